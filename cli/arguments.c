@@ -1,0 +1,59 @@
+/* Reading a subcommand's options. */
+#include "cli/commands.h"
+
+#include "lib/base/memory.h"
+#include "lib/base/suggest.h"
+#include "lib/base/text.h"
+
+struct error *usage_error(const char *command, struct error *error)
+{
+	if (error && !error->remedy)
+		error_advise(error, "See `coz %s --help`.", command);
+	return error_with_status(error, STATUS_USAGE);
+}
+
+static struct error *unknown_option(const char *word, const struct option *table)
+{
+	AUTO_FREE char *name = must_exist(strndup(word + 2, strcspn(word + 2, "=")));
+	struct suggestions suggestions = { .wanted = name };
+
+	for (; table->name; table++) {
+		if (strcmp(table->name, name) == 0)
+			return error_new("--%s takes no value", name);
+		suggestions_offer(&suggestions, table->name);
+	}
+
+	struct error *error = error_new("there is no option --%s", name);
+
+	return suggestions.names[0] ? error_advise(error, "Did you mean --%s?", suggestions.names[0]) :
+				      error;
+}
+
+struct error *next_option(int argc, char **argv, const char *letters, const struct option *table,
+			  const char **name)
+{
+	const int in_order = letters[0] == '+';
+	AUTO_FREE char *quiet = text_format("%.*s:h%s", in_order, letters, letters + in_order);
+	int index = -1;
+	const int letter = getopt_long(argc, argv, quiet, table, &index);
+	const char *word = argv[optind - 1];
+
+	*name = index >= 0 ? table[index].name : NULL;
+	if (letter == ':')
+		return usage_error(argv[0], error_new("%s needs a value", word));
+	if (letter == '?')
+		return usage_error(argv[0], starts_with(word, "--") && !optopt ?
+						    unknown_option(word, table) :
+						    error_new("there is no option -%c", optopt));
+	for (; letter > 0 && !*name && table->name; table++)
+		if (table->val == letter)
+			*name = table->name;
+	return NULL;
+}
+
+int finish_output(void)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return 0;
+	return error_exit_status(error_from_errno("cannot write the output"));
+}

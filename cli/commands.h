@@ -1,0 +1,26 @@
+/* The subcommands, and what they share. */
+#ifndef COZ_COMMANDS_H
+#define COZ_COMMANDS_H
+
+#include "lib/base/error.h"
+
+#include <getopt.h>
+
+/* Each gets its own name as argv[0], and returns the exit status. */
+int command_run(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_gdb(int argc, char **argv);
+/* The controller that the GDB plug-in starts. */
+int command_serve(int argc, char **argv);
+
+/* getopt_long(), giving the option's long name, or NULL at the end. `letters` may start with `+`. */
+MUST_CHECK struct error *next_option(int argc, char **argv, const char *letters,
+				     const struct option *table, const char **name);
+
+/* Adds where to find help, and the status for wrong usage. */
+MUST_CHECK struct error *usage_error(const char *command, struct error *error);
+
+/* Gives 0, or prints why stdout could not be written and gives a failure. */
+int finish_output(void);
+
+#endif

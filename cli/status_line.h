@@ -1,0 +1,16 @@
+/* A line on the terminal that shows how a run is going. */
+#ifndef COZ_STATUS_LINE_H
+#define COZ_STATUS_LINE_H
+
+#include "lib/control/controller.h"
+
+/* Set `is_wanted` and zero the rest. */
+struct status_line {
+	bool is_wanted, is_shown;
+	uint64_t next;
+};
+
+void status_line_update(struct status_line *line, const struct controller *controller);
+void status_line_erase(struct status_line *line);
+
+#endif

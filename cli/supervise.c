@@ -1,0 +1,200 @@
+#include "cli/supervise.h"
+
+#include "cli/status_line.h"
+#include "lib/base/clock.h"
+#include "lib/base/system.h"
+#include "lib/control/launch.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define GRACE (5 * SECOND)
+
+struct execution {
+	struct controller *controller;
+	struct status_line line;
+	struct load load;
+	int status;
+	bool told_of_descendants;
+	uint64_t told_to_end, command_ended;
+	struct error *failure; /* to write the profile */
+};
+
+static volatile sig_atomic_t command_pid, interrupted;
+
+static void on_signal(const siginfo_t *info)
+{
+	if (info->si_signo == SIGCHLD)
+		return;
+	if (info->si_signo != SIGUSR1 && info->si_signo != SIGUSR2)
+		interrupted = info->si_signo;
+	/* What the terminal sent has reached the command too. */
+	if (info->si_code != SI_KERNEL && command_pid > 0 && info->si_pid != command_pid)
+		kill(command_pid, info->si_signo);
+}
+
+/* Orphans become our children, so this reaches each process tree at its root. */
+static void signal_children(int number)
+{
+	AUTO_FREE char *list = read_small_file("/proc/self/task/%d/children", getpid());
+	bool reached_command = false;
+	long pid;
+
+	for (char *at = list; at && (pid = strtol(at, &at, 10)) > 0;) {
+		kill((pid_t)pid, number);
+		reached_command |= pid == command_pid;
+	}
+	if (command_pid > 0 && !reached_command)
+		kill(command_pid, number);
+}
+
+/* Returns whether any child is left. */
+static bool reap(struct execution *execution)
+{
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		load_note_exit(&execution->load, execution->controller, pid, status);
+		if (pid != command_pid)
+			continue;
+		command_pid = 0;
+		execution->command_ended = clock_now();
+		execution->status = execution->told_to_end ? 0 : exit_status_of(status);
+	}
+	return pid == 0;
+}
+
+static void say(struct execution *execution, struct error *notice)
+{
+	status_line_erase(&execution->line);
+	if (execution->controller->options.verbosity >= 0)
+		error_print(notice, stderr);
+	error_free(notice);
+}
+
+static bool only_load_is_left(const struct execution *execution)
+{
+	EACH (process, &execution->controller->processes.list)
+		if (!(*process)->is_load)
+			return false;
+	return command_pid == 0;
+}
+
+static void end_if_due(struct execution *execution)
+{
+	struct controller *controller = execution->controller;
+	const uint64_t now = clock_now();
+
+	if (only_load_is_left(execution))
+		load_stop(&execution->load);
+	if (!execution->told_to_end && !only_load_is_left(execution) &&
+	    (load_tend(&execution->load, controller) || controller_is_done(controller))) {
+		execution->told_to_end = now;
+		/* Shutting down is not part of the profile. */
+		if (controller->options.repeat == 1 || controller_is_done(controller))
+			execution->failure = controller_end_run(controller);
+		status_line_erase(&execution->line);
+		load_stop(&execution->load);
+		signal_children(SIGTERM);
+	} else if (execution->told_to_end && command_pid == 0) {
+		signal_children(SIGTERM);
+	}
+}
+
+static void explain_waiting(struct execution *execution)
+{
+	const uint64_t since = execution->told_to_end ?: execution->command_ended;
+
+	if (execution->told_of_descendants || !since || clock_now() - since < GRACE)
+		return;
+	execution->told_of_descendants = true;
+	say(execution, error_advise(error_new(execution->told_to_end ?
+						      "the program is still running after SIGTERM" :
+						      "the command has ended, but its descendants run on"),
+				    "Ctrl-C gives the report now, and leaves them running."));
+}
+
+static void list_locations(const struct controller *controller)
+{
+	EACH (marker, &controller->markers.list) {
+		const struct location *location = &marker->search.location;
+		AUTO_FREE char *typed_line = text_format(":%d", location->line);
+
+		if (!marker->place ||
+		    (controller->options.verbosity < 1 &&
+		     (controller->options.verbosity < 0 ||
+		      (location->kind == LOCATION_LINE && ends_with(marker->place, typed_line)))))
+			continue;
+
+		AUTO_FREE char *line =
+			marker->request && controller->options.verbosity > 0 ?
+				text_format("coz: %s is at %s, counted by %s", location->text, marker->place,
+					    marker_mechanism(marker)) :
+				text_format("coz: %s is at %s", location->text, marker->place);
+
+		text_print(stderr, line);
+		fputc('\n', stderr);
+	}
+}
+
+static struct error *follow(struct execution *execution)
+{
+	struct controller *controller = execution->controller;
+
+	while (reap(execution) && !(interrupted && (command_pid == 0 || execution->told_of_descendants))) {
+		const bool was_checked = controller->locations_checked;
+		struct error *error =
+			controller_poll(controller);
+
+		if (error) {
+			/* It is held before main(), so it has done nothing yet. */
+			signal_children(SIGKILL);
+			waitpid(command_pid, NULL, 0);
+			return error;
+		}
+		if (!was_checked && controller->locations_checked)
+			list_locations(controller);
+		if (controller->notice)
+			say(execution, controller->notice);
+		controller->notice = NULL;
+		end_if_due(execution);
+		explain_waiting(execution);
+		if (controller->is_recording)
+			status_line_update(&execution->line, controller);
+	}
+	load_stop(&execution->load);
+	status_line_erase(&execution->line);
+	return NULL;
+}
+
+struct error *supervise(struct controller *controller, const char *path, char *const *arguments,
+			int *status)
+{
+	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, 0 };
+	struct error *failure = NULL;
+
+	launch_prepare(controller, caught, on_signal);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	*status = 0;
+	for (long done = 0; done < controller->options.repeat && controller->is_recording && !interrupted &&
+			    !controller_is_done(controller);
+	     done++) {
+		struct execution execution = { controller,
+					       .line.is_wanted = controller->options.verbosity >= 0 };
+		pid_t pid;
+
+		controller_expect_execution(controller);
+		TRY(launch_program(controller, path, arguments, &pid));
+		command_pid = pid;
+		TRY(follow(&execution));
+		if (!interrupted && !execution.told_to_end)
+			controller_finish_execution(controller);
+		*status = *status ?: execution.status;
+		failure = execution.failure;
+	}
+	failure = failure ?: controller_end_run(controller);
+	if (failure)
+		error_exit_status(failure);
+	return NULL;
+}

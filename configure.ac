@@ -1,0 +1,30 @@
+# After a change here, run autoconf and commit configure too.
+AC_PREREQ([2.69])
+AC_INIT([gdb-coz], [0.1.0])
+AC_CONFIG_SRCDIR([runtime/abi.h])
+AC_PROG_CC
+
+AC_MSG_CHECKING([for Linux on x86-64 with glibc 2.35 or later])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+#include <features.h>
+#if !defined __linux__ || !defined __x86_64__ || defined __ILP32__ || !__GLIBC_PREREQ(2, 35)
+#error
+#endif
+]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
+AC_MSG_ERROR([gdb-coz needs Linux on x86-64 with glibc 2.35 or later])])
+
+missing=
+# COZ_NEED(HEADER, LIBRARY, FUNCTION, DEBIAN PACKAGE)
+AC_DEFUN([COZ_NEED], [
+AC_CHECK_HEADER([$1], [AC_CHECK_LIB([$2], [$3], [], [missing="$missing $4"])],
+                [missing="$missing $4"])])
+COZ_NEED([gelf.h], [elf], [elf_begin], [libelf-dev])
+COZ_NEED([elfutils/libdwfl.h], [dw], [dwarf_get_units], [libdw-dev])
+COZ_NEED([jansson.h], [jansson], [json_pack], [libjansson-dev])
+COZ_NEED([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
+AC_CHECK_HEADER([gdb/jit-reader.h], [], [missing="$missing gdb"])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([some libraries are missing. On Debian or Ubuntu:
+    sudo apt-get install$missing])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

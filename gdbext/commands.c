@@ -1,0 +1,160 @@
+#include "gdbext/commands.h"
+
+#include "gdbext/script.h"
+
+#include <string.h>
+
+#define WHERE_HELP                                                                  \
+	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n" \
+	"defaults to the newest breakpoint, which then no longer stops."
+
+static const struct step {
+	const char *name;
+	step_function *take;
+	const char *help; /* NULL for a later step of some command */
+} steps[] = {
+	{ "progress", start_marking,
+	  "Count throughput at a breakpoint or location.\n"
+	  "Usage: coz progress [-name NAME] [WHERE]\n"
+	  "Choose a place that is passed once for each unit of work.\n" WHERE_HELP },
+	{ "begin", start_marking,
+	  "Mark where a request begins, to measure latency.\n"
+	  "Usage: coz begin [-name NAME] [WHERE]\n"
+	  "NAME pairs it with a \"coz end\", and defaults to \"latency\".\n" WHERE_HELP },
+	{ "end", start_marking,
+	  "Mark where a request ends, to measure latency.\n"
+	  "Usage: coz end [-name NAME] [WHERE]\n"
+	  "NAME pairs it with a \"coz begin\", and defaults to \"latency\".\n" WHERE_HELP },
+	{ "line", start_marking,
+	  "Experiment only on this line, and any others so named.\n"
+	  "Usage: coz line [WHERE]\n" WHERE_HELP },
+	{ "function", start_marking,
+	  "Experiment only on this function, and any others so named.\n"
+	  "Usage: coz function NAME" },
+	{ "speedup", start_speedup,
+	  "Fix the speedup that experiments try.\n"
+	  "Usage: coz speedup PERCENT|auto\n"
+	  "PERCENT is from 0 to 100. Baselines are run in between." },
+	{ "scope", start_scope,
+	  "Limit the lines that are candidates.\n"
+	  "Usage: coz scope binary|source PATTERN\n"
+	  "% is the wildcard, and patterns add up. The default is the binary MAIN (the\n"
+	  "executable) and all sources but system headers. The pattern \"default\" goes back to that." },
+	{ "output", start_output,
+	  "Name the profile file.\n"
+	  "Usage: coz output FILE\n"
+	  "The default is profile.coz. Runs are appended to it." },
+	{ "set", start_set,
+	  "Set any option of the shell's \"coz run\".\n"
+	  "Usage: coz set OPTION VALUE\n"
+	  "For example \"coz set load redis-benchmark -q\". The value \"default\" unsets it." },
+	{ "run", start_run,
+	  "Start or continue the program, profiled, then report.\n"
+	  "Usage: coz run [DURATION]\n"
+	  "It runs until DURATION (such as 500ms, 20s or 2m), its exit, a stop or Ctrl-C.\n"
+	  "A live program stays alive, and another \"coz run\" adds to the results." },
+	{ "info", start_info,
+	  "Show the settings, and each point with its visits.\n"
+	  "Usage: coz info" },
+	{ "delete", start_delete,
+	  "Give a breakpoint back, or all of them.\n"
+	  "Usage: coz delete [N]\n"
+	  "One that you set with \"break\" stops again. One that coz made is deleted." },
+	{ "reset", start_reset,
+	  "Leave earlier runs out of reports.\n"
+	  "Usage: coz reset\n"
+	  "The profile file keeps them." },
+	{ "report", start_view,
+	  "Rank the lines that are worth making faster.\n"
+	  "Usage: coz report [OPTIONS] [FILE...]\n"
+	  "It takes the same options as in the shell: see \"coz report --help\"." },
+	{ "mark-find", step_mark_find, NULL },
+	{ "mark-name", step_mark_name, NULL },
+	{ "delete-marks", step_delete, NULL },
+	{ "run-inspect", step_run_inspect, NULL },
+	{ "run-launch", step_run_launch, NULL },
+	{ "run-begin", step_run_begin, NULL },
+	{ "run-end", step_run_end, NULL },
+	{ "view", step_view, NULL },
+	{ "info-show", step_info, NULL },
+};
+
+static void emit_document(const char *command, const char *help)
+{
+	const struct words lines = lines_of(help);
+
+	emit("document %s", command);
+	for (size_t i = 0; i < lines.count; i++)
+		emit("%s", lines.items[i]);
+	emit("end");
+}
+
+static void define_commands(void)
+{
+	emit("define coz");
+	emit_command_body("unknown");
+	emit("end");
+	emit_document("coz", "Causal profiling: find the lines that are worth making faster.\n"
+			     "Set a breakpoint where a unit of work is done, then type \"coz progress\"\n"
+			     "and \"coz run 20s\". See coz-gdb(7).");
+	emit("define-prefix coz");
+	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		if (!steps[i].help)
+			continue;
+		emit("define coz %s", steps[i].name);
+		emit_command_body(steps[i].name);
+		emit("end");
+		emit_document(scratch_format("coz %s", steps[i].name), steps[i].help);
+	}
+	emit("set var $_coz_next = 0");
+	/* Frees the one reader slot. With a process, that would drop its JIT symbols. */
+	emit("if $_thread == 0");
+	emit("jit-reader-unload");
+	emit("end");
+}
+
+/* `echo` has turned the user's escapes, as in '\n', into what they stand for. */
+static const char *restore_escapes(const char *text)
+{
+	char *result = scratch_allocate(4 * strlen(text) + 1), *out = result;
+
+	for (text += strspn(text, " "); result && *text; text++) {
+		if ((unsigned char)*text < ' ')
+			out = stpcpy(out, scratch_format("\\%03o", *text));
+		else if (*text == '\\')
+			out = stpcpy(out, "\\\\");
+		else
+			*out++ = *text;
+	}
+	while (out > result && out[-1] == ' ')
+		*--out = '\0';
+	return result ?: "";
+}
+
+void commands_take_step(struct words input)
+{
+	static bool is_defined;
+
+	if (input.count == 0) {
+		if (!is_defined)
+			define_commands();
+		is_defined = true;
+		return;
+	}
+	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		if (!same(input.items[0], steps[i].name))
+			continue;
+		if (steps[i].help && input.count < 2) {
+			fail("coz: too many words\n  Put long arguments in quotes.\n");
+			return;
+		}
+		if (steps[i].help)
+			input.items[1] = restore_escapes(input.items[1]);
+		steps[i].take(&input);
+		return;
+	}
+	if (*word_at(&input, 1))
+		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n", input.items[1]);
+	else
+		emit("help coz");
+}

@@ -1,0 +1,24 @@
+/* The breakpoints that coz has taken over: points, and code to test. */
+#ifndef COZ_GDBEXT_MARKS_H
+#define COZ_GDBEXT_MARKS_H
+
+#include "gdbext/scratch.h"
+
+struct mark {
+	struct mark *next;
+	int number;
+	bool is_ours; /* coz made the breakpoint, so giving it back deletes it */
+	/* The command that made it: progress, begin, end, line or function. */
+	const char *kind, *name, *location;
+	char text[]; /* holds those three */
+};
+
+const struct mark *first_mark(void);
+bool mark_is_point(const struct mark *mark);
+
+/* Forgets marks whose breakpoints the user has deleted. */
+void marks_prune(const char *breakpoints);
+/* Adds each mark to a request, with its addresses. False if the command has failed. */
+bool marks_describe(const char *breakpoints, struct words *request);
+
+#endif

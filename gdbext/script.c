@@ -1,0 +1,263 @@
+#include "gdbext/script.h"
+
+#include "runtime/abi.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Ends the GDB command in `pipe`. Users' text may hold a `|`, but not this. */
+#define DELIMITER "@coz-pipe@"
+
+enum { MOST_ARGUMENTS = 48 };
+/* The values of $_coz_next. */
+enum { DONE, CALL_AGAIN, FAILED };
+
+static int input = -1, reload = -1, spare = -1;
+static char *plugin;
+static struct {
+	FILE *stream;
+	char *text;
+	size_t size;
+} script;
+
+/* A new file each time, since GDB may still be reading the old one. */
+static void publish(int descriptor, const char *text, size_t size)
+{
+	const int file = memfd_create("coz-script", MFD_CLOEXEC);
+
+	if (file >= 0 && write(file, text, size) == (ssize_t)size)
+		dup3(file, descriptor, O_CLOEXEC);
+	else if (ftruncate(descriptor, 0) != 0)
+		close(descriptor);
+	if (file >= 0)
+		close(file);
+}
+
+bool script_open(const char *plugin_path)
+{
+	if (plugin)
+		return true;
+	if (fcntl(COZ_GDB_SCRIPT_DESCRIPTOR, F_GETFD) >= 0)
+		return false;
+	input = memfd_create("coz-input", MFD_CLOEXEC);
+	reload = memfd_create("coz-reload", MFD_CLOEXEC);
+	spare = memfd_create("coz-spare", MFD_CLOEXEC);
+	if (input >= 0 && reload >= 0 && spare >= 0 &&
+	    dup3(spare, COZ_GDB_SCRIPT_DESCRIPTOR, O_CLOEXEC) >= 0)
+		plugin = strdup(plugin_path);
+	return plugin;
+}
+
+void script_set_loaded(bool is_loaded)
+{
+	/* If the user's own reader has the slot, GDB refuses and says what to do. */
+	const char *text = scratch_format("%sjit-reader-load %s\nset var $_coz_called = 1\n",
+					  is_loaded ? "jit-reader-unload\n" : "", plugin);
+
+	if (plugin)
+		publish(reload, text, strlen(text));
+}
+
+static char *take_file(int file, size_t *size)
+{
+	struct stat status;
+	char *text = fstat(file, &status) == 0 ? scratch_allocate(status.st_size + 1) : NULL;
+	const ssize_t got = text ? pread(file, text, status.st_size, 0) : 0;
+
+	*size = got > 0 && ftruncate(file, 0) == 0 ? got : 0;
+	return text;
+}
+
+/* Under MI, newer GDBs wrap captured text as ~"..." lines with C escapes. */
+static const char *unwrap(char *text)
+{
+	const char *in = text;
+	char *out = text;
+
+	if (!after(text, "~\""))
+		return text;
+	while (after(in, "~\"")) {
+		for (in += 2; *in && *in != '"'; in++) {
+			if (*in != '\\' || !in[1]) {
+				*out++ = *in;
+			} else if (strspn(++in, "01234567") >= 3) {
+				*out++ = (char)((in[0] - '0') << 6 | (in[1] - '0') << 3 | (in[2] - '0'));
+				in += 2;
+			} else {
+				*out++ = (char)(*in == 'n' ? '\n' : *in == 't' ? '\t' : *in);
+			}
+		}
+		in += strspn(in, "\"\n");
+	}
+	*out = '\0';
+	return text;
+}
+
+struct words script_take_input(void)
+{
+	struct words words = { 0 };
+	size_t size;
+	char *text = take_file(input, &size);
+
+	for (size_t at = 0, length; at < size; at += length + 1) {
+		length = strlen(text + at);
+		words_add(&words, unwrap(text + at));
+	}
+	return words;
+}
+
+const char *spare_file_path(void)
+{
+	return scratch_format("/proc/self/fd/%d", spare);
+}
+
+const char *spare_file_text(void)
+{
+	size_t size;
+
+	return take_file(spare, &size) ?: "";
+}
+
+void script_begin(void)
+{
+	script.stream = open_memstream(&script.text, &script.size);
+}
+
+void script_finish(void)
+{
+	if (script.stream)
+		fclose(script.stream);
+	publish(COZ_GDB_SCRIPT_DESCRIPTOR, script.text ?: "", script.size);
+	free(script.text);
+	memset(&script, 0, sizeof script);
+}
+
+#define FORMATTED(format)                                     \
+	({                                                    \
+		va_list arguments_;                           \
+		va_start(arguments_, format);                 \
+		char *text_ = scratch_vformat(format, arguments_); \
+		va_end(arguments_);                           \
+		text_;                                        \
+	})
+
+void emit(const char *format, ...)
+{
+	char *line = FORMATTED(format);
+	const size_t size = strlen(line);
+
+	/* Neither a break nor a trailing backslash may join text to another command. */
+	for (char *at = line; (at = strpbrk(at, "\r\n"));)
+		*at = ' ';
+	if (script.stream)
+		fprintf(script.stream, "%s%s\n", line, size && line[size - 1] == '\\' ? " " : "");
+}
+
+static char *escaped(const char *text, size_t size)
+{
+	char *result = scratch_allocate(4 * size + 1);
+
+	for (size_t i = 0; result && i < size; i++)
+		snprintf(result + 4 * i, 5, "\\%03o", (unsigned char)text[i]);
+	return result ?: scratch_format("%s", "");
+}
+
+static void show_text(const char *text)
+{
+	if (*text)
+		emit("echo %s", escaped(text, strlen(text)));
+}
+
+void show(const char *format, ...)
+{
+	show_text(FORMATTED(format));
+}
+
+void fail(const char *format, ...)
+{
+	show_text(FORMATTED(format));
+	emit("set var $_coz_next = %d", FAILED);
+}
+
+static void emit_pipe(const char *command, const char *shell)
+{
+	char *safe = scratch_format("%s", command);
+
+	/* Whatever follows the delimiter goes to a shell. */
+	for (char *at = safe; (at = strstr(at, "@coz-pipe"));)
+		at[1] = 'C';
+	emit("pipe -d " DELIMITER " %s " DELIMITER " %s", safe, shell);
+}
+
+static const char *append_to_input(void)
+{
+	return scratch_format("{ cat; printf '\\000'; } >>/proc/$PPID/fd/%d", input);
+}
+
+static void emit_step_name(const char *step)
+{
+	emit("pipe echo | printf '%s\\000' >/proc/$PPID/fd/%d", step, input);
+}
+
+void emit_quietly(const char *format, ...)
+{
+	emit_pipe(FORMATTED(format), "cat >/dev/null");
+}
+
+void continue_with(const char *step)
+{
+	emit_step_name(step);
+	emit("set var $_coz_next = %d", CALL_AGAIN);
+}
+
+void capture(const char *format, ...)
+{
+	emit_pipe(FORMATTED(format), append_to_input());
+}
+
+void pass_on(const char *text)
+{
+	capture("echo %s", escaped(text, strlen(text)));
+}
+
+/* Loading a reader resets the selected frame; `thread apply` puts it back. */
+static void emit_call(void)
+{
+	emit("set var $_coz_called = 0");
+	emit("if $_thread != 0");
+	emit("thread apply $_thread -q source /proc/self/fd/%d", reload);
+	emit("end");
+	emit("if $_coz_called == 0");
+	emit("source /proc/self/fd/%d", reload);
+	emit("end");
+}
+
+void emit_command_body(const char *step)
+{
+	const char *arguments = "";
+
+	emit("dont-repeat");
+	emit_step_name(step);
+	/* No loop over the arguments would parse in every language. */
+	for (int count = 0; count <= MOST_ARGUMENTS; count++) {
+		emit("if $argc == %d", count);
+		emit("pipe -d " DELIMITER " echo %s " DELIMITER " %s", arguments, append_to_input());
+		emit("end");
+		arguments = scratch_format("%s $arg%d", arguments, count);
+	}
+	emit("set var $_coz_next = %d", CALL_AGAIN);
+	emit("while $_coz_next == %d", CALL_AGAIN);
+	emit("set var $_coz_next = %d", DONE);
+	emit_call();
+	emit("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR);
+	emit("end");
+	/* GDB has no command that fails on purpose. */
+	emit("if $_coz_next == %d", FAILED);
+	emit("coz-failed-as-said-above");
+	emit("end");
+}

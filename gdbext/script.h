@@ -1,0 +1,44 @@
+/* The conversation with GDB.
+ *
+ * The plug-in cannot call GDB. It writes a script, which GDB runs on return.
+ * The script can capture the output of commands and ask for another call, so a
+ * command is a chain of steps. Each step gets what the last one captured.
+ */
+#ifndef COZ_GDBEXT_SCRIPT_H
+#define COZ_GDBEXT_SCRIPT_H
+
+#include "gdbext/scratch.h"
+
+/* False if GDB's descriptors leave no room for ours. */
+bool script_open(const char *plugin_path);
+/* Tells the commands whether there is a reader of ours to unload first. */
+void script_set_loaded(bool is_loaded);
+
+/* The name of the step to take, then each capture. Empties the input. */
+struct words script_take_input(void);
+void script_begin(void);
+void script_finish(void);
+
+/* One line for GDB to run. It must hold no line break. */
+PRINTF_LIKE(1) void emit(const char *format, ...);
+/* Runs it with its output hidden. */
+PRINTF_LIKE(1) void emit_quietly(const char *format, ...);
+/* Shows text as it is. */
+PRINTF_LIKE(1) void show(const char *format, ...);
+/* Shows text, and makes the command fail. */
+PRINTF_LIKE(1) void fail(const char *format, ...);
+
+/* Has `step` called once the script has run. Captures follow it, in order. */
+void continue_with(const char *step);
+PRINTF_LIKE(1) void capture(const char *format, ...);
+/* Hands text on to the next step, as if it were a capture. */
+void pass_on(const char *text);
+
+/* The body of a user command that starts with `step`. */
+void emit_command_body(const char *step);
+
+/* A file that GDB may write, and its text afterwards. */
+const char *spare_file_path(void);
+const char *spare_file_text(void);
+
+#endif

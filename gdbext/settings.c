@@ -1,0 +1,176 @@
+#include "gdbext/settings.h"
+
+#include "gdbext/commands.h"
+#include "gdbext/helper.h"
+#include "gdbext/script.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static struct setting {
+	struct setting *next;
+	const char *value;
+	char name[]; /* and then the value */
+} *settings;
+
+static char since[32];
+
+static void unset(const char *name)
+{
+	for (struct setting **link = &settings; *link;) {
+		struct setting *setting = *link;
+
+		if (same(setting->name, name)) {
+			*link = setting->next;
+			free(setting);
+		} else {
+			link = &setting->next;
+		}
+	}
+}
+
+static void store(const char *name, const char *value)
+{
+	struct setting *setting = malloc(sizeof *setting + strlen(name) + strlen(value) + 2);
+	struct setting **link = &settings;
+
+	if (!setting) {
+		fail("coz: out of memory\n");
+		return;
+	}
+
+	char *value_at = stpcpy(setting->name, name) + 1;
+
+	stpcpy(value_at, value);
+	setting->value = value_at;
+	setting->next = NULL;
+	if (!strstr(name, "-scope"))
+		unset(name);
+	while (*link)
+		link = &(*link)->next;
+	*link = setting;
+}
+
+static const char *absolute(const char *path)
+{
+	const struct words request = request_for("");
+	const char *home = getenv("HOME"), *in_home = after(path, "~/");
+
+	if (home && in_home)
+		return scratch_format("%s/%s", home, in_home);
+	return path[0] == '/' ? path : scratch_format("%s/%s", word_at(&request, 1), path);
+}
+
+static void set(const char *name, const char *value)
+{
+	struct words request = request_for("check-option");
+
+	if (same(value, "default") || same(value, "auto")) {
+		unset(name);
+		return;
+	}
+	if (same(name, "output") && *value)
+		value = absolute(value);
+	words_add(&request, name);
+	words_add(&request, value);
+	if (controller_ask(&request, NULL))
+		store(name, value);
+}
+
+/* The text as it is, or without its quotes if it is one quoted word. */
+static const char *unquoted(const char *text)
+{
+	const struct words words = words_split(text);
+
+	return words.count == 1 && strchr("\"'", text[0]) ? words.items[0] : text;
+}
+
+void settings_describe(struct words *words)
+{
+	settings_output();
+	for (const struct setting *setting = settings; setting; setting = setting->next) {
+		words_add(words, setting->name);
+		words_add(words, setting->value);
+	}
+}
+
+const char *settings_output(void)
+{
+	for (const struct setting *setting = settings; setting; setting = setting->next)
+		if (same(setting->name, "output"))
+			return setting->value;
+
+	const char *path = absolute("profile.coz");
+
+	store("output", path);
+	return path;
+}
+
+const char *settings_since(void)
+{
+	return since;
+}
+
+void start_speedup(const struct words *input)
+{
+	if (*input->items[1])
+		set("fixed-speedup", input->items[1]);
+	else
+		fail("coz: \"coz speedup\" needs a value\n  Give a number from 0 to 100, or auto.\n");
+}
+
+void start_scope(const struct words *input)
+{
+	const char *binary = after(input->items[1], "binary "), *source = after(input->items[1], "source ");
+
+	if (binary || source)
+		set(binary ? "binary-scope" : "source-scope", unquoted(binary ?: source));
+	else
+		fail("coz: \"coz scope\" needs a kind and a pattern\n"
+		     "  Usage: coz scope binary|source PATTERN\n");
+}
+
+void start_output(const struct words *input)
+{
+	if (*input->items[1])
+		set("output", unquoted(input->items[1]));
+	else
+		show("The profile is %s.\n", settings_output());
+}
+
+void start_set(const struct words *input)
+{
+	static const char *const own_commands[][2] = {
+		{ "progress", "progress" }, { "begin", "begin" },	    { "end", "end" },
+		{ "fixed-line", "line" },   { "fixed-function", "function" },
+	};
+	const char *text = input->items[1] + strspn(input->items[1], "-");
+	const size_t size = strcspn(text, " ");
+	const char *name = scratch_format("%.*s", (int)size, text);
+
+	for (size_t i = 0; i < COUNT_OF(own_commands); i++) {
+		if (same(name, own_commands[i][0])) {
+			fail("coz: %s has a command of its own\n  Use \"coz %s\".\n", name, own_commands[i][1]);
+			return;
+		}
+	}
+	if (same(name, "repeat"))
+		fail("coz: repeat is for the shell\n  In GDB each \"coz run\" adds to the results.\n");
+	else if (size == 0 || !text[size])
+		fail("coz: \"coz set\" needs an option and a value\n"
+		     "  coz-run(1) lists the options. A flag takes on or off.\n");
+	else
+		set(name, unquoted(text + size + 1));
+}
+
+void start_reset(const struct words *input)
+{
+	struct timespec now;
+
+	(void)input;
+	clock_gettime(CLOCK_REALTIME, &now);
+	snprintf(since, sizeof since, "%ld%09ld", now.tv_sec, now.tv_nsec);
+	show("Reports leave out the runs so far. %s keeps them.\n", settings_output());
+}

@@ -1,0 +1,132 @@
+#include "gdbext/tables.h"
+
+#include "gdbext/script.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+void capture_breakpoints(void)
+{
+	capture("with print address on -- with filename-display absolute -- info breakpoints");
+}
+
+void capture_inferior(void)
+{
+	capture("info inferiors");
+}
+
+/* "... at FILE:LINE", perhaps followed by "inf 1" or "thread 2". */
+static const char *place_in(const char *what)
+{
+	const char *start = strstr(what, " at /") ?: strstr(what, " at ");
+	const char *colon = start ? strrchr(start, ':') : NULL;
+
+	if (!colon || !isdigit((unsigned char)colon[1]))
+		return "";
+	start += strlen(" at ");
+	return scratch_format("%.*s", (int)(colon + 1 + strspn(colon + 1, "0123456789") - start), start);
+}
+
+static void add_location(struct breakpoint *breakpoint, const char *row)
+{
+	const char *address = strstr(row, " 0x"), *marker = strchr(row, '<');
+
+	/* <PENDING> or <MULTIPLE> stands where the address would. */
+	if (!address || (marker && marker < address))
+		return;
+	breakpoint->locations++;
+	breakpoint->addresses = scratch_format("%s %.*s", breakpoint->addresses,
+					       (int)strcspn(address + 1, " "), address + 1);
+	if (!*breakpoint->place)
+		breakpoint->place = place_in(address);
+}
+
+static void add_detail(struct breakpoint *breakpoint, const char *row)
+{
+	const char *condition = after(row, "\tstop only if ");
+	const struct words words = words_split(row);
+
+	if (condition)
+		breakpoint->condition = condition;
+	/* One location of several. "y-" means that only the whole is disabled. */
+	else if (isdigit((unsigned char)row[0]) && word_at(&words, 1)[0] == 'y')
+		add_location(breakpoint, row);
+}
+
+bool find_breakpoint(const char *table, int number, struct breakpoint *found)
+{
+	const struct words rows = lines_of(table);
+	bool is_inside = false;
+	int code_index = 0;
+
+	found->number = 0;
+	for (size_t i = 0; i < rows.count; i++) {
+		const char *row = rows.items[i];
+		const size_t digits = strspn(row, "0123456789");
+
+		if (digits == 0 || row[digits] != ' ') {
+			if (is_inside)
+				add_detail(found, row);
+			continue;
+		}
+
+		const char *type = row + digits + strspn(row + digits, " ");
+		const bool is_code = after(type, "breakpoint ") || after(type, "hw breakpoint ");
+		const int own = (int)strtol(row, NULL, 10);
+
+		is_inside = number == 0 || own == number;
+		if (is_inside)
+			*found = (struct breakpoint){ own, is_code, code_index, 0, "", "", "", type };
+		if (is_inside && is_code)
+			add_location(found, row);
+		code_index += is_code;
+	}
+	return found->number > 0;
+}
+
+const char *typed_location(const char *saved, const struct breakpoint *breakpoint)
+{
+	static const char *const commands[] = { "break ", "tbreak ", "hbreak ", "thbreak " };
+	const struct words lines = lines_of(saved);
+	int index = 0;
+
+	for (size_t i = 0; i < lines.count; i++) {
+		for (size_t j = 0; j < COUNT_OF(commands); j++) {
+			const char *location = after(lines.items[i], commands[j]);
+
+			if (location && index++ == breakpoint->code_index)
+				return after(location, "-qualified ") ?: location;
+		}
+	}
+	return breakpoint->place;
+}
+
+static const char *trimmed(const char *text, size_t size)
+{
+	while (size && text[size - 1] == ' ')
+		size--;
+	return scratch_format("%.*s", (int)size, text);
+}
+
+struct inferior read_inferior(const char *table)
+{
+	const struct words rows = lines_of(table);
+	const char *header = word_at(&rows, 0);
+	const char *program = strstr(header, "Executable"), *connection = strstr(header, "Connection");
+	struct inferior inferior = { 0, "", "" };
+
+	for (size_t i = 1; program && connection && i < rows.count; i++) {
+		const char *row = rows.items[i], *process = strstr(row, " process ");
+		const size_t size = strlen(row), program_at = program - header;
+		const size_t connection_at = connection - header;
+
+		if (row[0] != '*' || size < program_at || connection_at > program_at)
+			continue;
+		inferior.program = trimmed(row + program_at, size - program_at);
+		inferior.connection = trimmed(row + connection_at, program_at - connection_at);
+		if (process && process < row + connection_at)
+			inferior.pid = (int)strtol(process + strlen(" process "), NULL, 10);
+	}
+	return inferior;
+}

@@ -1,0 +1,32 @@
+/* Reads what GDB prints about breakpoints and the inferior. */
+#ifndef COZ_GDBEXT_TABLES_H
+#define COZ_GDBEXT_TABLES_H
+
+#include "gdbext/scratch.h"
+
+struct breakpoint {
+	int number;
+	bool is_code;           /* not a watchpoint or a catchpoint */
+	int code_index;         /* how many such came before it */
+	int locations;          /* 0 while it is pending */
+	const char *addresses;  /* in hexadecimal, with spaces between */
+	const char *place;      /* FILE:LINE of the first location, or "" */
+	const char *condition;  /* or "" */
+	const char *what;       /* the rest of its row */
+};
+
+void capture_breakpoints(void);
+/* Number 0 asks for the newest. */
+bool find_breakpoint(const char *table, int number, struct breakpoint *found);
+/* The location as it was typed, from what `save breakpoints` wrote. */
+const char *typed_location(const char *saved, const struct breakpoint *breakpoint);
+
+struct inferior {
+	int pid; /* 0 if it is not running */
+	const char *program, *connection;
+};
+
+void capture_inferior(void);
+struct inferior read_inferior(const char *table);
+
+#endif

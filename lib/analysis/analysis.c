@@ -1,0 +1,135 @@
+/* A result and a verdict for each subject and point. */
+#include "lib/analysis/analysis.h"
+
+#include "lib/analysis/correct.h"
+
+#include <math.h>
+
+enum { FEWEST_EXPERIMENTS = 3 };
+
+static struct activity activity_of(const struct analysis *analysis, const struct subject *subject)
+{
+	const struct subject_total *total = &analysis->totals[subject->index];
+	const double sample = (double)analysis->cpu / fmax((double)analysis->samples, 1);
+
+	if (!total->calm_duration || !total->usage.calm)
+		return (struct activity){ NAN, NAN };
+	return (struct activity){ (double)total->usage.calm / (double)total->calm_duration,
+				  sqrt(sample / (double)total->usage.calm) };
+}
+
+/* `rivals` is how many results could have looked good by chance. */
+static enum verdict judge(const struct result *result, size_t rivals)
+{
+	const struct curve *curve = &result->curve;
+	const double margin = student_limit(0.05 / (double)rivals, curve->freedom) * curve->whole_error;
+	const double sure = fabs(curve->whole.value) - margin;
+
+	if (result->experiments < FEWEST_EXPERIMENTS)
+		return VERDICT_UNSURE;
+	if (fabs(curve->whole.value) >= NEGLIGIBLE_GAIN && sure > NEGLIGIBLE_GAIN / 4) {
+		if (curve->whole.value < 0)
+			return VERDICT_HURTS;
+		return result->is_upper_bound ? VERDICT_UNSURE : VERDICT_HELPS;
+	}
+	if (curve->whole.high < NEGLIGIBLE_GAIN && curve->whole.low > -2 * NEGLIGIBLE_GAIN)
+		return VERDICT_NO_EFFECT;
+	return VERDICT_UNSURE;
+}
+
+/* Experiments in which the subject never ran say nothing about it. */
+static bool was_exercised(const struct profile *profile, const struct observation *all, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (all[i].experiment->credited || !profile->runs.items[all[i].experiment->run]->id)
+			return true;
+	return false;
+}
+
+static void add_results(struct analysis *analysis, const struct point *point)
+{
+	const struct profile *profile = analysis->profile;
+	AUTO_FREE struct observations all = observe(profile, analysis->included, point);
+	const size_t first = analysis->results.count;
+
+	for (size_t at = 0, count = 0; at < all.list.count; at += count) {
+		struct observation *own = &all.list.items[at];
+		const struct subject *subject = profile->subjects.items[own->experiment->subject];
+
+		for (count = 1; at + count < all.list.count; count++)
+			if (own[count].experiment->subject != subject->index)
+				break;
+		if (subject->is_function != analysis->options.by_function ||
+		    !was_exercised(profile, own, count))
+			continue;
+
+		const struct error_model model =
+			correct(own, count, &all, point->kind, activity_of(analysis, subject));
+
+		PUSH(&analysis->results,
+		     (struct result){ subject, point, curve_fit(own, count, model), .experiments = count,
+				      .is_upper_bound = point->kind == POINT_THROUGHPUT &&
+							analysis->idle_share > MOST_IDLE_SHARE });
+	}
+	for (size_t i = first; i < analysis->results.count; i++)
+		analysis->results.items[i].verdict =
+			judge(&analysis->results.items[i], analysis->results.count - first);
+}
+
+static double rank_of(const struct result *result)
+{
+	return isnan(result->curve.half.low) ? -INFINITY : result->curve.half.low;
+}
+
+static int compare_results(const void *a, const void *b)
+{
+	const struct result *first = a, *second = b;
+
+	return ORDER(rank_of(second), rank_of(first)) ?:
+	       strcmp(first->subject->location, second->subject->location) ?:
+						       strcmp(first->point->name, second->point->name);
+}
+
+static bool has_subjects(const struct analysis *analysis, bool functions)
+{
+	const struct profile *profile = analysis->profile;
+
+	EACH (experiment, &profile->experiments)
+		if (analysis->included[experiment->run] &&
+		    profile->subjects.items[experiment->subject]->is_function == functions)
+			return true;
+	return false;
+}
+
+struct analysis analyse(const struct profile *profile, struct analysis_options options)
+{
+	struct analysis analysis = { .profile = profile, .options = options };
+
+	analysis_add_up(&analysis);
+	if (!has_subjects(&analysis, false) && has_subjects(&analysis, true))
+		analysis.options.by_function = true;
+	EACH (total, &analysis.points)
+		add_results(&analysis, total->point);
+	SORT(&analysis.results, compare_results);
+	analysis_add_warnings(&analysis);
+	return analysis;
+}
+
+void analysis_clear(struct analysis *analysis)
+{
+	EACH (result, &analysis->results)
+		CLEAR(&result->curve.points);
+	CLEAR(&analysis->results);
+	CLEAR(&analysis->points);
+	CLEAR(&analysis->warnings);
+	free(analysis->included);
+	free(analysis->totals);
+	*analysis = (struct analysis){ 0 };
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = { "unsure", "helps", "hurts", "no effect" };
+
+	return names[verdict];
+}

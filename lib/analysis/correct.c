@@ -1,0 +1,125 @@
+#include "lib/analysis/correct.h"
+
+#include <math.h>
+
+/* How far the runtime's credit and the controller's samples may differ in kind. */
+#define SAMPLING_MISMATCH 0.04
+#define LARGEST_SCALE 3.0
+/* What pausing, and the pauses' timing, may cost the method in any gain. */
+#define METHOD_ERROR 0.02
+
+struct sums {
+	double speedup, gain, dose, delay, paused, samples;
+};
+
+static struct sums add_up(const struct observation *all, size_t count)
+{
+	struct sums sums = { 0 };
+
+	for (const struct observation *one = all; one < all + count; one++) {
+		sums.speedup += one->speedup;
+		sums.gain += one->gain;
+		sums.dose += one->dose;
+		sums.delay += (double)one->experiment->delay;
+		sums.paused += (double)one->experiment->paused;
+		sums.samples += (double)one->experiment->selected_samples;
+	}
+	return sums;
+}
+
+/* If no thread had to pause, the program ran just as in a baseline, and
+ * comparing the two would only add their noise. The gain is the delay itself. */
+static bool use_delay_if_unpaused(struct observation *all, size_t count)
+{
+	const struct sums sums = add_up(all, count);
+
+	if (sums.samples < 2 || sums.paused >= 0.03 * sums.delay)
+		return false;
+	for (struct observation *one = all; one < all + count; one++) {
+		const struct experiment *experiment = one->experiment;
+		const double wall = fmax((double)experiment->duration + (double)experiment->delay, 1);
+
+		one->gain = ((double)experiment->delay - (double)experiment->paused) / wall;
+		one->dose = (double)experiment->credited / wall;
+	}
+	return true;
+}
+
+/* Gains that were held against the same baseline share its error. */
+static double shared_baseline_inflation(const struct observation *all, size_t count,
+					size_t baseline_count)
+{
+	double apart = (double)count, together = 0, pooled = 0;
+	uint32_t baseline = NO_BASELINE;
+	double weight = 0;
+
+	for (const struct observation *one = all; one < all + count; one++) {
+		const int used = (one->baselines[0] != NO_BASELINE) + (one->baselines[1] != NO_BASELINE);
+
+		pooled += used == 0;
+		for (int i = 0; i < used; i++) {
+			if (one->baselines[i] > baseline || baseline == NO_BASELINE) {
+				baseline = one->baselines[i];
+				weight = 0;
+			}
+			together += 2 * weight / used;
+			weight += 1.0 / used;
+			apart += 1.0 / used / used;
+		}
+	}
+	return 1 + (together + M_PI_2 * pooled * pooled / (double)baseline_count) / apart;
+}
+
+/* The relative variance of the total dose. */
+static double dose_variance(const struct observation *all, size_t count, const struct sums *sums)
+{
+	double scatter = 0;
+
+	if (count < 4 || sums->samples < 8)
+		return 1 / fmax(sums->samples, 1);
+	for (const struct observation *one = all; one < all + count; one++)
+		scatter += pow(one->dose - one->speedup * sums->dose / sums->speedup, 2);
+	return scatter * (double)count / (double)(count - 1) / pow(sums->dose, 2);
+}
+
+/* An experiment gains by how much the subject happened to run during it. Scaling
+ * to how much it runs overall removes that chance, and corrects for a subject
+ * that was tested in the one phase in which it runs. Returns the scale's error. */
+static double scale_to_activity(struct observation *all, size_t count, struct activity activity,
+				double *scale)
+{
+	const struct sums sums = add_up(all, count);
+
+	if (!(sums.dose > 0) || !(activity.rate > 0))
+		return 0;
+
+	const double tested_rate = sums.dose / sums.speedup;
+	const double mismatch = log(activity.rate / tested_rate);
+	const double tested = dose_variance(all, count, &sums);
+	const double overall = pow(activity.error, 2) + pow(SAMPLING_MISMATCH, 2);
+	const bool has_phases = fabs(mismatch) > 3 * sqrt(tested + overall);
+	const double trust = has_phases ? 1 : tested / (tested + overall);
+	const double response = fmin(fmax(sums.gain / sums.dose, 0), 1);
+
+	*scale = fmin(1 - trust + trust * exp(mismatch), LARGEST_SCALE);
+	for (struct observation *one = all; one < all + count; one++)
+		one->gain = *scale * (one->gain - response * (one->dose - one->speedup * tested_rate));
+	return sqrt(pow(1 - trust, 2) * tested + pow(trust, 2) * overall);
+}
+
+struct error_model correct(struct observation *observations, size_t count,
+			   const struct observations *all, enum point_kind kind,
+			   struct activity activity)
+{
+	struct error_model model = { .noise = 0, .inflation = 1 };
+	double scale = 1;
+
+	if (kind != POINT_THROUGHPUT || !use_delay_if_unpaused(observations, count)) {
+		model.noise = all->noise;
+		model.inflation = shared_baseline_inflation(observations, count, all->baseline_count);
+	}
+	model.scale_error =
+		hypot(scale_to_activity(observations, count, activity, &scale), METHOD_ERROR);
+	model.noise *= scale;
+	return model;
+}

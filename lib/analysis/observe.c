@@ -1,0 +1,154 @@
+#include "lib/analysis/observe.h"
+
+#include "lib/analysis/statistics.h"
+
+#include <math.h>
+
+/* With fewer, it matters too much where between two visits an experiment ended. */
+enum { ENOUGH_UNALIGNED_VISITS = 10 };
+
+struct reading {
+	const struct experiment *experiment;
+	double cost, visit_time;
+	uint64_t visits;
+	bool is_aligned;
+};
+
+typedef VECTOR(struct reading) reading_list;
+
+double measurement_cost(const struct point *point, const struct experiment *experiment,
+			const struct measurement *measurement)
+{
+	const double duration = (double)experiment->duration;
+
+	if (measurement->visits == 0)
+		return NAN;
+	if (point->kind == POINT_THROUGHPUT)
+		return duration / (double)measurement->visits;
+	/* Little's law. */
+	return 2 * measurement->in_flight * duration /
+	       (double)(measurement->visits + measurement->departures);
+}
+
+static void gather(const struct profile *profile, const bool *included, const struct point *point,
+		   reading_list *baselines, reading_list *trials)
+{
+	EACH (experiment, &profile->experiments) {
+		for (uint32_t i = 0; included[experiment->run] && i < experiment->measurement_count; i++) {
+			const struct measurement *measurement =
+				&profile->measurements.items[experiment->first_measurement + i];
+
+			if (measurement->point != point->index || measurement->visits == 0)
+				continue;
+
+			const struct reading reading = {
+				experiment, measurement_cost(point, experiment, measurement),
+				(double)experiment->duration / (double)measurement->visits,
+				measurement->visits, measurement->is_aligned
+			};
+
+			if (experiment->speedup > 0)
+				PUSH(trials, reading);
+			else if (reading.cost > 0)
+				PUSH(baselines, reading);
+		}
+	}
+}
+
+static int compare_readings(const void *a, const void *b)
+{
+	const struct experiment *first = ((const struct reading *)a)->experiment;
+	const struct experiment *second = ((const struct reading *)b)->experiment;
+
+	return ORDER(first->run, second->run) ?: ORDER(first, second);
+}
+
+static int compare_observations(const void *a, const void *b)
+{
+	const struct experiment *first = ((const struct observation *)a)->experiment;
+	const struct experiment *second = ((const struct observation *)b)->experiment;
+
+	return ORDER(first->subject, second->subject) ?: ORDER(first, second);
+}
+
+/* Stands in for a trial whose run has no baseline of its own. */
+static struct reading typical_baseline(const reading_list *baselines)
+{
+	AUTO_FREE double *costs = allocate(baselines->count, sizeof *costs);
+	AUTO_FREE double *times = allocate(baselines->count, sizeof *times);
+
+	for (size_t i = 0; i < baselines->count; i++) {
+		costs[i] = baselines->items[i].cost;
+		times[i] = baselines->items[i].visit_time;
+	}
+	return (struct reading){ .cost = median(costs, baselines->count),
+				 .visit_time = median(times, baselines->count),
+				 .visits = ENOUGH_UNALIGNED_VISITS };
+}
+
+static double judge_noise(const reading_list *baselines)
+{
+	AUTO_FREE double *changes = allocate(baselines->count, sizeof *changes);
+	size_t count = 0;
+
+	for (size_t i = 1; i < baselines->count; i++)
+		changes[count++] = log(baselines->items[i].cost / baselines->items[i - 1].cost);
+	/* A change has twice the variance of one experiment; a gain, one and a half times. */
+	return count >= 4 ? robust_spread(changes, count) * sqrt(1.5 / 2) : NAN;
+}
+
+/* `next` is the first baseline after the trial. Returns how many were used. */
+static int average_neighbours(const reading_list *baselines, size_t next, struct reading *mean,
+			      struct observation *observation)
+{
+	int count = 0;
+
+	for (size_t i = next ? next - 1 : 0; i <= next && i < baselines->count; i++) {
+		const struct reading *baseline = &baselines->items[i];
+
+		if (baseline->experiment->run != observation->experiment->run)
+			continue;
+		observation->baselines[count++] = i;
+		mean->cost += (baseline->cost - mean->cost) / count;
+		mean->visit_time += (baseline->visit_time - mean->visit_time) / count;
+		mean->visits = count == 1 ? baseline->visits : (mean->visits + baseline->visits) / 2;
+	}
+	return count;
+}
+
+struct observations observe(const struct profile *profile, const bool *included,
+			    const struct point *point)
+{
+	AUTO_FREE reading_list baselines = { 0 }, trials = { 0 };
+	size_t next = 0;
+
+	gather(profile, included, point, &baselines, &trials);
+	SORT(&baselines, compare_readings);
+	SORT(&trials, compare_readings);
+
+	const struct reading typical = typical_baseline(&baselines);
+	struct observations result = { .baseline_count = baselines.count,
+				       .noise = judge_noise(&baselines) };
+
+	for (size_t i = 0; i < trials.count && baselines.count; i++) {
+		const struct reading *trial = &trials.items[i];
+		const struct experiment *experiment = trial->experiment;
+		struct observation observation = { experiment, { NO_BASELINE, NO_BASELINE },
+						   .speedup = experiment->speedup };
+		struct reading baseline = { 0 };
+
+		while (next < baselines.count && compare_readings(&baselines.items[next], trial) < 0)
+			next++;
+		if (!average_neighbours(&baselines, next, &baseline, &observation))
+			baseline = typical;
+		if (profile->runs.items[experiment->run]->id && !trial->is_aligned &&
+		    baseline.visits < ENOUGH_UNALIGNED_VISITS)
+			continue;
+		observation.gain = 1 - trial->cost / baseline.cost;
+		observation.dose =
+			(double)experiment->credited / (double)trial->visits / baseline.visit_time;
+		PUSH(&result.list, observation);
+	}
+	SORT(&result.list, compare_observations);
+	return result;
+}

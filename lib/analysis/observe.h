@@ -1,0 +1,30 @@
+/* Turns experiments into gains, each against the baselines beside it. */
+#ifndef COZ_OBSERVE_H
+#define COZ_OBSERVE_H
+
+#include "lib/profile/profile.h"
+
+enum { NO_BASELINE = UINT32_MAX };
+
+struct observation {
+	const struct experiment *experiment;
+	uint32_t baselines[2]; /* which ones it was held against */
+	double speedup, gain;
+	double dose; /* the time credited, as a share of what the same work takes unpaused */
+};
+
+struct observations {
+	VECTOR(struct observation) list; /* by subject, then in order of time */
+	size_t baseline_count;
+	double noise; /* of one gain, judged by the baselines alone; NAN if they are too few */
+};
+
+/* The time per visit, or the mean latency; NAN if the point was not visited. */
+double measurement_cost(const struct point *point, const struct experiment *experiment,
+			const struct measurement *measurement);
+
+/* `included` has a flag for each run. Free `list` afterwards. */
+struct observations observe(const struct profile *profile, const bool *included,
+			    const struct point *point);
+
+#endif

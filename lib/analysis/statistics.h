@@ -1,0 +1,22 @@
+/* The few general statistics that the analysis needs. */
+#ifndef COZ_STATISTICS_H
+#define COZ_STATISTICS_H
+
+#include <stddef.h>
+
+/* A value with its 95% interval. What is unknown is NAN. */
+struct estimate {
+	double value, low, high;
+};
+
+/* These two reorder `values`, and give NAN if there are none. */
+double median(double *values, size_t count);
+/* The standard deviation about 0, by the median size, so that outliers do not count. */
+double robust_spread(double *values, size_t count);
+
+/* The t that Student's distribution exceeds in size with probability `chance`. */
+double student_limit(double chance, size_t freedom);
+
+struct estimate estimate_around(double value, double error, size_t freedom);
+
+#endif

@@ -1,0 +1,125 @@
+/* What a reader of the results has to be told. */
+#include "lib/analysis/analysis.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+
+#include <math.h>
+
+void analysis_warn(struct analysis *analysis, const char *code, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *text = text_vformat(format, arguments);
+	const char *message = name_of(text);
+
+	va_end(arguments);
+	EACH (warning, &analysis->warnings)
+		if (warning->message == message)
+			return;
+	PUSH(&analysis->warnings, (struct warning){ name_of(code), message });
+}
+
+static bool has_warning(const struct analysis *analysis, const char *code)
+{
+	EACH (warning, &analysis->warnings)
+		if (strcmp(warning->code, code) == 0)
+			return true;
+	return false;
+}
+
+static bool has_experiments(const struct analysis *analysis, const struct run *run)
+{
+	EACH (experiment, &analysis->profile->experiments)
+		if (experiment->run == run->index)
+			return true;
+	return false;
+}
+
+/* Why an old run came to nothing is no longer news. */
+static void repeat_recorded(struct analysis *analysis)
+{
+	if (analysis->newest)
+		EACH (warning, &analysis->newest->warnings)
+			analysis_warn(analysis, warning->code, "%s", warning->message);
+	EACH (run, &analysis->profile->runs)
+		EACH (warning, &(*run)->warnings)
+			if (analysis->included[(*run)->index] && !has_warning(analysis, warning->code) &&
+			    has_experiments(analysis, *run))
+				analysis_warn(analysis, warning->code, "%s", warning->message);
+}
+
+static void warn_of_damage(struct analysis *analysis)
+{
+	const size_t torn = analysis->profile->torn_lines;
+	const size_t wrapped = analysis->profile->wrapped_experiments;
+
+	if (torn)
+		analysis_warn(analysis, "skipped-lines", "Skipped %zu line%s that a crash cut short.",
+			      torn, plural(torn));
+	if (wrapped)
+		analysis_warn(analysis, "wrapped-durations",
+			      "Left out: %zu experiment%s whose duration had wrapped below zero.", wrapped,
+			      plural(wrapped));
+}
+
+static void warn_if_undecided(struct analysis *analysis)
+{
+	const struct result *promising = NULL;
+
+	EACH (result, &analysis->results) {
+		if (result->verdict == VERDICT_HELPS || result->is_upper_bound)
+			return;
+		if (result->verdict == VERDICT_UNSURE &&
+		    (!promising || result->experiments > promising->experiments))
+			promising = result;
+	}
+	if (!promising)
+		return;
+
+	/* An interval narrows with the square root of the time. */
+	const struct estimate gain = promising->curve.whole;
+	const double needed = fmax(fabs(gain.value) / 2, NEGLIGIBLE_GAIN);
+	const double factor = fmin(fmax(pow((gain.high - gain.value) / needed, 2), 2), 100);
+
+	if (analysis->duration)
+		analysis_warn(analysis, "needs-more-data",
+			      "Nothing surely helps yet.\nRun for about %s more; the results add up.",
+			      duration_format((factor - 1) * (double)analysis->duration).text);
+	else
+		analysis_warn(analysis, "needs-more-data",
+			      "Nothing surely helps yet.\nRun about %.0f times as long.", factor);
+}
+
+static void warn_if_empty(struct analysis *analysis)
+{
+	if (analysis->results.count || (analysis->newest && analysis->newest->warnings.count))
+		return;
+	if (analysis->experiments == 0)
+		analysis_warn(analysis, "no-experiments",
+			      "The profile holds no experiments.\n`coz run` adds some.");
+	else if (analysis->options.by_function)
+		analysis_warn(analysis, "no-function-experiments",
+			      "No whole function was tested.\nRun for longer, or use --fixed-function.");
+	else
+		analysis_warn(analysis, "no-comparison",
+			      "No line has both a speedup and a baseline with visits.\n"
+			      "Run again with a speedup above 0; the results add up.");
+}
+
+void analysis_add_warnings(struct analysis *analysis)
+{
+	repeat_recorded(analysis);
+	warn_of_damage(analysis);
+	warn_if_empty(analysis);
+	warn_if_undecided(analysis);
+	EACH (result, &analysis->results)
+		if (result->is_upper_bound && !has_warning(analysis, "outside-pace"))
+			analysis_warn(analysis, "outside-pace",
+				      "The program waited for outside work %.0f%% of the time, so a client "
+				      "may set the pace. Gains marked <= are upper bounds.\n"
+				      "Put the client on the same clock with --load, or load the program harder.",
+				      100 * analysis->idle_share);
+}

@@ -1,0 +1,26 @@
+/* Small questions to the operating system. */
+#ifndef COZ_SYSTEM_H
+#define COZ_SYSTEM_H
+
+#include "lib/base/error.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The whole of a small file, such as one in /proc, or NULL. The caller frees it. */
+PRINTF_LIKE(1) char *read_small_file(const char *path_format, ...);
+/* The number after `label` in /proc/PID/status, or -1. */
+long process_status_field(pid_t pid, const char *label);
+/* The state letter of a process or thread, or 0 if it is gone. */
+char process_state(pid_t pid);
+
+/* False, with errno set, if not all of it was written. */
+bool write_fully(int file, const void *data, size_t size);
+
+/* Looks a command up as execvp does. The caller frees `*path`. */
+MUST_CHECK struct error *find_command(const char *name, char **path);
+
+/* Finds one of our libraries, in the build tree or where it is installed. */
+MUST_CHECK struct error *find_own_library(const char *name, char **path);
+
+#endif

@@ -1,0 +1,97 @@
+#include "lib/control/code.h"
+
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+#include <sys/param.h>
+
+static bool matches_any(const char *const *patterns, size_t count, const char *path)
+{
+	for (size_t i = 0; i < count; i++) {
+		/* A relative pattern may start at any folder. */
+		for (const char *tail = path; tail; tail = strchr(tail, '/')) {
+			if (matches_pattern(patterns[i], tail) ||
+			    (*tail == '/' && matches_pattern(patterns[i], ++tail)))
+				return true;
+			if (patterns[i][0] == '/' || patterns[i][0] == '%')
+				break;
+		}
+	}
+	return false;
+}
+
+struct code_file *code_file(struct code *code, uint32_t number)
+{
+	static const char *const system_files[] = { "/lib%", "/usr/lib%", "linux-vdso%", "%/libcoz.so",
+						    "/proc/%/fd/%" };
+
+	if (number == 0 || number >= COZ_MAX_MODULES)
+		return NULL;
+
+	const struct coz_module *shared = &code->segment->shared->modules[number];
+
+	if (code->by_number[number] || !code->segment->shared->module_keys[number] || !shared->ready)
+		return code->by_number[number];
+
+	struct coz_module copy = *shared;
+	struct code_file *file = NEW(struct code_file);
+
+	copy.path[sizeof copy.path - 1] = '\0';
+
+	AUTO_FREE char *real = copy.path[0] == '/' ? realpath(copy.path, NULL) : NULL;
+
+	file->number = number;
+	file->path = name_of(real ?: copy.path);
+	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
+	file->is_executable = copy.is_executable;
+	file->is_system =
+		!file->is_executable && matches_any(system_files, COUNT_OF(system_files), file->path);
+	PUSH(&code->files, file);
+	return code->by_number[number] = file;
+}
+
+struct module *code_module(struct code_file *file)
+{
+	if (file->was_opened || file->path[0] != '/')
+		return file->module;
+	file->was_opened = true;
+	error_free(module_open(file->path, &file->module));
+	if (file->module && !starts_with(module_build_id(file->module), file->build_id)) {
+		module_close(file->module);
+		file->module = NULL;
+	}
+	return file->module;
+}
+
+void code_clear(struct code *code)
+{
+	EACH (file, &code->files) {
+		module_close((*file)->module);
+		free(*file);
+	}
+	CLEAR(&code->files);
+}
+
+bool code_file_in_scope(const struct code *code, const struct code_file *file)
+{
+	const name_list *scope = &code->options->binary_scope;
+	bool has_main = scope->count == 0;
+
+	EACH (pattern, scope)
+		has_main |= strcmp(*pattern, "MAIN") == 0;
+	return (has_main && file->is_executable) || matches_any(scope->items, scope->count, file->path);
+}
+
+bool code_source_in_scope(const struct code *code, const char *path)
+{
+	static const char *const toolchain[] = {
+		"/usr/include/%",  "%/sysroot/usr/include/%", "%/include/c++/%", "%/lib/gcc/%",
+		"%/lib/clang/%",   "/rustc/%",		      "/rust/deps/%",	 "%/lib/rustlib/%",
+		"%/coz.h",
+	};
+	const name_list *scope = &code->options->source_scope;
+
+	if (scope->count)
+		return matches_any(scope->items, scope->count, path);
+	return !matches_any(toolchain, COUNT_OF(toolchain), path);
+}

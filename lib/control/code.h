@@ -1,0 +1,36 @@
+/* The files behind the runtime's module numbers, and which of them are in scope. */
+#ifndef COZ_CODE_H
+#define COZ_CODE_H
+
+#include "lib/control/options.h"
+#include "lib/control/segment.h"
+
+struct code_file {
+	uint32_t number;
+	const char *path, *build_id;
+	bool is_executable;
+	bool is_system; /* a library of the distribution's, or ours */
+	bool was_opened, was_recorded;
+	struct module *module;
+	uint64_t cpu_outside; /* in samples that ended here with no frame in scope */
+	uint64_t cpu;         /* in samples whose innermost frame is here */
+};
+
+/* Set the first two and zero the rest. */
+struct code {
+	const struct segment *segment;
+	const struct options *options;
+	struct code_file *by_number[COZ_MAX_MODULES];
+	VECTOR(struct code_file *) files;
+};
+
+/* NULL for a number that means nothing, or nothing yet. */
+struct code_file *code_file(struct code *code, uint32_t number);
+/* NULL if the file cannot be read, or is no longer the one that was loaded. */
+struct module *code_module(struct code_file *file);
+void code_clear(struct code *code);
+
+bool code_file_in_scope(const struct code *code, const struct code_file *file);
+bool code_source_in_scope(const struct code *code, const char *path);
+
+#endif

@@ -1,0 +1,67 @@
+/* The one engine behind `coz run` and the GDB commands. A front end creates it,
+ * begins a run, starts the program with its variables, and polls. */
+#ifndef COZ_CONTROLLER_H
+#define COZ_CONTROLLER_H
+
+#include "lib/control/experiments.h"
+#include "lib/control/markers.h"
+#include "lib/control/rings.h"
+#include "lib/control/threads.h"
+
+struct controller {
+	struct options options;
+	struct segment segment;
+	struct processes processes;
+	struct threads threads;
+	struct code code;
+	struct candidates candidates;
+	struct rings rings;
+	struct points points;
+	struct markers markers;
+	struct experiments experiments;
+	struct recorder recorder;
+
+	bool is_recording;
+	bool locations_checked;
+	bool awaits_execution; /* the next process starts an end-to-end experiment */
+	bool next_is_baseline;
+	bool is_settled;
+	uint32_t rings_heard;
+	uint64_t next_tick, next_sweep, next_totals, next_stacks;
+	uint64_t samples_at_tick;
+	uint64_t troubles_at_begin[COZ_TROUBLES];
+	char *leader;            /* for a status line; NULL until something helps */
+	struct error *notice;    /* for the front end to show and free */
+};
+
+MUST_CHECK struct error *controller_create(struct controller **controller);
+void controller_destroy(struct controller *controller);
+
+/* Takes over `*options`. `debugged` is the stopped process in which GDB's
+ * addresses hold, or 0 if the program is yet to start. */
+MUST_CHECK struct error *controller_begin_run(struct controller *controller, struct options *options,
+					      const char *command, pid_t debugged);
+/* Writes the totals, and why there are no results if there are none. The error is
+ * that of a write which failed during the run. */
+MUST_CHECK struct error *controller_end_run(struct controller *controller);
+
+/* Does what is due, then sleeps until there is more or a signal comes.
+ * Fails on a location that can never be found; the program is then still held. */
+MUST_CHECK struct error *controller_poll(struct controller *controller);
+/* Whether --duration or --until-settled has been met. */
+bool controller_is_done(const struct controller *controller);
+
+/* For --end-to-end: around each execution. */
+void controller_expect_execution(struct controller *controller);
+void controller_finish_execution(struct controller *controller);
+
+/* One line about the run so far. The caller frees it. */
+char *controller_status(const struct controller *controller);
+
+/* Records why the run fell short, if it did. */
+void controller_diagnose(struct controller *controller);
+/* What is sure to go wrong with the process that has just started, if anything. */
+MUST_CHECK struct error *controller_foresee(struct controller *controller,
+					    const struct process *process);
+
+#endif

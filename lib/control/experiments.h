@@ -1,0 +1,59 @@
+/* Runs experiments: a baseline, then a trial of the same code, and so on. */
+#ifndef COZ_EXPERIMENTS_H
+#define COZ_EXPERIMENTS_H
+
+#include "lib/base/random.h"
+#include "lib/control/recorder.h"
+
+#define END_TO_END_POINT "end-to-end"
+
+enum stage {
+	STAGE_RESTING,
+	STAGE_SETTLING,  /* the speedup is on, while queues adjust */
+	STAGE_MEASURING,
+	STAGE_WHOLE_RUN, /* an end-to-end experiment */
+};
+
+struct moment {
+	uint64_t time, delay;
+	struct core_totals cores;
+};
+
+/* Set the pointers and `random`, and zero the rest. */
+struct experiments {
+	const struct segment *segment;
+	const struct options *options;
+	struct candidates *candidates;
+	struct points *points;
+	struct recorder *recorder;
+	struct random random;
+
+	enum stage stage;
+	struct candidate *candidate;
+	struct live_point *pace; /* the point that the experiment is sized and aligned by */
+	int speedup;
+	uint64_t length, visits_needed;
+	uint64_t stage_ends, give_up;
+	uint64_t visits_when_due; /* of `pace`, once the stage's time is up */
+	bool is_due;
+	struct moment start;
+
+	/* In this run. */
+	uint64_t began, delay_at_begin, calm_duration;
+	uint64_t finished, abandoned, oversized;
+	uint64_t handoffs, handoff_samples;
+};
+
+void experiments_restart(struct experiments *experiments, uint64_t now);
+
+/* Call it straight after points_read(). Returns when to call again. */
+uint64_t experiments_advance(struct experiments *experiments, uint64_t now);
+
+/* Drops the experiment under way, and cancels all debts. */
+void experiments_abandon(struct experiments *experiments);
+
+/* One experiment over a whole execution, whose exit is the one visit. */
+void experiments_begin_whole_run(struct experiments *experiments, bool is_baseline);
+void experiments_end_whole_run(struct experiments *experiments);
+
+#endif

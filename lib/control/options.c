@@ -1,0 +1,236 @@
+#include "lib/control/options.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/random.h"
+#include "lib/base/text.h"
+#include "lib/profile/profile.h"
+
+#include <errno.h>
+#include <limits.h>
+
+const struct option run_option_table[] = {
+	{ "progress", required_argument, NULL, 'p' },
+	{ "begin", required_argument, NULL, 0 },
+	{ "end", required_argument, NULL, 0 },
+	{ "load", required_argument, NULL, 0 },
+	{ "max-slowdown", required_argument, NULL, 0 },
+	{ "fixed-line", required_argument, NULL, 0 },
+	{ "fixed-function", required_argument, NULL, 0 },
+	{ "fixed-speedup", required_argument, NULL, 0 },
+	{ "binary-scope", required_argument, NULL, 'b' },
+	{ "source-scope", required_argument, NULL, 's' },
+	{ "end-to-end", no_argument, NULL, 0 },
+	{ "repeat", required_argument, NULL, 0 },
+	{ "wait", required_argument, NULL, 0 },
+	{ "duration", required_argument, NULL, 0 },
+	{ "until-settled", no_argument, NULL, 0 },
+	{ "sampler", required_argument, NULL, 0 },
+	{ "seed", required_argument, NULL, 0 },
+	{ "output", required_argument, NULL, 'o' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "verbose", no_argument, NULL, 'v' },
+	{ "legacy-format", no_argument, NULL, 0 }, /* the only one that we write */
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+struct options options_default(void)
+{
+	return (struct options){ .output = name_of(DEFAULT_PROFILE),
+				 .speedup = ANY_SPEEDUP,
+				 .repeat = 1,
+				 .seed = random_seed() >> 40,
+				 .max_slowdown = 4 };
+}
+
+struct error *parse_integer(const char *what, const char *text, long low, long high, long *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtol(text, &end, 10);
+	if (end > text && !*end && !errno && *value >= low && *value <= high)
+		return NULL;
+
+	struct error *error = error_new("\"%s\" is not a valid %s", text, what);
+
+	return high == LONG_MAX ? error_advise(error, "Give a whole number, %ld or more.", low) :
+				  error_advise(error, "Give a whole number from %ld to %ld.", low, high);
+}
+
+/* The `=` of NAME=LOC, as opposed to that of operator==. */
+static const char *find_name_end(const char *text)
+{
+	const char *equals = strchr(text, '='), *operator = strstr(text, "operator");
+
+	return equals && equals > text && (!operator || operator > equals) ? equals : NULL;
+}
+
+static struct error *add_point(struct options *options, enum coz_point_kind kind, const char *text)
+{
+	const char *name_end = find_name_end(text);
+	struct point_request request = { .kind = kind, .has_location = true };
+
+	TRY(location_parse(name_end ? name_end + 1 : text, &request.location));
+	if (name_end)
+		request.name = name_of_part(text, name_end - text);
+	else
+		request.name = name_of(kind == COZ_POINT_THROUGHPUT ? text : "latency");
+	EACH (other, &options->points)
+		if (other->name == request.name && other->kind == kind &&
+		    other->location.text == request.location.text)
+			return NULL;
+	PUSH(&options->points, request);
+	return NULL;
+}
+
+static struct error *add_fixed(struct options *options, enum location_kind kind, const char *text)
+{
+	struct location location;
+
+	TRY(location_parse(text, &location));
+	if (location.kind != kind && kind == LOCATION_LINE)
+		return error_advise(error_new("\"%s\" is not a line", text),
+				    "Write FILE:LINE. For a whole function use --fixed-function.");
+	if (location.kind != kind)
+		return error_advise(error_new("\"%s\" is not a function", text),
+				    "Write its name. For one line use --fixed-line.");
+	PUSH(&options->fixed, location);
+	return NULL;
+}
+
+static struct error *set_speedup(struct options *options, const char *text)
+{
+	AUTO_FREE char *digits = must_exist(strndup(text, strlen(text) - ends_with(text, "%")));
+	long percent = ANY_SPEEDUP;
+
+	if (strcmp(text, "auto") != 0)
+		TRY(parse_integer("speedup", digits, 0, COZ_FULL_SPEEDUP, &percent));
+	options->speedup = (int)percent;
+	return NULL;
+}
+
+static struct error *set_max_slowdown(struct options *options, const char *text)
+{
+	char *end;
+	const double factor = strtod(text, &end);
+
+	if (*end || !(factor > 1 && factor <= 1000))
+		return error_advise(error_new("\"%s\" is not a valid slowdown", text),
+				    "Give a factor above 1 and up to 1000, such as 1.5.");
+	options->max_slowdown = factor;
+	return NULL;
+}
+
+static struct error *set_sampler(struct options *options, const char *text)
+{
+	static const char *const names[] = { "auto", "perf", "timer" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (strcmp(text, names[i]) == 0) {
+			options->sampler = i;
+			return NULL;
+		}
+	}
+	return error_advise(error_new("there is no sampler \"%s\"", text), "Choose perf or timer.");
+}
+
+static struct error *set_seed(struct options *options, const char *text)
+{
+	long seed;
+
+	TRY(parse_integer("seed", text, 0, LONG_MAX, &seed));
+	options->seed = seed;
+	return NULL;
+}
+
+#define IS(word) (strcmp(name, word) == 0)
+
+static struct error *set_flag(struct options *options, const char *name, const char *value)
+{
+	const bool on = !value || strcmp(value, "on") == 0;
+
+	if (!on && strcmp(value, "off") != 0)
+		return error_advise(error_new("%s cannot be \"%s\"", name, value), "Give on or off.");
+	if (IS("end-to-end"))
+		options->end_to_end = on;
+	else if (IS("until-settled"))
+		options->until_settled = on;
+	else if (IS("quiet"))
+		options->verbosity = -on;
+	else if (IS("verbose"))
+		options->verbosity = on;
+	return NULL;
+}
+
+static struct error *set_value(struct options *options, const char *name, const char *value)
+{
+	if (IS("progress"))
+		return add_point(options, COZ_POINT_THROUGHPUT, value);
+	if (IS("begin") || IS("end"))
+		return add_point(options, IS("begin") ? COZ_POINT_BEGIN : COZ_POINT_END, value);
+	if (IS("fixed-line") || IS("fixed-function"))
+		return add_fixed(options, IS("fixed-line") ? LOCATION_LINE : LOCATION_FUNCTION, value);
+	if (IS("fixed-speedup"))
+		return set_speedup(options, value);
+	if (IS("max-slowdown"))
+		return set_max_slowdown(options, value);
+	if (IS("repeat"))
+		return parse_integer("number of runs", value, 1, LONG_MAX, &options->repeat);
+	if (IS("wait") || IS("duration"))
+		return duration_parse(value, IS("wait") ? &options->wait : &options->duration);
+	if (IS("sampler"))
+		return set_sampler(options, value);
+	if (IS("seed"))
+		return set_seed(options, value);
+	if (IS("binary-scope") || IS("source-scope"))
+		PUSH(IS("binary-scope") ? &options->binary_scope : &options->source_scope, name_of(value));
+	else
+		*(IS("load") ? &options->load : &options->output) = name_of(value);
+	return NULL;
+}
+
+struct error *options_set(struct options *options, const char *name, const char *value)
+{
+	struct suggestions suggestions = { .wanted = name };
+
+	for (const struct option *option = run_option_table; option->name; option++) {
+		suggestions_offer(&suggestions, option->name);
+		if (!IS(option->name))
+			continue;
+		if (option->has_arg == no_argument)
+			return set_flag(options, name, value);
+		if (!value || !*value)
+			return error_advise(error_new("%s needs a value", name), "See coz-run(1).");
+		return set_value(options, name, value);
+	}
+	return error_advise(suggestions_advise(&suggestions, error_new("there is no option \"%s\"", name)),
+			    "`coz run --help` lists them.");
+}
+
+struct error *options_check(const struct options *options)
+{
+	EACH (point, &options->points) {
+		const bool begins = point->kind == COZ_POINT_BEGIN;
+		bool is_paired = point->kind == COZ_POINT_THROUGHPUT;
+
+		EACH (other, &options->points)
+			is_paired |= other->name == point->name &&
+				     other->kind == (begins ? COZ_POINT_END : COZ_POINT_BEGIN);
+		if (!is_paired)
+			return error_advise(error_new("\"%s\" has %s", point->name,
+						      begins ? "a begin but no end" : "an end but no begin"),
+					    "Latency needs both, under the same name.");
+	}
+	return NULL;
+}
+
+void options_clear(struct options *options)
+{
+	EACH (point, &options->points)
+		CLEAR(&point->addresses);
+	CLEAR(&options->points);
+	CLEAR(&options->binary_scope);
+	CLEAR(&options->source_scope);
+	CLEAR(&options->fixed);
+}

@@ -1,0 +1,51 @@
+/* The settings of a run, as the command line and GDB both give them. Strings are names. */
+#ifndef COZ_OPTIONS_H
+#define COZ_OPTIONS_H
+
+#include "lib/symbols/location.h"
+#include "runtime/abi.h"
+
+#include <getopt.h>
+
+enum { ANY_SPEEDUP = -1 };
+enum sampler_choice { SAMPLER_BEST, SAMPLER_PERF, SAMPLER_TIMER };
+
+struct point_request {
+	const char *name;
+	enum coz_point_kind kind;
+	struct location location;
+	bool has_location;           /* GDB has forms that only its addresses can express */
+	int breakpoint;              /* GDB's number, or 0 */
+	VECTOR(uint64_t) addresses;  /* where GDB found it, in the process that it debugs */
+};
+
+typedef VECTOR(const char *) name_list;
+
+struct options {
+	const char *output, *load;
+	name_list binary_scope, source_scope;
+	VECTOR(struct point_request) points;
+	VECTOR(struct location) fixed;
+	int speedup;
+	bool end_to_end, until_settled;
+	long repeat;
+	uint64_t wait, duration, seed;
+	double max_slowdown;
+	enum sampler_choice sampler;
+	int verbosity; /* -1 for -q, 1 for -v */
+};
+
+extern const struct option run_option_table[];
+#define RUN_SHORT_OPTIONS "b:s:p:o:qv"
+
+struct options options_default(void);
+/* `name` is a long option without its dashes. `value` is NULL for a flag. */
+MUST_CHECK struct error *options_set(struct options *options, const char *name, const char *value);
+/* For what only the whole set can show. */
+MUST_CHECK struct error *options_check(const struct options *options);
+void options_clear(struct options *options);
+
+MUST_CHECK struct error *parse_integer(const char *what, const char *text, long low, long high,
+				       long *value);
+
+#endif

@@ -1,0 +1,153 @@
+#include "lib/control/points.h"
+
+#include "lib/base/clock.h"
+#include "lib/control/perf.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { TIME_SHIFT = 8 };
+
+struct tally *points_tally(struct points *points, const char *name, enum coz_point_kind kind,
+			   struct live_point **point)
+{
+	const enum point_kind wanted = kind == COZ_POINT_THROUGHPUT ? POINT_THROUGHPUT : POINT_LATENCY;
+
+	*point = NULL;
+	EACH (known, &points->list)
+		if ((*known)->name == name && (*known)->kind == wanted)
+			*point = *known;
+	if (!*point) {
+		*point = NEW(struct live_point);
+		**point = (struct live_point){ .name = name, .kind = wanted };
+		PUSH(&points->list, *point);
+	}
+	(*point)->is_wanted = true;
+	return kind == COZ_POINT_END ? &(*point)->departures : &(*point)->arrivals;
+}
+
+static void take_in_macros(struct points *points)
+{
+	for (; points->macros_known < COZ_MAX_MACRO_POINTS; points->macros_known++) {
+		const struct coz_macro_point *shared =
+			&points->segment->shared->macro_points[points->macros_known];
+		struct live_point *point;
+
+		if (shared->state != COZ_SLOT_READY)
+			return;
+
+		const struct coz_macro_point copy = *shared;
+
+		if (copy.kind >= COZ_POINT_THROUGHPUT && copy.kind <= COZ_POINT_END)
+			PUSH(&points_tally(points, name_of_part(copy.name, sizeof copy.name), copy.kind, &point)
+				      ->counters,
+			     points->macros_known);
+	}
+}
+
+/* Adds the times of the visits to `*times`, and clears `*is_timed` if some have none. */
+static uint64_t read_tally(const struct coz_shared *shared, const struct tally *tally,
+			   uint64_t *times, bool *is_timed)
+{
+	const uint32_t threads = shared->thread_limit;
+	uint64_t count = tally->retired;
+
+	*is_timed &= tally->events.count == 0;
+	EACH (event, &tally->events)
+		count += perf_read_count(*event);
+	EACH (index, &tally->counters) {
+		for (uint32_t lane = 0; lane < MIN(MAX(threads, 1), COZ_LANES); lane++) {
+			uint64_t visits = shared->counters[lane][*index].visits;
+			const uint64_t stamped = shared->counters[lane][*index].times;
+
+			/* Some visits may have reached `times` but not yet `visits`. */
+			if (stamped) {
+				visits += (stamped - visits) & ((1 << TIME_SHIFT) - 1);
+				*times += stamped - visits;
+			}
+			*is_timed &= stamped || !visits;
+			count += visits;
+		}
+	}
+	return count;
+}
+
+static double outstanding(const struct point_reading *reading)
+{
+	return (double)(int64_t)(reading->arrivals - reading->departures);
+}
+
+static void note_visits(struct live_point *point, uint64_t visits, uint64_t now)
+{
+	const double gap = (double)(now - point->last_visit) / (double)visits;
+	const double weight = fmin((double)visits / 4, 0.5);
+
+	/* After a lull, the old pace is a better guess than the lull. */
+	if (point->gap > 0)
+		point->gap += weight * (fmin(gap, 8 * point->gap) - point->gap);
+	else if (point->last_visit)
+		point->gap = gap;
+	point->last_visit = now;
+	point->visits += visits;
+	point->run_visits += visits;
+}
+
+void points_read(struct points *points, uint64_t now, bool recording)
+{
+	const struct coz_shared *shared = points->segment->shared;
+	const uint64_t virtual_now = now - shared->delay;
+
+	take_in_macros(points);
+	EACH (each, &points->list) {
+		struct live_point *point = *each;
+		struct point_reading reading = { .is_timed = true };
+		uint64_t arrival_times = 0;
+
+		/* Departures first, so that none is seen before its arrival. */
+		reading.departures = read_tally(shared, &point->departures, &reading.times, &reading.is_timed);
+		reading.arrivals = read_tally(shared, &point->arrivals, &arrival_times, &reading.is_timed);
+		reading.times -= arrival_times;
+		reading.area = point->now.area + (outstanding(&reading) + outstanding(&point->now)) / 2 *
+							 (double)(int64_t)(virtual_now - point->polled_at);
+		if (recording && reading.arrivals > point->now.arrivals)
+			note_visits(point, reading.arrivals - point->now.arrivals, now);
+		if (!point->polled_at)
+			reading.area = 0;
+		point->now = reading;
+		point->polled_at = virtual_now;
+	}
+}
+
+bool point_is_active(const struct live_point *point, uint64_t now)
+{
+	return point->is_wanted && point->gap > 0 &&
+	       (double)(now - point->last_visit) < fmax(8 * point->gap, 100.0 * MILLISECOND);
+}
+
+double point_in_flight(const struct live_point *point, uint64_t from, uint64_t to)
+{
+	const struct point_reading *first = &point->at_start, *last = &point->now;
+	double area = last->area - first->area;
+
+	/* Each request adds its departure time and takes off its arrival time. The
+	 * sums wrap, but their difference does not. */
+	if (last->is_timed) {
+		const uint64_t ends = (last->arrivals - last->departures) * to -
+				      (first->arrivals - first->departures) * from;
+
+		area = (double)((int64_t)((ends << TIME_SHIFT) + last->times - first->times) >> TIME_SHIFT);
+	}
+	return fmax(area, 0) / fmax((double)(int64_t)(to - from), 1);
+}
+
+void points_clear(struct points *points)
+{
+	EACH (point, &points->list) {
+		CLEAR(&(*point)->arrivals.counters);
+		CLEAR(&(*point)->arrivals.events);
+		CLEAR(&(*point)->departures.counters);
+		CLEAR(&(*point)->departures.events);
+		free(*point);
+	}
+	CLEAR(&points->list);
+}

@@ -1,0 +1,57 @@
+/* Progress points and their counts, whatever does the counting. */
+#ifndef COZ_POINTS_H
+#define COZ_POINTS_H
+
+#include "lib/control/segment.h"
+#include "lib/profile/profile.h"
+
+/* The visits to a point, or to one end of a latency point. */
+struct tally {
+	VECTOR(uint32_t) counters; /* in the segment */
+	VECTOR(int) events;        /* hardware breakpoints; not owned */
+	uint64_t retired;          /* counted by what has since been removed */
+};
+
+struct point_reading {
+	uint64_t arrivals, departures; /* a throughput point has only arrivals */
+	uint64_t times;                /* of departures, less those of arrivals; 56 bits */
+	bool is_timed;
+	double area; /* requests in flight times virtual time, by polling */
+};
+
+struct live_point {
+	const char *name;
+	enum point_kind kind;
+	const char *place; /* FILE:LINE, if it was set by location */
+	const char *mechanism; /* NULL for a macro */
+	bool is_wanted;    /* false once GDB has taken its breakpoint back */
+	struct tally arrivals, departures;
+
+	struct point_reading now, at_start; /* of the experiment */
+	uint64_t polled_at;                 /* virtual time */
+	uint64_t visits, run_visits;        /* while recording */
+	uint64_t last_visit;
+	double gap; /* between visits; 0 until it is known */
+};
+
+/* Set `segment` and zero the rest. */
+struct points {
+	const struct segment *segment;
+	VECTOR(struct live_point *) list;
+	uint32_t macros_known;
+};
+
+/* Adds the point if it is new. */
+struct tally *points_tally(struct points *points, const char *name, enum coz_point_kind kind,
+			   struct live_point **point);
+
+/* Reads every count, and takes in new macros. Visits add up only while `recording`. */
+void points_read(struct points *points, uint64_t now, bool recording);
+
+bool point_is_active(const struct live_point *point, uint64_t now);
+/* The mean number of requests in flight between `at_start` and `now`, in virtual time. */
+double point_in_flight(const struct live_point *point, uint64_t from, uint64_t to);
+
+void points_clear(struct points *points);
+
+#endif

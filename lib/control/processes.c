@@ -1,0 +1,147 @@
+#include "lib/control/processes.h"
+
+#include "lib/base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/param.h>
+
+static void retire(struct processes *processes, size_t index)
+{
+	struct coz_shared *shared = processes->segment->shared;
+	struct process *process = processes->list.items[index];
+	const uint32_t limit = shared->thread_limit;
+
+	for (uint32_t i = 0; i < MIN(limit, COZ_MAX_THREADS); i++) {
+		if (shared->thread_owners[i] == process->slot + 1) {
+			shared->threads[i].tid = 0;
+			shared->threads[i].sleep_began = 0;
+			shared->thread_owners[i] = 0;
+		}
+	}
+	shared->process_states[process->slot] = COZ_SLOT_FREE;
+	processes->by_slot[process->slot] = NULL;
+	processes->list.items[index] = processes->list.items[--processes->list.count];
+	CLEAR(&process->modules);
+	free(process);
+}
+
+static void admit(struct processes *processes, uint32_t slot)
+{
+	const struct coz_process *shared = &processes->segment->shared->processes[slot];
+	struct process *process = NEW(struct process);
+
+	*process = (struct process){ .slot = slot,
+				     .pid = shared->pid,
+				     .serial = shared->serial,
+				     .image = shared->image,
+				     .began = shared->began,
+				     .is_load = shared->is_load,
+				     .inherited_modules = shared->inherited_modules };
+	PUSH(&processes->list, process);
+	processes->by_slot[slot] = process;
+	processes->seen++;
+	/* After an exec the same pid has two slots. */
+	for (size_t i = 0; i + 1 < processes->list.count; i++) {
+		const struct process *other = processes->list.items[i];
+
+		if (other->pid == process->pid) {
+			retire(processes, other->serial < process->serial ? i : processes->list.count - 1);
+			break;
+		}
+	}
+}
+
+static void read_modules(const struct segment *segment, struct process *process)
+{
+	const struct coz_process *shared = &segment->shared->processes[process->slot];
+	const uint32_t changes = shared->modules_changed;
+	const uint32_t count = shared->module_count;
+
+	if (changes == process->modules_changed)
+		return;
+	process->modules_changed = changes;
+	process->modules.count = 0;
+	process->is_held = true;
+	for (uint32_t i = 0; i < MIN(count, COZ_MAX_PROCESS_MODULES); i++)
+		PUSH(&process->modules, shared->modules[i]);
+}
+
+bool processes_update(struct processes *processes)
+{
+	const struct coz_shared *shared = processes->segment->shared;
+	const uint32_t limit = shared->process_limit;
+	bool has_news = false;
+
+	for (uint32_t slot = 0; slot < MIN(limit, COZ_MAX_PROCESSES); slot++)
+		if (!processes->by_slot[slot] && shared->process_states[slot] == COZ_SLOT_READY)
+			admit(processes, slot);
+	EACH (process, &processes->list) {
+		read_modules(processes->segment, *process);
+		has_news |= (*process)->is_held;
+	}
+	return has_news;
+}
+
+void processes_release(struct processes *processes)
+{
+	EACH (process, &processes->list) {
+		struct coz_process *shared = &processes->segment->shared->processes[(*process)->slot];
+
+		if (!(*process)->is_held)
+			continue;
+		(*process)->is_held = false;
+		shared->modules_seen = (*process)->modules_changed;
+		futex_wake_all(&shared->modules_seen);
+	}
+}
+
+void processes_sweep(struct processes *processes)
+{
+	for (size_t i = processes->list.count; i--;) {
+		const pid_t pid = processes->list.items[i]->pid;
+
+		if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH))
+			retire(processes, i);
+	}
+}
+
+void processes_clear(struct processes *processes)
+{
+	EACH (process, &processes->list) {
+		CLEAR(&(*process)->modules);
+		free(*process);
+	}
+	CLEAR(&processes->list);
+}
+
+struct process *processes_find(const struct processes *processes, pid_t pid)
+{
+	EACH (process, &processes->list)
+		if ((*process)->pid == pid)
+			return *process;
+	return NULL;
+}
+
+bool process_is_genuine(const struct processes *processes, struct process *process)
+{
+	if (process->standing == UNCHECKED)
+		process->standing =
+			segment_is_mapped_by(processes->segment, process->pid) ? GENUINE : UNREACHABLE;
+	return process->standing == GENUINE;
+}
+
+pid_list threads_of(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+	DIR *folder = opendir(path);
+	pid_list threads = { 0 };
+
+	if (!folder)
+		return threads;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_name[0] != '.')
+			PUSH(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(folder);
+	return threads;
+}

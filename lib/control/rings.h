@@ -1,0 +1,18 @@
+/* Reads the samples that the runtime has written. */
+#ifndef COZ_RINGS_H
+#define COZ_RINGS_H
+
+#include "lib/control/candidates.h"
+
+/* Starts zeroed. */
+struct rings {
+	uint64_t tails[COZ_RINGS];
+	bool stalled[COZ_RINGS]; /* the sample at the tail was unfinished last time too */
+	uint64_t words_read, words_lost;
+};
+
+/* Gives each new sample of the program, not of its load, to `candidates` unless that is NULL. */
+void rings_drain(struct rings *rings, const struct coz_shared *shared, struct candidates *candidates,
+		 uint64_t now);
+
+#endif

@@ -1,0 +1,225 @@
+#include "lib/control/segment.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/base/system.h"
+#include "lib/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+
+static struct error *create_mapping(const char *name, size_t size, int seals, int *file, void **address)
+{
+	/* A program that shrank the file would crash us. */
+	const int fixed_size = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
+
+	*file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (*file < 0 || fchmod(*file, 0600) != 0 || ftruncate(*file, (off_t)size) != 0 ||
+	    (*address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0)) == MAP_FAILED ||
+	    fcntl(*file, F_ADD_SEALS, fixed_size | seals) != 0)
+		return error_advise(error_from_errno("cannot create %zu MB of shared memory", size >> 20),
+				    "Little of it is used, but `ulimit -f` and `ulimit -v` must allow it.");
+	madvise(*address, size, MADV_DONTDUMP);
+	madvise(*address, size, MADV_DONTFORK);
+	return NULL;
+}
+
+static pthread_mutex_t *life_sign(const struct segment *segment)
+{
+	return (void *)&segment->plan->controller;
+}
+
+static void show_life(const struct segment *segment)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(life_sign(segment), &attributes);
+	pthread_mutex_lock(life_sign(segment));
+}
+
+static bool knows_token(const struct segment *segment, int guest)
+{
+	const struct timeval patience = { .tv_sec = 1 };
+	struct coz_hello hello;
+	int difference = 0;
+
+	setsockopt(guest, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	if (recv(guest, &hello, sizeof hello, 0) != sizeof hello || hello.version != COZ_ABI_VERSION)
+		return false;
+	for (int i = 0; i < COZ_SESSION_PART; i++)
+		difference |= hello.token[i] ^ segment->session[COZ_SESSION_PART + i];
+	return difference == 0;
+}
+
+static void hand_over(const struct segment *segment, int guest)
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(sizeof segment->files)];
+	} control = { .header = { .cmsg_len = CMSG_LEN(sizeof segment->files),
+				  .cmsg_level = SOL_SOCKET,
+				  .cmsg_type = SCM_RIGHTS } };
+	char byte = 0;
+	struct iovec data = { &byte, 1 };
+	const struct msghdr message = { .msg_iov = &data,
+					.msg_iovlen = 1,
+					.msg_control = &control,
+					.msg_controllen = sizeof control };
+
+	memcpy(CMSG_DATA(&control.header), segment->files, sizeof segment->files);
+	sendmsg(guest, &message, MSG_NOSIGNAL);
+}
+
+/* A thread of its own, so that no exec waits while debug info is being read. */
+static void *answer_door(void *argument)
+{
+	const struct segment *segment = argument;
+
+	for (;;) {
+		AUTO_CLOSE const int guest = accept4(segment->listener, NULL, NULL, SOCK_CLOEXEC);
+
+		if (guest >= 0 && knows_token(segment, guest))
+			hand_over(segment, guest);
+		else if (guest < 0 && errno == EINVAL)
+			return NULL;
+		else if (guest < 0)
+			usleep(1000);
+	}
+}
+
+static struct error *open_door(struct segment *segment)
+{
+	struct sockaddr_un address = { AF_UNIX, "\0" COZ_SOCKET_PREFIX };
+	const size_t prefix = sizeof COZ_SOCKET_PREFIX;
+	sigset_t all, before;
+
+	random_secret(segment->session, sizeof segment->session - 1);
+	memcpy(address.sun_path + prefix, segment->session, COZ_SESSION_PART);
+	segment->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	if (bind(segment->listener, (struct sockaddr *)&address,
+		 offsetof(struct sockaddr_un, sun_path) + prefix + COZ_SESSION_PART) != 0 ||
+	    listen(segment->listener, SOMAXCONN) != 0)
+		return error_from_errno("cannot open a Unix socket");
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	errno = pthread_create(&segment->doorman, NULL, answer_door, segment);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return errno ? error_from_errno("cannot start a thread") : NULL;
+}
+
+static struct error *find_runtime(struct segment *segment)
+{
+	TRY(find_own_library("libcoz.so", &segment->preload));
+	if (!strpbrk(segment->preload, " :$"))
+		return NULL;
+	segment->library = open(segment->preload, O_RDONLY | O_CLOEXEC);
+	if (segment->library < 0)
+		return error_from_errno("cannot read %s", segment->preload);
+	free(segment->preload);
+	segment->preload = text_format("/proc/%d/fd/%d", getpid(), segment->library);
+	return NULL;
+}
+
+struct error *segment_open(struct segment *segment)
+{
+	void *shared = NULL, *plan = NULL;
+
+	*segment = (struct segment){ .library = -1 };
+	TRY(find_runtime(segment));
+	TRY(create_mapping("coz-shared", sizeof *segment->shared, 0, &segment->files[0], &shared));
+	TRY(create_mapping("coz-plan", sizeof *segment->plan, F_SEAL_FUTURE_WRITE, &segment->files[1],
+			   &plan));
+	segment->shared = shared;
+	segment->plan = plan;
+	show_life(segment);
+	return open_door(segment);
+}
+
+void segment_close(struct segment *segment)
+{
+	pthread_mutex_unlock(life_sign(segment));
+	shutdown(segment->listener, SHUT_RDWR);
+	pthread_join(segment->doorman, NULL);
+	close(segment->listener);
+	close(segment->files[0]);
+	close(segment->files[1]);
+	close_at(&segment->library);
+	munmap(segment->shared, sizeof *segment->shared);
+	munmap(segment->plan, sizeof *segment->plan);
+	free(segment->preload);
+}
+
+void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until)
+{
+	const struct timespec time = { (time_t)(until / SECOND), (long)(until % SECOND) };
+
+	syscall(SYS_futex, &segment->shared->doorbell, FUTEX_WAIT_BITSET, rings, &time, NULL,
+		FUTEX_BITSET_MATCH_ANY);
+}
+
+void segment_ring(const struct segment *segment)
+{
+	segment->shared->doorbell++;
+}
+
+void futex_wake_all(_Atomic uint32_t *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+bool segment_is_mapped_by(const struct segment *segment, pid_t pid)
+{
+	AUTO_FREE char *maps = read_small_file("/proc/%d/maps", pid);
+	struct stat status;
+
+	if (!maps || pid == getpid() || fstat(segment->files[0], &status) != 0)
+		return false;
+
+	AUTO_FREE char *inode = text_format(" %lu ", status.st_ino);
+
+	for (const char *at = maps; (at = strstr(at, inode)); at++)
+		if (starts_with(at + strlen(inode) + strspn(at + strlen(inode), " "), "/memfd:coz-shared"))
+			return true;
+	return false;
+}
+
+const char *const segment_variables[3] = { COZ_SESSION_VARIABLE, "LD_PRELOAD", "ASAN_OPTIONS" };
+
+char *segment_variable_value(const struct segment *segment, size_t index, const char *present)
+{
+	/* AddressSanitizer would refuse to start behind a preloaded library. */
+	const char *const ours[] = { segment->session, segment->preload, "verify_asan_link_order=0" };
+
+	return index && present && *present ? text_format("%s:%s", ours[index], present) :
+					      copy_string(ours[index]);
+}
+
+struct core_totals segment_core_totals(const struct segment *segment)
+{
+	const uint32_t limit = segment->shared->core_limit;
+	struct core_totals totals = { 0 };
+
+	for (uint32_t i = 0; i < MIN(limit, COZ_MAX_CORES); i++) {
+		const struct coz_core *core = &segment->shared->cores[i];
+
+		totals.paused += core->paused;
+		totals.credited += core->credited;
+		totals.samples += core->samples;
+		totals.selected_samples += core->selected_samples;
+		totals.handoffs += core->handoffs;
+	}
+	return totals;
+}

@@ -1,0 +1,47 @@
+/* The two mappings of abi.h, and the socket that hands them to new images. */
+#ifndef COZ_SEGMENT_H
+#define COZ_SEGMENT_H
+
+#include "lib/base/error.h"
+#include "runtime/abi.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+struct segment {
+	struct coz_shared *shared;
+	struct coz_plan *plan;
+	int files[2];
+	int listener;
+	pthread_t doorman;
+	char session[2 * COZ_SESSION_PART + 1];
+	int library; /* open only if LD_PRELOAD cannot spell the runtime's path */
+	char *preload;
+};
+
+/* `segment` must stay where it is. One segment for each process, on its main thread. */
+MUST_CHECK struct error *segment_open(struct segment *segment);
+/* Every profiled process goes idle. */
+void segment_close(struct segment *segment);
+
+/* Sleeps until `until`, a signal, or a ring after the one numbered `rings`. */
+void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until);
+/* Safe in a signal handler. */
+void segment_ring(const struct segment *segment);
+void futex_wake_all(_Atomic uint32_t *word);
+
+/* Whether the process really has the segment: a pid read from it may be a lie. */
+bool segment_is_mapped_by(const struct segment *segment, pid_t pid);
+
+/* A variable that a profiled program needs, given its present value or NULL. The
+ * caller frees the result. */
+extern const char *const segment_variables[3];
+char *segment_variable_value(const struct segment *segment, size_t index, const char *present);
+
+struct core_totals {
+	uint64_t paused, credited, samples, selected_samples, handoffs;
+};
+
+struct core_totals segment_core_totals(const struct segment *segment);
+
+#endif

@@ -1,0 +1,113 @@
+#include "lib/control/threads.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "lib/control/perf.h"
+
+#include <sys/param.h>
+
+/* An event costs a descriptor and some microseconds: short threads keep to their timer. */
+#define WORTH_AN_EVENT (4 * MILLISECOND)
+#define LOAD_MEMORY 0.5e9
+
+static uint32_t slot_limit(const struct coz_shared *shared)
+{
+	const uint32_t limit = shared->thread_limit;
+
+	return MIN(limit, COZ_MAX_THREADS);
+}
+
+static void drop_sampler(struct thread *thread, struct coz_thread *slot)
+{
+	slot->perf_tid = 0;
+	close_at(&thread->sampler);
+	thread->sampler = -1;
+	thread->was_tried = false;
+}
+
+static void add_sampler(struct threads *threads, struct thread *thread, struct coz_thread *slot,
+			struct process *process)
+{
+	const struct coz_plan *plan = threads->processes->segment->plan;
+	AUTO_FREE char *path = text_format("/proc/%d/task/%d", process->pid, thread->tid);
+
+	thread->was_tried = true;
+	if (process_is_genuine(threads->processes, process) && access(path, F_OK) == 0)
+		thread->sampler = perf_open_sampler(thread->tid, plan->period, plan->perf_marker);
+	if (thread->sampler >= 0)
+		slot->perf_tid = thread->tid;
+}
+
+static void weigh_idleness(struct threads *threads, struct thread *thread,
+			   const struct coz_thread *slot, double elapsed, bool measuring)
+{
+	const uint64_t ran = slot->ran, idle = slot->idle;
+
+	if (ran >= thread->ran && idle >= thread->idle) {
+		thread->load = (thread->load * LOAD_MEMORY + (double)(ran - thread->ran)) /
+			       (LOAD_MEMORY + elapsed);
+		threads->idle += measuring * thread->load * (double)(idle - thread->idle);
+		threads->elapsed += measuring * thread->load * elapsed;
+	}
+	thread->ran = ran;
+	thread->idle = idle;
+}
+
+void threads_update(struct threads *threads, uint64_t now, bool measuring)
+{
+	struct coz_shared *shared = threads->processes->segment->shared;
+	const double elapsed = (double)MIN(now - threads->updated, SECOND);
+
+	threads->updated = now;
+	while (threads->by_slot.count < slot_limit(shared))
+		PUSH(&threads->by_slot, (struct thread){ .sampler = -1 });
+	for (size_t i = 0; i < threads->by_slot.count; i++) {
+		struct thread *thread = &threads->by_slot.items[i];
+		struct coz_thread *slot = &shared->threads[i];
+		const uint32_t owner = shared->thread_owners[i] - 1;
+		struct process *process =
+			owner < COZ_MAX_PROCESSES ? threads->processes->by_slot[owner] : NULL;
+		const pid_t tid = process ? slot->tid : 0;
+
+		if (tid != thread->tid) {
+			drop_sampler(thread, slot);
+			*thread = (struct thread){ .tid = tid, .sampler = -1, .idle = slot->idle };
+		}
+		if (tid <= 0)
+			continue;
+		if (!process->is_load)
+			weigh_idleness(threads, thread, slot, elapsed, measuring);
+		if (threads->use_perf && !thread->was_tried && slot->ran >= WORTH_AN_EVENT)
+			add_sampler(threads, thread, slot, process);
+	}
+}
+
+void threads_stop_sampling(struct threads *threads)
+{
+	for (size_t i = 0; i < threads->by_slot.count; i++)
+		drop_sampler(&threads->by_slot.items[i],
+			     &threads->processes->segment->shared->threads[i]);
+}
+
+bool threads_credit_sleepers(const struct threads *threads, uint64_t now)
+{
+	struct coz_shared *shared = threads->processes->segment->shared;
+	const struct coz_plan *plan = threads->processes->segment->plan;
+	bool found = false;
+
+	for (uint32_t i = 0; i < slot_limit(shared); i++) {
+		const struct coz_thread *slot = &shared->threads[i];
+		const uint64_t began = slot->sleep_began, depth = slot->sleep_depth;
+		const uint64_t share = slot->sleep_share, from = MAX(began, plan->began);
+
+		if (!began || from > now ||
+		    !coz_selection_holds(&plan->selections[plan->selection % 2], slot->sleep_stack,
+					 MIN(depth, COZ_MAX_SLEEP_FRAMES)))
+			continue;
+		/* The thread works out the same sum when it wakes. */
+		coz_raise(&shared->delay,
+			  MAX(share, plan->floor) + (now - from) * plan->speedup / COZ_FULL_SPEEDUP);
+		found = true;
+	}
+	return found;
+}

@@ -1,0 +1,33 @@
+/* What the controller does for each profiled thread. */
+#ifndef COZ_CONTROL_THREADS_H
+#define COZ_CONTROL_THREADS_H
+
+#include "lib/control/processes.h"
+
+struct thread {
+	pid_t tid;
+	int sampler; /* a perf event, or -1 */
+	bool was_tried;
+	uint64_t ran, idle; /* as last read */
+	double load;        /* its recent share of a CPU */
+};
+
+/* Set `processes` and zero the rest. */
+struct threads {
+	struct processes *processes;
+	VECTOR(struct thread) by_slot;
+	bool use_perf;
+	uint64_t updated;
+	/* Waiting for outside work, and all time, each weighted by how busy the thread is. */
+	double idle, elapsed;
+};
+
+/* Gives perf events to threads that keep running. Idle time counts only while `measuring`. */
+void threads_update(struct threads *threads, uint64_t now, bool measuring);
+void threads_stop_sampling(struct threads *threads);
+
+/* Advances the clock for threads that are asleep in the selected code. Returns
+ * whether there are any. */
+bool threads_credit_sleepers(const struct threads *threads, uint64_t now);
+
+#endif

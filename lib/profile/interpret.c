@@ -1,0 +1,249 @@
+#include "lib/profile/interpret.h"
+
+#include "lib/base/text.h"
+
+#include <inttypes.h>
+
+/* Past this, a number can only have wrapped below zero. */
+#define WRAPPED (UINT64_C(1) << 62)
+
+static struct error *read_startup(struct interpreter *interpreter, struct record *record)
+{
+	const uint64_t version = record_count(record, "version", OPTIONAL);
+
+	interpreter->run->started = record_count(record, "time", OPTIONAL);
+	interpreter->run->command = record_name(record, "command", OPTIONAL);
+	if (version > PROFILE_VERSION && interpreter->run->id)
+		return error_advise(error_new("format %" PRIu64 " is newer than this coz, which reads %d",
+					      version, PROFILE_VERSION),
+				    "Install a newer gdb-coz.");
+	return NULL;
+}
+
+static struct error *read_experiment(struct interpreter *interpreter, struct record *record)
+{
+	struct profile *profile = interpreter->profile;
+	const char *location = record_name(record, "selected", REQUIRED);
+	const char *unit = record_text(record, "unit");
+	struct experiment experiment = {
+		.run = interpreter->run->index,
+		.first_measurement = profile->measurements.count,
+		.speedup = record_real(record, "speedup", REQUIRED),
+		.duration = record_count(record, "duration", REQUIRED),
+		.selected_samples = record_count(record, "selected-samples", OPTIONAL),
+		.delay = record_count(record, "delay", OPTIONAL),
+		.credited = record_count(record, "credited", OPTIONAL),
+		.paused = record_count(record, "paused", OPTIONAL),
+	};
+
+	interpreter->state = IN_DROPPED_EXPERIMENT;
+	if (record->error)
+		return NULL;
+	if (experiment.speedup < 0 || experiment.speedup > 1)
+		return error_new("the speedup %g is not between 0 and 1", experiment.speedup);
+	if (experiment.duration >= WRAPPED) {
+		profile->wrapped_experiments++;
+		return NULL;
+	}
+	experiment.subject = profile_subject(profile, location, record_name(record, "function", OPTIONAL),
+					     unit && strcmp(unit, "function") == 0)
+				     ->index;
+	PUSH(&profile->experiments, experiment);
+	interpreter->state = IN_EXPERIMENT;
+	return NULL;
+}
+
+static struct error *add_measurement(struct interpreter *interpreter, struct record *record,
+				     enum point_kind kind, struct measurement measurement)
+{
+	struct profile *profile = interpreter->profile;
+	const char *name = record_name(record, "name", REQUIRED);
+
+	measurement.is_aligned = record_count(record, "aligned", OPTIONAL);
+	if (interpreter->state == NO_EXPERIMENT)
+		return error_new("a point with no experiment above it");
+	if (record->error || interpreter->state != IN_EXPERIMENT || measurement.visits >= WRAPPED ||
+	    measurement.departures >= WRAPPED)
+		return NULL;
+
+	const struct point *point = profile_point(profile, name, kind);
+
+	measurement.point = point->index;
+	PUSH(&profile->measurements, measurement);
+	profile->experiments.items[profile->experiments.count - 1].measurement_count++;
+	/* Other profilers count no visits outside experiments. */
+	if (!interpreter->run->id)
+		profile_visits(profile, interpreter->run, point)->visits += measurement.visits;
+	return NULL;
+}
+
+static struct error *read_throughput(struct interpreter *interpreter, struct record *record)
+{
+	return add_measurement(interpreter, record, POINT_THROUGHPUT,
+			       (struct measurement){ .visits = record_count(record, "delta", REQUIRED) });
+}
+
+static struct error *read_latency(struct interpreter *interpreter, struct record *record)
+{
+	const double in_flight = record_real(
+		record, record_text(record, "in-flight") ? "in-flight" : "difference", REQUIRED);
+
+	return add_measurement(interpreter, record, POINT_LATENCY,
+			       (struct measurement){
+				       .visits = record_count(record, "arrivals", REQUIRED),
+				       .departures = record_count(record, "departures", REQUIRED),
+				       .in_flight = in_flight > 0 && in_flight < WRAPPED ? in_flight : 0,
+			       });
+}
+
+static struct error *read_usage(struct interpreter *interpreter, struct record *record,
+				bool is_function)
+{
+	const char *location = record_name(record, "location", REQUIRED);
+	const char *function = record_name(record, "function", OPTIONAL);
+	struct usage usage = {
+		.samples = record_count(record, "count", REQUIRED),
+		.own = record_count(record, "own", OPTIONAL),
+		.total = record_count(record, "total", OPTIONAL),
+		.own_wait = record_count(record, "own-wait", OPTIONAL),
+		.total_wait = record_count(record, "total-wait", OPTIONAL),
+		.idle = record_count(record, "idle", OPTIONAL),
+		.calm = record_count(record, "calm", OPTIONAL),
+	};
+
+	if (!record->error)
+		*profile_usage(interpreter->profile, interpreter->run,
+			       profile_subject(interpreter->profile, location, function, is_function)) =
+			usage;
+	return NULL;
+}
+
+static struct error *read_samples(struct interpreter *interpreter, struct record *record)
+{
+	return read_usage(interpreter, record, false);
+}
+
+static void read_totals(struct run *run, struct record *record)
+{
+	run->duration = record_count(record, "time", OPTIONAL);
+	run->calm_duration = record_count(record, "calm", OPTIONAL);
+	run->samples = record_count(record, "samples", OPTIONAL);
+	run->cpu = record_count(record, "cpu", OPTIONAL);
+	run->idle_share = record_real(record, "idle-share", OPTIONAL);
+}
+
+static void read_visits(struct profile *profile, struct run *run, struct record *record)
+{
+	const char *name = record_name(record, "name", REQUIRED);
+	const char *kind = record_name(record, "kind", REQUIRED);
+	const uint64_t count = record_count(record, "visits", REQUIRED);
+
+	if (record->error)
+		return;
+
+	struct run_visits *visits = profile_visits(
+		profile, run,
+		profile_point(profile, name,
+			      strcmp(kind, "latency") == 0 ? POINT_LATENCY : POINT_THROUGHPUT));
+
+	visits->visits = count;
+	visits->place = record_name(record, "location", OPTIONAL);
+}
+
+static void read_address(struct profile *profile, struct run *run, struct record *record)
+{
+	const char *module = record_name(record, "module", REQUIRED);
+	const uint64_t address = record_count(record, "address", REQUIRED);
+
+	if (record->error)
+		return;
+
+	struct run_address *entry = profile_address(profile, run, module, address);
+
+	entry->location = record_name(record, "location", OPTIONAL);
+	entry->function = record_name(record, "function", OPTIONAL);
+	entry->samples += record_count(record, "count", REQUIRED);
+	entry->time += record_count(record, "cpu", REQUIRED);
+}
+
+/* Coz's viewer complains of a new type but ignores this one, so it carries our additions. */
+static struct error *read_runtime(struct interpreter *interpreter, struct record *record)
+{
+	struct profile *profile = interpreter->profile;
+	struct run *run = interpreter->run;
+	const char *about = record_text(record, "about");
+
+	if (!about) {
+		read_totals(run, record);
+	} else if (strcmp(about, "function") == 0) {
+		return read_usage(interpreter, record, true);
+	} else if (strcmp(about, "point") == 0) {
+		read_visits(profile, run, record);
+	} else if (strcmp(about, "address") == 0) {
+		read_address(profile, run, record);
+	} else if (strcmp(about, "stack") == 0) {
+		profile_stack(profile, run, record_name(record, "frames", REQUIRED) ?: "")->time +=
+			record_count(record, "cpu", REQUIRED);
+	} else if (strcmp(about, "module") == 0) {
+		PUSH(&run->modules, (struct run_module){ record_name(record, "path", REQUIRED) ?: "",
+							 record_name(record, "build-id", REQUIRED) ?: "" });
+	} else if (strcmp(about, "warning") == 0) {
+		PUSH(&run->warnings, (struct warning){ record_name(record, "code", REQUIRED) ?: "",
+						       record_name(record, "message", REQUIRED) ?: "" });
+	}
+	return NULL;
+}
+
+static struct error *read_shutdown(struct interpreter *interpreter, struct record *record)
+{
+	const uint64_t time = record_count(record, "time", OPTIONAL);
+
+	if (time > interpreter->run->started && interpreter->run->started)
+		interpreter->run->duration = time - interpreter->run->started;
+	return NULL;
+}
+
+static struct error *find_run(struct interpreter *interpreter, const struct record *record)
+{
+	const char *id = record_text(record, "run");
+	const struct run *last = interpreter->run;
+
+	if (id && last && last->id && strcmp(id, last->id) == 0)
+		return NULL;
+	if (id && strlen(id) == RUN_ID_SIZE)
+		interpreter->run = profile_run(interpreter->profile, name_of(id));
+	else if (last && last->id && !record_is(record, "startup"))
+		return error_new("the line does not end in its run's id");
+	else if (!last || record_is(record, "startup"))
+		interpreter->run = profile_run(interpreter->profile, NULL);
+	return NULL;
+}
+
+struct error *interpret(struct interpreter *interpreter, struct record *record)
+{
+	static const struct {
+		const char *type;
+		struct error *(*read)(struct interpreter *, struct record *);
+	} readers[] = {
+		{ "experiment", read_experiment },     { "throughput-point", read_throughput },
+		{ "progress-point", read_throughput }, { "latency-point", read_latency },
+		{ "samples", read_samples },	       { "runtime", read_runtime },
+		{ "startup", read_startup },	       { "shutdown", read_shutdown },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(readers); i++) {
+		if (!record_is(record, readers[i].type))
+			continue;
+		TRY(find_run(interpreter, record));
+		if (readers[i].read == read_startup)
+			interpreter->state = NO_EXPERIMENT;
+
+		struct error *error = readers[i].read(interpreter, record);
+
+		if (!error)
+			return record->error;
+		error_free(record->error);
+		return error;
+	}
+	return error_new("\"%.40s\" is not a type of record", record->type);
+}

@@ -1,0 +1,138 @@
+/* What profile files hold, in memory. coz-profile(5) describes the format.
+ * Strings are names (table.h), and times are nanoseconds. */
+#ifndef COZ_PROFILE_H
+#define COZ_PROFILE_H
+
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+#include "lib/base/table.h"
+
+#include <stdbool.h>
+
+#define DEFAULT_PROFILE "profile.coz"
+
+enum { PROFILE_VERSION = 1, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
+
+/* A line or function that can be sped up. */
+struct subject {
+	const char *location;
+	const char *function; /* NULL if unknown */
+	bool is_function;
+	uint32_t index;
+};
+
+/* Where a subject's time went. "Own" leaves out the in-scope code that it calls. */
+struct usage {
+	uint64_t samples;
+	uint64_t own, total;           /* on a CPU */
+	uint64_t own_wait, total_wait; /* asleep, or waiting for a disk or a service */
+	uint64_t idle;
+	uint64_t calm; /* total and total_wait, during experiments in which nobody paused */
+};
+
+enum point_kind { POINT_THROUGHPUT, POINT_LATENCY };
+
+struct point {
+	const char *name;
+	enum point_kind kind;
+	uint32_t index;
+};
+
+struct measurement {
+	uint32_t point;
+	bool is_aligned; /* the experiment began and ended on a visit of this point */
+	uint64_t visits; /* arrivals, for latency */
+	uint64_t departures;
+	double in_flight;
+};
+
+struct experiment {
+	uint32_t run, subject;
+	uint32_t first_measurement, measurement_count;
+	double speedup;
+	uint64_t duration; /* less the delay */
+	uint64_t delay;
+	uint64_t credited; /* speedup times selected time, over all threads */
+	uint64_t paused;   /* over all threads */
+	uint64_t selected_samples;
+};
+
+struct warning {
+	const char *code, *message;
+};
+
+struct run_module {
+	const char *path, *build_id;
+};
+
+struct run_usage {
+	uint32_t subject;
+	struct usage usage;
+};
+
+struct run_visits {
+	uint32_t point;
+	uint64_t visits;
+	const char *place; /* FILE:LINE, if it was set by location */
+};
+
+struct run_stack {
+	const char *frames; /* outermost first, joined by ';' */
+	uint64_t time;
+};
+
+struct run_address {
+	const char *module; /* its path */
+	uint64_t address;
+	const char *location, *function; /* the location is NULL without debug info */
+	uint64_t samples, time;
+};
+
+struct run {
+	const char *id; /* NULL if another profiler wrote it */
+	const char *command;
+	uint64_t started; /* since the epoch */
+	uint64_t duration, calm_duration;
+	uint64_t samples, cpu;
+	double idle_share; /* of busy threads' time, spent waiting for outside work */
+	VECTOR(struct run_module) modules; /* those in scope that ran */
+	VECTOR(struct warning) warnings;
+	VECTOR(struct run_usage *) usages;
+	VECTOR(struct run_visits *) visits;
+	VECTOR(struct run_stack *) stacks;
+	VECTOR(struct run_address *) addresses;
+	uint32_t index;
+};
+
+/* Starts zeroed. */
+struct profile {
+	VECTOR(struct run *) runs;
+	VECTOR(struct subject *) subjects;
+	VECTOR(struct point *) points;
+	VECTOR(struct experiment) experiments;
+	VECTOR(struct measurement) measurements;
+	size_t torn_lines, wrapped_experiments;
+	struct table run_index, subject_index, point_index;
+	struct table usage_index, visits_index, stack_index, address_index;
+};
+
+/* These add to the profile. After an error it holds what came before. */
+MUST_CHECK struct error *profile_read_file(struct profile *profile, const char *path);
+MUST_CHECK struct error *profile_read_stream(struct profile *profile, FILE *in, const char *name);
+void profile_clear(struct profile *profile);
+
+/* These find an entry, or add it. A NULL id always adds a run. */
+struct run *profile_run(struct profile *profile, const char *id);
+struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
+				bool is_function);
+struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind);
+struct usage *profile_usage(struct profile *profile, struct run *run, const struct subject *subject);
+struct run_visits *profile_visits(struct profile *profile, struct run *run,
+				  const struct point *point);
+struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames);
+struct run_address *profile_address(struct profile *profile, struct run *run, const char *module,
+				    uint64_t address);
+
+const char *point_kind_name(enum point_kind kind);
+
+#endif

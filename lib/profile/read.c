@@ -1,0 +1,118 @@
+/* Splits a profile into lines, and decides which bad ones a crash explains. */
+#include "lib/profile/interpret.h"
+
+#include "lib/base/text.h"
+
+#include <errno.h>
+
+struct line_reader {
+	FILE *in;
+	char *buffer;
+	size_t begin, end, number;
+	bool is_terminated; /* the last line given had its newline */
+};
+
+enum { BUFFER = LONGEST_PROFILE_LINE + 2 };
+
+/* Gives NULL at the end. A line that fills the buffer is given cut. */
+static char *next_line(struct line_reader *reader, size_t *size)
+{
+	char *newline = memchr(reader->buffer + reader->begin, '\n', reader->end - reader->begin);
+
+	if (!newline) {
+		reader->end -= reader->begin;
+		memmove(reader->buffer, reader->buffer + reader->begin, reader->end);
+		reader->begin = 0;
+		reader->end += fread(reader->buffer + reader->end, 1, BUFFER - reader->end, reader->in);
+		if (reader->end == 0)
+			return NULL;
+		newline = memchr(reader->buffer, '\n', reader->end);
+	}
+
+	char *line = reader->buffer + reader->begin;
+
+	*size = newline ? (size_t)(newline - line) : reader->end - reader->begin;
+	reader->is_terminated = newline;
+	reader->begin += *size + reader->is_terminated;
+	reader->number++;
+	while (*size && (line[*size - 1] == '\r' || line[*size - 1] == ' '))
+		--*size;
+	line[*size] = '\0';
+	return line;
+}
+
+static struct error *read_line(struct interpreter *interpreter, char *line, size_t size)
+{
+	struct record record;
+
+	if (size > LONGEST_PROFILE_LINE)
+		return error_new("the line is longer than %d bytes", LONGEST_PROFILE_LINE);
+	if (strlen(line) != size)
+		return error_new("this is binary data, or text in UTF-16");
+	if (starts_with(line, "\xef\xbb\xbf"))
+		line += 3;
+	line += strspn(line, " \t");
+	if (!*line)
+		return NULL;
+
+	struct error *error = record_parse(&record, line) ?: interpret(interpreter, &record);
+
+	free(record.storage);
+	return error;
+}
+
+static bool starts_run(const char *line)
+{
+	return starts_with(line, "startup\t") || (line[0] == '{' && strstr(line, "\"startup\""));
+}
+
+static struct error *locate(struct error *error, const char *name, size_t number, bool is_profile)
+{
+	AUTO_FREE char *cause = error->cause;
+
+	error->cause = text_format("%s:%zu: %s", name, number, cause);
+	if (error->remedy)
+		return error;
+	return error_advise(error, is_profile ? "Mend or delete that line; coz-profile(5) has the format." :
+						"This is not a profile. `coz run` writes one.");
+}
+
+struct error *profile_read_stream(struct profile *profile, FILE *in, const char *name)
+{
+	AUTO_FREE char *buffer = must_exist(malloc(BUFFER + 1));
+	struct line_reader reader = { .in = in, .buffer = buffer };
+	struct interpreter interpreter = { .profile = profile };
+	size_t size;
+
+	for (char *line = next_line(&reader, &size); line;) {
+		struct error *error = read_line(&interpreter, line, size);
+		const size_t number = reader.number;
+		const bool may_be_torn = interpreter.run && size <= LONGEST_PROFILE_LINE;
+		const bool was_terminated = reader.is_terminated;
+
+		line = next_line(&reader, &size);
+		if (!error)
+			continue;
+		/* A crash cuts the last line short, and the next run starts after it. */
+		if (error->remedy || !may_be_torn || (line ? !starts_run(line) : was_terminated))
+			return locate(error, name, number, interpreter.run);
+		error_free(error);
+		profile->torn_lines++;
+	}
+	return ferror(in) ? error_from_errno("cannot read %s", name) : NULL;
+}
+
+struct error *profile_read_file(struct profile *profile, const char *path)
+{
+	if (strcmp(path, "-") == 0)
+		return profile_read_stream(profile, stdin, "standard input");
+
+	AUTO_FCLOSE FILE *in = fopen(path, "re");
+
+	if (in)
+		return profile_read_stream(profile, in, path);
+	if (errno != ENOENT)
+		return error_from_errno("cannot read %s", path);
+	return error_advise(error_from_errno("cannot read %s", path),
+			    "`coz run` writes a profile. Name the file if it is another one.");
+}

@@ -1,0 +1,220 @@
+#include "lib/profile/record.h"
+
+#include "lib/base/memory.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+
+static bool same_word(const char *text, const char *word)
+{
+	for (; *text == *word || (*text == '_' && *word == '-'); text++, word++)
+		if (!*word)
+			return true;
+	return false;
+}
+
+bool record_is(const struct record *record, const char *type)
+{
+	return same_word(record->type, type);
+}
+
+const char *record_text(const struct record *record, const char *key)
+{
+	for (size_t i = 0; i < record->count; i++)
+		if (same_word(record->fields[i].key, key))
+			return record->fields[i].value;
+	return NULL;
+}
+
+static void unescape(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++) {
+		if (text[0] == '%' && isxdigit((unsigned char)text[1]) &&
+		    isxdigit((unsigned char)text[2])) {
+			*out++ = (char)strtol((char[]){ text[1], text[2], '\0' }, NULL, 16);
+			text += 2;
+		} else {
+			*out++ = *text;
+		}
+	}
+	*out = '\0';
+}
+
+static struct error *too_many_fields(void)
+{
+	return error_new("more than %d fields", MOST_FIELDS);
+}
+
+static struct error *parse_tabs(struct record *record, char *line)
+{
+	/* Other profilers do not escape, so their `%` is just that. */
+	const bool is_escaped = strchr(line, '%') && strstr(line, "\trun=");
+
+	record->type = strsep(&line, "\t");
+	while (line) {
+		char *value = strsep(&line, "\t");
+		const char *key = strsep(&value, "=");
+
+		if (!value && *key)
+			return error_new("the field \"%.40s\" has no value", key);
+		if (!value)
+			continue;
+		if (record->count == MOST_FIELDS)
+			return too_many_fields();
+		if (is_escaped)
+			unescape(value);
+		record->fields[record->count++] = (struct field){ key, value };
+	}
+	return NULL;
+}
+
+/* Lays the scalars out as key and value, each with its terminator. */
+static size_t flatten(json_t *object, FILE *out)
+{
+	const char *key;
+	json_t *value;
+	size_t count = 0;
+
+	json_object_foreach (object, key, value) {
+		if (json_is_string(value))
+			fprintf(out, "%s%c%s%c", key, 0, json_string_value(value), 0);
+		else if (json_is_number(value))
+			fprintf(out, "%s%c%.17g%c", key, 0, json_number_value(value), 0);
+		else
+			continue;
+		count++;
+	}
+	return count;
+}
+
+static struct error *parse_json(struct record *record, const char *line)
+{
+	json_error_t problem;
+	/* A wrapped duration does not fit Jansson's integers. */
+	json_t *object = json_loads(line, JSON_DECODE_INT_AS_REAL, &problem);
+	struct text flat = { 0 };
+
+	if (!object)
+		return error_new("bad JSON: %s", problem.text);
+
+	const size_t count = flatten(object, text_stream(&flat));
+
+	json_decref(object);
+	record->storage = text_finish(&flat);
+	if (count > MOST_FIELDS)
+		return too_many_fields();
+	for (const char *at = record->storage; record->count < count;) {
+		const char *value = at + strlen(at) + 1;
+
+		record->fields[record->count++] = (struct field){ at, value };
+		at = value + strlen(value) + 1;
+	}
+	record->type = record_text(record, "type");
+	return record->type ? NULL : error_new("a JSON record with no \"type\"");
+}
+
+struct error *record_parse(struct record *record, char *line)
+{
+	record->count = 0;
+	record->storage = NULL;
+	record->error = NULL;
+	return line[0] == '{' ? parse_json(record, line) : parse_tabs(record, line);
+}
+
+static const char *fetch(struct record *record, const char *key, enum presence presence)
+{
+	const char *value = record_text(record, key);
+
+	if (!value && presence == REQUIRED && !record->error)
+		record->error = error_new("this %s has no \"%s\"", record->type, key);
+	return value;
+}
+
+const char *record_name(struct record *record, const char *key, enum presence presence)
+{
+	const char *value = fetch(record, key, presence);
+
+	return value ? name_of(value) : NULL;
+}
+
+static double parse_real(struct record *record, const char *key, const char *value)
+{
+	char text[64], *end = text;
+	double number = NAN;
+
+	if (strlen(value) < sizeof text) {
+		/* Some writers follow the locale. */
+		char *comma = strchr(memcpy(text, value, strlen(value) + 1), ',');
+
+		if (comma)
+			*comma = '.';
+		number = strtod(text, &end);
+	}
+	if (end > text && !*end && fabs(number) <= 0x1p64)
+		return number;
+	if (!record->error)
+		record->error = error_new("%s is \"%.40s\", which is not a number", key, value);
+	return 0;
+}
+
+double record_real(struct record *record, const char *key, enum presence presence)
+{
+	const char *value = fetch(record, key, presence);
+
+	return value ? parse_real(record, key, value) : 0;
+}
+
+uint64_t record_count(struct record *record, const char *key, enum presence presence)
+{
+	const char *value = fetch(record, key, presence);
+	uint64_t count = 0;
+	size_t size = 0;
+
+	if (!value)
+		return 0;
+	for (; size < 19 && value[size] >= '0' && value[size] <= '9'; size++)
+		count = 10 * count + (value[size] - '0');
+	if (size && !value[size])
+		return count;
+
+	const double number = parse_real(record, key, value);
+
+	return number < 0 || number >= 0x1p64 ? UINT64_MAX : (uint64_t)number;
+}
+
+void put_text(FILE *out, const char *key, const char *value)
+{
+	/* Keeps every line far below the reader's limit. */
+	enum { LONGEST_VALUE = 1 << 16 };
+
+	if (!value)
+		return;
+	fprintf(out, "\t%s=", key);
+	for (size_t i = 0; value[i] && i < LONGEST_VALUE; i++) {
+		if ((unsigned char)value[i] < ' ' || value[i] == '=' || value[i] == '%')
+			fprintf(out, "%%%02X", value[i]);
+		else
+			fputc(value[i], out);
+	}
+}
+
+void put_count(FILE *out, const char *key, uint64_t value)
+{
+	fprintf(out, "\t%s=%" PRIu64, key, value);
+}
+
+void put_real(FILE *out, const char *key, double value, int decimals)
+{
+	fprintf(out, "\t%s=%.*f", key, decimals, value);
+}
+
+void put_end(FILE *out, const char *run)
+{
+	fprintf(out, "\trun=%s\n", run);
+}

@@ -1,0 +1,43 @@
+/* One line of a profile: a type and its fields, in either syntax. */
+#ifndef COZ_RECORD_H
+#define COZ_RECORD_H
+
+#include "lib/base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MOST_FIELDS = 256 };
+
+struct record {
+	const char *type;
+	size_t count;
+	struct field {
+		const char *key, *value;
+	} fields[MOST_FIELDS];
+	char *storage;       /* for a line of JSON */
+	struct error *error; /* the first field that was missing or malformed */
+};
+
+/* Cuts `line` up in place. Free `storage` afterwards. */
+MUST_CHECK struct error *record_parse(struct record *record, char *line);
+
+/* NULL if it is absent. `_` and `-` are the same in a key or a type. */
+const char *record_text(const struct record *record, const char *key);
+bool record_is(const struct record *record, const char *type);
+
+enum presence { OPTIONAL, REQUIRED };
+
+/* These give NULL or 0 for a field that is absent or malformed, and set `error`. */
+const char *record_name(struct record *record, const char *key, enum presence presence);
+/* A negative number wraps, as it did in the writer. */
+uint64_t record_count(struct record *record, const char *key, enum presence presence);
+double record_real(struct record *record, const char *key, enum presence presence);
+
+/* Writing: a type, any fields, and last the run's id, which shows the line to be whole. */
+void put_text(FILE *out, const char *key, const char *value);
+void put_count(FILE *out, const char *key, uint64_t value);
+void put_real(FILE *out, const char *key, double value, int decimals);
+void put_end(FILE *out, const char *run);
+
+#endif

@@ -1,0 +1,85 @@
+#include "lib/report/terminal.h"
+
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+
+#include <inttypes.h>
+#include <langinfo.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+/* Set by the GDB plug-in, which shows our output on its own terminal. */
+#define COLOUR_VARIABLE "COZ_GDB_COLOUR"
+
+enum { NARROWEST = 40, WIDEST = 1000, WIDTH_OF_A_FILE = 132 };
+
+struct terminal terminal_for(FILE *out)
+{
+	const char *columns = getenv("COLUMNS"), *kind = getenv("TERM"), *plain = getenv("NO_COLOR");
+	struct winsize size = { 0 };
+	long width = columns ? strtol(columns, NULL, 10) : 0;
+
+	if (width <= 0)
+		width = ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col :
+										    WIDTH_OF_A_FILE;
+	return (struct terminal){
+		.out = out,
+		.width = (int)MIN(MAX(width, NARROWEST), WIDEST),
+		.has_colour = (isatty(fileno(out)) || getenv(COLOUR_VARIABLE)) && !(plain && *plain) &&
+			      kind && strcmp(kind, "dumb") != 0,
+		.has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
+	};
+}
+
+void terminal_style(const struct terminal *terminal, enum style style)
+{
+	static const char *const codes[] = { "0", "1", "2", "32", "31", "33" };
+
+	if (terminal->has_colour)
+		fprintf(terminal->out, "\033[%sm", codes[style]);
+}
+
+void terminal_cell(const struct terminal *terminal, const char *text, int width)
+{
+	fprintf(terminal->out, "%*s", width - text_print_clipped(terminal->out, text, width), "");
+}
+
+void terminal_paragraph(const struct terminal *terminal, int indent, const char *format, ...)
+{
+	va_list arguments;
+	int column = 0;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *text = text_vformat(format, arguments);
+
+	va_end(arguments);
+	for (char *rest = text; rest;) {
+		for (char *words = strsep(&rest, "\n"); words;) {
+			const char *word = strsep(&words, " ");
+			const int width = text_width(word);
+
+			if (column > indent && column + 1 + width >= terminal->width)
+				column = fprintf(terminal->out, "\n%*s", indent, "") - 1;
+			else if (column > indent)
+				column += fprintf(terminal->out, " ");
+			text_print(terminal->out, word);
+			column += width;
+		}
+		column = fprintf(terminal->out, "\n%*s", rest ? indent : 0, "") - 1;
+	}
+}
+
+struct count_text count_format(uint64_t count)
+{
+	struct count_text result;
+	char digits[24], *out = result.text;
+	const int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+
+	for (int i = 0; i <= size; i++) {
+		if (i > 0 && i < size && (size - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return result;
+}

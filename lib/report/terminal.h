@@ -1,0 +1,35 @@
+/* What the output can show: its width, colours and characters. */
+#ifndef COZ_TERMINAL_H
+#define COZ_TERMINAL_H
+
+#include "lib/base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct terminal {
+	FILE *out;
+	int width;
+	bool has_colour, has_unicode;
+};
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_BAD, STYLE_NOTICE };
+
+struct terminal terminal_for(FILE *out);
+void terminal_style(const struct terminal *terminal, enum style style);
+
+/* Prints text in exactly `width` columns, cut or padded. */
+void terminal_cell(const struct terminal *terminal, const char *text, int width);
+
+/* Prints text wrapped at spaces. Lines after the first are indented. */
+PRINTF_LIKE(3)
+void terminal_paragraph(const struct terminal *terminal, int indent, const char *format, ...);
+
+struct count_text {
+	char text[32];
+};
+
+/* With commas between thousands. */
+struct count_text count_format(uint64_t count);
+
+#endif

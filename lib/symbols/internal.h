@@ -1,0 +1,81 @@
+/* What the files of this folder share. */
+#ifndef COZ_SYMBOLS_INTERNAL_H
+#define COZ_SYMBOLS_INTERNAL_H
+
+#include "lib/symbols/module.h"
+
+#include <elfutils/libdwfl.h>
+
+struct row {
+	uint64_t address;
+	const char *file; /* NULL at the end of a sequence */
+	int line;
+	bool is_statement;
+};
+
+enum scope_kind { SCOPE_FUNCTION, SCOPE_INLINED, SCOPE_BLOCK };
+
+enum { NO_SCOPE = -1 };
+
+struct scope {
+	Dwarf_Die die;
+	int parent, depth;
+	enum scope_kind kind;
+	uint64_t entry;
+	const char *call_file;
+	int call_line;
+	struct function function; /* see unit_function() */
+};
+
+struct scope_span {
+	struct span span;
+	int scope, depth;
+};
+
+/* A compilation unit. */
+struct unit {
+	Dwarf_Die die;
+	const char *folder;
+	bool has_rows, has_scopes;
+	VECTOR(struct row) rows;
+	VECTOR(struct scope) scopes;
+	VECTOR(struct scope_span) spans;
+};
+
+struct unit_span {
+	struct span span;
+	size_t unit;
+};
+
+struct module {
+	const char *path, *build_id;
+	Dwfl *session;
+	Dwfl_Module *handle;
+	Elf *elf;
+	bool has_symbol_list, has_unit_list;
+	VECTOR(struct symbol) symbols;
+	VECTOR(struct unit) units;
+	VECTOR(struct unit_span) unit_spans;
+};
+
+/* `items` are sorted, and each opens with an address. Returns how many lie at or
+ * before `address`. */
+size_t count_up_to(const void *items, size_t count, size_t size, uint64_t address);
+#define COUNT_UP_TO(vector, address) \
+	count_up_to((vector)->items, (vector)->count, sizeof *(vector)->items, address)
+int compare_addresses(const void *a, const void *b);
+
+void module_list_units(struct module *module);
+struct unit *module_unit_at(struct module *module, uint64_t address);
+void unit_clear(struct unit *unit);
+
+void unit_read_rows(struct unit *unit);
+void unit_read_scopes(struct unit *unit);
+const char *unit_path(const struct unit *unit, const char *file);
+const struct row *unit_row_at(struct unit *unit, uint64_t address);
+/* The innermost scope, or NO_SCOPE. */
+int unit_scope_at(struct unit *unit, uint64_t address);
+/* Of a scope that is not a block. */
+const struct function *unit_function(struct unit *unit, int scope);
+
+#endif

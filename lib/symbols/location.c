@@ -1,0 +1,103 @@
+/* The syntax of locations. */
+#include "lib/symbols/location.h"
+
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+
+static struct error *not_a_location(const char *text)
+{
+	return error_advise(error_new("\"%s\" is not a location", text),
+			    "Write FILE:LINE, a function's name, or *ADDRESS.");
+}
+
+/* The last colon that is not half of C++'s or Rust's "::". */
+static const char *find_separator(const char *text)
+{
+	const char *found = NULL;
+
+	for (const char *at = text; *at; at++) {
+		if (at[0] == ':' && at[1] == ':')
+			at++;
+		else if (*at == ':')
+			found = at;
+	}
+	return found;
+}
+
+static const char *file_suffix(const char *text, size_t size)
+{
+	AUTO_FREE char *file = must_exist(strndup(text, size));
+	const char *suffix = file;
+
+	path_tidy(file);
+	while (starts_with(suffix, "../"))
+		suffix += 3;
+	return name_of(suffix);
+}
+
+struct error *location_parse(const char *text, struct location *location)
+{
+	const char *separator = find_separator(text);
+	const char *rest = separator ? separator + 1 : text;
+	char *end;
+
+	*location = (struct location){ .text = name_of(text) };
+	if (text[0] == '*') {
+		errno = 0;
+		location->kind = LOCATION_ADDRESS;
+		location->address = strtoull(text + 1, &end, 0);
+		return isdigit((unsigned char)text[1]) && !*end && !errno ? NULL : not_a_location(text);
+	}
+	if (separator)
+		location->file = file_suffix(text, separator - text);
+	if (!*rest || *rest == '-' || (separator && !*location->file))
+		return not_a_location(text);
+	if (!isdigit((unsigned char)*rest)) {
+		location->kind = LOCATION_FUNCTION;
+		location->function = name_of(rest);
+		return NULL;
+	}
+
+	const long line = strtol(rest, &end, 10);
+
+	if (!separator || *end || line < 1 || line > INT_MAX)
+		return not_a_location(text);
+	location->kind = LOCATION_LINE;
+	location->line = (int)line;
+	return NULL;
+}
+
+/* Steps over template arguments and ABI tags, such as <int> and [abi:cxx11]. */
+static const char *skip_decoration(const char *name)
+{
+	for (int depth = 0; *name && (depth || *name == '<' || *name == '['); name++)
+		depth += (*name == '<' || *name == '[') - (*name == '>' || *name == ']');
+	return name;
+}
+
+static bool matches_from(const char *name, const char *typed)
+{
+	for (;; name++, typed++) {
+		if (*name != *typed)
+			name = skip_decoration(name);
+		if (*name != *typed || !*name)
+			return *name == *typed;
+	}
+}
+
+bool function_name_matches(const char *name, const char *typed)
+{
+	if (starts_with(typed, "::"))
+		return matches_from(name, typed + 2);
+	for (const char *at = name; !matches_from(at, typed); at += 2) {
+		while (*at && !starts_with(at, "::"))
+			at = *at == '<' ? skip_decoration(at) : at + 1;
+		if (!*at)
+			return false;
+	}
+	return true;
+}

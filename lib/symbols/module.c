@@ -1,0 +1,276 @@
+/* Opening an ELF file, and what can be told without its debug info. */
+#include "lib/symbols/internal.h"
+
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <libiberty/demangle.h>
+#include <sys/stat.h>
+
+const char *build_id_text(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = allocate(size + 1, 2);
+
+	for (size_t i = 0; i < size; i++)
+		snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+	return name_of(text);
+}
+
+static struct error *open_regular_file(const char *path, int *file)
+{
+	struct stat status;
+
+	/* A profiled program chooses the path, and a FIFO would hang us. */
+	*file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (*file < 0)
+		return error_from_errno("cannot read %s", path);
+	if (fstat(*file, &status) == 0 && S_ISREG(status.st_mode))
+		return NULL;
+	close(*file);
+	return error_new("%s is not a regular file", path);
+}
+
+struct error *module_open(const char *path, struct module **result)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = dwfl_build_id_find_elf,
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+	const unsigned char *id = NULL;
+	GElf_Addr unused;
+	int file;
+
+	TRY(open_regular_file(path, &file));
+
+	struct module *module = NEW(struct module);
+
+	module->path = name_of(path);
+	module->session = must_exist(dwfl_begin(&callbacks));
+	module->handle = dwfl_report_elf(module->session, path, path, file, 0, true);
+	dwfl_report_end(module->session, NULL, NULL);
+	if (!module->handle)
+		close(file);
+	if (!module->handle || !(module->elf = dwfl_module_getelf(module->handle, &unused))) {
+		struct error *error = error_new("cannot read %s: %s", path, dwfl_errmsg(-1));
+
+		module_close(module);
+		return error;
+	}
+
+	const int id_size = dwfl_module_build_id(module->handle, &id, &unused);
+
+	module->build_id = build_id_text(id, id_size > 0 ? id_size : 0);
+	*result = module;
+	return NULL;
+}
+
+void module_close(struct module *module)
+{
+	if (!module)
+		return;
+	EACH (unit, &module->units)
+		unit_clear(unit);
+	CLEAR(&module->units);
+	CLEAR(&module->unit_spans);
+	CLEAR(&module->symbols);
+	dwfl_end(module->session);
+	free(module);
+}
+
+const char *module_path(const struct module *module)
+{
+	return module->path;
+}
+
+const char *module_build_id(const struct module *module)
+{
+	return module->build_id;
+}
+
+int compare_addresses(const void *a, const void *b)
+{
+	const uint64_t *first = a, *second = b;
+
+	return ORDER(*first, *second);
+}
+
+size_t count_up_to(const void *items, size_t count, size_t size, uint64_t address)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (compare_addresses((const char *)items + middle * size, &address) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Among aliases the last one is used, so the plainest name goes last. */
+static int compare_symbols(const void *a, const void *b)
+{
+	const struct symbol *first = a, *second = b;
+
+	return compare_addresses(a, b)			       ?:
+	       ORDER(strspn(second->raw_name, "_"), strspn(first->raw_name, "_")) ?:
+								 ORDER(strlen(second->raw_name), strlen(first->raw_name));
+}
+
+const struct symbol *module_symbols(struct module *module, size_t *count)
+{
+	const int total = module->has_symbol_list ? 0 : dwfl_module_getsymtab(module->handle);
+
+	for (int i = 0; i < total; i++) {
+		GElf_Sym entry;
+		GElf_Addr address;
+		const char *name =
+			dwfl_module_getsym_info(module->handle, i, &entry, &address, NULL, NULL, NULL);
+
+		if (name && *name && GELF_ST_TYPE(entry.st_info) == STT_FUNC &&
+		    entry.st_shndx != SHN_UNDEF && entry.st_size)
+			PUSH(&module->symbols,
+			     (struct symbol){ { address, address + entry.st_size }, name });
+	}
+	if (!module->has_symbol_list)
+		SORT(&module->symbols, compare_symbols);
+	module->has_symbol_list = true;
+	*count = module->symbols.count;
+	return module->symbols.items;
+}
+
+const struct symbol *module_symbol_at(struct module *module, uint64_t address)
+{
+	size_t count;
+	const struct symbol *symbols = module_symbols(module, &count);
+
+	count = COUNT_UP_TO(&module->symbols, address);
+	return count && address < symbols[count - 1].span.end ? &symbols[count - 1] : NULL;
+}
+
+const char *readable_name(const char *raw_name)
+{
+	/* Rust's older mangling has dots of its own. */
+	const bool is_mangled = starts_with(raw_name, "_Z") || starts_with(raw_name, "_R");
+	AUTO_FREE char *plain = is_mangled ? cplus_demangle(raw_name, DMGL_AUTO | DMGL_ANSI) : NULL;
+
+	return plain ? name_of(plain) : name_of_part(raw_name, 1 + strcspn(raw_name + 1, ".@"));
+}
+
+static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	return NULL;
+}
+
+bool module_has_symbols(struct module *module)
+{
+	GElf_Shdr header;
+
+	return find_section(module->elf, SHT_SYMTAB, &header) || module_has_debug_info(module);
+}
+
+bool module_imports(struct module *module, const char *pattern)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = find_section(module->elf, SHT_DYNSYM, &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(module->elf, header.sh_link, symbol.st_name);
+
+		if (name && symbol.st_shndx == SHN_UNDEF && matches_pattern(pattern, name))
+			return true;
+	}
+	return false;
+}
+
+bool module_may_load_more(struct module *module)
+{
+	static const char *const loaders[] = { "dl%open", "exec%", "fexecve", "popen", "posix_spawn%", "system" };
+
+	for (size_t i = 0; i < COUNT_OF(loaders); i++)
+		if (module_imports(module, loaders[i]))
+			return true;
+	return false;
+}
+
+bool module_needs_own_libraries(struct module *module)
+{
+	static const char *const toolchain[] = { "libc.so%",	  "libm.so%",	  "libdl.so%",
+						 "libpthread.so%", "libstdc++.so%", "libgcc_s.so%",
+						 "libgomp.so%",	  "ld-linux%" };
+	GElf_Shdr header;
+	Elf_Scn *section = find_section(module->elf, SHT_DYNAMIC, &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		const char *name = entry.d_tag == DT_NEEDED ?
+					   elf_strptr(module->elf, header.sh_link, entry.d_un.d_val) :
+					   NULL;
+
+		for (size_t j = 0; name && j < COUNT_OF(toolchain); j++)
+			if (matches_pattern(toolchain[j], name))
+				name = NULL;
+		if (name)
+			return true;
+	}
+	return false;
+}
+
+/* The part of the file that segment `index` loads; NULL if there is none. */
+static const uint8_t *segment_bytes(const struct module *module, size_t index, GElf_Phdr *segment)
+{
+	size_t size;
+	const char *file = elf_rawfile(module->elf, &size);
+
+	if (!file || !gelf_getphdr(module->elf, (int)index, segment) || segment->p_type != PT_LOAD ||
+	    segment->p_offset > size || segment->p_filesz > size - segment->p_offset)
+		return NULL;
+	return (const uint8_t *)file + segment->p_offset;
+}
+
+static size_t segment_count(const struct module *module)
+{
+	size_t count;
+
+	return elf_getphdrnum(module->elf, &count) == 0 ? count : 0;
+}
+
+bool module_uses_macros(struct module *module)
+{
+	static const char looked_up[] = "_coz_get_counter";
+	GElf_Phdr segment;
+
+	for (size_t i = 0; i < segment_count(module); i++) {
+		const uint8_t *bytes = segment_bytes(module, i, &segment);
+
+		if (bytes && memmem(bytes, segment.p_filesz, looked_up, sizeof looked_up - 1))
+			return true;
+	}
+	return false;
+}
+
+const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size)
+{
+	GElf_Phdr segment;
+
+	for (size_t i = 0; i < segment_count(module); i++) {
+		const uint8_t *bytes = segment_bytes(module, i, &segment);
+
+		if (bytes && (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz) {
+			*size = segment.p_filesz - (address - segment.p_vaddr);
+			return bytes + (address - segment.p_vaddr);
+		}
+	}
+	return NULL;
+}

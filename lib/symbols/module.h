@@ -1,0 +1,84 @@
+/* One ELF file: its symbols, and its debug info wherever that is kept.
+ * Addresses are the file's own. Strings are names (table.h). Everything is read
+ * when it is first needed. */
+#ifndef COZ_MODULE_H
+#define COZ_MODULE_H
+
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct module;
+
+struct span {
+	uint64_t begin, end;
+};
+
+typedef VECTOR(struct span) span_list;
+
+struct symbol {
+	struct span span;
+	const char *raw_name; /* not a name: it lives as long as the module */
+};
+
+struct function {
+	const char *name;
+	const char *file; /* NULL, with line 0, if there is no debug info */
+	int line;
+};
+
+/* One level of inlining at an address. */
+struct source_frame {
+	const char *file;
+	int line;
+	struct function function;
+};
+
+enum { MOST_INLINED_FRAMES = 64 };
+
+MUST_CHECK struct error *module_open(const char *path, struct module **module);
+void module_close(struct module *module);
+
+static inline void module_close_at(struct module **module)
+{
+	module_close(*module);
+}
+
+const char *module_path(const struct module *module);
+/* In hexadecimal; "" if it has none. */
+const char *module_build_id(const struct module *module);
+const char *build_id_text(const uint8_t *bytes, size_t size);
+
+bool module_has_debug_info(struct module *module);
+/* Whether it has function names beyond those that it exports. */
+bool module_has_symbols(struct module *module);
+/* `pattern` is as for matches_pattern(). */
+bool module_imports(struct module *module, const char *pattern);
+/* Whether it may call dlopen or start another program. */
+bool module_may_load_more(struct module *module);
+/* Whether it is linked with libraries besides the toolchain's. */
+bool module_needs_own_libraries(struct module *module);
+bool module_uses_macros(struct module *module);
+/* The bytes from `address` to the end of its executable segment; NULL outside one. */
+const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size);
+
+/* Sorted by address. */
+const struct symbol *module_symbols(struct module *module, size_t *count);
+const struct symbol *module_symbol_at(struct module *module, uint64_t address);
+/* Demangled, with no parameters and no suffix such as ".cold". */
+const char *readable_name(const char *raw_name);
+
+/* Innermost first. Returns 0 where there is no debug info. */
+size_t module_frames_at(struct module *module, uint64_t address,
+			struct source_frame frames[static MOST_INLINED_FRAMES]);
+
+/* These add the code of a line or function, with all that is inlined into it.
+ * They look only at compilation units that an earlier question has read: code
+ * that was never sampled or named has nothing to add. */
+void module_line_spans(struct module *module, const char *file, int line, span_list *spans);
+void module_function_spans(struct module *module, const struct function *function,
+			   span_list *spans);
+
+#endif

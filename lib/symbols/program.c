@@ -1,0 +1,89 @@
+#include "lib/symbols/program.h"
+
+#include "lib/base/memory.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+
+static bool has_interpreter(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP)
+			return true;
+	return false;
+}
+
+static bool is_go(Elf *elf)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name =
+			gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+
+		if (name && (strcmp(name, ".go.buildinfo") == 0 || strcmp(name, ".note.go.buildid") == 0))
+			return true;
+	}
+	return false;
+}
+
+static struct error *check_elf(const char *path, Elf *elf)
+{
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header))
+		return NULL;
+	if (gelf_getclass(elf) != ELFCLASS64)
+		return error_advise(error_new("%s is a 32-bit program", path), "Build it for x86-64.");
+	if (header.e_machine != EM_X86_64)
+		return error_advise(error_new("%s is for another architecture", path),
+				    "coz runs on x86-64 only.");
+	if (is_go(elf))
+		return error_advise(error_new("%s is a Go program", path),
+				    "Go schedules its own threads, out of coz's sight. Use pprof.");
+	if (!has_interpreter(elf))
+		return error_advise(error_new("%s is statically linked", path),
+				    "coz has to load a library into it. Link it without -static.");
+	return NULL;
+}
+
+/* The loader ignores LD_PRELOAD in a program that gains privileges. */
+static struct error *check_privileges(const char *path)
+{
+	struct statvfs mount;
+	struct stat status;
+
+	if (stat(path, &status) != 0 || (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID)))
+		return NULL;
+	if (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+	    ((status.st_mode & S_ISGID) && status.st_gid != getgid()))
+		return error_advise(error_new("%s is set-uid or set-gid", path),
+				    "Profile a copy without that bit, or run coz as the file's owner.");
+	if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+		return error_advise(error_new("%s has file capabilities", path),
+				    "Profile a copy without them, or run coz as root.");
+	return NULL;
+}
+
+struct error *program_check(const char *path)
+{
+	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+	const bool is_elf = elf && elf_kind(elf) == ELF_K_ELF;
+	struct error *error = is_elf ? check_elf(path, elf) : NULL;
+
+	elf_end(elf);
+	return error ?: is_elf || file < 0 ? check_privileges(path) : NULL;
+}

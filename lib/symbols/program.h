@@ -1,0 +1,10 @@
+/* Tells whether the runtime can be loaded into a program at all. */
+#ifndef COZ_PROGRAM_H
+#define COZ_PROGRAM_H
+
+#include "lib/base/error.h"
+
+/* A script passes: it is its interpreter that gets loaded. */
+MUST_CHECK struct error *program_check(const char *path);
+
+#endif

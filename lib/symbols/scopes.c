@@ -1,0 +1,172 @@
+/* The functions, inlined calls and blocks of a compilation unit. */
+#include "lib/symbols/internal.h"
+
+#include "lib/base/table.h"
+
+#include <dwarf.h>
+
+enum { DEEPEST_NESTING = 512 };
+
+static Dwarf_Word read_number(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word number;
+
+	return dwarf_formudata(attribute, &number) == 0 ? number : 0;
+}
+
+/* A file index counts in the unit that holds the attribute, which LTO and dwz
+ * make another one. libdw's dwarf_decl_file() rejects DWARF 5's index 0. */
+static const char *read_file(const struct unit *unit, Dwarf_Attribute *attribute)
+{
+	struct unit holder = { .folder = unit->folder };
+	Dwarf_Attribute folder;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	size_t count;
+
+	if (!attribute ||
+	    !dwarf_cu_die(attribute->cu, &holder.die, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&holder.die, &files, &count) != 0)
+		return NULL;
+	if (dwarf_attr(&holder.die, DW_AT_comp_dir, &folder))
+		holder.folder = dwarf_formstring(&folder);
+
+	const Dwarf_Word index = read_number(attribute);
+
+	return index < count && (index || version >= 5) ?
+		       unit_path(&holder, dwarf_filesrc(files, index, NULL, NULL)) :
+		       NULL;
+}
+
+/* Returns the new scope, or `parent` if the entry has no code. */
+static int add_scope(struct unit *unit, Dwarf_Die *die, enum scope_kind kind, int parent)
+{
+	const int index = (int)unit->scopes.count;
+	const bool is_nested = kind != SCOPE_FUNCTION && parent != NO_SCOPE;
+	struct scope scope = {
+		.die = *die,
+		.kind = kind,
+		.parent = is_nested ? parent : NO_SCOPE,
+		.depth = is_nested ? unit->scopes.items[parent].depth + 1 : 0,
+	};
+	Dwarf_Addr base, begin, end;
+	Dwarf_Attribute attribute;
+
+	if (kind != SCOPE_FUNCTION && !is_nested)
+		return parent;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &begin, &end)) > 0;) {
+		if (begin <= 1 || begin >= end)
+			continue;
+		PUSH(&unit->spans, (struct scope_span){ { begin, end }, index, scope.depth });
+		/* A function starts at its first range; GDB starts a call at its lowest. */
+		if (!scope.entry || (is_nested && begin < scope.entry))
+			scope.entry = begin;
+	}
+	if (!scope.entry)
+		return kind == SCOPE_FUNCTION ? NO_SCOPE : parent;
+	if (kind == SCOPE_INLINED) {
+		scope.call_file = read_file(unit, dwarf_attr(die, DW_AT_call_file, &attribute));
+		scope.call_line = (int)read_number(dwarf_attr(die, DW_AT_call_line, &attribute));
+	}
+	PUSH(&unit->scopes, scope);
+	return index;
+}
+
+static void walk(struct unit *unit, Dwarf_Die *holder, int parent, int nesting)
+{
+	Dwarf_Die die;
+
+	if (nesting > DEEPEST_NESTING || dwarf_child(holder, &die) != 0)
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			walk(unit, &die, add_scope(unit, &die, SCOPE_FUNCTION, parent), nesting + 1);
+			break;
+		case DW_TAG_inlined_subroutine:
+			walk(unit, &die, add_scope(unit, &die, SCOPE_INLINED, parent), nesting + 1);
+			break;
+		case DW_TAG_lexical_block:
+			walk(unit, &die, add_scope(unit, &die, SCOPE_BLOCK, parent), nesting + 1);
+			break;
+		case DW_TAG_namespace:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+			walk(unit, &die, parent, nesting + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+	const struct scope_span *first = a, *second = b;
+
+	return compare_addresses(a, b) ?: ORDER(first->depth, second->depth);
+}
+
+void unit_read_scopes(struct unit *unit)
+{
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
+
+	if (unit->has_scopes)
+		return;
+	unit->has_scopes = true;
+	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	walk(unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, NO_SCOPE, 0);
+	SORT(&unit->spans, compare_spans);
+}
+
+int unit_scope_at(struct unit *unit, uint64_t address)
+{
+	unit_read_scopes(unit);
+	for (size_t i = COUNT_UP_TO(&unit->spans, address); i--;) {
+		const struct scope_span *span = &unit->spans.items[i];
+
+		if (address < span->span.end)
+			return span->scope;
+		if (span->depth == 0)
+			break;
+	}
+	return NO_SCOPE;
+}
+
+static const char *read_string(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+const struct function *unit_function(struct unit *unit, int index)
+{
+	struct scope *scope = &unit->scopes.items[index];
+	struct function *function = &scope->function;
+	Dwarf_Attribute attribute;
+
+	if (function->name)
+		return function;
+
+	/* Only the mangled name tells the namespace and the class. */
+	const char *mangled = read_string(&scope->die, DW_AT_linkage_name) ?:
+				      read_string(&scope->die, DW_AT_MIPS_linkage_name);
+	const char *plain = read_string(&scope->die, DW_AT_name);
+
+	if (mangled && *mangled && (!plain || mangled[0] == '_'))
+		function->name = readable_name(mangled);
+	else
+		function->name = name_of(plain ?: "?");
+	function->file = read_file(unit, dwarf_attr_integrate(&scope->die, DW_AT_decl_file, &attribute));
+	function->line = (int)read_number(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
+	if (!function->file || !function->line) {
+		const struct row *row = unit_row_at(unit, scope->entry);
+
+		function->file = row ? row->file : NULL;
+		function->line = row ? row->line : 0;
+	}
+	return function;
+}

@@ -1,0 +1,281 @@
+/* Finds a location in a module, as GDB would. */
+#include "lib/symbols/location.h"
+
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+#include "lib/symbols/internal.h"
+
+#include <inttypes.h>
+
+static void add_match(struct search *search, uint64_t address, struct source_frame source)
+{
+	EACH (match, &search->matches)
+		if (match->address == address && match->source.file == source.file &&
+		    match->source.function.name == source.function.name)
+			return;
+	PUSH(&search->matches, (struct match){ address, source });
+}
+
+static int enclosing_function(const struct unit *unit, int scope)
+{
+	while (scope != NO_SCOPE && unit->scopes.items[scope].kind == SCOPE_BLOCK)
+		scope = unit->scopes.items[scope].parent;
+	return scope;
+}
+
+static struct source_frame source_in_scope(struct unit *unit, int scope, const char *file, int line)
+{
+	const int function = enclosing_function(unit, scope);
+
+	return (struct source_frame){ file, line,
+				      function == NO_SCOPE ? (struct function){ .name = name_of("?") } :
+							     *unit_function(unit, function) };
+}
+
+static void note_line(struct search *search, const char *file, int line)
+{
+	search->known_file = file;
+	if (line < search->location.line && line > search->line_before)
+		search->line_before = line;
+	if (line > search->location.line && (!search->line_after || line < search->line_after))
+		search->line_after = line;
+}
+
+static bool unit_mentions(struct unit *unit, struct search *search)
+{
+	const char *base = path_base(search->location.file);
+	Dwarf_Files *files;
+	size_t count;
+	bool found = false;
+
+	if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
+		return false;
+	for (size_t i = 0; i < count && !found; i++) {
+		const char *file = dwarf_filesrc(files, i, NULL, NULL);
+
+		if (file && strcmp(path_base(file), base) == 0)
+			found = path_ends_with(unit_path(unit, file), search->location.file);
+		if (file && !found && !search->known_file && path_base(file)[0] == base[0])
+			suggestions_offer(&search->suggestions, name_of(path_base(file)));
+	}
+	return found;
+}
+
+static void match_line_in_unit(struct search *search, struct module *module, struct unit *unit,
+			       int line)
+{
+	const bool for_point = search->purpose == FOR_POINT;
+	const char *last_file = NULL;
+	bool is_wanted_file = false;
+	AUTO_FREE VECTOR(int) scopes_done = { 0 };
+
+	unit_read_rows(unit);
+	EACH (row, &unit->rows) {
+		if (row->file != last_file)
+			is_wanted_file = row->file && path_ends_with(row->file, search->location.file);
+		last_file = row->file;
+		if (!is_wanted_file || (for_point && !row->is_statement))
+			continue;
+		/* An experiment needs instructions; a mere mark in the table has none. */
+		if (!for_point && row + 1 < unit->rows.items + unit->rows.count &&
+		    row[1].address == row->address)
+			continue;
+		/* Rows of code that the linker dropped are left near address 0. */
+		if (module_unit_at(module, row->address) != unit)
+			continue;
+		note_line(search, row->file, row->line);
+		if (row->line != line)
+			continue;
+
+		const int scope = unit_scope_at(unit, row->address);
+		bool is_new = true;
+
+		EACH (done, &scopes_done)
+			is_new &= *done != scope;
+		PUSH(&scopes_done, scope);
+		if (is_new)
+			add_match(search, row->address, source_in_scope(unit, scope, row->file, line));
+	}
+}
+
+/* A line whose only code is a call that was inlined. */
+static void match_inlined_calls(struct search *search, struct unit *unit)
+{
+	unit_read_scopes(unit);
+	EACH (scope, &unit->scopes) {
+		if (!scope->call_file || !path_ends_with(scope->call_file, search->location.file))
+			continue;
+		note_line(search, scope->call_file, scope->call_line);
+		if (scope->call_line == search->location.line)
+			add_match(search, scope->entry,
+				  source_in_scope(unit, scope->parent, scope->call_file, scope->call_line));
+	}
+}
+
+static void search_line(struct search *search, struct module *module)
+{
+	AUTO_FREE VECTOR(struct unit *) units = { 0 };
+
+	EACH (unit, &module->units)
+		if (unit_mentions(unit, search))
+			PUSH(&units, unit);
+	EACH (unit, &units)
+		match_line_in_unit(search, module, *unit, search->location.line);
+	if (search->purpose == FOR_EXPERIMENT || search->matches.count == 0)
+		EACH (unit, &units)
+			match_inlined_calls(search, *unit);
+	if (search->purpose == FOR_EXPERIMENT || search->matches.count || !search->line_after)
+		return;
+
+	/* Slide to the next line with code, but never into the next function. */
+	const int next = search->line_after;
+	size_t kept = 0;
+
+	EACH (unit, &units)
+		match_line_in_unit(search, module, *unit, next);
+	EACH (match, &search->matches)
+		if (match->source.function.line && match->source.function.line <= search->location.line)
+			search->matches.items[kept++] = *match;
+	search->matches.count = kept;
+}
+
+static bool is_wanted_function(struct search *search, const struct function *function)
+{
+	const struct location *wanted = &search->location;
+
+	if (function_name_matches(function->name, wanted->function))
+		return !wanted->file || (function->file && path_ends_with(function->file, wanted->file));
+	if (!search->found && !search->matches.count)
+		suggestions_offer(&search->suggestions, function->name);
+	return false;
+}
+
+/* GCC may split the body off a function, and inline it back or jump to it. The
+ * part has the function's name, but entering it is no new call. */
+static bool continues_same_call(struct module *module, struct unit *unit, int index)
+{
+	const struct scope *scope = &unit->scopes.items[index];
+	const struct function *function = unit_function(unit, index);
+
+	if (scope->kind == SCOPE_FUNCTION) {
+		const struct symbol *symbol = module_symbol_at(module, scope->entry);
+
+		return symbol && strstr(symbol->raw_name, ".part.");
+	}
+
+	const int caller = enclosing_function(unit, scope->parent);
+
+	return caller != NO_SCOPE && unit_function(unit, caller)->name == function->name &&
+	       scope->call_line == function->line;
+}
+
+static void search_scopes(struct search *search, struct module *module)
+{
+	EACH (unit, &module->units) {
+		unit_read_scopes(unit);
+		for (int i = 0; i < (int)unit->scopes.count; i++) {
+			const struct scope *scope = &unit->scopes.items[i];
+
+			if (scope->kind == SCOPE_BLOCK)
+				continue;
+
+			const struct function *function = unit_function(unit, i);
+
+			if (is_wanted_function(search, function) && !continues_same_call(module, unit, i))
+				add_match(search, scope->entry,
+					  (struct source_frame){ function->file, function->line, *function });
+		}
+	}
+}
+
+static void add_address(struct search *search, struct module *module, uint64_t address,
+			bool symbols_only)
+{
+	struct source_frame frames[MOST_INLINED_FRAMES];
+	const size_t count = symbols_only ? 0 : module_frames_at(module, address, frames);
+	const struct symbol *symbol = module_symbol_at(module, address);
+	const struct source_frame bare = {
+		.function.name = symbol ? readable_name(symbol->raw_name) : name_of("?")
+	};
+
+	add_match(search, address, count ? frames[count - 1] : bare);
+}
+
+static void search_symbols(struct search *search, struct module *module, bool symbols_only)
+{
+	size_t count;
+	const struct symbol *symbols = module_symbols(module, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const char *raw_name = symbols[i].raw_name;
+		const struct function function = { .name = readable_name(raw_name) };
+
+		if (strcmp(raw_name, search->location.function) == 0 ||
+		    (is_wanted_function(search, &function) && !strstr(raw_name, ".cold") &&
+		     !strstr(raw_name, ".part.")))
+			add_address(search, module, symbols[i].span.begin, symbols_only);
+	}
+}
+
+void search_module(struct search *search, struct module *module, bool symbols_only)
+{
+	const struct location *location = &search->location;
+	const bool has_debug_info = !symbols_only && module_has_debug_info(module);
+	size_t size;
+
+	search->matches.count = 0;
+	search->saw_debug_info |= has_debug_info;
+	search->suggestions.wanted = location->function ?: path_base(location->file ?: "");
+	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address, &size))
+		add_address(search, module, location->address, symbols_only);
+	if (location->kind == LOCATION_LINE && has_debug_info)
+		search_line(search, module);
+	if (location->kind == LOCATION_FUNCTION && has_debug_info)
+		search_scopes(search, module);
+	if (location->kind == LOCATION_FUNCTION && !search->matches.count && !location->file)
+		search_symbols(search, module, symbols_only);
+	search->found |= search->matches.count > 0;
+}
+
+bool search_may_succeed_later(const struct search *search)
+{
+	return !search->known_file;
+}
+
+static struct error *explain_missing_line(const struct search *search)
+{
+	struct error *error = error_new("no code at %s", search->location.text);
+
+	if (search->line_before && search->line_after)
+		return error_advise(error, "The nearest lines with code are %d and %d.",
+				    search->line_before, search->line_after);
+	return error_advise(error, "The nearest line with code is %d.",
+			    search->line_before ?: search->line_after);
+}
+
+struct error *search_explain_failure(const struct search *search)
+{
+	const struct location *location = &search->location;
+	struct error *error;
+
+	if (location->kind == LOCATION_ADDRESS)
+		return error_advise(error_new("no code at address 0x%" PRIx64, location->address),
+				    "Give the address as nm or objdump shows it in the executable.");
+	if (search->known_file)
+		return explain_missing_line(search);
+	if (location->kind == LOCATION_LINE)
+		error = error_new("no code from a source file named %s", location->file);
+	else
+		error = error_new("no function named %s", location->text);
+	if (!search->saw_debug_info)
+		return error_advise(suggestions_advise(&search->suggestions, error),
+				    "The program has no debug info. Build it with -g, and do not strip it.");
+	suggestions_advise(&search->suggestions, error);
+	return error->remedy ? error :
+			       error_advise(error, "Check the spelling, and that it was built with -g.");
+}
+
+void search_clear(struct search *search)
+{
+	CLEAR(&search->matches);
+}

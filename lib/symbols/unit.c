@@ -1,0 +1,132 @@
+/* Compilation units, and their line tables. */
+#include "lib/symbols/internal.h"
+
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+#include <dwarf.h>
+
+static void add_unit(struct module *module, Dwarf_Die *die)
+{
+	const size_t spans_before = module->unit_spans.count;
+	Dwarf_Addr base, begin, end;
+	Dwarf_Attribute attribute;
+
+	/* Code that the linker dropped is left at address 0. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &begin, &end)) > 0;)
+		if (begin > 1 && begin < end)
+			PUSH(&module->unit_spans,
+			     (struct unit_span){ { begin, end }, module->units.count });
+	if (module->unit_spans.count > spans_before)
+		PUSH(&module->units,
+		     (struct unit){ .die = *die,
+				    .folder = dwarf_formstring(
+					    dwarf_attr(die, DW_AT_comp_dir, &attribute)) });
+}
+
+void module_list_units(struct module *module)
+{
+	Dwarf_Addr bias;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	uint8_t type;
+
+	if (module->has_unit_list)
+		return;
+	module->has_unit_list = true;
+
+	/* .debug_aranges would be quicker, but Clang leaves it out. */
+	Dwarf *dwarf = dwfl_module_getdwarf(module->handle, &bias);
+
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			add_unit(module, &die);
+	SORT(&module->unit_spans, compare_addresses);
+}
+
+bool module_has_debug_info(struct module *module)
+{
+	module_list_units(module);
+	return module->units.count > 0;
+}
+
+struct unit *module_unit_at(struct module *module, uint64_t address)
+{
+	module_list_units(module);
+
+	const size_t count = COUNT_UP_TO(&module->unit_spans, address);
+	const struct unit_span *found = count ? &module->unit_spans.items[count - 1] : NULL;
+
+	return found && address < found->span.end ? &module->units.items[found->unit] : NULL;
+}
+
+void unit_clear(struct unit *unit)
+{
+	CLEAR(&unit->rows);
+	CLEAR(&unit->scopes);
+	CLEAR(&unit->spans);
+}
+
+const char *unit_path(const struct unit *unit, const char *file)
+{
+	if (!file)
+		return NULL;
+
+	/* libdw has already joined some names to the folder, even to a relative one. */
+	const bool is_whole = file[0] == '/' || !unit->folder ||
+			      (starts_with(file, unit->folder) && file[strlen(unit->folder)] == '/');
+	AUTO_FREE char *path = is_whole ? copy_string(file) : text_format("%s/%s", unit->folder, file);
+
+	path_tidy(path);
+	return name_of(path);
+}
+
+static struct row read_row(const struct unit *unit, Dwarf_Line *line, struct table *paths)
+{
+	const char *file = dwarf_linesrc(line, NULL, NULL);
+	struct row row = { 0 };
+	bool ends = false;
+
+	dwarf_lineaddr(line, &row.address);
+	dwarf_lineendsequence(line, &ends);
+	if (ends || !file)
+		return row;
+	dwarf_lineno(line, &row.line);
+	dwarf_linebeginstatement(line, &row.is_statement);
+	row.file = table_get(paths, KEY(file), 0);
+	if (!row.file) {
+		row.file = unit_path(unit, file);
+		table_put(paths, KEY(file), 0, (void *)row.file);
+	}
+	return row;
+}
+
+void unit_read_rows(struct unit *unit)
+{
+	struct table paths = { 0 };
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (unit->has_rows)
+		return;
+	unit->has_rows = true;
+	if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		const struct row row = read_row(unit, dwarf_onesrcline(lines, i), &paths);
+
+		/* Line 0 is code that the compiler made up: it joins the line before. */
+		if (!row.file || row.line > 0)
+			PUSH(&unit->rows, row);
+	}
+	table_clear(&paths, NULL);
+}
+
+const struct row *unit_row_at(struct unit *unit, uint64_t address)
+{
+	unit_read_rows(unit);
+
+	const size_t count = COUNT_UP_TO(&unit->rows, address);
+
+	return count && unit->rows.items[count - 1].file ? &unit->rows.items[count - 1] : NULL;
+}

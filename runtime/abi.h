@@ -1,0 +1,282 @@
+/* The whole boundary between the runtime, the controller and the GDB plug-in.
+ *
+ * A profile has two mappings. Every profiled process can write `coz_shared`,
+ * so the controller checks whatever it reads there. Only the controller can
+ * write `coz_plan`. Times are nanoseconds of CLOCK_MONOTONIC. Each comment
+ * opens with who writes the field: R the runtime, C the controller.
+ */
+#ifndef COZ_ABI_H
+#define COZ_ABI_H
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define COZ_ABI_VERSION 1
+
+/* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
+#define COZ_SIGNAL SIGURG
+
+/* Holds a socket name and then a token, COZ_SESSION_PART characters each. */
+#define COZ_SESSION_VARIABLE "COZ_SESSION"
+/* Set for a load generator: it shares the clock but offers no candidates. */
+#define COZ_LOAD_VARIABLE "COZ_LOAD"
+#define COZ_SOCKET_PREFIX "coz-"
+
+/* GDB breaks on this empty function once the program's addresses are final. */
+#define COZ_READY_FUNCTION "coz_runtime_ready"
+
+/* The plug-in leaves the next script for GDB to run on this descriptor. */
+#define COZ_GDB_SCRIPT_DESCRIPTOR 777
+
+/* The plug-in and its controller exchange messages of words. A word is `+`, its
+ * text and a NUL; one more NUL ends the message. A request is its name, GDB's
+ * working folder, and its own words (cli/serve.c). A reply is "ok" or "error",
+ * the text to show, and any data. */
+
+#define COZ_OWN_LINE __attribute__((aligned(64)))
+
+enum {
+	COZ_SESSION_PART = 24,
+	COZ_MAX_PROCESSES = 8192,
+	COZ_MAX_THREADS = 65536,
+	COZ_MAX_CORES = 1024,
+	COZ_MAX_MODULES = 4096,
+	COZ_MAX_PROCESS_MODULES = 1020,
+	COZ_MAX_MACRO_POINTS = 1024,
+	COZ_MAX_COUNTERS = 32768,
+	COZ_MAX_NAME = 1016,
+	COZ_MAX_PATH = 4048,
+	COZ_MAX_BUILD_ID = 32,
+	COZ_MAX_FRAMES = 256,
+	COZ_MAX_SLEEP_FRAMES = 23,
+	COZ_MAX_RANGES = 16384,
+	COZ_LANES = 32,
+	COZ_RINGS = 32,
+	COZ_RING_WORDS = 16384,
+	COZ_STAMPS = 4096,
+	COZ_FULL_SPEEDUP = 100,
+};
+
+/* A place in the code, the same in every process: a module and an address in
+ * its ELF file. Module 0 is code that belongs to no file. */
+typedef uint64_t coz_place;
+
+static inline coz_place coz_place_make(uint32_t module, uint64_t address)
+{
+	return (uint64_t)module << 48 | (address & ((UINT64_C(1) << 48) - 1));
+}
+
+static inline uint32_t coz_place_module(coz_place place)
+{
+	return place >> 48;
+}
+
+static inline uint64_t coz_place_address(coz_place place)
+{
+	return place & ((UINT64_C(1) << 48) - 1);
+}
+
+struct coz_range {
+	coz_place begin, end;
+};
+
+/* R: an ELF file that some process has loaded. `ready` is set last. */
+struct coz_module {
+	_Atomic uint32_t ready;
+	uint32_t is_executable;
+	uint32_t build_id_size;
+	uint32_t padding;
+	uint8_t build_id[COZ_MAX_BUILD_ID];
+	char path[COZ_MAX_PATH];
+};
+
+struct coz_loaded_module {
+	uint32_t module;
+	uint32_t padding;
+	uint64_t bias;
+};
+
+enum coz_slot_state { COZ_SLOT_FREE, COZ_SLOT_CLAIMED, COZ_SLOT_READY };
+
+/* One image of one process: exec takes a new slot. C frees it. */
+struct coz_process {
+	int32_t pid;                      /* R */
+	uint32_t is_load;                 /* R */
+	uint64_t serial;                  /* R: counts images from 1 */
+	uint64_t image;                   /* R: the serial of the ancestor that did the exec */
+	uint64_t began;                   /* R */
+	_Atomic uint32_t modules_changed; /* R: counts changes to `modules` */
+	_Atomic uint32_t modules_seen;    /* C: the change dealt with; a futex */
+	_Atomic uint32_t module_count;    /* R */
+	uint32_t inherited_modules;       /* R: how many of them came with fork */
+	uint32_t padding[4];
+	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
+};
+
+struct coz_thread {
+	_Atomic int32_t tid;          /* R: 0 between threads */
+	_Atomic int32_t perf_tid;     /* C: the thread that a perf event samples */
+	_Atomic uint64_t samples;     /* R: this and the totals below, since it began */
+	_Atomic uint64_t ran;         /* R */
+	_Atomic uint64_t paused;      /* R */
+	_Atomic uint64_t blocked;     /* R */
+	_Atomic uint64_t idle;        /* R: the part of `blocked` ended from outside */
+	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
+	_Atomic uint64_t sleep_share; /* R: its share when that began */
+	_Atomic uint64_t sleep_depth; /* R */
+	coz_place sleep_stack[COZ_MAX_SLEEP_FRAMES]; /* R */
+} COZ_OWN_LINE;
+
+/* R: what happened on one core. */
+struct coz_core {
+	_Atomic uint64_t share; /* the delay that the core has sat out */
+	_Atomic uint64_t paused;
+	_Atomic uint64_t credited;
+	_Atomic uint64_t samples;
+	_Atomic uint64_t selected_samples;
+	_Atomic uint64_t handoffs;
+} COZ_OWN_LINE;
+
+/* R: the last thread to wake whoever waits on `key`. */
+struct coz_stamp {
+	_Atomic uint64_t key, share, time;
+} COZ_OWN_LINE;
+
+enum coz_point_kind { COZ_POINT_THROUGHPUT = 1, COZ_POINT_BEGIN = 2, COZ_POINT_END = 3 };
+
+/* R: a point named by a macro. Its index is also its counter's. */
+struct coz_macro_point {
+	_Atomic uint32_t state;
+	uint32_t kind;
+	char name[COZ_MAX_NAME];
+};
+
+/* R. A timed visit adds (virtual time << 8) + 1 to `times`. The low byte then
+ * follows `visits`, which tells a reader whether the two belong together. */
+struct coz_counter {
+	_Atomic uint64_t visits, times;
+};
+
+enum coz_sample_kind {
+	COZ_SAMPLE_CPU,
+	COZ_SAMPLE_WAIT, /* asleep, or waiting for a disk or an outside service */
+	COZ_SAMPLE_IDLE, /* waiting for another thread, or for new work */
+	COZ_SAMPLE_KINDS,
+};
+
+/* A sample in a ring is these words, then its frames, innermost first. */
+enum coz_sample_word {
+	COZ_WORD_TAG,    /* ~position, written last */
+	COZ_WORD_SHAPE,  /* depth | kind << 16 | is_load << 24 */
+	COZ_WORD_WEIGHT, /* the time that it stands for */
+	COZ_WORD_FRAMES,
+};
+
+/* R: never blocks a writer; a slow reader loses the oldest samples. */
+struct coz_ring {
+	_Atomic uint64_t head COZ_OWN_LINE;
+	_Atomic uint64_t words[COZ_RING_WORDS] COZ_OWN_LINE;
+};
+
+enum coz_trouble {
+	COZ_TROUBLE_PROCESSES,
+	COZ_TROUBLE_THREADS,
+	COZ_TROUBLE_MODULES,
+	COZ_TROUBLE_POINTS,
+	COZ_TROUBLE_DEPTH,
+	COZ_TROUBLE_TIMER,
+	COZ_TROUBLE_IO_URING,
+	COZ_TROUBLES,
+};
+
+struct coz_shared {
+	_Atomic uint64_t delay COZ_OWN_LINE;    /* R, C: the largest share; never falls */
+	_Atomic uint32_t doorbell COZ_OWN_LINE; /* R: wakes the controller; a futex */
+	_Atomic uint32_t process_limit;         /* R: no slot from here on was ever used */
+	_Atomic uint32_t thread_limit;          /* R: likewise */
+	_Atomic uint32_t core_limit;            /* R: likewise */
+	_Atomic uint32_t listeners;             /* R: counts calls to listen() */
+	_Atomic uint64_t last_serial;           /* R */
+	_Atomic uint64_t troubles[COZ_TROUBLES]; /* R: how often each limit was met */
+
+	_Atomic uint32_t process_states[COZ_MAX_PROCESSES]; /* R claims, C frees */
+	_Atomic uint32_t thread_owners[COZ_MAX_THREADS];    /* likewise; process slot + 1 */
+	_Atomic uint64_t module_keys[COZ_MAX_MODULES];      /* R: a hash table */
+
+	struct coz_core cores[COZ_MAX_CORES];
+	struct coz_stamp stamps[COZ_STAMPS];
+	struct coz_ring rings[COZ_RINGS];
+	/* A count is the sum over lanes, so that threads do not share a cache line. */
+	struct coz_counter counters[COZ_LANES][COZ_MAX_COUNTERS];
+	struct coz_macro_point macro_points[COZ_MAX_MACRO_POINTS];
+	struct coz_thread threads[COZ_MAX_THREADS];
+	struct coz_module modules[COZ_MAX_MODULES];
+	struct coz_process processes[COZ_MAX_PROCESSES];
+};
+
+/* The code under test: sorted ranges that do not overlap. */
+struct coz_selection {
+	_Atomic uint64_t count;
+	struct coz_range ranges[COZ_MAX_RANGES];
+};
+
+/* C writes all of this. */
+struct coz_plan {
+	/* The first word of a robust mutex: the kernel clears its owner if C is killed. */
+	_Atomic uint32_t controller;
+	uint32_t rest_of_mutex[15];
+	uint32_t period;              /* of CPU time, between samples */
+	int32_t perf_marker;          /* the si_fd of a perf event's signal */
+	uint32_t debugged;            /* the first process runs under GDB */
+	_Atomic uint32_t sampling;    /* 0 while nothing is being recorded */
+	_Atomic uint32_t hold;        /* new modules wait for `modules_seen` */
+	_Atomic uint32_t selection;   /* counts selections; the low bit picks one */
+	_Atomic uint32_t speedup;     /* in percent; 0 means that nobody pauses */
+	uint32_t padding;
+	_Atomic uint64_t floor;       /* debts from before this delay are cancelled */
+	_Atomic uint64_t began;       /* when the speedup was set */
+	_Atomic uint64_t lease;       /* nobody pauses after this, should C be stopped */
+	struct coz_selection selections[2];
+};
+
+/* A new image sends this. The answer is one byte, with the descriptors of
+ * `coz_shared` and `coz_plan`. */
+struct coz_hello {
+	uint32_t version;
+	char token[COZ_SESSION_PART];
+};
+
+/* Raises `*value` to at least `least`. */
+static inline void coz_raise(_Atomic uint64_t *value, uint64_t least)
+{
+	uint64_t seen = atomic_load_explicit(value, memory_order_relaxed);
+
+	while (seen < least && !atomic_compare_exchange_weak(value, &seen, least))
+		continue;
+}
+
+/* Whether any of the frames lies in the selection. */
+static inline int coz_selection_holds(const struct coz_selection *selection,
+				      const coz_place *frames, uint64_t depth)
+{
+	const uint64_t count = selection->count;
+
+	for (uint64_t i = 0; i < depth; i++) {
+		uint64_t low = 0, high = count;
+
+		while (low < high) {
+			const uint64_t middle = (low + high) / 2;
+
+			if (selection->ranges[middle].end <= frames[i])
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		if (low < count && selection->ranges[low].begin <= frames[i])
+			return 1;
+	}
+	return 0;
+}
+
+#endif

@@ -1,0 +1,95 @@
+/* The entry points behind coz.h. */
+#include "runtime/wrap/wrapper.h"
+
+#include <string.h>
+
+struct coz_counter *_coz_get_counter(int kind, const char *name);
+void _coz_time_visit(struct coz_counter *counter);
+void _coz_add_delays(void);
+void _coz_pre_block(void);
+void _coz_post_block(int skip);
+
+/* Two threads may race to add the same name; the controller adds them up. */
+static int find_point(uint32_t kind, const char *name)
+{
+	for (int i = 0; i < COZ_MAX_MACRO_POINTS; i++) {
+		struct coz_macro_point *point = &runtime.shared->macro_points[i];
+		uint32_t state = COZ_SLOT_FREE;
+
+		if (LOAD(point->state) == state &&
+		    atomic_compare_exchange_strong(&point->state, &state, COZ_SLOT_CLAIMED)) {
+			point->kind = kind;
+			memcpy(point->name, name, strnlen(name, COZ_MAX_NAME - 1));
+			point->state = COZ_SLOT_READY;
+			return i;
+		}
+		if (point->state == COZ_SLOT_READY && point->kind == kind &&
+		    strncmp(point->name, name, COZ_MAX_NAME - 1) == 0)
+			return i;
+	}
+	trouble(COZ_TROUBLE_POINTS);
+	return -1;
+}
+
+EXPORT struct coz_counter *_coz_get_counter(int kind, const char *name)
+{
+	/* Some callers do not check for NULL. */
+	static struct coz_counter unread;
+
+	process_start(); /* a library's constructor may run before ours */
+	if (!runtime.shared || !name || kind < COZ_POINT_THROUGHPUT || kind > COZ_POINT_END)
+		return &unread;
+
+	const struct thread *thread = this_thread;
+	const size_t lane = thread ? (thread->slot - runtime.shared->threads) % COZ_LANES : 0;
+	const int index = find_point(kind, name);
+
+	return index < 0 ? &unread : &runtime.shared->counters[lane][index];
+}
+
+EXPORT void _coz_time_visit(struct coz_counter *counter)
+{
+	struct thread *thread = current_thread();
+	uint64_t time = 0;
+
+	/* The step ends here, so that what came before is credited before. */
+	wait_wake(thread, CALL_SITE(thread), 0);
+	if (thread)
+		time = thread->wall_mark - thread->share;
+	else if (runtime.shared)
+		time = wall_time() - LOAD(runtime.shared->delay);
+	counter->times += (time << 8) + 1;
+	counter->visits++;
+}
+
+EXPORT void _coz_add_delays(void)
+{
+	struct thread *thread = current_thread();
+
+	if (thread && delay_may_be_owed(thread))
+		wait_wake(thread, CALL_SITE(thread), 0);
+}
+
+EXPORT void _coz_pre_block(void)
+{
+	struct thread *thread = current_thread();
+
+	if (thread)
+		thread->block_began = wait_begin(thread, CALL_SITE(thread), 0).began;
+}
+
+EXPORT void _coz_post_block(int skip)
+{
+	struct thread *thread = current_thread();
+
+	if (!thread || !thread->block_began)
+		return;
+
+	struct wait wait = { .thread = thread, .site = CALL_SITE(thread), .began = thread->block_began };
+
+	/* The wait may have been a spin, which no clock shows as blocked. */
+	if (skip)
+		wait.blocked = wall_time() - wait.began;
+	thread->block_began = 0;
+	wait_finish(&wait, skip ? WAIT_WOKEN : WAIT_TIMEOUT, 0);
+}

@@ -1,0 +1,26 @@
+/* Finds the functions that the runtime's wrappers stand in front of. */
+#ifndef COZ_RUNTIME_REAL_H
+#define COZ_RUNTIME_REAL_H
+
+#define EXPORT __attribute__((visibility("default")))
+
+struct real_function {
+	void *address;
+	const char *name;
+};
+
+/* The next definition of `name`. Each use adds itself to a table. */
+#define REAL(name)                                                                            \
+	({                                                                                    \
+		static struct real_function real_                                             \
+			__attribute__((section("coz_real"), used, aligned(16))) = { 0, #name }; \
+		(__typeof__(&(name)))(__builtin_expect(!!real_.address, 1) ? real_.address :  \
+									     real_find(&real_)); \
+	})
+
+void *real_find(struct real_function *function);
+
+/* Fills in the whole table, since dlsym is not safe in a signal handler. */
+void real_find_all(void);
+
+#endif

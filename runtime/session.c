@@ -1,0 +1,81 @@
+#include "runtime/session.h"
+
+#include "runtime/x86_64/arch.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+static bool say_hello(long channel, const char *session)
+{
+	/* A controller that has been stopped must not hang the program. */
+	const struct timeval patience = { .tv_sec = 5 };
+	struct sockaddr_un address = { AF_UNIX, "\0" COZ_SOCKET_PREFIX };
+	struct coz_hello hello = { .version = COZ_ABI_VERSION };
+	const size_t prefix = sizeof COZ_SOCKET_PREFIX;
+
+	memcpy(address.sun_path + prefix, session, COZ_SESSION_PART);
+	memcpy(hello.token, session + COZ_SESSION_PART, COZ_SESSION_PART);
+	SYSCALL(setsockopt, channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	SYSCALL(setsockopt, channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+	return SYSCALL(connect, channel, &address,
+		       offsetof(struct sockaddr_un, sun_path) + prefix + COZ_SESSION_PART) == 0 &&
+	       SYSCALL(sendto, channel, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello;
+}
+
+static bool receive_files(long channel, int files[static 2])
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(2 * sizeof(int))];
+	} control = { 0 };
+	char byte;
+	struct iovec data = { &byte, 1 };
+	struct msghdr message = { .msg_iov = &data,
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof control };
+	long size;
+
+	do
+		size = SYSCALL(recvmsg, channel, &message, MSG_CMSG_CLOEXEC);
+	while (size == -EINTR);
+	if (size != 1 || control.header.cmsg_len < CMSG_LEN(sizeof(int)))
+		return false;
+	memcpy(files, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
+	return true;
+}
+
+static void *map_and_close(int file, size_t size, int protection)
+{
+	const long address = SYSCALL(mmap, 0, size, protection, MAP_SHARED, file, 0);
+
+	SYSCALL(close, file);
+	if (address < 0)
+		return NULL;
+	/* Dumping would fill in every page of it. */
+	SYSCALL(madvise, address, size, MADV_DONTDUMP);
+	return (void *)address;
+}
+
+bool session_join(const char *session, struct coz_shared **shared, const struct coz_plan **plan)
+{
+	int files[2] = { -1, -1 };
+
+	if (strlen(session) != (size_t)2 * COZ_SESSION_PART)
+		return false;
+
+	const long channel = SYSCALL(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	const bool answered =
+		channel >= 0 && say_hello(channel, session) && receive_files(channel, files);
+
+	SYSCALL(close, channel);
+	if (!answered)
+		return false;
+	*shared = map_and_close(files[0], sizeof **shared, PROT_READ | PROT_WRITE);
+	*plan = map_and_close(files[1], sizeof **plan, PROT_READ);
+	return *shared && *plan;
+}

@@ -1,0 +1,119 @@
+#include "runtime/signal/channels.h"
+
+#include "runtime/signal/state.h"
+
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+/* libc closes descriptors without passing a wrapper, so entries go stale. A
+ * stale or torn entry costs accuracy for a moment, and nothing else. */
+#define FRESH_FOR MILLISECONDS(500)
+
+enum { REMEMBERED = 16384 };
+
+static struct entry {
+	struct channel channel;
+	uint64_t checked, inode;
+	int descriptor;
+	bool connected;
+} entries[REMEMBERED];
+
+static struct entry *entry_of(int descriptor)
+{
+	return &entries[(unsigned)descriptor % REMEMBERED];
+}
+
+/* Ports and paths are enough to tell the ends apart; a wildcard host is not. */
+uint64_t channel_address_key(const struct sockaddr *address, socklen_t size)
+{
+	const size_t path = offsetof(struct sockaddr_un, sun_path);
+
+	if (!address || size <= path)
+		return 0;
+	if (address->sa_family == AF_INET || address->sa_family == AF_INET6)
+		return hash_mix('p', ((const struct sockaddr_in *)address)->sin_port);
+	if (address->sa_family != AF_UNIX)
+		return 0;
+
+	const char *name = ((const struct sockaddr_un *)address)->sun_path;
+	const size_t room = smaller(size, sizeof(struct sockaddr_un)) - path;
+
+	return hash_bytes('u', name, name[0] ? strnlen(name, room) : room);
+}
+
+static struct channel identify_socket(int descriptor, bool connected)
+{
+	const enum channel_kind kind = connected ? CHANNEL_CLIENT : CHANNEL_SERVER;
+	struct sockaddr_storage address = { 0 };
+	socklen_t size = sizeof address;
+
+	SYSCALL(getsockname, descriptor, &address, &size);
+
+	const uint64_t local = channel_address_key((struct sockaddr *)&address, size);
+
+	size = sizeof address;
+	if (SYSCALL(getpeername, descriptor, &address, &size) != 0)
+		return (struct channel){ local, 0, kind };
+
+	const uint64_t peer = channel_address_key((struct sockaddr *)&address, size);
+	struct ucred creator = { 0 };
+
+	if (local || peer)
+		return (struct channel){ hash_mix(local + 1, peer), hash_mix(peer + 1, local), kind };
+	/* The ends of a socket pair have no names, but they have the same creator. */
+	size = sizeof creator;
+	SYSCALL(getsockopt, descriptor, SOL_SOCKET, SO_PEERCRED, &creator, &size);
+	return (struct channel){ hash_mix('s', creator.pid), hash_mix('s', creator.pid),
+				 CHANNEL_LOCAL };
+}
+
+static struct channel identify(int descriptor, const struct stat *status, bool connected)
+{
+	/* All eventfds share one inode, so the number has to tell them apart. */
+	const uint64_t key = hash_mix(status->st_ino, S_ISFIFO(status->st_mode) ? 0 : descriptor);
+
+	switch (status->st_mode & S_IFMT) {
+	case S_IFSOCK:
+		return identify_socket(descriptor, connected);
+	case S_IFIFO:
+	case 0:
+		return (struct channel){ key, key, CHANNEL_LOCAL };
+	case S_IFCHR:
+		return (struct channel){ .kind = CHANNEL_DEVICE };
+	default:
+		return (struct channel){ .kind = CHANNEL_FILE };
+	}
+}
+
+struct channel channel_of(int descriptor, uint64_t now)
+{
+	struct entry *entry = entry_of(descriptor);
+	struct stat status = { 0 };
+
+	if (entry->descriptor == descriptor && entry->checked && now - entry->checked < FRESH_FOR)
+		return entry->channel;
+	if (SYSCALL(fstat, descriptor, &status) != 0)
+		return (struct channel){ .kind = CHANNEL_DEVICE };
+	if (entry->descriptor != descriptor || (entry->inode && entry->inode != status.st_ino))
+		entry->connected = false;
+	entry->channel = identify(descriptor, &status, entry->connected);
+	entry->descriptor = descriptor;
+	entry->inode = status.st_ino;
+	entry->checked = now;
+	return entry->channel;
+}
+
+void channel_forget(int descriptor)
+{
+	struct entry *entry = entry_of(descriptor);
+
+	if (entry->checked || entry->connected)
+		*entry = (struct entry){ 0 };
+}
+
+void channel_mark_connected(int descriptor)
+{
+	*entry_of(descriptor) = (struct entry){ .descriptor = descriptor, .connected = true };
+}

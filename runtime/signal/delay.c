@@ -1,0 +1,178 @@
+#include "runtime/signal/delay.h"
+
+#include "runtime/signal/steps.h"
+
+#include <sys/resource.h>
+
+/* Too short to have been off the CPU, or to be worth a system call. */
+#define BRIEF MICROSECONDS(15)
+/* A debugger that handles a signal takes less than this. */
+#define LONGEST_STOP MICROSECONDS(600)
+/* The rest of a debt waits for the next chance, so that the program gets on. */
+#define LONGEST_PAUSE MILLISECONDS(50)
+/* A spin that loses this much between two looks at the clock lost its core. */
+#define LONGEST_SPIN_GAP MICROSECONDS(300)
+
+static uint32_t current_speedup(uint64_t now)
+{
+	const struct coz_plan *plan = runtime.plan;
+
+	return now < LOAD(plan->lease) && controller_lives() ? LOAD(plan->speedup) : 0;
+}
+
+static void credit(struct thread *thread, uint64_t selected, uint64_t now)
+{
+	const uint64_t since_began = excess(now, LOAD(runtime.plan->began));
+	const uint64_t amount = smaller(selected, since_began) * current_speedup(now) / COZ_FULL_SPEEDUP;
+
+	thread->share = larger(thread->share, LOAD(runtime.plan->floor)) + amount;
+	if (amount == 0)
+		return;
+	coz_raise(&runtime.shared->delay, thread->share);
+	this_core()->credited += amount;
+}
+
+/* Returns how often the thread has blocked since the last call. */
+static uint64_t count_switches(struct thread *thread, bool *used_disk)
+{
+	struct rusage usage = { 0 };
+
+	SYSCALL(getrusage, RUSAGE_THREAD, &usage);
+
+	const uint64_t switches = excess(usage.ru_nvcsw, thread->switches);
+	const uint64_t transfers = usage.ru_inblock + usage.ru_majflt;
+
+	*used_disk = transfers != thread->disk_transfers;
+	thread->switches = usage.ru_nvcsw;
+	thread->disk_transfers = transfers;
+	return switches;
+}
+
+void delay_start(struct thread *thread, uint64_t share)
+{
+	thread->share = share;
+	thread->wall_mark = wall_time();
+	thread->cpu_mark = thread->switches = thread->disk_transfers = 0;
+	thread->poll_blocked = 0;
+	thread->in_call = false;
+}
+
+/* A debugger stops the thread for each signal. That is part of what the sampled
+ * code costs, though it is not CPU time. */
+static uint64_t debugger_cost(struct thread *thread, uint64_t absent)
+{
+	if (absent > LONGEST_STOP)
+		return thread->stop_cost;
+	thread->stop_cost = (7 * thread->stop_cost + absent) / 8;
+	return absent;
+}
+
+static struct absence measure_absence(struct thread *thread, uint64_t elapsed, bool in_signal)
+{
+	struct absence absence = { 0 };
+	bool used_disk;
+
+	if (elapsed < BRIEF) {
+		thread->cpu_mark += elapsed;
+		return absence;
+	}
+
+	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+	const uint64_t absent = excess(elapsed, excess(cpu, thread->cpu_mark));
+
+	thread->cpu_mark = cpu;
+	if (absent < BRIEF / 4)
+		return absence;
+
+	uint64_t switches = count_switches(thread, &used_disk);
+
+	absence.time = absent;
+	if (in_signal && switches && runtime.plan->debugged) {
+		absence.time -= smaller(debugger_cost(thread, absent), absent);
+		switches--;
+	}
+	if (switches)
+		absence.cause = used_disk ? ABSENT_DISK : ABSENT_BLOCKED;
+	return absence;
+}
+
+struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal)
+{
+	const uint64_t elapsed = excess(now, thread->wall_mark);
+	const struct absence absence = measure_absence(thread, elapsed, in_signal);
+	const uint64_t ran = elapsed - absence.time;
+	struct coz_core *core = this_core();
+
+	thread->wall_mark = now;
+	GROW(thread->slot->ran, ran);
+	if (absence.cause != ABSENT_PREEMPTED)
+		GROW(thread->slot->blocked, absence.time);
+	/* While it queued for the core, the threads that ran there paid for it. */
+	if (absence.cause == ABSENT_PREEMPTED)
+		delay_skip(thread, LOAD(core->share), absence.time);
+	credit(thread, step_selected_time(thread, ran, now), now);
+	coz_raise(&core->share, thread->share);
+	return absence;
+}
+
+void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
+{
+	const uint64_t before = larger(thread->share, LOAD(runtime.plan->floor));
+	const uint64_t owed = excess(LOAD(runtime.shared->delay), before);
+	const struct absence absence = delay_account(thread, now, in_signal);
+
+	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
+	if (absence.cause == ABSENT_BLOCKED) {
+		thread->share += smaller(owed, absence.time);
+		coz_raise(&runtime.shared->delay, thread->share);
+	}
+}
+
+void delay_credit_wait(struct thread *thread, uint64_t time, uint64_t now)
+{
+	credit(thread, time, now);
+}
+
+void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
+{
+	const uint64_t share = larger(thread->share, LOAD(runtime.plan->floor));
+
+	thread->share = larger(share, smaller(waker_share, share + blocked));
+}
+
+uint64_t delay_debt(struct thread *thread, uint64_t now)
+{
+	const uint64_t total = LOAD(runtime.shared->delay);
+
+	thread->share = larger(thread->share, current_speedup(now) ? LOAD(runtime.plan->floor) : total);
+	return excess(total, thread->share);
+}
+
+/* It spins: a sleeper would hand its core to threads that should pause too. */
+void delay_pay(struct thread *thread)
+{
+	const uint64_t began = thread->wall_mark;
+	uint64_t now = began, debt = delay_debt(thread, now), paused = 0;
+
+	if (debt == 0)
+		return;
+	while (debt && now - began < LONGEST_PAUSE) {
+		const uint64_t before = now;
+
+		arch_relax();
+		guard_take(thread); /* shows the signal handler that the guard is still in use */
+		now = wall_time();
+		if (now - before > LONGEST_SPIN_GAP) {
+			delay_skip(thread, LOAD(this_core()->share), now - before);
+		} else {
+			thread->share += smaller(now - before, debt);
+			paused += now - before;
+		}
+		coz_raise(&this_core()->share, thread->share);
+		debt = delay_debt(thread, now);
+	}
+	thread->wall_mark = now;
+	thread->cpu_mark += paused;
+	GROW(thread->slot->paused, paused);
+	this_core()->paused += paused;
+}

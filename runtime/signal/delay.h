@@ -1,0 +1,44 @@
+/* Virtual time. A thread's virtual clock is the wall clock less its share of the
+ * total delay. Selected code adds to the share for free; everyone else has to
+ * sit the same amount out. All of these need the thread's guard. */
+#ifndef COZ_RUNTIME_DELAY_H
+#define COZ_RUNTIME_DELAY_H
+
+#include "runtime/signal/state.h"
+
+/* Why a thread was off the CPU, as far as the kernel's counters tell. */
+enum absence_cause { ABSENT_PREEMPTED, ABSENT_BLOCKED, ABSENT_DISK };
+
+struct absence {
+	uint64_t time;
+	enum absence_cause cause;
+};
+
+/* Starts the thread's clocks afresh. */
+void delay_start(struct thread *thread, uint64_t share);
+
+/* Credits the time since the last call, and returns the part spent off the CPU. */
+struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal);
+
+/* delay_account() for a stretch of the program's own code, where any wait was
+ * one that passed no wrapper. */
+void delay_account_program(struct thread *thread, uint64_t now, bool in_signal);
+
+/* Credits a wait of `time`, just ended, in the selected code. */
+void delay_credit_wait(struct thread *thread, uint64_t time, uint64_t now);
+
+/* Skips what the waker has paid, but no more than the time blocked. */
+void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked);
+
+uint64_t delay_debt(struct thread *thread, uint64_t now);
+
+/* Pauses until the debt is paid. Call it straight after accounting. */
+void delay_pay(struct thread *thread);
+
+/* False means that there is surely nothing to pay. Needs no guard. */
+static inline bool delay_may_be_owed(const struct thread *thread)
+{
+	return LOAD(runtime.shared->delay) > thread->share;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Finds the entry of .eh_frame that describes an address. */
+#ifndef COZ_RUNTIME_EH_FRAME_H
+#define COZ_RUNTIME_EH_FRAME_H
+
+#include "runtime/signal/cursor.h"
+
+/* A loaded module: its .eh_frame_hdr, and the bounds of its mapping. */
+struct eh_frame {
+	const uint8_t *header, *begin, *end;
+};
+
+struct frame_entry {
+	struct cursor common_program, program;
+	uintptr_t code_begin;
+	uint64_t code_factor;
+	int64_t data_factor;
+	uint8_t pointer_encoding;
+	bool is_signal_frame;
+};
+
+bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_entry *entry);
+uintptr_t eh_frame_pointer(struct cursor *cursor, uint8_t encoding);
+
+#endif

@@ -1,0 +1,113 @@
+#include "runtime/signal/handler.h"
+
+#include "runtime/signal/delay.h"
+#include "runtime/signal/record.h"
+#include "runtime/signal/sampler.h"
+#include "runtime/signal/steps.h"
+#include "runtime/signal/unwind.h"
+#include "runtime/signal/waits.h"
+
+#include <errno.h>
+
+/* A call that has burnt this much CPU is no longer treated as a wait: the
+ * program may have left it by longjmp. */
+#define LONGEST_CALL MILLISECONDS(20)
+
+struct sigaction program_action;
+
+static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
+{
+	const struct sigaction action = program_action;
+	sigset_t mask;
+
+	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+		return;
+	if (action.sa_flags & SA_RESETHAND)
+		program_action.sa_handler = SIG_DFL;
+	sigorset(&mask, &context->uc_sigmask, &action.sa_mask);
+	if (!(action.sa_flags & SA_NODEFER))
+		sigaddset(&mask, number);
+	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, 8);
+	if (action.sa_flags & SA_SIGINFO)
+		action.sa_sigaction(number, info, context);
+	else
+		action.sa_handler(number);
+}
+
+/* A guard that has not moved for a whole period was left behind by a longjmp. */
+static bool guard_is_held(struct thread *thread)
+{
+	const uint32_t guard = thread->guard;
+	const bool moved = guard != thread->guard_last_seen;
+
+	thread->guard_last_seen = guard;
+	return guard && (moved || wall_time() - thread->wall_mark < SECONDS(1));
+}
+
+static void take_sample(struct thread *thread, const ucontext_t *context, uint64_t weight)
+{
+	struct coz_core *core = this_core();
+	struct registers registers;
+
+	arch_registers_from_signal(&registers, context);
+
+	const uint32_t depth = unwind(&registers, thread->frames);
+	const bool selected = stack_is_selected(thread, depth);
+
+	record_sample(thread, depth, COZ_SAMPLE_CPU, weight);
+	step_add_sample(thread, weight, selected);
+	GROW(thread->slot->samples, 1);
+	core->samples++;
+	core->selected_samples += selected;
+}
+
+static void catch_up(struct thread *thread)
+{
+	if (thread->in_call &&
+	    excess(kernel_clock(CLOCK_THREAD_CPUTIME_ID), thread->cpu_mark) < LONGEST_CALL)
+		return;
+	thread->in_call = false;
+	wait_resolve_poll(thread, 0);
+	delay_account_program(thread, wall_time(), true);
+
+	const uint64_t cpu = thread->cpu_mark;
+
+	delay_pay(thread);
+	if (thread->cpu_mark != cpu)
+		sampler_skip_pause(thread, thread->cpu_mark - cpu);
+}
+
+static void sample(struct thread *thread, enum signal_source source, const ucontext_t *context)
+{
+	const uint64_t weight = sampler_weigh(thread, source, arch_returns_from_syscall(context));
+
+	/* A sample that falls in a pause is dropped, with its weight. */
+	if (guard_is_held(thread) || !LOAD(runtime.plan->sampling))
+		return;
+	guard_take(thread);
+	/* So is one that fell due while this handler paused. */
+	if (weight > runtime.plan->period / 32)
+		take_sample(thread, context, weight);
+	thread->hurried = thread->operations > MOST_TIMED_OPERATIONS;
+	thread->operations = 0;
+	catch_up(thread);
+	guard_drop(thread);
+}
+
+void handle_signal(int number, siginfo_t *info, void *context)
+{
+	const enum signal_source source = sampler_source(info);
+	struct thread *thread = this_thread;
+
+	if (source == SOURCE_PROGRAM) {
+		forward_to_program(number, info, context);
+	} else if (thread) {
+		const int saved_errno = errno;
+
+		if (controller_lives())
+			sample(thread, source, context);
+		else
+			sampler_stop(thread);
+		errno = saved_errno;
+	}
+}

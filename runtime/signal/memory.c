@@ -1,0 +1,30 @@
+#include "runtime/signal/memory.h"
+
+#include "runtime/x86_64/arch.h"
+
+#include <errno.h>
+
+enum { PAGE = 4096 };
+
+static bool page_is_readable(struct memory_reader *reader, uintptr_t address)
+{
+	const uintptr_t page = address & -(uintptr_t)PAGE;
+
+	if (page == 0)
+		return false;
+	/* The kernel copies the set in before it rejects the operation, and no
+	 * sandbox forbids this call. */
+	if (page != reader->good_page && SYSCALL(rt_sigprocmask, -1, page, 0, 8) != -EINVAL)
+		return false;
+	reader->good_page = page;
+	return true;
+}
+
+bool memory_read_word(struct memory_reader *reader, uintptr_t address, uint64_t *word)
+{
+	if (!page_is_readable(reader, address) ||
+	    !page_is_readable(reader, address + sizeof *word - 1))
+		return false;
+	__builtin_memcpy(word, (const void *)address, sizeof *word);
+	return true;
+}

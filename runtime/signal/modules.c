@@ -1,0 +1,119 @@
+#include "runtime/signal/modules.h"
+
+#include "runtime/signal/cursor.h"
+#include "runtime/signal/state.h"
+
+#include <string.h>
+
+static char executable[COZ_MAX_PATH];
+
+void module_learn_executable(void)
+{
+	SYSCALL(readlink, "/proc/self/exe", executable, sizeof executable - 1);
+}
+
+static struct cursor find_in_notes(struct cursor notes, uint64_t alignment)
+{
+	while (cursor_has_more(&notes)) {
+		const uint64_t name_size = cursor_unsigned(&notes, 4);
+		const uint64_t size = cursor_unsigned(&notes, 4);
+		const uint64_t type = cursor_unsigned(&notes, 4);
+		const struct cursor name = cursor_take(&notes, name_size);
+
+		cursor_take(&notes, -(uintptr_t)notes.at & (alignment - 1));
+
+		const struct cursor body = cursor_take(&notes, size);
+
+		if (!body.failed && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		    memcmp(name.at, "GNU", 4) == 0)
+			return body;
+		cursor_take(&notes, -(uintptr_t)notes.at & (alignment - 1));
+	}
+	return (struct cursor){ 0 };
+}
+
+static struct cursor find_build_id(const ElfW(Ehdr) * header, uintptr_t bias)
+{
+	struct cursor found = { 0 };
+
+	/* Only the first page is sure to be mapped. */
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > 4096)
+		return found;
+
+	const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
+
+	for (int i = 0; i < header->e_phnum && !found.at; i++) {
+		const uint8_t *begin = (const uint8_t *)(bias + segments[i].p_vaddr);
+
+		if (segments[i].p_type == PT_NOTE)
+			found = find_in_notes(
+				(struct cursor){ begin, begin + segments[i].p_filesz, false },
+				segments[i].p_align == 8 ? 8 : 4);
+	}
+	return found;
+}
+
+static void describe(struct coz_module *module, const char *path, struct cursor build_id)
+{
+	size_t used = 0;
+
+	if (path[0] != '/' && strchr(path, '/')) {
+		const long size = SYSCALL(getcwd, module->path, sizeof module->path - 1);
+
+		used = size > 0 ? size : 0;
+		if (used)
+			module->path[used - 1] = '/';
+	}
+	memcpy(module->path + used, path, smaller(strlen(path), sizeof module->path - 1 - used));
+	module->is_executable = path == executable;
+	module->build_id_size = smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID);
+	if (build_id.at)
+		memcpy(module->build_id, build_id.at, smaller(build_id.end - build_id.at,
+							      COZ_MAX_BUILD_ID));
+	module->ready = 1;
+}
+
+uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *name)
+{
+	const char *path = name[0] ? name : executable;
+	const struct cursor build_id = find_build_id(header, bias);
+	const uint64_t key = 1 | (build_id.at ? hash_bytes(0, build_id.at, build_id.end - build_id.at) :
+						hash_bytes(1, path, strlen(path)));
+
+	for (uint32_t probe = 0; probe < COZ_MAX_MODULES; probe++) {
+		const uint32_t number = 1 + (key / 2 + probe) % (COZ_MAX_MODULES - 1);
+		_Atomic uint64_t *slot = &runtime.shared->module_keys[number];
+		uint64_t seen = LOAD(*slot);
+
+		if (seen == 0 && atomic_compare_exchange_strong(slot, &seen, key)) {
+			describe(&runtime.shared->modules[number], path, build_id);
+			return number;
+		}
+		if (seen == key)
+			return number;
+	}
+	trouble(COZ_TROUBLE_MODULES);
+	return 0;
+}
+
+void module_announce(uint32_t number, uintptr_t bias)
+{
+	struct coz_process *process = runtime.process;
+	const uint32_t count = smaller(process->module_count, COZ_MAX_PROCESS_MODULES);
+	uint32_t index = 0;
+
+	while (index < count && process->modules[index].module != number)
+		index++;
+	if (number == 0 || (index < count && process->modules[index].bias == bias))
+		return;
+	if (index == count)
+		index = process->module_count++;
+	if (index >= COZ_MAX_PROCESS_MODULES) {
+		process->module_count = COZ_MAX_PROCESS_MODULES;
+		trouble(COZ_TROUBLE_MODULES);
+		return;
+	}
+	process->modules[index] = (struct coz_loaded_module){ .module = number, .bias = bias };
+	process->modules_changed++;
+}

@@ -1,0 +1,15 @@
+/* Hands stacks to the controller. */
+#ifndef COZ_RUNTIME_RECORD_H
+#define COZ_RUNTIME_RECORD_H
+
+#include "runtime/signal/state.h"
+
+/* Both of these take the stack from the thread's `frames`. */
+void record_sample(const struct thread *thread, uint32_t depth, enum coz_sample_kind kind,
+		   uint64_t weight);
+bool stack_is_selected(const struct thread *thread, uint32_t depth);
+
+/* Puts the caller's stack in the thread's `frames`, and returns its depth. */
+uint32_t stack_capture(struct thread *thread);
+
+#endif

@@ -1,0 +1,112 @@
+#include "runtime/signal/sampler.h"
+
+/* Often enough to notice that the thread now works in the kernel, or that
+ * recording has begun again. */
+#define SLOW_INTERVAL MILLISECONDS(24)
+#define KERNEL_MEMORY MILLISECONDS(150)
+#define BUSY_KERNEL_SHARE 0.05f
+
+/* The calling thread's tick-based clocks, in the kernel's encoding of clock ids. */
+enum { CLOCK_USER_AND_SYSTEM = -4, CLOCK_USER = -3 };
+
+static uint64_t system_time(void)
+{
+	const uint64_t user = kernel_clock(CLOCK_USER);
+
+	return excess(kernel_clock(CLOCK_USER_AND_SYSTEM), user);
+}
+
+static void set_interval(struct sampler *sampler, uint64_t first, uint64_t interval)
+{
+	const struct itimerspec times = { timespec_of(interval), timespec_of(first) };
+
+	sampler->interval = interval;
+	SYSCALL(timer_settime, sampler->timer, 0, &times);
+}
+
+void sampler_start(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+	struct sigevent event = {
+		.sigev_notify = SIGEV_THREAD_ID,
+		.sigev_signo = COZ_SIGNAL,
+		.sigev_value.sival_ptr = &runtime,
+		._sigev_un._tid = LOAD(thread->slot->tid),
+	};
+
+	sampler->cpu_at_timer = sampler->cpu_at_return = thread->cpu_mark;
+	sampler->system_at_timer = 0;
+	sampler->kernel_share = BUSY_KERNEL_SHARE;
+	if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) != 0) {
+		sampler->timer = -1;
+		trouble(COZ_TROUBLE_TIMER);
+		return;
+	}
+	/* The first tick counts, or short threads would never be seen. */
+	set_interval(sampler, MICROSECONDS(1), runtime.plan->period);
+}
+
+void sampler_stop(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+
+	if (sampler->timer >= 0)
+		SYSCALL(timer_delete, sampler->timer);
+	sampler->timer = -1;
+	/* The next thread to use this state answers for the rest. */
+	if (LOAD(thread->slot->perf_tid) != LOAD(thread->slot->tid))
+		sampler->unplaced += excess(thread->cpu_mark, sampler->cpu_at_timer);
+}
+
+enum signal_source sampler_source(const siginfo_t *info)
+{
+	if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &runtime)
+		return SOURCE_TIMER;
+	if (info->si_code == POLL_IN && info->si_fd == runtime.plan->perf_marker)
+		return SOURCE_PERF;
+	return SOURCE_PROGRAM;
+}
+
+static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_syscall)
+{
+	struct sampler *sampler = &thread->sampler;
+	const uint64_t ran = excess(cpu, sampler->cpu_at_timer);
+	const uint64_t system = system_time();
+	const uint64_t in_kernel = smaller(excess(system, sampler->system_at_timer), 2 * ran);
+	const bool alone = LOAD(thread->slot->perf_tid) != LOAD(thread->slot->tid);
+	const bool every_tick = sampler->interval != SLOW_INTERVAL;
+	uint64_t weight = 0;
+
+	sampler->cpu_at_timer = cpu;
+	sampler->system_at_timer = system;
+	sampler->kernel_share = (sampler->kernel_share * KERNEL_MEMORY + (float)in_kernel) /
+				(float)(KERNEL_MEMORY + ran);
+	sampler->unplaced += alone ? ran : in_kernel;
+	if (alone || after_syscall || (every_tick && in_kernel)) {
+		weight = sampler->unplaced;
+		sampler->unplaced = 0;
+	}
+
+	const bool fast = LOAD(runtime.plan->sampling) &&
+			  (alone || sampler->kernel_share > BUSY_KERNEL_SHARE);
+	const uint64_t interval = fast ? runtime.plan->period : SLOW_INTERVAL;
+
+	if (interval != sampler->interval)
+		set_interval(sampler, interval, interval);
+	return weight;
+}
+
+uint64_t sampler_weigh(struct thread *thread, enum signal_source source, bool after_syscall)
+{
+	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	if (source == SOURCE_TIMER)
+		return weigh_timer(thread, cpu, after_syscall);
+	return smaller(excess(cpu, thread->sampler.cpu_at_return), runtime.plan->period);
+}
+
+void sampler_skip_pause(struct thread *thread, uint64_t pause)
+{
+	thread->sampler.cpu_at_timer += pause;
+	thread->sampler.cpu_at_return = thread->cpu_mark;
+}

@@ -1,0 +1,158 @@
+/* The runtime's state, for the process and for each thread.
+ *
+ * Rules for all of the runtime: it links libc alone, starts no thread, keeps no
+ * descriptor, never calls malloc, prints nothing and leaves errno as it was.
+ * Code in this folder also runs in a signal handler, so it takes no lock and
+ * calls only what tests/system/signal-safe.txt lists.
+ */
+#ifndef COZ_RUNTIME_STATE_H
+#define COZ_RUNTIME_STATE_H
+
+#include "runtime/abi.h"
+#include "runtime/x86_64/arch.h"
+
+#include <linux/futex.h>
+#include <stddef.h>
+#include <time.h>
+
+#define MICROSECONDS(n) ((n) * UINT64_C(1000))
+#define MILLISECONDS(n) ((n) * UINT64_C(1000000))
+#define SECONDS(n) ((n) * UINT64_C(1000000000))
+
+#define LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)
+#define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
+/* For a total that only one thread writes. */
+#define GROW(object, amount) STORE(object, LOAD(object) + (amount))
+
+struct runtime {
+	struct coz_shared *shared; /* NULL unless the process is profiled */
+	const struct coz_plan *plan;
+	struct coz_process *process;
+	int pid;
+	bool is_load;
+};
+
+/* What a thread does from one wait or wake to the next; see steps.h. */
+struct step {
+	uintptr_t site;
+	uint32_t selection; /* the one that the rest describes */
+	uint32_t samples;
+	float seen, selected;
+	float unspent;
+};
+
+enum { STEPS = 32 };
+
+struct sampler {
+	int timer; /* the kernel's id, or -1 */
+	uint64_t interval;
+	uint64_t cpu_at_timer, cpu_at_return, system_at_timer;
+	uint64_t unplaced; /* CPU time that no sample stands for yet */
+	float kernel_share;
+};
+
+/* Outlives its thread: the next one reuses it, and what it knows of steps. */
+struct thread {
+	/* Not 0 while this state is being changed: signal handlers keep out. */
+	volatile uint32_t guard;
+	uint32_t guards_taken, guard_last_seen;
+	uint32_t operations; /* waits and wakes since the last sample */
+	bool hurried;        /* too many of those to time each one */
+	bool in_call;        /* inside a wrapped call that may block */
+	bool signal_blocked; /* as the program believes */
+
+	uint64_t share; /* how much of the total delay it has paid */
+	uint64_t wall_mark, cpu_mark;
+	uint64_t switches, disk_transfers;
+	uint64_t stop_cost; /* of one signal under a debugger, off the CPU */
+
+	struct step *step;
+	uint64_t step_began;
+	struct step steps[STEPS];
+	struct step rare_steps; /* stands for all that have had too few samples */
+
+	uint64_t poll_blocked, poll_began; /* a poll whose waker is still unknown */
+	uint64_t unrecorded[COZ_SAMPLE_KINDS];
+	uint64_t block_began; /* COZ_PRE_BLOCK */
+
+	struct sampler sampler;
+	struct coz_thread *slot;
+	uintptr_t stack_top;
+	stack_t signal_stack;
+	struct thread *next, *next_free;
+	void *(*start)(void *);
+	void *argument;
+
+	coz_place frames[COZ_MAX_FRAMES];
+};
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+extern struct runtime runtime __attribute__((visibility("hidden")));
+extern THREAD_LOCAL struct thread *this_thread;
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* a - b, or 0 if that would be negative. */
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 29;
+}
+
+static inline uint64_t nanoseconds(const struct timespec *time)
+{
+	return SECONDS(time->tv_sec) + time->tv_nsec;
+}
+
+static inline struct timespec timespec_of(uint64_t time)
+{
+	return (struct timespec){ (time_t)(time / SECONDS(1)), (long)(time % SECONDS(1)) };
+}
+
+static inline bool controller_lives(void)
+{
+	return LOAD(runtime.plan->controller) & FUTEX_TID_MASK;
+}
+
+static inline void trouble(enum coz_trouble which)
+{
+	runtime.shared->troubles[which]++;
+}
+
+static inline void guard_take(struct thread *thread)
+{
+	thread->guard = ++thread->guards_taken * 2 + 1;
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void guard_drop(struct thread *thread)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	thread->guard = 0;
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+uint64_t wall_time(void);
+/* Reads a clock through the kernel; 0 on failure. */
+uint64_t kernel_clock(clockid_t clock);
+struct coz_core *this_core(void);
+void raise_limit(_Atomic uint32_t *limit, uint32_t least);
+
+/* Looks up the kernel's own clock, which a preloaded library cannot fake. */
+void wall_time_use(int (*vdso_clock_gettime)(clockid_t, struct timespec *));
+
+#endif

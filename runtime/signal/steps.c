@@ -1,0 +1,81 @@
+#include "runtime/signal/steps.h"
+
+/* All in sampling periods. */
+enum { MEMORY = 16, SPREAD = 4, LONG_STEP = 3, MOST_UNSPENT = 16 };
+
+enum { WAYS = 4, ENOUGH_SAMPLES = 3 };
+
+static float clamp(float value, float low, float high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
+static struct step *refreshed(struct step *step)
+{
+	const uint32_t selection = LOAD(runtime.plan->selection);
+
+	if (step->selection != selection)
+		*step = (struct step){ .site = step->site, .selection = selection };
+	return step;
+}
+
+static float selected_share(const struct step *step)
+{
+	return step->samples >= ENOUGH_SAMPLES ? step->selected / step->seen : 0;
+}
+
+void step_begin(struct thread *thread, uintptr_t site)
+{
+	struct step *set = &thread->steps[hash_mix(0, site) % (STEPS / WAYS) * WAYS];
+	struct step *least = set;
+
+	thread->step_began = thread->wall_mark;
+	for (struct step *step = set; step < set + WAYS; step++) {
+		if (step->site == site) {
+			thread->step = step;
+			return;
+		}
+		if (step->site == 0 || (least->site && step->seen < least->seen))
+			least = step;
+	}
+	*least = (struct step){ .site = site };
+	thread->step = least;
+}
+
+void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
+{
+	struct step *step = refreshed(thread->step);
+	/* A rare step has too little time of its own to spend a whole sample in. */
+	struct step *spender = step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
+	const float period = (float)runtime.plan->period;
+	const float time = (float)weight;
+	const float kept = MEMORY * period / (MEMORY * period + time);
+
+	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
+				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
+	step->samples++;
+	step->seen = step->seen * kept + time;
+	step->selected = step->selected * kept + (selected ? time : 0);
+}
+
+/* Spends `part` of what is unspent, keeping the result between 0 and `time`. */
+static float spend(struct step *step, float part, float expected, float time)
+{
+	const float selected = clamp(expected + step->unspent * part, 0, time);
+
+	step->unspent -= selected - expected;
+	return selected;
+}
+
+uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
+{
+	struct step *step = refreshed(thread->step);
+	const uint64_t period = runtime.plan->period;
+	const float time = (float)ran;
+	/* A long step may hide waits that we cannot see, so there timing matters. */
+	const bool is_long = now - thread->step_began > LONG_STEP * period;
+	const float part = is_long ? 1 : clamp(time / (float)(SPREAD * period), 0, 1);
+	const float own = spend(step, part, selected_share(step) * time, time);
+
+	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
+}

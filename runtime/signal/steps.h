@@ -1,0 +1,21 @@
+/* Turns samples into time spent in the selected code.
+ *
+ * A sample stands for milliseconds, but a thread may hand work on every few
+ * microseconds. Crediting a whole sample to the one step that it happened to
+ * hit would move that step's end to before its start. So a thread's time is cut
+ * into steps at each wait and wake, and steps are told apart by the call that
+ * began them. Each is credited by the selected code's share of its kind, and
+ * what the samples say beyond that is spent gradually. The total stays unbiased
+ * whatever the share is taken to be.
+ */
+#ifndef COZ_RUNTIME_STEPS_H
+#define COZ_RUNTIME_STEPS_H
+
+#include "runtime/signal/state.h"
+
+void step_begin(struct thread *thread, uintptr_t site);
+void step_add_sample(struct thread *thread, uint64_t weight, bool selected);
+/* How much of the `ran` nanoseconds before `now` count as selected. */
+uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
+
+#endif

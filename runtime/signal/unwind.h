@@ -1,0 +1,13 @@
+/* Walks the stack through .eh_frame. */
+#ifndef COZ_RUNTIME_UNWIND_H
+#define COZ_RUNTIME_UNWIND_H
+
+#include "runtime/abi.h"
+#include "runtime/x86_64/arch.h"
+
+/* Fills in the places of the stack, innermost first, and returns how many. A
+ * caller's place lies within its call instruction. The runtime's own frames are
+ * left out. `registers` is used up. */
+uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRAMES]);
+
+#endif

@@ -1,0 +1,239 @@
+#include "runtime/signal/waits.h"
+
+#include "runtime/signal/record.h"
+#include "runtime/signal/steps.h"
+
+/* What the kernel adds to a timeout; shorter debts are cheaper to spin off. */
+#define TIMER_SLACK MICROSECONDS(80)
+#define LONG_SLEEP MILLISECONDS(8)
+/* No timeout grows by more than this, whatever the debt. */
+#define LONGEST_EXTENSION MILLISECONDS(500)
+
+static struct coz_stamp *stamp_slot(uint64_t key)
+{
+	return &runtime.shared->stamps[hash_mix(0, key) % COZ_STAMPS];
+}
+
+static const struct coz_stamp *find_stamp(uint64_t key, uint64_t since)
+{
+	const struct coz_stamp *stamp = stamp_slot(key);
+
+	return key && LOAD(stamp->key) == key && LOAD(stamp->time) >= since ? stamp : NULL;
+}
+
+static void put_stamp(const struct thread *thread, uint64_t key)
+{
+	struct coz_stamp *stamp = stamp_slot(key);
+
+	if (key == 0)
+		return;
+	STORE(stamp->share, thread->share);
+	STORE(stamp->time, thread->wall_mark);
+	STORE(stamp->key, key);
+}
+
+uint64_t wait_event_key(void)
+{
+	return hash_mix('e', runtime.pid);
+}
+
+static void settle(struct thread *thread)
+{
+	if (++thread->operations > MOST_TIMED_OPERATIONS)
+		thread->hurried = true;
+	thread->in_call = false;
+	wait_resolve_poll(thread, 0);
+	delay_account_program(thread, wall_time(), false);
+	delay_pay(thread);
+}
+
+struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
+{
+	if (!thread)
+		return (struct wait){ 0 };
+	guard_take(thread);
+	settle(thread);
+	put_stamp(thread, wake_key);
+	step_begin(thread, ~site);
+	thread->in_call = true;
+	guard_drop(thread);
+	return (struct wait){ .thread = thread, .site = site, .began = thread->wall_mark };
+}
+
+void wait_stamp(const struct wait *wait, uint64_t key)
+{
+	if (wait->thread)
+		put_stamp(wait->thread, key);
+}
+
+void wait_wake(struct thread *thread, uintptr_t site, uint64_t key)
+{
+	if (!thread)
+		return;
+	guard_take(thread);
+	settle(thread);
+	put_stamp(thread, key);
+	step_begin(thread, site);
+	guard_drop(thread);
+}
+
+void wait_announce_sleep(const struct wait *wait, uint64_t length)
+{
+	struct thread *thread = wait->thread;
+
+	if (!thread || length < LONG_SLEEP || runtime.is_load)
+		return;
+	guard_take(thread);
+
+	const uint64_t depth = smaller(stack_capture(thread), COZ_MAX_SLEEP_FRAMES);
+
+	for (uint64_t i = 0; i < depth; i++)
+		thread->slot->sleep_stack[i] = thread->frames[i];
+	STORE(thread->slot->sleep_depth, depth);
+	STORE(thread->slot->sleep_share, thread->share);
+	thread->slot->sleep_began = wait->began;
+	guard_drop(thread);
+}
+
+/* Records about one stack per period of waiting. `depth` is 0 if none is at hand. */
+static void record_waiting(struct thread *thread, enum coz_sample_kind kind, uint64_t time,
+			   uint32_t depth)
+{
+	thread->unrecorded[kind] += time;
+	if (thread->unrecorded[kind] < runtime.plan->period * (kind == COZ_SAMPLE_IDLE ? 4 : 1))
+		return;
+	record_sample(thread, depth ? depth : stack_capture(thread), kind, thread->unrecorded[kind]);
+	thread->unrecorded[kind] = 0;
+}
+
+static void charge_to_caller(struct wait *wait, uint64_t now)
+{
+	struct thread *thread = wait->thread;
+
+	STORE(thread->slot->sleep_began, 0);
+	if (wait->charged || wait->blocked == 0)
+		return;
+	wait->charged = true;
+
+	const uint32_t depth = stack_capture(thread);
+
+	if (stack_is_selected(thread, depth)) {
+		delay_credit_wait(thread, wait->blocked, now);
+		this_core()->selected_samples++;
+	}
+	record_waiting(thread, COZ_SAMPLE_WAIT, wait->blocked, depth);
+}
+
+static uint64_t account_call(struct wait *wait)
+{
+	const uint64_t now = wall_time();
+	const struct absence absence = delay_account(wait->thread, now, false);
+
+	if (absence.cause != ABSENT_PREEMPTED)
+		wait->blocked += absence.time;
+	return now;
+}
+
+/* The time since the real deadline was a pause, spent asleep. */
+static void count_extension(struct wait *wait, uint64_t now)
+{
+	struct thread *thread = wait->thread;
+	const uint64_t paused = smaller(now - wait->timed_out, delay_debt(thread, now));
+
+	thread->share += paused;
+	GROW(thread->slot->paused, paused);
+	this_core()->paused += paused;
+}
+
+uint64_t wait_extension(struct wait *wait, enum wait_end end)
+{
+	struct thread *thread = wait->thread;
+
+	if (!thread || thread->guard || !delay_may_be_owed(thread))
+		return 0;
+	guard_take(thread);
+
+	const uint64_t now = account_call(wait);
+
+	if (end == WAIT_SLEPT)
+		charge_to_caller(wait, now);
+	if (!wait->timed_out)
+		wait->timed_out = now;
+
+	const uint64_t extended = now - wait->timed_out;
+	const uint64_t left = smaller(delay_debt(thread, now), LONGEST_EXTENSION);
+
+	guard_drop(thread);
+	if (wait->blocked == 0)
+		return 0; /* it was only a look, and must not turn into a wait */
+	/* In slices, since the debt is cancelled when the experiment ends. */
+	return smaller(excess(left, extended + TIMER_SLACK), LONG_SLEEP);
+}
+
+static void skip_after_waking(struct thread *thread, uint64_t waker_share, uint64_t blocked)
+{
+	delay_skip(thread, waker_share, blocked);
+	this_core()->handoffs++;
+}
+
+void wait_resolve_poll(struct thread *thread, uint64_t key)
+{
+	const uint64_t blocked = thread->poll_blocked;
+
+	if (blocked == 0)
+		return;
+	thread->poll_blocked = 0;
+
+	const struct coz_stamp *stamp = find_stamp(key, 0);
+
+	if (!stamp)
+		stamp = find_stamp(wait_event_key(), thread->poll_began);
+	if (stamp)
+		skip_after_waking(thread, LOAD(stamp->share), blocked);
+	else
+		GROW(thread->slot->idle, blocked);
+}
+
+static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, uint64_t now)
+{
+	struct thread *thread = wait->thread;
+	/* Any stamp on a channel, however old, shows that its other end is profiled. */
+	const struct coz_stamp *stamp = find_stamp(key, end == WAIT_WOKEN ? wait->began : 0);
+
+	if (end == WAIT_SLEPT || (end == WAIT_REPLY && !stamp)) {
+		charge_to_caller(wait, now);
+		return;
+	}
+	if (end == WAIT_POLLED) {
+		thread->poll_blocked = wait->blocked;
+		thread->poll_began = wait->began;
+	} else if (end == WAIT_WOKEN || (stamp && end != WAIT_TIMEOUT)) {
+		skip_after_waking(thread, stamp ? LOAD(stamp->share) : LOAD(runtime.shared->delay),
+				  wait->blocked);
+	} else if (end == WAIT_CHANNEL) {
+		GROW(thread->slot->idle, wait->blocked);
+	}
+	record_waiting(thread, COZ_SAMPLE_IDLE, wait->blocked, 0);
+}
+
+void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
+{
+	struct thread *thread = wait->thread;
+
+	if (!thread || thread->guard || thread != this_thread)
+		return;
+	guard_take(thread);
+
+	const uint64_t now = account_call(wait);
+
+	thread->in_call = false;
+	STORE(thread->slot->sleep_began, 0);
+	if (wait->timed_out && (end == WAIT_TIMEOUT || end == WAIT_SLEPT))
+		count_extension(wait, now);
+	if (wait->blocked)
+		finish_blocked(wait, end, key, now);
+	step_begin(thread, wait->site);
+	if (!thread->poll_blocked)
+		delay_pay(thread);
+	guard_drop(thread);
+}

@@ -1,0 +1,56 @@
+/* What waits and wakes do to virtual time. Every wrapper is built on these.
+ *
+ * A thread pays before it waits or wakes. A waker stamps its share under a key
+ * that the sleeper also knows. A sleeper that was woken skips that much; one
+ * that a timer or the outside world woke pays in full.
+ */
+#ifndef COZ_RUNTIME_WAITS_H
+#define COZ_RUNTIME_WAITS_H
+
+#include "runtime/signal/delay.h"
+
+/* Past this many between two samples, locks that do not block are not timed. */
+enum { MOST_TIMED_OPERATIONS = 256 };
+
+enum wait_end {
+	WAIT_WOKEN,   /* by a profiled thread, whether or not it left a stamp */
+	WAIT_CHANNEL, /* by the other end: profiled if it left a stamp, else new work */
+	WAIT_REPLY,   /* likewise, but else an outside service that was asked something */
+	WAIT_POLLED,  /* by some channel: the next one to be used tells which */
+	WAIT_TIMEOUT, /* by nobody */
+	WAIT_SLEPT,   /* by a timer or a disk, so the calling line is to blame */
+};
+
+/* Lives on the wrapper's stack. All functions accept one whose `thread` is NULL. */
+struct wait {
+	struct thread *thread;
+	uintptr_t site;
+	uint64_t began, timed_out;
+	uint64_t blocked;
+	bool charged; /* its sleep is already credited */
+};
+
+/* The key under which every pipe and eventfd also stamps, for a poll that is
+ * not followed by a read. */
+uint64_t wait_event_key(void);
+
+/* Pays, and stamps `wake_key` unless it is 0. */
+struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key);
+void wait_stamp(const struct wait *wait, uint64_t key);
+
+/* Lets the controller credit a long sleep while it lasts. */
+void wait_announce_sleep(const struct wait *wait, uint64_t length);
+
+/* A timeout is a deadline in virtual time. Call this when one expires: it
+ * returns how much longer to wait, or 0. */
+uint64_t wait_extension(struct wait *wait, enum wait_end end);
+
+void wait_finish(struct wait *wait, enum wait_end end, uint64_t key);
+
+/* Pays and stamps, for a call that wakes but never blocks. */
+void wait_wake(struct thread *thread, uintptr_t site, uint64_t key);
+
+/* Settles an earlier WAIT_POLLED. `key` is 0 if no channel was used. Needs the guard. */
+void wait_resolve_poll(struct thread *thread, uint64_t key);
+
+#endif

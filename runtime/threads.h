@@ -1,0 +1,21 @@
+/* The life of a thread's state: from a pool, to its thread, and back. */
+#ifndef COZ_RUNTIME_THREADS_H
+#define COZ_RUNTIME_THREADS_H
+
+#include "runtime/signal/state.h"
+
+bool threads_start(void);
+/* In a forked child, where only the calling thread goes on. */
+void threads_restart(void);
+
+/* State for a thread about to be created; NULL if there is none to be had. */
+struct thread *thread_reserve(void);
+void thread_release(struct thread *thread);
+
+/* Starts to profile the calling thread. `site` names its first step. */
+void thread_begin(struct thread *thread, uintptr_t site);
+
+/* Starts to profile a calling thread that no wrapper saw being created. */
+struct thread *thread_adopt(void);
+
+#endif

@@ -1,0 +1,201 @@
+/* Reading and writing files, pipes and sockets. */
+#include "runtime/signal/channels.h"
+#include "runtime/wrap/fortified.h"
+#include "runtime/wrap/wrapper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/sendfile.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum direction { IN, OUT };
+
+struct transfer {
+	struct wait wait;
+	enum wait_end end;
+	uint64_t key; /* under which the other end would wake us */
+};
+
+static struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
+				      enum direction direction)
+{
+	if (!thread)
+		return (struct transfer){ 0 };
+
+	const struct channel channel = channel_of(descriptor, thread->wall_mark);
+	const uint64_t key = direction == IN ? channel.incoming : ~channel.outgoing;
+	const uint64_t wake_key = direction == IN ? ~channel.incoming : channel.outgoing;
+	const bool keyed = channel.kind >= CHANNEL_LOCAL;
+	struct transfer transfer = { .end = WAIT_CHANNEL, .key = keyed ? key : 0 };
+
+	if (keyed && thread->poll_blocked) {
+		guard_take(thread);
+		wait_resolve_poll(thread, key);
+		guard_drop(thread);
+	}
+	transfer.wait = wait_begin(thread, site, keyed ? wake_key : 0);
+	if (channel.kind == CHANNEL_LOCAL && direction == OUT)
+		wait_stamp(&transfer.wait, wait_event_key());
+	if (channel.kind == CHANNEL_FILE)
+		transfer.end = WAIT_SLEPT;
+	else if (channel.kind == CHANNEL_CLIENT)
+		transfer.end = WAIT_REPLY;
+	return transfer;
+}
+
+#define TRANSFER_BEGIN(descriptor, direction)                                       \
+	({                                                                          \
+		struct thread *thread_ = current_thread();                          \
+		transfer_begin(thread_, CALL_SITE(thread_), descriptor, direction); \
+	})
+
+static void transfer_finish(struct transfer *transfer)
+{
+	wait_finish(&transfer->wait, transfer->end, transfer->key);
+}
+
+/* Defines `name`, whose parameter `file` is the descriptor that it may wait on. */
+#define WRAP_IO(direction, type, name, parameters, arguments)               \
+	EXPORT type name parameters                                         \
+	{                                                                   \
+		struct transfer transfer = TRANSFER_BEGIN(file, direction); \
+		const type result = REAL(name) arguments;                   \
+                                                                            \
+		transfer_finish(&transfer);                                 \
+		return result;                                              \
+	}
+
+/* clang-format off */
+WRAP_IO(IN, ssize_t, read, (int file, void *data, size_t size), (file, data, size))
+WRAP_IO(IN, ssize_t, __read_chk, (int file, void *data, size_t size, size_t room),
+	(file, data, size, room))
+WRAP_IO(IN, ssize_t, readv, (int file, const struct iovec *parts, int count), (file, parts, count))
+WRAP_IO(IN, ssize_t, pread, (int file, void *data, size_t size, off_t at), (file, data, size, at))
+WRAP_IO(IN, ssize_t, pread64, (int file, void *data, size_t size, off_t at), (file, data, size, at))
+WRAP_IO(IN, ssize_t, __pread_chk, (int file, void *data, size_t size, off_t at, size_t room),
+	(file, data, size, at, room))
+WRAP_IO(IN, ssize_t, __pread64_chk, (int file, void *data, size_t size, off_t at, size_t room),
+	(file, data, size, at, room))
+WRAP_IO(IN, ssize_t, preadv, (int file, const struct iovec *parts, int count, off_t at),
+	(file, parts, count, at))
+WRAP_IO(IN, ssize_t, preadv64, (int file, const struct iovec *parts, int count, off_t at),
+	(file, parts, count, at))
+WRAP_IO(IN, ssize_t, recv, (int file, void *data, size_t size, int flags),
+	(file, data, size, flags))
+WRAP_IO(IN, ssize_t, __recv_chk, (int file, void *data, size_t size, size_t room, int flags),
+	(file, data, size, room, flags))
+WRAP_IO(IN, ssize_t, recvfrom,
+	(int file, void *data, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *length),
+	(file, data, size, flags, from, length))
+WRAP_IO(IN, ssize_t, __recvfrom_chk,
+	(int file, void *data, size_t size, size_t room, int flags, __SOCKADDR_ARG from,
+	 socklen_t *length),
+	(file, data, size, room, flags, from, length))
+WRAP_IO(IN, ssize_t, recvmsg, (int file, struct msghdr *message, int flags), (file, message, flags))
+WRAP_IO(IN, int, recvmmsg,
+	(int file, struct mmsghdr *messages, unsigned count, int flags, struct timespec *timeout),
+	(file, messages, count, flags, timeout))
+WRAP_IO(IN, int, accept, (int file, __SOCKADDR_ARG from, socklen_t *length), (file, from, length))
+WRAP_IO(IN, int, accept4, (int file, __SOCKADDR_ARG from, socklen_t *length, int flags),
+	(file, from, length, flags))
+WRAP_IO(IN, int, eventfd_read, (int file, eventfd_t *value), (file, value))
+
+WRAP_IO(OUT, ssize_t, write, (int file, const void *data, size_t size), (file, data, size))
+WRAP_IO(OUT, ssize_t, writev, (int file, const struct iovec *parts, int count),
+	(file, parts, count))
+WRAP_IO(OUT, ssize_t, pwrite, (int file, const void *data, size_t size, off_t at),
+	(file, data, size, at))
+WRAP_IO(OUT, ssize_t, pwrite64, (int file, const void *data, size_t size, off_t at),
+	(file, data, size, at))
+WRAP_IO(OUT, ssize_t, pwritev, (int file, const struct iovec *parts, int count, off_t at),
+	(file, parts, count, at))
+WRAP_IO(OUT, ssize_t, pwritev64, (int file, const struct iovec *parts, int count, off_t at),
+	(file, parts, count, at))
+WRAP_IO(OUT, ssize_t, send, (int file, const void *data, size_t size, int flags),
+	(file, data, size, flags))
+WRAP_IO(OUT, ssize_t, sendmsg, (int file, const struct msghdr *message, int flags),
+	(file, message, flags))
+WRAP_IO(OUT, int, sendmmsg, (int file, struct mmsghdr *messages, unsigned count, int flags),
+	(file, messages, count, flags))
+WRAP_IO(OUT, ssize_t, sendfile, (int file, int from, off_t *at, size_t size),
+	(file, from, at, size))
+WRAP_IO(OUT, ssize_t, sendfile64, (int file, int from, off_t *at, size_t size),
+	(file, from, at, size))
+WRAP_IO(OUT, ssize_t, splice,
+	(int from, loff_t *from_at, int file, loff_t *at, size_t size, unsigned flags),
+	(from, from_at, file, at, size, flags))
+WRAP_IO(OUT, int, eventfd_write, (int file, eventfd_t value), (file, value))
+WRAP_IO(OUT, int, shutdown, (int file, int how), (file, how))
+WRAP_IO(OUT, int, fsync, (int file), (file))
+WRAP_IO(OUT, int, fdatasync, (int file), (file))
+WRAP_IO(OUT, int, sync_file_range, (int file, off_t at, off_t size, unsigned flags),
+	(file, at, size, flags))
+/* clang-format on */
+
+/* The address is not ours to read until the kernel has found it to be sound. */
+static void stamp_destination(const struct transfer *transfer, __CONST_SOCKADDR_ARG to,
+			      socklen_t length)
+{
+	if (transfer->wait.thread)
+		wait_stamp(&transfer->wait, channel_address_key(to.__sockaddr__, length));
+}
+
+EXPORT ssize_t sendto(int file, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to,
+		      socklen_t length)
+{
+	struct transfer transfer = TRANSFER_BEGIN(file, OUT);
+	const ssize_t result = REAL(sendto)(file, data, size, flags, to, length);
+
+	if (result >= 0)
+		stamp_destination(&transfer, to, length);
+	transfer_finish(&transfer);
+	return result;
+}
+
+EXPORT int connect(int file, __CONST_SOCKADDR_ARG to, socklen_t length)
+{
+	struct transfer transfer = { WAIT_BEGIN(0), WAIT_REPLY, 0 };
+	const int result = REAL(connect)(file, to, length);
+
+	if (result == 0 || errno == EINPROGRESS) {
+		stamp_destination(&transfer, to, length);
+		channel_mark_connected(file);
+	}
+	transfer_finish(&transfer);
+	return result;
+}
+
+/* Tells the controller that a load generator can start. */
+EXPORT int listen(int file, int backlog)
+{
+	const int result = REAL(listen)(file, backlog);
+
+	if (result == 0 && runtime.shared)
+		runtime.shared->listeners++;
+	return result;
+}
+
+/* Closing may wake the other end. */
+EXPORT int close(int file)
+{
+	struct thread *thread = current_thread();
+
+	if (thread && delay_may_be_owed(thread))
+		wait_wake(thread, CALL_SITE(thread), channel_of(file, thread->wall_mark).outgoing);
+	channel_forget(file);
+	return REAL(close)(file);
+}
+
+EXPORT int dup2(int from, int file)
+{
+	channel_forget(file);
+	return REAL(dup2)(from, file);
+}
+
+EXPORT int dup3(int from, int file, int flags)
+{
+	channel_forget(file);
+	return REAL(dup3)(from, file, flags);
+}

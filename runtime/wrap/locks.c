@@ -1,0 +1,104 @@
+/* Mutexes, read-write locks and spin locks. */
+#include "runtime/wrap/wrapper.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <threads.h>
+
+/* A thread that locks this often cannot afford a look at the clock each time. */
+static inline bool is_hurried(struct thread *thread)
+{
+	if (!thread || !thread->hurried || delay_may_be_owed(thread))
+		return false;
+	thread->operations++;
+	return true;
+}
+
+static inline bool has_waiters(const pthread_mutex_t *mutex)
+{
+	return (unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) > 1;
+}
+
+static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex, struct thread *thread,
+						 uintptr_t site)
+{
+	struct wait wait = wait_begin(thread, site, 0);
+	const int result = REAL(pthread_mutex_lock)(mutex);
+
+	wait_finish(&wait, WAIT_WOKEN, address_key(mutex));
+	return result;
+}
+
+EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+	if (is_hurried(this_thread) && __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0)
+		return REAL(pthread_mutex_lock)(mutex);
+
+	struct thread *thread = current_thread();
+
+	return lock_slowly(mutex, thread, CALL_SITE(thread));
+}
+
+EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+	if (!is_hurried(this_thread) || has_waiters(mutex))
+		WAKE(address_key(mutex));
+	return REAL(pthread_mutex_unlock)(mutex);
+}
+
+EXPORT int mtx_unlock(mtx_t *mutex)
+{
+	if (!is_hurried(this_thread) || has_waiters((const pthread_mutex_t *)mutex))
+		WAKE(address_key(mutex));
+	return REAL(mtx_unlock)(mutex);
+}
+
+/* `name` takes a lock; `attempt` is its form that returns `busy` at once. */
+#define WRAP_LOCK(name, attempt, busy, type)                         \
+	EXPORT int name(type lock)                                   \
+	{                                                            \
+		int result = is_hurried(this_thread) ? attempt(lock) : (busy); \
+                                                                     \
+		if (result != (busy))                                \
+			return result;                               \
+                                                                     \
+		struct wait wait = WAIT_BEGIN(0);                    \
+                                                                     \
+		result = REAL(name)(lock);                           \
+		wait_finish(&wait, WAIT_WOKEN, address_key(lock));   \
+		return result;                                       \
+	}
+
+WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy, mtx_t *)
+WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, EBUSY, pthread_rwlock_t *)
+WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY, pthread_rwlock_t *)
+
+EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock)
+{
+	if (!is_hurried(this_thread))
+		WAKE(address_key(lock));
+	return REAL(pthread_rwlock_unlock)(lock);
+}
+
+/* A spinning waiter pays as it is sampled, so only the holder needs a wrapper. */
+EXPORT int pthread_spin_unlock(pthread_spinlock_t *lock)
+{
+	if (!is_hurried(this_thread))
+		WAKE(0);
+	return REAL(pthread_spin_unlock)(lock);
+}
+
+WRAP_TIMED(pthread_mutex_timedlock, (pthread_mutex_t * object, DEADLINE), (object, deadline),
+	   CLOCK_REALTIME, result == ETIMEDOUT, 0)
+WRAP_TIMED(pthread_mutex_clocklock, (pthread_mutex_t * object, clockid_t clock, DEADLINE),
+	   (object, clock, deadline), clock, result == ETIMEDOUT, 0)
+WRAP_TIMED(mtx_timedlock, (mtx_t * object, DEADLINE), (object, deadline), CLOCK_REALTIME,
+	   result == thrd_timedout, 0)
+WRAP_TIMED(pthread_rwlock_timedrdlock, (pthread_rwlock_t * object, DEADLINE), (object, deadline),
+	   CLOCK_REALTIME, result == ETIMEDOUT, 0)
+WRAP_TIMED(pthread_rwlock_timedwrlock, (pthread_rwlock_t * object, DEADLINE), (object, deadline),
+	   CLOCK_REALTIME, result == ETIMEDOUT, 0)
+WRAP_TIMED(pthread_rwlock_clockrdlock, (pthread_rwlock_t * object, clockid_t clock, DEADLINE),
+	   (object, clock, deadline), clock, result == ETIMEDOUT, 0)
+WRAP_TIMED(pthread_rwlock_clockwrlock, (pthread_rwlock_t * object, clockid_t clock, DEADLINE),
+	   (object, clock, deadline), clock, result == ETIMEDOUT, 0)

@@ -1,0 +1,71 @@
+/* Sleeps. The calling line is credited with them, and they end by virtual time. */
+#include "runtime/signal/memory.h"
+#include "runtime/wrap/wrapper.h"
+
+#include <threads.h>
+#include <unistd.h>
+
+static struct wait announced(struct wait wait, uint64_t length)
+{
+	wait_announce_sleep(&wait, length);
+	return wait;
+}
+
+/* The program's own time is up, so a signal here ends the sleep as a success. */
+static void finish(struct wait *wait, bool completed)
+{
+	uint64_t extension;
+
+	while (completed && (extension = wait_extension(wait, WAIT_SLEPT))) {
+		const struct timespec time = timespec_of(extension);
+
+		completed = SYSCALL(nanosleep, &time, 0) == 0;
+	}
+	wait_finish(wait, WAIT_SLEPT, 0);
+}
+
+static uint64_t length_of(const struct timespec *time)
+{
+	struct memory_reader memory = { 0 };
+	uint64_t seconds, rest;
+
+	if (!this_thread || !memory_read_word(&memory, (uintptr_t)time, &seconds) ||
+	    !memory_read_word(&memory, (uintptr_t)time + sizeof seconds, &rest))
+		return 0;
+	return SECONDS(smaller(seconds, UINT32_MAX)) + rest;
+}
+
+#define WRAP_SLEEP(type, name, parameters, arguments, length)        \
+	EXPORT type name parameters                                  \
+	{                                                            \
+		struct wait wait = announced(WAIT_BEGIN(0), length); \
+		const type result = REAL(name) arguments;            \
+                                                                     \
+		finish(&wait, result == 0);                          \
+		return result;                                       \
+	}
+
+/* clang-format off */
+WRAP_SLEEP(unsigned, sleep, (unsigned seconds), (seconds), SECONDS(seconds))
+WRAP_SLEEP(int, usleep, (useconds_t time), (time), MICROSECONDS(time))
+WRAP_SLEEP(int, nanosleep, (const struct timespec *time, struct timespec *left), (time, left),
+	   length_of(time))
+WRAP_SLEEP(int, thrd_sleep, (const struct timespec *time, struct timespec *left), (time, left),
+	   length_of(time))
+/* clang-format on */
+
+/* A sleep until a set time keeps a pace: it takes up whatever time is left, and
+ * a faster line would only make it longer. */
+EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
+			   struct timespec *left)
+{
+	const bool paces = flags & TIMER_ABSTIME;
+	struct wait wait = announced(WAIT_BEGIN(0), paces ? 0 : length_of(time));
+	const int result = REAL(clock_nanosleep)(clock, flags, time, left);
+
+	if (paces)
+		wait_finish(&wait, WAIT_CHANNEL, 0);
+	else
+		finish(&wait, result == 0);
+	return result;
+}

@@ -1,0 +1,79 @@
+/* Starting threads, and waiting for them to end. */
+#include "runtime/wrap/wrapper.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <threads.h>
+
+static struct thread *prepare(void *(*start)(void *), void *argument)
+{
+	process_start(); /* a library's constructor may run before ours */
+
+	const struct thread *parent = this_thread;
+	struct thread *child = thread_reserve();
+
+	if (!child)
+		return NULL;
+	child->start = start;
+	child->argument = argument;
+	child->share = parent ? parent->share : LOAD(runtime.shared->delay);
+	child->signal_blocked = parent && parent->signal_blocked;
+	return child;
+}
+
+/* Ends in a tail call, so that no frame of ours shows in a backtrace. */
+static void *run_thread(void *state)
+{
+	struct thread *thread = state;
+
+	thread_begin(thread, (uintptr_t)thread->start);
+	return thread->start(thread->argument);
+}
+
+static int run_c11_thread(void *state)
+{
+	struct thread *thread = state;
+
+	thread_begin(thread, (uintptr_t)thread->start);
+	return ((thrd_start_t)(void (*)(void))thread->start)(thread->argument);
+}
+
+EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *),
+			  void *argument)
+{
+	WAKE(0);
+
+	struct thread *child = prepare(start, argument);
+
+	if (!child)
+		return REAL(pthread_create)(id, attributes, start, argument);
+
+	const int result = REAL(pthread_create)(id, attributes, run_thread, child);
+
+	if (result != 0)
+		thread_release(child);
+	return result;
+}
+
+EXPORT int thrd_create(thrd_t *id, thrd_start_t start, void *argument)
+{
+	WAKE(0);
+
+	struct thread *child = prepare((void *(*)(void *))(void (*)(void))start, argument);
+
+	if (!child)
+		return REAL(thrd_create)(id, start, argument);
+
+	const int result = REAL(thrd_create)(id, run_c11_thread, child);
+
+	if (result != thrd_success)
+		thread_release(child);
+	return result;
+}
+
+WRAP_WAIT(int, pthread_join, (pthread_t id, void **value), (id, value), 0, 0)
+WRAP_WAIT(int, thrd_join, (thrd_t id, int *value), (id, value), 0, 0)
+WRAP_TIMED(pthread_timedjoin_np, (pthread_t object, void **value, DEADLINE),
+	   (object, value, deadline), CLOCK_REALTIME, result == ETIMEDOUT, 0)
+WRAP_TIMED(pthread_clockjoin_np, (pthread_t object, void **value, clockid_t clock, DEADLINE),
+	   (object, value, clock, deadline), clock, result == ETIMEDOUT, 0)

@@ -1,0 +1,56 @@
+/* syscall(2), through which Rust and C++20 reach futexes. */
+#include "runtime/wrap/wrapper.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+enum { ARGUMENTS = 6 };
+enum { WORD, OPERATION, VALUE, TIMEOUT };
+
+static long pass_on(long number, const long *argument)
+{
+	return REAL(syscall)(number, argument[0], argument[1], argument[2], argument[3], argument[4],
+			     argument[5]);
+}
+
+static long wait_on_futex(struct wait wait, long *argument)
+{
+	const bool is_relative = (argument[OPERATION] & FUTEX_CMD_MASK) == FUTEX_WAIT;
+	const clockid_t clock =
+		argument[OPERATION] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+	long result = pass_on(SYS_futex, argument);
+	struct timespec later;
+	uint64_t extension;
+
+	while (result < 0 && errno == ETIMEDOUT && (extension = wait_extension(&wait, WAIT_TIMEOUT))) {
+		later = timespec_of(extension + (is_relative ? 0 : kernel_clock(clock)));
+		argument[TIMEOUT] = (long)&later;
+		result = pass_on(SYS_futex, argument);
+	}
+	wait_finish(&wait, result < 0 && errno == ETIMEDOUT ? WAIT_TIMEOUT : WAIT_WOKEN,
+		    argument[WORD]);
+	return result;
+}
+
+EXPORT long syscall(long number, ...)
+{
+	long argument[ARGUMENTS];
+	va_list list;
+
+	va_start(list, number);
+	for (int i = 0; i < ARGUMENTS; i++)
+		argument[i] = va_arg(list, long);
+	va_end(list);
+	if (number == SYS_io_uring_setup && runtime.shared)
+		trouble(COZ_TROUBLE_IO_URING);
+	if (number != SYS_futex)
+		return pass_on(number, argument);
+
+	const int command = (int)argument[OPERATION] & FUTEX_CMD_MASK;
+
+	if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET)
+		return wait_on_futex(WAIT_BEGIN(0), argument);
+	WAKE(argument[WORD]);
+	return pass_on(number, argument);
+}
