@@ -25,8 +25,9 @@ static struct error *unknown_option(const char *word, const struct option *table
 
 	struct error *error = error_new("there is no option --%s", name);
 
-	return suggestions.names[0] ? error_advise(error, "Did you mean --%s?", suggestions.names[0]) :
-				      error;
+	return suggestions.names[0] ?
+		       error_advise(error, "Did you mean --%s?", suggestions.names[0]) :
+		       error;
 }
 
 struct error *next_option(int argc, char **argv, const char *letters, const struct option *table,

@@ -13,7 +13,8 @@ int command_gdb(int argc, char **argv);
 /* The controller that the GDB plug-in starts. */
 int command_serve(int argc, char **argv);
 
-/* getopt_long(), giving the option's long name, or NULL at the end. `letters` may start with `+`. */
+/* getopt_long(), giving the option's long name, or NULL at the end. `letters` may start with `+`.
+ */
 MUST_CHECK struct error *next_option(int argc, char **argv, const char *letters,
 				     const struct option *table, const char **name);
 

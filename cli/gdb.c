@@ -8,14 +8,13 @@
 
 #include <sys/stat.h>
 
-static const char help[] =
-	"Usage: coz gdb [GDB ARGUMENTS]\n\n"
-	"Starts GDB ($COZ_GDB, else gdb) with the coz commands loaded:\n\n"
-	"  $ coz gdb --args ./server 8080\n"
-	"  (gdb) break reply.c:88\n"
-	"  (gdb) coz progress\n"
-	"  (gdb) coz run 20s\n\n"
-	"`help coz` in GDB lists the commands, and coz-gdb(7) explains them.\n";
+static const char help[] = "Usage: coz gdb [GDB ARGUMENTS]\n\n"
+			   "Starts GDB ($COZ_GDB, else gdb) with the coz commands loaded:\n\n"
+			   "  $ coz gdb --args ./server 8080\n"
+			   "  (gdb) break reply.c:88\n"
+			   "  (gdb) coz progress\n"
+			   "  (gdb) coz run 20s\n\n"
+			   "`help coz` in GDB lists the commands, and coz-gdb(7) explains them.\n";
 
 /* The plug-in does the rest, in the script that it leaves on its descriptor. */
 static struct error *loading_commands(char *lines[static 2])
@@ -47,8 +46,9 @@ static int stage_script(char *const lines[static 2])
 
 		AUTO_FCLOSE FILE *out = fopen(path, "wxe");
 
-		if (out && fprintf(out, "pipe echo | rm -r %s\nif $_isvoid($_coz_next)\n%s\n%s\nend\n", folder,
-				   lines[0], lines[1]) > 0 &&
+		if (out &&
+		    fprintf(out, "pipe echo | rm -r %s\nif $_isvoid($_coz_next)\n%s\n%s\nend\n",
+			    folder, lines[0], lines[1]) > 0 &&
 		    fflush(out) == 0)
 			return number;
 		unlink(path);
@@ -68,7 +68,8 @@ static struct error *start_gdb(char *const lines[static 2], int argc, char **arg
 	struct error *error = find_command(name, &path);
 
 	if (error)
-		return error_advise(error, "Install gdb, or name it in COZ_GDB. `coz run` needs none.");
+		return error_advise(error,
+				    "Install gdb, or name it in COZ_GDB. `coz run` needs none.");
 	PUSH(&words, name);
 	for (int i = 0; i < 2; i++) {
 		PUSH(&words, before_program);
@@ -91,8 +92,9 @@ int command_gdb(int argc, char **argv)
 
 	struct error *error = loading_commands(lines);
 	const bool stages = argc == 2 && strcmp(argv[1], "--stage-script") == 0;
-	const int status = !error && stages ? stage_script(lines) :
-					      error_exit_status(error ?: start_gdb(lines, argc, argv));
+	const int status = !error && stages ?
+				   stage_script(lines) :
+				   error_exit_status(error ?: start_gdb(lines, argc, argv));
 
 	free(lines[0]);
 	free(lines[1]);

@@ -55,9 +55,11 @@ static int dispatch(int argc, char **argv)
 			suggestions_offer(&suggestions, commands[i].name);
 	}
 
-	struct error *error = suggestions_advise(&suggestions, error_new("there is no command \"%s\"", argv[0]));
+	struct error *error =
+		suggestions_advise(&suggestions, error_new("there is no command \"%s\"", argv[0]));
 
-	return error_exit_status(error_with_status(error_advise(error, "See `coz --help`."), STATUS_USAGE));
+	return error_exit_status(
+		error_with_status(error_advise(error, "See `coz --help`."), STATUS_USAGE));
 }
 
 int main(int argc, char **argv)
@@ -75,7 +77,8 @@ int main(int argc, char **argv)
 	}
 	if (strcmp(argv[1], "help") == 0 && argc > 2)
 		return dispatch(2, (char *[]){ argv[2], (char[]){ "--help" }, NULL });
-	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+	    strcmp(argv[1], "help") == 0) {
 		print_help(stdout);
 		return finish_output();
 	}

@@ -46,9 +46,12 @@ static struct error *set_option(struct request *request, const char *name)
 static struct error *parse(int argc, char **argv, struct request *request)
 {
 	static const struct option table[] = {
-		{ "json", no_argument, NULL, 0 },	  { "all", no_argument, NULL, 0 },
-		{ "by", required_argument, NULL, 0 },	  { "top", required_argument, NULL, 'n' },
-		{ "since", required_argument, NULL, 0 }, { "help", no_argument, NULL, 'h' },
+		{ "json", no_argument, NULL, 0 },
+		{ "all", no_argument, NULL, 0 },
+		{ "by", required_argument, NULL, 0 },
+		{ "top", required_argument, NULL, 'n' },
+		{ "since", required_argument, NULL, 0 },
+		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 

@@ -79,7 +79,8 @@ static void show_report(const struct controller *controller)
 			profile = &file;
 	}
 
-	AUTO(analysis_clear) struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
+	AUTO(analysis_clear)
+	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
 
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 	if (controller->options.verbosity >= 0) {

@@ -93,10 +93,11 @@ static struct error *check_option(struct server *server, char *const *words, siz
 static struct error *check_location(struct server *server, char *const *words, size_t count)
 {
 	AUTO(module_close_at) struct module *module = NULL;
-	AUTO(search_clear) struct search search = {
-		.purpose = strcmp(words[2], "point") == 0 ? FOR_POINT : FOR_EXPERIMENT
-	};
-	struct error *error = location_parse(words[1], &search.location) ?: module_open(words[0], &module);
+	AUTO(search_clear)
+	struct search search = { .purpose = strcmp(words[2], "point") == 0 ? FOR_POINT :
+									     FOR_EXPERIMENT };
+	struct error *error =
+		location_parse(words[1], &search.location) ?: module_open(words[0], &module);
 
 	(void)count;
 	/* We cannot judge it, so GDB's word stands. */
@@ -105,7 +106,8 @@ static struct error *check_location(struct server *server, char *const *words, s
 		return NULL;
 	}
 	search_module(&search, module, false);
-	if (search.found || (search.location.function && module_imports(module, search.location.function)))
+	if (search.found ||
+	    (search.location.function && module_imports(module, search.location.function)))
 		return NULL;
 	error = search_explain_failure(&search);
 	if (!search_may_succeed_later(&search) ||
@@ -127,7 +129,8 @@ static struct error *prepare_launch(struct server *server, char *const *words, s
 			    words[at][strlen(segment_variables[i])] == '=')
 				present = words[at] + strlen(segment_variables[i]) + 1;
 
-		AUTO_FREE char *value = segment_variable_value(&server->controller->segment, i, present);
+		AUTO_FREE char *value =
+			segment_variable_value(&server->controller->segment, i, present);
 
 		add_data(server, segment_variables[i]);
 		add_data(server, value);
@@ -207,13 +210,17 @@ static struct error *perform(struct server *server, const word_list *words)
 		size_t least;
 		struct error *(*perform)(struct server *, char *const *, size_t);
 	} requests[] = {
-		{ "check-option", 2, check_option }, { "check-location", 3, check_location },
-		{ "launch", 1, prepare_launch },     { "begin", 3, begin },
-		{ "end", 0, end },		     { "points", 0, list_points },
+		{ "check-option", 2, check_option },
+		{ "check-location", 3, check_location },
+		{ "launch", 1, prepare_launch },
+		{ "begin", 3, begin },
+		{ "end", 0, end },
+		{ "points", 0, list_points },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(requests); i++) {
-		if (words->count < 2 + requests[i].least || strcmp(words->items[0], requests[i].name) != 0)
+		if (words->count < 2 + requests[i].least ||
+		    strcmp(words->items[0], requests[i].name) != 0)
 			continue;
 		if (*words->items[1] && chdir(words->items[1]) != 0)
 			return error_from_errno("cannot enter %s", words->items[1]);
@@ -271,9 +278,12 @@ static void stop_program_if_due(struct server *server)
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
 		load_note_exit(&server->load, controller, pid, status);
-	if (!server->stops_program || !(load_tend(&server->load, controller) || controller_is_done(controller)))
+	if (!server->stops_program ||
+	    !(load_tend(&server->load, controller) || controller_is_done(controller)))
 		return;
 	end_run(server);
+	/* Lets threads leave their pauses, so that the user finds them in their own code. */
+	usleep(5000);
 	/* No program can block this one. With no tracer it would stay stopped. */
 	if (process_status_field(server->debugged, "TracerPid") > 0)
 		server->has_stopped_program = kill(server->debugged, SIGSTOP) == 0;
@@ -286,7 +296,8 @@ int command_serve(int argc, char **argv)
 
 	(void)argv;
 	if (argc > 1 || isatty(PLUGIN))
-		return error_exit_status(usage_error("gdb", error_new("only the GDB plug-in runs this")));
+		return error_exit_status(
+			usage_error("gdb", error_new("only the GDB plug-in runs this")));
 	/* Not GDB's child, nor in its process group: it must not reap or signal us. */
 	if (fork() != 0)
 		return 0;

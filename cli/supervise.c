@@ -109,10 +109,11 @@ static void explain_waiting(struct execution *execution)
 	if (execution->told_of_descendants || !since || clock_now() - since < GRACE)
 		return;
 	execution->told_of_descendants = true;
-	say(execution, error_advise(error_new(execution->told_to_end ?
-						      "the program is still running after SIGTERM" :
-						      "the command has ended, but its descendants run on"),
-				    "Ctrl-C gives the report now, and leaves them running."));
+	say(execution,
+	    error_advise(error_new(execution->told_to_end ?
+					   "the program is still running after SIGTERM" :
+					   "the command has ended, but its descendants run on"),
+			 "Ctrl-C gives the report now, and leaves them running."));
 }
 
 static void list_locations(const struct controller *controller)
@@ -129,8 +130,8 @@ static void list_locations(const struct controller *controller)
 
 		AUTO_FREE char *line =
 			marker->request && controller->options.verbosity > 0 ?
-				text_format("coz: %s is at %s, counted by %s", location->text, marker->place,
-					    marker_mechanism(marker)) :
+				text_format("coz: %s is at %s, counted by %s", location->text,
+					    marker->place, marker_mechanism(marker)) :
 				text_format("coz: %s is at %s", location->text, marker->place);
 
 		text_print(stderr, line);
@@ -142,10 +143,10 @@ static struct error *follow(struct execution *execution)
 {
 	struct controller *controller = execution->controller;
 
-	while (reap(execution) && !(interrupted && (command_pid == 0 || execution->told_of_descendants))) {
+	while (reap(execution) &&
+	       !(interrupted && (command_pid == 0 || execution->told_of_descendants))) {
 		const bool was_checked = controller->locations_checked;
-		struct error *error =
-			controller_poll(controller);
+		struct error *error = controller_poll(controller);
 
 		if (error) {
 			/* It is held before main(), so it has done nothing yet. */
@@ -171,17 +172,20 @@ static struct error *follow(struct execution *execution)
 struct error *supervise(struct controller *controller, const char *path, char *const *arguments,
 			int *status)
 {
-	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, 0 };
+	static const int caught[] = {
+		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, 0
+	};
 	struct error *failure = NULL;
 
 	launch_prepare(controller, caught, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	*status = 0;
-	for (long done = 0; done < controller->options.repeat && controller->is_recording && !interrupted &&
-			    !controller_is_done(controller);
+	for (long done = 0; done < controller->options.repeat && controller->is_recording &&
+			    !interrupted && !controller_is_done(controller);
 	     done++) {
 		struct execution execution = { controller,
-					       .line.is_wanted = controller->options.verbosity >= 0 };
+					       .line.is_wanted =
+						       controller->options.verbosity >= 0 };
 		pid_t pid;
 
 		controller_expect_execution(controller);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define WHERE_HELP                                                                  \
+#define WHERE_HELP                                                                   \
 	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n" \
 	"defaults to the newest breakpoint, which then no longer stops."
 
@@ -94,9 +94,10 @@ static void define_commands(void)
 	emit("define coz");
 	emit_command_body("unknown");
 	emit("end");
-	emit_document("coz", "Causal profiling: find the lines that are worth making faster.\n"
-			     "Set a breakpoint where a unit of work is done, then type \"coz progress\"\n"
-			     "and \"coz run 20s\". See coz-gdb(7).");
+	emit_document("coz",
+		      "Causal profiling: find the lines that are worth making faster.\n"
+		      "Set a breakpoint where a unit of work is done, then type \"coz progress\"\n"
+		      "and \"coz run 20s\". See coz-gdb(7).");
 	emit("define-prefix coz");
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		if (!steps[i].help)
@@ -154,7 +155,8 @@ void commands_take_step(struct words input)
 		return;
 	}
 	if (*word_at(&input, 1))
-		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n", input.items[1]);
+		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n",
+		     input.items[1]);
 	else
 		emit("help coz");
 }

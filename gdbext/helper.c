@@ -31,7 +31,8 @@ static const char *find_command(void)
 	const char *plugin = plugin_path(), *slash = strrchr(plugin, '/');
 
 	for (size_t i = 0; slash && i < COUNT_OF(folders); i++) {
-		const char *path = scratch_format("%.*s/%s/coz", (int)(slash - plugin), plugin, folders[i]);
+		const char *path =
+			scratch_format("%.*s/%s/coz", (int)(slash - plugin), plugin, folders[i]);
 
 		if (access(path, X_OK) == 0)
 			return path;
@@ -68,8 +69,9 @@ static int spawn_command(const struct words *arguments, const struct words *vari
 		posix_spawn_file_actions_adddup2(&files, channel, standard);
 	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
-	const int error = posix_spawnp(pid, command.items[0], &files, &attributes,
-				       (char *const *)command.items, (char *const *)environment.items);
+	const int error =
+		posix_spawnp(pid, command.items[0], &files, &attributes,
+			     (char *const *)command.items, (char *const *)environment.items);
 
 	posix_spawn_file_actions_destroy(&files);
 	posix_spawnattr_destroy(&attributes);
@@ -77,7 +79,8 @@ static int spawn_command(const struct words *arguments, const struct words *vari
 }
 
 /* Returns our end of its channel, or -1 after failing the command. */
-static int start(const struct words *arguments, const struct words *variables, bool whole, pid_t *pid)
+static int start(const struct words *arguments, const struct words *variables, bool whole,
+		 pid_t *pid)
 {
 	int ends[2] = { -1, -1 };
 	const int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ?
@@ -123,7 +126,8 @@ static ssize_t receive(int channel, struct bytes *bytes)
 	if (ready <= 0)
 		return -1;
 
-	const ssize_t size = read(channel, bytes->data + bytes->size, bytes->capacity - bytes->size);
+	const ssize_t size =
+		read(channel, bytes->data + bytes->size, bytes->capacity - bytes->size);
 
 	bytes->size += size > 0 ? size : 0;
 	return size > 0 ? size : 0;

@@ -182,7 +182,8 @@ static bool check_location(const struct wish *wish, const char *location, const 
 
 static void add_mark(const struct wish *wish, const char *name, const char *location)
 {
-	struct mark *mark = malloc(sizeof *mark + strlen(wish->kind) + strlen(name) + strlen(location) + 3);
+	struct mark *mark =
+		malloc(sizeof *mark + strlen(wish->kind) + strlen(name) + strlen(location) + 3);
 	struct mark **link = &marks;
 
 	if (!mark) {
@@ -208,15 +209,15 @@ static void add_mark(const struct wish *wish, const char *name, const char *loca
 static void announce(const struct wish *wish, const char *name, const char *location)
 {
 	const struct breakpoint *breakpoint = &wish->breakpoint;
-	const char *place = *breakpoint->place ? scratch_format("at %s", breakpoint->place) :
+	const char *place = *breakpoint->place	  ? scratch_format("at %s", breakpoint->place) :
 			    breakpoint->locations ? scratch_format("at%s", breakpoint->addresses) :
 						    "once it is loaded";
 
 	if (breakpoint->locations > 1)
 		place = scratch_format("%s (%d locations)", place, breakpoint->locations);
 	if (!is_point_kind(wish->kind))
-		show("Breakpoint %d: experiments will test the %s %s.\n", breakpoint->number, wish->kind,
-		     location);
+		show("Breakpoint %d: experiments will test the %s %s.\n", breakpoint->number,
+		     wish->kind, location);
 	else if (same(wish->kind, "progress"))
 		show("Breakpoint %d counts \"%s\" %s.\n", breakpoint->number, name, place);
 	else
@@ -235,9 +236,11 @@ static const char *location_for(const struct wish *wish, const char *typed)
 static bool make_mark(const struct wish *wish, const char *typed, const struct inferior *inferior)
 {
 	const char *location = location_for(wish, typed);
-	const char *name = *wish->name ? wish->name : same(wish->kind, "progress") ? typed : "latency";
-	const bool is_doubtful = wish->breakpoint.locations == 0 ||
-				 (same(wish->kind, "line") && !inferior->pid);
+	const char *name = *wish->name			? wish->name :
+			   same(wish->kind, "progress") ? typed :
+							  "latency";
+	const bool is_doubtful =
+		wish->breakpoint.locations == 0 || (same(wish->kind, "line") && !inferior->pid);
 
 	if (is_point_kind(wish->kind) && refuse_condition(&wish->breakpoint))
 		return false;
@@ -310,7 +313,8 @@ static bool give_back(int number)
 		}
 		if (is_last) {
 			emit("%s %d", is_ours ? "delete" : "enable", mark->number);
-			show("Breakpoint %d %s.\n", mark->number, is_ours ? "is deleted" : "stops again");
+			show("Breakpoint %d %s.\n", mark->number,
+			     is_ours ? "is deleted" : "stops again");
 		}
 		remove_mark(link);
 		found = true;

@@ -8,7 +8,7 @@
 static struct block {
 	struct block *next;
 	max_align_t data[];
-} *blocks;
+} * blocks;
 static bool ran_out;
 
 void *scratch_allocate(size_t size)

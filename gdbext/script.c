@@ -86,7 +86,8 @@ static const char *unwrap(char *text)
 			if (*in != '\\' || !in[1]) {
 				*out++ = *in;
 			} else if (strspn(++in, "01234567") >= 3) {
-				*out++ = (char)((in[0] - '0') << 6 | (in[1] - '0') << 3 | (in[2] - '0'));
+				*out++ = (char)((in[0] - '0') << 6 | (in[1] - '0') << 3 |
+						(in[2] - '0'));
 				in += 2;
 			} else {
 				*out++ = (char)(*in == 'n' ? '\n' : *in == 't' ? '\t' : *in);
@@ -137,13 +138,13 @@ void script_finish(void)
 	memset(&script, 0, sizeof script);
 }
 
-#define FORMATTED(format)                                     \
-	({                                                    \
-		va_list arguments_;                           \
-		va_start(arguments_, format);                 \
+#define FORMATTED(format)                                          \
+	({                                                         \
+		va_list arguments_;                                \
+		va_start(arguments_, format);                      \
 		char *text_ = scratch_vformat(format, arguments_); \
-		va_end(arguments_);                           \
-		text_;                                        \
+		va_end(arguments_);                                \
+		text_;                                             \
 	})
 
 void emit(const char *format, ...)
@@ -191,7 +192,7 @@ static void emit_pipe(const char *command, const char *shell)
 	/* Whatever follows the delimiter goes to a shell. */
 	for (char *at = safe; (at = strstr(at, "@coz-pipe"));)
 		at[1] = 'C';
-	emit("pipe -d " DELIMITER " %s " DELIMITER " %s", safe, shell);
+	emit("pipe -d " DELIMITER " -- %s " DELIMITER " %s", safe, shell);
 }
 
 static const char *append_to_input(void)
@@ -230,7 +231,7 @@ static void emit_call(void)
 {
 	emit("set var $_coz_called = 0");
 	emit("if $_thread != 0");
-	emit("thread apply $_thread -q source /proc/self/fd/%d", reload);
+	emit("eval \"thread apply %%d -q source /proc/self/fd/%d\", $_thread", reload);
 	emit("end");
 	emit("if $_coz_called == 0");
 	emit("source /proc/self/fd/%d", reload);
@@ -246,7 +247,8 @@ void emit_command_body(const char *step)
 	/* No loop over the arguments would parse in every language. */
 	for (int count = 0; count <= MOST_ARGUMENTS; count++) {
 		emit("if $argc == %d", count);
-		emit("pipe -d " DELIMITER " echo %s " DELIMITER " %s", arguments, append_to_input());
+		emit("pipe -d " DELIMITER " -- echo %s " DELIMITER " %s", arguments,
+		     append_to_input());
 		emit("end");
 		arguments = scratch_format("%s $arg%d", arguments, count);
 	}

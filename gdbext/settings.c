@@ -13,7 +13,7 @@ static struct setting {
 	struct setting *next;
 	const char *value;
 	char name[]; /* and then the value */
-} *settings;
+} * settings;
 
 static char since[32];
 
@@ -123,7 +123,8 @@ void start_speedup(const struct words *input)
 
 void start_scope(const struct words *input)
 {
-	const char *binary = after(input->items[1], "binary "), *source = after(input->items[1], "source ");
+	const char *binary = after(input->items[1], "binary "),
+		   *source = after(input->items[1], "source ");
 
 	if (binary || source)
 		set(binary ? "binary-scope" : "source-scope", unquoted(binary ?: source));
@@ -143,8 +144,11 @@ void start_output(const struct words *input)
 void start_set(const struct words *input)
 {
 	static const char *const own_commands[][2] = {
-		{ "progress", "progress" }, { "begin", "begin" },	    { "end", "end" },
-		{ "fixed-line", "line" },   { "fixed-function", "function" },
+		{ "progress", "progress" },
+		{ "begin", "begin" },
+		{ "end", "end" },
+		{ "fixed-line", "line" },
+		{ "fixed-function", "function" },
 	};
 	const char *text = input->items[1] + strspn(input->items[1], "-");
 	const size_t size = strcspn(text, " ");
@@ -152,7 +156,8 @@ void start_set(const struct words *input)
 
 	for (size_t i = 0; i < COUNT_OF(own_commands); i++) {
 		if (same(name, own_commands[i][0])) {
-			fail("coz: %s has a command of its own\n  Use \"coz %s\".\n", name, own_commands[i][1]);
+			fail("coz: %s has a command of its own\n  Use \"coz %s\".\n", name,
+			     own_commands[i][1]);
 			return;
 		}
 	}

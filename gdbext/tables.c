@@ -25,7 +25,8 @@ static const char *place_in(const char *what)
 	if (!colon || !isdigit((unsigned char)colon[1]))
 		return "";
 	start += strlen(" at ");
-	return scratch_format("%.*s", (int)(colon + 1 + strspn(colon + 1, "0123456789") - start), start);
+	return scratch_format("%.*s", (int)(colon + 1 + strspn(colon + 1, "0123456789") - start),
+			      start);
 }
 
 static void add_location(struct breakpoint *breakpoint, const char *row)
@@ -77,7 +78,9 @@ bool find_breakpoint(const char *table, int number, struct breakpoint *found)
 
 		is_inside = number == 0 || own == number;
 		if (is_inside)
-			*found = (struct breakpoint){ own, is_code, code_index, 0, "", "", "", type };
+			*found = (struct breakpoint){
+				own, is_code, code_index, 0, "", "", "", type
+			};
 		if (is_inside && is_code)
 			add_location(found, row);
 		code_index += is_code;
@@ -113,7 +116,8 @@ struct inferior read_inferior(const char *table)
 {
 	const struct words rows = lines_of(table);
 	const char *header = word_at(&rows, 0);
-	const char *program = strstr(header, "Executable"), *connection = strstr(header, "Connection");
+	const char *program = strstr(header, "Executable"),
+		   *connection = strstr(header, "Connection");
 	struct inferior inferior = { 0, "", "" };
 
 	for (size_t i = 1; program && connection && i < rows.count; i++) {

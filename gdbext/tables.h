@@ -6,13 +6,13 @@
 
 struct breakpoint {
 	int number;
-	bool is_code;           /* not a watchpoint or a catchpoint */
-	int code_index;         /* how many such came before it */
-	int locations;          /* 0 while it is pending */
-	const char *addresses;  /* in hexadecimal, with spaces between */
-	const char *place;      /* FILE:LINE of the first location, or "" */
-	const char *condition;  /* or "" */
-	const char *what;       /* the rest of its row */
+	bool is_code;	       /* not a watchpoint or a catchpoint */
+	int code_index;	       /* how many such came before it */
+	int locations;	       /* 0 while it is pending */
+	const char *addresses; /* in hexadecimal, with spaces between */
+	const char *place;     /* FILE:LINE of the first location, or "" */
+	const char *condition; /* or "" */
+	const char *what;      /* the rest of its row */
 };
 
 void capture_breakpoints(void);

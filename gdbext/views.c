@@ -26,7 +26,8 @@ static bool was_started_with_front_end(void)
 
 		if (same(option, "args"))
 			break;
-		if (option > word && (same(option, "i") || after(option, "i=") || after(option, "interp")))
+		if (option > word &&
+		    (same(option, "i") || after(option, "i=") || after(option, "interp")))
 			return true;
 	}
 	return false;
@@ -74,6 +75,7 @@ static long width_from(const char *shown)
 void step_view(const struct words *input)
 {
 	const struct words typed = words_split(word_at(input, 2));
+	const long width = width_from(word_at(input, 3));
 	struct words arguments = { 0 }, variables = { 0 };
 
 	words_add(&arguments, word_at(input, 1));
@@ -82,7 +84,8 @@ void step_view(const struct words *input)
 	for (size_t i = 0; i < typed.count; i++)
 		words_add(&arguments, typed.items[i]);
 	words_add(&variables, scratch_format("COZ_PROFILE=%s", settings_output()));
-	words_add(&variables, scratch_format("COLUMNS=%ld", width_from(word_at(input, 3))));
+	if (width > 0)
+		words_add(&variables, scratch_format("COLUMNS=%ld", width));
 	if (is_plain_terminal() && strstr(word_at(input, 4), "enabled"))
 		words_add(&variables, "COZ_GDB_COLOUR=1");
 	helper_show(&arguments, &variables);

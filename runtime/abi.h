@@ -101,27 +101,27 @@ enum coz_slot_state { COZ_SLOT_FREE, COZ_SLOT_CLAIMED, COZ_SLOT_READY };
 
 /* One image of one process: exec takes a new slot. C frees it. */
 struct coz_process {
-	int32_t pid;                      /* R */
-	uint32_t is_load;                 /* R */
-	uint64_t serial;                  /* R: counts images from 1 */
-	uint64_t image;                   /* R: the serial of the ancestor that did the exec */
-	uint64_t began;                   /* R */
+	int32_t pid;			  /* R */
+	uint32_t is_load;		  /* R */
+	uint64_t serial;		  /* R: counts images from 1 */
+	uint64_t image;			  /* R: the serial of the ancestor that did the exec */
+	uint64_t began;			  /* R */
 	_Atomic uint32_t modules_changed; /* R: counts changes to `modules` */
-	_Atomic uint32_t modules_seen;    /* C: the change dealt with; a futex */
-	_Atomic uint32_t module_count;    /* R */
-	uint32_t inherited_modules;       /* R: how many of them came with fork */
+	_Atomic uint32_t modules_seen;	  /* C: the change dealt with; a futex */
+	_Atomic uint32_t module_count;	  /* R */
+	uint32_t inherited_modules;	  /* R: how many of them came with fork */
 	uint32_t padding[4];
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
 };
 
 struct coz_thread {
-	_Atomic int32_t tid;          /* R: 0 between threads */
+	_Atomic int32_t tid;	      /* R: 0 between threads */
 	_Atomic int32_t perf_tid;     /* C: the thread that a perf event samples */
 	_Atomic uint64_t samples;     /* R: this and the totals below, since it began */
-	_Atomic uint64_t ran;         /* R */
+	_Atomic uint64_t ran;	      /* R */
 	_Atomic uint64_t paused;      /* R */
 	_Atomic uint64_t blocked;     /* R */
-	_Atomic uint64_t idle;        /* R: the part of `blocked` ended from outside */
+	_Atomic uint64_t idle;	      /* R: the part of `blocked` ended from outside */
 	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
 	_Atomic uint64_t sleep_share; /* R: its share when that began */
 	_Atomic uint64_t sleep_depth; /* R */
@@ -167,8 +167,8 @@ enum coz_sample_kind {
 
 /* A sample in a ring is these words, then its frames, innermost first. */
 enum coz_sample_word {
-	COZ_WORD_TAG,    /* ~position, written last */
-	COZ_WORD_SHAPE,  /* depth | kind << 16 | is_load << 24 */
+	COZ_WORD_TAG,	 /* ~position, written last */
+	COZ_WORD_SHAPE,	 /* depth | kind << 16 | is_load << 24 */
 	COZ_WORD_WEIGHT, /* the time that it stands for */
 	COZ_WORD_FRAMES,
 };
@@ -191,18 +191,18 @@ enum coz_trouble {
 };
 
 struct coz_shared {
-	_Atomic uint64_t delay COZ_OWN_LINE;    /* R, C: the largest share; never falls */
-	_Atomic uint32_t doorbell COZ_OWN_LINE; /* R: wakes the controller; a futex */
-	_Atomic uint32_t process_limit;         /* R: no slot from here on was ever used */
-	_Atomic uint32_t thread_limit;          /* R: likewise */
-	_Atomic uint32_t core_limit;            /* R: likewise */
-	_Atomic uint32_t listeners;             /* R: counts calls to listen() */
-	_Atomic uint64_t last_serial;           /* R */
+	_Atomic uint64_t delay COZ_OWN_LINE;	 /* R, C: the largest share; never falls */
+	_Atomic uint32_t doorbell COZ_OWN_LINE;	 /* R: wakes the controller; a futex */
+	_Atomic uint32_t process_limit;		 /* R: no slot from here on was ever used */
+	_Atomic uint32_t thread_limit;		 /* R: likewise */
+	_Atomic uint32_t core_limit;		 /* R: likewise */
+	_Atomic uint32_t listeners;		 /* R: counts calls to listen() */
+	_Atomic uint64_t last_serial;		 /* R */
 	_Atomic uint64_t troubles[COZ_TROUBLES]; /* R: how often each limit was met */
 
 	_Atomic uint32_t process_states[COZ_MAX_PROCESSES]; /* R claims, C frees */
 	_Atomic uint32_t thread_owners[COZ_MAX_THREADS];    /* likewise; process slot + 1 */
-	_Atomic uint64_t module_keys[COZ_MAX_MODULES];      /* R: a hash table */
+	_Atomic uint64_t module_keys[COZ_MAX_MODULES];	    /* R: a hash table */
 
 	struct coz_core cores[COZ_MAX_CORES];
 	struct coz_stamp stamps[COZ_STAMPS];
@@ -226,17 +226,17 @@ struct coz_plan {
 	/* The first word of a robust mutex: the kernel clears its owner if C is killed. */
 	_Atomic uint32_t controller;
 	uint32_t rest_of_mutex[15];
-	uint32_t period;              /* of CPU time, between samples */
-	int32_t perf_marker;          /* the si_fd of a perf event's signal */
-	uint32_t debugged;            /* the first process runs under GDB */
-	_Atomic uint32_t sampling;    /* 0 while nothing is being recorded */
-	_Atomic uint32_t hold;        /* new modules wait for `modules_seen` */
-	_Atomic uint32_t selection;   /* counts selections; the low bit picks one */
-	_Atomic uint32_t speedup;     /* in percent; 0 means that nobody pauses */
+	uint32_t period;	    /* of CPU time, between samples */
+	int32_t perf_marker;	    /* the si_fd of a perf event's signal */
+	uint32_t debugged;	    /* the first process runs under GDB */
+	_Atomic uint32_t sampling;  /* 0 while nothing is being recorded */
+	_Atomic uint32_t hold;	    /* new modules wait for `modules_seen` */
+	_Atomic uint32_t selection; /* counts selections; the low bit picks one */
+	_Atomic uint32_t speedup;   /* in percent; 0 means that nobody pauses */
 	uint32_t padding;
-	_Atomic uint64_t floor;       /* debts from before this delay are cancelled */
-	_Atomic uint64_t began;       /* when the speedup was set */
-	_Atomic uint64_t lease;       /* nobody pauses after this, should C be stopped */
+	_Atomic uint64_t floor; /* debts from before this delay are cancelled */
+	_Atomic uint64_t began; /* when the speedup was set */
+	_Atomic uint64_t lease; /* nobody pauses after this, should C be stopped */
 	struct coz_selection selections[2];
 };
 

@@ -88,11 +88,11 @@ static __inline__ void coz_visit_(struct coz_site_ *site, int kind, const char *
 		coz_visit_(&coz_at_, kind, name);         \
 	} while (0)
 
-#define COZ_CALL_(name, parameters, arguments)                              \
-	do {                                                                \
-		static struct coz_symbol_ coz_entry_;                       \
-		void *coz_found_ = coz_find_(&coz_entry_, name);            \
-		if (coz_found_)                                             \
+#define COZ_CALL_(name, parameters, arguments)                               \
+	do {                                                                 \
+		static struct coz_symbol_ coz_entry_;                        \
+		void *coz_found_ = coz_find_(&coz_entry_, name);             \
+		if (coz_found_)                                              \
 			COZ_CAST_(void(*) parameters, coz_found_) arguments; \
 	} while (0)
 

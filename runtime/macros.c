@@ -85,7 +85,9 @@ EXPORT void _coz_post_block(int skip)
 	if (!thread || !thread->block_began)
 		return;
 
-	struct wait wait = { .thread = thread, .site = CALL_SITE(thread), .began = thread->block_began };
+	struct wait wait = { .thread = thread,
+			     .site = CALL_SITE(thread),
+			     .began = thread->block_began };
 
 	/* The wait may have been a spin, which no clock shows as blocked. */
 	if (skip)

@@ -1,7 +1,7 @@
 /* The life of a profiled process: start, fork and exit. */
 #include "runtime/session.h"
 #include "runtime/signal/modules.h"
-#include "runtime/threads.h"
+#include "runtime/thread_pool.h"
 #include "runtime/wrap/signals.h"
 #include "runtime/wrap/wrapper.h"
 
@@ -45,7 +45,8 @@ static struct coz_process *claim_process(struct coz_shared *shared)
 
 static void publish_process(void)
 {
-	runtime.shared->process_states[runtime.process - runtime.shared->processes] = COZ_SLOT_READY;
+	runtime.shared->process_states[runtime.process - runtime.shared->processes] =
+		COZ_SLOT_READY;
 }
 
 static int announce_module(struct dl_phdr_info *module, size_t size, void *unused)

@@ -13,7 +13,8 @@ extern struct real_function end_of_real[] __asm__("__stop_coz_real")
 void *real_find(struct real_function *function)
 {
 	static const char *const two_versions[] = { "pthread_cond_wait", "pthread_cond_timedwait",
-						    "pthread_cond_signal", "pthread_cond_broadcast" };
+						    "pthread_cond_signal",
+						    "pthread_cond_broadcast" };
 	const int saved_errno = errno;
 	void *address = dlsym(RTLD_NEXT, function->name);
 

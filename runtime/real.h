@@ -10,11 +10,11 @@ struct real_function {
 };
 
 /* The next definition of `name`. Each use adds itself to a table. */
-#define REAL(name)                                                                            \
-	({                                                                                    \
-		static struct real_function real_                                             \
-			__attribute__((section("coz_real"), used, aligned(16))) = { 0, #name }; \
-		(__typeof__(&(name)))(__builtin_expect(!!real_.address, 1) ? real_.address :  \
+#define REAL(name)                                                                               \
+	({                                                                                       \
+		static struct real_function real_                                                \
+			__attribute__((section("coz_real"), used, aligned(16))) = { 0, #name };  \
+		(__typeof__(&(name)))(__builtin_expect(!!real_.address, 1) ? real_.address :     \
 									     real_find(&real_)); \
 	})
 

@@ -22,7 +22,8 @@ static struct activity activity_of(const struct analysis *analysis, const struct
 static enum verdict judge(const struct result *result, size_t rivals)
 {
 	const struct curve *curve = &result->curve;
-	const double margin = student_limit(0.05 / (double)rivals, curve->freedom) * curve->whole_error;
+	const double margin =
+		student_limit(0.05 / (double)rivals, curve->freedom) * curve->whole_error;
 	const double sure = fabs(curve->whole.value) - margin;
 
 	if (result->experiments < FEWEST_EXPERIMENTS)
@@ -38,7 +39,8 @@ static enum verdict judge(const struct result *result, size_t rivals)
 }
 
 /* Experiments in which the subject never ran say nothing about it. */
-static bool was_exercised(const struct profile *profile, const struct observation *all, size_t count)
+static bool was_exercised(const struct profile *profile, const struct observation *all,
+			  size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (all[i].experiment->credited || !profile->runs.items[all[i].experiment->run]->id)
@@ -67,7 +69,8 @@ static void add_results(struct analysis *analysis, const struct point *point)
 			correct(own, count, &all, point->kind, activity_of(analysis, subject));
 
 		PUSH(&analysis->results,
-		     (struct result){ subject, point, curve_fit(own, count, model), .experiments = count,
+		     (struct result){ subject, point, curve_fit(own, count, model),
+				      .experiments = count,
 				      .is_upper_bound = point->kind == POINT_THROUGHPUT &&
 							analysis->idle_share > MOST_IDLE_SHARE });
 	}
@@ -85,9 +88,9 @@ static int compare_results(const void *a, const void *b)
 {
 	const struct result *first = a, *second = b;
 
-	return ORDER(rank_of(second), rank_of(first)) ?:
-	       strcmp(first->subject->location, second->subject->location) ?:
-						       strcmp(first->point->name, second->point->name);
+	return ORDER(rank_of(second), rank_of(first))				   ?:
+		       strcmp(first->subject->location, second->subject->location) ?:
+		       strcmp(first->point->name, second->point->name);
 }
 
 static bool has_subjects(const struct analysis *analysis, bool functions)

@@ -24,7 +24,7 @@ struct result {
 struct subject_total {
 	struct usage usage;
 	double cpu_share, own_share; /* NAN if there are no samples */
-	uint64_t calm_duration;      /* of the runs in which it was seen */
+	uint64_t calm_duration;	     /* of the runs in which it was seen */
 };
 
 struct point_total {

@@ -37,7 +37,8 @@ static bool use_delay_if_unpaused(struct observation *all, size_t count)
 		return false;
 	for (struct observation *one = all; one < all + count; one++) {
 		const struct experiment *experiment = one->experiment;
-		const double wall = fmax((double)experiment->duration + (double)experiment->delay, 1);
+		const double wall =
+			fmax((double)experiment->duration + (double)experiment->delay, 1);
 
 		one->gain = ((double)experiment->delay - (double)experiment->paused) / wall;
 		one->dose = (double)experiment->credited / wall;
@@ -54,7 +55,8 @@ static double shared_baseline_inflation(const struct observation *all, size_t co
 	double weight = 0;
 
 	for (const struct observation *one = all; one < all + count; one++) {
-		const int used = (one->baselines[0] != NO_BASELINE) + (one->baselines[1] != NO_BASELINE);
+		const int used =
+			(one->baselines[0] != NO_BASELINE) + (one->baselines[1] != NO_BASELINE);
 
 		pooled += used == 0;
 		for (int i = 0; i < used; i++) {
@@ -103,7 +105,8 @@ static double scale_to_activity(struct observation *all, size_t count, struct ac
 
 	*scale = fmin(1 - trust + trust * exp(mismatch), LARGEST_SCALE);
 	for (struct observation *one = all; one < all + count; one++)
-		one->gain = *scale * (one->gain - response * (one->dose - one->speedup * tested_rate));
+		one->gain =
+			*scale * (one->gain - response * (one->dose - one->speedup * tested_rate));
 	return sqrt(pow(1 - trust, 2) * tested + pow(trust, 2) * overall);
 }
 
@@ -116,7 +119,8 @@ struct error_model correct(struct observation *observations, size_t count,
 
 	if (kind != POINT_THROUGHPUT || !use_delay_if_unpaused(observations, count)) {
 		model.noise = all->noise;
-		model.inflation = shared_baseline_inflation(observations, count, all->baseline_count);
+		model.inflation =
+			shared_baseline_inflation(observations, count, all->baseline_count);
 	}
 	model.scale_error =
 		hypot(scale_to_activity(observations, count, activity, &scale), METHOD_ERROR);

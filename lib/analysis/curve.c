@@ -24,6 +24,7 @@ struct fitting {
 	VECTOR(struct level) levels;
 	struct error_model model;
 	size_t count;
+	double least_speedup;
 };
 
 /* gain = slope * min(speedup, knee) */
@@ -83,7 +84,8 @@ static double pull_in_outliers(struct observation *all, size_t count, double noi
 		misses[i] = all[i].gain - centres[i];
 
 	/* A spread judged from few values is often too small. */
-	const double reach = OUTLIER * (1 + 4 / (double)count) * fmax(robust_spread(misses, count), noise);
+	const double reach =
+		OUTLIER * (1 + 4 / (double)count) * fmax(robust_spread(misses, count), noise);
 
 	for (size_t i = 0; i < count; i++) {
 		kept += fabs(all[i].gain - centres[i]) <= reach;
@@ -95,7 +97,8 @@ static double pull_in_outliers(struct observation *all, size_t count, double noi
 static void gather_levels(struct fitting *fitting, const struct observation *all, size_t count)
 {
 	for (size_t at = 0; at < count;) {
-		struct level level = { all[at].speedup, .count = level_size(all + at, all + count) };
+		struct level level = { all[at].speedup,
+				       .count = level_size(all + at, all + count) };
 
 		for (size_t i = 0; i < level.count; i++)
 			level.mean += all[at + i].gain / (double)level.count;
@@ -116,9 +119,10 @@ static struct line fit_line(const struct fitting *fitting, double knee)
 	}
 	line.slope /= line.leverage;
 	EACH (level, &fitting->levels)
-		line.scatter += level->scatter +
-				(double)level->count *
-					pow(level->mean - line.slope * fmin(level->speedup, knee), 2);
+		line.scatter +=
+			level->scatter +
+			(double)level->count *
+				pow(level->mean - line.slope * fmin(level->speedup, knee), 2);
 	return line;
 }
 
@@ -140,7 +144,7 @@ static double error_of(const struct fitting *fitting, double value, double varia
 /* A knee below the smallest speedup fits as well as one at it, so none is tried. */
 static double knee_at(const struct fitting *fitting, int step)
 {
-	return fmax((double)step / KNEES, fitting->levels.items[0].speedup);
+	return fmax((double)step / KNEES, fitting->least_speedup);
 }
 
 static struct line choose_line(const struct fitting *fitting)
@@ -174,17 +178,20 @@ static struct estimate predict(const struct fitting *fitting, struct line best, 
 		const double reach = speedup > 0 ? fmin(speedup, line.knee) : 1;
 		const double value = line.slope * reach;
 		/* A worse knee has used up part of the allowance. */
-		const double left = 1 - fmax(line.scatter - best.scatter, 0) / (WITHIN_95 * variance);
+		const double left =
+			1 - fmax(line.scatter - best.scatter, 0) / (WITHIN_95 * variance);
 
 		if (step && !(left > 0))
 			continue;
 
 		const struct estimate estimate = estimate_around(
 			value,
-			error_of(fitting, value, (step ? left : 1) * reach * reach * variance / line.leverage),
+			error_of(fitting, value,
+				 (step ? left : 1) * reach * reach * variance / line.leverage),
 			freedom);
 
-		result = (struct estimate){ step ? result.value : value, fmin(result.low, estimate.low),
+		result = (struct estimate){ step ? result.value : value,
+					    fmin(result.low, estimate.low),
 					    fmax(result.high, estimate.high) };
 	}
 	return result;
@@ -197,12 +204,12 @@ static struct curve_point measure_level(const struct fitting *fitting, const str
 		freedom = level->count - 1;
 		variance = variance_of(fitting, level->scatter, &freedom);
 	}
-	return (struct curve_point){
-		level->speedup,
-		estimate_around(level->mean, error_of(fitting, level->mean, variance / (double)level->count),
-				freedom),
-		level->count
-	};
+	return (struct curve_point){ level->speedup,
+				     estimate_around(level->mean,
+						     error_of(fitting, level->mean,
+							      variance / (double)level->count),
+						     freedom),
+				     level->count };
 }
 
 struct curve curve_fit(struct observation *observations, size_t count, struct error_model model)
@@ -211,6 +218,7 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 
 	qsort(observations, count, sizeof *observations, compare_speedups);
 	fitting.model.inflation /= pow(pull_in_outliers(observations, count, model.noise), 2);
+	fitting.least_speedup = observations[0].speedup;
 	gather_levels(&fitting, observations, count);
 
 	const struct line line = choose_line(&fitting);
@@ -221,11 +229,11 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 	curve.slope = predict(&fitting, line, variance, curve.freedom, 0);
 	curve.half = predict(&fitting, line, variance, curve.freedom, 0.5);
 	curve.whole = predict(&fitting, line, variance, curve.freedom, 1);
-	curve.whole_error =
-		error_of(&fitting, curve.whole.value, line.knee * line.knee * variance / line.leverage);
+	curve.whole_error = error_of(&fitting, curve.whole.value,
+				     line.knee * line.knee * variance / line.leverage);
 	EACH (level, &fitting.levels) {
-		const struct curve_point *point =
-			PUSH(&curve.points, measure_level(&fitting, level, variance, curve.freedom));
+		const struct curve_point *point = PUSH(
+			&curve.points, measure_level(&fitting, level, variance, curve.freedom));
 
 		/* Where the fit and the measurement disagree, the fit has the wrong shape. */
 		if (fabs(level->speedup - 0.5) < 0.005 && level->count >= SELF_STANDING &&

@@ -14,7 +14,7 @@ struct curve_point {
 struct curve {
 	VECTOR(struct curve_point) points; /* as measured, by speedup */
 	struct estimate slope;
-	double knee;           /* the speedup past which it gains no more, or NAN */
+	double knee;	       /* the speedup past which it gains no more, or NAN */
 	struct estimate half;  /* the gain at a speedup of 50% */
 	struct estimate whole; /* and at 100% */
 	double whole_error;    /* the standard error of that */
@@ -23,7 +23,7 @@ struct curve {
 
 /* What is known of the errors, besides the scatter of the gains themselves. */
 struct error_model {
-	double noise;       /* expected in one gain, or NAN */
+	double noise;	    /* expected in one gain, or NAN */
 	double inflation;   /* of the variance, because gains share baselines */
 	double scale_error; /* relative, and common to all the gains */
 };

@@ -34,7 +34,8 @@ static void gather(const struct profile *profile, const bool *included, const st
 		   reading_list *baselines, reading_list *trials)
 {
 	EACH (experiment, &profile->experiments) {
-		for (uint32_t i = 0; included[experiment->run] && i < experiment->measurement_count; i++) {
+		for (uint32_t i = 0; included[experiment->run] && i < experiment->measurement_count;
+		     i++) {
 			const struct measurement *measurement =
 				&profile->measurements.items[experiment->first_measurement + i];
 
@@ -111,7 +112,8 @@ static int average_neighbours(const reading_list *baselines, size_t next, struct
 		observation->baselines[count++] = i;
 		mean->cost += (baseline->cost - mean->cost) / count;
 		mean->visit_time += (baseline->visit_time - mean->visit_time) / count;
-		mean->visits = count == 1 ? baseline->visits : (mean->visits + baseline->visits) / 2;
+		mean->visits =
+			count == 1 ? baseline->visits : (mean->visits + baseline->visits) / 2;
 	}
 	return count;
 }
@@ -133,11 +135,13 @@ struct observations observe(const struct profile *profile, const bool *included,
 	for (size_t i = 0; i < trials.count && baselines.count; i++) {
 		const struct reading *trial = &trials.items[i];
 		const struct experiment *experiment = trial->experiment;
-		struct observation observation = { experiment, { NO_BASELINE, NO_BASELINE },
+		struct observation observation = { experiment,
+						   { NO_BASELINE, NO_BASELINE },
 						   .speedup = experiment->speedup };
 		struct reading baseline = { 0 };
 
-		while (next < baselines.count && compare_readings(&baselines.items[next], trial) < 0)
+		while (next < baselines.count &&
+		       compare_readings(&baselines.items[next], trial) < 0)
 			next++;
 		if (!average_neighbours(&baselines, next, &baseline, &observation))
 			baseline = typical;

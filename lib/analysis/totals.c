@@ -37,8 +37,8 @@ static void choose_runs(struct analysis *analysis)
 	}
 	EACH (each, &analysis->profile->runs) {
 		const struct run *run = *each;
-		const bool is_wanted = analysis->options.all_builds || !reference ||
-				       is_same_build(run, reference);
+		const bool is_wanted =
+			analysis->options.all_builds || !reference || is_same_build(run, reference);
 
 		if (run->started < analysis->options.since)
 			continue;
@@ -113,7 +113,8 @@ void analysis_add_up(struct analysis *analysis)
 		/* A run that was killed may not have written its totals. */
 		for (uint32_t i = 0; i < experiment->measurement_count; i++) {
 			const uint32_t point =
-				profile->measurements.items[experiment->first_measurement + i].point;
+				profile->measurements.items[experiment->first_measurement + i]
+					.point;
 
 			points[point].point = profile->points.items[point];
 		}

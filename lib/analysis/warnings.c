@@ -46,7 +46,8 @@ static void repeat_recorded(struct analysis *analysis)
 			analysis_warn(analysis, warning->code, "%s", warning->message);
 	EACH (run, &analysis->profile->runs)
 		EACH (warning, &(*run)->warnings)
-			if (analysis->included[(*run)->index] && !has_warning(analysis, warning->code) &&
+			if (analysis->included[(*run)->index] &&
+			    !has_warning(analysis, warning->code) &&
 			    has_experiments(analysis, *run))
 				analysis_warn(analysis, warning->code, "%s", warning->message);
 }
@@ -57,12 +58,12 @@ static void warn_of_damage(struct analysis *analysis)
 	const size_t wrapped = analysis->profile->wrapped_experiments;
 
 	if (torn)
-		analysis_warn(analysis, "skipped-lines", "Skipped %zu line%s that a crash cut short.",
-			      torn, plural(torn));
+		analysis_warn(analysis, "skipped-lines",
+			      "Skipped %zu line%s that a crash cut short.", torn, plural(torn));
 	if (wrapped)
 		analysis_warn(analysis, "wrapped-durations",
-			      "Left out: %zu experiment%s whose duration had wrapped below zero.", wrapped,
-			      plural(wrapped));
+			      "Left out: %zu experiment%s whose duration had wrapped below zero.",
+			      wrapped, plural(wrapped));
 }
 
 static void warn_if_undecided(struct analysis *analysis)
@@ -85,9 +86,10 @@ static void warn_if_undecided(struct analysis *analysis)
 	const double factor = fmin(fmax(pow((gain.high - gain.value) / needed, 2), 2), 100);
 
 	if (analysis->duration)
-		analysis_warn(analysis, "needs-more-data",
-			      "Nothing surely helps yet.\nRun for about %s more; the results add up.",
-			      duration_format((factor - 1) * (double)analysis->duration).text);
+		analysis_warn(
+			analysis, "needs-more-data",
+			"Nothing surely helps yet.\nRun for about %s more; the results add up.",
+			duration_format((factor - 1) * (double)analysis->duration).text);
 	else
 		analysis_warn(analysis, "needs-more-data",
 			      "Nothing surely helps yet.\nRun about %.0f times as long.", factor);
@@ -101,8 +103,9 @@ static void warn_if_empty(struct analysis *analysis)
 		analysis_warn(analysis, "no-experiments",
 			      "The profile holds no experiments.\n`coz run` adds some.");
 	else if (analysis->options.by_function)
-		analysis_warn(analysis, "no-function-experiments",
-			      "No whole function was tested.\nRun for longer, or use --fixed-function.");
+		analysis_warn(
+			analysis, "no-function-experiments",
+			"No whole function was tested.\nRun for longer, or use --fixed-function.");
 	else
 		analysis_warn(analysis, "no-comparison",
 			      "No line has both a speedup and a baseline with visits.\n"
@@ -117,9 +120,10 @@ void analysis_add_warnings(struct analysis *analysis)
 	warn_if_undecided(analysis);
 	EACH (result, &analysis->results)
 		if (result->is_upper_bound && !has_warning(analysis, "outside-pace"))
-			analysis_warn(analysis, "outside-pace",
-				      "The program waited for outside work %.0f%% of the time, so a client "
-				      "may set the pace. Gains marked <= are upper bounds.\n"
-				      "Put the client on the same clock with --load, or load the program harder.",
-				      100 * analysis->idle_share);
+			analysis_warn(
+				analysis, "outside-pace",
+				"The program waited for outside work %.0f%% of the time, so a client "
+				"may set the pace. Gains marked <= are upper bounds.\n"
+				"Put the client on the same clock with --load, or load the program harder.",
+				100 * analysis->idle_share);
 }

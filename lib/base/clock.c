@@ -47,8 +47,8 @@ struct duration_text duration_format(double duration)
 	static const struct {
 		const char *name;
 		double size, below;
-	} units[] = { { "ns", 1, 999.5 },     { "us", 1e3, 999.5 }, { "ms", 1e6, 999.5 },
-		      { "s", 1e9, 180 },      { "min", 60e9, 180 }, { "h", 3600e9, 0 } };
+	} units[] = { { "ns", 1, 999.5 }, { "us", 1e3, 999.5 }, { "ms", 1e6, 999.5 },
+		      { "s", 1e9, 180 },  { "min", 60e9, 180 }, { "h", 3600e9, 0 } };
 	struct duration_text result;
 	size_t i = 0;
 

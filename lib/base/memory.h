@@ -26,23 +26,24 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t count, si
 						   size_t size);
 
 /* Appends an item, and returns its address. */
-#define PUSH(vector, ...)                                                                     \
-	({                                                                                    \
-		__typeof__(vector) vector_ = (vector);                                        \
-		const __typeof__(*vector_->items) item_ = __VA_ARGS__;                        \
-		vector_->items = vector_grow(vector_->items, vector_->count,                  \
-					     &vector_->capacity, sizeof item_);               \
-		vector_->items[vector_->count] = item_;                                       \
-		&vector_->items[vector_->count++];                                            \
+#define PUSH(vector, ...)                                                                        \
+	({                                                                                       \
+		__typeof__(vector) vector_ = (vector);                                           \
+		const __typeof__(*vector_->items) item_ = __VA_ARGS__;                           \
+		vector_->items = vector_grow(vector_->items, vector_->count, &vector_->capacity, \
+					     sizeof item_);                                      \
+		vector_->items[vector_->count] = item_;                                          \
+		&vector_->items[vector_->count++];                                               \
 	})
 
-#define EACH(item, vector)                                     \
+#define EACH(item, vector)                                         \
 	for (__typeof__(&*(vector)->items) item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
 
-#define SORT(vector, compare)                                                              \
-	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) : \
-			   (void)0)
+#define SORT(vector, compare)                                                                \
+	((vector)->count ?                                                                   \
+		 qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) : \
+		 (void)0)
 
 #define CLEAR(vector) (free((vector)->items), memset(vector, 0, sizeof *(vector)))
 

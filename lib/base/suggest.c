@@ -62,7 +62,8 @@ struct error *suggestions_advise(const struct suggestions *suggestions, struct e
 	const char *const *names = suggestions->names;
 
 	if (names[2])
-		return error_advise(error, "Did you mean %s, %s or %s?", names[0], names[1], names[2]);
+		return error_advise(error, "Did you mean %s, %s or %s?", names[0], names[1],
+				    names[2]);
 	if (names[1])
 		return error_advise(error, "Did you mean %s or %s?", names[0], names[1]);
 	return names[0] ? error_advise(error, "Did you mean %s?", names[0]) : error;

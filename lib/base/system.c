@@ -80,7 +80,8 @@ static struct error *command_error(const char *name, int reason)
 	if (reason != ENOENT)
 		return error_with_status(error, STATUS_CANNOT_RUN);
 	if (!strchr(name, '/') && check_runnable(name) == 0)
-		error_advise(error, "It is in this folder, which is not on PATH: write ./%s.", name);
+		error_advise(error, "It is in this folder, which is not on PATH: write ./%s.",
+			     name);
 	return error_with_status(error, STATUS_NOT_FOUND);
 }
 

@@ -121,13 +121,18 @@ static size_t decode(const char *text, uint32_t *character)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const unsigned char *byte = (const unsigned char *)text;
-	const size_t size = *byte < 0x80 ? 1 : *byte < 0xc0 ? 0 : *byte < 0xe0 ? 2 : *byte < 0xf0 ? 3 : 4;
+	const size_t size = *byte < 0x80 ? 1 :
+			    *byte < 0xc0 ? 0 :
+			    *byte < 0xe0 ? 2 :
+			    *byte < 0xf0 ? 3 :
+					   4;
 	uint32_t value = size > 1 ? *byte & (0xffU >> size) : *byte;
 	size_t used = 1;
 
 	for (; used < size && (byte[used] & 0xc0) == 0x80; used++)
 		value = value << 6 | (byte[used] & 0x3f);
-	if (used != size || value < least[size] || value > 0x10ffff || (value & ~0x7ffU) == 0xd800) {
+	if (used != size || value < least[size] || value > 0x10ffff ||
+	    (value & ~0x7ffU) == 0xd800) {
 		*character = REPLACEMENT;
 		return 1;
 	}
@@ -143,7 +148,8 @@ char *text_as_utf8(const char *text)
 		uint32_t character;
 		const size_t size = decode(text, &character);
 
-		out = character == REPLACEMENT ? stpcpy(out, "\xef\xbf\xbd") : mempcpy(out, text, size);
+		out = character == REPLACEMENT ? stpcpy(out, "\xef\xbf\xbd") :
+						 mempcpy(out, text, size);
 		text += size;
 	}
 	return copy;

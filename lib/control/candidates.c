@@ -6,13 +6,16 @@
 enum { MOST_STACKS = 200000, MOST_SITES = 2000000 };
 
 static struct candidate *find_candidate(struct candidates *candidates, struct code_file *file,
-					const struct source_frame *source, bool is_function, bool add)
+					const struct source_frame *source, bool is_function,
+					bool add)
 {
 	const struct function *function = &source->function;
 	const char *path = is_function ? function->file : source->file;
 	const int line = is_function ? function->line : source->line;
-	const uint64_t second = is_function ? hash_word(KEY(function->name), line) | 1 : 2 * (uint64_t)line;
-	struct candidate *candidate = table_get(&candidates->by_source, KEY(path ?: file->path), second);
+	const uint64_t second =
+		is_function ? hash_word(KEY(function->name), line) | 1 : 2 * (uint64_t)line;
+	struct candidate *candidate =
+		table_get(&candidates->by_source, KEY(path ?: file->path), second);
 
 	if (!candidate && add) {
 		AUTO_FREE char *location = path ? text_format("%s:%d", path, line) :
@@ -36,7 +39,8 @@ static struct candidate *find_candidate(struct candidates *candidates, struct co
 static void link_candidate(struct candidates *candidates, struct site *site,
 			   const struct source_frame *source, bool is_function, bool in_scope)
 {
-	struct candidate *candidate = find_candidate(candidates, site->file, source, is_function, in_scope);
+	struct candidate *candidate =
+		find_candidate(candidates, site->file, source, is_function, in_scope);
 
 	if (candidate && (in_scope || candidate->is_fixed))
 		PUSH(&site->candidates, candidate);
@@ -62,8 +66,9 @@ static void describe_by_symbol(struct candidates *candidates, struct site *site,
 	PUSH(&site->functions, site->function);
 	/* Where there is debug info, code without it belongs to its caller. */
 	if (symbol)
-		link_candidate(candidates, site, &(struct source_frame){ .function.name = site->function },
-			       true, in_scope && !module_has_debug_info(module));
+		link_candidate(candidates, site,
+			       &(struct source_frame){ .function.name = site->function }, true,
+			       in_scope && !module_has_debug_info(module));
 }
 
 static void describe(struct candidates *candidates, struct site *site)
@@ -89,7 +94,8 @@ static void describe(struct candidates *candidates, struct site *site)
 		site->function = frames[i].function.name;
 	}
 	for (size_t i = 0; i < count; i++) {
-		const bool wanted = in_scope && code_source_in_scope(candidates->code, frames[i].file);
+		const bool wanted =
+			in_scope && code_source_in_scope(candidates->code, frames[i].file);
 
 		PUSH(&site->functions, frames[i].function.name);
 		link_candidate(candidates, site, &frames[i], false, wanted);
@@ -161,7 +167,10 @@ static void add_stack(struct candidates *candidates, struct site *const *sites, 
 		for (uint32_t i = depth; i--;)
 			for (size_t j = sites[i]->functions.count; j--;)
 				for (const char *at = sites[i]->functions.items[j];; at++)
-					if (fputc(*at == ';' ? ',' : *at ?: ';', text_stream(&text)) == ';')
+					if (fputc(*at == ';' ? ',' :
+						  *at	     ?:
+							       ';',
+						  text_stream(&text)) == ';')
 						break;
 
 		AUTO_FREE char *frames = text_finish(&text);
@@ -181,10 +190,8 @@ static void add_cpu(struct candidates *candidates, struct site *const *sites, ui
 	candidates->samples++;
 	candidates->cpu += weight;
 	candidates->cpu_outside += in_scope ? 0 : weight;
-	if (depth == 0) {
-		candidates->cpu_unknown += weight;
+	if (depth == 0)
 		return;
-	}
 	sites[0]->samples++;
 	sites[0]->cpu += weight;
 	sites[0]->file->cpu += weight;
@@ -198,6 +205,11 @@ void candidates_add_sample(struct candidates *candidates, const struct sample *s
 	bool has_owner[2] = { false, false }; /* a line, a function */
 	uint32_t depth = 0;
 
+	if (sample->depth && table_get(&candidates->traps, sample->frames[0], 0)) {
+		candidates->cpu_in_traps += sample->weight;
+		candidates->cpu += sample->weight;
+		return;
+	}
 	candidates->serial++;
 	for (uint32_t i = 0; i < sample->depth; i++) {
 		struct site *site = site_at(candidates, sample->frames[i]);
@@ -221,6 +233,14 @@ struct candidate *candidates_fix(struct candidates *candidates, struct code_file
 
 	candidate->is_fixed = true;
 	return candidate;
+}
+
+void candidates_note_trap(struct candidates *candidates, struct code_file *file, uint64_t address)
+{
+	const coz_place place = coz_place_make(file->number, address);
+
+	if (!table_get(&candidates->traps, place, 0))
+		table_put(&candidates->traps, place, 0, file);
 }
 
 void candidates_close_window(struct candidates *candidates, bool calm)
@@ -264,9 +284,11 @@ void candidates_restart(struct candidates *candidates)
 	}
 	table_clear(&candidates->site_by_place, free_site);
 	table_clear(&candidates->stack_by_hash, free);
+	table_clear(&candidates->traps, NULL);
 	CLEAR(&candidates->sites);
 	CLEAR(&candidates->stacks);
-	candidates->samples = candidates->cpu = candidates->cpu_outside = candidates->cpu_unknown = 0;
+	candidates->samples = candidates->cpu = candidates->cpu_outside = candidates->cpu_in_traps =
+		0;
 }
 
 void candidates_clear(struct candidates *candidates)
@@ -296,10 +318,12 @@ bool candidate_select(const struct candidate *candidate, struct coz_plan *plan)
 		if (candidate->is_function)
 			module_function_spans(code_module(*file), &candidate->function, &spans);
 		else
-			module_line_spans(code_module(*file), candidate->file, candidate->line, &spans);
+			module_line_spans(code_module(*file), candidate->file, candidate->line,
+					  &spans);
 		EACH (span, &spans)
-			PUSH(&ranges, (struct coz_range){ coz_place_make((*file)->number, span->begin),
-							  coz_place_make((*file)->number, span->end) });
+			PUSH(&ranges,
+			     (struct coz_range){ coz_place_make((*file)->number, span->begin),
+						 coz_place_make((*file)->number, span->end) });
 	}
 	SORT(&ranges, compare_ranges);
 	EACH (range, &ranges) {

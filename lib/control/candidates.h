@@ -13,9 +13,9 @@ struct candidate {
 	bool is_function, is_fixed;
 	VECTOR(struct code_file *) files;
 
-	struct usage usage; /* in this run */
-	bool has_news;      /* `usage` has changed since it was written */
-	uint64_t pending;   /* its time in the experiment under way */
+	struct usage usage;  /* in this run */
+	bool has_news;	     /* `usage` has changed since it was written */
+	uint64_t pending;    /* its time in the experiment under way */
 	uint64_t own, total; /* running and waiting, over all runs */
 	uint64_t own_wait;
 	uint64_t last_sample, last_seen, first_seen, sightings;
@@ -30,7 +30,7 @@ struct site {
 	struct code_file *file;
 	uint64_t address;
 	const char *location, *function; /* innermost, whether in scope or not */
-	VECTOR(const char *) functions;  /* inlined ones too, innermost first */
+	VECTOR(const char *) functions;	 /* inlined ones too, innermost first */
 	VECTOR(struct candidate *) candidates;
 	uint64_t samples, cpu; /* not yet written */
 };
@@ -47,8 +47,9 @@ struct candidates {
 	VECTOR(struct site *) sites;
 	VECTOR(struct stack *) stacks;
 	struct table by_source, site_by_place, stack_by_hash;
+	struct table traps; /* places where the time is a point's own cost; values mean nothing */
 	uint64_t serial;
-	uint64_t samples, cpu, cpu_outside, cpu_unknown; /* in this run */
+	uint64_t samples, cpu, cpu_outside, cpu_in_traps; /* in this run */
 };
 
 struct sample {
@@ -58,11 +59,15 @@ struct sample {
 	coz_place frames[COZ_MAX_FRAMES];
 };
 
-void candidates_add_sample(struct candidates *candidates, const struct sample *sample, uint64_t now);
+void candidates_add_sample(struct candidates *candidates, const struct sample *sample,
+			   uint64_t now);
 
 /* The candidate for a match of a search, in scope or not. */
 struct candidate *candidates_fix(struct candidates *candidates, struct code_file *file,
 				 const struct source_frame *source, bool is_function);
+
+/* Samples at this address are the cost of counting a point, not the line's. */
+void candidates_note_trap(struct candidates *candidates, struct code_file *file, uint64_t address);
 
 /* Ends an experiment. If it was `calm`, its samples show the program undisturbed. */
 void candidates_close_window(struct candidates *candidates, bool calm);

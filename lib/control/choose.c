@@ -12,15 +12,16 @@
 
 static bool ran_lately(const struct candidate *candidate, uint64_t now)
 {
-	const double usual_gap =
-		(double)(candidate->last_seen - candidate->first_seen) / (double)candidate->sightings;
+	const double usual_gap = (double)(candidate->last_seen - candidate->first_seen) /
+				 (double)candidate->sightings;
 
 	return (double)(now - candidate->last_seen) < fmax(8 * usual_gap, 300.0 * MILLISECOND);
 }
 
 static bool is_eligible(const struct candidate *candidate, uint64_t now)
 {
-	return candidate->sightings && (double)candidate->own >= LEAST_OWN_SHARE * (double)candidate->total &&
+	return candidate->sightings &&
+	       (double)candidate->own >= LEAST_OWN_SHARE * (double)candidate->total &&
 	       (now == 0 || ran_lately(candidate, now));
 }
 
@@ -65,8 +66,8 @@ static double doubt_of(const struct candidate *candidate, struct scale scale)
 	       sqrt((double)candidate->trials_at_analysis / trials);
 }
 
-static struct candidate *draw(const struct candidates *candidates, struct random *random, uint64_t now,
-			      bool functions)
+static struct candidate *draw(const struct candidates *candidates, struct random *random,
+			      uint64_t now, bool functions)
 {
 	const bool is_fixed = candidates->code->options->fixed.count;
 	const struct scale scale = scale_of(candidates, functions);
@@ -99,7 +100,8 @@ struct candidate *choose_candidate(const struct candidates *candidates, struct r
 {
 	const bool functions = random_fraction(random) < FUNCTION_SHARE;
 
-	return draw(candidates, random, now, functions) ?: draw(candidates, random, now, !functions);
+	return draw(candidates, random, now, functions) ?:
+							  draw(candidates, random, now, !functions);
 }
 
 int choose_speedup(const struct candidates *candidates, const struct candidate *candidate,
@@ -112,7 +114,8 @@ int choose_speedup(const struct candidates *candidates, const struct candidate *
 								  later[drawn % COUNT_OF(later)];
 
 	/* Code that always runs would, at 100%, stop every other thread for good. */
-	if (speedup == 100 && share_of(candidate, scale_of(candidates, candidate->is_function)) > 0.2)
+	if (speedup == 100 &&
+	    share_of(candidate, scale_of(candidates, candidate->is_function)) > 0.2)
 		return 75;
 	return speedup;
 }
@@ -122,14 +125,16 @@ void choose_learn(struct candidates *candidates, const struct analysis *analysis
 	EACH (each, &candidates->list) {
 		struct candidate *candidate = *each;
 
-		if (candidate->trials == 0 || candidate->is_function != analysis->options.by_function)
+		if (candidate->trials == 0 ||
+		    candidate->is_function != analysis->options.by_function)
 			continue;
 		candidate->doubt = 0;
 		candidate->trials_at_analysis = candidate->trials;
 		EACH (result, &analysis->results) {
 			const struct estimate gain = result->curve.half;
 
-			if (result->subject->location == candidate->location && result->experiments >= 4)
+			if (result->subject->location == candidate->location &&
+			    result->experiments >= 4)
 				candidate->doubt = fmax(candidate->doubt, gain.high - gain.low);
 		}
 	}
@@ -158,7 +163,8 @@ bool choose_is_settled(const struct candidates *candidates, const struct analysi
 		if ((*each)->is_function == analysis->options.by_function && (*each)->trials < 4 &&
 		    (candidates->code->options->fixed.count ?
 			     (*each)->is_fixed :
-			     is_eligible(*each, 0) && share_of(*each, scale) > fmax(best.low, NEGLIGIBLE_GAIN)))
+			     is_eligible(*each, 0) &&
+				     share_of(*each, scale) > fmax(best.low, NEGLIGIBLE_GAIN)))
 			return false;
 	return true;
 }

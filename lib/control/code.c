@@ -22,15 +22,16 @@ static bool matches_any(const char *const *patterns, size_t count, const char *p
 
 struct code_file *code_file(struct code *code, uint32_t number)
 {
-	static const char *const system_files[] = { "/lib%", "/usr/lib%", "linux-vdso%", "%/libcoz.so",
-						    "/proc/%/fd/%" };
+	static const char *const system_files[] = { "/lib%", "/usr/lib%", "linux-vdso%",
+						    "%/libcoz.so", "/proc/%/fd/%" };
 
 	if (number == 0 || number >= COZ_MAX_MODULES)
 		return NULL;
 
 	const struct coz_module *shared = &code->segment->shared->modules[number];
 
-	if (code->by_number[number] || !code->segment->shared->module_keys[number] || !shared->ready)
+	if (code->by_number[number] || !code->segment->shared->module_keys[number] ||
+	    !shared->ready)
 		return code->by_number[number];
 
 	struct coz_module copy = *shared;
@@ -44,8 +45,8 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	file->path = name_of(real ?: copy.path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.is_executable;
-	file->is_system =
-		!file->is_executable && matches_any(system_files, COUNT_OF(system_files), file->path);
+	file->is_system = !file->is_executable &&
+			  matches_any(system_files, COUNT_OF(system_files), file->path);
 	PUSH(&code->files, file);
 	return code->by_number[number] = file;
 }
@@ -79,15 +80,16 @@ bool code_file_in_scope(const struct code *code, const struct code_file *file)
 
 	EACH (pattern, scope)
 		has_main |= strcmp(*pattern, "MAIN") == 0;
-	return (has_main && file->is_executable) || matches_any(scope->items, scope->count, file->path);
+	return (has_main && file->is_executable) ||
+	       matches_any(scope->items, scope->count, file->path);
 }
 
 bool code_source_in_scope(const struct code *code, const char *path)
 {
 	static const char *const toolchain[] = {
-		"/usr/include/%",  "%/sysroot/usr/include/%", "%/include/c++/%", "%/lib/gcc/%",
-		"%/lib/clang/%",   "/rustc/%",		      "/rust/deps/%",	 "%/lib/rustlib/%",
-		"%/coz.h",
+		"/usr/include/%", "%/sysroot/usr/include/%", "%/include/c++/%",
+		"%/lib/gcc/%",	  "%/lib/clang/%",	     "/rustc/%",
+		"/rust/deps/%",	  "%/lib/rustlib/%",	     "%/coz.h",
 	};
 	const name_list *scope = &code->options->source_scope;
 

@@ -13,7 +13,7 @@ struct code_file {
 	bool was_opened, was_recorded;
 	struct module *module;
 	uint64_t cpu_outside; /* in samples that ended here with no frame in scope */
-	uint64_t cpu;         /* in samples whose innermost frame is here */
+	uint64_t cpu;	      /* in samples whose innermost frame is here */
 };
 
 /* Set the first two and zero the rest. */

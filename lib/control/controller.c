@@ -77,7 +77,8 @@ static struct error *choose_sampler(struct controller *controller)
 	if (error && choice == SAMPLER_PERF)
 		return error_advise(error, "Without --sampler perf, coz falls back to CPU timers.");
 	if (error)
-		notify(controller, error_advise(error, "Sampling with CPU timers instead, which are coarser."));
+		notify(controller,
+		       error_advise(error, "Sampling with CPU timers instead, which are coarser."));
 	return NULL;
 }
 
@@ -86,7 +87,8 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 	processes_update(&controller->processes);
 	processes_sweep(&controller->processes);
 
-	const struct process *process = debugged ? processes_find(&controller->processes, debugged) : NULL;
+	const struct process *process =
+		debugged ? processes_find(&controller->processes, debugged) : NULL;
 
 	if (debugged && !process)
 		return error_advise(error_new("process %d has not loaded coz's runtime", debugged),
@@ -98,6 +100,7 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 	if (!process)
 		return NULL;
 	TRY(markers_check(&controller->markers, process));
+	TRY(controller_require_point(controller, process));
 	notify(controller, controller_foresee(controller, process));
 	return NULL;
 }
@@ -149,17 +152,20 @@ struct error *controller_begin_run(struct controller *controller, struct options
 	*options = (struct options){ 0 };
 	candidates_restart(&controller->candidates);
 
-	struct error *error = options_check(&controller->options) ?:
-			      choose_sampler(controller)	  ?:
-			      set_markers(controller, debugged)	  ?:
-					recorder_begin(&controller->recorder, &controller->options, command,
-						       controller->threads.use_perf ? "perf" : "timer", plan->period);
+	struct error *error =
+		options_check(&controller->options)	  ?:
+			choose_sampler(controller)	  ?:
+			set_markers(controller, debugged) ?:
+			recorder_begin(&controller->recorder, &controller->options, command,
+				       controller->threads.use_perf ? "perf" : "timer",
+				       plan->period);
 
 	if (error) {
 		markers_clear(&controller->markers);
 		return error;
 	}
-	controller->next_is_baseline = controller->options.end_to_end && needs_baseline(&controller->options);
+	controller->next_is_baseline =
+		controller->options.end_to_end && needs_baseline(&controller->options);
 	start_counts(controller, clock_now());
 	plan->hold = controller->markers.list.count || controller->options.end_to_end;
 	plan->sampling = controller->is_recording = true;
@@ -170,10 +176,11 @@ static void write_totals(struct controller *controller, uint64_t now)
 {
 	const struct threads *threads = &controller->threads;
 
-	record_totals(&controller->recorder, &controller->candidates, &controller->points,
-		      (struct run_totals){
-			      now - controller->experiments.began, controller->experiments.calm_duration,
-			      threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
+	record_totals(
+		&controller->recorder, &controller->candidates, &controller->points,
+		(struct run_totals){
+			now - controller->experiments.began, controller->experiments.calm_duration,
+			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
 }
 
 struct error *controller_end_run(struct controller *controller)
@@ -208,8 +215,8 @@ static struct error *welcome(struct controller *controller, struct process *proc
 
 	if (controller->locations_checked || process->is_load) {
 		if (error)
-			record_warning(&controller->recorder, "point-failed", "%s.\n%s", error->cause,
-				       error->remedy ?: "");
+			record_warning(&controller->recorder, "point-failed", "%s.\n%s",
+				       error->cause, error->remedy ?: "");
 		error_free(error);
 		return NULL;
 	}
@@ -240,7 +247,8 @@ static struct error *greet_processes(struct controller *controller)
 
 static void reconsider(struct controller *controller)
 {
-	const struct run *run = profile_run(&controller->recorder.profile, name_of(controller->recorder.run));
+	const struct run *run =
+		profile_run(&controller->recorder.profile, name_of(controller->recorder.run));
 
 	for (int by_function = 1; by_function >= 0; by_function--) {
 		struct analysis analysis =
@@ -251,10 +259,11 @@ static void reconsider(struct controller *controller)
 		choose_learn(&controller->candidates, &analysis);
 		controller->is_settled = choose_is_settled(&controller->candidates, &analysis);
 		free(controller->leader);
-		controller->leader = best && best->verdict == VERDICT_HELPS ?
-					     text_format("%s %+.0f%%", subject_label(&analysis, best->subject),
-							 100 * best->curve.half.value) :
-					     NULL;
+		controller->leader =
+			best && best->verdict == VERDICT_HELPS ?
+				text_format("%s %+.0f%%", subject_label(&analysis, best->subject),
+					    100 * best->curve.half.value) :
+				NULL;
 		analysis_clear(&analysis);
 	}
 }
@@ -293,7 +302,8 @@ static void tick(struct controller *controller, uint64_t now)
 	if (now >= controller->next_totals) {
 		write_totals(controller, now);
 		reconsider(controller);
-		controller->next_totals = now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
+		controller->next_totals =
+			now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
 	}
 }
 
@@ -320,7 +330,8 @@ static uint64_t work(struct controller *controller)
 		tick(controller, now);
 	now = clock_now();
 
-	const bool has_sleepers = plan->speedup && threads_credit_sleepers(&controller->threads, now);
+	const bool has_sleepers =
+		plan->speedup && threads_credit_sleepers(&controller->threads, now);
 
 	points_read(&controller->points, now, true);
 
@@ -332,7 +343,8 @@ static uint64_t work(struct controller *controller)
 		next = MIN(next, wanted);
 	}
 	if (has_sleepers || needs_fine_polling(controller))
-		next = MIN(next, now + MILLISECOND / 2 + random_next(&(struct random){ now }) % MILLISECOND);
+		next = MIN(next, now + MILLISECOND / 2 +
+					 random_next(&(struct random){ now }) % MILLISECOND);
 	return next;
 }
 
@@ -378,7 +390,8 @@ void controller_expect_execution(struct controller *controller)
 
 void controller_finish_execution(struct controller *controller)
 {
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, clock_now());
+	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates,
+		    clock_now());
 	experiments_end_whole_run(&controller->experiments);
 	processes_sweep(&controller->processes);
 }
@@ -392,7 +405,7 @@ char *controller_status(const struct controller *controller)
 		visits += (*point)->run_visits;
 	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",
 			   (double)(clock_now() - controller->experiments.began) / SECOND,
-			   count_format(visits).text, plural(visits), count_format(experiments).text,
-			   plural(experiments), controller->leader ? ", best so far " : "",
-			   controller->leader ?: "");
+			   count_format(visits).text, plural(visits),
+			   count_format(experiments).text, plural(experiments),
+			   controller->leader ? ", best so far " : "", controller->leader ?: "");
 }

@@ -30,8 +30,8 @@ struct controller {
 	uint64_t next_tick, next_sweep, next_totals, next_stacks;
 	uint64_t samples_at_tick;
 	uint64_t troubles_at_begin[COZ_TROUBLES];
-	char *leader;            /* for a status line; NULL until something helps */
-	struct error *notice;    /* for the front end to show and free */
+	char *leader;	      /* for a status line; NULL until something helps */
+	struct error *notice; /* for the front end to show and free */
 };
 
 MUST_CHECK struct error *controller_create(struct controller **controller);
@@ -39,8 +39,9 @@ void controller_destroy(struct controller *controller);
 
 /* Takes over `*options`. `debugged` is the stopped process in which GDB's
  * addresses hold, or 0 if the program is yet to start. */
-MUST_CHECK struct error *controller_begin_run(struct controller *controller, struct options *options,
-					      const char *command, pid_t debugged);
+MUST_CHECK struct error *controller_begin_run(struct controller *controller,
+					      struct options *options, const char *command,
+					      pid_t debugged);
 /* Writes the totals, and why there are no results if there are none. The error is
  * that of a write which failed during the run. */
 MUST_CHECK struct error *controller_end_run(struct controller *controller);
@@ -63,5 +64,9 @@ void controller_diagnose(struct controller *controller);
 /* What is sure to go wrong with the process that has just started, if anything. */
 MUST_CHECK struct error *controller_foresee(struct controller *controller,
 					    const struct process *process);
+
+/* Fails if the process can never have a point. GDB has no reason to run it then. */
+MUST_CHECK struct error *controller_require_point(struct controller *controller,
+						  const struct process *process);
 
 #endif

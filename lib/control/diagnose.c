@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define NO_POINT_REMEDY                                                                      \
+#define NO_POINT_REMEDY                                                                             \
 	"Name a place that is passed once for each unit of work: `-p FUNCTION` or `-p FILE:LINE`, " \
 	"in GDB `coz progress`. For a short program use --end-to-end --repeat 20."
 #define DEBUG_INFO_REMEDY "Build it with -g and do not strip it, or install its debug package."
@@ -18,7 +18,8 @@ static bool uses_macros(struct controller *controller, const struct process *pro
 	EACH (loaded, &process->modules) {
 		struct code_file *file = code_file(&controller->code, loaded->module);
 
-		if (file && !file->is_system && code_module(file) && module_uses_macros(code_module(file)))
+		if (file && !file->is_system && code_module(file) &&
+		    module_uses_macros(code_module(file)))
 			return true;
 	}
 	return false;
@@ -28,27 +29,42 @@ struct error *controller_foresee(struct controller *controller, const struct pro
 {
 	EACH (marker, &controller->markers.list)
 		if (!marker->search.found && marker->search.location.text)
-			return error_advise(search_explain_failure(&marker->search),
-					    "It stays pending, in case a library or a program that loads later has it.");
+			return error_advise(
+				search_explain_failure(&marker->search),
+				"It stays pending, in case a library or a program that loads later has it.");
 	if (controller->options.points.count || controller->options.end_to_end ||
 	    uses_macros(controller, process))
 		return NULL;
 	/* A shell or the like, which is about to start the real program. */
-	if (!controller->segment.plan->debugged && process_may_load_more(&controller->code, process))
+	if (!controller->segment.plan->debugged &&
+	    process_may_load_more(&controller->code, process))
 		return NULL;
 	return error_advise(error_new("there is no progress point"), NO_POINT_REMEDY);
+}
+
+struct error *controller_require_point(struct controller *controller, const struct process *process)
+{
+	if (controller->options.points.count || controller->options.end_to_end ||
+	    uses_macros(controller, process) || controller->points.macros_known ||
+	    process_may_load_more(&controller->code, process))
+		return NULL;
+	return error_advise(
+		error_new("there is no progress point"),
+		"Set a breakpoint where a unit of work is done, then type `coz progress`.");
 }
 
 static void warn_of_unresolved(struct controller *controller)
 {
 	EACH (marker, &controller->markers.list) {
-		if (marker->search.found || !marker->search.location.text || !controller->processes.seen)
+		if (marker->search.found || !marker->search.location.text ||
+		    !controller->processes.seen)
 			continue;
 
 		struct error *error = search_explain_failure(&marker->search);
 
-		record_warning(&controller->recorder, "location-unresolved", "%s never resolved: %s.\n%s",
-			       marker->search.location.text, error->cause, error->remedy);
+		record_warning(&controller->recorder, "location-unresolved",
+			       "%s never resolved: %s.\n%s", marker->search.location.text,
+			       error->cause, error->remedy);
 		error_free(error);
 	}
 }
@@ -68,7 +84,8 @@ static bool is_resolved(const struct controller *controller, const struct live_p
 static bool has_macros(struct controller *controller)
 {
 	EACH (file, &controller->code.files)
-		if (!(*file)->is_system && code_module(*file) && module_uses_macros(code_module(*file)))
+		if (!(*file)->is_system && code_module(*file) &&
+		    module_uses_macros(code_module(*file)))
 			return true;
 	return false;
 }
@@ -85,21 +102,25 @@ static uint64_t warn_of_points(struct controller *controller)
 		wanted += point->is_wanted;
 		most = point->run_visits > most ? point->run_visits : most;
 		if (point->is_wanted && point->run_visits == 0 && is_resolved(controller, point))
-			record_warning(recorder, "point-not-reached",
-				       "The point %s was never reached.\nGive the program work while it is "
-				       "profiled (--load runs a client), or choose a place that it passes.",
-				       point->name);
-		else if (point->kind == POINT_LATENCY && point->run_visits && !point->now.departures)
-			record_warning(recorder, "point-not-reached",
-				       "The end of %s was never reached.\nPut it where every request passes.",
-				       point->name);
+			record_warning(
+				recorder, "point-not-reached",
+				"The point %s was never reached.\nGive the program work while it is "
+				"profiled (--load runs a client), or choose a place that it passes.",
+				point->name);
+		else if (point->kind == POINT_LATENCY && point->run_visits &&
+			 !point->now.departures)
+			record_warning(
+				recorder, "point-not-reached",
+				"The end of %s was never reached.\nPut it where every request passes.",
+				point->name);
 	}
 	if (wanted == 0 && has_macros(controller))
 		record_warning(recorder, "point-not-reached",
 			       "The program has coz.h macros, but they were never reached.\n"
 			       "Give it work while it is profiled, or name another place with -p.");
 	else if (wanted == 0)
-		record_warning(recorder, "no-progress-point", "There is no progress point.\n" NO_POINT_REMEDY);
+		record_warning(recorder, "no-progress-point",
+			       "There is no progress point.\n" NO_POINT_REMEDY);
 	return most;
 }
 
@@ -109,14 +130,17 @@ static void warn_of_debug_info(struct controller *controller)
 		struct code_file *file = *each;
 
 		if (!code_file_in_scope(&controller->code, file) ||
-		    (file->cpu * 10 <= controller->candidates.cpu && controller->processes.seen > 1))
+		    (file->cpu * 10 <= controller->candidates.cpu &&
+		     controller->processes.seen > 1))
 			continue;
 		if (!code_module(file))
 			record_warning(&controller->recorder, "unreadable-binary",
-				       "%s cannot be read, or changed while it ran.\nRun it again.", file->path);
+				       "%s cannot be read, or changed while it ran.\nRun it again.",
+				       file->path);
 		else if (!module_has_debug_info(code_module(file)))
 			record_warning(&controller->recorder, "no-debug-info",
-				       "%s has no debug info, so %s.\n" DEBUG_INFO_REMEDY, file->path,
+				       "%s has no debug info, so %s.\n" DEBUG_INFO_REMEDY,
+				       file->path,
 				       module_has_symbols(code_module(file)) ?
 					       "it is profiled by function" :
 					       "only functions that it exports can be tested");
@@ -151,10 +175,11 @@ static void warn_of_scope(struct controller *controller)
 			       "Most of the time is in %s. %% is the wildcard.",
 			       options->binary_scope.items[0], busiest->path);
 	else if (options->source_scope.count && candidates->cpu_outside == candidates->cpu)
-		record_warning(&controller->recorder, "empty-scope",
-			       "The source scope %s matches no file that ran.\n"
-			       "Patterns match whole paths, as the debug info has them; %% is the wildcard.",
-			       options->source_scope.items[0]);
+		record_warning(
+			&controller->recorder, "empty-scope",
+			"The source scope %s matches no file that ran.\n"
+			"Patterns match whole paths, as the debug info has them; %% is the wildcard.",
+			options->source_scope.items[0]);
 	else if (!code_file_in_scope(&controller->code, busiest) && !options->fixed.count &&
 		 (busiest->is_system ? 2 * busiest->cpu_outside > candidates->cpu : share > 0.5))
 		record_warning(&controller->recorder, "outside-scope",
@@ -169,14 +194,16 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 	const struct duration_text time = duration_format((double)elapsed);
 
 	if (controller->options.end_to_end && controller->options.repeat < 4)
-		record_warning(&controller->recorder, "run-too-short",
-			       "--end-to-end makes one experiment in each execution.\nAdd --repeat 20.");
+		record_warning(
+			&controller->recorder, "run-too-short",
+			"--end-to-end makes one experiment in each execution.\nAdd --repeat 20.");
 	if (controller->options.end_to_end || controller->experiments.finished >= 6)
 		return;
 	if (elapsed < 500 * MILLISECOND + controller->options.wait)
-		record_warning(&controller->recorder, "run-too-short",
-			       "The run lasted only %s.\nGive it more work, or use --end-to-end --repeat 20.",
-			       time.text);
+		record_warning(
+			&controller->recorder, "run-too-short",
+			"The run lasted only %s.\nGive it more work, or use --end-to-end --repeat 20.",
+			time.text);
 	else if (visits && visits < FEWEST_VISITS)
 		record_warning(&controller->recorder, "too-few-visits",
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
@@ -188,19 +215,45 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 			       "Keep the program under a steady load.");
 }
 
+static void warn_of_costly_points(struct controller *controller)
+{
+	const struct candidates *candidates = &controller->candidates;
+
+	if (candidates->cpu_in_traps * 20 > candidates->cpu)
+		record_warning(
+			&controller->recorder, "costly-point",
+			"Counting visits took %.0f%% of the CPU time, which distorts the program.\n"
+			"Choose a point that is passed less often, or use COZ_PROGRESS.",
+			100 * (double)candidates->cpu_in_traps / (double)candidates->cpu);
+}
+
 static void warn_of_limits(struct controller *controller)
 {
 	static const struct {
 		const char *code, *message;
 		int limit;
 	} limits[COZ_TROUBLES] = {
-		[COZ_TROUBLE_PROCESSES] = { "limit-processes", "More than %d processes ran at once; the rest were not profiled.", COZ_MAX_PROCESSES },
-		[COZ_TROUBLE_THREADS] = { "limit-threads", "More than %d threads ran at once, or memory ran out; the rest were not profiled.", COZ_MAX_THREADS },
-		[COZ_TROUBLE_MODULES] = { "limit-modules", "A process loaded more than %d libraries; points in the rest were not counted.", COZ_MAX_PROCESS_MODULES },
-		[COZ_TROUBLE_POINTS] = { "limit-points", "The macros name more than %d points; the rest were not counted.", COZ_MAX_MACRO_POINTS },
-		[COZ_TROUBLE_DEPTH] = { "limit-depth", "Some stacks were over %d frames deep; their outer callers were not credited.", COZ_MAX_FRAMES },
-		[COZ_TROUBLE_TIMER] = { "limit-timers", "Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.", 0 },
-		[COZ_TROUBLE_IO_URING] = { "unseen-waits", "The program uses io_uring, whose waits coz cannot tell apart, so gains may be wrong.\nUse its epoll back end if it has one.", 0 },
+		[COZ_TROUBLE_PROCESSES] = { "limit-processes",
+					    "More than %d processes ran at once; the rest were not profiled.",
+					    COZ_MAX_PROCESSES },
+		[COZ_TROUBLE_THREADS] = { "limit-threads",
+					  "More than %d threads ran at once, or memory ran out; the rest were not profiled.",
+					  COZ_MAX_THREADS },
+		[COZ_TROUBLE_MODULES] = { "limit-modules",
+					  "A process loaded more than %d libraries; points in the rest were not counted.",
+					  COZ_MAX_PROCESS_MODULES },
+		[COZ_TROUBLE_POINTS] = { "limit-points",
+					 "The macros name more than %d points; the rest were not counted.",
+					 COZ_MAX_MACRO_POINTS },
+		[COZ_TROUBLE_DEPTH] = { "limit-depth",
+					"Some stacks were over %d frames deep; their outer callers were not credited.",
+					COZ_MAX_FRAMES },
+		[COZ_TROUBLE_TIMER] = { "limit-timers",
+					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
+					0 },
+		[COZ_TROUBLE_IO_URING] = { "unseen-waits",
+					   "The program uses io_uring, whose waits coz cannot tell apart, so gains may be wrong.\nUse its epoll back end if it has one.",
+					   0 },
 	};
 	const struct rings *rings = &controller->rings;
 
@@ -210,15 +263,18 @@ static void warn_of_limits(struct controller *controller)
 		if (controller->segment.shared->troubles[i] == controller->troubles_at_begin[i])
 			continue;
 		if (number)
-			record_warning(&controller->recorder, limits[i].code, "%.*s%s%s", (int)(number - message),
-				       message, count_format(limits[i].limit).text, number + 2);
+			record_warning(&controller->recorder, limits[i].code, "%.*s%s%s",
+				       (int)(number - message), message,
+				       count_format(limits[i].limit).text, number + 2);
 		else
 			record_warning(&controller->recorder, limits[i].code, "%s", message);
 	}
 	if (rings->words_lost > rings->words_read / 10)
-		record_warning(&controller->recorder, "samples-lost",
-			       "About %.0f%% of the samples were lost while coz was busy.\nRun for longer.",
-			       100 * (double)rings->words_lost / (double)(rings->words_lost + rings->words_read));
+		record_warning(
+			&controller->recorder, "samples-lost",
+			"About %.0f%% of the samples were lost while coz was busy.\nRun for longer.",
+			100 * (double)rings->words_lost /
+				(double)(rings->words_lost + rings->words_read));
 	if (controller->experiments.oversized)
 		record_warning(&controller->recorder, "limit-ranges",
 			       "Code that was inlined in over %s places was not tested.",
@@ -240,5 +296,6 @@ void controller_diagnose(struct controller *controller)
 	warn_of_debug_info(controller);
 	warn_of_scope(controller);
 	warn_of_too_little(controller, visits);
+	warn_of_costly_points(controller);
 	warn_of_limits(controller);
 }

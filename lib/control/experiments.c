@@ -52,7 +52,8 @@ static uint64_t visits_needed(const struct live_point *point)
 static double length_for(const struct experiments *experiments, const struct live_point *point,
 			 uint64_t now)
 {
-	const double grown = fmin(fmax((double)(now - experiments->began) / GROWTH, SHORTEST), LONGEST);
+	const double grown =
+		fmin(fmax((double)(now - experiments->began) / GROWTH, SHORTEST), LONGEST);
 
 	return fmax(grown, (double)visits_needed(point) * point->gap);
 }
@@ -90,19 +91,22 @@ static void begin(struct experiments *experiments, int speedup, uint64_t now)
 
 	set_speedup(experiments, speedup);
 	/* Waiting for a visit to align on takes half a gap more. */
-	enter(experiments, STAGE_SETTLING, now, (uint64_t)fmax(settling - experiments->pace->gap / 2, 0));
+	enter(experiments, STAGE_SETTLING, now,
+	      (uint64_t)fmax(settling - experiments->pace->gap / 2, 0));
 }
 
 static bool may_slow_down_more(const struct experiments *experiments, uint64_t now)
 {
 	const uint64_t delay = experiments->segment->shared->delay - experiments->delay_at_begin;
 
-	return (double)delay <= (double)(now - experiments->began) * (1 - 1 / experiments->options->max_slowdown);
+	return (double)delay <=
+	       (double)(now - experiments->began) * (1 - 1 / experiments->options->max_slowdown);
 }
 
 static bool select_candidate(struct experiments *experiments, uint64_t now)
 {
-	struct candidate *candidate = choose_candidate(experiments->candidates, &experiments->random, now);
+	struct candidate *candidate =
+		choose_candidate(experiments->candidates, &experiments->random, now);
 
 	experiments->candidate = NULL;
 	if (candidate && !candidate_select(candidate, experiments->segment->plan))
@@ -117,7 +121,8 @@ static void begin_pair(struct experiments *experiments, uint64_t now)
 	experiments->stage = STAGE_RESTING;
 	set_speedup(experiments, 0);
 	experiments->pace = choose_pace(experiments, now);
-	if (!experiments->pace || !may_slow_down_more(experiments, now) || !select_candidate(experiments, now))
+	if (!experiments->pace || !may_slow_down_more(experiments, now) ||
+	    !select_candidate(experiments, now))
 		return;
 	/* Uneven lengths, so that experiments cannot beat in time with the program. */
 	experiments->length = (uint64_t)(length_for(experiments, experiments->pace, now) *
@@ -131,8 +136,8 @@ static int trial_speedup(struct experiments *experiments)
 	const int fixed = experiments->options->speedup;
 
 	return fixed != ANY_SPEEDUP ? fixed :
-				      choose_speedup(experiments->candidates, experiments->candidate,
-						     &experiments->random);
+				      choose_speedup(experiments->candidates,
+						     experiments->candidate, &experiments->random);
 }
 
 static void start_measuring(struct experiments *experiments, uint64_t now)
@@ -153,11 +158,13 @@ static void write_points(struct experiments *experiments, const struct moment *e
 			.is_aligned = point == experiments->pace,
 			.visits = point->now.arrivals - point->at_start.arrivals,
 			.departures = point->now.departures - point->at_start.departures,
-			.in_flight = point_in_flight(point, start->time - start->delay, end->time - end->delay),
+			.in_flight = point_in_flight(point, start->time - start->delay,
+						     end->time - end->delay),
 		};
 
 		if (point->is_wanted && (measurement.visits || measurement.departures))
-			record_measurement(experiments->recorder, point->name, point->kind, &measurement,
+			record_measurement(experiments->recorder, point->name, point->kind,
+					   &measurement,
 					   random_fraction(&(struct random){ end->time }));
 	}
 }
@@ -242,10 +249,12 @@ void experiments_begin_whole_run(struct experiments *experiments, bool is_baseli
 	const int most = (int)(100 * (1 - 1 / experiments->options->max_slowdown));
 	int speedup = 0;
 
-	points_tally(experiments->points, name_of(END_TO_END_POINT), COZ_POINT_THROUGHPUT, &experiments->pace);
+	points_tally(experiments->points, name_of(END_TO_END_POINT), COZ_POINT_THROUGHPUT,
+		     &experiments->pace);
 	if (select_candidate(experiments, 0) && !is_baseline)
 		speedup = trial_speedup(experiments);
-	set_speedup(experiments, experiments->options->speedup == ANY_SPEEDUP ? MIN(speedup, most) : speedup);
+	set_speedup(experiments,
+		    experiments->options->speedup == ANY_SPEEDUP ? MIN(speedup, most) : speedup);
 	experiments->stage = STAGE_WHOLE_RUN;
 	start_measuring(experiments, clock_now());
 }
@@ -260,7 +269,8 @@ void experiments_end_whole_run(struct experiments *experiments)
 	points_read(experiments->points, now, true);
 	/* The first execution had no samples to go by. */
 	if (!experiments->candidate)
-		experiments->candidate = choose_candidate(experiments->candidates, &experiments->random, 0);
+		experiments->candidate =
+			choose_candidate(experiments->candidates, &experiments->random, 0);
 	if (experiments->candidate)
 		finish(experiments, now);
 	experiments->stage = STAGE_RESTING;

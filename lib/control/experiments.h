@@ -9,7 +9,7 @@
 
 enum stage {
 	STAGE_RESTING,
-	STAGE_SETTLING,  /* the speedup is on, while queues adjust */
+	STAGE_SETTLING, /* the speedup is on, while queues adjust */
 	STAGE_MEASURING,
 	STAGE_WHOLE_RUN, /* an end-to-end experiment */
 };

@@ -38,7 +38,8 @@ static void change_action(int number, const struct sigaction *action)
 void launch_prepare(const struct controller *controller, const int *numbers,
 		    void (*handler)(const siginfo_t *))
 {
-	const struct sigaction caught = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
+	const struct sigaction caught = { .sa_sigaction = on_signal,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
 	const struct sigaction ignored = { .sa_handler = SIG_IGN };
 
 	original.segment = &controller->segment;
@@ -56,7 +57,8 @@ void launch_prepare(const struct controller *controller, const int *numbers,
 	sigprocmask(SIG_UNBLOCK, &original.changed, &original.mask);
 	/* Each perf event takes a descriptor. */
 	getrlimit(RLIMIT_NOFILE, &original.files);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
 }
 
 static void become_profiled(const struct segment *segment)
@@ -68,7 +70,8 @@ static void become_profiled(const struct segment *segment)
 	setrlimit(RLIMIT_NOFILE, &original.files);
 	unsetenv(COZ_LOAD_VARIABLE);
 	for (size_t i = 0; i < COUNT_OF(segment_variables); i++) {
-		AUTO_FREE char *value = segment_variable_value(segment, i, getenv(segment_variables[i]));
+		AUTO_FREE char *value =
+			segment_variable_value(segment, i, getenv(segment_variables[i]));
 
 		setenv(segment_variables[i], value, 1);
 	}
@@ -124,7 +127,8 @@ int exit_status_of(int wait_status)
 static bool may_listen(struct controller *controller)
 {
 	EACH (file, &controller->code.files)
-		if (!(*file)->is_system && code_module(*file) && module_imports(code_module(*file), "listen"))
+		if (!(*file)->is_system && code_module(*file) &&
+		    module_imports(code_module(*file), "listen"))
 			return true;
 	return false;
 }
@@ -141,7 +145,8 @@ static bool program_is_up(struct load *load, struct controller *controller, uint
 	if (!load->listening_since && controller->segment.shared->listeners)
 		load->listening_since = now;
 	if (load->listening_since)
-		return now - load->quiet_since > 60 * MILLISECOND || now - load->listening_since > SECOND;
+		return now - load->quiet_since > 60 * MILLISECOND ||
+		       now - load->listening_since > SECOND;
 	return elapsed > SECOND && (elapsed > 10 * SECOND || !may_listen(controller));
 }
 

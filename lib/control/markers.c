@@ -65,7 +65,8 @@ void markers_create(struct markers *markers, const struct options *options,
 	EACH (request, &options->points) {
 		struct marker marker = { request, .search = { request->location, FOR_POINT } };
 
-		marker.tally = points_tally(markers->points, request->name, request->kind, &marker.point);
+		marker.tally =
+			points_tally(markers->points, request->name, request->kind, &marker.point);
 		marker.point->mechanism = marker_mechanism(&marker);
 		if (debugged && request->addresses.count)
 			adopt_addresses(&marker, markers->candidates->code, debugged);
@@ -78,7 +79,8 @@ void markers_create(struct markers *markers, const struct options *options,
 static void search_file(struct markers *markers, struct marker *marker, struct code_file *file)
 {
 	const struct location *location = &marker->search.location;
-	const bool is_foreign = file->is_system && !code_file_in_scope(markers->candidates->code, file);
+	const bool is_foreign =
+		file->is_system && !code_file_in_scope(markers->candidates->code, file);
 
 	if (table_get(&marker->searched, file->number, 0) ||
 	    (marker->request && !marker->request->has_location))
@@ -106,26 +108,28 @@ static bool is_watched(const struct marker *marker, struct spot spot, const stru
 	EACH (watch, &marker->watches)
 		if (watch->spot.file == spot.file && watch->spot.address == spot.address &&
 		    (watch->process == process->serial ||
-		     (is_inherited && watch->image == process->image && watch->opened < process->began)))
+		     (is_inherited && watch->image == process->image &&
+		      watch->opened < process->began)))
 			return true;
 	return false;
 }
 
 static struct error *explain_watch_failure(const struct marker *marker)
 {
-	AUTO_FREE char *action = text_format("count visits to %s with a hardware breakpoint",
-					     marker->request->name);
+	AUTO_FREE char *action =
+		text_format("count visits to %s with a hardware breakpoint", marker->request->name);
 
 	if (errno != ENOSPC)
 		return error_advise(perf_explain(action), "COZ_PROGRESS in the source needs none.");
-	return error_advise(error_new("cannot %s: all four are in use", action),
-			    "This point alone has %zu address%s. Choose fewer points, or code that is "
-			    "not inlined.",
-			    marker->spots.count, marker->spots.count == 1 ? "" : "es");
+	return error_advise(
+		error_new("cannot %s: all four are in use", action),
+		"This point alone has %zu address%s. Choose fewer points, or code that is "
+		"not inlined.",
+		marker->spots.count, marker->spots.count == 1 ? "" : "es");
 }
 
-static struct error *watch_spot(struct marker *marker, struct spot spot, const struct process *process,
-				uint64_t bias)
+static struct error *watch_spot(struct marker *marker, struct spot spot,
+				const struct process *process, uint64_t bias)
 {
 	AUTO_FREE pid_list threads = threads_of(process->pid);
 
@@ -152,11 +156,15 @@ struct error *markers_apply(struct markers *markers, struct process *process)
 		EACH (marker, &markers->list) {
 			if (file)
 				search_file(markers, marker, file);
-			EACH (spot, &marker->spots)
-				if (spot->file == file &&
-				    !is_watched(marker, *spot, process, i < process->inherited_modules) &&
-				    process_is_genuine(markers->processes, process))
-					TRY(watch_spot(marker, *spot, process, loaded->bias));
+			EACH (spot, &marker->spots) {
+				if (spot->file != file ||
+				    is_watched(marker, *spot, process,
+					       i < process->inherited_modules) ||
+				    !process_is_genuine(markers->processes, process))
+					continue;
+				TRY(watch_spot(marker, *spot, process, loaded->bias));
+				candidates_note_trap(markers->candidates, file, spot->address);
+			}
 		}
 	}
 	return NULL;

@@ -54,16 +54,17 @@ struct error *parse_integer(const char *what, const char *text, long low, long h
 
 	struct error *error = error_new("\"%s\" is not a valid %s", text, what);
 
-	return high == LONG_MAX ? error_advise(error, "Give a whole number, %ld or more.", low) :
-				  error_advise(error, "Give a whole number from %ld to %ld.", low, high);
+	return high == LONG_MAX ?
+		       error_advise(error, "Give a whole number, %ld or more.", low) :
+		       error_advise(error, "Give a whole number from %ld to %ld.", low, high);
 }
 
 /* The `=` of NAME=LOC, as opposed to that of operator==. */
 static const char *find_name_end(const char *text)
 {
-	const char *equals = strchr(text, '='), *operator = strstr(text, "operator");
+	const char *equals = strchr(text, '='), *operator= strstr(text, "operator");
 
-	return equals && equals > text && (!operator || operator > equals) ? equals : NULL;
+	return equals && equals > text && (!operator|| operator> equals) ? equals : NULL;
 }
 
 static struct error *add_point(struct options *options, enum coz_point_kind kind, const char *text)
@@ -151,7 +152,8 @@ static struct error *set_flag(struct options *options, const char *name, const c
 	const bool on = !value || strcmp(value, "on") == 0;
 
 	if (!on && strcmp(value, "off") != 0)
-		return error_advise(error_new("%s cannot be \"%s\"", name, value), "Give on or off.");
+		return error_advise(error_new("%s cannot be \"%s\"", name, value),
+				    "Give on or off.");
 	if (IS("end-to-end"))
 		options->end_to_end = on;
 	else if (IS("until-settled"))
@@ -170,7 +172,8 @@ static struct error *set_value(struct options *options, const char *name, const 
 	if (IS("begin") || IS("end"))
 		return add_point(options, IS("begin") ? COZ_POINT_BEGIN : COZ_POINT_END, value);
 	if (IS("fixed-line") || IS("fixed-function"))
-		return add_fixed(options, IS("fixed-line") ? LOCATION_LINE : LOCATION_FUNCTION, value);
+		return add_fixed(options, IS("fixed-line") ? LOCATION_LINE : LOCATION_FUNCTION,
+				 value);
 	if (IS("fixed-speedup"))
 		return set_speedup(options, value);
 	if (IS("max-slowdown"))
@@ -184,7 +187,8 @@ static struct error *set_value(struct options *options, const char *name, const 
 	if (IS("seed"))
 		return set_seed(options, value);
 	if (IS("binary-scope") || IS("source-scope"))
-		PUSH(IS("binary-scope") ? &options->binary_scope : &options->source_scope, name_of(value));
+		PUSH(IS("binary-scope") ? &options->binary_scope : &options->source_scope,
+		     name_of(value));
 	else
 		*(IS("load") ? &options->load : &options->output) = name_of(value);
 	return NULL;
@@ -204,8 +208,9 @@ struct error *options_set(struct options *options, const char *name, const char 
 			return error_advise(error_new("%s needs a value", name), "See coz-run(1).");
 		return set_value(options, name, value);
 	}
-	return error_advise(suggestions_advise(&suggestions, error_new("there is no option \"%s\"", name)),
-			    "`coz run --help` lists them.");
+	return error_advise(
+		suggestions_advise(&suggestions, error_new("there is no option \"%s\"", name)),
+		"`coz run --help` lists them.");
 }
 
 struct error *options_check(const struct options *options)
@@ -218,9 +223,10 @@ struct error *options_check(const struct options *options)
 			is_paired |= other->name == point->name &&
 				     other->kind == (begins ? COZ_POINT_END : COZ_POINT_BEGIN);
 		if (!is_paired)
-			return error_advise(error_new("\"%s\" has %s", point->name,
-						      begins ? "a begin but no end" : "an end but no begin"),
-					    "Latency needs both, under the same name.");
+			return error_advise(
+				error_new("\"%s\" has %s", point->name,
+					  begins ? "a begin but no end" : "an end but no begin"),
+				"Latency needs both, under the same name.");
 	}
 	return NULL;
 }

@@ -14,9 +14,9 @@ struct point_request {
 	const char *name;
 	enum coz_point_kind kind;
 	struct location location;
-	bool has_location;           /* GDB has forms that only its addresses can express */
-	int breakpoint;              /* GDB's number, or 0 */
-	VECTOR(uint64_t) addresses;  /* where GDB found it, in the process that it debugs */
+	bool has_location;	    /* GDB has forms that only its addresses can express */
+	int breakpoint;		    /* GDB's number, or 0 */
+	VECTOR(uint64_t) addresses; /* where GDB found it, in the process that it debugs */
 };
 
 typedef VECTOR(const char *) name_list;

@@ -47,11 +47,10 @@ int perf_open_sampler(pid_t thread, uint64_t period, int marker)
 		return -1;
 
 	/* The signal carries the number under which O_ASYNC was set. */
-	const bool works = dup3(event, marker, O_CLOEXEC) >= 0 &&
-			   fcntl(marker, F_SETSIG, COZ_SIGNAL) == 0 &&
-			   fcntl(marker, F_SETOWN_EX, &owner) == 0 &&
-			   fcntl(marker, F_SETFL, O_ASYNC) == 0 &&
-			   ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0;
+	const bool works =
+		dup3(event, marker, O_CLOEXEC) >= 0 && fcntl(marker, F_SETSIG, COZ_SIGNAL) == 0 &&
+		fcntl(marker, F_SETOWN_EX, &owner) == 0 && fcntl(marker, F_SETFL, O_ASYNC) == 0 &&
+		ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0;
 
 	dup3(placeholder, marker, O_CLOEXEC);
 	if (!works)
@@ -96,10 +95,11 @@ struct error *perf_explain(const char *action)
 				    "sudo sysctl kernel.perf_event_paranoid=2",
 				    level);
 	if (reason == EACCES || reason == EPERM || reason == ENOSYS)
-		return error_advise(error,
-				    "kernel.perf_event_paranoid is %ld, so a sandbox forbids it, as a "
-				    "container's seccomp filter does.",
-				    level);
+		return error_advise(
+			error,
+			"kernel.perf_event_paranoid is %ld, so a sandbox forbids it, as a "
+			"container's seccomp filter does.",
+			level);
 	if (reason == EINVAL)
 		return error_advise(error, "It needs Linux 5.13 or later.");
 	return error;

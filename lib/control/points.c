@@ -11,7 +11,8 @@ enum { TIME_SHIFT = 8 };
 struct tally *points_tally(struct points *points, const char *name, enum coz_point_kind kind,
 			   struct live_point **point)
 {
-	const enum point_kind wanted = kind == COZ_POINT_THROUGHPUT ? POINT_THROUGHPUT : POINT_LATENCY;
+	const enum point_kind wanted =
+		kind == COZ_POINT_THROUGHPUT ? POINT_THROUGHPUT : POINT_LATENCY;
 
 	*point = NULL;
 	EACH (known, &points->list)
@@ -39,7 +40,8 @@ static void take_in_macros(struct points *points)
 		const struct coz_macro_point copy = *shared;
 
 		if (copy.kind >= COZ_POINT_THROUGHPUT && copy.kind <= COZ_POINT_END)
-			PUSH(&points_tally(points, name_of_part(copy.name, sizeof copy.name), copy.kind, &point)
+			PUSH(&points_tally(points, name_of_part(copy.name, sizeof copy.name),
+					   copy.kind, &point)
 				      ->counters,
 			     points->macros_known);
 	}
@@ -104,11 +106,14 @@ void points_read(struct points *points, uint64_t now, bool recording)
 		uint64_t arrival_times = 0;
 
 		/* Departures first, so that none is seen before its arrival. */
-		reading.departures = read_tally(shared, &point->departures, &reading.times, &reading.is_timed);
-		reading.arrivals = read_tally(shared, &point->arrivals, &arrival_times, &reading.is_timed);
+		reading.departures =
+			read_tally(shared, &point->departures, &reading.times, &reading.is_timed);
+		reading.arrivals =
+			read_tally(shared, &point->arrivals, &arrival_times, &reading.is_timed);
 		reading.times -= arrival_times;
-		reading.area = point->now.area + (outstanding(&reading) + outstanding(&point->now)) / 2 *
-							 (double)(int64_t)(virtual_now - point->polled_at);
+		reading.area =
+			point->now.area + (outstanding(&reading) + outstanding(&point->now)) / 2 *
+						  (double)(int64_t)(virtual_now - point->polled_at);
 		if (recording && reading.arrivals > point->now.arrivals)
 			note_visits(point, reading.arrivals - point->now.arrivals, now);
 		if (!point->polled_at)
@@ -135,7 +140,8 @@ double point_in_flight(const struct live_point *point, uint64_t from, uint64_t t
 		const uint64_t ends = (last->arrivals - last->departures) * to -
 				      (first->arrivals - first->departures) * from;
 
-		area = (double)((int64_t)((ends << TIME_SHIFT) + last->times - first->times) >> TIME_SHIFT);
+		area = (double)((int64_t)((ends << TIME_SHIFT) + last->times - first->times) >>
+				TIME_SHIFT);
 	}
 	return fmax(area, 0) / fmax((double)(int64_t)(to - from), 1);
 }

@@ -8,13 +8,13 @@
 /* The visits to a point, or to one end of a latency point. */
 struct tally {
 	VECTOR(uint32_t) counters; /* in the segment */
-	VECTOR(int) events;        /* hardware breakpoints; not owned */
-	uint64_t retired;          /* counted by what has since been removed */
+	VECTOR(int) events;	   /* hardware breakpoints; not owned */
+	uint64_t retired;	   /* counted by what has since been removed */
 };
 
 struct point_reading {
 	uint64_t arrivals, departures; /* a throughput point has only arrivals */
-	uint64_t times;                /* of departures, less those of arrivals; 56 bits */
+	uint64_t times;		       /* of departures, less those of arrivals; 56 bits */
 	bool is_timed;
 	double area; /* requests in flight times virtual time, by polling */
 };
@@ -22,14 +22,14 @@ struct point_reading {
 struct live_point {
 	const char *name;
 	enum point_kind kind;
-	const char *place; /* FILE:LINE, if it was set by location */
+	const char *place;     /* FILE:LINE, if it was set by location */
 	const char *mechanism; /* NULL for a macro */
-	bool is_wanted;    /* false once GDB has taken its breakpoint back */
+	bool is_wanted;	       /* false once GDB has taken its breakpoint back */
 	struct tally arrivals, departures;
 
 	struct point_reading now, at_start; /* of the experiment */
-	uint64_t polled_at;                 /* virtual time */
-	uint64_t visits, run_visits;        /* while recording */
+	uint64_t polled_at;		    /* virtual time */
+	uint64_t visits, run_visits;	    /* while recording */
 	uint64_t last_visit;
 	double gap; /* between visits; 0 until it is known */
 };

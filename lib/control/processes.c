@@ -46,7 +46,8 @@ static void admit(struct processes *processes, uint32_t slot)
 		const struct process *other = processes->list.items[i];
 
 		if (other->pid == process->pid) {
-			retire(processes, other->serial < process->serial ? i : processes->list.count - 1);
+			retire(processes,
+			       other->serial < process->serial ? i : processes->list.count - 1);
 			break;
 		}
 	}
@@ -86,7 +87,8 @@ bool processes_update(struct processes *processes)
 void processes_release(struct processes *processes)
 {
 	EACH (process, &processes->list) {
-		struct coz_process *shared = &processes->segment->shared->processes[(*process)->slot];
+		struct coz_process *shared =
+			&processes->segment->shared->processes[(*process)->slot];
 
 		if (!(*process)->is_held)
 			continue;
@@ -126,8 +128,9 @@ struct process *processes_find(const struct processes *processes, pid_t pid)
 bool process_is_genuine(const struct processes *processes, struct process *process)
 {
 	if (process->standing == UNCHECKED)
-		process->standing =
-			segment_is_mapped_by(processes->segment, process->pid) ? GENUINE : UNREACHABLE;
+		process->standing = segment_is_mapped_by(processes->segment, process->pid) ?
+					    GENUINE :
+					    UNREACHABLE;
 	return process->standing == GENUINE;
 }
 

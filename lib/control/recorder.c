@@ -104,7 +104,8 @@ void record_experiment(struct recorder *recorder, const struct candidate *candid
 void record_measurement(struct recorder *recorder, const char *name, enum point_kind kind,
 			const struct measurement *measurement, double dither)
 {
-	FILE *out = begin_record(recorder, kind == POINT_LATENCY ? "latency-point" : "throughput-point");
+	FILE *out = begin_record(recorder,
+				 kind == POINT_LATENCY ? "latency-point" : "throughput-point");
 
 	put_text(out, "name", name);
 	put_count(out, kind == POINT_LATENCY ? "arrivals" : "delta", measurement->visits);

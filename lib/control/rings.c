@@ -64,8 +64,8 @@ static void drain_ring(struct rings *rings, size_t index, const struct coz_ring 
 	}
 }
 
-void rings_drain(struct rings *rings, const struct coz_shared *shared, struct candidates *candidates,
-		 uint64_t now)
+void rings_drain(struct rings *rings, const struct coz_shared *shared,
+		 struct candidates *candidates, uint64_t now)
 {
 	const uint32_t cores = shared->core_limit;
 

@@ -12,7 +12,7 @@ struct rings {
 };
 
 /* Gives each new sample of the program, not of its load, to `candidates` unless that is NULL. */
-void rings_drain(struct rings *rings, const struct coz_shared *shared, struct candidates *candidates,
-		 uint64_t now);
+void rings_drain(struct rings *rings, const struct coz_shared *shared,
+		 struct candidates *candidates, uint64_t now);
 
 #endif

@@ -18,17 +18,20 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
-static struct error *create_mapping(const char *name, size_t size, int seals, int *file, void **address)
+static struct error *create_mapping(const char *name, size_t size, int seals, int *file,
+				    void **address)
 {
 	/* A program that shrank the file would crash us. */
 	const int fixed_size = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 
 	*file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (*file < 0 || fchmod(*file, 0600) != 0 || ftruncate(*file, (off_t)size) != 0 ||
-	    (*address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0)) == MAP_FAILED ||
+	    (*address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0)) ==
+		    MAP_FAILED ||
 	    fcntl(*file, F_ADD_SEALS, fixed_size | seals) != 0)
-		return error_advise(error_from_errno("cannot create %zu MB of shared memory", size >> 20),
-				    "Little of it is used, but `ulimit -f` and `ulimit -v` must allow it.");
+		return error_advise(
+			error_from_errno("cannot create %zu MB of shared memory", size >> 20),
+			"Little of it is used, but `ulimit -f` and `ulimit -v` must allow it.");
 	madvise(*address, size, MADV_DONTDUMP);
 	madvise(*address, size, MADV_DONTFORK);
 	return NULL;
@@ -57,7 +60,8 @@ static bool knows_token(const struct segment *segment, int guest)
 	int difference = 0;
 
 	setsockopt(guest, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-	if (recv(guest, &hello, sizeof hello, 0) != sizeof hello || hello.version != COZ_ABI_VERSION)
+	if (recv(guest, &hello, sizeof hello, 0) != sizeof hello ||
+	    hello.version != COZ_ABI_VERSION)
 		return false;
 	for (int i = 0; i < COZ_SESSION_PART; i++)
 		difference |= hello.token[i] ^ segment->session[COZ_SESSION_PART + i];
@@ -140,8 +144,8 @@ struct error *segment_open(struct segment *segment)
 	*segment = (struct segment){ .library = -1 };
 	TRY(find_runtime(segment));
 	TRY(create_mapping("coz-shared", sizeof *segment->shared, 0, &segment->files[0], &shared));
-	TRY(create_mapping("coz-plan", sizeof *segment->plan, F_SEAL_FUTURE_WRITE, &segment->files[1],
-			   &plan));
+	TRY(create_mapping("coz-plan", sizeof *segment->plan, F_SEAL_FUTURE_WRITE,
+			   &segment->files[1], &plan));
 	segment->shared = shared;
 	segment->plan = plan;
 	show_life(segment);
@@ -191,7 +195,8 @@ bool segment_is_mapped_by(const struct segment *segment, pid_t pid)
 	AUTO_FREE char *inode = text_format(" %lu ", status.st_ino);
 
 	for (const char *at = maps; (at = strstr(at, inode)); at++)
-		if (starts_with(at + strlen(inode) + strspn(at + strlen(inode), " "), "/memfd:coz-shared"))
+		if (starts_with(at + strlen(inode) + strspn(at + strlen(inode), " "),
+				"/memfd:coz-shared"))
 			return true;
 	return false;
 }
@@ -201,7 +206,8 @@ const char *const segment_variables[3] = { COZ_SESSION_VARIABLE, "LD_PRELOAD", "
 char *segment_variable_value(const struct segment *segment, size_t index, const char *present)
 {
 	/* AddressSanitizer would refuse to start behind a preloaded library. */
-	const char *const ours[] = { segment->session, segment->preload, "verify_asan_link_order=0" };
+	const char *const ours[] = { segment->session, segment->preload,
+				     "verify_asan_link_order=0" };
 
 	return index && present && *present ? text_format("%s:%s", ours[index], present) :
 					      copy_string(ours[index]);

@@ -105,8 +105,8 @@ bool threads_credit_sleepers(const struct threads *threads, uint64_t now)
 					 MIN(depth, COZ_MAX_SLEEP_FRAMES)))
 			continue;
 		/* The thread works out the same sum when it wakes. */
-		coz_raise(&shared->delay,
-			  MAX(share, plan->floor) + (now - from) * plan->speedup / COZ_FULL_SPEEDUP);
+		coz_raise(&shared->delay, MAX(share, plan->floor) +
+						  (now - from) * plan->speedup / COZ_FULL_SPEEDUP);
 		found = true;
 	}
 	return found;

@@ -9,7 +9,7 @@ struct thread {
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
 	uint64_t ran, idle; /* as last read */
-	double load;        /* its recent share of a CPU */
+	double load;	    /* its recent share of a CPU */
 };
 
 /* Set `processes` and zero the rest. */

@@ -10,7 +10,8 @@
 
 static bool looks_like_profile(int file)
 {
-	static const char *const openings[] = { "startup", "experiment", "runtime", "samples", "{" };
+	static const char *const openings[] = { "startup", "experiment", "runtime", "samples",
+						"{" };
 	char start[64] = "";
 
 	if (pread(file, start, sizeof start - 1, 0) <= 0)
@@ -38,8 +39,9 @@ struct error *profile_file_open(const char *path, int *file)
 	if (!looks_like_profile(*file)) {
 		close(*file);
 		*file = -1;
-		return error_advise(error_new("%s is not a profile, so coz will not add to it", path),
-				    "Choose another file with -o, or with `coz output` in GDB.");
+		return error_advise(
+			error_new("%s is not a profile, so coz will not add to it", path),
+			"Choose another file with -o, or with `coz output` in GDB.");
 	}
 	/* Keeps a line that a crash cut short apart from ours. */
 	if (pread(*file, &last, 1, status.st_size - 1) == 1 && last != '\n')
@@ -60,8 +62,9 @@ struct error *profile_file_append(int file, const char *path, const char *text)
 
 	struct error *error = error_from_errno("cannot write the profile %s", path);
 
-	if (written > 0 && fstat(file, &status) == 0 && status.st_size == lseek(file, 0, SEEK_CUR) &&
-	    ftruncate(file, end - written) != 0)
+	if (written > 0 && fstat(file, &status) == 0 &&
+	    status.st_size == lseek(file, 0, SEEK_CUR) && ftruncate(file, end - written) != 0)
 		error_advise(error, "Its last line is cut short.");
-	return error_advise(error, "What was written before is safe. Make room, or choose another file.");
+	return error_advise(error,
+			    "What was written before is safe. Make room, or choose another file.");
 }

@@ -14,7 +14,8 @@ static struct error *read_startup(struct interpreter *interpreter, struct record
 	interpreter->run->started = record_count(record, "time", OPTIONAL);
 	interpreter->run->command = record_name(record, "command", OPTIONAL);
 	if (version > PROFILE_VERSION && interpreter->run->id)
-		return error_advise(error_new("format %" PRIu64 " is newer than this coz, which reads %d",
+		return error_advise(error_new("format %" PRIu64
+					      " is newer than this coz, which reads %d",
 					      version, PROFILE_VERSION),
 				    "Install a newer gdb-coz.");
 	return NULL;
@@ -45,9 +46,10 @@ static struct error *read_experiment(struct interpreter *interpreter, struct rec
 		profile->wrapped_experiments++;
 		return NULL;
 	}
-	experiment.subject = profile_subject(profile, location, record_name(record, "function", OPTIONAL),
-					     unit && strcmp(unit, "function") == 0)
-				     ->index;
+	experiment.subject =
+		profile_subject(profile, location, record_name(record, "function", OPTIONAL),
+				unit && strcmp(unit, "function") == 0)
+			->index;
 	PUSH(&profile->experiments, experiment);
 	interpreter->state = IN_EXPERIMENT;
 	return NULL;
@@ -79,8 +81,9 @@ static struct error *add_measurement(struct interpreter *interpreter, struct rec
 
 static struct error *read_throughput(struct interpreter *interpreter, struct record *record)
 {
-	return add_measurement(interpreter, record, POINT_THROUGHPUT,
-			       (struct measurement){ .visits = record_count(record, "delta", REQUIRED) });
+	return add_measurement(
+		interpreter, record, POINT_THROUGHPUT,
+		(struct measurement){ .visits = record_count(record, "delta", REQUIRED) });
 }
 
 static struct error *read_latency(struct interpreter *interpreter, struct record *record)
@@ -88,12 +91,13 @@ static struct error *read_latency(struct interpreter *interpreter, struct record
 	const double in_flight = record_real(
 		record, record_text(record, "in-flight") ? "in-flight" : "difference", REQUIRED);
 
-	return add_measurement(interpreter, record, POINT_LATENCY,
-			       (struct measurement){
-				       .visits = record_count(record, "arrivals", REQUIRED),
-				       .departures = record_count(record, "departures", REQUIRED),
-				       .in_flight = in_flight > 0 && in_flight < WRAPPED ? in_flight : 0,
-			       });
+	return add_measurement(
+		interpreter, record, POINT_LATENCY,
+		(struct measurement){
+			.visits = record_count(record, "arrivals", REQUIRED),
+			.departures = record_count(record, "departures", REQUIRED),
+			.in_flight = in_flight > 0 && in_flight < WRAPPED ? in_flight : 0,
+		});
 }
 
 static struct error *read_usage(struct interpreter *interpreter, struct record *record,
@@ -113,8 +117,8 @@ static struct error *read_usage(struct interpreter *interpreter, struct record *
 
 	if (!record->error)
 		*profile_usage(interpreter->profile, interpreter->run,
-			       profile_subject(interpreter->profile, location, function, is_function)) =
-			usage;
+			       profile_subject(interpreter->profile, location, function,
+					       is_function)) = usage;
 	return NULL;
 }
 
@@ -185,11 +189,13 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 		profile_stack(profile, run, record_name(record, "frames", REQUIRED) ?: "")->time +=
 			record_count(record, "cpu", REQUIRED);
 	} else if (strcmp(about, "module") == 0) {
-		PUSH(&run->modules, (struct run_module){ record_name(record, "path", REQUIRED) ?: "",
-							 record_name(record, "build-id", REQUIRED) ?: "" });
+		PUSH(&run->modules,
+		     (struct run_module){ record_name(record, "path", REQUIRED) ?: "",
+					  record_name(record, "build-id", REQUIRED) ?: "" });
 	} else if (strcmp(about, "warning") == 0) {
-		PUSH(&run->warnings, (struct warning){ record_name(record, "code", REQUIRED) ?: "",
-						       record_name(record, "message", REQUIRED) ?: "" });
+		PUSH(&run->warnings,
+		     (struct warning){ record_name(record, "code", REQUIRED) ?: "",
+				       record_name(record, "message", REQUIRED) ?: "" });
 	}
 	return NULL;
 }

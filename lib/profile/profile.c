@@ -1,16 +1,16 @@
 #include "lib/profile/profile.h"
 
 /* Gives the entry of `list` under a key, adding it from the initialisers if it is new. */
-#define FIND_OR_ADD(index, first, second, list, ...)                            \
-	({                                                                      \
+#define FIND_OR_ADD(index, first, second, list, ...)                                 \
+	({                                                                           \
 		__typeof__(*(list)->items) entry_ = table_get(index, first, second); \
-		if (!entry_) {                                                  \
-			entry_ = allocate(1, sizeof *entry_);                   \
-			*entry_ = (__typeof__(*entry_)){ __VA_ARGS__ };         \
-			table_put(index, first, second, entry_);                \
-			PUSH(list, entry_);                                     \
-		}                                                               \
-		entry_;                                                         \
+		if (!entry_) {                                                       \
+			entry_ = allocate(1, sizeof *entry_);                        \
+			*entry_ = (__typeof__(*entry_)){ __VA_ARGS__ };              \
+			table_put(index, first, second, entry_);                     \
+			PUSH(list, entry_);                                          \
+		}                                                                    \
+		entry_;                                                              \
 	})
 
 struct run *profile_run(struct profile *profile, const char *id)
@@ -24,10 +24,10 @@ struct run *profile_run(struct profile *profile, const char *id)
 struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
 				bool is_function)
 {
-	struct subject *subject =
-		FIND_OR_ADD(&profile->subject_index, KEY(location), is_function ? ~KEY(function) : 0,
-			    &profile->subjects, .location = location, .is_function = is_function,
-			    .index = profile->subjects.count);
+	struct subject *subject = FIND_OR_ADD(&profile->subject_index, KEY(location),
+					      is_function ? ~KEY(function) : 0, &profile->subjects,
+					      .location = location, .is_function = is_function,
+					      .index = profile->subjects.count);
 
 	if (function)
 		subject->function = function;
@@ -70,8 +70,8 @@ struct run_address *profile_address(struct profile *profile, struct run *run, co
 void profile_clear(struct profile *profile)
 {
 	struct table *const indexes[] = {
-		&profile->run_index,	&profile->subject_index, &profile->point_index,
-		&profile->usage_index,	&profile->visits_index,	 &profile->stack_index,
+		&profile->run_index,	 &profile->subject_index, &profile->point_index,
+		&profile->usage_index,	 &profile->visits_index,  &profile->stack_index,
 		&profile->address_index,
 	};
 

@@ -24,7 +24,7 @@ struct subject {
 /* Where a subject's time went. "Own" leaves out the in-scope code that it calls. */
 struct usage {
 	uint64_t samples;
-	uint64_t own, total;           /* on a CPU */
+	uint64_t own, total;	       /* on a CPU */
 	uint64_t own_wait, total_wait; /* asleep, or waiting for a disk or a service */
 	uint64_t idle;
 	uint64_t calm; /* total and total_wait, during experiments in which nobody paused */
@@ -126,7 +126,8 @@ struct run *profile_run(struct profile *profile, const char *id);
 struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
 				bool is_function);
 struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind);
-struct usage *profile_usage(struct profile *profile, struct run *run, const struct subject *subject);
+struct usage *profile_usage(struct profile *profile, struct run *run,
+			    const struct subject *subject);
 struct run_visits *profile_visits(struct profile *profile, struct run *run,
 				  const struct point *point);
 struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames);

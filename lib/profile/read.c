@@ -23,7 +23,8 @@ static char *next_line(struct line_reader *reader, size_t *size)
 		reader->end -= reader->begin;
 		memmove(reader->buffer, reader->buffer + reader->begin, reader->end);
 		reader->begin = 0;
-		reader->end += fread(reader->buffer + reader->end, 1, BUFFER - reader->end, reader->in);
+		reader->end +=
+			fread(reader->buffer + reader->end, 1, BUFFER - reader->end, reader->in);
 		if (reader->end == 0)
 			return NULL;
 		newline = memchr(reader->buffer, '\n', reader->end);
@@ -73,8 +74,9 @@ static struct error *locate(struct error *error, const char *name, size_t number
 	error->cause = text_format("%s:%zu: %s", name, number, cause);
 	if (error->remedy)
 		return error;
-	return error_advise(error, is_profile ? "Mend or delete that line; coz-profile(5) has the format." :
-						"This is not a profile. `coz run` writes one.");
+	return error_advise(
+		error, is_profile ? "Mend or delete that line; coz-profile(5) has the format." :
+				    "This is not a profile. `coz run` writes one.");
 }
 
 struct error *profile_read_stream(struct profile *profile, FILE *in, const char *name)

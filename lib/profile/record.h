@@ -15,7 +15,7 @@ struct record {
 	struct field {
 		const char *key, *value;
 	} fields[MOST_FIELDS];
-	char *storage;       /* for a line of JSON */
+	char *storage;	     /* for a line of JSON */
 	struct error *error; /* the first field that was missing or malformed */
 };
 

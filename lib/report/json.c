@@ -32,10 +32,11 @@ static json_t *curve_value(const struct curve *curve)
 	json_t *list = json_array();
 
 	EACH (point, &curve->points)
-		json_array_append_new(list, json_pack("{sf so so sI}", "speedup", point->speedup, "gain",
-						      real_value(point->gain.value), "interval",
-						      interval_value(point->gain), "experiments",
-						      (json_int_t)point->experiments));
+		json_array_append_new(list,
+				      json_pack("{sf so so sI}", "speedup", point->speedup, "gain",
+						real_value(point->gain.value), "interval",
+						interval_value(point->gain), "experiments",
+						(json_int_t)point->experiments));
 	return list;
 }
 
@@ -74,20 +75,22 @@ void report_json(const struct analysis *analysis, FILE *out)
 	json_t *warnings = json_array(), *points = json_array(), *results = json_array();
 
 	EACH (warning, &analysis->warnings)
-		json_array_append_new(warnings, json_pack("{so so}", "code", text_value(warning->code),
-							  "message", text_value(warning->message)));
+		json_array_append_new(warnings,
+				      json_pack("{so so}", "code", text_value(warning->code),
+						"message", text_value(warning->message)));
 	EACH (total, &analysis->points)
-		json_array_append_new(points, json_pack("{so ss sI}", "name", text_value(total->point->name),
-							"kind", point_kind_name(total->point->kind),
+		json_array_append_new(points, json_pack("{so ss sI}", "name",
+							text_value(total->point->name), "kind",
+							point_kind_name(total->point->kind),
 							"visits", (json_int_t)total->visits));
 	EACH (result, &analysis->results)
 		json_array_append_new(results, result_value(analysis, result));
 
-	json_t *report = must_exist(
-		json_pack("{si sI ss so so so}", "version", JSON_VERSION, "experiments",
-			  (json_int_t)analysis->experiments, "by",
-			  analysis->options.by_function ? "function" : "line", "warnings", warnings,
-			  "points", points, "results", results));
+	json_t *report =
+		must_exist(json_pack("{si sI ss so so so}", "version", JSON_VERSION, "experiments",
+				     (json_int_t)analysis->experiments, "by",
+				     analysis->options.by_function ? "function" : "line",
+				     "warnings", warnings, "points", points, "results", results));
 
 	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
 	fputc('\n', out);

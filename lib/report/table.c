@@ -20,7 +20,7 @@ struct layout {
 	struct sources sources;
 	VECTOR(const struct result *) rows;
 	int label, other; /* the widths of the first two columns */
-	int source;       /* 0 if the source goes on a line of its own */
+	int source;	  /* 0 if the source goes on a line of its own */
 	bool has_curve;
 	double largest_gain;
 };
@@ -41,14 +41,16 @@ static const char *location_label(const struct analysis *analysis, const char *l
 
 const char *subject_label(const struct analysis *analysis, const struct subject *subject)
 {
-	return subject->is_function && subject->function ? subject->function :
-							   location_label(analysis, subject->location);
+	return subject->is_function && subject->function ?
+		       subject->function :
+		       location_label(analysis, subject->location);
 }
 
 static const char *other_label(const struct analysis *analysis, const struct subject *subject)
 {
 	return subject->is_function ? location_label(analysis, subject->location) :
-				      subject->function ?: "";
+	       subject->function    ?:
+				      "";
 }
 
 static void plan_columns(struct layout *layout)
@@ -61,15 +63,18 @@ static void plan_columns(struct layout *layout)
 	EACH (row, &layout->rows) {
 		const struct subject *subject = (*row)->subject;
 
-		layout->label = MAX(layout->label, text_width(subject_label(layout->analysis, subject)));
-		layout->other = MAX(layout->other, text_width(other_label(layout->analysis, subject)));
+		layout->label =
+			MAX(layout->label, text_width(subject_label(layout->analysis, subject)));
+		layout->other =
+			MAX(layout->other, text_width(other_label(layout->analysis, subject)));
 		layout->largest_gain = fmax(layout->largest_gain, (*row)->curve.whole.low);
 	}
 
 	const int room = width - (CPU_WIDTH + GAIN_WIDTH + VERDICT_WIDTH + 5 * GAP) -
 			 (layout->has_curve ? CURVE_WIDTH + 1 + GAP : 0);
 
-	layout->label = MAX(MIN(MIN(layout->label, LONGEST_LABEL), MAX(room * 3 / 5, room - layout->other)), 8);
+	layout->label = MAX(
+		MIN(MIN(layout->label, LONGEST_LABEL), MAX(room * 3 / 5, room - layout->other)), 8);
 	layout->other = MAX(MIN(MIN(layout->other, LONGEST_LABEL), room - layout->label), 0);
 	layout->source = room - layout->label - layout->other - GAP;
 	if (layout->source < LEAST_SOURCE)
@@ -83,7 +88,8 @@ static void print_gain(const struct terminal *terminal, const struct result *res
 	const bool is_bound = result->is_upper_bound && gain.value > 0;
 	AUTO_FREE char *value = text_format("%s%+.*f%%", is_bound ? "<=" : "", fabs(gain.value) < 1,
 					    100 * fmax(gain.value, -99));
-	AUTO_FREE char *error = reach < 999 ? text_format("%.*f", reach < 10, reach) : copy_string("?");
+	AUTO_FREE char *error =
+		reach < 999 ? text_format("%.*f", reach < 10, reach) : copy_string("?");
 
 	fprintf(terminal->out, "%8s %s%-*s", value, terminal->has_unicode ? "\u00b1" : "+-",
 		terminal->has_unicode ? 5 : 4, error);
@@ -105,7 +111,7 @@ static void print_curve(const struct layout *layout, const struct result *result
 		else if (layout->terminal->has_unicode)
 			fputs(bars[height], layout->terminal->out);
 		else
-			fputc("_.,-=+*#"[height], layout->terminal->out);
+			fputc("_.,-=+*#"[height], layout -> terminal -> out);
 	}
 }
 
@@ -160,7 +166,8 @@ static void print_header(const struct layout *layout)
 	terminal_style(layout->terminal, STYLE_BOLD);
 	print_names(layout, by_function ? "FUNCTION" : "LINE", by_function ? "AT" : "FUNCTION");
 	fprintf(layout->terminal->out, "  %*s  %-*s  VERDICT%s%s", CPU_WIDTH, "CPU", GAIN_WIDTH,
-		"  GAIN AT 50%", layout->has_curve ? "    CURVE" : "", layout->source ? "  SOURCE" : "");
+		"  GAIN AT 50%", layout->has_curve ? "    CURVE" : "",
+		layout->source ? "  SOURCE" : "");
 	terminal_style(layout->terminal, STYLE_PLAIN);
 	fputc('\n', layout->terminal->out);
 }
@@ -182,27 +189,31 @@ static void print_conclusion(const struct analysis *analysis, const struct termi
 		if (result->verdict != VERDICT_HELPS)
 			continue;
 
-		AUTO_FREE char *limit = isnan(result->curve.knee) ?
-						copy_string("") :
-						text_format(" Past a speedup of about %.0f%% it gains no more.",
-							    100 * result->curve.knee);
+		AUTO_FREE char *limit =
+			isnan(result->curve.knee) ?
+				copy_string("") :
+				text_format(" Past a speedup of about %.0f%% it gains no more.",
+					    100 * result->curve.knee);
 
 		terminal_style(terminal, STYLE_BOLD);
-		terminal_paragraph(terminal, 0,
-				   "Make %s 50%% faster, and the %s of %s falls by %.1f%% (%.1f to %.1f).%s",
-				   subject_label(analysis, result->subject),
-				   result->point->kind == POINT_LATENCY ? "latency" : "time per visit",
-				   result->point->name, 100 * gain.value, 100 * gain.low, 100 * gain.high,
-				   limit);
+		terminal_paragraph(
+			terminal, 0,
+			"Make %s 50%% faster, and the %s of %s falls by %.1f%% (%.1f to %.1f).%s",
+			subject_label(analysis, result->subject),
+			result->point->kind == POINT_LATENCY ? "latency" : "time per visit",
+			result->point->name, 100 * gain.value, 100 * gain.low, 100 * gain.high,
+			limit);
 		terminal_style(terminal, STYLE_PLAIN);
 		return;
 	}
-	terminal_paragraph(terminal, 0, analysis->results.count ? "No %s is sure to help." : "No %s was measured.",
+	terminal_paragraph(terminal, 0,
+			   analysis->results.count ? "No %s is sure to help." :
+						     "No %s was measured.",
 			   analysis->options.by_function ? "function" : "line");
 }
 
-static void print_point(const struct analysis *analysis, const struct point_total *total, size_t rows,
-			const struct terminal *terminal)
+static void print_point(const struct analysis *analysis, const struct point_total *total,
+			size_t rows, const struct terminal *terminal)
 {
 	struct layout layout = { .analysis = analysis, .terminal = terminal };
 	size_t hidden = 0;
@@ -212,7 +223,8 @@ static void print_point(const struct analysis *analysis, const struct point_tota
 		if (result->point != total->point)
 			continue;
 		if (layout.rows.count < rows ||
-		    (rows == DEFAULT_ROWS && (result->verdict == VERDICT_HURTS || is_decoy(analysis, result))))
+		    (rows == DEFAULT_ROWS &&
+		     (result->verdict == VERDICT_HURTS || is_decoy(analysis, result))))
 			PUSH(&layout.rows, result);
 		else
 			hidden++;
@@ -220,7 +232,8 @@ static void print_point(const struct analysis *analysis, const struct point_tota
 	fputc('\n', terminal->out);
 	terminal_paragraph(terminal, 2, "%s %s: %s visit%s",
 			   total->point->kind == POINT_LATENCY ? "Latency of" : "Throughput at",
-			   total->point->name, count_format(total->visits).text, plural(total->visits));
+			   total->point->name, count_format(total->visits).text,
+			   plural(total->visits));
 	plan_columns(&layout);
 	if (layout.rows.count)
 		print_header(&layout);
@@ -230,11 +243,13 @@ static void print_point(const struct analysis *analysis, const struct point_tota
 		fprintf(terminal->out, "  and %zu more (`coz report --top 0` shows all)\n", hidden);
 	EACH (row, &layout.rows)
 		if (is_decoy(analysis, *row))
-			terminal_paragraph(terminal, 2,
-					   "%s uses %.0f%% of the CPU time, but a speedup there would gain %s.",
-					   subject_label(analysis, (*row)->subject),
-					   100 * analysis->totals[(*row)->subject->index].cpu_share,
-					   (*row)->curve.half.low > NEGLIGIBLE_GAIN / 2 ? "little" : "nothing");
+			terminal_paragraph(
+				terminal, 2,
+				"%s uses %.0f%% of the CPU time, but a speedup there would gain %s.",
+				subject_label(analysis, (*row)->subject),
+				100 * analysis->totals[(*row)->subject->index].cpu_share,
+				(*row)->curve.half.low > NEGLIGIBLE_GAIN / 2 ? "little" :
+									       "nothing");
 	CLEAR(&layout.rows);
 	sources_clear(&layout.sources);
 }
@@ -257,10 +272,11 @@ void report_table(const struct analysis *analysis, size_t rows, const struct ter
 	if (analysis->experiments) {
 		fputc('\n', terminal->out);
 		terminal_style(terminal, STYLE_DIM);
-		terminal_paragraph(terminal, 0, "%s experiment%s in %zu run%s%s%s. Intervals are 95%%.",
-				   count_format(analysis->experiments).text, plural(analysis->experiments),
-				   analysis->runs, plural(analysis->runs), analysis->duration ? ", " : "",
-				   analysis->duration ? duration_format((double)analysis->duration).text : "");
+		terminal_paragraph(
+			terminal, 0, "%s experiment%s in %zu run%s%s%s. Intervals are 95%%.",
+			count_format(analysis->experiments).text, plural(analysis->experiments),
+			analysis->runs, plural(analysis->runs), analysis->duration ? ", " : "",
+			analysis->duration ? duration_format((double)analysis->duration).text : "");
 		terminal_style(terminal, STYLE_PLAIN);
 	}
 	report_warnings(analysis, terminal);

@@ -15,7 +15,8 @@ enum { NARROWEST = 40, WIDEST = 1000, WIDTH_OF_A_FILE = 132 };
 
 struct terminal terminal_for(FILE *out)
 {
-	const char *columns = getenv("COLUMNS"), *kind = getenv("TERM"), *plain = getenv("NO_COLOR");
+	const char *columns = getenv("COLUMNS"), *kind = getenv("TERM"),
+		   *plain = getenv("NO_COLOR");
 	struct winsize size = { 0 };
 	long width = columns ? strtol(columns, NULL, 10) : 0;
 
@@ -25,8 +26,8 @@ struct terminal terminal_for(FILE *out)
 	return (struct terminal){
 		.out = out,
 		.width = (int)MIN(MAX(width, NARROWEST), WIDEST),
-		.has_colour = (isatty(fileno(out)) || getenv(COLOUR_VARIABLE)) && !(plain && *plain) &&
-			      kind && strcmp(kind, "dumb") != 0,
+		.has_colour = (isatty(fileno(out)) || getenv(COLOUR_VARIABLE)) &&
+			      !(plain && *plain) && kind && strcmp(kind, "dumb") != 0,
 		.has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
 	};
 }

@@ -35,7 +35,8 @@ size_t module_frames_at(struct module *module, uint64_t address,
 		const struct symbol *symbol = module_symbol_at(module, address);
 
 		frames[count++] = (struct source_frame){
-			row->file, row->line,
+			row->file,
+			row->line,
 			{ .name = symbol ? readable_name(symbol->raw_name) : name_of("?") }
 		};
 	}
@@ -67,7 +68,9 @@ static void add_symbol_spans(struct module *module, const char *name, span_list 
 	size_t count;
 	const struct symbol *symbols = module_symbols(module, &count);
 	/* The last word of a name survives mangling, which spares most of the work. */
-	const char *word = strpbrk(name, "<{(") ? "" : strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+	const char *word = strpbrk(name, "<{(") ? "" :
+			   strrchr(name, ':')	? strrchr(name, ':') + 1 :
+						  name;
 
 	if (strstr(name, "operator") || strchr(name, '~'))
 		word = "";

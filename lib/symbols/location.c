@@ -50,7 +50,8 @@ struct error *location_parse(const char *text, struct location *location)
 		errno = 0;
 		location->kind = LOCATION_ADDRESS;
 		location->address = strtoull(text + 1, &end, 0);
-		return isdigit((unsigned char)text[1]) && !*end && !errno ? NULL : not_a_location(text);
+		return isdigit((unsigned char)text[1]) && !*end && !errno ? NULL :
+									    not_a_location(text);
 	}
 	if (separator)
 		location->file = file_suffix(text, separator - text);

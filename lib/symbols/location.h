@@ -29,7 +29,7 @@ struct match {
 };
 
 enum search_purpose {
-	FOR_POINT,      /* where GDB would break: once in each block, sliding to code */
+	FOR_POINT,	/* where GDB would break: once in each block, sliding to code */
 	FOR_EXPERIMENT, /* any code of exactly that line */
 };
 

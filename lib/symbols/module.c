@@ -117,9 +117,9 @@ static int compare_symbols(const void *a, const void *b)
 {
 	const struct symbol *first = a, *second = b;
 
-	return compare_addresses(a, b)			       ?:
-	       ORDER(strspn(second->raw_name, "_"), strspn(first->raw_name, "_")) ?:
-								 ORDER(strlen(second->raw_name), strlen(first->raw_name));
+	return compare_addresses(a, b)							  ?:
+		       ORDER(strspn(second->raw_name, "_"), strspn(first->raw_name, "_")) ?:
+		       ORDER(strlen(second->raw_name), strlen(first->raw_name));
 }
 
 const struct symbol *module_symbols(struct module *module, size_t *count)
@@ -129,8 +129,8 @@ const struct symbol *module_symbols(struct module *module, size_t *count)
 	for (int i = 0; i < total; i++) {
 		GElf_Sym entry;
 		GElf_Addr address;
-		const char *name =
-			dwfl_module_getsym_info(module->handle, i, &entry, &address, NULL, NULL, NULL);
+		const char *name = dwfl_module_getsym_info(module->handle, i, &entry, &address,
+							   NULL, NULL, NULL);
 
 		if (name && *name && GELF_ST_TYPE(entry.st_info) == STT_FUNC &&
 		    entry.st_shndx != SHN_UNDEF && entry.st_size)
@@ -195,7 +195,8 @@ bool module_imports(struct module *module, const char *pattern)
 
 bool module_may_load_more(struct module *module)
 {
-	static const char *const loaders[] = { "dl%open", "exec%", "fexecve", "popen", "posix_spawn%", "system" };
+	static const char *const loaders[] = { "dl%open", "exec%",	  "fexecve",
+					       "popen",	  "posix_spawn%", "system" };
 
 	for (size_t i = 0; i < COUNT_OF(loaders); i++)
 		if (module_imports(module, loaders[i]))
@@ -205,18 +206,19 @@ bool module_may_load_more(struct module *module)
 
 bool module_needs_own_libraries(struct module *module)
 {
-	static const char *const toolchain[] = { "libc.so%",	  "libm.so%",	  "libdl.so%",
+	static const char *const toolchain[] = { "libc.so%",	   "libm.so%",	    "libdl.so%",
 						 "libpthread.so%", "libstdc++.so%", "libgcc_s.so%",
-						 "libgomp.so%",	  "ld-linux%" };
+						 "libgomp.so%",	   "ld-linux%" };
 	GElf_Shdr header;
 	Elf_Scn *section = find_section(module->elf, SHT_DYNAMIC, &header);
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
 	GElf_Dyn entry;
 
 	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-		const char *name = entry.d_tag == DT_NEEDED ?
-					   elf_strptr(module->elf, header.sh_link, entry.d_un.d_val) :
-					   NULL;
+		const char *name =
+			entry.d_tag == DT_NEEDED ?
+				elf_strptr(module->elf, header.sh_link, entry.d_un.d_val) :
+				NULL;
 
 		for (size_t j = 0; name && j < COUNT_OF(toolchain); j++)
 			if (matches_pattern(toolchain[j], name))
@@ -233,8 +235,9 @@ static const uint8_t *segment_bytes(const struct module *module, size_t index, G
 	size_t size;
 	const char *file = elf_rawfile(module->elf, &size);
 
-	if (!file || !gelf_getphdr(module->elf, (int)index, segment) || segment->p_type != PT_LOAD ||
-	    segment->p_offset > size || segment->p_filesz > size - segment->p_offset)
+	if (!file || !gelf_getphdr(module->elf, (int)index, segment) ||
+	    segment->p_type != PT_LOAD || segment->p_offset > size ||
+	    segment->p_filesz > size - segment->p_offset)
 		return NULL;
 	return (const uint8_t *)file + segment->p_offset;
 }
@@ -267,7 +270,8 @@ const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *s
 	for (size_t i = 0; i < segment_count(module); i++) {
 		const uint8_t *bytes = segment_bytes(module, i, &segment);
 
-		if (bytes && (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz) {
+		if (bytes && (segment.p_flags & PF_X) &&
+		    address - segment.p_vaddr < segment.p_filesz) {
 			*size = segment.p_filesz - (address - segment.p_vaddr);
 			return bytes + (address - segment.p_vaddr);
 		}

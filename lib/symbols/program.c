@@ -27,10 +27,12 @@ static bool is_go(Elf *elf)
 	if (elf_getshdrstrndx(elf, &names) != 0)
 		return false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name =
-			gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
 
-		if (name && (strcmp(name, ".go.buildinfo") == 0 || strcmp(name, ".note.go.buildid") == 0))
+		if (name &&
+		    (strcmp(name, ".go.buildinfo") == 0 || strcmp(name, ".note.go.buildid") == 0))
 			return true;
 	}
 	return false;
@@ -43,7 +45,8 @@ static struct error *check_elf(const char *path, Elf *elf)
 	if (!gelf_getehdr(elf, &header))
 		return NULL;
 	if (gelf_getclass(elf) != ELFCLASS64)
-		return error_advise(error_new("%s is a 32-bit program", path), "Build it for x86-64.");
+		return error_advise(error_new("%s is a 32-bit program", path),
+				    "Build it for x86-64.");
 	if (header.e_machine != EM_X86_64)
 		return error_advise(error_new("%s is for another architecture", path),
 				    "coz runs on x86-64 only.");
@@ -66,8 +69,9 @@ static struct error *check_privileges(const char *path)
 		return NULL;
 	if (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
 	    ((status.st_mode & S_ISGID) && status.st_gid != getgid()))
-		return error_advise(error_new("%s is set-uid or set-gid", path),
-				    "Profile a copy without that bit, or run coz as the file's owner.");
+		return error_advise(
+			error_new("%s is set-uid or set-gid", path),
+			"Profile a copy without that bit, or run coz as the file's owner.");
 	if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
 		return error_advise(error_new("%s has file capabilities", path),
 				    "Profile a copy without them, or run coz as root.");

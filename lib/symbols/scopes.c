@@ -58,13 +58,15 @@ static int add_scope(struct unit *unit, Dwarf_Die *die, enum scope_kind kind, in
 		if (begin <= 1 || begin >= end)
 			continue;
 		PUSH(&unit->spans, (struct scope_span){ { begin, end }, index, scope.depth });
-		/* A function starts at its first range; GDB starts a call at its lowest. */
-		if (!scope.entry || (is_nested && begin < scope.entry))
-			scope.entry = begin;
+		scope.entry = scope.entry ?: begin;
 	}
 	if (!scope.entry)
 		return kind == SCOPE_FUNCTION ? NO_SCOPE : parent;
 	if (kind == SCOPE_INLINED) {
+		/* Its first range may be code that was hoisted out of a loop. */
+		if (dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &begin) == 0 &&
+		    begin > 1)
+			scope.entry = begin;
 		scope.call_file = read_file(unit, dwarf_attr(die, DW_AT_call_file, &attribute));
 		scope.call_line = (int)read_number(dwarf_attr(die, DW_AT_call_line, &attribute));
 	}
@@ -81,7 +83,8 @@ static void walk(struct unit *unit, Dwarf_Die *holder, int parent, int nesting)
 	do {
 		switch (dwarf_tag(&die)) {
 		case DW_TAG_subprogram:
-			walk(unit, &die, add_scope(unit, &die, SCOPE_FUNCTION, parent), nesting + 1);
+			walk(unit, &die, add_scope(unit, &die, SCOPE_FUNCTION, parent),
+			     nesting + 1);
 			break;
 		case DW_TAG_inlined_subroutine:
 			walk(unit, &die, add_scope(unit, &die, SCOPE_INLINED, parent), nesting + 1);
@@ -160,8 +163,10 @@ const struct function *unit_function(struct unit *unit, int index)
 		function->name = readable_name(mangled);
 	else
 		function->name = name_of(plain ?: "?");
-	function->file = read_file(unit, dwarf_attr_integrate(&scope->die, DW_AT_decl_file, &attribute));
-	function->line = (int)read_number(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
+	function->file =
+		read_file(unit, dwarf_attr_integrate(&scope->die, DW_AT_decl_file, &attribute));
+	function->line =
+		(int)read_number(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
 	if (!function->file || !function->line) {
 		const struct row *row = unit_row_at(unit, scope->entry);
 

@@ -28,8 +28,9 @@ static struct source_frame source_in_scope(struct unit *unit, int scope, const c
 	const int function = enclosing_function(unit, scope);
 
 	return (struct source_frame){ file, line,
-				      function == NO_SCOPE ? (struct function){ .name = name_of("?") } :
-							     *unit_function(unit, function) };
+				      function == NO_SCOPE ?
+					      (struct function){ .name = name_of("?") } :
+					      *unit_function(unit, function) };
 }
 
 static void note_line(struct search *search, const char *file, int line)
@@ -72,7 +73,8 @@ static void match_line_in_unit(struct search *search, struct module *module, str
 	unit_read_rows(unit);
 	EACH (row, &unit->rows) {
 		if (row->file != last_file)
-			is_wanted_file = row->file && path_ends_with(row->file, search->location.file);
+			is_wanted_file =
+				row->file && path_ends_with(row->file, search->location.file);
 		last_file = row->file;
 		if (!is_wanted_file || (for_point && !row->is_statement))
 			continue;
@@ -94,7 +96,8 @@ static void match_line_in_unit(struct search *search, struct module *module, str
 			is_new &= *done != scope;
 		PUSH(&scopes_done, scope);
 		if (is_new)
-			add_match(search, row->address, source_in_scope(unit, scope, row->file, line));
+			add_match(search, row->address,
+				  source_in_scope(unit, scope, row->file, line));
 	}
 }
 
@@ -108,7 +111,8 @@ static void match_inlined_calls(struct search *search, struct unit *unit)
 		note_line(search, scope->call_file, scope->call_line);
 		if (scope->call_line == search->location.line)
 			add_match(search, scope->entry,
-				  source_in_scope(unit, scope->parent, scope->call_file, scope->call_line));
+				  source_in_scope(unit, scope->parent, scope->call_file,
+						  scope->call_line));
 	}
 }
 
@@ -134,7 +138,8 @@ static void search_line(struct search *search, struct module *module)
 	EACH (unit, &units)
 		match_line_in_unit(search, module, *unit, next);
 	EACH (match, &search->matches)
-		if (match->source.function.line && match->source.function.line <= search->location.line)
+		if (match->source.function.line &&
+		    match->source.function.line <= search->location.line)
 			search->matches.items[kept++] = *match;
 	search->matches.count = kept;
 }
@@ -144,7 +149,8 @@ static bool is_wanted_function(struct search *search, const struct function *fun
 	const struct location *wanted = &search->location;
 
 	if (function_name_matches(function->name, wanted->function))
-		return !wanted->file || (function->file && path_ends_with(function->file, wanted->file));
+		return !wanted->file ||
+		       (function->file && path_ends_with(function->file, wanted->file));
 	if (!search->found && !search->matches.count)
 		suggestions_offer(&search->suggestions, function->name);
 	return false;
@@ -181,9 +187,11 @@ static void search_scopes(struct search *search, struct module *module)
 
 			const struct function *function = unit_function(unit, i);
 
-			if (is_wanted_function(search, function) && !continues_same_call(module, unit, i))
+			if (is_wanted_function(search, function) &&
+			    !continues_same_call(module, unit, i))
 				add_match(search, scope->entry,
-					  (struct source_frame){ function->file, function->line, *function });
+					  (struct source_frame){ function->file, function->line,
+								 *function });
 		}
 	}
 }
@@ -228,11 +236,11 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 	search->suggestions.wanted = location->function ?: path_base(location->file ?: "");
 	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address, &size))
 		add_address(search, module, location->address, symbols_only);
-	if (location->kind == LOCATION_LINE && has_debug_info)
+	if (location->line && location->file && has_debug_info)
 		search_line(search, module);
-	if (location->kind == LOCATION_FUNCTION && has_debug_info)
+	if (location->function && has_debug_info)
 		search_scopes(search, module);
-	if (location->kind == LOCATION_FUNCTION && !search->matches.count && !location->file)
+	if (location->function && !search->matches.count && !location->file)
 		search_symbols(search, module, symbols_only);
 	search->found |= search->matches.count > 0;
 }
@@ -259,8 +267,9 @@ struct error *search_explain_failure(const struct search *search)
 	struct error *error;
 
 	if (location->kind == LOCATION_ADDRESS)
-		return error_advise(error_new("no code at address 0x%" PRIx64, location->address),
-				    "Give the address as nm or objdump shows it in the executable.");
+		return error_advise(
+			error_new("no code at address 0x%" PRIx64, location->address),
+			"Give the address as nm or objdump shows it in the executable.");
 	if (search->known_file)
 		return explain_missing_line(search);
 	if (location->kind == LOCATION_LINE)
@@ -268,11 +277,13 @@ struct error *search_explain_failure(const struct search *search)
 	else
 		error = error_new("no function named %s", location->text);
 	if (!search->saw_debug_info)
-		return error_advise(suggestions_advise(&search->suggestions, error),
-				    "The program has no debug info. Build it with -g, and do not strip it.");
+		return error_advise(
+			suggestions_advise(&search->suggestions, error),
+			"The program has no debug info. Build it with -g, and do not strip it.");
 	suggestions_advise(&search->suggestions, error);
-	return error->remedy ? error :
-			       error_advise(error, "Check the spelling, and that it was built with -g.");
+	return error->remedy ?
+		       error :
+		       error_advise(error, "Check the spelling, and that it was built with -g.");
 }
 
 void search_clear(struct search *search)

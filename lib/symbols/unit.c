@@ -18,10 +18,9 @@ static void add_unit(struct module *module, Dwarf_Die *die)
 			PUSH(&module->unit_spans,
 			     (struct unit_span){ { begin, end }, module->units.count });
 	if (module->unit_spans.count > spans_before)
-		PUSH(&module->units,
-		     (struct unit){ .die = *die,
-				    .folder = dwarf_formstring(
-					    dwarf_attr(die, DW_AT_comp_dir, &attribute)) });
+		PUSH(&module->units, (struct unit){ .die = *die,
+						    .folder = dwarf_formstring(dwarf_attr(
+							    die, DW_AT_comp_dir, &attribute)) });
 }
 
 void module_list_units(struct module *module)
@@ -73,9 +72,11 @@ const char *unit_path(const struct unit *unit, const char *file)
 		return NULL;
 
 	/* libdw has already joined some names to the folder, even to a relative one. */
-	const bool is_whole = file[0] == '/' || !unit->folder ||
-			      (starts_with(file, unit->folder) && file[strlen(unit->folder)] == '/');
-	AUTO_FREE char *path = is_whole ? copy_string(file) : text_format("%s/%s", unit->folder, file);
+	const bool is_whole =
+		file[0] == '/' || !unit->folder ||
+		(starts_with(file, unit->folder) && file[strlen(unit->folder)] == '/');
+	AUTO_FREE char *path =
+		is_whole ? copy_string(file) : text_format("%s/%s", unit->folder, file);
 
 	path_tidy(path);
 	return name_of(path);

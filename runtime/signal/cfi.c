@@ -126,7 +126,8 @@ static bool run_extended(struct machine *machine, uint8_t code, struct cursor *p
 		row->frame_register = cursor_uleb(program);
 		/* fall through */
 	case DW_CFA_def_cfa_offset_sf:
-		row->frame = (struct rule){ IS_OFFSET, (int32_t)read_factored(machine, program, true) };
+		row->frame =
+			(struct rule){ IS_OFFSET, (int32_t)read_factored(machine, program, true) };
 		return true;
 	case DW_CFA_def_cfa_expression:
 		row->frame = (struct rule){ IS_RESULT, skip_expression(machine, program) };
@@ -145,7 +146,8 @@ static bool run(struct machine *machine, struct cursor program, uintptr_t pc)
 		if (code - operand == DW_CFA_advance_loc)
 			machine->pc += operand * machine->entry->code_factor;
 		else if (code - operand == DW_CFA_offset)
-			set_rule(machine, operand, AT_OFFSET, read_factored(machine, &program, false));
+			set_rule(machine, operand, AT_OFFSET,
+				 read_factored(machine, &program, false));
 		else if (code - operand == DW_CFA_restore)
 			restore_rule(machine, operand);
 		else if (!run_extended(machine, code, &program))
@@ -155,16 +157,19 @@ static bool run(struct machine *machine, struct cursor program, uintptr_t pc)
 }
 
 static bool evaluate(const struct frame_entry *entry, struct rule rule,
-		     const struct registers *registers, struct memory_reader *memory, uint64_t *value)
+		     const struct registers *registers, struct memory_reader *memory,
+		     uint64_t *value)
 {
 	/* skip_expression() has checked the bounds. */
-	struct cursor cursor = { entry->common_program.at + rule.operand, entry->program.end, false };
+	struct cursor cursor = { entry->common_program.at + rule.operand, entry->program.end,
+				 false };
 
 	return cfi_evaluate(cursor_take(&cursor, cursor_uleb(&cursor)), registers, memory, value);
 }
 
 static bool recover(const struct frame_entry *entry, struct rule rule, uint64_t frame,
-		    const struct registers *registers, struct memory_reader *memory, uint64_t *value)
+		    const struct registers *registers, struct memory_reader *memory,
+		    uint64_t *value)
 {
 	switch (rule.kind) {
 	case AT_OFFSET:

@@ -61,7 +61,8 @@ static struct channel identify_socket(int descriptor, bool connected)
 	struct ucred creator = { 0 };
 
 	if (local || peer)
-		return (struct channel){ hash_mix(local + 1, peer), hash_mix(peer + 1, local), kind };
+		return (struct channel){ hash_mix(local + 1, peer), hash_mix(peer + 1, local),
+					 kind };
 	/* The ends of a socket pair have no names, but they have the same creator. */
 	size = sizeof creator;
 	SYSCALL(getsockopt, descriptor, SOL_SOCKET, SO_PEERCRED, &creator, &size);

@@ -8,11 +8,11 @@
 #include <sys/socket.h>
 
 enum channel_kind {
-	CHANNEL_FILE,    /* a wait on it is a wait for the disk */
-	CHANNEL_DEVICE,  /* a terminal or the like */
-	CHANNEL_LOCAL,   /* a pipe, an eventfd or a socket pair */
-	CHANNEL_SERVER,  /* a socket that takes requests */
-	CHANNEL_CLIENT,  /* a socket that this process connected */
+	CHANNEL_FILE,	/* a wait on it is a wait for the disk */
+	CHANNEL_DEVICE, /* a terminal or the like */
+	CHANNEL_LOCAL,	/* a pipe, an eventfd or a socket pair */
+	CHANNEL_SERVER, /* a socket that takes requests */
+	CHANNEL_CLIENT, /* a socket that this process connected */
 };
 
 /* Data arrives under the key `incoming`; room to write comes under ~outgoing. */

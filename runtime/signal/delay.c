@@ -23,7 +23,8 @@ static uint32_t current_speedup(uint64_t now)
 static void credit(struct thread *thread, uint64_t selected, uint64_t now)
 {
 	const uint64_t since_began = excess(now, LOAD(runtime.plan->began));
-	const uint64_t amount = smaller(selected, since_began) * current_speedup(now) / COZ_FULL_SPEEDUP;
+	const uint64_t amount =
+		smaller(selected, since_began) * current_speedup(now) / COZ_FULL_SPEEDUP;
 
 	thread->share = larger(thread->share, LOAD(runtime.plan->floor)) + amount;
 	if (amount == 0)
@@ -144,7 +145,8 @@ uint64_t delay_debt(struct thread *thread, uint64_t now)
 {
 	const uint64_t total = LOAD(runtime.shared->delay);
 
-	thread->share = larger(thread->share, current_speedup(now) ? LOAD(runtime.plan->floor) : total);
+	thread->share =
+		larger(thread->share, current_speedup(now) ? LOAD(runtime.plan->floor) : total);
 	return excess(total, thread->share);
 }
 

@@ -69,8 +69,8 @@ static void describe(struct coz_module *module, const char *path, struct cursor 
 	module->is_executable = path == executable;
 	module->build_id_size = smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID);
 	if (build_id.at)
-		memcpy(module->build_id, build_id.at, smaller(build_id.end - build_id.at,
-							      COZ_MAX_BUILD_ID));
+		memcpy(module->build_id, build_id.at,
+		       smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID));
 	module->ready = 1;
 }
 
@@ -78,8 +78,9 @@ uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *na
 {
 	const char *path = name[0] ? name : executable;
 	const struct cursor build_id = find_build_id(header, bias);
-	const uint64_t key = 1 | (build_id.at ? hash_bytes(0, build_id.at, build_id.end - build_id.at) :
-						hash_bytes(1, path, strlen(path)));
+	const uint64_t key =
+		1 | (build_id.at ? hash_bytes(0, build_id.at, build_id.end - build_id.at) :
+				   hash_bytes(1, path, strlen(path)));
 
 	for (uint32_t probe = 0; probe < COZ_MAX_MODULES; probe++) {
 		const uint32_t number = 1 + (key / 2 + probe) % (COZ_MAX_MODULES - 1);

@@ -15,9 +15,9 @@
 #include <stddef.h>
 #include <time.h>
 
-#define MICROSECONDS(n) ((n) * UINT64_C(1000))
-#define MILLISECONDS(n) ((n) * UINT64_C(1000000))
-#define SECONDS(n) ((n) * UINT64_C(1000000000))
+#define MICROSECONDS(n) ((n)*UINT64_C(1000))
+#define MILLISECONDS(n) ((n)*UINT64_C(1000000))
+#define SECONDS(n) ((n)*UINT64_C(1000000000))
 
 #define LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)
 #define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
@@ -57,8 +57,8 @@ struct thread {
 	volatile uint32_t guard;
 	uint32_t guards_taken, guard_last_seen;
 	uint32_t operations; /* waits and wakes since the last sample */
-	bool hurried;        /* too many of those to time each one */
-	bool in_call;        /* inside a wrapped call that may block */
+	bool hurried;	     /* too many of those to time each one */
+	bool in_call;	     /* inside a wrapped call that may block */
 	bool signal_blocked; /* as the program believes */
 
 	uint64_t share; /* how much of the total delay it has paid */

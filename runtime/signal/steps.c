@@ -46,7 +46,8 @@ void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
 {
 	struct step *step = refreshed(thread->step);
 	/* A rare step has too little time of its own to spend a whole sample in. */
-	struct step *spender = step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
+	struct step *spender =
+		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
 	const float period = (float)runtime.plan->period;
 	const float time = (float)weight;
 	const float kept = MEMORY * period / (MEMORY * period + time);

@@ -26,8 +26,8 @@ static bool find_code(uintptr_t pc, struct code *code)
 		return true;
 	if (_dl_find_object((void *)pc, &found) != 0)
 		return false;
-	code->frames = (struct eh_frame){ found.dlfo_eh_frame, found.dlfo_map_start,
-					  found.dlfo_map_end };
+	code->frames =
+		(struct eh_frame){ found.dlfo_eh_frame, found.dlfo_map_start, found.dlfo_map_end };
 	code->bias = found.dlfo_link_map->l_addr;
 	code->is_runtime = holds(code, (uintptr_t)&runtime);
 	code->module = module_number(found.dlfo_map_start, code->bias, found.dlfo_link_map->l_name);

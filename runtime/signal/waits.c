@@ -102,7 +102,8 @@ static void record_waiting(struct thread *thread, enum coz_sample_kind kind, uin
 	thread->unrecorded[kind] += time;
 	if (thread->unrecorded[kind] < runtime.plan->period * (kind == COZ_SAMPLE_IDLE ? 4 : 1))
 		return;
-	record_sample(thread, depth ? depth : stack_capture(thread), kind, thread->unrecorded[kind]);
+	record_sample(thread, depth ? depth : stack_capture(thread), kind,
+		      thread->unrecorded[kind]);
 	thread->unrecorded[kind] = 0;
 }
 

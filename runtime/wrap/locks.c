@@ -31,7 +31,8 @@ static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex, struct 
 
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-	if (is_hurried(this_thread) && __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0)
+	if (is_hurried(this_thread) &&
+	    __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0)
 		return REAL(pthread_mutex_lock)(mutex);
 
 	struct thread *thread = current_thread();
@@ -54,19 +55,19 @@ EXPORT int mtx_unlock(mtx_t *mutex)
 }
 
 /* `name` takes a lock; `attempt` is its form that returns `busy` at once. */
-#define WRAP_LOCK(name, attempt, busy, type)                         \
-	EXPORT int name(type lock)                                   \
-	{                                                            \
+#define WRAP_LOCK(name, attempt, busy, type)                                   \
+	EXPORT int name(type lock)                                             \
+	{                                                                      \
 		int result = is_hurried(this_thread) ? attempt(lock) : (busy); \
-                                                                     \
-		if (result != (busy))                                \
-			return result;                               \
-                                                                     \
-		struct wait wait = WAIT_BEGIN(0);                    \
-                                                                     \
-		result = REAL(name)(lock);                           \
-		wait_finish(&wait, WAIT_WOKEN, address_key(lock));   \
-		return result;                                       \
+                                                                               \
+		if (result != (busy))                                          \
+			return result;                                         \
+                                                                               \
+		struct wait wait = WAIT_BEGIN(0);                              \
+                                                                               \
+		result = REAL(name)(lock);                                     \
+		wait_finish(&wait, WAIT_WOKEN, address_key(lock));             \
+		return result;                                                 \
 	}
 
 WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy, mtx_t *)

@@ -12,16 +12,17 @@ struct polling {
 };
 
 /* With nothing to watch it is a sleep. With no time to wait it is no wait. */
-#define POLL_BEGIN(watches, waits)                                      \
-	(struct polling)                                                \
-	{                                                               \
-		.wait = (waits) ? WAIT_BEGIN(0) : (struct wait){ 0 },   \
-		.if_quiet = (watches) ? WAIT_TIMEOUT : WAIT_SLEPT       \
+#define POLL_BEGIN(watches, waits)                                    \
+	(struct polling)                                              \
+	{                                                             \
+		.wait = (waits) ? WAIT_BEGIN(0) : (struct wait){ 0 }, \
+		.if_quiet = (watches) ? WAIT_TIMEOUT : WAIT_SLEPT     \
 	}
 
 static bool goes_on(struct polling *polling, int ready)
 {
-	const uint64_t extension = ready == 0 ? wait_extension(&polling->wait, polling->if_quiet) : 0;
+	const uint64_t extension =
+		ready == 0 ? wait_extension(&polling->wait, polling->if_quiet) : 0;
 
 	polling->extension = timespec_of(extension);
 	return extension > 0;
@@ -41,28 +42,28 @@ static int finish(struct polling *polling, int ready)
 }
 
 /* Defines `name`, which has a parameter `timeout` in milliseconds. */
-#define WRAP_COARSE(name, parameters, arguments, watches)                    \
-	EXPORT int name parameters                                           \
-	{                                                                    \
-		struct polling polling = POLL_BEGIN(watches, timeout != 0);  \
-		int ready;                                                   \
-                                                                             \
-		do                                                           \
-			ready = REAL(name) arguments;                        \
-		while (goes_on_coarsely(&polling, ready, &timeout));         \
-		return finish(&polling, ready);                              \
+#define WRAP_COARSE(name, parameters, arguments, watches)                   \
+	EXPORT int name parameters                                          \
+	{                                                                   \
+		struct polling polling = POLL_BEGIN(watches, timeout != 0); \
+		int ready;                                                  \
+                                                                            \
+		do                                                          \
+			ready = REAL(name) arguments;                       \
+		while (goes_on_coarsely(&polling, ready, &timeout));        \
+		return finish(&polling, ready);                             \
 	}
 
 /* Defines `name`, whose parameter `timeout` is a timespec. */
-#define WRAP_FINE(name, parameters, arguments, watches)             \
-	EXPORT int name parameters                                  \
-	{                                                           \
-		struct polling polling = POLL_BEGIN(watches, true); \
-		int ready = REAL(name) arguments;                   \
-                                                                    \
+#define WRAP_FINE(name, parameters, arguments, watches)                       \
+	EXPORT int name parameters                                            \
+	{                                                                     \
+		struct polling polling = POLL_BEGIN(watches, true);           \
+		int ready = REAL(name) arguments;                             \
+                                                                              \
 		for (timeout = &polling.extension; goes_on(&polling, ready);) \
-			ready = REAL(name) arguments;               \
-		return finish(&polling, ready);                     \
+			ready = REAL(name) arguments;                         \
+		return finish(&polling, ready);                               \
 	}
 
 #define TIMEOUT const struct timespec *timeout

@@ -91,7 +91,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
 	const struct thread *thread = this_thread;
 	const bool disabling = stack && (stack->ss_flags & SS_DISABLE);
-	const int result = REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
+	const int result =
+		REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
 
 	if (result == 0 && thread && old && old->ss_sp == thread->signal_stack.ss_sp)
 		*old = (stack_t){ .ss_flags = SS_DISABLE };

@@ -10,8 +10,8 @@ enum { WORD, OPERATION, VALUE, TIMEOUT };
 
 static long pass_on(long number, const long *argument)
 {
-	return REAL(syscall)(number, argument[0], argument[1], argument[2], argument[3], argument[4],
-			     argument[5]);
+	return REAL(syscall)(number, argument[0], argument[1], argument[2], argument[3],
+			     argument[4], argument[5]);
 }
 
 static long wait_on_futex(struct wait wait, long *argument)
@@ -23,7 +23,8 @@ static long wait_on_futex(struct wait wait, long *argument)
 	struct timespec later;
 	uint64_t extension;
 
-	while (result < 0 && errno == ETIMEDOUT && (extension = wait_extension(&wait, WAIT_TIMEOUT))) {
+	while (result < 0 && errno == ETIMEDOUT &&
+	       (extension = wait_extension(&wait, WAIT_TIMEOUT))) {
 		later = timespec_of(extension + (is_relative ? 0 : kernel_clock(clock)));
 		argument[TIMEOUT] = (long)&later;
 		result = pass_on(SYS_futex, argument);

@@ -4,7 +4,7 @@
 
 #include "runtime/real.h"
 #include "runtime/signal/waits.h"
-#include "runtime/threads.h"
+#include "runtime/thread_pool.h"
 
 /* Joins the profile, once. */
 void process_start(void);
@@ -23,15 +23,15 @@ static inline struct thread *current_thread(void)
 
 /* Tells calls apart. A library makes all of its calls from one address, so the
  * depth of the stack counts too. */
-#define CALL_SITE(thread)                                                             \
-	((thread) ? (uintptr_t)__builtin_return_address(0) ^                          \
+#define CALL_SITE(thread)                                                                    \
+	((thread) ? (uintptr_t)__builtin_return_address(0) ^                                 \
 			    ((thread)->stack_top - (uintptr_t)__builtin_dwarf_cfa()) << 40 : \
 		    0)
 
 /* Starts a wait in the wrapper that uses it. */
-#define WAIT_BEGIN(wake_key)                                    \
-	({                                                      \
-		struct thread *thread_ = current_thread();      \
+#define WAIT_BEGIN(wake_key)                                       \
+	({                                                         \
+		struct thread *thread_ = current_thread();         \
 		wait_begin(thread_, CALL_SITE(thread_), wake_key); \
 	})
 
@@ -63,10 +63,10 @@ static inline bool extend_deadline(struct wait *wait, clockid_t clock,
 #define WRAP_WAIT(type, name, parameters, arguments, key, wake_key) \
 	EXPORT type name parameters                                 \
 	{                                                           \
-		struct wait waiting = WAIT_BEGIN(wake_key);            \
+		struct wait waiting = WAIT_BEGIN(wake_key);         \
 		const type result = REAL(name) arguments;           \
                                                                     \
-		wait_finish(&waiting, WAIT_WOKEN, key);                \
+		wait_finish(&waiting, WAIT_WOKEN, key);             \
 		return result;                                      \
 	}
 
@@ -82,19 +82,19 @@ static inline bool extend_deadline(struct wait *wait, clockid_t clock,
 
 /* Defines `name`, which waits on `object` until a DEADLINE on `clock`.
  * `timed_out` is a test of `result`. */
-#define WRAP_TIMED(name, parameters, arguments, clock, timed_out, wake_key)                 \
-	EXPORT int name parameters                                                          \
-	{                                                                                   \
-		struct wait wait = WAIT_BEGIN(wake_key);                                    \
-		struct timespec later;                                                      \
-		int result;                                                                 \
-                                                                                            \
-		do                                                                          \
-			result = REAL(name) arguments;                                      \
-		while ((timed_out) && extend_deadline(&wait, clock, &deadline, &later));    \
-		wait_finish(&wait, (timed_out) ? WAIT_TIMEOUT : WAIT_WOKEN,                 \
-			    address_key((const void *)object));                             \
-		return result;                                                              \
+#define WRAP_TIMED(name, parameters, arguments, clock, timed_out, wake_key)              \
+	EXPORT int name parameters                                                       \
+	{                                                                                \
+		struct wait wait = WAIT_BEGIN(wake_key);                                 \
+		struct timespec later;                                                   \
+		int result;                                                              \
+                                                                                         \
+		do                                                                       \
+			result = REAL(name) arguments;                                   \
+		while ((timed_out) && extend_deadline(&wait, clock, &deadline, &later)); \
+		wait_finish(&wait, (timed_out) ? WAIT_TIMEOUT : WAIT_WOKEN,              \
+			    address_key((const void *)object));                          \
+		return result;                                                           \
 	}
 
 #endif

@@ -43,7 +43,7 @@ static inline void arch_registers_from_signal(struct registers *out, const ucont
 {
 	static const uint8_t source[ARCH_REGISTERS] = {
 		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-		REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
 	};
 
 	for (int i = 0; i < ARCH_REGISTERS; i++)

@@ -1,4 +1,4 @@
-#include "runtime/threads.h"
+#include "runtime/thread_pool.h"
 
 #include "runtime/real.h"
 #include "runtime/signal/sampler.h"
@@ -39,9 +39,9 @@ static struct coz_thread *claim_slot(void)
 
 static struct thread *allocate(void)
 {
-	const long address = SYSCALL(mmap, 0, GUARD_PAGE + SIGNAL_STACK + sizeof(struct thread),
-				     PROT_READ | PROT_WRITE,
-				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+	const long address = SYSCALL(
+		mmap, 0, GUARD_PAGE + SIGNAL_STACK + sizeof(struct thread), PROT_READ | PROT_WRITE,
+		MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
 
 	if (address < 0) {
 		trouble(COZ_TROUBLE_THREADS);
@@ -51,8 +51,8 @@ static struct thread *allocate(void)
 	struct thread *thread = (struct thread *)(address + GUARD_PAGE + SIGNAL_STACK);
 
 	SYSCALL(mprotect, address, GUARD_PAGE, PROT_NONE);
-	thread->signal_stack = (stack_t){ .ss_sp = (void *)(address + GUARD_PAGE),
-					  .ss_size = SIGNAL_STACK };
+	thread->signal_stack =
+		(stack_t){ .ss_sp = (void *)(address + GUARD_PAGE), .ss_size = SIGNAL_STACK };
 	thread->next = all_threads;
 	all_threads = thread;
 	return thread;

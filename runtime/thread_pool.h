@@ -1,6 +1,6 @@
 /* The life of a thread's state: from a pool, to its thread, and back. */
-#ifndef COZ_RUNTIME_THREADS_H
-#define COZ_RUNTIME_THREADS_H
+#ifndef COZ_RUNTIME_THREAD_POOL_H
+#define COZ_RUNTIME_THREAD_POOL_H
 
 #include "runtime/signal/state.h"
 

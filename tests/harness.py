@@ -1,0 +1,193 @@
+"""What the system tests and the benchmarks share."""
+import atexit
+import functools
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+SOURCE = TESTS.parent
+BUILD = Path(os.environ.get("COZ_BUILD", SOURCE)).resolve()
+COZ = BUILD / "cli/coz"
+TOOLS = BUILD / "test-tools"
+DEBIAN_COZ = TOOLS / "coz-profiler/usr"
+GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb"}
+
+# Far above what any test needs on a busy machine: it only ends a hang.
+PATIENCE = 180
+
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if not name.startswith(("COZ_", "MAKE", "MFLAGS", "DEBUGINFOD"))}
+ENVIRONMENT.update(LC_ALL="C.UTF-8", COLUMNS="200")
+
+
+@functools.cache
+def programs_folder():
+    folder = Path(tempfile.mkdtemp(prefix="coz-programs-"))
+    folder.chmod(0o755)
+    atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+def source_of(name):
+    return TESTS / name if "/" in name else TESTS / "targets" / name
+
+
+@functools.cache
+def build(name, *flags, compiler=None):
+    """Compiles a program of tests/targets, once for each set of flags."""
+    source = source_of(name)
+    output = Path(tempfile.mkdtemp(dir=programs_folder())) / source.stem
+    output.parent.chmod(0o755)
+    if source.suffix == ".rs":
+        command = ["rustc", "-g", "-O", "--edition=2021", source, *flags]
+    else:
+        default = ["g++", "-std=c++20"] if source.suffix == ".cpp" else ["gcc", "-D_GNU_SOURCE="]
+        command = [compiler or default[0], default[1], "-O2", "-g", "-pthread", source, *flags,
+                   f"-I{SOURCE}/runtime"]
+    done = subprocess.run([*command, "-o", output], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return output
+
+
+def line_of(name, mark):
+    """FILE:LINE of the line whose comment is `mark`."""
+    lines = source_of(name).read_text().splitlines()
+    numbers = [i for i, line in enumerate(lines, 1) if f"/* {mark} */" in line]
+    assert len(numbers) == 1, (name, mark)
+    return f"{Path(name).name}:{numbers[0]}"
+
+
+def records(path):
+    return [dict([("type", kind), *(field.split("=", 1) for field in fields)])
+            for kind, *fields in (line.split("\t") for line in path.read_text().splitlines())]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def end_group(process):
+    try:
+        os.killpg(process.pid, signal.SIGKILL)
+    except ProcessLookupError:
+        pass
+    process.communicate()
+
+
+def conda_program(package, program):
+    """A program from conda-forge, or None if micromamba cannot get it."""
+    path = TOOLS / f"conda-{package}" / "bin" / program
+    if not path.exists() and shutil.which("micromamba"):
+        subprocess.run(["micromamba", "create", "-q", "-y", "-p", path.parent.parent,
+                        "-c", "conda-forge", package], capture_output=True)
+    return path if path.exists() else None
+
+
+class Case(unittest.TestCase):
+    """Each test has a folder of its own, which is kept if it fails."""
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="coz-test-"))
+        self.profile = self.folder / "profile.coz"
+
+    def remove_folder(self):
+        if hasattr(self, "folder"):
+            shutil.rmtree(self.folder)
+
+    def require(self, path, what):
+        if not path or not Path(path).exists():
+            self.skipTest(f"needs {what}")
+        return path
+
+    def start(self, *command, env=None, **options):
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+                   "cwd": self.folder, **options}
+        process = subprocess.Popen([str(word) for word in command], text=True, errors="replace",
+                                   env={**ENVIRONMENT, **(env or {})}, start_new_session=True,
+                                   **options)
+        self.addCleanup(lambda: process.returncode is None and end_group(process))
+        return process
+
+    def execute(self, *command, status=0, input="", **options):
+        process = self.start(*command, **options)
+        stdout, stderr = process.communicate(input, timeout=PATIENCE)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"\n{stdout}\n{stderr}")
+        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+    def coz(self, *arguments, **options):
+        return self.execute(COZ, *arguments, **options)
+
+    def report(self, *arguments):
+        return json.loads(self.coz("report", "--json", *arguments).stdout)
+
+    def visits(self, *arguments):
+        return {point["name"]: point["visits"] for point in self.report(*arguments)["points"]}
+
+    def warnings(self):
+        return [warning["code"] for warning in self.report()["warnings"]]
+
+    def experiments(self):
+        return [record for record in records(self.profile) if record["type"] == "experiment"]
+
+    def browse(self, page, *flags):
+        """The page's document after its scripts have run."""
+        browser = self.require(shutil.which("chromium"), "Chromium")
+        return self.execute(
+            browser, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+            "--disable-background-networking", "--disable-component-update", "--disable-sync",
+            f"--user-data-dir={self.folder}/browser", *["--no-sandbox"] * (os.getuid() == 0),
+            *(flags or ["--dump-dom"]), f"file://{page}").stdout
+
+    def assertSays(self, text, *phrases):
+        for phrase in phrases:
+            self.assertIn(phrase, re.sub(r"\s+", " ", text))
+
+
+class GdbCase(Case):
+    """Subclass it through for_each_gdb()."""
+    debugger = None
+
+    def setUp(self):
+        super().setUp()
+        self.require(self.debugger, "this build of GDB")
+        self.gdb_command = [COZ, "gdb", "-nx", "-q"]
+        self.gdb_environment = {"COZ_GDB": str(self.debugger)}
+
+    def gdb(self, script, *program, status=0, env=None):
+        """Runs a script, which stops at its first error. Returns all the output."""
+        (self.folder / "script.gdb").write_text(script + "\n")
+        return self.batch("-x", "script.gdb", *["--args"] * bool(program), *program, status=status,
+                          env=env)
+
+    def batch(self, *arguments, status=0, env=None):
+        return self.execute(*self.gdb_command, "-batch", *arguments, status=status,
+                            env={**self.gdb_environment, **(env or {})},
+                            stderr=subprocess.STDOUT).stdout
+
+
+def for_each_gdb(tests, namespace):
+    """Makes a test class from the mixin `tests` for each build of GDB."""
+    for label, debugger in GDBS.items():
+        name = tests.__name__ + label
+        namespace[name] = type(name, (tests, GdbCase),
+                               {"debugger": debugger, "__module__": tests.__module__})

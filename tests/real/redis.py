@@ -1,0 +1,72 @@
+"""Profiles a real redis-server on loopback, in GDB and from the shell.
+
+It needs one with debug info: REDIS_SERVER, or else conda-forge's through micromamba.
+"""
+import os
+import socket
+import subprocess
+import sys
+import time
+import unittest
+from pathlib import Path
+
+from harness import COZ, GDBS, GdbCase, conda_program, end_group, free_port, wait_until
+
+SERVER = os.environ.get("REDIS_SERVER") or conda_program("redis-server", "redis-server")
+SECONDS = 30
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Redis(GdbCase):
+    debugger = GDBS["Minimal"]
+
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(self.remove_folder)
+        self.port = free_port()
+        self.server = [SERVER, "--save", "", "--bind", "127.0.0.1", "--port", self.port,
+                       "--logfile", "redis.log"]
+
+    def under_load(self, *command):
+        profiler = self.start(*command, env={**self.gdb_environment, "COLUMNS": "100"},
+                              stderr=subprocess.STDOUT)
+        wait_until(lambda: profiler.poll() is not None or is_listening(self.port), "redis-server")
+        load = self.start("timeout", 2 * SECONDS, Path(SERVER).with_name("redis-benchmark"), "-p",
+                          self.port, "-P", 16, "-t", "set,get", "-l", "-q",
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        output = profiler.communicate(timeout=3 * SECONDS)[0]
+        end_group(load)
+        print(output)
+        self.assertEqual(profiler.returncode, 0)
+        report = self.report()
+        self.assertGreater(report["points"][0]["visits"], 100000)
+        self.assertTrue(all(result["function"] for result in report["results"]))
+        self.assertGreater(report["results"][0]["interval"][0], 0)
+        return output
+
+    def test_in_gdb(self):
+        (self.folder / "script.gdb").write_text(
+            f"break processCommand\ncoz progress\ncoz run {SECONDS}s\ncoz info\n")
+        output = self.under_load(*self.gdb_command, "-batch", "-x", "script.gdb", "--args",
+                                 *self.server)
+        self.assertIn("continues process", output)
+
+    def test_from_the_shell(self):
+        self.under_load(COZ, "run", "-p", "processCommand", "--duration", SECONDS, "---",
+                        *self.server)
+
+    def test_with_no_load(self):
+        began = time.monotonic()
+        output = self.gdb("break processCommand\ncoz progress\ncoz run 3s", *self.server)
+        print(f"With no load, GDB was back in {time.monotonic() - began:.1f} s, start included.")
+        self.assertSays(output, "The point processCommand was never reached")
+
+
+if __name__ == "__main__":
+    if not SERVER or not Path(Redis.debugger).exists():
+        sys.exit("Run ./quickstart check first, and install micromamba or set REDIS_SERVER.")
+    unittest.main()

@@ -1,0 +1,55 @@
+"""Programs and files made for Coz, in both directions."""
+import json
+import re
+
+from harness import DEBIAN_COZ, SOURCE, Case, build, line_of
+
+ODD_NAME = "odd\tname=100%"
+
+
+class Macros(Case):
+    def check_counts(self, program):
+        self.coz("run", "---", program, 800)
+        visits = {name.rsplit("/")[-1]: count for name, count in self.visits().items()}
+        self.assertEqual(visits, {"request": 1600, ODD_NAME: 1600,
+                                  line_of("macros.c", "plain"): 1600})
+        self.assertTrue(self.report()["results"])
+
+    def test_our_header(self):
+        self.check_counts(build("macros.c"))
+
+    def test_debians_header(self):
+        include = self.require(DEBIAN_COZ / "include", "Debian's coz-profiler")
+        self.check_counts(build("macros.c", f"-I{include}"))
+
+    def test_they_do_nothing_without_the_runtime(self):
+        self.assertEqual(self.execute(build("macros.c"), 5).stderr, "")
+
+    def test_the_header_is_clean_in_strict_c_and_cpp(self):
+        uses = ('#include <coz.h>\nint main(void) { COZ_PROGRESS; COZ_PROGRESS_NAMED("a");\n'
+                'COZ_BEGIN("b"); COZ_END("b"); COZ_PRE_BLOCK; COZ_POST_BLOCK(1); COZ_CATCH_UP;\n'
+                "return 0; }\n")
+        for compiler, *flags in (["gcc", "-xc", "-std=c89"], ["clang", "-xc", "-std=c11"],
+                                 ["g++", "-xc++", "-std=c++11", "-Wold-style-cast"],
+                                 ["clang++", "-xc++", "-std=c++20", "-Wold-style-cast"]):
+            self.execute(compiler, *flags, "-Wall", "-Wextra", "-pedantic", "-Werror",
+                         f"-I{SOURCE}/runtime", "-", "-o", "uses", input=uses)
+            self.coz("run", "-o", f"{compiler}.coz", "---", "./uses")
+            self.assertEqual(sum(self.visits(f"{compiler}.coz").values()), 3)
+
+
+class Viewer(Case):
+    def test_debians_viewer_opens_our_file_without_complaint(self):
+        script = self.require(DEBIAN_COZ / "share/coz-profiler/viewer/js/profile.js",
+                              "Debian's coz-profiler")
+        self.coz("run", "---", build("macros.c"), 1500)
+        (self.folder / "page.html").write_text(f"""<body><script src="{script}"></script><script>
+            const complaints = [];
+            const profile = new Profile({json.dumps(self.profile.read_text())}, null, null,
+                                        () => 1, title => complaints.push(title));
+            document.body.textContent = "RESULT" + JSON.stringify(
+                [complaints, profile.getSpeedupData(2).map(line => line.name)]);</script>""")
+        shown = self.browse(self.folder / "page.html")
+        complaints, lines = json.loads(re.search(r"RESULT(\[.*\])", shown)[1])
+        self.assertEqual(complaints, [])
+        self.assertTrue(any(line.endswith(line_of("macros.c", "inside")) for line in lines), lines)

@@ -1,0 +1,64 @@
+# The tests, the linters and the benchmarks. Included by the Makefile.
+
+PYTHON = python3 -B
+TEST_ENVIRONMENT = COZ_BUILD='$(CURDIR)' PYTHONPATH='$(abspath $(srcdir))/tests'
+
+# Unit tests reach the library, and the parts of the runtime that need no process.
+UNIT_SOURCES = $(call sources,tests/unit/*.c) $(LIB_SOURCES) \
+	$(call sources,runtime/signal/*.c gdbext/scratch.c gdbext/script.c gdbext/tables.c)
+UNIT_LIBS = $(LIBS) $(shell pkg-config --libs check)
+SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+
+test-build/plain/%.o: %.c Makefile | config.h
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+test-build/sanitized/%.o: %.c Makefile | config.h
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE) -c $< -o $@
+
+test-build/unit: $(UNIT_SOURCES:%.c=test-build/plain/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(UNIT_LIBS) -o $@
+
+test-build/unit-sanitized: $(UNIT_SOURCES:%.c=test-build/sanitized/%.o)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(UNIT_LIBS) -o $@
+
+# `make check TESTS='test_run unit'` runs the tests whose names hold one of those words.
+check: all test-build/unit test-build/unit-sanitized
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/run.py $(TESTS)
+
+check-real: all
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/real/redis.py
+
+ALL_C = $(SOURCES) $(call sources,tests/*/*.c examples/*.c)
+FORMATTED = $(ALL_C) $(call sources,cli/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
+	tests/*/*.h tests/*/*.cpp)
+SCRIPTS = quickstart .ci/run
+
+lint: lint-format lint-types lint-scripts lint-man $(ALL_C:%=lint-tidy/%)
+
+lint-format:
+	cd $(srcdir) && clang-format --dry-run -Werror $(FORMATTED)
+
+format:
+	cd $(srcdir) && clang-format -i $(FORMATTED)
+
+lint-types: $(SOURCES:%.c=test-build/strict/%.o)
+
+test-build/strict/%.o: %.c Makefile | config.h
+	@mkdir -p $(@D)
+	$(COMPILE) -O2 -Werror -c $< -o $@
+
+lint-tidy/%: config.h
+	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics
+
+lint-scripts:
+	cd $(srcdir) && shellcheck $(SCRIPTS) && flake8 --max-line-length 100 tests
+
+lint-man:
+	cd $(srcdir) && mandoc -Tlint -Wwarning $(MAN_PAGES)
+
+-include $(foreach kind,plain sanitized,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
+	$(SOURCES:%.c=test-build/strict/%.d)
+
+.PHONY: check check-real format lint lint-format lint-types lint-scripts lint-man
