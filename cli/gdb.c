@@ -47,7 +47,7 @@ static int stage_script(char *const lines[static 2])
 		AUTO_FCLOSE FILE *out = fopen(path, "wxe");
 
 		if (out &&
-		    fprintf(out, "pipe echo | rm -r %s\nif $_isvoid($_coz_next)\n%s\n%s\nend\n",
+		    fprintf(out, "pipe echo | rm -r %s\nif $_isvoid($_coz_again)\n%s\n%s\nend\n",
 			    folder, lines[0], lines[1]) > 0 &&
 		    fflush(out) == 0)
 			return number;

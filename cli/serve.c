@@ -25,7 +25,8 @@ struct server {
 	struct status_line line;
 	struct load load;
 	pid_t debugged;
-	bool stops_program, has_stopped_program;
+	bool stops_program, has_resumed;
+	uint64_t next_look;
 	struct error *failure; /* from between two requests */
 };
 
@@ -166,12 +167,12 @@ static struct error *begin(struct server *server, char *const *words, size_t cou
 	server->line.is_wanted = strcmp(words[2], "yes") == 0 && controller->options.verbosity >= 0;
 	server->load = (struct load){ 0 };
 	server->stops_program = true;
-	server->has_stopped_program = false;
+	server->has_resumed = false;
 	controller_expect_execution(controller);
 	return NULL;
 }
 
-/* Gives "stopped" if we sent the program SIGSTOP. */
+/* Gives our pid, by which the plug-in knows our SIGSTOP. */
 static struct error *end(struct server *server, char *const *words, size_t count)
 {
 	(void)words;
@@ -181,7 +182,10 @@ static struct error *end(struct server *server, char *const *words, size_t count
 	end_run(server);
 	say(server, server->failure);
 	server->failure = NULL;
-	add_data(server, server->has_stopped_program ? "stopped" : "");
+
+	AUTO_FREE char *pid = text_format("%#x", getpid());
+
+	add_data(server, pid);
 	return NULL;
 }
 
@@ -270,23 +274,54 @@ static bool read_requests(struct server *server)
 	return size < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
-static void stop_program_if_due(struct server *server)
+/* A thread also stops for a moment with each signal, so look more than once. */
+static bool is_at_a_stop(pid_t pid)
+{
+	for (int look = 0; look < 4; look++) {
+		if (process_state(pid) != 't')
+			return false;
+		usleep(700);
+	}
+	return true;
+}
+
+static void tend_run(struct server *server)
 {
 	struct controller *controller = server->controller;
+	const bool is_stopped = is_at_a_stop(server->debugged);
+
+	/* `continue` failed, and the user is back at the prompt. */
+	server->has_resumed |= !is_stopped;
+	if (!server->has_resumed && clock_now() - controller->experiments.began > 2 * SECOND) {
+		end_run(server);
+		return;
+	}
+	if (is_stopped)
+		status_line_erase(&server->line);
+	else if (controller->is_recording)
+		status_line_update(&server->line, controller);
+	if (controller->is_recording && (load_tend(&server->load, controller) || controller_is_done(controller))) {
+		end_run(server);
+		server->stops_program = true;
+		/* Lets threads leave their pauses, so that the user finds them in their own code. */
+		usleep(5000);
+	}
+	/* No program can block this signal. At a stop it would stay pending, and with
+	 * no tracer the program would stay stopped. */
+	if (!controller->is_recording && !is_at_a_stop(server->debugged)) {
+		if (process_status_field(server->debugged, "TracerPid") > 0)
+			kill(server->debugged, SIGSTOP);
+		server->stops_program = false;
+	}
+}
+
+static void reap_load(struct server *server)
+{
 	int status;
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-		load_note_exit(&server->load, controller, pid, status);
-	if (!server->stops_program ||
-	    !(load_tend(&server->load, controller) || controller_is_done(controller)))
-		return;
-	end_run(server);
-	/* Lets threads leave their pauses, so that the user finds them in their own code. */
-	usleep(5000);
-	/* No program can block this one. With no tracer it would stay stopped. */
-	if (process_status_field(server->debugged, "TracerPid") > 0)
-		server->has_stopped_program = kill(server->debugged, SIGSTOP) == 0;
+		load_note_exit(&server->load, server->controller, pid, status);
 }
 
 int command_serve(int argc, char **argv)
@@ -313,9 +348,11 @@ int command_serve(int argc, char **argv)
 	fcntl(PLUGIN, F_SETFL, O_ASYNC);
 	while (read_requests(&server)) {
 		error_free(controller_poll(server.controller));
-		stop_program_if_due(&server);
-		if (server.controller->is_recording)
-			status_line_update(&server.line, server.controller);
+		reap_load(&server);
+		if (server.stops_program && (clock_now() >= server.next_look || controller_is_done(server.controller))) {
+			tend_run(&server);
+			server.next_look = clock_now() + 50 * MILLISECOND;
+		}
 	}
 	end_run(&server);
 	error_free(server.failure);

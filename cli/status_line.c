@@ -3,6 +3,8 @@
 #include "lib/base/clock.h"
 #include "lib/report/terminal.h"
 
+#include <sys/param.h>
+
 /* A job in the background keeps quiet. Under GDB the terminal is not ours to ask. */
 static bool may_draw(void)
 {
@@ -26,18 +28,19 @@ void status_line_update(struct status_line *line, const struct controller *contr
 	AUTO_FREE char *status = controller_status(controller);
 	struct text text = { 0 };
 
-	text_print_clipped(text_stream(&text), status, terminal_for(stderr).width - 1);
+	const int width = terminal_for(stderr).width;
+	const int used = text_print_clipped(text_stream(&text), status, width - 1);
 
 	AUTO_FREE char *clipped = text_finish(&text);
 
-	/* The cursor goes back, so that the program's next line overwrites ours. */
-	fprintf(stderr, "\r%s\033[K\r", clipped);
-	line->is_shown = true;
+	/* At the right edge, with the cursor put back, it is out of the program's way. */
+	line->column = MIN(line->column ?: width, width - used);
+	fprintf(stderr, "\0337\033[%dG\033[K\033[%dG%s\0338", line->column, width - used, clipped);
 }
 
 void status_line_erase(struct status_line *line)
 {
-	if (line->is_shown)
-		fputs("\r\033[K", stderr);
-	line->is_shown = false;
+	if (line->column)
+		fprintf(stderr, "\0337\033[%dG\033[K\0338", line->column);
+	line->column = 0;
 }

@@ -6,7 +6,8 @@
 
 /* Set `is_wanted` and zero the rest. */
 struct status_line {
-	bool is_wanted, is_shown;
+	bool is_wanted;
+	int column; /* where it starts, or 0 if it is not shown */
 	uint64_t next;
 };
 

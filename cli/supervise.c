@@ -11,6 +11,7 @@
 #define GRACE (5 * SECOND)
 
 struct execution {
+	pid_list signalled;
 	struct controller *controller;
 	struct status_line line;
 	struct load load;
@@ -33,19 +34,26 @@ static void on_signal(const siginfo_t *info)
 		kill(command_pid, info->si_signo);
 }
 
+/* To many servers a second signal means "abort". */
+static void signal_once(struct execution *execution, pid_t pid, int number)
+{
+	EACH (signalled, &execution->signalled)
+		if (*signalled == pid)
+			return;
+	PUSH(&execution->signalled, pid);
+	kill(pid, number);
+}
+
 /* Orphans become our children, so this reaches each process tree at its root. */
-static void signal_children(int number)
+static void signal_children(struct execution *execution, int number)
 {
 	AUTO_FREE char *list = read_small_file("/proc/self/task/%d/children", getpid());
-	bool reached_command = false;
 	long pid;
 
-	for (char *at = list; at && (pid = strtol(at, &at, 10)) > 0;) {
-		kill((pid_t)pid, number);
-		reached_command |= pid == command_pid;
-	}
-	if (command_pid > 0 && !reached_command)
-		kill(command_pid, number);
+	if (command_pid > 0)
+		signal_once(execution, command_pid, number);
+	for (char *at = list; at && (pid = strtol(at, &at, 10)) > 0;)
+		signal_once(execution, (pid_t)pid, number);
 }
 
 /* Returns whether any child is left. */
@@ -96,9 +104,9 @@ static void end_if_due(struct execution *execution)
 			execution->failure = controller_end_run(controller);
 		status_line_erase(&execution->line);
 		load_stop(&execution->load);
-		signal_children(SIGTERM);
+		signal_children(execution, SIGTERM);
 	} else if (execution->told_to_end && command_pid == 0) {
-		signal_children(SIGTERM);
+		signal_children(execution, SIGTERM);
 	}
 }
 
@@ -150,7 +158,7 @@ static struct error *follow(struct execution *execution)
 
 		if (error) {
 			/* It is held before main(), so it has done nothing yet. */
-			signal_children(SIGKILL);
+			signal_children(execution, SIGKILL);
 			waitpid(command_pid, NULL, 0);
 			return error;
 		}
@@ -183,7 +191,7 @@ struct error *supervise(struct controller *controller, const char *path, char *c
 	for (long done = 0; done < controller->options.repeat && controller->is_recording &&
 			    !interrupted && !controller_is_done(controller);
 	     done++) {
-		struct execution execution = { controller,
+		AUTO_FREE struct execution execution = { .controller = controller,
 					       .line.is_wanted =
 						       controller->options.verbosity >= 0 };
 		pid_t pid;

@@ -2,8 +2,6 @@
 
 #include "gdbext/script.h"
 
-#include <string.h>
-
 #define WHERE_HELP                                                                   \
 	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n" \
 	"defaults to the newest breakpoint, which then no longer stops."
@@ -73,7 +71,7 @@ static const struct step {
 	{ "delete-marks", step_delete, NULL },
 	{ "run-inspect", step_run_inspect, NULL },
 	{ "run-launch", step_run_launch, NULL },
-	{ "run-begin", step_run_begin, NULL },
+	{ "run-started", step_run_started, NULL },
 	{ "run-end", step_run_end, NULL },
 	{ "view", step_view, NULL },
 	{ "info-show", step_info, NULL },
@@ -107,29 +105,20 @@ static void define_commands(void)
 		emit("end");
 		emit_document(scratch_format("coz %s", steps[i].name), steps[i].help);
 	}
-	emit("set var $_coz_next = 0");
+	emit("set var $_coz_again = 0");
 	/* Frees the one reader slot. With a process, that would drop its JIT symbols. */
-	emit("if $_thread == 0");
+	emit("if $_thread");
+	emit("else");
 	emit("jit-reader-unload");
 	emit("end");
 }
 
-/* `echo` has turned the user's escapes, as in '\n', into what they stand for. */
-static const char *restore_escapes(const char *text)
+static const struct step *find_step(const char *name)
 {
-	char *result = scratch_allocate(4 * strlen(text) + 1), *out = result;
-
-	for (text += strspn(text, " "); result && *text; text++) {
-		if ((unsigned char)*text < ' ')
-			out = stpcpy(out, scratch_format("\\%03o", *text));
-		else if (*text == '\\')
-			out = stpcpy(out, "\\\\");
-		else
-			*out++ = *text;
-	}
-	while (out > result && out[-1] == ' ')
-		*--out = '\0';
-	return result ?: "";
+	for (size_t i = 0; i < COUNT_OF(steps); i++)
+		if (same(name, steps[i].name))
+			return &steps[i];
+	return NULL;
 }
 
 void commands_take_step(struct words input)
@@ -142,21 +131,23 @@ void commands_take_step(struct words input)
 		is_defined = true;
 		return;
 	}
-	for (size_t i = 0; i < COUNT_OF(steps); i++) {
-		if (!same(input.items[0], steps[i].name))
-			continue;
-		if (steps[i].help && input.count < 2) {
+
+	const struct step *step = find_step(input.items[0]);
+
+	if (!step || step->help) {
+		const char *arguments = typed_arguments(word_at(&input, 1));
+
+		if (!arguments) {
 			fail("coz: too many words\n  Put long arguments in quotes.\n");
 			return;
 		}
-		if (steps[i].help)
-			input.items[1] = restore_escapes(input.items[1]);
-		steps[i].take(&input);
-		return;
+		input.items[1] = arguments;
+		run_restore_environment();
 	}
-	if (*word_at(&input, 1))
-		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n",
-		     input.items[1]);
+	if (step)
+		step->take(&input);
+	else if (*input.items[1])
+		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n", input.items[1]);
 	else
 		emit("help coz");
 }

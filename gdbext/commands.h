@@ -18,7 +18,9 @@ step_function start_marking, step_mark_find, step_mark_name, start_delete, step_
 /* settings.c */
 step_function start_speedup, start_scope, start_output, start_set, start_reset;
 /* run.c */
-step_function start_run, step_run_inspect, step_run_launch, step_run_begin, step_run_end;
+step_function start_run, step_run_inspect, step_run_launch, step_run_started, step_run_end;
+/* Undoes what a launch set, also if an error cut it short. */
+void run_restore_environment(void);
 /* views.c */
 step_function start_view, step_view, start_info, step_info;
 

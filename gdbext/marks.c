@@ -60,7 +60,10 @@ static bool refuse_condition(const struct breakpoint *breakpoint)
 		fail("coz: breakpoint %d has a condition, which a point cannot have\n"
 		     "  Remove it with \"condition %d\".\n",
 		     breakpoint->number, breakpoint->number);
-	return *breakpoint->condition;
+	else if (breakpoint->is_selective)
+		fail("coz: breakpoint %d has a thread or an ignore count, but a point counts every visit\n"
+		     "  Set it without one.\n", breakpoint->number);
+	return *breakpoint->condition || breakpoint->is_selective;
 }
 
 bool marks_describe(const char *breakpoints, struct words *request)
@@ -228,6 +231,8 @@ static void announce(const struct wish *wish, const char *name, const char *loca
  * which suits a point, but an experiment needs the very line. */
 static const char *location_for(const struct wish *wish, const char *typed)
 {
+	if (same(wish->kind, "function") && (strchr("-*'+", *typed) || strchr(typed, '(') || is_file_and_line(typed)))
+		return wish->breakpoint.function;
 	if (!same(wish->kind, "line") || (wish->is_ours && is_file_and_line(typed)))
 		return typed;
 	return *wish->breakpoint.place || !is_file_and_line(typed) ? wish->breakpoint.place : typed;
@@ -245,9 +250,9 @@ static bool make_mark(const struct wish *wish, const char *typed, const struct i
 	if (is_point_kind(wish->kind) && refuse_condition(&wish->breakpoint))
 		return false;
 	if (!*location) {
-		fail("coz: GDB knows no source line for %s\n"
-		     "  Build it with -g, or test a whole function with \"coz function\".\n",
-		     typed);
+		fail("coz: GDB knows no %s at %s\n"
+		     "  Build it with -g, or give a plain name to \"coz function\".\n",
+		     wish->kind, typed);
 		return false;
 	}
 	if (is_doubtful && !check_location(wish, location, inferior->program))

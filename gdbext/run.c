@@ -10,10 +10,16 @@
 #include "runtime/abi.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The captures of each step. */
 enum { DURATION = 1, INFERIOR, BREAKPOINTS, ENVIRONMENT };
+
+/* The commands that put the user's environment back, or NULL. */
+static char *environment_undo;
+/* A process that `coz run` started, and that stopped before the runtime was ready. */
+static int early_pid;
 
 static void look_around(const char *step, const char *duration)
 {
@@ -38,17 +44,29 @@ void start_run(const struct words *input)
 		look_around("run-inspect", duration);
 }
 
+void run_restore_environment(void)
+{
+	const struct words lines = lines_of(environment_undo ?: "");
+
+	for (size_t i = 0; i < lines.count; i++)
+		emit("%s", lines.items[i]);
+	free(environment_undo);
+	environment_undo = NULL;
+}
+
 /* A breakpoint of ours that stops without a word. */
 static void emit_silent(const char *command)
 {
+	emit("set var $_coz_saved = $bpnum");
 	emit_quietly("%s", command);
 	emit("commands");
 	emit("silent");
 	emit("end");
+	emit("set var $bpnum = $_coz_saved");
 }
 
-/* Ours are temporary, but an error may have left one unhit. */
-static void delete_own_breakpoints(const char *table)
+/* The number of our temporary breakpoint whose row holds `text`, or NULL. */
+static const char *find_own(const char *table, const char *text)
 {
 	const struct words rows = lines_of(table);
 
@@ -56,10 +74,50 @@ static void delete_own_breakpoints(const char *table)
 		const struct words words = words_split(rows.items[i]);
 
 		if (number_of(word_at(&words, 0)) && same(word_at(&words, 2), "del") &&
-		    (strstr(rows.items[i], COZ_READY_FUNCTION) ||
-		     (same(word_at(&words, 1), "catchpoint") && strstr(rows.items[i], "SIGSTOP"))))
-			emit("delete %s", words.items[0]);
+		    strstr(rows.items[i], text))
+			return words.items[0];
 	}
+	return NULL;
+}
+
+/* Another stop, or an error, may have left one unhit. */
+static void delete_own_breakpoints(const char *table)
+{
+	const char *const numbers[] = { find_own(table, COZ_READY_FUNCTION), find_own(table, "SIGSTOP") };
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (numbers[i])
+			emit("delete %s", numbers[i]);
+}
+
+/* A page prompt would stop the program in the middle of an experiment. */
+static void resume(const char *command, const char *step, const char *duration)
+{
+	emit("with pagination off -- %s", command);
+	look_around(step, duration);
+}
+
+static void begin(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const char *breakpoints = word_at(input, BREAKPOINTS), *duration = word_at(input, DURATION);
+	struct words request = request_for("begin");
+
+	delete_own_breakpoints(breakpoints);
+	marks_prune(breakpoints);
+	words_add(&request, scratch_format("%d", inferior.pid));
+	words_add(&request, inferior.program);
+	words_add(&request, is_plain_terminal() ? "yes" : "no");
+	settings_describe(&request);
+	if (*duration) {
+		words_add(&request, "duration");
+		words_add(&request, duration);
+	}
+	if (!marks_describe(breakpoints, &request) || !controller_ask(&request, NULL))
+		return;
+	/* The controller ends the run with SIGSTOP, which no program can block. */
+	emit_silent("tcatch signal SIGSTOP");
+	resume("continue", "run-end", "");
 }
 
 void step_run_inspect(const struct words *input)
@@ -68,14 +126,32 @@ void step_run_inspect(const struct words *input)
 
 	if (strstr(inferior.connection, "(core)")) {
 		fail("coz: a core file cannot run\n  Drop it with \"core-file\", and coz run starts the program.\n");
+	} else if (inferior.pid && inferior.pid == early_pid &&
+		   find_own(word_at(input, BREAKPOINTS), COZ_READY_FUNCTION)) {
+		resume("continue", "run-started", word_at(input, DURATION));
 	} else if (inferior.pid) {
-		step_run_begin(input);
+		begin(input);
 	} else if (!*inferior.program) {
 		fail("coz: there is no program\n  Name one with \"file PROGRAM\".\n");
 	} else {
 		look_around("run-launch", word_at(input, DURATION));
 		capture("show environment");
 	}
+}
+
+/* Not an exec-wrapper: GDB has room for only one, and that is the user's. */
+static void set_environment(const struct words *variables, const struct words *present)
+{
+	const char *undo = "";
+
+	for (size_t i = 0; i + 1 < variables->count; i += 2) {
+		emit("set environment %s=%s", variables->items[i], variables->items[i + 1]);
+		undo = scratch_format("%sunset environment %s\n", undo, variables->items[i]);
+		for (size_t j = 0; j < present->count; j++)
+			if (after(present->items[j], scratch_format("%s=", variables->items[i])))
+				undo = scratch_format("%sset environment %s\n", undo, present->items[j]);
+	}
+	environment_undo = strdup(undo);
 }
 
 void step_run_launch(const struct words *input)
@@ -90,59 +166,39 @@ void step_run_launch(const struct words *input)
 		return;
 	delete_own_breakpoints(word_at(input, BREAKPOINTS));
 	emit_silent("with breakpoint pending on -- tbreak -qualified " COZ_READY_FUNCTION);
-	/* Not an exec-wrapper: GDB has room for only one, and that is the user's. */
-	for (size_t i = 0; i + 1 < variables.count; i += 2)
-		emit("set environment %s=%s", variables.items[i], variables.items[i + 1]);
-	emit("run");
-	for (size_t i = 0; i + 1 < variables.count; i += 2) {
-		emit("unset environment %s", variables.items[i]);
-		for (size_t j = 0; j < environment.count; j++)
-			if (after(environment.items[j], scratch_format("%s=", variables.items[i])))
-				emit("set environment %s", environment.items[j]);
-	}
-	look_around("run-begin", word_at(input, DURATION));
+	set_environment(&variables, &environment);
+	resume("run", "run-started", word_at(input, DURATION));
 }
 
-void step_run_begin(const struct words *input)
+void step_run_started(const struct words *input)
 {
-	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
-	const char *breakpoints = word_at(input, BREAKPOINTS), *duration = word_at(input, DURATION);
-	struct words request = request_for("begin");
+	const int pid = read_inferior(word_at(input, INFERIOR)).pid;
 
-	delete_own_breakpoints(breakpoints);
-	if (!inferior.pid) {
+	run_restore_environment();
+	if (!pid) {
+		delete_own_breakpoints(word_at(input, BREAKPOINTS));
 		fail("coz: the program ended before coz's runtime was ready\n"
 		     "  Check that it starts with a plain \"run\".\n");
-		return;
+	} else if (find_own(word_at(input, BREAKPOINTS), COZ_READY_FUNCTION)) {
+		early_pid = pid;
+		show("The program stopped before profiling began. \"coz run\" goes on from here.\n");
+	} else {
+		begin(input);
 	}
-	marks_prune(breakpoints);
-	words_add(&request, scratch_format("%d", inferior.pid));
-	words_add(&request, inferior.program);
-	words_add(&request, is_plain_terminal() ? "yes" : "no");
-	settings_describe(&request);
-	if (*duration) {
-		words_add(&request, "duration");
-		words_add(&request, duration);
-	}
-	if (!marks_describe(breakpoints, &request) || !controller_ask(&request, NULL))
-		return;
-	/* The controller ends the run with SIGSTOP, which no program can block. */
-	emit_silent("tcatch signal SIGSTOP");
-	emit("continue");
-	look_around("run-end", "");
 }
 
 void step_run_end(const struct words *input)
 {
 	const struct words request = request_for("end");
-	const bool is_alive = read_inferior(word_at(input, INFERIOR)).pid;
 	struct words data = { 0 };
 
 	delete_own_breakpoints(word_at(input, BREAKPOINTS));
 	if (!controller_ask(&request, &data))
 		return;
-	if (is_alive && same(word_at(&data, 0), "stopped")) {
-		emit("if $_siginfo.si_signo == %d", SIGSTOP);
+	if (read_inferior(word_at(input, INFERIOR)).pid) {
+		emit("with language c -- set var $_coz_saved = $_siginfo.si_signo == %#x && "
+		     "$_siginfo._sifields._kill.si_pid == %s", SIGSTOP, word_at(&data, 0));
+		emit("if $_coz_saved");
 		emit("queue-signal 0");
 		emit("end");
 	}

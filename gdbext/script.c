@@ -13,9 +13,9 @@
 /* Ends the GDB command in `pipe`. Users' text may hold a `|`, but not this. */
 #define DELIMITER "@coz-pipe@"
 
+#define ARGUMENTS_VARIABLE "COZ_ARGUMENTS"
+
 enum { MOST_ARGUMENTS = 48 };
-/* The values of $_coz_next. */
-enum { DONE, CALL_AGAIN, FAILED };
 
 static int input = -1, reload = -1, spare = -1;
 static char *plugin;
@@ -56,7 +56,7 @@ bool script_open(const char *plugin_path)
 void script_set_loaded(bool is_loaded)
 {
 	/* If the user's own reader has the slot, GDB refuses and says what to do. */
-	const char *text = scratch_format("%sjit-reader-load %s\nset var $_coz_called = 1\n",
+	const char *text = scratch_format("%sjit-reader-load %s\nset var $_coz_uncalled = 0\n",
 					  is_loaded ? "jit-reader-unload\n" : "", plugin);
 
 	if (plugin)
@@ -182,7 +182,7 @@ void show(const char *format, ...)
 void fail(const char *format, ...)
 {
 	show_text(FORMATTED(format));
-	emit("set var $_coz_next = %d", FAILED);
+	emit("set var $_coz_failed = 1");
 }
 
 static void emit_pipe(const char *command, const char *shell)
@@ -213,7 +213,7 @@ void emit_quietly(const char *format, ...)
 void continue_with(const char *step)
 {
 	emit_step_name(step);
-	emit("set var $_coz_next = %d", CALL_AGAIN);
+	emit("set var $_coz_again = 1");
 }
 
 void capture(const char *format, ...)
@@ -229,37 +229,54 @@ void pass_on(const char *text)
 /* Loading a reader resets the selected frame; `thread apply` puts it back. */
 static void emit_call(void)
 {
-	emit("set var $_coz_called = 0");
-	emit("if $_thread != 0");
+	emit("set var $_coz_uncalled = 1");
+	emit("if $_thread");
 	emit("eval \"thread apply %%d -q source /proc/self/fd/%d\", $_thread", reload);
 	emit("end");
-	emit("if $_coz_called == 0");
+	emit("if $_coz_uncalled");
 	emit("source /proc/self/fd/%d", reload);
 	emit("end");
 }
 
-void emit_command_body(const char *step)
+/* Only the environment takes text as it is: `echo` would eat backslashes. The
+ * tests use single digits and subtraction, which any language and radix read alike. */
+static void emit_arguments(void)
 {
-	const char *arguments = "";
+	const char *arguments = "", *less = "";
 
-	emit("dont-repeat");
-	emit_step_name(step);
-	/* No loop over the arguments would parse in every language. */
 	for (int count = 0; count <= MOST_ARGUMENTS; count++) {
-		emit("if $argc == %d", count);
-		emit("pipe -d " DELIMITER " -- echo %s " DELIMITER " %s", arguments,
-		     append_to_input());
+		emit("if $argc%s", less);
+		emit("else");
+		emit("set environment " ARGUMENTS_VARIABLE "=+%s", arguments);
 		emit("end");
 		arguments = scratch_format("%s $arg%d", arguments, count);
+		less = scratch_format("%s-1", less);
 	}
-	emit("set var $_coz_next = %d", CALL_AGAIN);
-	emit("while $_coz_next == %d", CALL_AGAIN);
-	emit("set var $_coz_next = %d", DONE);
+	capture("show environment " ARGUMENTS_VARIABLE);
+	emit("unset environment " ARGUMENTS_VARIABLE);
+}
+
+const char *typed_arguments(const char *captured)
+{
+	const char *text = after(captured, ARGUMENTS_VARIABLE " = +");
+
+	return text ? scratch_format("%.*s", (int)strcspn(text + (*text == ' '), "\n"), text + (*text == ' ')) : NULL;
+}
+
+void emit_command_body(const char *step)
+{
+	emit("dont-repeat");
+	emit_step_name(step);
+	emit_arguments();
+	emit("set var $_coz_again = 1");
+	emit("set var $_coz_failed = 0");
+	emit("while $_coz_again");
+	emit("set var $_coz_again = 0");
 	emit_call();
 	emit("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR);
 	emit("end");
 	/* GDB has no command that fails on purpose. */
-	emit("if $_coz_next == %d", FAILED);
+	emit("if $_coz_failed");
 	emit("coz-failed-as-said-above");
 	emit("end");
 }

@@ -36,6 +36,8 @@ void pass_on(const char *text);
 
 /* The body of a user command that starts with `step`. */
 void emit_command_body(const char *step);
+/* What the user typed, from the capture that such a body makes; NULL if it was too much. */
+const char *typed_arguments(const char *captured);
 
 /* A file that GDB may write, and its text afterwards. */
 const char *spare_file_path(void);

@@ -29,6 +29,18 @@ static const char *place_in(const char *what)
 			      start);
 }
 
+/* " in NAME(PARAMETERS) at ...", or " <NAME+4>" without debug info. */
+static const char *function_in(const char *what)
+{
+	const char *name = after(what, " in ") ?: after(what, " <") ?: "";
+	const char *end = strstr(name, " at ") ?: strrchr(name, '+') ?: strrchr(name, '>') ?: name;
+	const char *parameters = *name ? strchr(name + 1, '(') : NULL;
+
+	if (parameters && parameters < end && !strstr(name, "operator()") && parameters[-1] != ':')
+		end = parameters;
+	return scratch_format("%.*s", (int)(end - name), name);
+}
+
 static void add_location(struct breakpoint *breakpoint, const char *row)
 {
 	const char *address = strstr(row, " 0x"), *marker = strchr(row, '<');
@@ -39,8 +51,10 @@ static void add_location(struct breakpoint *breakpoint, const char *row)
 	breakpoint->locations++;
 	breakpoint->addresses = scratch_format("%s %.*s", breakpoint->addresses,
 					       (int)strcspn(address + 1, " "), address + 1);
-	if (!*breakpoint->place)
+	if (breakpoint->locations == 1) {
 		breakpoint->place = place_in(address);
+		breakpoint->function = function_in(address + 1 + strcspn(address + 1, " "));
+	}
 }
 
 static void add_detail(struct breakpoint *breakpoint, const char *row)
@@ -48,6 +62,7 @@ static void add_detail(struct breakpoint *breakpoint, const char *row)
 	const char *condition = after(row, "\tstop only if ");
 	const struct words words = words_split(row);
 
+	breakpoint->is_selective |= after(row, "\tstop only in thread") || after(row, "\tignore next");
 	if (condition)
 		breakpoint->condition = condition;
 	/* One location of several. "y-" means that only the whole is disabled. */
@@ -79,8 +94,7 @@ bool find_breakpoint(const char *table, int number, struct breakpoint *found)
 		is_inside = number == 0 || own == number;
 		if (is_inside)
 			*found = (struct breakpoint){
-				own, is_code, code_index, 0, "", "", "", type
-			};
+				own, is_code, code_index, 0, "", "", "", "", false };
 		if (is_inside && is_code)
 			add_location(found, row);
 		code_index += is_code;

@@ -49,7 +49,7 @@ enum {
 	COZ_MAX_PATH = 4048,
 	COZ_MAX_BUILD_ID = 32,
 	COZ_MAX_FRAMES = 256,
-	COZ_MAX_SLEEP_FRAMES = 23,
+	COZ_MAX_SLEEP_FRAMES = 22,
 	COZ_MAX_RANGES = 16384,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
@@ -122,6 +122,7 @@ struct coz_thread {
 	_Atomic uint64_t paused;      /* R */
 	_Atomic uint64_t blocked;     /* R */
 	_Atomic uint64_t idle;	      /* R: the part of `blocked` ended from outside */
+	_Atomic uint64_t slept; /* R: the part of `blocked` ended by a timer */
 	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
 	_Atomic uint64_t sleep_share; /* R: its share when that began */
 	_Atomic uint64_t sleep_depth; /* R */
@@ -136,11 +137,13 @@ struct coz_core {
 	_Atomic uint64_t samples;
 	_Atomic uint64_t selected_samples;
 	_Atomic uint64_t handoffs;
+	_Atomic uint64_t user; /* the thread slot that last accounted for time here */
 } COZ_OWN_LINE;
 
 /* R: the last thread to wake whoever waits on `key`. */
 struct coz_stamp {
 	_Atomic uint64_t key, share, time;
+	_Atomic uint64_t idleness; /* the waker's, in thousandths */
 } COZ_OWN_LINE;
 
 enum coz_point_kind { COZ_POINT_THROUGHPUT = 1, COZ_POINT_BEGIN = 2, COZ_POINT_END = 3 };
@@ -186,7 +189,6 @@ enum coz_trouble {
 	COZ_TROUBLE_POINTS,
 	COZ_TROUBLE_DEPTH,
 	COZ_TROUBLE_TIMER,
-	COZ_TROUBLE_IO_URING,
 	COZ_TROUBLES,
 };
 
@@ -233,7 +235,7 @@ struct coz_plan {
 	_Atomic uint32_t hold;	    /* new modules wait for `modules_seen` */
 	_Atomic uint32_t selection; /* counts selections; the low bit picks one */
 	_Atomic uint32_t speedup;   /* in percent; 0 means that nobody pauses */
-	uint32_t padding;
+	uint32_t tick; /* the kernel's, on which it checks CPU timers */
 	_Atomic uint64_t floor; /* debts from before this delay are cancelled */
 	_Atomic uint64_t began; /* when the speedup was set */
 	_Atomic uint64_t lease; /* nobody pauses after this, should C be stopped */

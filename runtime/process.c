@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void coz_runtime_ready(void);
 
@@ -170,5 +171,18 @@ __attribute__((constructor)) static void at_load(void)
 /* Exiting wakes the parent. */
 __attribute__((destructor)) static void at_exit(void)
 {
-	wait_wake(current_thread(), 1, 0);
+	if (is_profiled_process())
+		wait_exit(current_thread());
+}
+
+EXPORT void _exit(int status)
+{
+	at_exit();
+	REAL(_exit)(status);
+	__builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+	_exit(status);
 }

@@ -95,6 +95,7 @@ static void start_clocks(struct thread *thread)
 	STORE(slot->paused, 0);
 	STORE(slot->blocked, 0);
 	STORE(slot->idle, 0);
+	STORE(slot->slept, 0);
 	STORE(slot->sleep_began, 0);
 	slot->tid = (int32_t)SYSCALL(gettid, 0);
 	delay_start(thread, thread->share);
@@ -187,6 +188,7 @@ void threads_restart(void)
 	if (!survivor || !runtime.shared || !(survivor->slot = claim_slot()))
 		return;
 	guard_take(survivor);
+	steps_forget(survivor);
 	start_clocks(survivor);
 	this_thread = survivor;
 	sampler_start(survivor);

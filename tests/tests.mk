@@ -30,6 +30,13 @@ check: all test-build/unit test-build/unit-sanitized
 check-real: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/real/redis.py
 
+accuracy: all
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/accuracy.py
+
+# make score ARGS='--rounds 2 barrier'
+score: all
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/score.py $(ARGS)
+
 ALL_C = $(SOURCES) $(call sources,tests/*/*.c examples/*.c)
 FORMATTED = $(ALL_C) $(call sources,cli/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
 	tests/*/*.h tests/*/*.cpp)
@@ -61,4 +68,4 @@ lint-man:
 -include $(foreach kind,plain sanitized,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: check check-real format lint lint-format lint-types lint-scripts lint-man
+.PHONY: accuracy score check check-real format lint lint-format lint-types lint-scripts lint-man

@@ -19,7 +19,7 @@ static struct activity activity_of(const struct analysis *analysis, const struct
 }
 
 /* `rivals` is how many results could have looked good by chance. */
-static enum verdict judge(const struct result *result, size_t rivals)
+static enum verdict judge(const struct analysis *analysis, const struct result *result, size_t rivals)
 {
 	const struct curve *curve = &result->curve;
 	const double margin =
@@ -31,7 +31,7 @@ static enum verdict judge(const struct result *result, size_t rivals)
 	if (fabs(curve->whole.value) >= NEGLIGIBLE_GAIN && sure > NEGLIGIBLE_GAIN / 4) {
 		if (curve->whole.value < 0)
 			return VERDICT_HURTS;
-		return result->is_upper_bound ? VERDICT_UNSURE : VERDICT_HELPS;
+		return result->is_upper_bound && !analysis->responds_to_slowing ? VERDICT_UNSURE : VERDICT_HELPS;
 	}
 	if (curve->whole.high < NEGLIGIBLE_GAIN && curve->whole.low > -2 * NEGLIGIBLE_GAIN)
 		return VERDICT_NO_EFFECT;
@@ -72,11 +72,11 @@ static void add_results(struct analysis *analysis, const struct point *point)
 		     (struct result){ subject, point, curve_fit(own, count, model),
 				      .experiments = count,
 				      .is_upper_bound = point->kind == POINT_THROUGHPUT &&
-							analysis->idle_share > MOST_IDLE_SHARE });
+							analysis->may_be_paced });
 	}
 	for (size_t i = first; i < analysis->results.count; i++)
 		analysis->results.items[i].verdict =
-			judge(&analysis->results.items[i], analysis->results.count - first);
+			judge(analysis, &analysis->results.items[i], analysis->results.count - first);
 }
 
 static double rank_of(const struct result *result)
@@ -109,6 +109,7 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 	struct analysis analysis = { .profile = profile, .options = options };
 
 	analysis_add_up(&analysis);
+	analysis_judge_pace(&analysis);
 	if (!has_subjects(&analysis, false) && has_subjects(&analysis, true))
 		analysis.options.by_function = true;
 	EACH (total, &analysis.points)

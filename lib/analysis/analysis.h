@@ -48,6 +48,8 @@ struct analysis {
 	size_t runs, experiments;
 	uint64_t duration, cpu, samples;
 	double idle_share;
+	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
+	bool may_be_paced, responds_to_slowing;
 	struct subject_total *totals; /* for each subject */
 	VECTOR(struct point_total) points;
 	VECTOR(struct result) results; /* best first */
@@ -60,8 +62,9 @@ void analysis_clear(struct analysis *analysis);
 /* Adds a warning, unless the same one is there. */
 PRINTF_LIKE(3)
 void analysis_warn(struct analysis *analysis, const char *code, const char *format, ...);
-/* The parts of analyse(): which runs count, their sums, and what to tell the user. */
+/* The parts of analyse(): which runs count and their sums, who sets the pace, and what to tell the user. */
 void analysis_add_up(struct analysis *analysis);
+void analysis_judge_pace(struct analysis *analysis);
 void analysis_add_warnings(struct analysis *analysis);
 
 const char *verdict_name(enum verdict verdict);

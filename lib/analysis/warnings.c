@@ -38,18 +38,26 @@ static bool has_experiments(const struct analysis *analysis, const struct run *r
 	return false;
 }
 
-/* Why an old run came to nothing is no longer news. */
+/* Why one run came to little is no news once it is old, or others have made up for it. */
+static bool is_outdated(const struct analysis *analysis, const struct run *run, const char *code)
+{
+	enum { ENOUGH_EXPERIMENTS = 8 };
+
+	if (strcmp(code, "run-too-short") == 0 || strcmp(code, "too-few-visits") == 0)
+		return run != analysis->newest || analysis->experiments >= ENOUGH_EXPERIMENTS;
+	return run != analysis->newest &&
+	       (has_warning(analysis, code) || starts_with(code, "point-") || !has_experiments(analysis, run));
+}
+
 static void repeat_recorded(struct analysis *analysis)
 {
-	if (analysis->newest)
-		EACH (warning, &analysis->newest->warnings)
-			analysis_warn(analysis, warning->code, "%s", warning->message);
-	EACH (run, &analysis->profile->runs)
-		EACH (warning, &(*run)->warnings)
-			if (analysis->included[(*run)->index] &&
-			    !has_warning(analysis, warning->code) &&
-			    has_experiments(analysis, *run))
+	for (size_t i = analysis->profile->runs.count; i--;) {
+		const struct run *run = analysis->profile->runs.items[i];
+
+		EACH (warning, &run->warnings)
+			if (analysis->included[i] && !is_outdated(analysis, run, warning->code))
 				analysis_warn(analysis, warning->code, "%s", warning->message);
+	}
 }
 
 static void warn_of_damage(struct analysis *analysis)
@@ -97,7 +105,7 @@ static void warn_if_undecided(struct analysis *analysis)
 
 static void warn_if_empty(struct analysis *analysis)
 {
-	if (analysis->results.count || (analysis->newest && analysis->newest->warnings.count))
+	if (analysis->results.count || analysis->warnings.count)
 		return;
 	if (analysis->experiments == 0)
 		analysis_warn(analysis, "no-experiments",
@@ -112,18 +120,30 @@ static void warn_if_empty(struct analysis *analysis)
 			      "Run again with a speedup above 0; the results add up.");
 }
 
+static void warn_of_pace(struct analysis *analysis)
+{
+	bool is_bounded = false;
+
+	EACH (result, &analysis->results)
+		is_bounded |= result->is_upper_bound;
+	if (is_bounded && analysis->idle_share > MOST_IDLE_SHARE)
+		analysis_warn(analysis, "outside-pace",
+			      "The program waited for outside work %.0f%% of the time, so a client "
+			      "may set the pace. Gains marked <= are upper bounds.\n"
+			      "Put the client on the same clock with --load, or load the program harder.",
+			      100 * analysis->idle_share);
+	else if (is_bounded)
+		analysis_warn(analysis, "timer-pace",
+			      "Slowing the program cost it no throughput, so a timer sets its pace. "
+			      "Gains marked <= are upper bounds.\n"
+			      "Lift the rate limit, or measure latency.");
+}
+
 void analysis_add_warnings(struct analysis *analysis)
 {
 	repeat_recorded(analysis);
-	warn_of_damage(analysis);
 	warn_if_empty(analysis);
+	warn_of_damage(analysis);
 	warn_if_undecided(analysis);
-	EACH (result, &analysis->results)
-		if (result->is_upper_bound && !has_warning(analysis, "outside-pace"))
-			analysis_warn(
-				analysis, "outside-pace",
-				"The program waited for outside work %.0f%% of the time, so a client "
-				"may set the pace. Gains marked <= are upper bounds.\n"
-				"Put the client on the same clock with --load, or load the program harder.",
-				100 * analysis->idle_share);
+	warn_of_pace(analysis);
 }

@@ -22,6 +22,14 @@ uint64_t clock_since_epoch(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t clock_tick(void)
+{
+	struct timespec resolution = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+	return resolution.tv_nsec;
+}
+
 struct error *duration_parse(const char *text, uint64_t *duration)
 {
 	static const struct {

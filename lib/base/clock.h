@@ -14,6 +14,8 @@
 /* The clock that the runtime uses. */
 uint64_t clock_now(void);
 uint64_t clock_since_epoch(void);
+/* The length of the kernel's tick. */
+uint64_t clock_tick(void);
 
 /* Takes 500ms, 20s, 2m, 1h, or bare seconds. */
 MUST_CHECK struct error *duration_parse(const char *text, uint64_t *duration);

@@ -277,6 +277,8 @@ void candidates_restart(struct candidates *candidates)
 		(*each)->usage = (struct usage){ 0 };
 		(*each)->has_news = (*each)->is_fixed = false;
 		(*each)->sightings = 0;
+		/* The program may have been built again. */
+		(*each)->files.count = 0;
 	}
 	EACH (file, &candidates->code->files) {
 		(*file)->cpu = (*file)->cpu_outside = 0;

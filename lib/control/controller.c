@@ -23,6 +23,7 @@ struct error *controller_create(struct controller **result)
 		return error;
 	}
 	controller->segment.plan->period = SAMPLING_PERIOD;
+	controller->segment.plan->tick = clock_tick();
 	controller->segment.plan->perf_marker = perf_reserve_marker();
 	controller->processes.segment = controller->points.segment = &controller->segment;
 	controller->threads.processes = &controller->processes;
@@ -134,7 +135,7 @@ static void start_counts(struct controller *controller, uint64_t now)
 		controller->troubles_at_begin[i] = controller->segment.shared->troubles[i];
 	experiments_restart(&controller->experiments, now);
 	controller->experiments.random.state = controller->options.seed;
-	controller->threads.idle = controller->threads.elapsed = 0;
+	controller->threads.idle = controller->threads.slept = controller->threads.elapsed = 0;
 	controller->next_tick = now;
 	controller->next_totals = now + 250 * MILLISECOND;
 	controller->next_stacks = now + 2 * SECOND;
@@ -289,11 +290,14 @@ static bool is_program_stopped(struct controller *controller)
 static void tick(struct controller *controller, uint64_t now)
 {
 	const uint64_t elapsed = now - controller->experiments.began;
+	struct threads *threads = &controller->threads;
 
 	controller->next_tick = now + TICK;
 	if (is_program_stopped(controller))
 		experiments_abandon(&controller->experiments);
-	threads_update(&controller->threads, now, controller->experiments.stage != STAGE_RESTING);
+	threads_update(threads, now, controller->experiments.stage != STAGE_RESTING && !controller->segment.plan->speedup);
+	if (threads->elapsed > 0)
+		controller->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
 	/* Ever less often, so that the file grows with the logarithm of the time. */
 	if (now >= controller->next_stacks) {
 		record_stacks(&controller->recorder, &controller->candidates);
@@ -302,6 +306,7 @@ static void tick(struct controller *controller, uint64_t now)
 	if (now >= controller->next_totals) {
 		write_totals(controller, now);
 		reconsider(controller);
+		controller->uses_io_uring |= processes_use_io_uring(&controller->processes);
 		controller->next_totals =
 			now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
 	}

@@ -25,7 +25,7 @@ struct controller {
 	bool locations_checked;
 	bool awaits_execution; /* the next process starts an end-to-end experiment */
 	bool next_is_baseline;
-	bool is_settled;
+	bool is_settled, uses_io_uring;
 	uint32_t rings_heard;
 	uint64_t next_tick, next_sweep, next_totals, next_stacks;
 	uint64_t samples_at_tick;

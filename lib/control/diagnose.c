@@ -11,7 +11,7 @@
 	"in GDB `coz progress`. For a short program use --end-to-end --repeat 20."
 #define DEBUG_INFO_REMEDY "Build it with -g and do not strip it, or install its debug package."
 
-enum { FEWEST_VISITS = 30 };
+enum { FEWEST_VISITS = 30, FINE_GRAIN = 8 };
 
 static bool uses_macros(struct controller *controller, const struct process *process)
 {
@@ -28,7 +28,8 @@ static bool uses_macros(struct controller *controller, const struct process *pro
 struct error *controller_foresee(struct controller *controller, const struct process *process)
 {
 	EACH (marker, &controller->markers.list)
-		if (!marker->search.found && marker->search.location.text)
+		/* With no debug info at all, it is most likely a shell that starts the program. */
+		if (!marker->search.found && marker->search.location.text && marker->search.saw_debug_info)
 			return error_advise(
 				search_explain_failure(&marker->search),
 				"It stays pending, in case a library or a program that loads later has it.");
@@ -202,8 +203,9 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 	if (elapsed < 500 * MILLISECOND + controller->options.wait)
 		record_warning(
 			&controller->recorder, "run-too-short",
-			"The run lasted only %s.\nGive it more work, or use --end-to-end --repeat 20.",
-			time.text);
+			"The run lasted only %s.\n%s", time.text,
+			       controller->segment.plan->debugged ? "Let it run for longer; the results add up." :
+			       "Give it more work, or use --end-to-end --repeat 20.");
 	else if (visits && visits < FEWEST_VISITS)
 		record_warning(&controller->recorder, "too-few-visits",
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
@@ -251,9 +253,6 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
-		[COZ_TROUBLE_IO_URING] = { "unseen-waits",
-					   "The program uses io_uring, whose waits coz cannot tell apart, so gains may be wrong.\nUse its epoll back end if it has one.",
-					   0 },
 	};
 	const struct rings *rings = &controller->rings;
 
@@ -281,6 +280,23 @@ static void warn_of_limits(struct controller *controller)
 			       count_format(COZ_MAX_RANGES).text);
 }
 
+static void warn_of_depth(struct controller *controller)
+{
+	const struct experiments *experiments = &controller->experiments;
+
+	if (controller->uses_io_uring)
+		record_warning(&controller->recorder, "unseen-waits",
+			       "The program uses io_uring. coz cannot tell who ends those waits, so gains "
+			       "may be wrong.\nUse its epoll back end if it has one.");
+	if (experiments->handoffs > FINE_GRAIN * experiments->handoff_samples && experiments->handoff_samples > 100)
+		record_warning(&controller->recorder, "fine-grain",
+			       "Threads hand work on about every %s, far more often than they are sampled, "
+			       "so gains may be off by several points.\nCheck the top lines by a real change.",
+			       duration_format((double)controller->segment.plan->period *
+					       (double)experiments->handoff_samples /
+					       (double)experiments->handoffs).text);
+}
+
 void controller_diagnose(struct controller *controller)
 {
 	if (controller->processes.seen == 0) {
@@ -297,5 +313,6 @@ void controller_diagnose(struct controller *controller)
 	warn_of_scope(controller);
 	warn_of_too_little(controller, visits);
 	warn_of_costly_points(controller);
+	warn_of_depth(controller);
 	warn_of_limits(controller);
 }

@@ -12,6 +12,12 @@
 #define GROWTH 300
 #define QUICKEST_POLL (100.0 * MICROSECOND)
 
+#define PROBE_STEP (2 * MILLISECOND)
+#define LARGEST_PROBE 0.25
+
+/* Now and then even the same code is selected anew, for copies found since. */
+enum { RESELECT_EVERY = 64 };
+
 static struct moment moment_at(const struct experiments *experiments, uint64_t now)
 {
 	return (struct moment){ now, experiments->segment->shared->delay,
@@ -27,13 +33,17 @@ static void set_speedup(struct experiments *experiments, int speedup)
 	plan->began = clock_now();
 	plan->speedup = speedup;
 	experiments->speedup = speedup;
+	experiments->slowdown = 0;
 }
 
 void experiments_restart(struct experiments *experiments, uint64_t now)
 {
 	experiments->began = now;
+	experiments->candidate = NULL;
 	experiments->delay_at_begin = experiments->segment->shared->delay;
 	experiments->calm_duration = experiments->finished = experiments->abandoned = 0;
+	experiments->probes = experiments->trials_since_probe = 0;
+	experiments->slack = 0;
 	experiments->oversized = experiments->handoffs = experiments->handoff_samples = 0;
 }
 
@@ -108,12 +118,14 @@ static bool select_candidate(struct experiments *experiments, uint64_t now)
 	struct candidate *candidate =
 		choose_candidate(experiments->candidates, &experiments->random, now);
 
-	experiments->candidate = NULL;
-	if (candidate && !candidate_select(candidate, experiments->segment->plan))
+	/* The runtime keeps what it has learnt for as long as the selection stays. */
+	if (candidate && (candidate != experiments->candidate || experiments->finished % RESELECT_EVERY < 2) &&
+	    !candidate_select(candidate, experiments->segment->plan)) {
 		experiments->oversized++;
-	else
-		experiments->candidate = candidate;
-	return experiments->candidate;
+		candidate = NULL;
+	}
+	experiments->candidate = candidate;
+	return candidate;
 }
 
 static void begin_pair(struct experiments *experiments, uint64_t now)
@@ -195,6 +207,47 @@ static void finish(struct experiments *experiments, uint64_t now)
 	experiments->finished++;
 }
 
+static bool needs_probe(struct experiments *experiments)
+{
+	const uint64_t trials_between = experiments->probes < 6 ? 2 : 12;
+
+	return experiments->slack > MOST_IDLE_SHARE && experiments->pace->kind == POINT_THROUGHPUT &&
+	       ++experiments->trials_since_probe > trials_between;
+}
+
+/* Nothing is selected, and the controller itself runs the delay up. */
+static void begin_probe(struct experiments *experiments)
+{
+	experiments->trials_since_probe = 0;
+	experiments->candidate = NULL;
+	candidate_select(&(struct candidate){ 0 }, experiments->segment->plan);
+	begin(experiments, 1, clock_now());
+	experiments->slowdown = fmin(0.7 * experiments->slack, LARGEST_PROBE);
+}
+
+static void end_experiment(struct experiments *experiments, uint64_t now)
+{
+	const struct live_point *pace = experiments->pace;
+	const double rate = (double)(pace->now.arrivals - pace->at_start.arrivals) /
+			    (double)(now - experiments->start.time);
+	const int next = experiments->speedup == 0 ? trial_speedup(experiments) : 0;
+
+	if (experiments->slowdown > 0) {
+		record_probe(experiments->recorder,
+			     (struct probe){ experiments->slowdown, 1 - rate / experiments->baseline_rate });
+		experiments->probes++;
+	} else {
+		finish(experiments, now);
+	}
+	experiments->baseline_rate = rate;
+	if (next == 0)
+		begin_pair(experiments, now);
+	else if (needs_probe(experiments))
+		begin_probe(experiments);
+	else
+		begin(experiments, next, clock_now());
+}
+
 static uint64_t poll_interval(const struct experiments *experiments)
 {
 	return (uint64_t)fmin(fmax(experiments->pace->gap / 10, QUICKEST_POLL), 10.0 * MILLISECOND);
@@ -231,17 +284,19 @@ uint64_t experiments_advance(struct experiments *experiments, uint64_t now)
 		enter(experiments, STAGE_MEASURING, now,
 		      (uint64_t)fmax((double)experiments->length - experiments->pace->gap / 2, 0));
 	} else {
-		const int next = experiments->speedup == 0 ? trial_speedup(experiments) : 0;
-
-		finish(experiments, now);
-		if (next > 0)
-			begin(experiments, next, clock_now());
-		else
-			begin_pair(experiments, now);
+		end_experiment(experiments, now);
 	}
 	if (experiments->stage == STAGE_RESTING)
 		return NEVER;
-	return experiments->is_due ? now + poll_interval(experiments) : experiments->stage_ends;
+
+	const struct coz_plan *plan = experiments->segment->plan;
+	const uint64_t next = experiments->is_due ? now + poll_interval(experiments) : experiments->stage_ends;
+
+	if (experiments->slowdown == 0)
+		return next;
+	coz_raise(&experiments->segment->shared->delay,
+		  plan->floor + (uint64_t)(experiments->slowdown * (double)(clock_now() - plan->began)));
+	return MIN(next, now + PROBE_STEP);
 }
 
 void experiments_begin_whole_run(struct experiments *experiments, bool is_baseline)

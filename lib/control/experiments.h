@@ -38,6 +38,13 @@ struct experiments {
 	bool is_due;
 	struct moment start;
 
+	/* A probe takes a trial's place. It really slows the program, by less than its
+	 * slack: if throughput holds, something else sets the pace. */
+	double slack;      /* the share of time that busy threads wait for outside or a timer */
+	double slowdown;   /* not 0 during a probe */
+	double baseline_rate;
+	uint64_t probes, trials_since_probe;
+
 	/* In this run. */
 	uint64_t began, delay_at_begin, calm_duration;
 	uint64_t finished, abandoned, oversized;

@@ -44,6 +44,7 @@ static void adopt_addresses(struct marker *marker, struct code *code, const stru
 		if (!module)
 			continue;
 		mark_searched(marker, file);
+		marker->search.saw_debug_info |= !file->is_system && module_has_debug_info(module);
 		EACH (absolute, &marker->request->addresses) {
 			const uint64_t address = *absolute - loaded->bias;
 

@@ -136,6 +136,14 @@ static struct error *set_sampler(struct options *options, const char *text)
 	return error_advise(error_new("there is no sampler \"%s\"", text), "Choose perf or timer.");
 }
 
+static struct error *set_duration(struct options *options, const char *text)
+{
+	TRY(duration_parse(text, &options->duration));
+	return options->duration ? NULL :
+				   error_advise(error_new("a run cannot last for no time"),
+						"Leave the duration out to run with no limit.");
+}
+
 static struct error *set_seed(struct options *options, const char *text)
 {
 	long seed;
@@ -180,8 +188,10 @@ static struct error *set_value(struct options *options, const char *name, const 
 		return set_max_slowdown(options, value);
 	if (IS("repeat"))
 		return parse_integer("number of runs", value, 1, LONG_MAX, &options->repeat);
-	if (IS("wait") || IS("duration"))
-		return duration_parse(value, IS("wait") ? &options->wait : &options->duration);
+	if (IS("wait"))
+		return duration_parse(value, &options->wait);
+	if (IS("duration"))
+		return set_duration(options, value);
 	if (IS("sampler"))
 		return set_sampler(options, value);
 	if (IS("seed"))

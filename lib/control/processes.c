@@ -1,5 +1,6 @@
 #include "lib/control/processes.h"
 
+#include "lib/base/system.h"
 #include "lib/base/text.h"
 
 #include <dirent.h>
@@ -115,6 +116,19 @@ void processes_clear(struct processes *processes)
 		free(*process);
 	}
 	CLEAR(&processes->list);
+}
+
+bool processes_use_io_uring(const struct processes *processes)
+{
+	enum { ENOUGH_TO_TELL = 4 };
+
+	for (size_t i = 0; i < MIN(processes->list.count, ENOUGH_TO_TELL); i++) {
+		AUTO_FREE char *maps = read_small_file("/proc/%d/maps", processes->list.items[i]->pid);
+
+		if (maps && strstr(maps, "anon_inode:[io_uring]"))
+			return true;
+	}
+	return false;
 }
 
 struct process *processes_find(const struct processes *processes, pid_t pid)

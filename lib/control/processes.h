@@ -32,6 +32,9 @@ void processes_release(struct processes *processes);
 void processes_sweep(struct processes *processes);
 void processes_clear(struct processes *processes);
 
+/* liburing makes its own system calls, so only the mapping gives it away. */
+bool processes_use_io_uring(const struct processes *processes);
+
 struct process *processes_find(const struct processes *processes, pid_t pid);
 /* Whether we may act on its pid. */
 bool process_is_genuine(const struct processes *processes, struct process *process);

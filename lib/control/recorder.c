@@ -120,6 +120,16 @@ void record_measurement(struct recorder *recorder, const char *name, enum point_
 	put_end(out, recorder->run);
 }
 
+void record_probe(struct recorder *recorder, struct probe probe)
+{
+	FILE *out = begin_note(recorder, "probe");
+
+	put_real(out, "slowdown", probe.slowdown, 4);
+	put_real(out, "loss", probe.loss, 4);
+	put_end(out, recorder->run);
+	recorder_flush(recorder);
+}
+
 static void put_unless_zero(FILE *out, const char *key, uint64_t value)
 {
 	if (value)

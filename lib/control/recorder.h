@@ -37,6 +37,7 @@ void recorder_flush(struct recorder *recorder);
 /* These flush by themselves. */
 void record_totals(struct recorder *recorder, struct candidates *candidates,
 		   const struct points *points, struct run_totals totals);
+void record_probe(struct recorder *recorder, struct probe probe);
 void record_stacks(struct recorder *recorder, struct candidates *candidates);
 PRINTF_LIKE(3)
 void record_warning(struct recorder *recorder, const char *code, const char *format, ...);

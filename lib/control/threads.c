@@ -41,16 +41,18 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 static void weigh_idleness(struct threads *threads, struct thread *thread,
 			   const struct coz_thread *slot, double elapsed, bool measuring)
 {
-	const uint64_t ran = slot->ran, idle = slot->idle;
+	const uint64_t ran = slot->ran, idle = slot->idle, slept = slot->slept;
 
-	if (ran >= thread->ran && idle >= thread->idle) {
+	if (ran >= thread->ran && idle >= thread->idle && slept >= thread->slept) {
 		thread->load = (thread->load * LOAD_MEMORY + (double)(ran - thread->ran)) /
 			       (LOAD_MEMORY + elapsed);
 		threads->idle += measuring * thread->load * (double)(idle - thread->idle);
+		threads->slept += measuring * thread->load * (double)(slept - thread->slept);
 		threads->elapsed += measuring * thread->load * elapsed;
 	}
 	thread->ran = ran;
 	thread->idle = idle;
+	thread->slept = slept;
 }
 
 void threads_update(struct threads *threads, uint64_t now, bool measuring)
@@ -71,7 +73,7 @@ void threads_update(struct threads *threads, uint64_t now, bool measuring)
 
 		if (tid != thread->tid) {
 			drop_sampler(thread, slot);
-			*thread = (struct thread){ .tid = tid, .sampler = -1, .idle = slot->idle };
+			*thread = (struct thread){ .tid = tid, .sampler = -1, .idle = slot->idle, .slept = slot->slept };
 		}
 		if (tid <= 0)
 			continue;

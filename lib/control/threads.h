@@ -8,7 +8,7 @@ struct thread {
 	pid_t tid;
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
-	uint64_t ran, idle; /* as last read */
+	uint64_t ran, idle, slept; /* as last read */
 	double load;	    /* its recent share of a CPU */
 };
 
@@ -18,8 +18,8 @@ struct threads {
 	VECTOR(struct thread) by_slot;
 	bool use_perf;
 	uint64_t updated;
-	/* Waiting for outside work, and all time, each weighted by how busy the thread is. */
-	double idle, elapsed;
+	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is. */
+	double idle, slept, elapsed;
 };
 
 /* Gives perf events to threads that keep running. Idle time counts only while `measuring`. */

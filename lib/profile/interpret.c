@@ -192,6 +192,9 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 		PUSH(&run->modules,
 		     (struct run_module){ record_name(record, "path", REQUIRED) ?: "",
 					  record_name(record, "build-id", REQUIRED) ?: "" });
+	} else if (strcmp(about, "probe") == 0) {
+		PUSH(&run->probes, (struct probe){ record_real(record, "slowdown", REQUIRED),
+						   record_real(record, "loss", REQUIRED) });
 	} else if (strcmp(about, "warning") == 0) {
 		PUSH(&run->warnings,
 		     (struct warning){ record_name(record, "code", REQUIRED) ?: "",

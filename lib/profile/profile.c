@@ -78,6 +78,7 @@ void profile_clear(struct profile *profile)
 	EACH (run, &profile->runs) {
 		CLEAR(&(*run)->modules);
 		CLEAR(&(*run)->warnings);
+		CLEAR(&(*run)->probes);
 		CLEAR(&(*run)->usages);
 		CLEAR(&(*run)->visits);
 		CLEAR(&(*run)->stacks);

@@ -57,6 +57,11 @@ struct experiment {
 	uint64_t selected_samples;
 };
 
+/* The program really paused for a share of the time, and lost a share of its throughput. */
+struct probe {
+	double slowdown, loss;
+};
+
 struct warning {
 	const char *code, *message;
 };
@@ -97,6 +102,7 @@ struct run {
 	double idle_share; /* of busy threads' time, spent waiting for outside work */
 	VECTOR(struct run_module) modules; /* those in scope that ran */
 	VECTOR(struct warning) warnings;
+	VECTOR(struct probe) probes;
 	VECTOR(struct run_usage *) usages;
 	VECTOR(struct run_visits *) visits;
 	VECTOR(struct run_stack *) stacks;

@@ -17,7 +17,7 @@ static struct entry {
 	struct channel channel;
 	uint64_t checked, inode;
 	int descriptor;
-	bool connected;
+	bool connected, asked;
 } entries[REMEMBERED];
 
 static struct entry *entry_of(int descriptor)
@@ -104,6 +104,15 @@ struct channel channel_of(int descriptor, uint64_t now)
 	entry->inode = status.st_ino;
 	entry->checked = now;
 	return entry->channel;
+}
+
+bool channel_awaits_reply(int descriptor, bool is_writing)
+{
+	struct entry *entry = entry_of(descriptor);
+	const bool asked = entry->asked;
+
+	entry->asked = is_writing;
+	return asked || is_writing;
 }
 
 void channel_forget(int descriptor)

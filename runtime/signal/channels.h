@@ -22,6 +22,8 @@ struct channel {
 };
 
 struct channel channel_of(int descriptor, uint64_t now);
+/* Notes a transfer on a client's socket. A read that follows no request waits for new work. */
+bool channel_awaits_reply(int descriptor, bool is_writing);
 void channel_forget(int descriptor);
 void channel_mark_connected(int descriptor);
 

@@ -10,8 +10,6 @@
 #define LONGEST_STOP MICROSECONDS(600)
 /* The rest of a debt waits for the next chance, so that the program gets on. */
 #define LONGEST_PAUSE MILLISECONDS(50)
-/* A spin that loses this much between two looks at the clock lost its core. */
-#define LONGEST_SPIN_GAP MICROSECONDS(300)
 
 static uint32_t current_speedup(uint64_t now)
 {
@@ -20,7 +18,7 @@ static uint32_t current_speedup(uint64_t now)
 	return now < LOAD(plan->lease) && controller_lives() ? LOAD(plan->speedup) : 0;
 }
 
-static void credit(struct thread *thread, uint64_t selected, uint64_t now)
+void delay_credit(struct thread *thread, uint64_t selected, uint64_t now)
 {
 	const uint64_t since_began = excess(now, LOAD(runtime.plan->began));
 	const uint64_t amount =
@@ -55,6 +53,7 @@ void delay_start(struct thread *thread, uint64_t share)
 	thread->wall_mark = wall_time();
 	thread->cpu_mark = thread->switches = thread->disk_transfers = 0;
 	thread->poll_blocked = 0;
+	thread->idle_noted = thread->wall_mark;
 	thread->in_call = false;
 }
 
@@ -97,6 +96,11 @@ static struct absence measure_absence(struct thread *thread, uint64_t elapsed, b
 	return absence;
 }
 
+static uint64_t user_id(const struct thread *thread)
+{
+	return thread->slot - runtime.shared->threads;
+}
+
 struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal)
 {
 	const uint64_t elapsed = excess(now, thread->wall_mark);
@@ -111,8 +115,9 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	/* While it queued for the core, the threads that ran there paid for it. */
 	if (absence.cause == ABSENT_PREEMPTED)
 		delay_skip(thread, LOAD(core->share), absence.time);
-	credit(thread, step_selected_time(thread, ran, now), now);
+	delay_credit(thread, step_selected_time(thread, ran, now), now);
 	coz_raise(&core->share, thread->share);
+	STORE(core->user, user_id(thread));
 	return absence;
 }
 
@@ -129,10 +134,6 @@ void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 	}
 }
 
-void delay_credit_wait(struct thread *thread, uint64_t time, uint64_t now)
-{
-	credit(thread, time, now);
-}
 
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
 {
@@ -164,8 +165,10 @@ void delay_pay(struct thread *thread)
 		arch_relax();
 		guard_take(thread); /* shows the signal handler that the guard is still in use */
 		now = wall_time();
-		if (now - before > LONGEST_SPIN_GAP) {
+		/* Time lost to anything but another profiled thread is as good as a pause. */
+		if (LOAD(this_core()->user) != user_id(thread)) {
 			delay_skip(thread, LOAD(this_core()->share), now - before);
+			STORE(this_core()->user, user_id(thread));
 		} else {
 			thread->share += smaller(now - before, debt);
 			paused += now - before;
@@ -174,7 +177,15 @@ void delay_pay(struct thread *thread)
 		debt = delay_debt(thread, now);
 	}
 	thread->wall_mark = now;
-	thread->cpu_mark += paused;
+	thread->cpu_mark = paused < BRIEF ? thread->cpu_mark + paused :
+					    kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 	GROW(thread->slot->paused, paused);
 	this_core()->paused += paused;
+}
+
+void delay_count_stops(struct thread *thread, uint64_t pause)
+{
+	const uint64_t period = runtime.plan->period;
+
+	thread->share += thread->stop_cost * (pause % period) / period;
 }

@@ -24,8 +24,8 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
  * one that passed no wrapper. */
 void delay_account_program(struct thread *thread, uint64_t now, bool in_signal);
 
-/* Credits a wait of `time`, just ended, in the selected code. */
-void delay_credit_wait(struct thread *thread, uint64_t time, uint64_t now);
+/* Credits `time`, just ended, in the selected code. */
+void delay_credit(struct thread *thread, uint64_t time, uint64_t now);
 
 /* Skips what the waker has paid, but no more than the time blocked. */
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked);
@@ -34,6 +34,10 @@ uint64_t delay_debt(struct thread *thread, uint64_t now);
 
 /* Pauses until the debt is paid. Call it straight after accounting. */
 void delay_pay(struct thread *thread);
+
+/* A pause in the handler brings the next signal nearer, and under a debugger each
+ * signal is a stop that the program would not have had. Counts those as paid. */
+void delay_count_stops(struct thread *thread, uint64_t pause);
 
 /* False means that there is surely nothing to pay. Needs no guard. */
 static inline bool delay_may_be_owed(const struct thread *thread)

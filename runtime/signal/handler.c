@@ -15,6 +15,12 @@
 
 struct sigaction program_action;
 
+/* Only to itself may a thread send a signal that seems to come from elsewhere. */
+static void signal_again(const siginfo_t *info)
+{
+	SYSCALL(rt_tgsigqueueinfo, runtime.pid, SYSCALL(gettid, 0), COZ_SIGNAL, info);
+}
+
 static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 {
 	const struct sigaction action = program_action;
@@ -61,6 +67,21 @@ static void take_sample(struct thread *thread, const ucontext_t *context, uint64
 	core->selected_samples += selected;
 }
 
+/* A sample that fell due during the pause would only cost time. */
+static void drop_pending_signals(void)
+{
+	const uint64_t ours = UINT64_C(1) << (COZ_SIGNAL - 1);
+	const struct timespec at_once = { 0 };
+	siginfo_t info = { 0 };
+
+	while (SYSCALL(rt_sigtimedwait, &ours, &info, &at_once, sizeof ours) == COZ_SIGNAL) {
+		if (sampler_source(&info) == SOURCE_PROGRAM) {
+			signal_again(&info);
+			return;
+		}
+	}
+}
+
 static void catch_up(struct thread *thread)
 {
 	if (thread->in_call &&
@@ -73,8 +94,11 @@ static void catch_up(struct thread *thread)
 	const uint64_t cpu = thread->cpu_mark;
 
 	delay_pay(thread);
-	if (thread->cpu_mark != cpu)
-		sampler_skip_pause(thread, thread->cpu_mark - cpu);
+	if (thread->cpu_mark == cpu)
+		return;
+	sampler_skip_pause(thread, thread->cpu_mark - cpu);
+	delay_count_stops(thread, thread->cpu_mark - cpu);
+	drop_pending_signals();
 }
 
 static void sample(struct thread *thread, enum signal_source source, const ucontext_t *context)
@@ -85,8 +109,7 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 	if (guard_is_held(thread) || !LOAD(runtime.plan->sampling))
 		return;
 	guard_take(thread);
-	/* So is one that fell due while this handler paused. */
-	if (weight > runtime.plan->period / 32)
+	if (weight > 0)
 		take_sample(thread, context, weight);
 	thread->hurried = thread->operations > MOST_TIMED_OPERATIONS;
 	thread->operations = 0;

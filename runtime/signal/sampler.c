@@ -35,7 +35,8 @@ void sampler_start(struct thread *thread)
 	};
 
 	sampler->cpu_at_timer = sampler->cpu_at_return = thread->cpu_mark;
-	sampler->system_at_timer = 0;
+	sampler->system_at_timer = sampler->unplaced = 0;
+	sampler->is_first = true;
 	sampler->kernel_share = BUSY_KERNEL_SHARE;
 	if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) != 0) {
 		sampler->timer = -1;
@@ -53,9 +54,6 @@ void sampler_stop(struct thread *thread)
 	if (sampler->timer >= 0)
 		SYSCALL(timer_delete, sampler->timer);
 	sampler->timer = -1;
-	/* The next thread to use this state answers for the rest. */
-	if (LOAD(thread->slot->perf_tid) != LOAD(thread->slot->tid))
-		sampler->unplaced += excess(thread->cpu_mark, sampler->cpu_at_timer);
 }
 
 enum signal_source sampler_source(const siginfo_t *info)
@@ -81,7 +79,9 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 	sampler->system_at_timer = system;
 	sampler->kernel_share = (sampler->kernel_share * KERNEL_MEMORY + (float)in_kernel) /
 				(float)(KERNEL_MEMORY + ran);
-	sampler->unplaced += alone ? ran : in_kernel;
+	/* The first also stands for the threads that ended before any tick came. */
+	sampler->unplaced += !alone ? in_kernel : sampler->is_first ? larger(ran, runtime.plan->tick) : ran;
+	sampler->is_first = false;
 	if (alone || after_syscall || (every_tick && in_kernel)) {
 		weight = sampler->unplaced;
 		sampler->unplaced = 0;

@@ -49,6 +49,7 @@ struct sampler {
 	uint64_t cpu_at_timer, cpu_at_return, system_at_timer;
 	uint64_t unplaced; /* CPU time that no sample stands for yet */
 	float kernel_share;
+	bool is_first;
 };
 
 /* Outlives its thread: the next one reuses it, and what it knows of steps. */
@@ -72,6 +73,8 @@ struct thread {
 	struct step rare_steps; /* stands for all that have had too few samples */
 
 	uint64_t poll_blocked, poll_began; /* a poll whose waker is still unknown */
+	uint64_t idle_noted;               /* when `idleness` was last brought up to date */
+	float idleness;                    /* its recent share of time without outside work */
 	uint64_t unrecorded[COZ_SAMPLE_KINDS];
 	uint64_t block_began; /* COZ_PRE_BLOCK */
 

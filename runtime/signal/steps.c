@@ -80,3 +80,18 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 
 	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
 }
+
+uint64_t steps_drain(struct thread *thread)
+{
+	const float unspent = refreshed(thread->step)->unspent + refreshed(&thread->rare_steps)->unspent;
+
+	steps_forget(thread);
+	return unspent > 0 ? (uint64_t)unspent : 0;
+}
+
+void steps_forget(struct thread *thread)
+{
+	for (struct step *step = thread->steps; step < thread->steps + STEPS; step++)
+		*step = (struct step){ .site = step->site };
+	thread->rare_steps = (struct step){ 0 };
+}

@@ -5,6 +5,9 @@
 
 /* What the kernel adds to a timeout; shorter debts are cheaper to spin off. */
 #define TIMER_SLACK MICROSECONDS(80)
+#define IDLE_MEMORY MILLISECONDS(50)
+/* A waker stamps before its call, which may take this long to wake anybody. */
+#define STAMP_LIFE MILLISECONDS(1)
 #define LONG_SLEEP MILLISECONDS(8)
 /* No timeout grows by more than this, whatever the debt. */
 #define LONGEST_EXTENSION MILLISECONDS(500)
@@ -21,6 +24,21 @@ static const struct coz_stamp *find_stamp(uint64_t key, uint64_t since)
 	return key && LOAD(stamp->key) == key && LOAD(stamp->time) >= since ? stamp : NULL;
 }
 
+/* Its idleness now, if it has been busy since that was last noted. */
+static float idleness_of(const struct thread *thread)
+{
+	return thread->idleness * IDLE_MEMORY /
+	       (float)(IDLE_MEMORY + excess(thread->wall_mark, thread->idle_noted));
+}
+
+static void note_idle(struct thread *thread, uint64_t idle)
+{
+	thread->idleness = idleness_of(thread) +
+			   (float)idle / (float)(IDLE_MEMORY + larger(thread->wall_mark - thread->idle_noted, idle));
+	thread->idle_noted = thread->wall_mark;
+	GROW(thread->slot->idle, idle);
+}
+
 static void put_stamp(const struct thread *thread, uint64_t key)
 {
 	struct coz_stamp *stamp = stamp_slot(key);
@@ -29,6 +47,7 @@ static void put_stamp(const struct thread *thread, uint64_t key)
 		return;
 	STORE(stamp->share, thread->share);
 	STORE(stamp->time, thread->wall_mark);
+	STORE(stamp->idleness, (uint64_t)(1000 * idleness_of(thread)));
 	STORE(stamp->key, key);
 }
 
@@ -57,7 +76,7 @@ struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
 	step_begin(thread, ~site);
 	thread->in_call = true;
 	guard_drop(thread);
-	return (struct wait){ .thread = thread, .site = site, .began = thread->wall_mark };
+	return (struct wait){ .thread = thread, .site = site, .began = thread->wall_mark, .share = thread->share, .wake_key = wake_key };
 }
 
 void wait_stamp(const struct wait *wait, uint64_t key)
@@ -119,7 +138,7 @@ static void charge_to_caller(struct wait *wait, uint64_t now)
 	const uint32_t depth = stack_capture(thread);
 
 	if (stack_is_selected(thread, depth)) {
-		delay_credit_wait(thread, wait->blocked, now);
+		delay_credit(thread, wait->blocked, now);
 		this_core()->selected_samples++;
 	}
 	record_waiting(thread, COZ_SAMPLE_WAIT, wait->blocked, depth);
@@ -171,10 +190,18 @@ uint64_t wait_extension(struct wait *wait, enum wait_end end)
 	return smaller(excess(left, extended + TIMER_SLACK), LONG_SLEEP);
 }
 
-static void skip_after_waking(struct thread *thread, uint64_t waker_share, uint64_t blocked)
+/* `stamp` is NULL, or too old, if the waker passed no wrapper. */
+static void skip_after_waking(struct thread *thread, const struct coz_stamp *stamp, uint64_t since,
+			      uint64_t blocked)
 {
-	delay_skip(thread, waker_share, blocked);
+	const bool is_fresh = stamp && LOAD(stamp->time) + STAMP_LIFE >= since;
+	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
+
+	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay), blocked);
 	this_core()->handoffs++;
+	/* Waiting for a thread that waits for outside work is idle time too. */
+	if (idleness)
+		note_idle(thread, blocked * idleness / 1000);
 }
 
 void wait_resolve_poll(struct thread *thread, uint64_t key)
@@ -185,23 +212,24 @@ void wait_resolve_poll(struct thread *thread, uint64_t key)
 		return;
 	thread->poll_blocked = 0;
 
-	const struct coz_stamp *stamp = find_stamp(key, 0);
+	const struct coz_stamp *stamp =
+		find_stamp(key, 0) ?: find_stamp(wait_event_key(), thread->poll_began);
 
-	if (!stamp)
-		stamp = find_stamp(wait_event_key(), thread->poll_began);
 	if (stamp)
-		skip_after_waking(thread, LOAD(stamp->share), blocked);
+		skip_after_waking(thread, stamp, thread->poll_began, blocked);
 	else
-		GROW(thread->slot->idle, blocked);
+		note_idle(thread, blocked);
 }
 
 static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, uint64_t now)
 {
 	struct thread *thread = wait->thread;
 	/* Any stamp on a channel, however old, shows that its other end is profiled. */
-	const struct coz_stamp *stamp = find_stamp(key, end == WAIT_WOKEN ? wait->began : 0);
+	const struct coz_stamp *stamp = find_stamp(key, 0);
 
-	if (end == WAIT_SLEPT || (end == WAIT_REPLY && !stamp)) {
+	if (end == WAIT_SLEPT || end == WAIT_TIMEOUT)
+		GROW(thread->slot->slept, wait->blocked);
+	if (end == WAIT_SLEPT || end == WAIT_DISK || (end == WAIT_REPLY && !stamp)) {
 		charge_to_caller(wait, now);
 		return;
 	}
@@ -209,12 +237,24 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 		thread->poll_blocked = wait->blocked;
 		thread->poll_began = wait->began;
 	} else if (end == WAIT_WOKEN || (stamp && end != WAIT_TIMEOUT)) {
-		skip_after_waking(thread, stamp ? LOAD(stamp->share) : LOAD(runtime.shared->delay),
-				  wait->blocked);
+		skip_after_waking(thread, stamp, wait->began, wait->blocked);
+		/* A condition's waiter also had to get back the mutex that it gave up. */
+		if (end == WAIT_WOKEN && (stamp = find_stamp(wait->wake_key, wait->began)))
+			delay_skip(thread, LOAD(stamp->share), excess(wait->blocked, thread->share - wait->share));
 	} else if (end == WAIT_CHANNEL) {
-		GROW(thread->slot->idle, wait->blocked);
+		note_idle(thread, wait->blocked);
 	}
 	record_waiting(thread, COZ_SAMPLE_IDLE, wait->blocked, 0);
+}
+
+void wait_exit(struct thread *thread)
+{
+	if (!thread)
+		return;
+	guard_take(thread);
+	settle(thread);
+	delay_credit(thread, steps_drain(thread), thread->wall_mark);
+	guard_drop(thread);
 }
 
 void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)

@@ -18,7 +18,8 @@ enum wait_end {
 	WAIT_REPLY,   /* likewise, but else an outside service that was asked something */
 	WAIT_POLLED,  /* by some channel: the next one to be used tells which */
 	WAIT_TIMEOUT, /* by nobody */
-	WAIT_SLEPT,   /* by a timer or a disk, so the calling line is to blame */
+	WAIT_SLEPT,   /* by the timer that it asked for, so the calling line is to blame */
+	WAIT_DISK, /* by a disk: likewise */
 };
 
 /* Lives on the wrapper's stack. All functions accept one whose `thread` is NULL. */
@@ -26,6 +27,7 @@ struct wait {
 	struct thread *thread;
 	uintptr_t site;
 	uint64_t began, timed_out;
+	uint64_t share, wake_key; /* as it began */
 	uint64_t blocked;
 	bool charged; /* its sleep is already credited */
 };
@@ -49,6 +51,9 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key);
 
 /* Pays and stamps, for a call that wakes but never blocks. */
 void wait_wake(struct thread *thread, uintptr_t site, uint64_t key);
+
+/* Pays, and credits all that is left, as the process ends. */
+void wait_exit(struct thread *thread);
 
 /* Settles an earlier WAIT_POLLED. `key` is 0 if no channel was used. Needs the guard. */
 void wait_resolve_poll(struct thread *thread, uint64_t key);

@@ -16,24 +16,22 @@ static clockid_t condition_clock(const pthread_cond_t *condition)
 		       CLOCK_REALTIME;
 }
 
-/* A waiter is released by the signal and then by the mutex, whichever comes
- * last, so a stamp on the condition alone would say too little. */
 WRAP_WAIT(int, pthread_cond_wait, (pthread_cond_t * object, pthread_mutex_t *mutex),
-	  (object, mutex), 0, address_key(mutex))
+	  (object, mutex), address_key(object), address_key(mutex))
 WRAP_TIMED(pthread_cond_timedwait, (pthread_cond_t * object, pthread_mutex_t *mutex, DEADLINE),
 	   (object, mutex, deadline), condition_clock(object), result == ETIMEDOUT,
 	   address_key(mutex))
 WRAP_TIMED(pthread_cond_clockwait,
 	   (pthread_cond_t * object, pthread_mutex_t *mutex, clockid_t clock, DEADLINE),
 	   (object, mutex, clock, deadline), clock, result == ETIMEDOUT, address_key(mutex))
-WRAP_WAKE(pthread_cond_signal, (pthread_cond_t * object), (object), 0)
-WRAP_WAKE(pthread_cond_broadcast, (pthread_cond_t * object), (object), 0)
+WRAP_WAKE(pthread_cond_signal, (pthread_cond_t * object), (object), address_key(object))
+WRAP_WAKE(pthread_cond_broadcast, (pthread_cond_t * object), (object), address_key(object))
 
-WRAP_WAIT(int, cnd_wait, (cnd_t * object, mtx_t *mutex), (object, mutex), 0, address_key(mutex))
+WRAP_WAIT(int, cnd_wait, (cnd_t * object, mtx_t *mutex), (object, mutex), address_key(object), address_key(mutex))
 WRAP_TIMED(cnd_timedwait, (cnd_t * object, mtx_t *mutex, DEADLINE), (object, mutex, deadline),
 	   CLOCK_REALTIME, result == thrd_timedout, address_key(mutex))
-WRAP_WAKE(cnd_signal, (cnd_t * object), (object), 0)
-WRAP_WAKE(cnd_broadcast, (cnd_t * object), (object), 0)
+WRAP_WAKE(cnd_signal, (cnd_t * object), (object), address_key(object))
+WRAP_WAKE(cnd_broadcast, (cnd_t * object), (object), address_key(object))
 
 WRAP_WAIT(int, pthread_barrier_wait, (pthread_barrier_t * object), (object), address_key(object),
 	  address_key(object))

@@ -1,7 +1,6 @@
 /* Reading and writing files, pipes and sockets. */
-#include "runtime/signal/channels.h"
 #include "runtime/wrap/fortified.h"
-#include "runtime/wrap/wrapper.h"
+#include "runtime/wrap/transfer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,52 +8,6 @@
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-enum direction { IN, OUT };
-
-struct transfer {
-	struct wait wait;
-	enum wait_end end;
-	uint64_t key; /* under which the other end would wake us */
-};
-
-static struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
-				      enum direction direction)
-{
-	if (!thread)
-		return (struct transfer){ 0 };
-
-	const struct channel channel = channel_of(descriptor, thread->wall_mark);
-	const uint64_t key = direction == IN ? channel.incoming : ~channel.outgoing;
-	const uint64_t wake_key = direction == IN ? ~channel.incoming : channel.outgoing;
-	const bool keyed = channel.kind >= CHANNEL_LOCAL;
-	struct transfer transfer = { .end = WAIT_CHANNEL, .key = keyed ? key : 0 };
-
-	if (keyed && thread->poll_blocked) {
-		guard_take(thread);
-		wait_resolve_poll(thread, key);
-		guard_drop(thread);
-	}
-	transfer.wait = wait_begin(thread, site, keyed ? wake_key : 0);
-	if (channel.kind == CHANNEL_LOCAL && direction == OUT)
-		wait_stamp(&transfer.wait, wait_event_key());
-	if (channel.kind == CHANNEL_FILE)
-		transfer.end = WAIT_SLEPT;
-	else if (channel.kind == CHANNEL_CLIENT)
-		transfer.end = WAIT_REPLY;
-	return transfer;
-}
-
-#define TRANSFER_BEGIN(descriptor, direction)                                       \
-	({                                                                          \
-		struct thread *thread_ = current_thread();                          \
-		transfer_begin(thread_, CALL_SITE(thread_), descriptor, direction); \
-	})
-
-static void transfer_finish(struct transfer *transfer)
-{
-	wait_finish(&transfer->wait, transfer->end, transfer->key);
-}
 
 /* Defines `name`, whose parameter `file` is the descriptor that it may wait on. */
 #define WRAP_IO(direction, type, name, parameters, arguments)               \
@@ -175,6 +128,29 @@ EXPORT int listen(int file, int backlog)
 	if (result == 0 && runtime.shared)
 		runtime.shared->listeners++;
 	return result;
+}
+
+/* Shows that the other end is profiled, even if it writes through no wrapper. */
+static int stamp_new_pipe(int result, const int *ends)
+{
+	struct thread *thread = current_thread();
+
+	if (result == 0 && thread) {
+		channel_forget(ends[0]);
+		channel_forget(ends[1]);
+		wait_wake(thread, 1, channel_of(ends[1], thread->wall_mark).outgoing);
+	}
+	return result;
+}
+
+EXPORT int pipe(int ends[2])
+{
+	return stamp_new_pipe(REAL(pipe)(ends), ends);
+}
+
+EXPORT int pipe2(int ends[2], int flags)
+{
+	return stamp_new_pipe(REAL(pipe2)(ends, flags), ends);
 }
 
 /* Closing may wake the other end. */

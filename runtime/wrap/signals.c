@@ -5,26 +5,19 @@
 
 #include <errno.h>
 
-static bool installed;
-
 void signals_install_handler(void)
 {
 	struct sigaction action = { .sa_sigaction = handle_signal,
 				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
 
 	sigfillset(&action.sa_mask);
-	installed = REAL(sigaction)(COZ_SIGNAL, &action, &program_action) == 0;
+	REAL(sigaction)(COZ_SIGNAL, &action, &program_action);
 }
 
-/* The child of a vfork shares our memory, but is not profiled. */
-static bool in_profiled_process(void)
-{
-	return installed && SYSCALL(getpid, 0) == runtime.pid;
-}
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	if (number != COZ_SIGNAL || !in_profiled_process())
+	if (number != COZ_SIGNAL || !is_profiled_process())
 		return REAL(sigaction)(number, action, old);
 
 	const struct sigaction before = program_action;
@@ -60,7 +53,7 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	if (set) {
 		if (how == SIG_SETMASK || sigismember(set, COZ_SIGNAL))
 			blocked = how != SIG_UNBLOCK && sigismember(set, COZ_SIGNAL);
-		if (blocked != was_blocked && !in_profiled_process())
+		if (blocked != was_blocked && !is_profiled_process())
 			return REAL(pthread_sigmask)(how, set, old);
 		without_ours = *set;
 		if (how != SIG_UNBLOCK)

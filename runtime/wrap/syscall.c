@@ -43,8 +43,6 @@ EXPORT long syscall(long number, ...)
 	for (int i = 0; i < ARGUMENTS; i++)
 		argument[i] = va_arg(list, long);
 	va_end(list);
-	if (number == SYS_io_uring_setup && runtime.shared)
-		trouble(COZ_TROUBLE_IO_URING);
 	if (number != SYS_futex)
 		return pass_on(number, argument);
 

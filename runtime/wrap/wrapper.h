@@ -9,6 +9,12 @@
 /* Joins the profile, once. */
 void process_start(void);
 
+/* The child of a vfork shares our memory, but is not profiled. */
+static inline bool is_profiled_process(void)
+{
+	return runtime.pid && SYSCALL(getpid, 0) == runtime.pid;
+}
+
 /* The calling thread, or NULL if the call should just be passed on. */
 static inline struct thread *current_thread(void)
 {

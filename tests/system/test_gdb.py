@@ -1,5 +1,6 @@
 """The commands at GDB's prompt."""
 import re
+import shutil
 
 from harness import BUILD, build, for_each_gdb, line_of
 
@@ -93,6 +94,51 @@ class Commands:
         self.assertNotIn("rror", out.stderr)
 
 
+class Sessions:
+    def test_after_a_rebuild_the_new_build_is_reported(self):
+        shutil.copy(build("serial.c"), self.folder / "program")
+        self.gdb(f"coz progress finish_round\ncoz run\nshell rm program; sleep 1\n"
+                 f"shell cp {build('serial.c', '-O1')} program\nset args 600\ncoz run",
+                 "./program", 500)
+        self.assertEqual(self.visits(), {"finish_round": 600})
+
+    def test_a_stop_across_the_deadline_leaves_no_signal_behind(self):
+        out = self.gdb("coz progress finish_round\ntbreak heavy_step\ncommands\nshell sleep 1\nend\n"
+                       "coz run 500ms\ntbreak heavy_step\ncontinue", build("serial.c"), FOREVER)
+        self.assertNotIn("SIGSTOP", out)
+        self.assertEqual(len(re.findall(r"Temporary breakpoint \d+, heavy_step", out)), 2)
+
+    def test_a_failed_start_leaves_the_environment_as_it_was(self):
+        commands = ["set environment LD_PRELOAD=libm.so.6", "set exec-wrapper /no/such/wrapper",
+                    "coz progress main", "coz run", "coz info", "show environment"]
+        out = self.batch(*(word for command in commands for word in ("-ex", command)),
+                         build("serial.c"))
+        self.assertIn("\nLD_PRELOAD=libm.so.6\n", out)
+        self.assertNotIn("\nCOZ_SESSION", out)
+
+    def test_a_stop_before_the_runtime_is_ready_is_kept(self):
+        out = self.gdb("coz progress finish_round\ntcatch load libc\ncoz run\necho AT THE STOP\\n\n"
+                       "coz run", build("serial.c"), 100)
+        self.assertRegex(out, r"(?s)before profiling began.*AT THE STOP.*100 visits")
+
+    def test_another_language_and_radix(self):
+        out = self.gdb("coz progress finish_round\nset radix 16\nset language fortran\n"
+                       "coz run 200ms\ncoz set load : 1 2 3 4 5 6 7 8 9 10 11\ncoz info\n"
+                       "tbreak heavy_step\ncontinue", build("serial.c"), FOREVER)
+        self.assertSays(out, ": 1 2 3 4 5 6 7 8 9 10 11", ", heavy_step")
+
+    def test_backslashes_stay(self):
+        command = r'grep "a\.b" | tr -d "\r"'
+        self.assertIn(command, self.gdb(f"coz set load {command}\ncoz info"))
+
+    def test_a_function_in_any_form(self):
+        out = self.gdb(f"coz function -function stamp_again\ncoz function weigh(int)\n"
+                       f"coz function {line_of('forms.cpp', 'inlined')}\ncoz progress main\n"
+                       "coz run\ncoz info", build("forms.cpp"))
+        self.assertEqual(re.findall(r"^\d+ +function +(.*)", out, re.M),
+                         ["stamp_again", "weigh", "stamp"])
+
+
 class Mistakes:
     def test_each_is_explained_and_ends_neither_gdb_nor_the_program(self):
         mistakes = {
@@ -106,6 +152,8 @@ class Mistakes:
             "coz scope everything": "Usage: coz scope",
             "coz set sampler magic": "Choose perf or timer",
             "coz run soon": "is not a duration",
+            "coz run 0": "cannot last for no time",
+            "coz progress heavy_step thread 1": "counts every visit",
             "coz delete 7": "not one of coz's",
             "coz report --jsno": "Did you mean --json?",
             "coz rum": 'there is no command "rum"',
@@ -140,10 +188,11 @@ class Mistakes:
         self.assertSays(self.gdb("coz run", status=1), "there is no program")
 
     def test_text_never_reaches_a_shell(self):
-        self.batch("-ex", "coz output a @coz-pipe@ touch ran | touch ran; `touch ran`", "-ex",
-                   "coz progress main @coz-pipe@ touch ran", build("serial.c"), status=None)
+        self.batch("-ex", "coz output a @coz-pipe@ touch ran | touch ran; `touch ran` #", "-ex",
+                   "coz progress main @coz-pipe@ touch ran #", build("serial.c"), status=None)
         self.assertFalse((self.folder / "ran").exists())
 
 
 for_each_gdb(Commands, globals())
+for_each_gdb(Sessions, globals())
 for_each_gdb(Mistakes, globals())

@@ -116,6 +116,11 @@ class TheProgramIsItsOwn(Case):
         self.assertIn("Throughput at finish_round", process.communicate()[1])
         self.assertEqual(process.returncode, 128 + signal.SIGTERM)
 
+    def test_each_descendant_gets_one_sigterm(self):
+        lingers = "trap 'echo TERM; n=10' TERM; n=-1; while [ $((n-=1)) != 0 ]; do sleep .1; done"
+        done = self.coz("run", "--duration", 2, "---", "sh", "-c", 'sh -c "$0"; true', lingers)
+        self.assertEqual(done.stdout, "TERM\n")
+
     def test_duration_ends_it_with_status_0(self):
         done = self.coz("run", "-p", "handle_request", "--duration", "700ms", "---",
                         build("idle.c"))

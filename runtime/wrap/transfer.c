@@ -1,0 +1,28 @@
+#include "runtime/wrap/transfer.h"
+
+struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
+				      enum direction direction)
+{
+	if (!thread)
+		return (struct transfer){ 0 };
+
+	const struct channel channel = channel_of(descriptor, thread->wall_mark);
+	const uint64_t key = direction == IN ? channel.incoming : ~channel.outgoing;
+	const uint64_t wake_key = direction == IN ? ~channel.incoming : channel.outgoing;
+	const bool keyed = channel.kind >= CHANNEL_LOCAL;
+	struct transfer transfer = { .end = WAIT_CHANNEL, .key = keyed ? key : 0 };
+
+	if (keyed && thread->poll_blocked) {
+		guard_take(thread);
+		wait_resolve_poll(thread, key);
+		guard_drop(thread);
+	}
+	transfer.wait = wait_begin(thread, site, keyed ? wake_key : 0);
+	if (channel.kind == CHANNEL_LOCAL && direction == OUT)
+		wait_stamp(&transfer.wait, wait_event_key());
+	if (channel.kind == CHANNEL_FILE)
+		transfer.end = WAIT_DISK;
+	else if (channel.kind == CHANNEL_CLIENT && channel_awaits_reply(descriptor, direction == OUT))
+		transfer.end = WAIT_REPLY;
+	return transfer;
+}

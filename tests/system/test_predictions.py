@@ -1,0 +1,171 @@
+"""Predictions, with bounds so wide that only a wrong method can miss them.
+
+`make accuracy` holds them to a few points.
+"""
+from harness import COZ, Case, GdbCase, GDBS, build, line_of, records
+from truth.score import program_of, raw_gain
+
+FOREVER = 10**9
+
+
+class Waits(Case):
+    def gain(self, case, seconds=3, **env):
+        program, location = program_of(case)
+        self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program,
+                 env={"TRUTH_SECONDS": str(seconds), **env})
+        gain = raw_gain(self.profile, 75)
+        self.profile.unlink()
+        return gain
+
+    def test_a_woken_thread_skips_what_its_waker_paid(self):
+        # Really 45. Making the woken thread pay would give 0.
+        for case in "cond", "futex", "tcp", "process", "cpp-atomic":
+            with self.subTest(case):
+                self.assertTrue(12 < self.gain(case) < 70)
+
+    def test_time_in_the_kernel_and_asleep_counts(self):
+        for case in "kernel", "sleep":
+            with self.subTest(case):
+                self.assertTrue(10 < self.gain(case) < 80)
+
+    def test_other_threads_really_pause(self):
+        program, location = program_of("off-path")
+        self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program)
+        trials = [record for record in self.experiments() if record["speedup"] == "0.75"]
+        self.assertGreater(sum(int(record["paused"]) for record in trials),
+                           sum(int(record["delay"]) for record in trials) / 10)
+
+    def test_timeouts_expire_late_by_a_bounded_time_and_never_early(self):
+        done = self.coz("run", "-q", "--fixed-line", line_of("timeouts.c", "computes"),
+                        "--fixed-speedup", 100, "---", build("timeouts.c"))
+        self.assertTrue(15 < int(done.stdout) < 5000, done.stdout)
+
+    def test_max_slowdown_bounds_the_delay(self):
+        self.coz("run", "-q", "-p", "finish_round", "--max-slowdown", 1.05, "--fixed-line",
+                 line_of("serial.c", "heavy"), "--fixed-speedup", 100, "---", build("serial.c"),
+                 3000)
+        delays = [int(record.get("delay", 0)) for record in self.experiments()]
+        run = [record for record in records(self.profile) if "calm" in record][-1]
+        self.assertTrue(0 < sum(delays) - max(delays) < int(run["time"]) * 0.05)
+
+    def test_fine_steps_get_a_warning(self):
+        self.coz("run", "-q", "---", *program_of("pipe")[0], env={"TRUTH_GRAIN": "200"})
+        self.assertIn("fine-grain", self.warnings())
+
+    def test_io_uring_gets_a_warning(self):
+        if self.coz("run", "-q", "---", build("ring.c"), status=None).returncode == 77:
+            self.skipTest("needs io_uring")
+        self.assertIn("unseen-waits", self.warnings())
+
+
+class Servers(Case):
+    def results_with_outside_client(self, *client):
+        self.start(build("server.c"), *client)
+        self.coz("run", "-p", "handle", "--duration", 5, "---", build("server.c"))
+        results = self.report()["results"]
+        self.assertIn(line_of("server.c", "serves"), results[0]["location"])
+        return results
+
+    def check_withheld(self, *client):
+        results = self.results_with_outside_client(*client)
+        self.assertTrue(all(result["upper_bound"] for result in results))
+        self.assertNotIn("helps", [result["verdict"] for result in results])
+        self.assertIn("--load", self.coz("report").stdout)
+        self.assertNotIn(line_of("server.c", "waits for work"), str(self.experiments()))
+
+    def test_a_slow_outside_client_gets_no_helps(self):
+        self.check_withheld("slow", 6000)
+
+    def test_an_outside_client_at_a_fixed_rate_gets_no_helps(self):
+        self.check_withheld("paced", 6000)
+
+    def test_a_load_shares_the_clock_and_offers_no_candidates(self):
+        self.coz("run", "-p", "handle", "--load", f"{build('server.c')} closed 1000", "--duration",
+                 4, "---", build("server.c"))
+        best = self.report()["results"][0]
+        self.assertIn(line_of("server.c", "serves"), best["location"])
+        self.assertEqual((best["verdict"], best["upper_bound"]), ("helps", False))
+        self.assertNotIn(line_of("server.c", "thinks"), self.profile.read_text())
+
+    def test_the_run_ends_with_its_load_and_a_failure_is_told(self):
+        self.coz("run", "-p", "handle", "--load", "exit 3", "---", build("server.c"))
+        self.assertIn("load-failed", self.warnings())
+
+    def test_a_shell_that_starts_both_sides_is_one_profile(self):
+        server = build("server.c")
+        self.coz("run", "-p", "handle", "--duration", 4, "---", "sh", "-c",
+                 f"{server} & {server} closed 1000")
+        tested = {result["location"].rsplit("/")[-1] for result in self.report()["results"]}
+        self.assertLessEqual({line_of("server.c", "serves"), line_of("server.c", "thinks")}, tested)
+
+
+class Latency(Case):
+    def slopes(self):
+        return {result["location"].rsplit("/")[-1]: result["slope"]
+                for result in self.report()["results"] if result["kind"] == "latency"}
+
+    def test_macros(self):
+        self.coz("run", "---", build("macros.c"), 4000)
+        slopes = self.slopes()
+        self.assertGreater(slopes[line_of("macros.c", "inside")], 0.3)
+        self.assertIn("Latency of request", self.coz("report").stdout)
+
+    def test_locations(self):
+        self.coz("run", "--begin", "step=heavy_step", "--end", "step=finish_round", "--fixed-line",
+                 line_of("serial.c", "heavy"), "---", build("serial.c"), 3000)
+        self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], 0.3)
+        self.assertEqual(self.visits(), {"step": 3000})
+
+
+class Options(Case):
+    def test_functions_are_ranked_with_what_they_call(self):
+        self.coz("run", "-p", "finish_round", "--fixed-function", "main", "--fixed-function",
+                 "light_step", "---", build("serial.c"), 3000)
+        self.assertEqual([result["function"] for result in self.report()["results"]],
+                         ["main", "light_step"])
+
+    def test_an_ordinary_run_can_be_ranked_by_function(self):
+        self.coz("run", "-p", "finish_round", "--seed", 1, "---", build("serial.c"), 6000)
+        self.assertEqual(self.report("--by", "function")["results"][0]["function"], "heavy_step")
+
+    def test_end_to_end_with_repeat_finds_the_line(self):
+        self.coz("run", "--end-to-end", "--repeat", 30, "---", build("serial.c"), 100)
+        self.assertEqual(self.visits(), {"end-to-end": 30})
+        self.assertIn(line_of("serial.c", "heavy"), self.report()["results"][0]["location"])
+
+    def test_repeat_gives_the_first_status_that_is_not_0(self):
+        self.coz("run", "--repeat", 3, "---", "sh", "-c", "echo >>n; exit $(($(wc -l <n) - 1))",
+                 status=1)
+        self.assertEqual((self.folder / "n").read_text(), "\n" * 3)
+
+    def test_wait_holds_experiments_back(self):
+        self.coz("run", "-p", "finish_round", "--wait", "10m", "---", build("serial.c"), 500)
+        self.assertEqual(self.experiments(), [])
+
+    def test_until_settled_ends_by_itself(self):
+        self.coz("run", "-p", "finish_round", "--until-settled", "---", build("serial.c"), FOREVER)
+        self.assertEqual(self.report()["results"][0]["verdict"], "helps")
+
+    def test_a_seed_repeats_the_choices(self):
+        def speedups(seed):
+            self.profile.unlink(missing_ok=True)
+            process = self.start(COZ, "run", "-p", "finish_round", "--seed", seed, "--fixed-line",
+                                 line_of("serial.c", "heavy"), "---", build("serial.c"), 2500)
+            process.communicate()
+            return [record["speedup"] for record in self.experiments()
+                    if record["speedup"] != "0.00"][:16]
+
+        first = speedups(5)
+        self.assertEqual(len(first), 16)
+        self.assertEqual(speedups(5), first)
+        self.assertNotEqual(speedups(6), first)
+
+
+class InGdb(GdbCase):
+    debugger = GDBS["Debian"]
+
+    def test_load_latency_and_function(self):
+        out = self.gdb(f"coz begin handle\ncoz end reply\ncoz function handle\n"
+                       f"coz set load {build('server.c')} closed 500\ncoz run 3s",
+                       build("server.c"))
+        self.assertRegex(out, r"Latency of latency(.*\n)+ +handle +server.c")

@@ -1,0 +1,140 @@
+"""Holds predictions against real optimisations.
+
+For each case it really makes the target line faster and measures the program, then asks
+the profiler what that speedup would do. Errors are in percentage points. "raw" is
+computed from the profile by Coz's formula; "report" is what `coz report` tells users.
+"""
+import argparse
+import json
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from harness import COZ, ENVIRONMENT, TESTS, build, records
+
+FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
+
+
+def find_cases():
+    return {name: (source, number)
+            for source in sorted((TESTS / "truth").iterdir()) if source.suffix in FLAGS
+            for number, text in enumerate(source.read_text().splitlines(), 1)
+            for mark in re.findall(r"/\* target: (.*) \*/", text) for name in mark.split()}
+
+
+def program_of(name):
+    source, line = find_cases()[name]
+    return [build(f"truth/{source.name}", *FLAGS[source.suffix]), name], f"{source.name}:{line}"
+
+
+def raw_gain(profile, percent):
+    time, visits = defaultdict(float), defaultdict(float)
+    for record in records(profile):
+        if record["type"] == "experiment":
+            level, duration = round(100 * float(record["speedup"])), float(record["duration"])
+        elif record["type"] == "throughput-point":
+            time["unit", level] += duration
+            visits["unit", level] += int(record["delta"])
+        elif record["type"] == "latency-point":
+            time["wait", level] += duration * float(record["in-flight"])
+            visits["wait", level] += int(record["arrivals"])
+    point = "wait" if visits["wait", 0] else "unit"
+    if not visits[point, 0] or not visits[point, percent]:
+        return None
+    before, after = (time[point, level] / visits[point, level] for level in (0, percent))
+    return 100 * (1 - after / before)
+
+
+def result_for(profile, location):
+    report = json.loads(subprocess.check_output([COZ, "report", "--json", profile]))
+    results = [result for result in report["results"] if result["location"].endswith(location)]
+    return min(results, key=lambda result: result["kind"] != "latency", default=None)
+
+
+def reported_gain(profile, location, percent):
+    result = result_for(profile, location)
+    return next((100 * point["gain"] for point in (result["curve"] if result else [])
+                 if round(100 * point["speedup"]) == percent), None)
+
+
+def run(command, seconds, faster=0, grain=1, **options):
+    env = dict(ENVIRONMENT, TRUTH_SECONDS=str(seconds), TRUTH_FASTER=str(faster),
+               TRUTH_GRAIN=str(grain))
+    return subprocess.run([str(word) for word in command], env=env, capture_output=True,
+                          text=True, timeout=seconds + 60, **options).stdout
+
+
+def profiler(settings, in_gdb):
+    if in_gdb:
+        names = {"--fixed-line": "line", "-o": "output"}
+        commands = [f"coz {names.get(option, 'set ' + option)} {value}"
+                    for option, value in zip(settings[::2], settings[1::2])]
+        return [COZ, "gdb", "-nx", "-batch",
+                *(word for command in [*commands, "coz run"] for word in ("-ex", command)),
+                "--args"]
+    return [COZ, "run", *settings, "---"]
+
+
+def measure(args, name, profile):
+    """The real gain, then the raw and the reported prediction."""
+    program, location = program_of(name)
+    user = {"user": 65534, "group": 65534, "extra_groups": []} if args.unprivileged else {}
+    settings = [*shlex.split(args.options), "-o", profile, "--fixed-line", location,
+                "--fixed-speedup", args.faster]
+    ratios = []
+    for _ in range(args.rounds):
+        for _ in range(3):  # back to back, so that drift hits both sides alike
+            before, after = (float(run(program, args.real_seconds, percent, args.grain))
+                             for percent in (0, args.faster))
+            ratios.append(after / before)
+        run([*profiler(settings, args.gdb), *program], args.seconds, 0, args.grain, **user)
+    return (100 * (1 - statistics.median(ratios)), raw_gain(profile, args.faster),
+            reported_gain(profile, location, args.faster))
+
+
+def parse(arguments):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*")
+    parser.add_argument("--options", default="", help="for `coz run`: --options='--sampler timer'")
+    parser.add_argument("--gdb", action="store_true", help="profile from GDB")
+    parser.add_argument("--unprivileged", action="store_true", help="as nobody; needs root")
+    parser.add_argument("--faster", type=int, default=50, help="the line's speedup, in percent")
+    parser.add_argument("--grain", type=float, default=1, help="make steps this much shorter")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=3.2, help="length of a profiled run")
+    parser.add_argument("--real-seconds", type=float, default=0.25, help="length of a plain run")
+    parser.add_argument("--within", type=float, default=4, help="the error allowed, in points")
+    parser.add_argument("--mean", type=float, default=2, help="the mean error allowed")
+    args = parser.parse_args(arguments)
+    if unknown := set(args.cases) - set(find_cases()):
+        parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(find_cases())}")
+    return args
+
+
+def main(arguments):
+    args, errors = parse(arguments), {"raw": [], "report": []}
+    print(f"{'case':16}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o777)
+        for name in args.cases or find_cases():
+            real, *predictions = measure(args, name, Path(scratch) / f"{name}.coz")
+            row = f"{name:16}{real:7.1f}"
+            for column, gain in zip(errors.values(), predictions):
+                column.append(100 if gain is None else abs(gain - real))
+                row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
+            print(row, flush=True)
+    for kind, column in errors.items():
+        print(f"{kind}: {sum(error <= args.within for error in column)} of {len(column)} within "
+              f"{args.within:g} points, mean error {statistics.mean(column):.1f}, "
+              f"worst {max(column):.1f}", flush=True)
+    return any(max(column) > args.within or statistics.mean(column) > args.mean
+               for column in errors.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
