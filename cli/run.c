@@ -103,7 +103,7 @@ static struct error *profile_command(struct options *options, char *const *words
 				    "Put it after the options: coz run -p FUNCTION --- ./program");
 	TRY(find_command(words[0], &path));
 	TRY(program_check(path));
-	TRY(controller_create(&controller));
+	TRY(controller_create(false, &controller));
 
 	struct error *error = controller_begin_run(controller, options, command, 0) ?:
 				      supervise(controller, path, words, status);

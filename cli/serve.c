@@ -338,11 +338,10 @@ int command_serve(int argc, char **argv)
 		return 0;
 	setsid();
 
-	struct error *error = controller_create(&server.controller);
+	struct error *error = controller_create(true, &server.controller);
 
 	if (error)
 		return error_exit_status(error);
-	server.controller->segment.plan->debugged = true;
 	launch_prepare(server.controller, caught, NULL);
 	fcntl(PLUGIN, F_SETOWN, getpid());
 	fcntl(PLUGIN, F_SETFL, O_ASYNC);

@@ -239,18 +239,17 @@ static void emit_call(void)
 }
 
 /* Only the environment takes text as it is: `echo` would eat backslashes. The
- * tests use single digits and subtraction, which any language and radix read alike. */
+ * tests are subtractions, which every language reads alike. */
 static void emit_arguments(void)
 {
-	const char *arguments = "", *less = "";
+	const char *arguments = "";
 
 	for (int count = 0; count <= MOST_ARGUMENTS; count++) {
-		emit("if $argc%s", less);
+		emit("if $argc - %d", count);
 		emit("else");
 		emit("set environment " ARGUMENTS_VARIABLE "=+%s", arguments);
 		emit("end");
 		arguments = scratch_format("%s $arg%d", arguments, count);
-		less = scratch_format("%s-1", less);
 	}
 	capture("show environment " ARGUMENTS_VARIABLE);
 	emit("unset environment " ARGUMENTS_VARIABLE);

@@ -51,6 +51,7 @@ enum {
 	COZ_MAX_FRAMES = 256,
 	COZ_MAX_SLEEP_FRAMES = 22,
 	COZ_MAX_RANGES = 16384,
+	COZ_MAX_SPINS = 1024,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
 	COZ_RING_WORDS = 16384,
@@ -240,6 +241,9 @@ struct coz_plan {
 	_Atomic uint64_t began; /* when the speedup was set */
 	_Atomic uint64_t lease; /* nobody pauses after this, should C be stopped */
 	struct coz_selection selections[2];
+	/* Instructions that have turned out to be in loops that only wait. */
+	_Atomic uint64_t spin_count;
+	coz_place spins[COZ_MAX_SPINS];
 };
 
 /* A new image sends this. The answer is one byte, with the descriptors of

@@ -1,6 +1,7 @@
 #include "lib/control/candidates.h"
 
 #include "lib/base/text.h"
+#include "lib/x86_64/spin.h"
 
 /* Bounds memory on a program with endless variety; the time still counts by line. */
 enum { MOST_STACKS = 200000, MOST_SITES = 2000000 };
@@ -199,6 +200,23 @@ static void add_cpu(struct candidates *candidates, struct site *const *sites, ui
 	add_stack(candidates, sites, depth, weight);
 }
 
+/* Tells the runtime too, which then treats the time there as waiting. */
+static bool is_spin(struct candidates *candidates, struct site *site)
+{
+	struct coz_plan *plan = candidates->code->segment->plan;
+	struct module *module = site->was_leaf ? NULL : code_module(site->file);
+
+	site->was_leaf = true;
+	if (module && is_in_spin_loop(module_code_at(module, site->address), site->address)) {
+		site->is_spin = true;
+		if (plan->spin_count < COZ_MAX_SPINS) {
+			plan->spins[plan->spin_count] = coz_place_make(site->file->number, site->address);
+			plan->spin_count++;
+		}
+	}
+	return site->is_spin;
+}
+
 void candidates_add_sample(struct candidates *candidates, const struct sample *sample, uint64_t now)
 {
 	struct site *sites[COZ_MAX_FRAMES];
@@ -222,6 +240,10 @@ void candidates_add_sample(struct candidates *candidates, const struct sample *s
 			has_owner[(*each)->is_function] = true;
 		}
 	}
+	if (sample->kind == COZ_SAMPLE_CPU && depth && is_spin(candidates, sites[0]))
+		for (uint32_t i = 0; i < depth; i++)
+			EACH (each, &sites[i]->candidates)
+				(*each)->spun += sample->weight;
 	if (sample->kind == COZ_SAMPLE_CPU)
 		add_cpu(candidates, sites, depth, sample->weight, has_owner[0] || has_owner[1]);
 }
@@ -284,6 +306,7 @@ void candidates_restart(struct candidates *candidates)
 		(*file)->cpu = (*file)->cpu_outside = 0;
 		(*file)->was_recorded = false;
 	}
+	candidates->code->segment->plan->spin_count = 0;
 	table_clear(&candidates->site_by_place, free_site);
 	table_clear(&candidates->stack_by_hash, free);
 	table_clear(&candidates->traps, NULL);

@@ -17,7 +17,7 @@ struct candidate {
 	bool has_news;	     /* `usage` has changed since it was written */
 	uint64_t pending;    /* its time in the experiment under way */
 	uint64_t own, total; /* running and waiting, over all runs */
-	uint64_t own_wait;
+	uint64_t own_wait, spun;
 	uint64_t last_sample, last_seen, first_seen, sightings;
 
 	uint64_t trials;
@@ -32,6 +32,7 @@ struct site {
 	const char *location, *function; /* innermost, whether in scope or not */
 	VECTOR(const char *) functions;	 /* inlined ones too, innermost first */
 	VECTOR(struct candidate *) candidates;
+	bool was_leaf, is_spin;
 	uint64_t samples, cpu; /* not yet written */
 };
 

@@ -20,7 +20,8 @@ static bool ran_lately(const struct candidate *candidate, uint64_t now)
 
 static bool is_eligible(const struct candidate *candidate, uint64_t now)
 {
-	return candidate->sightings &&
+	/* A spin loop ends when another thread says so, however fast it is. */
+	return candidate->sightings && 2 * candidate->spun < candidate->total &&
 	       (double)candidate->own >= LEAST_OWN_SHARE * (double)candidate->total &&
 	       (now == 0 || ran_lately(candidate, now));
 }

@@ -10,10 +10,12 @@
 
 /* A signal costs some 50 us in a virtual machine, so this costs 2.5% at most. */
 #define SAMPLING_PERIOD (2 * MILLISECOND)
+/* There each signal also stops the thread, which costs three times as much. */
+#define PERIOD_UNDER_GDB (4 * MILLISECOND)
 #define TICK (20 * MILLISECOND)
 #define LEASE (2 * SECOND)
 
-struct error *controller_create(struct controller **result)
+struct error *controller_create(bool under_gdb, struct controller **result)
 {
 	struct controller *controller = NEW(struct controller);
 	struct error *error = segment_open(&controller->segment);
@@ -22,7 +24,8 @@ struct error *controller_create(struct controller **result)
 		free(controller);
 		return error;
 	}
-	controller->segment.plan->period = SAMPLING_PERIOD;
+	controller->segment.plan->debugged = under_gdb;
+	controller->segment.plan->period = under_gdb ? PERIOD_UNDER_GDB : SAMPLING_PERIOD;
 	controller->segment.plan->tick = clock_tick();
 	controller->segment.plan->perf_marker = perf_reserve_marker();
 	controller->processes.segment = controller->points.segment = &controller->segment;

@@ -34,7 +34,7 @@ struct controller {
 	struct error *notice; /* for the front end to show and free */
 };
 
-MUST_CHECK struct error *controller_create(struct controller **controller);
+MUST_CHECK struct error *controller_create(bool under_gdb, struct controller **controller);
 void controller_destroy(struct controller *controller);
 
 /* Takes over `*options`. `debugged` is the stopped process in which GDB's

@@ -39,7 +39,6 @@ static void adopt_addresses(struct marker *marker, struct code *code, const stru
 		struct code_file *file = code_file(code, loaded->module);
 		struct module *module = file ? code_module(file) : NULL;
 		struct source_frame frames[MOST_INLINED_FRAMES];
-		size_t size;
 
 		if (!module)
 			continue;
@@ -48,7 +47,7 @@ static void adopt_addresses(struct marker *marker, struct code *code, const stru
 		EACH (absolute, &marker->request->addresses) {
 			const uint64_t address = *absolute - loaded->bias;
 
-			if (!module_code_at(module, address, &size))
+			if (!module_code_at(module, address).size)
 				continue;
 			add_spot(marker, file, address);
 			marker->search.found = true;

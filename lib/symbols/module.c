@@ -263,18 +263,15 @@ bool module_uses_macros(struct module *module)
 	return false;
 }
 
-const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size)
+struct code_bytes module_code_at(struct module *module, uint64_t address)
 {
 	GElf_Phdr segment;
 
 	for (size_t i = 0; i < segment_count(module); i++) {
 		const uint8_t *bytes = segment_bytes(module, i, &segment);
 
-		if (bytes && (segment.p_flags & PF_X) &&
-		    address - segment.p_vaddr < segment.p_filesz) {
-			*size = segment.p_filesz - (address - segment.p_vaddr);
-			return bytes + (address - segment.p_vaddr);
-		}
+		if (bytes && (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz)
+			return (struct code_bytes){ bytes, segment.p_vaddr, segment.p_filesz };
 	}
-	return NULL;
+	return (struct code_bytes){ 0 };
 }

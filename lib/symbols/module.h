@@ -18,6 +18,13 @@ struct span {
 
 typedef VECTOR(struct span) span_list;
 
+/* Some code, and the address at which it is meant to lie. */
+struct code_bytes {
+	const uint8_t *bytes;
+	uint64_t address;
+	size_t size;
+};
+
 struct symbol {
 	struct span span;
 	const char *raw_name; /* not a name: it lives as long as the module */
@@ -61,8 +68,8 @@ bool module_may_load_more(struct module *module);
 /* Whether it is linked with libraries besides the toolchain's. */
 bool module_needs_own_libraries(struct module *module);
 bool module_uses_macros(struct module *module);
-/* The bytes from `address` to the end of its executable segment; NULL outside one. */
-const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size);
+/* The executable segment that holds `address`; its size is 0 if there is none. */
+struct code_bytes module_code_at(struct module *module, uint64_t address);
 
 /* Sorted by address. */
 const struct symbol *module_symbols(struct module *module, size_t *count);

@@ -229,12 +229,11 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 {
 	const struct location *location = &search->location;
 	const bool has_debug_info = !symbols_only && module_has_debug_info(module);
-	size_t size;
 
 	search->matches.count = 0;
 	search->saw_debug_info |= has_debug_info;
 	search->suggestions.wanted = location->function ?: path_base(location->file ?: "");
-	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address, &size))
+	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address).size)
 		add_address(search, module, location->address, symbols_only);
 	if (location->line && location->file && has_debug_info)
 		search_line(search, module);

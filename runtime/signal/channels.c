@@ -43,6 +43,11 @@ uint64_t channel_address_key(const struct sockaddr *address, socklen_t size)
 	return hash_bytes('u', name, name[0] ? strnlen(name, room) : room);
 }
 
+static uint64_t flow_key(uint64_t from, uint64_t to)
+{
+	return hash_mix(hash_mix('f', from), to);
+}
+
 static struct channel identify_socket(int descriptor, bool connected)
 {
 	const enum channel_kind kind = connected ? CHANNEL_CLIENT : CHANNEL_SERVER;
@@ -61,7 +66,7 @@ static struct channel identify_socket(int descriptor, bool connected)
 	struct ucred creator = { 0 };
 
 	if (local || peer)
-		return (struct channel){ hash_mix(local + 1, peer), hash_mix(peer + 1, local),
+		return (struct channel){ flow_key(peer, local), flow_key(local, peer),
 					 kind };
 	/* The ends of a socket pair have no names, but they have the same creator. */
 	size = sizeof creator;

@@ -28,6 +28,7 @@ void delay_credit(struct thread *thread, uint64_t selected, uint64_t now)
 	if (amount == 0)
 		return;
 	coz_raise(&runtime.shared->delay, thread->share);
+	coz_raise(&this_core()->share, thread->share);
 	this_core()->credited += amount;
 }
 
@@ -52,7 +53,8 @@ void delay_start(struct thread *thread, uint64_t share)
 	thread->share = share;
 	thread->wall_mark = wall_time();
 	thread->cpu_mark = thread->switches = thread->disk_transfers = 0;
-	thread->poll_blocked = 0;
+	thread->core = this_core();
+	thread->poll_blocked = thread->queued = thread->spun = 0;
 	thread->idle_noted = thread->wall_mark;
 	thread->in_call = false;
 }
@@ -101,6 +103,15 @@ static uint64_t user_id(const struct thread *thread)
 	return thread->slot - runtime.shared->threads;
 }
 
+/* While it queued for a core, the threads that ran there paid for it. */
+static void skip_queueing(struct thread *thread, uint64_t time)
+{
+	const uint64_t before = larger(thread->share, LOAD(runtime.plan->floor));
+
+	delay_skip(thread, larger(LOAD(this_core()->share), LOAD(thread->core->share)), time);
+	thread->queued += excess(time, excess(thread->share, before));
+}
+
 struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal)
 {
 	const uint64_t elapsed = excess(now, thread->wall_mark);
@@ -112,9 +123,10 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	GROW(thread->slot->ran, ran);
 	if (absence.cause != ABSENT_PREEMPTED)
 		GROW(thread->slot->blocked, absence.time);
-	/* While it queued for the core, the threads that ran there paid for it. */
 	if (absence.cause == ABSENT_PREEMPTED)
-		delay_skip(thread, LOAD(core->share), absence.time);
+		skip_queueing(thread, absence.time);
+	thread->queued = excess(thread->queued, ran);
+	thread->core = core;
 	delay_credit(thread, step_selected_time(thread, ran, now), now);
 	coz_raise(&core->share, thread->share);
 	STORE(core->user, user_id(thread));
@@ -130,6 +142,7 @@ void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
 	if (absence.cause == ABSENT_BLOCKED) {
 		thread->share += smaller(owed, absence.time);
+		thread->queued += excess(absence.time, owed);
 		coz_raise(&runtime.shared->delay, thread->share);
 	}
 }
@@ -140,6 +153,25 @@ void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
 	const uint64_t share = larger(thread->share, LOAD(runtime.plan->floor));
 
 	thread->share = larger(share, smaller(waker_share, share + blocked));
+}
+
+void delay_note_spin(struct thread *thread, uint64_t time)
+{
+	const uint64_t began = LOAD(runtime.plan->began);
+
+	/* Samples find a spin by chance, so a little is kept for the next debt. */
+	thread->spun = smaller((thread->spun_since == began ? thread->spun : 0) + time, larger(time, runtime.plan->period) * 3 / 2);
+	thread->spun_since = began;
+}
+
+static uint64_t debt_less_spinning(struct thread *thread, uint64_t now)
+{
+	const uint64_t debt = delay_debt(thread, now);
+	const uint64_t waited = thread->spun_since == LOAD(runtime.plan->began) ? smaller(thread->spun, debt) : 0;
+
+	thread->spun -= waited;
+	thread->share += waited;
+	return debt - waited;
 }
 
 uint64_t delay_debt(struct thread *thread, uint64_t now)
@@ -155,37 +187,43 @@ uint64_t delay_debt(struct thread *thread, uint64_t now)
 void delay_pay(struct thread *thread)
 {
 	const uint64_t began = thread->wall_mark;
-	uint64_t now = began, debt = delay_debt(thread, now), paused = 0;
+	uint64_t now = began, debt = debt_less_spinning(thread, now), paused = 0;
+	uint32_t signals_before = thread->signals;
 
 	if (debt == 0)
 		return;
 	while (debt && now - began < LONGEST_PAUSE) {
 		const uint64_t before = now;
+		const uint32_t signals = signals_before;
 
 		arch_relax();
 		guard_take(thread); /* shows the signal handler that the guard is still in use */
+		signals_before = thread->signals;
 		now = wall_time();
+		if (signals != thread->signals && now - before > BRIEF / 4 && now - before < LONGEST_STOP)
+			thread->signal_cost = thread->signal_cost ? (7 * thread->signal_cost + now - before) / 8 : now - before;
 		/* Time lost to anything but another profiled thread is as good as a pause. */
 		if (LOAD(this_core()->user) != user_id(thread)) {
-			delay_skip(thread, LOAD(this_core()->share), now - before);
+			skip_queueing(thread, now - before);
 			STORE(this_core()->user, user_id(thread));
 		} else {
-			thread->share += smaller(now - before, debt);
-			paused += now - before;
+			const uint64_t paid = smaller(now - before, debt);
+
+			thread->share += paid;
+			thread->queued += now - before - paid;
+			paused += paid;
 		}
 		coz_raise(&this_core()->share, thread->share);
 		debt = delay_debt(thread, now);
 	}
 	thread->wall_mark = now;
-	thread->cpu_mark = paused < BRIEF ? thread->cpu_mark + paused :
+	thread->cpu_mark = now - began < BRIEF ? thread->cpu_mark + (now - began) :
 					    kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 	GROW(thread->slot->paused, paused);
 	this_core()->paused += paused;
 }
 
-void delay_count_stops(struct thread *thread, uint64_t pause)
+void delay_count_signals(struct thread *thread, uint64_t pause, uint64_t period)
 {
-	const uint64_t period = runtime.plan->period;
-
-	thread->share += thread->stop_cost * (pause % period) / period;
+	thread->share += thread->signal_cost * (pause % period) / period;
 }

@@ -30,14 +30,17 @@ void delay_credit(struct thread *thread, uint64_t time, uint64_t now);
 /* Skips what the waker has paid, but no more than the time blocked. */
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked);
 
+/* Spinning is waiting for a profiled thread, so debts are set off against it. */
+void delay_note_spin(struct thread *thread, uint64_t time);
+
 uint64_t delay_debt(struct thread *thread, uint64_t now);
 
 /* Pauses until the debt is paid. Call it straight after accounting. */
 void delay_pay(struct thread *thread);
 
-/* A pause in the handler brings the next signal nearer, and under a debugger each
- * signal is a stop that the program would not have had. Counts those as paid. */
-void delay_count_stops(struct thread *thread, uint64_t pause);
+/* A pause in the handler brings the next signal nearer, so the program takes more
+ * of them than in a baseline. Counts their cost as paid. */
+void delay_count_signals(struct thread *thread, uint64_t pause, uint64_t period);
 
 /* False means that there is surely nothing to pay. Needs no guard. */
 static inline bool delay_may_be_owed(const struct thread *thread)

@@ -15,12 +15,6 @@
 
 struct sigaction program_action;
 
-/* Only to itself may a thread send a signal that seems to come from elsewhere. */
-static void signal_again(const siginfo_t *info)
-{
-	SYSCALL(rt_tgsigqueueinfo, runtime.pid, SYSCALL(gettid, 0), COZ_SIGNAL, info);
-}
-
 static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 {
 	const struct sigaction action = program_action;
@@ -58,28 +52,16 @@ static void take_sample(struct thread *thread, const ucontext_t *context, uint64
 	arch_registers_from_signal(&registers, context);
 
 	const uint32_t depth = unwind(&registers, thread->frames);
-	const bool selected = stack_is_selected(thread, depth);
+	const bool spinning = stack_is_spinning(thread, depth);
+	const bool selected = !spinning && stack_is_selected(thread, depth);
 
 	record_sample(thread, depth, COZ_SAMPLE_CPU, weight);
 	step_add_sample(thread, weight, selected);
+	if (spinning)
+		delay_note_spin(thread, weight);
 	GROW(thread->slot->samples, 1);
 	core->samples++;
 	core->selected_samples += selected;
-}
-
-/* A sample that fell due during the pause would only cost time. */
-static void drop_pending_signals(void)
-{
-	const uint64_t ours = UINT64_C(1) << (COZ_SIGNAL - 1);
-	const struct timespec at_once = { 0 };
-	siginfo_t info = { 0 };
-
-	while (SYSCALL(rt_sigtimedwait, &ours, &info, &at_once, sizeof ours) == COZ_SIGNAL) {
-		if (sampler_source(&info) == SOURCE_PROGRAM) {
-			signal_again(&info);
-			return;
-		}
-	}
 }
 
 static void catch_up(struct thread *thread)
@@ -91,14 +73,18 @@ static void catch_up(struct thread *thread)
 	wait_resolve_poll(thread, 0);
 	delay_account_program(thread, wall_time(), true);
 
-	const uint64_t cpu = thread->cpu_mark;
-
-	delay_pay(thread);
-	if (thread->cpu_mark == cpu)
+	if (delay_debt(thread, thread->wall_mark) == 0)
 		return;
-	sampler_skip_pause(thread, thread->cpu_mark - cpu);
-	delay_count_stops(thread, thread->cpu_mark - cpu);
-	drop_pending_signals();
+
+	const uint64_t cpu = thread->cpu_mark, ours = UINT64_C(1) << (COZ_SIGNAL - 1);
+	const struct sampler before = thread->sampler;
+
+	/* Signals that fall due now cost nothing, as they are part of the pause. */
+	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, 0, sizeof ours);
+	delay_pay(thread);
+	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, 0, sizeof ours);
+	delay_count_signals(thread, thread->cpu_mark - cpu, sampler_period(thread));
+	sampler_skip_pause(thread, &before, thread->cpu_mark - cpu);
 }
 
 static void sample(struct thread *thread, enum signal_source source, const ucontext_t *context)
@@ -106,6 +92,7 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 	const uint64_t weight = sampler_weigh(thread, source, arch_returns_from_syscall(context));
 
 	/* A sample that falls in a pause is dropped, with its weight. */
+	thread->signals++;
 	if (guard_is_held(thread) || !LOAD(runtime.plan->sampling))
 		return;
 	guard_take(thread);

@@ -17,6 +17,16 @@ void record_sample(const struct thread *thread, uint32_t depth, enum coz_sample_
 	atomic_store_explicit(&ring->words[at % COZ_RING_WORDS], ~at, memory_order_release);
 }
 
+bool stack_is_spinning(const struct thread *thread, uint32_t depth)
+{
+	const uint64_t count = depth ? runtime.plan->spin_count : 0;
+
+	for (uint64_t i = 0; i < count; i++)
+		if (runtime.plan->spins[i] == thread->frames[0])
+			return true;
+	return false;
+}
+
 bool stack_is_selected(const struct thread *thread, uint32_t depth)
 {
 	const struct coz_plan *plan = runtime.plan;

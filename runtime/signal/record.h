@@ -4,9 +4,10 @@
 
 #include "runtime/signal/state.h"
 
-/* Both of these take the stack from the thread's `frames`. */
+/* All of these take the stack from the thread's `frames`. */
 void record_sample(const struct thread *thread, uint32_t depth, enum coz_sample_kind kind,
 		   uint64_t weight);
+bool stack_is_spinning(const struct thread *thread, uint32_t depth);
 bool stack_is_selected(const struct thread *thread, uint32_t depth);
 
 /* Puts the caller's stack in the thread's `frames`, and returns its depth. */

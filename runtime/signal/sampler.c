@@ -65,13 +65,18 @@ enum signal_source sampler_source(const siginfo_t *info)
 	return SOURCE_PROGRAM;
 }
 
+static bool has_perf(const struct thread *thread)
+{
+	return LOAD(thread->slot->perf_tid) == LOAD(thread->slot->tid);
+}
+
 static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_syscall)
 {
 	struct sampler *sampler = &thread->sampler;
 	const uint64_t ran = excess(cpu, sampler->cpu_at_timer);
 	const uint64_t system = system_time();
 	const uint64_t in_kernel = smaller(excess(system, sampler->system_at_timer), 2 * ran);
-	const bool alone = LOAD(thread->slot->perf_tid) != LOAD(thread->slot->tid);
+	const bool alone = !has_perf(thread);
 	const bool every_tick = sampler->interval != SLOW_INTERVAL;
 	uint64_t weight = 0;
 
@@ -105,8 +110,13 @@ uint64_t sampler_weigh(struct thread *thread, enum signal_source source, bool af
 	return smaller(excess(cpu, thread->sampler.cpu_at_return), runtime.plan->period);
 }
 
-void sampler_skip_pause(struct thread *thread, uint64_t pause)
+uint64_t sampler_period(const struct thread *thread)
 {
-	thread->sampler.cpu_at_timer += pause;
+	return larger(runtime.plan->period, has_perf(thread) ? 0 : runtime.plan->tick);
+}
+
+void sampler_skip_pause(struct thread *thread, const struct sampler *before, uint64_t pause)
+{
+	thread->sampler.cpu_at_timer = before->cpu_at_timer + pause;
 	thread->sampler.cpu_at_return = thread->cpu_mark;
 }

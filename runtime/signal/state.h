@@ -65,6 +65,11 @@ struct thread {
 	uint64_t share; /* how much of the total delay it has paid */
 	uint64_t wall_mark, cpu_mark;
 	uint64_t switches, disk_transfers;
+	struct coz_core *core; /* where it last accounted for its time */
+	volatile uint32_t signals;
+	uint64_t queued; /* time just spent waiting, for a thread that may yet claim credit */
+	uint64_t spun, spun_since; /* time in spin loops in the experiment that began then */
+	uint64_t signal_cost; /* as seen from inside pauses */
 	uint64_t stop_cost; /* of one signal under a debugger, off the CPU */
 
 	struct step *step;

@@ -196,8 +196,10 @@ static void skip_after_waking(struct thread *thread, const struct coz_stamp *sta
 {
 	const bool is_fresh = stamp && LOAD(stamp->time) + STAMP_LIFE >= since;
 	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
+	const uint64_t before = thread->share;
 
-	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay), blocked);
+	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay), blocked + thread->queued);
+	thread->queued = excess(thread->queued, excess(thread->share - before, blocked));
 	this_core()->handoffs++;
 	/* Waiting for a thread that waits for outside work is idle time too. */
 	if (idleness)
@@ -271,7 +273,7 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 	STORE(thread->slot->sleep_began, 0);
 	if (wait->timed_out && (end == WAIT_TIMEOUT || end == WAIT_SLEPT))
 		count_extension(wait, now);
-	if (wait->blocked)
+	if (wait->blocked || (thread->queued && end == WAIT_WOKEN))
 		finish_blocked(wait, end, key, now);
 	step_begin(thread, wait->site);
 	if (!thread->poll_blocked)

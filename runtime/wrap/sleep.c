@@ -2,6 +2,7 @@
 #include "runtime/signal/memory.h"
 #include "runtime/wrap/wrapper.h"
 
+#include <sched.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -53,6 +54,18 @@ WRAP_SLEEP(int, nanosleep, (const struct timespec *time, struct timespec *left),
 WRAP_SLEEP(int, thrd_sleep, (const struct timespec *time, struct timespec *left), (time, left),
 	   length_of(time))
 /* clang-format on */
+
+/* Yielding in a loop is a spin that samples cannot recognise. */
+EXPORT int sched_yield(void)
+{
+	struct wait wait = WAIT_BEGIN(0);
+	const int result = REAL(sched_yield)();
+
+	if (wait.thread)
+		delay_note_spin(wait.thread, wall_time() - wait.began);
+	wait_finish(&wait, WAIT_WOKEN, 0);
+	return result;
+}
 
 /* A sleep until a set time keeps a pace: it takes up whatever time is left, and
  * a faster line would only make it longer. */
