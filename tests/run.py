@@ -43,7 +43,7 @@ def run_system_test(test):
     test.run(result)
     problems = result.errors + result.failures
     if problems:
-        note("failed", test.id(), "".join(f"{case}\n{text}" for case, text in problems) +
+        note("failed", test.id(), "".join(f"{case}\n{text[:6000]}" for case, text in problems) +
              f"Its files are in {getattr(test, 'folder', 'no folder')}\n"
              f"To run it again: make check TESTS={test.id()}")
     elif result.skipped:

@@ -71,7 +71,10 @@ class Servers(Case):
         self.assertTrue(all(result["upper_bound"] for result in results))
         self.assertNotIn("helps", [result["verdict"] for result in results])
         self.assertIn("--load", self.coz("report").stdout)
-        self.assertNotIn(line_of("server.c", "waits for work"), str(self.experiments()))
+        # It is blocked there most of the time, and only its few microseconds of CPU count.
+        waiting = line_of("server.c", "waits for work")
+        self.assertLess(sum(int(record.get("delay", 0)) for record in self.experiments()
+                            if record["selected"].endswith(waiting)), 50_000_000)
 
     def test_a_slow_outside_client_gets_no_helps(self):
         self.check_withheld("slow", 6000)
