@@ -33,6 +33,7 @@ static const char help[] =
 	"  -o, --output FILE             append to this profile; default " DEFAULT_PROFILE "\n"
 	"  --max-slowdown FACTOR         bound what pauses may cost; default 4\n"
 	"  --sampler perf|timer          force a sampler\n"
+	"  --count-by hardware|trap      do not patch points\n"
 	"  --seed N                      repeat a sequence of choices\n"
 	"  -q, --quiet, -v, --verbose    say less, or more\n";
 

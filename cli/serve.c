@@ -4,6 +4,7 @@
 #include "cli/status_line.h"
 #include "lib/base/clock.h"
 #include "lib/base/system.h"
+#include "lib/control/edits.h"
 #include "lib/control/launch.h"
 #include "lib/profile/file.h"
 #include "lib/symbols/program.h"
@@ -42,7 +43,7 @@ static void say(struct server *server, struct error *notice)
 	error_free(notice);
 }
 
-/* KIND NAME LOCATION NUMBER ADDRESSES */
+/* KIND NAME LOCATION NUMBER ADDRESSES BYTECODE */
 static void add_point(struct options *options, char *const *words)
 {
 	struct point_request request = {
@@ -50,13 +51,15 @@ static void add_point(struct options *options, char *const *words)
 			strcmp(words[0], "end") == 0   ? COZ_POINT_END :
 							 COZ_POINT_THROUGHPUT,
 		.name = name_of(words[1]),
+		.bytecode = *words[5] ? name_of(words[5]) : NULL,
 		.breakpoint = (int)strtol(words[3], NULL, 10),
 	};
 	struct error *error = location_parse(words[2], &request.location);
 	uint64_t address;
 
-	/* GDB's *ADDRESS is one in the process, not in the file. */
-	request.has_location = !error && request.location.kind != LOCATION_ADDRESS;
+	/* GDB's *ADDRESS is one in the process, not in the file. A condition holds only
+	 * where GDB has compiled it. */
+	request.has_location = !error && !request.bytecode && request.location.kind != LOCATION_ADDRESS;
 	if (!request.has_location)
 		request.location = (struct location){ 0 };
 	error_free(error);
@@ -65,13 +68,18 @@ static void add_point(struct options *options, char *const *words)
 	PUSH(&options->points, request);
 }
 
-/* Pairs of an option and its value, and "point" with its five words. */
+/* Pairs of an option and its value, and "point" with its six words, and "occupied" with any text
+ * that holds addresses. */
 static struct error *read_settings(struct options *options, char *const *words, size_t count)
 {
 	for (size_t at = 0; at + 1 < count;) {
-		if (strcmp(words[at], "point") == 0 && at + 5 < count) {
+		if (strcmp(words[at], "point") == 0 && at + 6 < count) {
 			add_point(options, words + at + 1);
-			at += 6;
+			at += 7;
+		} else if (strcmp(words[at], "occupied") == 0) {
+			for (char *text = words[at + 1]; (text = strstr(text, "0x"));)
+				PUSH(&options->occupied, strtoull(text, &text, 16));
+			at += 2;
 		} else {
 			TRY(options_set(options, words[at], words[at + 1]));
 			at += 2;
@@ -152,7 +160,76 @@ static void end_run(struct server *server)
 		server->failure = error;
 }
 
-/* PID COMMAND SHOW-STATUS, then the settings. */
+static void add_hex(struct server *server, const uint8_t *bytes, size_t size)
+{
+	FILE *out = text_stream(&server->data);
+
+	fputc('+', out);
+	for (size_t i = 0; i < size; i++)
+		fprintf(out, "%02x", bytes[i]);
+	fputc('\0', out);
+}
+
+static void add_address(struct server *server, uint64_t address)
+{
+	fprintf(text_stream(&server->data), "+0x%" PRIx64 "%c", address, 0);
+}
+
+/* write ADDRESS BYTES EXPECTED */
+static void add_edit(void *server, struct edit edit)
+{
+	add_data(server, "write");
+	add_address(server, edit.address);
+	add_hex(server, edit.bytes, edit.size);
+	add_hex(server, edit.expected, edit.expected ? COZ_BRANCH_SIZE : 0);
+}
+
+/* Adds the writes, and then: count ADDRESS COUNTER BREAKPOINT */
+static void add_edits(struct server *server, pid_t pid, bool at_prompt)
+{
+	struct controller *controller = server->controller;
+
+	processes_update(&controller->processes);
+
+	const struct process *process = processes_find(&controller->processes, pid);
+
+	if (!process)
+		return;
+	edits_list(&controller->counting.patcher, process, at_prompt, add_edit, server);
+	EACH (count, &controller->counting.gdb_counts) {
+		add_data(server, "count");
+		add_address(server, count->address);
+		add_address(server, process->counters + count->spot->counter * sizeof(struct coz_counter));
+		fprintf(text_stream(&server->data), "+%d%c", count->spot->breakpoint, 0);
+	}
+}
+
+/* PID: gives the edits that take every patch out. */
+static struct error *unpatch(struct server *server, char *const *words, size_t count)
+{
+	(void)count;
+	end_run(server);
+	patcher_disable_all(&server->controller->counting.patcher);
+	add_edits(server, (pid_t)strtol(words[0], NULL, 10), true);
+	return NULL;
+}
+
+/* BYTECODE ADDRESSES */
+static struct error *check_condition(struct server *server, char *const *words, size_t count)
+{
+	uint64_t address;
+
+	(void)server;
+	(void)count;
+	for (char *at = words[1]; (address = strtoull(at, &at, 16));) {
+		AUTO_FREE operation_list operations = { 0 };
+
+		TRY(condition_read(words[0], address, &operations));
+	}
+	return NULL;
+}
+
+/* PID COMMAND SHOW-STATUS, then the settings. Gives edits. */
 static struct error *begin(struct server *server, char *const *words, size_t count)
 {
 	AUTO(options_clear) struct options options = options_default();
@@ -169,13 +246,13 @@ static struct error *begin(struct server *server, char *const *words, size_t cou
 	server->stops_program = true;
 	server->has_resumed = false;
 	controller_expect_execution(controller);
+	add_edits(server, server->debugged, false);
 	return NULL;
 }
 
-/* Gives our pid, by which the plug-in knows our SIGSTOP. */
+/* PID: gives our own, by which the plug-in knows our SIGSTOP, and then edits. */
 static struct error *end(struct server *server, char *const *words, size_t count)
 {
-	(void)words;
 	(void)count;
 	if (!process_state(server->debugged) && server->controller->is_recording)
 		controller_finish_execution(server->controller);
@@ -186,10 +263,11 @@ static struct error *end(struct server *server, char *const *words, size_t count
 	AUTO_FREE char *pid = text_format("%#x", getpid());
 
 	add_data(server, pid);
+	add_edits(server, (pid_t)strtol(words[0], NULL, 10), true);
 	return NULL;
 }
 
-/* Gives the name, kind, mechanism and visits of each point. */
+/* Gives the name, kind, mechanism, visits and remarks of each point. */
 static struct error *list_points(struct server *server, char *const *words, size_t count)
 {
 	(void)words;
@@ -197,11 +275,15 @@ static struct error *list_points(struct server *server, char *const *words, size
 	EACH (each, &server->controller->points.list) {
 		const struct live_point *point = *each;
 		AUTO_FREE char *visits = text_format("%" PRIu64, point->visits);
+		AUTO_FREE char *failures = text_format(", %" PRIu64 " failed conditions", point->failures);
+		AUTO_FREE char *remarks = text_format("%s%s", point->failures ? failures : "",
+						      point->distorts ? "; its cost distorts the program" : "");
 
 		add_data(server, point->name);
 		add_data(server, point_kind_name(point->kind));
-		add_data(server, point->mechanism ?: "macro");
+		add_data(server, mechanism_name(point->mechanism));
 		add_data(server, visits);
+		add_data(server, remarks);
 	}
 	return NULL;
 }
@@ -218,7 +300,7 @@ static struct error *perform(struct server *server, const word_list *words)
 		{ "check-location", 3, check_location },
 		{ "launch", 1, prepare_launch },
 		{ "begin", 3, begin },
-		{ "end", 0, end },
+		{ "end", 1, end }, { "unpatch", 1, unpatch }, { "check-condition", 2, check_condition },
 		{ "points", 0, list_points },
 	};
 

@@ -139,7 +139,7 @@ static void list_locations(const struct controller *controller)
 		AUTO_FREE char *line =
 			marker->request && controller->options.verbosity > 0 ?
 				text_format("coz: %s is at %s, counted by %s", location->text,
-					    marker->place, marker_mechanism(marker)) :
+					    marker->place, mechanism_name(marker->point->mechanism)) :
 				text_format("coz: %s is at %s", location->text, marker->place);
 
 		text_print(stderr, line);

@@ -4,7 +4,8 @@
 
 #define WHERE_HELP                                                                   \
 	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n" \
-	"defaults to the newest breakpoint, which then no longer stops."
+	"defaults to the newest breakpoint, which then no longer stops. A point may have\n" \
+	"a condition, as in \"reply.c:88 if status == 200\"."
 
 static const struct step {
 	const char *name;
@@ -67,11 +68,14 @@ static const struct step {
 	  "Usage: coz report [OPTIONS] [FILE...]\n"
 	  "It takes the same options as in the shell: see \"coz report --help\"." },
 	{ "mark-find", step_mark_find, NULL },
+	{ "mark-compiled", step_mark_compiled, NULL },
 	{ "mark-name", step_mark_name, NULL },
 	{ "delete-marks", step_delete, NULL },
 	{ "run-inspect", step_run_inspect, NULL },
 	{ "run-launch", step_run_launch, NULL },
 	{ "run-started", step_run_started, NULL },
+	{ "run-begin", step_run_begin, NULL },
+	{ "run-continue", step_run_continue, NULL },
 	{ "run-end", step_run_end, NULL },
 	{ "view", step_view, NULL },
 	{ "info-show", step_info, NULL },

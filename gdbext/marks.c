@@ -1,6 +1,7 @@
 #include "gdbext/marks.h"
 
 #include "gdbext/commands.h"
+#include "gdbext/edits.h"
 #include "gdbext/helper.h"
 #include "gdbext/script.h"
 #include "gdbext/tables.h"
@@ -11,7 +12,7 @@
 static struct mark *marks;
 
 /* The captures of the steps that make a mark. */
-enum { KIND = 1, ARGUMENTS, BREAKPOINTS, INFERIOR };
+enum { KIND = 1, ARGUMENTS, BREAKPOINTS, INFERIOR, BYTECODE, TYPED };
 
 struct wish {
 	const char *kind, *name, *where;
@@ -54,19 +55,37 @@ void marks_prune(const char *breakpoints)
 	}
 }
 
-static bool refuse_condition(const struct breakpoint *breakpoint)
+static bool refuse_selective(const struct breakpoint *breakpoint)
 {
-	if (*breakpoint->condition)
-		fail("coz: breakpoint %d has a condition, which a point cannot have\n"
-		     "  Remove it with \"condition %d\".\n",
-		     breakpoint->number, breakpoint->number);
-	else if (breakpoint->is_selective)
+	if (breakpoint->is_selective)
 		fail("coz: breakpoint %d has a thread or an ignore count, but a point counts every visit\n"
-		     "  Set it without one.\n", breakpoint->number);
-	return *breakpoint->condition || breakpoint->is_selective;
+		     "  Set it without one.\n",
+		     breakpoint->number);
+	return breakpoint->is_selective;
 }
 
-bool marks_describe(const char *breakpoints, struct words *request)
+static bool needs_compiling(const char *kind, const struct breakpoint *breakpoint)
+{
+	return is_point_kind(kind) && *breakpoint->condition && breakpoint->locations;
+}
+
+/* GDB ends the command with its own reason if it cannot. */
+static void capture_bytecode(const char *location, const struct breakpoint *breakpoint)
+{
+	capture("maint agent-eval -at %s, %s", strchr("-*+", *location) ? breakpoint->place : location,
+		breakpoint->condition);
+}
+
+void marks_compile(const char *breakpoints)
+{
+	struct breakpoint breakpoint;
+
+	for (const struct mark *mark = marks; mark; mark = mark->next)
+		if (find_breakpoint(breakpoints, mark->number, &breakpoint) && needs_compiling(mark->kind, &breakpoint))
+			capture_bytecode(mark->location, &breakpoint);
+}
+
+bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_t count, struct words *request)
 {
 	struct breakpoint breakpoint;
 
@@ -78,7 +97,7 @@ bool marks_describe(const char *breakpoints, struct words *request)
 			words_add(request, mark->location);
 			continue;
 		}
-		if (refuse_condition(&breakpoint))
+		if (refuse_selective(&breakpoint))
 			return false;
 		words_add(request, "point");
 		words_add(request, mark->kind);
@@ -86,6 +105,15 @@ bool marks_describe(const char *breakpoints, struct words *request)
 		words_add(request, mark->location);
 		words_add(request, scratch_format("%d", mark->number));
 		words_add(request, breakpoint.addresses);
+		if (needs_compiling(mark->kind, &breakpoint) && count) {
+			words_add(request, *bytecodes++);
+			count--;
+		} else {
+			words_add(request, breakpoint.condition);
+		}
+		if (*breakpoint.condition && !breakpoint.locations)
+			show("The condition of \"%s\" can be compiled only once its library is loaded. It counts "
+			     "from the next \"coz run\" after that.\n", mark->name);
 	}
 	return true;
 }
@@ -238,16 +266,21 @@ static const char *location_for(const struct wish *wish, const char *typed)
 	return *wish->breakpoint.place || !is_file_and_line(typed) ? wish->breakpoint.place : typed;
 }
 
+static const char *default_name(const char *typed, const struct breakpoint *breakpoint)
+{
+	return *breakpoint->condition ? scratch_format("%s if %s", typed, breakpoint->condition) : typed;
+}
+
 static bool make_mark(const struct wish *wish, const char *typed, const struct inferior *inferior)
 {
 	const char *location = location_for(wish, typed);
 	const char *name = *wish->name			? wish->name :
-			   same(wish->kind, "progress") ? typed :
+			   same(wish->kind, "progress") ? default_name(typed, &wish->breakpoint) :
 							  "latency";
 	const bool is_doubtful =
 		wish->breakpoint.locations == 0 || (same(wish->kind, "line") && !inferior->pid);
 
-	if (is_point_kind(wish->kind) && refuse_condition(&wish->breakpoint))
+	if (is_point_kind(wish->kind) && refuse_selective(&wish->breakpoint))
 		return false;
 	if (!*location) {
 		fail("coz: GDB knows no %s at %s\n"
@@ -263,30 +296,75 @@ static bool make_mark(const struct wish *wish, const char *typed, const struct i
 	return true;
 }
 
-void step_mark_find(const struct words *input)
+/* The location without its condition. */
+static const char *bare(const char *where)
+{
+	const char *condition = strstr(where, " if ") ?: strstr(where, " if(") ?: strchr(where, '\0');
+
+	return scratch_format("%.*s", (int)(condition - where), where);
+}
+
+/* Nothing may be left changed if GDB refuses the condition, so our breakpoint is made again after. */
+static void check_condition(const struct wish *wish, const char *typed, const char *arguments)
+{
+	show("Compiling \"%s\" to run inside the program.\n", wish->breakpoint.condition);
+	if (wish->is_ours)
+		emit("delete %d", wish->breakpoint.number);
+	continue_with("mark-compiled");
+	pass_on(wish->kind);
+	pass_on(arguments);
+	capture_bytecode(typed, &wish->breakpoint);
+	pass_on(typed);
+}
+
+static void finish_mark(const struct words *input, const char *typed)
 {
 	struct wish wish = read_wish(word_at(input, KIND), word_at(input, ARGUMENTS));
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	struct words request = request_for("check-condition");
 
-	marks_prune(word_at(input, BREAKPOINTS));
 	if (!find_wished(&wish, word_at(input, BREAKPOINTS)))
 		return;
-	if (!wish.is_ours) {
+	typed = typed ?: typed_location(spare_file_text(), &wish.breakpoint);
+	if (needs_compiling(wish.kind, &wish.breakpoint) && input->count <= BYTECODE) {
+		check_condition(&wish, typed, word_at(input, ARGUMENTS));
+		return;
+	}
+	words_add(&request, word_at(input, BYTECODE));
+	words_add(&request, wish.breakpoint.addresses);
+	if (((input->count > BYTECODE && !controller_ask(&request, NULL)) || !make_mark(&wish, typed, &inferior)) &&
+	    wish.is_ours)
+		emit("delete %d", wish.breakpoint.number);
+}
+
+void step_mark_find(const struct words *input)
+{
+	struct wish wish = read_wish(word_at(input, KIND), word_at(input, ARGUMENTS));
+
+	marks_prune(word_at(input, BREAKPOINTS));
+	if (wish.is_ours) {
+		finish_mark(input, bare(wish.where));
+	} else if (find_wished(&wish, word_at(input, BREAKPOINTS))) {
 		/* Only this command tells how a breakpoint was typed. */
 		emit_quietly("save breakpoints %s", spare_file_path());
 		ask_about("mark-name", wish.kind, word_at(input, ARGUMENTS));
-	} else if (!make_mark(&wish, wish.where, &inferior)) {
-		emit("delete %d", wish.breakpoint.number);
 	}
+}
+
+void step_mark_compiled(const struct words *input)
+{
+	const struct wish wish = read_wish(word_at(input, KIND), word_at(input, ARGUMENTS));
+
+	if (wish.is_ours)
+		emit_quietly("break %s", wish.where);
+	ask_about("mark-name", wish.kind, word_at(input, ARGUMENTS));
+	pass_on(word_at(input, ARGUMENTS + 1));
+	pass_on(word_at(input, ARGUMENTS + 2));
 }
 
 void step_mark_name(const struct words *input)
 {
-	struct wish wish = read_wish(word_at(input, KIND), word_at(input, ARGUMENTS));
-	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
-
-	if (find_wished(&wish, word_at(input, BREAKPOINTS)))
-		make_mark(&wish, typed_location(spare_file_text(), &wish.breakpoint), &inferior);
+	finish_mark(input, input->count > TYPED ? input->items[TYPED] : NULL);
 }
 
 void start_delete(const struct words *input)
@@ -294,6 +372,7 @@ void start_delete(const struct words *input)
 	continue_with("delete-marks");
 	pass_on(input->items[1]);
 	capture_breakpoints();
+	capture_inferior();
 }
 
 /* Number 0 stands for all. Returns whether there was any. */
@@ -327,11 +406,22 @@ static bool give_back(int number)
 	return found;
 }
 
+/* The next run patches the points that are left again. */
+static void unpatch(int pid)
+{
+	struct words request = request_for("unpatch"), data = { 0 };
+
+	words_add(&request, scratch_format("%d", pid));
+	if (pid && controller_is_running() && controller_ask(&request, &data))
+		edits_apply(&data, 0, "");
+}
+
 void step_delete(const struct words *input)
 {
 	const struct words numbers = words_split(word_at(input, 1));
 
 	marks_prune(word_at(input, 2));
+	unpatch(read_inferior(word_at(input, 3)).pid);
 	if (numbers.count == 0 && !give_back(0))
 		show("coz has no breakpoints.\n");
 	for (size_t i = 0; i < numbers.count; i++)

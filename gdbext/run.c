@@ -1,6 +1,7 @@
 /* `coz run`: starts the program with the runtime in it, and continues it profiled. */
 #include "gdbext/commands.h"
 
+#include "gdbext/edits.h"
 #include "gdbext/helper.h"
 #include "gdbext/marks.h"
 #include "gdbext/script.h"
@@ -15,6 +16,7 @@
 
 /* The captures of each step. */
 enum { DURATION = 1, INFERIOR, BREAKPOINTS, ENVIRONMENT };
+enum { ALL_BREAKPOINTS = BREAKPOINTS + 1, FRAMES, BYTECODES };
 
 /* The commands that put the user's environment back, or NULL. */
 static char *environment_undo;
@@ -88,6 +90,7 @@ static void delete_own_breakpoints(const char *table)
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		if (numbers[i])
 			emit("delete %s", numbers[i]);
+	edits_delete_counters(table);
 }
 
 /* A page prompt would stop the program in the middle of an experiment. */
@@ -97,13 +100,23 @@ static void resume(const char *command, const char *step, const char *duration)
 	look_around(step, duration);
 }
 
+/* No patch may have a breakpoint or a stopped thread inside it. */
 static void begin(const struct words *input)
+{
+	delete_own_breakpoints(word_at(input, BREAKPOINTS));
+	look_around("run-begin", word_at(input, DURATION));
+	capture("with print address on -- maint info breakpoints");
+	capture("thread apply all -q -s frame apply all -q -s printf \"%%p \", $pc");
+	marks_compile(word_at(input, BREAKPOINTS));
+}
+
+void step_run_begin(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const char *breakpoints = word_at(input, BREAKPOINTS), *duration = word_at(input, DURATION);
-	struct words request = request_for("begin");
+	const size_t compiled = input->count > BYTECODES ? input->count - BYTECODES : 0;
+	struct words request = request_for("begin"), data = { 0 };
 
-	delete_own_breakpoints(breakpoints);
 	marks_prune(breakpoints);
 	words_add(&request, scratch_format("%d", inferior.pid));
 	words_add(&request, inferior.program);
@@ -113,8 +126,19 @@ static void begin(const struct words *input)
 		words_add(&request, "duration");
 		words_add(&request, duration);
 	}
-	if (!marks_describe(breakpoints, &request) || !controller_ask(&request, NULL))
+	words_add(&request, "occupied");
+	words_add(&request, scratch_format("%s %s", word_at(input, ALL_BREAKPOINTS), word_at(input, FRAMES)));
+	if (!marks_describe(breakpoints, input->items + input->count - compiled, compiled, &request) ||
+	    !controller_ask(&request, &data))
 		return;
+	edits_apply(&data, 0, breakpoints);
+	/* Each call makes GDB read the JIT symbols again, and so learn of the trampolines. */
+	continue_with("run-continue");
+}
+
+void step_run_continue(const struct words *input)
+{
+	(void)input;
 	/* The controller ends the run with SIGSTOP, which no program can block. */
 	emit_silent("tcatch signal SIGSTOP");
 	resume("continue", "run-end", "");
@@ -189,13 +213,15 @@ void step_run_started(const struct words *input)
 
 void step_run_end(const struct words *input)
 {
-	const struct words request = request_for("end");
-	struct words data = { 0 };
+	const int pid = read_inferior(word_at(input, INFERIOR)).pid;
+	struct words request = request_for("end"), data = { 0 };
 
 	delete_own_breakpoints(word_at(input, BREAKPOINTS));
+	words_add(&request, scratch_format("%d", pid));
 	if (!controller_ask(&request, &data))
 		return;
-	if (read_inferior(word_at(input, INFERIOR)).pid) {
+	if (pid) {
+		edits_apply(&data, 1, "");
 		emit("with language c -- set var $_coz_saved = $_siginfo.si_signo == %#x && "
 		     "$_siginfo._sifields._kill.si_pid == %s", SIGSTOP, word_at(&data, 0));
 		emit("if $_coz_saved");

@@ -17,13 +17,14 @@
 
 enum { MOST_ARGUMENTS = 48 };
 
-static int input = -1, reload = -1, spare = -1;
+static int input = -1, reload = -1, spare = -1, aside = -1;
 static char *plugin;
-static struct {
+static struct script {
 	FILE *stream;
 	char *text;
 	size_t size;
-} script;
+} script, inner;
+static FILE *current;
 
 /* A new file each time, since GDB may still be reading the old one. */
 static void publish(int descriptor, const char *text, size_t size)
@@ -47,7 +48,8 @@ bool script_open(const char *plugin_path)
 	input = memfd_create("coz-input", MFD_CLOEXEC);
 	reload = memfd_create("coz-reload", MFD_CLOEXEC);
 	spare = memfd_create("coz-spare", MFD_CLOEXEC);
-	if (input >= 0 && reload >= 0 && spare >= 0 &&
+	aside = memfd_create("coz-aside", MFD_CLOEXEC);
+	if (input >= 0 && reload >= 0 && spare >= 0 && aside >= 0 &&
 	    dup3(spare, COZ_GDB_SCRIPT_DESCRIPTOR, O_CLOEXEC) >= 0)
 		plugin = strdup(plugin_path);
 	return plugin;
@@ -124,18 +126,48 @@ const char *spare_file_text(void)
 	return take_file(spare, &size) ?: "";
 }
 
+long spare_file_append(const void *bytes, size_t size)
+{
+	const off_t end = lseek(spare, 0, SEEK_END);
+
+	return write(spare, bytes, size) == (ssize_t)size ? end : -1;
+}
+
+static void open_script(struct script *opened)
+{
+	opened->stream = open_memstream(&opened->text, &opened->size);
+	current = opened->stream;
+}
+
+static void close_script(struct script *closed, int descriptor)
+{
+	if (closed->stream)
+		fclose(closed->stream);
+	publish(descriptor, closed->text ?: "", closed->size);
+	free(closed->text);
+	*closed = (struct script){ 0 };
+	current = script.stream;
+}
+
 void script_begin(void)
 {
-	script.stream = open_memstream(&script.text, &script.size);
+	open_script(&script);
 }
 
 void script_finish(void)
 {
-	if (script.stream)
-		fclose(script.stream);
-	publish(COZ_GDB_SCRIPT_DESCRIPTOR, script.text ?: "", script.size);
-	free(script.text);
-	memset(&script, 0, sizeof script);
+	close_script(&script, COZ_GDB_SCRIPT_DESCRIPTOR);
+}
+
+void aside_begin(void)
+{
+	open_script(&inner);
+}
+
+void aside_finish(void)
+{
+	close_script(&inner, aside);
+	emit_quietly("with language c -- source /proc/self/fd/%d", aside);
 }
 
 #define FORMATTED(format)                                          \
@@ -155,8 +187,8 @@ void emit(const char *format, ...)
 	/* Neither a break nor a trailing backslash may join text to another command. */
 	for (char *at = line; (at = strpbrk(at, "\r\n"));)
 		*at = ' ';
-	if (script.stream)
-		fprintf(script.stream, "%s%s\n", line, size && line[size - 1] == '\\' ? " " : "");
+	if (current)
+		fprintf(current, "%s%s\n", line, size && line[size - 1] == '\\' ? " " : "");
 }
 
 static char *escaped(const char *text, size_t size)

@@ -39,8 +39,14 @@ void emit_command_body(const char *step);
 /* What the user typed, from the capture that such a body makes; NULL if it was too much. */
 const char *typed_arguments(const char *captured);
 
-/* A file that GDB may write, and its text afterwards. */
+/* A file that GDB may write, and its text afterwards, which empties it. */
 const char *spare_file_path(void);
 const char *spare_file_text(void);
+/* Returns where in it the bytes went, or -1. */
+long spare_file_append(const void *bytes, size_t size);
+
+/* Lines emitted between these run as C, with their output hidden. Once in a step. */
+void aside_begin(void);
+void aside_finish(void);
 
 #endif

@@ -100,14 +100,14 @@ void start_info(const struct words *input)
 }
 
 /* The words that the controller gives for each point. */
-enum { NAME, KIND, MECHANISM, VISITS, POINT_WORDS };
+enum { NAME, KIND, MECHANISM, VISITS, REMARKS, POINT_WORDS };
 
 static const char *counting(const struct words *points, size_t at)
 {
 	const char *visits = word_at(points, at + VISITS);
 
-	return scratch_format("%s, %s visit%s", word_at(points, at + MECHANISM), visits,
-			      same(visits, "1") ? "" : "s");
+	return scratch_format("%s, %s visit%s%s", word_at(points, at + MECHANISM), visits,
+			      same(visits, "1") ? "" : "s", word_at(points, at + REMARKS));
 }
 
 static void show_point(const struct mark *mark, const struct words *points, const char *breakpoints)

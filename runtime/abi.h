@@ -44,7 +44,7 @@ enum {
 	COZ_MAX_MODULES = 4096,
 	COZ_MAX_PROCESS_MODULES = 1020,
 	COZ_MAX_MACRO_POINTS = 1024,
-	COZ_MAX_COUNTERS = 32768,
+	COZ_MAX_COUNTERS = 65536,
 	COZ_MAX_NAME = 1016,
 	COZ_MAX_PATH = 4048,
 	COZ_MAX_BUILD_ID = 32,
@@ -52,6 +52,13 @@ enum {
 	COZ_MAX_SLEEP_FRAMES = 22,
 	COZ_MAX_RANGES = 16384,
 	COZ_MAX_SPINS = 1024,
+	COZ_MAX_PATCHES = 131072,
+	COZ_MAX_PATCH_SIZE = 32,
+	COZ_MAX_FIXUPS = 18,
+	COZ_MAX_CODE = 16 << 20,
+	COZ_MAX_ACTIONS = 8192,
+	COZ_MAX_OPERATIONS = 65536,
+	COZ_MAX_REFUSALS = 1024,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
 	COZ_RING_WORDS = 16384,
@@ -78,6 +85,9 @@ static inline uint64_t coz_place_address(coz_place place)
 	return place & ((UINT64_C(1) << 48) - 1);
 }
 
+/* Stands for every trampoline. */
+#define COZ_PLACE_TRAMPOLINE ((coz_place)1)
+
 struct coz_range {
 	coz_place begin, end;
 };
@@ -93,9 +103,10 @@ struct coz_module {
 };
 
 struct coz_loaded_module {
-	uint32_t module;
-	uint32_t padding;
+	uint32_t module; /* 0 once it is unloaded */
+	uint32_t arena_size;
 	uint64_t bias;
+	uint64_t arena; /* for its trampolines, within 2 GB of it; 0 if it has none */
 };
 
 enum coz_slot_state { COZ_SLOT_FREE, COZ_SLOT_CLAIMED, COZ_SLOT_READY };
@@ -111,7 +122,10 @@ struct coz_process {
 	_Atomic uint32_t modules_seen;	  /* C: the change dealt with; a futex */
 	_Atomic uint32_t module_count;	  /* R */
 	uint32_t inherited_modules;	  /* R: how many of them came with fork */
-	uint32_t padding[4];
+	_Atomic uint32_t refusal_count; /* R */
+	uint32_t padding[3];
+	uint64_t counters, jit_descriptor; /* R: their addresses, for GDB to write */
+	uint32_t refusals[COZ_MAX_REFUSALS]; /* R: patches that it could not apply */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
 };
 
@@ -190,6 +204,7 @@ enum coz_trouble {
 	COZ_TROUBLE_POINTS,
 	COZ_TROUBLE_DEPTH,
 	COZ_TROUBLE_TIMER,
+	COZ_TROUBLE_REFUSALS,
 	COZ_TROUBLES,
 };
 
@@ -224,6 +239,66 @@ struct coz_selection {
 	struct coz_range ranges[COZ_MAX_RANGES];
 };
 
+/* R: the start of an arena. Under GDB its second half holds symbols. */
+struct coz_arena {
+	uint64_t counters;    /* the address of lane 0 */
+	uint64_t lane_offset; /* from the thread pointer to the offset of the thread's lane */
+	uint64_t helper;      /* performs the action whose number is on the stack */
+	uint64_t padding[5];
+};
+
+enum coz_patch_form {
+	COZ_PATCH_JUMP,
+	COZ_PATCH_CALL, /* replaces a call, whose return address then stays as it was */
+	COZ_PATCH_TRAP,
+};
+
+/* Diverts some instructions to a trampoline, which counts and then runs them.
+ * Only `enabled` ever changes. */
+struct coz_patch {
+	_Atomic uint32_t enabled;
+	uint32_t module;
+	uint64_t address;
+	uint64_t only_image; /* if not 0, other images leave it alone */
+	uint32_t arena_offset, code_offset, code_size;
+	uint8_t form, size;
+	uint8_t needs_quiet; /* a running thread could be caught inside it */
+	uint8_t fakes_call;  /* which a shadow stack would not forgive */
+	uint32_t fixup_count;
+	/* The code is assembled as if the arena lay at the module's address 0. These
+	 * are the 32-bit distances to the module that have to make up for that. */
+	uint16_t fixups[COZ_MAX_FIXUPS];
+	uint8_t original[COZ_MAX_PATCH_SIZE];
+};
+
+/* GDB's agent bytecode, with fixed-size operations and only forward jumps. */
+enum coz_operation_code {
+	COZ_OP_END, COZ_OP_CONST, COZ_OP_REG, COZ_OP_REF, COZ_OP_EXT, COZ_OP_ZERO_EXT,
+	COZ_OP_GOTO, COZ_OP_IF_GOTO, COZ_OP_DUP, COZ_OP_POP, COZ_OP_SWAP, COZ_OP_PICK, COZ_OP_ROT,
+	COZ_OP_LOG_NOT, COZ_OP_BIT_NOT,
+	/* From here on each takes two values and leaves one. */
+	COZ_OP_ADD, COZ_OP_SUB, COZ_OP_MUL, COZ_OP_DIV_SIGNED, COZ_OP_DIV_UNSIGNED,
+	COZ_OP_REM_SIGNED, COZ_OP_REM_UNSIGNED, COZ_OP_LSH, COZ_OP_RSH_SIGNED, COZ_OP_RSH_UNSIGNED,
+	COZ_OP_BIT_AND, COZ_OP_BIT_OR, COZ_OP_BIT_XOR, COZ_OP_EQUAL, COZ_OP_LESS_SIGNED,
+	COZ_OP_LESS_UNSIGNED, COZ_OPERATION_CODES,
+};
+
+/* The general registers, in GDB's order, and then the flags. */
+enum { COZ_REGISTER_SP = 7, COZ_REGISTER_FLAGS = 16, COZ_REGISTERS };
+
+struct coz_operation {
+	uint64_t code, operand;
+};
+
+/* A visit that takes more than an increment. */
+struct coz_action {
+	uint32_t counter; /* the next one counts conditions that could not be evaluated */
+	uint32_t is_timed;
+	uint32_t first_operation, operation_count;
+	uint64_t image;                /* in which the condition's addresses hold */
+	uint64_t data_begin, data_end; /* the module's variables: always safe to read */
+};
+
 /* C writes all of this. */
 struct coz_plan {
 	/* The first word of a robust mutex: the kernel clears its owner if C is killed. */
@@ -244,6 +319,13 @@ struct coz_plan {
 	/* Instructions that have turned out to be in loops that only wait. */
 	_Atomic uint64_t spin_count;
 	coz_place spins[COZ_MAX_SPINS];
+
+	_Atomic uint32_t patch_generation; /* counts changes to what follows */
+	_Atomic uint32_t patch_count;
+	struct coz_patch patches[COZ_MAX_PATCHES];
+	struct coz_action actions[COZ_MAX_ACTIONS];
+	struct coz_operation operations[COZ_MAX_OPERATIONS];
+	uint8_t code[COZ_MAX_CODE];
 };
 
 /* A new image sends this. The answer is one byte, with the descriptors of
@@ -252,6 +334,40 @@ struct coz_hello {
 	uint32_t version;
 	char token[COZ_SESSION_PART];
 };
+
+/* Copies a patch's trampoline to `out`, fit to run in that arena. */
+static inline void coz_patch_trampoline(const struct coz_patch *patch, const uint8_t *code,
+					const struct coz_loaded_module *loaded, uint8_t *out)
+{
+	__builtin_memcpy(out, code + patch->code_offset, patch->code_size);
+	for (uint32_t i = 0; i < patch->fixup_count; i++) {
+		uint32_t distance;
+
+		__builtin_memcpy(&distance, out + patch->fixups[i], sizeof distance);
+		distance += (uint32_t)(loaded->bias - loaded->arena);
+		__builtin_memcpy(out + patch->fixups[i], &distance, sizeof distance);
+	}
+}
+
+enum { COZ_BRANCH_SIZE = 5, COZ_TRAP_BYTE = 0xcc };
+
+/* The bytes that take the place of `original`. */
+static inline void coz_patch_site(const struct coz_patch *patch, const struct coz_loaded_module *loaded,
+				  uint8_t out[static COZ_MAX_PATCH_SIZE])
+{
+	enum { CALL = 0xe8, JUMP = 0xe9, NOP = 0x90 };
+	const uint32_t distance = (uint32_t)(loaded->arena + patch->arena_offset -
+					     (loaded->bias + patch->address + COZ_BRANCH_SIZE));
+
+	if (patch->form == COZ_PATCH_TRAP) {
+		__builtin_memcpy(out, patch->original, COZ_MAX_PATCH_SIZE);
+		out[0] = COZ_TRAP_BYTE;
+		return;
+	}
+	__builtin_memset(out, NOP, COZ_MAX_PATCH_SIZE);
+	out[0] = patch->form == COZ_PATCH_CALL ? CALL : JUMP;
+	__builtin_memcpy(out + 1, &distance, sizeof distance);
+}
 
 /* Raises `*value` to at least `least`. */
 static inline void coz_raise(_Atomic uint64_t *value, uint64_t least)

@@ -40,26 +40,16 @@ EXPORT struct coz_counter *_coz_get_counter(int kind, const char *name)
 	if (!runtime.shared || !name || kind < COZ_POINT_THROUGHPUT || kind > COZ_POINT_END)
 		return &unread;
 
-	const struct thread *thread = this_thread;
-	const size_t lane = thread ? (thread->slot - runtime.shared->threads) % COZ_LANES : 0;
 	const int index = find_point(kind, name);
 
-	return index < 0 ? &unread : &runtime.shared->counters[lane][index];
+	return index < 0 ? &unread : counter_in_lane(index);
 }
 
 EXPORT void _coz_time_visit(struct coz_counter *counter)
 {
 	struct thread *thread = current_thread();
-	uint64_t time = 0;
 
-	/* The step ends here, so that what came before is credited before. */
-	wait_wake(thread, CALL_SITE(thread), 0);
-	if (thread)
-		time = thread->wall_mark - thread->share;
-	else if (runtime.shared)
-		time = wall_time() - LOAD(runtime.shared->delay);
-	counter->times += (time << 8) + 1;
-	counter->visits++;
+	wait_time_visit(thread, CALL_SITE(thread), counter);
 }
 
 EXPORT void _coz_add_delays(void)

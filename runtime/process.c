@@ -1,18 +1,39 @@
 /* The life of a profiled process: start, fork and exit. */
 #include "runtime/session.h"
+#include "runtime/signal/arena.h"
+#include "runtime/signal/handler.h"
 #include "runtime/signal/modules.h"
+#include "runtime/signal/patches.h"
 #include "runtime/thread_pool.h"
+#include "runtime/wrap/loader.h"
 #include "runtime/wrap/signals.h"
 #include "runtime/wrap/wrapper.h"
+#include "runtime/x86_64/visit.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+extern void *__libc_stack_end;
+
 void coz_runtime_ready(void);
+void __jit_debug_register_code(void);
+
+/* GDB looks for these two in the symbol table. They are hidden, so that they cannot
+ * stand in for the program's own. GDB itself links trampolines into the list. */
+struct {
+	uint32_t version, action;
+	uint64_t relevant, first;
+} __jit_debug_descriptor = { .version = 1 };
+
+__attribute__((noinline, used)) void __jit_debug_register_code(void)
+{
+	__asm__ volatile("nop");
+}
 
 /* GDB stops here; see COZ_READY_FUNCTION. */
 EXPORT __attribute__((noinline)) void coz_runtime_ready(void)
@@ -32,10 +53,13 @@ static struct coz_process *claim_process(struct coz_shared *shared)
 
 		struct coz_process *process = &shared->processes[i];
 
-		memset(process, 0, offsetof(struct coz_process, modules));
+		memset(process, 0, offsetof(struct coz_process, refusals));
 		process->pid = runtime.pid = (int)SYSCALL(getpid, 0);
 		process->is_load = runtime.is_load;
-		process->serial = process->image = ++shared->last_serial;
+		process->serial = ++shared->last_serial;
+		process->image = runtime.image = runtime.image ?: process->serial;
+		process->counters = (uintptr_t)shared->counters;
+		process->jit_descriptor = (uintptr_t)&__jit_debug_descriptor;
 		process->began = wall_time();
 		raise_limit(&shared->process_limit, i + 1);
 		return process;
@@ -50,52 +74,15 @@ static void publish_process(void)
 		COZ_SLOT_READY;
 }
 
-static int announce_module(struct dl_phdr_info *module, size_t size, void *unused)
-{
-	(void)size;
-	(void)unused;
-	for (int i = 0; i < module->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-
-		if (segment->p_type == PT_LOAD) {
-			const uintptr_t header = module->dlpi_addr + (segment->p_vaddr & -4096UL);
-
-			module_announce(module_number((const ElfW(Ehdr) *)header, module->dlpi_addr,
-						      module->dlpi_name),
-					module->dlpi_addr);
-			break;
-		}
-	}
-	return 0;
-}
-
-/* Holds the program while the controller finds its points in new modules. */
-static void wait_for_controller(void)
-{
-	struct coz_process *process = runtime.process;
-	const struct timespec interval = timespec_of(MILLISECONDS(100));
-	const uint32_t changes = process->modules_changed;
-	uint32_t seen;
-
-	runtime.shared->doorbell++;
-	SYSCALL(futex, &runtime.shared->doorbell, FUTEX_WAKE, 1);
-	while ((seen = process->modules_seen) < changes && runtime.plan->hold && controller_lives())
-		SYSCALL(futex, &process->modules_seen, FUTEX_WAIT, seen, &interval);
-}
-
-/* The parent may be gone, and its slot reused, before the child runs. */
-static THREAD_LOCAL uint64_t forking_image;
-
 static void before_fork(void)
 {
 	wait_wake(current_thread(), 1, 0);
-	forking_image = runtime.shared ? runtime.process->image : 0;
+	patches_lock();
 }
 
 static void in_forked_child(void)
 {
-	const struct coz_process *parent = runtime.process;
-
+	patches_unlock();
 	if (!runtime.shared)
 		return;
 
@@ -103,19 +90,28 @@ static void in_forked_child(void)
 	struct coz_process *process = claim_process(runtime.shared);
 
 	if (process) {
-		const uint32_t count = smaller(parent->module_count, COZ_MAX_PROCESS_MODULES);
+		const uint32_t count = smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES);
 
-		memmove(process->modules, parent->modules, count * sizeof *process->modules);
-		process->module_count = count;
-		process->modules_changed = 1;
-		process->inherited_modules = count;
-		process->image = forking_image;
+		memcpy(process->modules, runtime.modules, count * sizeof *process->modules);
+		process->module_count = process->inherited_modules = count;
+		process->modules_changed = runtime.patched_modules = 1;
 		runtime.process = process;
 		publish_process();
 	} else {
 		runtime.shared = NULL;
 	}
 	threads_restart();
+}
+
+static void learn_main_stack(void)
+{
+	struct rlimit limit = { 0 };
+
+	/* The kernel keeps other mappings at least this far from the top. */
+	if (this_thread && SYSCALL(gettid, 0) == runtime.pid && getrlimit(RLIMIT_STACK, &limit) == 0) {
+		this_thread->stack_top = larger(this_thread->stack_top, (uintptr_t)__libc_stack_end);
+		this_thread->stack_size = smaller(limit.rlim_cur, 8 << 20) / 2;
+	}
 }
 
 static void use_vdso_clock(void)
@@ -138,14 +134,16 @@ static void start_profiling(const char *session)
 	if (!runtime.process)
 		return;
 	module_learn_executable();
-	signals_install_handler();
+	signals_take(COZ_SIGNAL, handle_signal);
 	runtime.shared = shared;
-	dl_iterate_phdr(announce_module, NULL);
+	arena_use_helper(visit_prepare());
+	loader_list_modules();
 	publish_process();
-	pthread_atfork(before_fork, NULL, in_forked_child);
-	wait_for_controller();
+	pthread_atfork(before_fork, patches_unlock, in_forked_child);
+	loader_place_points();
 	coz_runtime_ready();
 	thread_adopt();
+	learn_main_stack();
 }
 
 void process_start(void)

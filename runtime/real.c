@@ -10,13 +10,22 @@ extern struct real_function first_real[] __asm__("__start_coz_real")
 extern struct real_function end_of_real[] __asm__("__stop_coz_real")
 	__attribute__((visibility("hidden")));
 
+dlsym_function *real_dlsym(void)
+{
+	static dlsym_function *found;
+
+	if (!found)
+		found = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+	return found;
+}
+
 void *real_find(struct real_function *function)
 {
 	static const char *const two_versions[] = { "pthread_cond_wait", "pthread_cond_timedwait",
 						    "pthread_cond_signal",
 						    "pthread_cond_broadcast" };
 	const int saved_errno = errno;
-	void *address = dlsym(RTLD_NEXT, function->name);
+	void *address = real_dlsym()(RTLD_NEXT, function->name);
 
 	/* glibc 2.35 answers RTLD_NEXT with the oldest version of a symbol. */
 	for (size_t i = 0; i < sizeof two_versions / sizeof *two_versions; i++)

@@ -18,6 +18,10 @@ struct real_function {
 									     real_find(&real_)); \
 	})
 
+typedef void *dlsym_function(void *handle, const char *name);
+
+/* REAL(dlsym) would need itself. */
+dlsym_function *real_dlsym(void);
 void *real_find(struct real_function *function);
 
 /* Fills in the whole table, since dlsym is not safe in a signal handler. */

@@ -98,12 +98,13 @@ static void start_clocks(struct thread *thread)
 	STORE(slot->slept, 0);
 	STORE(slot->sleep_began, 0);
 	slot->tid = (int32_t)SYSCALL(gettid, 0);
+	lane_offset = (slot - runtime.shared->threads) % COZ_LANES * sizeof runtime.shared->counters[0];
 	delay_start(thread, thread->share);
 }
 
 static void unblock_signal(struct thread *thread)
 {
-	const uint64_t ours = UINT64_C(1) << (COZ_SIGNAL - 1);
+	const uint64_t ours = runtime.signals;
 	uint64_t before = 0;
 	stack_t stack = { 0 };
 
@@ -111,14 +112,14 @@ static void unblock_signal(struct thread *thread)
 	if (!(stack.ss_flags & SS_DISABLE))
 		SYSCALL(sigaltstack, &stack, 0);
 	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, &before, sizeof ours);
-	thread->signal_blocked |= (before & ours) != 0;
+	thread->believed_blocked |= before & ours;
 }
 
 void thread_begin(struct thread *thread, uintptr_t site)
 {
 	considered = true;
 	guard_take(thread);
-	thread->stack_top = (uintptr_t)__builtin_frame_address(0);
+	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (GUARD_PAGE - 1);
 	start_clocks(thread);
 	step_begin(thread, site);
 	unblock_signal(thread);
@@ -138,7 +139,8 @@ struct thread *thread_adopt(void)
 
 	if (thread) {
 		thread->share = LOAD(runtime.shared->delay);
-		thread->signal_blocked = false;
+		thread->believed_blocked = 0;
+		thread->stack_size = 0;
 		thread_begin(thread, 1);
 		thread->cpu_mark = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 		thread->sampler.cpu_at_timer = thread->cpu_mark;

@@ -223,7 +223,7 @@ void candidates_add_sample(struct candidates *candidates, const struct sample *s
 	bool has_owner[2] = { false, false }; /* a line, a function */
 	uint32_t depth = 0;
 
-	if (sample->depth && table_get(&candidates->traps, sample->frames[0], 0)) {
+	if (sample->depth && (sample->frames[0] == COZ_PLACE_TRAMPOLINE || table_get(&candidates->traps, sample->frames[0], 0))) {
 		candidates->cpu_in_traps += sample->weight;
 		candidates->cpu += sample->weight;
 		return;

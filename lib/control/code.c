@@ -64,9 +64,20 @@ struct module *code_module(struct code_file *file)
 	return file->module;
 }
 
+const struct code_map *code_map_of(struct code_file *file)
+{
+	if (!file->map && code_module(file)) {
+		file->layout = layout_read(file->module);
+		file->map = code_map_create(file->layout);
+	}
+	return file->map;
+}
+
 void code_clear(struct code *code)
 {
 	EACH (file, &code->files) {
+		code_map_free((*file)->map);
+		layout_free((*file)->layout);
 		module_close((*file)->module);
 		free(*file);
 	}

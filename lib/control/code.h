@@ -4,6 +4,7 @@
 
 #include "lib/control/options.h"
 #include "lib/control/segment.h"
+#include "lib/x86_64/code_map.h"
 
 struct code_file {
 	uint32_t number;
@@ -12,6 +13,9 @@ struct code_file {
 	bool is_system; /* a library of the distribution's, or ours */
 	bool was_opened, was_recorded;
 	struct module *module;
+	struct layout *layout;
+	struct code_map *map;
+	uint32_t arena_used;
 	uint64_t cpu_outside; /* in samples that ended here with no frame in scope */
 	uint64_t cpu;	      /* in samples whose innermost frame is here */
 };
@@ -28,6 +32,8 @@ struct code {
 struct code_file *code_file(struct code *code, uint32_t number);
 /* NULL if the file cannot be read, or is no longer the one that was loaded. */
 struct module *code_module(struct code_file *file);
+/* Likewise. It decodes all of the code, once. */
+const struct code_map *code_map_of(struct code_file *file);
 void code_clear(struct code *code);
 
 bool code_file_in_scope(const struct code *code, const struct code_file *file);

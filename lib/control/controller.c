@@ -33,7 +33,9 @@ struct error *controller_create(bool under_gdb, struct controller **result)
 	controller->code.segment = &controller->segment;
 	controller->code.options = &controller->options;
 	controller->candidates.code = &controller->code;
-	controller->markers = (struct markers){ .processes = &controller->processes,
+	controller->counting = (struct counting){ .processes = &controller->processes, .candidates = &controller->candidates,
+		.patcher.plan = controller->segment.plan };
+	controller->markers = (struct markers){ .counting = &controller->counting,
 						.candidates = &controller->candidates,
 						.points = &controller->points };
 	controller->experiments = (struct experiments){ .segment = &controller->segment,
@@ -51,6 +53,7 @@ void controller_destroy(struct controller *controller)
 	threads_stop_sampling(&controller->threads);
 	CLEAR(&controller->threads.by_slot);
 	markers_clear(&controller->markers);
+	patcher_clear(&controller->counting.patcher);
 	points_clear(&controller->points);
 	candidates_clear(&controller->candidates);
 	code_clear(&controller->code);
@@ -86,6 +89,24 @@ static struct error *choose_sampler(struct controller *controller)
 	return NULL;
 }
 
+static void prepare_counting(struct controller *controller, const struct process *debugged)
+{
+	static const enum mechanism cheapest[] = { MECHANISM_PATCH, MECHANISM_HARDWARE, MECHANISM_TRAP };
+	struct patcher *patcher = &controller->counting.patcher;
+
+	controller->counting.cheapest = cheapest[controller->options.count_by];
+	controller->counting.debugged = debugged;
+	patcher_disable_all(patcher);
+	patcher->occupied.count = 0;
+	if (!debugged)
+		return;
+	/* In the wrong module an address is far out of range, which does no harm. */
+	EACH (address, &controller->options.occupied)
+		EACH (loaded, &debugged->modules)
+			if (*address - loaded->bias <= UINT32_MAX)
+				PUSH(&patcher->occupied, coz_place_make(loaded->module, *address - loaded->bias));
+}
+
 static struct error *set_markers(struct controller *controller, pid_t debugged)
 {
 	processes_update(&controller->processes);
@@ -97,9 +118,11 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 	if (debugged && !process)
 		return error_advise(error_new("process %d has not loaded coz's runtime", debugged),
 				    "Kill it, and let `coz run` start it.");
-	markers_create(&controller->markers, &controller->options, process);
+	prepare_counting(controller, process);
+	TRY(markers_create(&controller->markers, &controller->options, process));
 	EACH (each, &controller->processes.list)
 		TRY(markers_apply(&controller->markers, *each));
+	controller->counting.debugged = NULL;
 	controller->locations_checked = process;
 	if (!process)
 		return NULL;
@@ -378,7 +401,7 @@ struct error *controller_poll(struct controller *controller)
 	TRY(greet_processes(controller));
 	if (clock_now() >= controller->next_sweep) {
 		processes_sweep(&controller->processes);
-		markers_sweep(&controller->markers);
+		counting_sweep(&controller->counting);
 		controller->next_sweep = next;
 	}
 	if (controller->is_recording) {

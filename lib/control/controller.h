@@ -17,6 +17,7 @@ struct controller {
 	struct candidates candidates;
 	struct rings rings;
 	struct points points;
+	struct counting counting;
 	struct markers markers;
 	struct experiments experiments;
 	struct recorder recorder;

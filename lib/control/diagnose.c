@@ -219,14 +219,52 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 
 static void warn_of_costly_points(struct controller *controller)
 {
+	/* GDB's time is not the program's, so no sample shows it. It is at least this. */
+	const double gdb_visit = 100.0 * MICROSECOND;
+	const double elapsed = (double)(clock_now() - controller->experiments.began);
 	const struct candidates *candidates = &controller->candidates;
+	struct live_point *worst = NULL;
 
-	if (candidates->cpu_in_traps * 20 > candidates->cpu)
-		record_warning(
-			&controller->recorder, "costly-point",
-			"Counting visits took %.0f%% of the CPU time, which distorts the program.\n"
-			"Choose a point that is passed less often, or use COZ_PROGRESS.",
-			100 * (double)candidates->cpu_in_traps / (double)candidates->cpu);
+	EACH (each, &controller->points.list) {
+		struct live_point *point = *each;
+
+		point->distorts = false;
+		if (point->is_wanted && point->run_visits &&
+		    (!worst || point->mechanism > worst->mechanism ||
+		     (point->mechanism == worst->mechanism && point->run_visits > worst->run_visits)))
+			worst = point;
+	}
+	if (!worst)
+		return;
+
+	const double share = worst->mechanism == MECHANISM_GDB ?
+				     gdb_visit * (double)worst->run_visits / elapsed :
+				     (double)candidates->cpu_in_traps / (double)(candidates->cpu + 1);
+
+	worst->distorts = share > 0.05 && worst->run_visits > FEWEST_VISITS;
+	if (worst->distorts)
+		record_warning(&controller->recorder, "costly-point",
+			       "Counting %s by %s takes %.0f%% of the time or more, which distorts the program.\n"
+			       "Choose a line nearby, or a point that is passed less often.",
+			       worst->name, mechanism_name(worst->mechanism), 100 * share);
+}
+
+static void warn_of_conditions(struct controller *controller)
+{
+	EACH (each, &controller->points.list) {
+		struct live_point *point = *each;
+		const uint64_t before = point->failures;
+
+		point->failures = 0;
+		EACH (counter, &point->failure_counters)
+			point->failures += points_read_counter(&controller->points, *counter);
+		if (point->failures > before)
+			record_warning(&controller->recorder, "condition-failed",
+				       "The condition of %s met a bad pointer or a division by zero %s time%s, "
+				       "and those visits were not counted.\nGuard it, as in: p && p->status == 200",
+				       point->name, count_format(point->failures - before).text,
+				       plural(point->failures - before));
+	}
 }
 
 static void warn_of_limits(struct controller *controller)
@@ -250,6 +288,7 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_DEPTH] = { "limit-depth",
 					"Some stacks were over %d frames deep; their outer callers were not credited.",
 					COZ_MAX_FRAMES },
+		[COZ_TROUBLE_REFUSALS] = { "limit-refusals", "More than %d patches could not be applied; the rest of those points were not counted.", COZ_MAX_REFUSALS },
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
@@ -313,6 +352,7 @@ void controller_diagnose(struct controller *controller)
 	warn_of_scope(controller);
 	warn_of_too_little(controller, visits);
 	warn_of_costly_points(controller);
+	warn_of_conditions(controller);
 	warn_of_depth(controller);
 	warn_of_limits(controller);
 }

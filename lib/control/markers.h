@@ -3,22 +3,7 @@
 #ifndef COZ_MARKERS_H
 #define COZ_MARKERS_H
 
-#include "lib/control/candidates.h"
-#include "lib/control/points.h"
-#include "lib/control/processes.h"
-
-/* One address of a point. */
-struct spot {
-	struct code_file *file;
-	uint64_t address;
-};
-
-/* A hardware breakpoint on one thread and its later offspring. */
-struct watch {
-	int event;
-	struct spot spot;
-	uint64_t process, image, opened;
-};
+#include "lib/control/counting.h"
 
 struct marker {
 	const struct point_request *request; /* NULL for code to test */
@@ -27,30 +12,25 @@ struct marker {
 	const char *place;     /* the line really chosen, or the function */
 	struct live_point *point;
 	struct tally *tally;
-	VECTOR(struct spot) spots;
-	VECTOR(struct watch) watches;
 };
 
 /* Set the pointers and zero the rest. */
 struct markers {
-	struct processes *processes;
+	struct counting *counting;
 	struct candidates *candidates;
 	struct points *points;
 	VECTOR(struct marker) list;
 };
 
 /* `debugged` is the process in which GDB's addresses hold, or NULL. */
-void markers_create(struct markers *markers, const struct options *options,
+MUST_CHECK struct error *markers_create(struct markers *markers, const struct options *options,
 		    const struct process *debugged);
 /* Looks in the process's modules, and starts counting there. */
 MUST_CHECK struct error *markers_apply(struct markers *markers, struct process *process);
 /* Fails for a location that neither this process nor anything it may load can have. */
 MUST_CHECK struct error *markers_check(struct markers *markers, const struct process *process);
-/* Frees what counted in processes that have ended. */
-void markers_sweep(struct markers *markers);
 void markers_clear(struct markers *markers);
 
-const char *marker_mechanism(const struct marker *marker);
 /* Whether the process may yet load a library or start a program. */
 bool process_may_load_more(struct code *code, const struct process *process);
 

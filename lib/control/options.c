@@ -25,6 +25,7 @@ const struct option run_option_table[] = {
 	{ "duration", required_argument, NULL, 0 },
 	{ "until-settled", no_argument, NULL, 0 },
 	{ "sampler", required_argument, NULL, 0 },
+	{ "count-by", required_argument, NULL, 0 },
 	{ "seed", required_argument, NULL, 0 },
 	{ "output", required_argument, NULL, 'o' },
 	{ "quiet", no_argument, NULL, 'q' },
@@ -72,6 +73,9 @@ static struct error *add_point(struct options *options, enum coz_point_kind kind
 	const char *name_end = find_name_end(text);
 	struct point_request request = { .kind = kind, .has_location = true };
 
+	if (strstr(text, " if "))
+		return error_advise(error_new("a condition needs GDB to compile it"),
+				    "Start `coz gdb`, and type: coz progress %s", text);
 	TRY(location_parse(name_end ? name_end + 1 : text, &request.location));
 	if (name_end)
 		request.name = name_of_part(text, name_end - text);
@@ -123,17 +127,23 @@ static struct error *set_max_slowdown(struct options *options, const char *text)
 	return NULL;
 }
 
-static struct error *set_sampler(struct options *options, const char *text)
+static struct error *set_method(struct options *options, const char *name, const char *text)
 {
-	static const char *const names[] = { "auto", "perf", "timer" };
+	static const char *const samplers[] = { "auto", "perf", "timer" };
+	static const char *const counters[] = { "patch", "hardware", "trap" };
+	const bool is_sampler = strcmp(name, "sampler") == 0;
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (strcmp(text, names[i]) == 0) {
+	for (size_t i = 0; i < COUNT_OF(samplers); i++) {
+		if (strcmp(text, (is_sampler ? samplers : counters)[i]) != 0)
+			continue;
+		if (is_sampler)
 			options->sampler = i;
-			return NULL;
-		}
+		else
+			options->count_by = i;
+		return NULL;
 	}
-	return error_advise(error_new("there is no sampler \"%s\"", text), "Choose perf or timer.");
+	return error_advise(error_new("%s cannot be \"%s\"", name, text),
+			    is_sampler ? "Choose perf or timer." : "Choose patch, hardware or trap.");
 }
 
 static struct error *set_duration(struct options *options, const char *text)
@@ -192,8 +202,8 @@ static struct error *set_value(struct options *options, const char *name, const 
 		return duration_parse(value, &options->wait);
 	if (IS("duration"))
 		return set_duration(options, value);
-	if (IS("sampler"))
-		return set_sampler(options, value);
+	if (IS("sampler") || IS("count-by"))
+		return set_method(options, name, value);
 	if (IS("seed"))
 		return set_seed(options, value);
 	if (IS("binary-scope") || IS("source-scope"))
@@ -249,4 +259,5 @@ void options_clear(struct options *options)
 	CLEAR(&options->binary_scope);
 	CLEAR(&options->source_scope);
 	CLEAR(&options->fixed);
+	CLEAR(&options->occupied);
 }

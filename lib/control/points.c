@@ -39,11 +39,14 @@ static void take_in_macros(struct points *points)
 
 		const struct coz_macro_point copy = *shared;
 
-		if (copy.kind >= COZ_POINT_THROUGHPUT && copy.kind <= COZ_POINT_END)
-			PUSH(&points_tally(points, name_of_part(copy.name, sizeof copy.name),
-					   copy.kind, &point)
-				      ->counters,
-			     points->macros_known);
+		if (copy.kind < COZ_POINT_THROUGHPUT || copy.kind > COZ_POINT_END)
+			continue;
+
+		struct tally *tally = points_tally(points, name_of_part(copy.name, sizeof copy.name), copy.kind, &point);
+
+		PUSH(&tally->counters, points->macros_known);
+		point->has_macro = true;
+		point->mechanism = MAX(point->mechanism, MECHANISM_MACRO);
 	}
 }
 
@@ -123,6 +126,22 @@ void points_read(struct points *points, uint64_t now, bool recording)
 	}
 }
 
+uint64_t points_read_counter(const struct points *points, uint32_t index)
+{
+	uint64_t count = 0;
+
+	for (int lane = 0; lane < COZ_LANES; lane++)
+		count += points->segment->shared->counters[lane][index].visits;
+	return count;
+}
+
+const char *mechanism_name(enum mechanism mechanism)
+{
+	static const char *const names[] = { "pending", "macro", "patch", "hardware breakpoint", "trap", "GDB breakpoint" };
+
+	return names[mechanism];
+}
+
 bool point_is_active(const struct live_point *point, uint64_t now)
 {
 	return point->is_wanted && point->gap > 0 &&
@@ -153,6 +172,7 @@ void points_clear(struct points *points)
 		CLEAR(&(*point)->arrivals.events);
 		CLEAR(&(*point)->departures.counters);
 		CLEAR(&(*point)->departures.events);
+		CLEAR(&(*point)->failure_counters);
 		free(*point);
 	}
 	CLEAR(&points->list);

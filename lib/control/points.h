@@ -12,6 +12,18 @@ struct tally {
 	uint64_t retired;	   /* counted by what has since been removed */
 };
 
+/* How a point is counted, cheapest first. */
+enum mechanism {
+	MECHANISM_PENDING,
+	MECHANISM_MACRO,
+	MECHANISM_PATCH,
+	MECHANISM_HARDWARE,
+	MECHANISM_TRAP,
+	MECHANISM_GDB,
+};
+
+const char *mechanism_name(enum mechanism mechanism);
+
 struct point_reading {
 	uint64_t arrivals, departures; /* a throughput point has only arrivals */
 	uint64_t times;		       /* of departures, less those of arrivals; 56 bits */
@@ -23,7 +35,10 @@ struct live_point {
 	const char *name;
 	enum point_kind kind;
 	const char *place;     /* FILE:LINE, if it was set by location */
-	const char *mechanism; /* NULL for a macro */
+	enum mechanism mechanism; /* the dearest that any of its addresses needs */
+	bool has_macro, distorts;
+	VECTOR(uint32_t) failure_counters; /* of conditions that could not be evaluated */
+	uint64_t failures;
 	bool is_wanted;	       /* false once GDB has taken its breakpoint back */
 	struct tally arrivals, departures;
 
@@ -47,6 +62,8 @@ struct tally *points_tally(struct points *points, const char *name, enum coz_poi
 
 /* Reads every count, and takes in new macros. Visits add up only while `recording`. */
 void points_read(struct points *points, uint64_t now, bool recording);
+
+uint64_t points_read_counter(const struct points *points, uint32_t index);
 
 bool point_is_active(const struct live_point *point, uint64_t now);
 /* The mean number of requests in flight between `at_start` and `now`, in virtual time. */

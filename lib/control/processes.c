@@ -7,6 +7,13 @@
 #include <errno.h>
 #include <sys/param.h>
 
+static void free_process(struct process *process)
+{
+	CLEAR(&process->modules);
+	CLEAR(&process->refusals);
+	free(process);
+}
+
 static void retire(struct processes *processes, size_t index)
 {
 	struct coz_shared *shared = processes->segment->shared;
@@ -23,8 +30,7 @@ static void retire(struct processes *processes, size_t index)
 	shared->process_states[process->slot] = COZ_SLOT_FREE;
 	processes->by_slot[process->slot] = NULL;
 	processes->list.items[index] = processes->list.items[--processes->list.count];
-	CLEAR(&process->modules);
-	free(process);
+	free_process(process);
 }
 
 static void admit(struct processes *processes, uint32_t slot)
@@ -37,7 +43,7 @@ static void admit(struct processes *processes, uint32_t slot)
 				     .serial = shared->serial,
 				     .image = shared->image,
 				     .began = shared->began,
-				     .is_load = shared->is_load,
+				     .is_load = shared->is_load, .counters = shared->counters, .jit_descriptor = shared->jit_descriptor,
 				     .inherited_modules = shared->inherited_modules };
 	PUSH(&processes->list, process);
 	processes->by_slot[slot] = process;
@@ -58,7 +64,7 @@ static void read_modules(const struct segment *segment, struct process *process)
 {
 	const struct coz_process *shared = &segment->shared->processes[process->slot];
 	const uint32_t changes = shared->modules_changed;
-	const uint32_t count = shared->module_count;
+	const uint32_t count = shared->module_count, refusals = shared->refusal_count;
 
 	if (changes == process->modules_changed)
 		return;
@@ -67,6 +73,8 @@ static void read_modules(const struct segment *segment, struct process *process)
 	process->is_held = true;
 	for (uint32_t i = 0; i < MIN(count, COZ_MAX_PROCESS_MODULES); i++)
 		PUSH(&process->modules, shared->modules[i]);
+	for (size_t i = process->refusals.count; i < MIN(refusals, COZ_MAX_REFUSALS); i++)
+		PUSH(&process->refusals, shared->refusals[i]);
 }
 
 bool processes_update(struct processes *processes)
@@ -111,10 +119,8 @@ void processes_sweep(struct processes *processes)
 
 void processes_clear(struct processes *processes)
 {
-	EACH (process, &processes->list) {
-		CLEAR(&(*process)->modules);
-		free(*process);
-	}
+	EACH (process, &processes->list)
+		free_process(*process);
 	CLEAR(&processes->list);
 }
 

@@ -11,6 +11,9 @@ struct process {
 	uint64_t serial, image, began;
 	bool is_load;
 	VECTOR(struct coz_loaded_module) modules;
+	VECTOR(uint32_t) refusals;
+	size_t refusals_checked;
+	uint64_t counters, jit_descriptor;
 	uint32_t inherited_modules;
 	uint32_t modules_changed;
 	bool is_held; /* it has news, and may be waiting for processes_release() */

@@ -2,6 +2,7 @@
 #ifndef COZ_SYMBOLS_INTERNAL_H
 #define COZ_SYMBOLS_INTERNAL_H
 
+#include "lib/base/table.h"
 #include "lib/symbols/module.h"
 
 #include <elfutils/libdwfl.h>
@@ -47,6 +48,13 @@ struct unit_span {
 	size_t unit;
 };
 
+struct index_entry {
+	struct unit *unit; /* NULL for a symbol */
+	int index;
+};
+
+typedef VECTOR(struct index_entry) index_list;
+
 struct module {
 	const char *path, *build_id;
 	Dwfl *session;
@@ -56,14 +64,13 @@ struct module {
 	VECTOR(struct symbol) symbols;
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_span) unit_spans;
+	/* By the last word of a function's name; see search.c. Values are index_lists. */
+	struct table scopes_by_word, symbols_by_word;
 };
 
-/* `items` are sorted, and each opens with an address. Returns how many lie at or
- * before `address`. */
-size_t count_up_to(const void *items, size_t count, size_t size, uint64_t address);
-#define COUNT_UP_TO(vector, address) \
-	count_up_to((vector)->items, (vector)->count, sizeof *(vector)->items, address)
-int compare_addresses(const void *a, const void *b);
+/* The part of the file that segment `index` loads; NULL if there is none. */
+const uint8_t *module_segment(const struct module *module, size_t index, GElf_Phdr *segment);
+size_t module_segment_count(const struct module *module);
 
 void module_list_units(struct module *module);
 struct unit *module_unit_at(struct module *module, uint64_t address);

@@ -102,3 +102,13 @@ bool function_name_matches(const char *name, const char *typed)
 	}
 	return true;
 }
+
+const char *function_name_word(const char *name)
+{
+	const char *word = name;
+
+	for (const char *at = name; *at; at = *at == '<' ? skip_decoration(at) : at + 1)
+		if (starts_with(at, "::"))
+			word = at + 2;
+	return name_of_part(word, strcspn(word, "<["));
+}

@@ -67,6 +67,12 @@ struct error *module_open(const char *path, struct module **result)
 	return NULL;
 }
 
+static void free_index_list(void *list)
+{
+	free_at(list);
+	free(list);
+}
+
 void module_close(struct module *module)
 {
 	if (!module)
@@ -76,6 +82,8 @@ void module_close(struct module *module)
 	CLEAR(&module->units);
 	CLEAR(&module->unit_spans);
 	CLEAR(&module->symbols);
+	table_clear(&module->scopes_by_word, free_index_list);
+	table_clear(&module->symbols_by_word, free_index_list);
 	dwfl_end(module->session);
 	free(module);
 }
@@ -229,8 +237,7 @@ bool module_needs_own_libraries(struct module *module)
 	return false;
 }
 
-/* The part of the file that segment `index` loads; NULL if there is none. */
-static const uint8_t *segment_bytes(const struct module *module, size_t index, GElf_Phdr *segment)
+const uint8_t *module_segment(const struct module *module, size_t index, GElf_Phdr *segment)
 {
 	size_t size;
 	const char *file = elf_rawfile(module->elf, &size);
@@ -242,7 +249,7 @@ static const uint8_t *segment_bytes(const struct module *module, size_t index, G
 	return (const uint8_t *)file + segment->p_offset;
 }
 
-static size_t segment_count(const struct module *module)
+size_t module_segment_count(const struct module *module)
 {
 	size_t count;
 
@@ -254,8 +261,8 @@ bool module_uses_macros(struct module *module)
 	static const char looked_up[] = "_coz_get_counter";
 	GElf_Phdr segment;
 
-	for (size_t i = 0; i < segment_count(module); i++) {
-		const uint8_t *bytes = segment_bytes(module, i, &segment);
+	for (size_t i = 0; i < module_segment_count(module); i++) {
+		const uint8_t *bytes = module_segment(module, i, &segment);
 
 		if (bytes && memmem(bytes, segment.p_filesz, looked_up, sizeof looked_up - 1))
 			return true;
@@ -267,8 +274,8 @@ struct code_bytes module_code_at(struct module *module, uint64_t address)
 {
 	GElf_Phdr segment;
 
-	for (size_t i = 0; i < segment_count(module); i++) {
-		const uint8_t *bytes = segment_bytes(module, i, &segment);
+	for (size_t i = 0; i < module_segment_count(module); i++) {
+		const uint8_t *bytes = module_segment(module, i, &segment);
 
 		if (bytes && (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz)
 			return (struct code_bytes){ bytes, segment.p_vaddr, segment.p_filesz };

@@ -25,6 +25,13 @@ struct code_bytes {
 	size_t size;
 };
 
+/* `items` are sorted, and each opens with an address. Returns how many lie at or
+ * before `address`. */
+size_t count_up_to(const void *items, size_t count, size_t size, uint64_t address);
+#define COUNT_UP_TO(vector, address) \
+	count_up_to((vector)->items, (vector)->count, sizeof *(vector)->items, address)
+int compare_addresses(const void *a, const void *b);
+
 struct symbol {
 	struct span span;
 	const char *raw_name; /* not a name: it lives as long as the module */

@@ -144,16 +144,35 @@ static void search_line(struct search *search, struct module *module)
 	search->matches.count = kept;
 }
 
-static bool is_wanted_function(struct search *search, const struct function *function)
+static bool is_wanted_function(const struct search *search, const struct function *function)
 {
 	const struct location *wanted = &search->location;
 
-	if (function_name_matches(function->name, wanted->function))
-		return !wanted->file ||
-		       (function->file && path_ends_with(function->file, wanted->file));
-	if (!search->found && !search->matches.count)
-		suggestions_offer(&search->suggestions, function->name);
-	return false;
+	return function_name_matches(function->name, wanted->function) &&
+	       (!wanted->file || (function->file && path_ends_with(function->file, wanted->file)));
+}
+
+static void index_add(struct table *index, const char *word, struct index_entry entry)
+{
+	index_list *list = table_get(index, KEY(word), 0);
+
+	if (!list)
+		table_put(index, KEY(word), 0, list = NEW(index_list));
+	PUSH(list, entry);
+}
+
+static const index_list *index_find(const struct table *index, const char *typed)
+{
+	static const index_list none;
+
+	return table_get(index, KEY(function_name_word(typed)), 0) ?: &none;
+}
+
+static void suggest_from(struct search *search, const struct table *index)
+{
+	for (size_t i = 0; i < index->capacity && !search->found && !search->matches.count; i++)
+		if (index->entries[i].value)
+			suggestions_offer(&search->suggestions, (const char *)index->entries[i].first);
 }
 
 /* GCC may split the body off a function, and inline it back or jump to it. The
@@ -175,25 +194,32 @@ static bool continues_same_call(struct module *module, struct unit *unit, int in
 	       scope->call_line == function->line;
 }
 
-static void search_scopes(struct search *search, struct module *module)
+static void index_scopes(struct module *module)
 {
 	EACH (unit, &module->units) {
 		unit_read_scopes(unit);
-		for (int i = 0; i < (int)unit->scopes.count; i++) {
-			const struct scope *scope = &unit->scopes.items[i];
-
-			if (scope->kind == SCOPE_BLOCK)
-				continue;
-
-			const struct function *function = unit_function(unit, i);
-
-			if (is_wanted_function(search, function) &&
-			    !continues_same_call(module, unit, i))
-				add_match(search, scope->entry,
-					  (struct source_frame){ function->file, function->line,
-								 *function });
-		}
+		for (int i = 0; i < (int)unit->scopes.count; i++)
+			if (unit->scopes.items[i].kind != SCOPE_BLOCK)
+				index_add(&module->scopes_by_word, function_name_word(unit_function(unit, i)->name),
+					  (struct index_entry){ unit, i });
 	}
+}
+
+static void search_scopes(struct search *search, struct module *module)
+{
+	if (module->scopes_by_word.count == 0)
+		index_scopes(module);
+
+	const index_list *found = index_find(&module->scopes_by_word, search->location.function);
+
+	EACH (entry, found) {
+		const struct function *function = unit_function(entry->unit, entry->index);
+
+		if (is_wanted_function(search, function) && !continues_same_call(module, entry->unit, entry->index))
+			add_match(search, entry->unit->scopes.items[entry->index].entry,
+				  (struct source_frame){ function->file, function->line, *function });
+	}
+	suggest_from(search, &module->scopes_by_word);
 }
 
 static void add_address(struct search *search, struct module *module, uint64_t address,
@@ -211,18 +237,28 @@ static void add_address(struct search *search, struct module *module, uint64_t a
 
 static void search_symbols(struct search *search, struct module *module, bool symbols_only)
 {
+	const char *typed = search->location.function;
 	size_t count;
 	const struct symbol *symbols = module_symbols(module, &count);
 
-	for (size_t i = 0; i < count; i++) {
-		const char *raw_name = symbols[i].raw_name;
-		const struct function function = { .name = readable_name(raw_name) };
+	if (module->symbols_by_word.count == 0)
+		for (int i = 0; i < (int)count; i++)
+			index_add(&module->symbols_by_word, function_name_word(readable_name(symbols[i].raw_name)),
+				  (struct index_entry){ NULL, i });
 
-		if (strcmp(raw_name, search->location.function) == 0 ||
-		    (is_wanted_function(search, &function) && !strstr(raw_name, ".cold") &&
-		     !strstr(raw_name, ".part.")))
-			add_address(search, module, symbols[i].span.begin, symbols_only);
+	/* A mangled name, or one with a suffix, is found under its readable form. */
+	const index_list *found = index_find(&module->symbols_by_word, readable_name(typed));
+
+	EACH (entry, found) {
+		const struct symbol *symbol = &symbols[entry->index];
+		const struct function function = { .name = readable_name(symbol->raw_name) };
+
+		if (strcmp(symbol->raw_name, typed) == 0 ||
+		    (is_wanted_function(search, &function) && !strstr(symbol->raw_name, ".cold") &&
+		     !strstr(symbol->raw_name, ".part.")))
+			add_address(search, module, symbol->span.begin, symbols_only);
 	}
+	suggest_from(search, &module->symbols_by_word);
 }
 
 void search_module(struct search *search, struct module *module, bool symbols_only)
@@ -232,7 +268,7 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 
 	search->matches.count = 0;
 	search->saw_debug_info |= has_debug_info;
-	search->suggestions.wanted = location->function ?: path_base(location->file ?: "");
+	search->suggestions.wanted = location->function ? function_name_word(location->function) : path_base(location->file ?: "");
 	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address).size)
 		add_address(search, module, location->address, symbols_only);
 	if (location->line && location->file && has_debug_info)

@@ -1,6 +1,7 @@
 #include "runtime/signal/handler.h"
 
 #include "runtime/signal/delay.h"
+#include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/steps.h"
@@ -13,20 +14,21 @@
  * program may have left it by longjmp. */
 #define LONGEST_CALL MILLISECONDS(20)
 
-struct sigaction program_action;
+struct sigaction program_actions[NSIG];
 
 static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 {
-	const struct sigaction action = program_action;
+	const struct sigaction action = program_actions[number];
 	sigset_t mask;
 
 	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
 		return;
 	if (action.sa_flags & SA_RESETHAND)
-		program_action.sa_handler = SIG_DFL;
+		program_actions[number].sa_handler = SIG_DFL;
 	sigorset(&mask, &context->uc_sigmask, &action.sa_mask);
 	if (!(action.sa_flags & SA_NODEFER))
 		sigaddset(&mask, number);
+	mask.__val[0] &= ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
 	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, 8);
 	if (action.sa_flags & SA_SIGINFO)
 		action.sa_sigaction(number, info, context);
@@ -76,7 +78,7 @@ static void catch_up(struct thread *thread)
 	if (delay_debt(thread, thread->wall_mark) == 0)
 		return;
 
-	const uint64_t cpu = thread->cpu_mark, ours = UINT64_C(1) << (COZ_SIGNAL - 1);
+	const uint64_t cpu = thread->cpu_mark, ours = SIGNAL_BIT(COZ_SIGNAL);
 	const struct sampler before = thread->sampler;
 
 	/* Signals that fall due now cost nothing, as they are part of the pause. */
@@ -100,6 +102,7 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 		take_sample(thread, context, weight);
 	thread->hurried = thread->operations > MOST_TIMED_OPERATIONS;
 	thread->operations = 0;
+	patches_catch_up();
 	catch_up(thread);
 	guard_drop(thread);
 }
@@ -119,5 +122,21 @@ void handle_signal(int number, siginfo_t *info, void *context)
 		else
 			sampler_stop(thread);
 		errno = saved_errno;
+	}
+}
+
+void handle_trap(int number, siginfo_t *info, void *context)
+{
+	const sighandler_t wanted = program_actions[number].sa_handler;
+	const bool is_fault = info->si_code > 0;
+
+	if (info->si_code == SI_KERNEL && patches_divert_trap(context))
+		return;
+	if (wanted == SIG_DFL || (wanted == SIG_IGN && is_fault)) {
+		/* It is fatal, and arrives again when this handler returns. */
+		SYSCALL(rt_sigaction, number, (uint64_t[4]){ 0 }, 0, 8);
+		SYSCALL(rt_tgsigqueueinfo, SYSCALL(getpid, 0), SYSCALL(gettid, 0), number, info);
+	} else {
+		forward_to_program(number, info, context);
 	}
 }

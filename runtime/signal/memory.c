@@ -20,10 +20,14 @@ static bool page_is_readable(struct memory_reader *reader, uintptr_t address)
 	return true;
 }
 
+bool memory_is_readable(struct memory_reader *reader, uintptr_t address, size_t size)
+{
+	return page_is_readable(reader, address) && page_is_readable(reader, address + size - 1);
+}
+
 bool memory_read_word(struct memory_reader *reader, uintptr_t address, uint64_t *word)
 {
-	if (!page_is_readable(reader, address) ||
-	    !page_is_readable(reader, address + sizeof *word - 1))
+	if (!memory_is_readable(reader, address, sizeof *word))
 		return false;
 	__builtin_memcpy(word, (const void *)address, sizeof *word);
 	return true;

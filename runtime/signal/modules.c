@@ -3,6 +3,7 @@
 #include "runtime/signal/cursor.h"
 #include "runtime/signal/state.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 static char executable[COZ_MAX_PATH];
@@ -98,23 +99,65 @@ uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *na
 	return 0;
 }
 
+static uint32_t loaded_count(void)
+{
+	return smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES);
+}
+
+struct coz_loaded_module *module_loaded(uint32_t number)
+{
+	for (uint32_t i = 0; i < loaded_count(); i++)
+		if (runtime.modules[i].module == number)
+			return &runtime.modules[i];
+	return NULL;
+}
+
+void module_publish(const struct coz_loaded_module *loaded)
+{
+	runtime.process->modules[loaded - runtime.modules] = *loaded;
+	raise_limit(&runtime.process->module_count, loaded - runtime.modules + 1);
+	runtime.process->modules_changed++;
+}
+
 void module_announce(uint32_t number, uintptr_t bias)
 {
-	struct coz_process *process = runtime.process;
-	const uint32_t count = smaller(process->module_count, COZ_MAX_PROCESS_MODULES);
-	uint32_t index = 0;
+	struct coz_loaded_module *loaded = module_loaded(number);
+	uint32_t unloaded = 0;
 
-	while (index < count && process->modules[index].module != number)
-		index++;
-	if (number == 0 || (index < count && process->modules[index].bias == bias))
+	if (number == 0 || (loaded && loaded->bias == bias))
 		return;
-	if (index == count)
-		index = process->module_count++;
-	if (index >= COZ_MAX_PROCESS_MODULES) {
-		process->module_count = COZ_MAX_PROCESS_MODULES;
-		trouble(COZ_TROUBLE_MODULES);
-		return;
+	if (!loaded && (loaded = module_loaded(0)) &&
+	    !__atomic_compare_exchange_n(&loaded->module, &unloaded, number, false, __ATOMIC_SEQ_CST,
+					 __ATOMIC_SEQ_CST))
+		loaded = NULL;
+	if (!loaded) {
+		const uint32_t index = runtime.module_count++;
+
+		if (index >= COZ_MAX_PROCESS_MODULES) {
+			runtime.module_count = COZ_MAX_PROCESS_MODULES;
+			trouble(COZ_TROUBLE_MODULES);
+			return;
+		}
+		loaded = &runtime.modules[index];
 	}
-	process->modules[index] = (struct coz_loaded_module){ .module = number, .bias = bias };
-	process->modules_changed++;
+	*loaded = (struct coz_loaded_module){ .module = number, .bias = bias };
+	module_publish(loaded);
+}
+
+bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address)
+{
+	struct dl_find_object found;
+
+	return _dl_find_object((void *)address, &found) == 0 &&
+	       found.dlfo_link_map->l_addr == loaded->bias &&
+	       module_number(found.dlfo_map_start, loaded->bias, found.dlfo_link_map->l_name) ==
+		       loaded->module;
+}
+
+bool module_arena_holds(uintptr_t address)
+{
+	for (uint32_t i = 0; i < loaded_count(); i++)
+		if (address - runtime.modules[i].arena < runtime.modules[i].arena_size)
+			return true;
+	return false;
 }

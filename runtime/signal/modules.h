@@ -2,8 +2,10 @@
 #ifndef COZ_RUNTIME_MODULES_H
 #define COZ_RUNTIME_MODULES_H
 
+#include "runtime/abi.h"
+
 #include <link.h>
-#include <stdint.h>
+#include <stdbool.h>
 
 /* `header` is where the file's first byte is mapped, `name` is the loader's
  * name for it. Returns 0 if the table is full. */
@@ -11,6 +13,14 @@ uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *na
 
 /* Tells the controller that this process has the module at `bias`. */
 void module_announce(uint32_t number, uintptr_t bias);
+
+/* The process's entry for a module, or NULL. */
+struct coz_loaded_module *module_loaded(uint32_t number);
+/* Shows the controller a change to an entry. */
+void module_publish(const struct coz_loaded_module *loaded);
+/* Whether that entry still describes what is mapped at `address`. */
+bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address);
+bool module_arena_holds(uintptr_t address);
 
 /* The executable has no name in the loader's list. */
 void module_learn_executable(void);

@@ -5,6 +5,7 @@
 
 struct runtime runtime;
 THREAD_LOCAL struct thread *this_thread;
+THREAD_LOCAL uint64_t lane_offset;
 
 static int (*read_clock)(clockid_t, struct timespec *);
 

@@ -19,6 +19,8 @@
 #define MILLISECONDS(n) ((n)*UINT64_C(1000000))
 #define SECONDS(n) ((n)*UINT64_C(1000000000))
 
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
+
 #define LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)
 #define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
 /* For a total that only one thread writes. */
@@ -30,6 +32,12 @@ struct runtime {
 	struct coz_process *process;
 	int pid;
 	bool is_load;
+	uint64_t signals; /* those whose handlers are ours, as a kernel signal set */
+	/* Our own copy: code is written by these, and any process can write the shared one. */
+	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES];
+	_Atomic uint32_t module_count;
+	uint64_t image;
+	uint32_t patch_generation, patched_modules; /* as of the last update of patches */
 };
 
 /* What a thread does from one wait or wake to the next; see steps.h. */
@@ -60,7 +68,7 @@ struct thread {
 	uint32_t operations; /* waits and wakes since the last sample */
 	bool hurried;	     /* too many of those to time each one */
 	bool in_call;	     /* inside a wrapped call that may block */
-	bool signal_blocked; /* as the program believes */
+	uint64_t believed_blocked; /* those of our signals that the program has blocked */
 
 	uint64_t share; /* how much of the total delay it has paid */
 	uint64_t wall_mark, cpu_mark;
@@ -86,6 +94,7 @@ struct thread {
 	struct sampler sampler;
 	struct coz_thread *slot;
 	uintptr_t stack_top;
+	size_t stack_size; /* a lower bound; 0 if unknown */
 	stack_t signal_stack;
 	struct thread *next, *next_free;
 	void *(*start)(void *);
@@ -98,6 +107,8 @@ struct thread {
 
 extern struct runtime runtime __attribute__((visibility("hidden")));
 extern THREAD_LOCAL struct thread *this_thread;
+/* In bytes, from lane 0 of the counters to this thread's. Trampolines read it. */
+extern THREAD_LOCAL uint64_t lane_offset;
 
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {
@@ -139,6 +150,11 @@ static inline bool controller_lives(void)
 static inline void trouble(enum coz_trouble which)
 {
 	runtime.shared->troubles[which]++;
+}
+
+static inline struct coz_counter *counter_in_lane(uint32_t index)
+{
+	return (struct coz_counter *)((char *)runtime.shared->counters + lane_offset) + index;
 }
 
 static inline void guard_take(struct thread *thread)

@@ -1,5 +1,6 @@
 #include "runtime/signal/waits.h"
 
+#include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/steps.h"
 
@@ -249,6 +250,20 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 	record_waiting(thread, COZ_SAMPLE_IDLE, wait->blocked, 0);
 }
 
+void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter)
+{
+	uint64_t time = 0;
+
+	/* The step ends here, so that what came before is credited before. */
+	wait_wake(thread, site, 0);
+	if (thread)
+		time = thread->wall_mark - thread->share;
+	else if (runtime.shared)
+		time = wall_time() - LOAD(runtime.shared->delay);
+	counter->times += (time << 8) + 1;
+	counter->visits++;
+}
+
 void wait_exit(struct thread *thread)
 {
 	if (!thread)
@@ -275,6 +290,7 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 		count_extension(wait, now);
 	if (wait->blocked || (thread->queued && end == WAIT_WOKEN))
 		finish_blocked(wait, end, key, now);
+	patches_catch_up();
 	step_begin(thread, wait->site);
 	if (!thread->poll_blocked)
 		delay_pay(thread);

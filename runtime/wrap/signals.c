@@ -5,25 +5,74 @@
 
 #include <errno.h>
 
-void signals_install_handler(void)
-{
-	struct sigaction action = { .sa_sigaction = handle_signal,
-				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+/* The signals whose handlers, the program believes, block SIGTRAP. */
+static uint64_t believed_to_block_traps;
 
-	sigfillset(&action.sa_mask);
-	REAL(sigaction)(COZ_SIGNAL, &action, &program_action);
+static uint64_t bits_of(const sigset_t *set)
+{
+	return set->__val[0];
 }
 
+static bool is_ours(int number)
+{
+	return number > 0 && number < NSIG && (runtime.signals & SIGNAL_BIT(number));
+}
+
+/* The kernel kills a thread that traps while it blocks SIGTRAP. */
+static int set_other_action(int number, const struct sigaction *action, struct sigaction *old)
+{
+	struct sigaction without_traps;
+
+	if (!is_ours(SIGTRAP) || is_ours(number) || number <= 0 || number >= NSIG)
+		return REAL(sigaction)(number, action, old);
+
+	const uint64_t bit = SIGNAL_BIT(number), before = believed_to_block_traps;
+	uint64_t after = before;
+
+	if (action) {
+		after = sigismember(&action->sa_mask, SIGTRAP) ? before | bit : before & ~bit;
+		without_traps = *action;
+		sigdelset(&without_traps.sa_mask, SIGTRAP);
+	}
+	if (REAL(sigaction)(number, action ? &without_traps : NULL, old) != 0)
+		return -1;
+	if (old && (before & bit))
+		sigaddset(&old->sa_mask, SIGTRAP);
+	believed_to_block_traps = after;
+	return 0;
+}
+
+void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
+{
+	struct sigaction action = { .sa_sigaction = handler,
+				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+	const uint64_t bit = SIGNAL_BIT(number);
+	uint64_t blocked = 0;
+
+	sigfillset(&action.sa_mask);
+	if (number != SIGTRAP)
+		sigdelset(&action.sa_mask, SIGTRAP);
+	if (is_ours(number) || REAL(sigaction)(number, &action, &program_actions[number]) != 0)
+		return;
+	runtime.signals |= bit;
+	if (this_thread) {
+		SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &bit, &blocked, sizeof bit);
+		this_thread->believed_blocked |= blocked & bit;
+	}
+	for (int other = 1; number == SIGTRAP && other < NSIG; other++)
+		if (REAL(sigaction)(other, NULL, &action) == 0 && sigismember(&action.sa_mask, SIGTRAP))
+			set_other_action(other, &action, NULL);
+}
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	if (number != COZ_SIGNAL || !is_profiled_process())
-		return REAL(sigaction)(number, action, old);
+	if (!is_ours(number) || !is_profiled_process())
+		return set_other_action(number, action, old);
 
-	const struct sigaction before = program_action;
+	const struct sigaction before = program_actions[number];
 
 	if (action)
-		program_action = *action;
+		program_actions[number] = *action;
 	if (old)
 		*old = before;
 	return 0;
@@ -33,7 +82,7 @@ EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
 	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, old;
 
-	if (number != COZ_SIGNAL || handler == SIG_ERR)
+	if (!is_ours(number) || handler == SIG_ERR)
 		return REAL(signal)(number, handler);
 	sigaddset(&action.sa_mask, number);
 	return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
@@ -46,18 +95,19 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	if (!thread)
 		return REAL(pthread_sigmask)(how, set, old);
 
-	const bool was_blocked = thread->signal_blocked;
-	bool blocked = was_blocked;
+	const uint64_t before = thread->believed_blocked;
+	uint64_t after = before;
 	sigset_t without_ours;
 
 	if (set) {
-		if (how == SIG_SETMASK || sigismember(set, COZ_SIGNAL))
-			blocked = how != SIG_UNBLOCK && sigismember(set, COZ_SIGNAL);
-		if (blocked != was_blocked && !is_profiled_process())
+		const uint64_t named = bits_of(set) & runtime.signals;
+
+		after = how == SIG_SETMASK ? named : how == SIG_BLOCK ? before | named : before & ~named;
+		if (after != before && !is_profiled_process())
 			return REAL(pthread_sigmask)(how, set, old);
 		without_ours = *set;
 		if (how != SIG_UNBLOCK)
-			sigdelset(&without_ours, COZ_SIGNAL);
+			without_ours.__val[0] &= ~named;
 		set = &without_ours;
 	}
 
@@ -65,9 +115,9 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 
 	if (error)
 		return error;
-	thread->signal_blocked = blocked;
-	if (old && was_blocked)
-		sigaddset(old, COZ_SIGNAL);
+	thread->believed_blocked = after;
+	if (old)
+		old->__val[0] |= before;
 	return 0;
 }
 
@@ -80,12 +130,19 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 	return error ? -1 : 0;
 }
 
+EXPORT int sigsuspend(const sigset_t *set)
+{
+	sigset_t without_traps = *set;
+
+	without_traps.__val[0] &= ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
+	return REAL(sigsuspend)(&without_traps);
+}
+
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
 	const struct thread *thread = this_thread;
 	const bool disabling = stack && (stack->ss_flags & SS_DISABLE);
-	const int result =
-		REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
+	const int result = REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
 
 	if (result == 0 && thread && old && old->ss_sp == thread->signal_stack.ss_sp)
 		*old = (stack_t){ .ss_flags = SS_DISABLE };

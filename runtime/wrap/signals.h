@@ -1,7 +1,10 @@
-/* Keeps COZ_SIGNAL for the runtime, and shows the program what it would see alone. */
+/* Keeps signals for the runtime, and shows the program what it would see alone. */
 #ifndef COZ_RUNTIME_SIGNALS_H
 #define COZ_RUNTIME_SIGNALS_H
 
-void signals_install_handler(void);
+#include <signal.h>
+
+/* Only while no other thread runs, since each would have to unblock it. */
+void signals_take(int number, void (*handler)(int, siginfo_t *, void *));
 
 #endif

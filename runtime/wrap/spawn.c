@@ -5,7 +5,17 @@
 #include <pthread.h>
 #include <threads.h>
 
-static struct thread *prepare(void *(*start)(void *), void *argument)
+static size_t stack_size_of(const pthread_attr_t *attributes)
+{
+	pthread_attr_t defaults;
+	size_t size = 0;
+
+	pthread_attr_init(&defaults);
+	pthread_attr_getstacksize(attributes ?: &defaults, &size);
+	return size;
+}
+
+static struct thread *prepare(const pthread_attr_t *attributes, void *(*start)(void *), void *argument)
 {
 	process_start(); /* a library's constructor may run before ours */
 
@@ -17,7 +27,8 @@ static struct thread *prepare(void *(*start)(void *), void *argument)
 	child->start = start;
 	child->argument = argument;
 	child->share = parent ? parent->share : LOAD(runtime.shared->delay);
-	child->signal_blocked = parent && parent->signal_blocked;
+	child->believed_blocked = parent ? parent->believed_blocked : 0;
+	child->stack_size = stack_size_of(attributes) / 2; /* its TLS takes some */
 	return child;
 }
 
@@ -43,7 +54,7 @@ EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void 
 {
 	WAKE(0);
 
-	struct thread *child = prepare(start, argument);
+	struct thread *child = prepare(attributes, start, argument);
 
 	if (!child)
 		return REAL(pthread_create)(id, attributes, start, argument);
@@ -59,7 +70,7 @@ EXPORT int thrd_create(thrd_t *id, thrd_start_t start, void *argument)
 {
 	WAKE(0);
 
-	struct thread *child = prepare((void *(*)(void *))(void (*)(void))start, argument);
+	struct thread *child = prepare(NULL, (void *(*)(void *))(void (*)(void))start, argument);
 
 	if (!child)
 		return REAL(thrd_create)(id, start, argument);

@@ -61,6 +61,43 @@ static inline __attribute__((always_inline)) void arch_registers_here(struct reg
 			 : "rax", "memory");
 }
 
+static inline uintptr_t arch_pc(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline void arch_set_pc(ucontext_t *context, uintptr_t pc)
+{
+	context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
+}
+
+static inline uintptr_t arch_thread_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(pointer));
+	return pointer;
+}
+
+/* The instruction leaves its register alone if there is none. */
+static inline bool arch_has_shadow_stack(void)
+{
+	uint64_t pointer = 0;
+
+	__asm__ volatile("rdsspq %0" : "+r"(pointer));
+	return pointer;
+}
+
+/* One store, which other cores see whole or not at all. */
+static inline void arch_store_two_bytes(uint8_t *at, const uint8_t *bytes)
+{
+	uint16_t value = bytes[0] | bytes[1] << 8;
+
+	__asm__ volatile("xchgw %0, (%1)" : "+r"(value) : "r"(at) : "memory");
+}
+
+#define ARCH_JUMP_TO_SELF ((const uint8_t[]){ 0xeb, 0xfe })
+
 /* `syscall` leaves its return address in rcx. */
 static inline bool arch_returns_from_syscall(const ucontext_t *context)
 {

@@ -1,0 +1,91 @@
+#include "lib/control/condition.h"
+
+#include "lib/base/text.h"
+
+#include <inttypes.h>
+
+enum { GDB_RIP = 16, GDB_EFLAGS = 17, LONGEST = 4096 };
+
+static struct error *unsupported(const char *what)
+{
+	return error_advise(error_new("the condition needs %s, which cannot be had inside the program", what),
+			    "Use integers and pointers that the program itself holds.");
+}
+
+static struct error *translate(const char *word, uint64_t operand, uint64_t address,
+			       struct coz_operation *operation)
+{
+	static const char *const names[COZ_OPERATION_CODES] = {
+		"end", "const", "reg", "ref", "ext", "zero_ext", "goto", "if_goto", "dup", "pop", "swap",
+		"pick", "rot", "log_not", "bit_not", "add", "sub", "mul", "div_signed", "div_unsigned",
+		"rem_signed", "rem_unsigned", "lsh", "rsh_signed", "rsh_unsigned", "bit_and", "bit_or",
+		"bit_xor", "equal", "less_signed", "less_unsigned",
+	};
+	const size_t letters = strcspn(word, "0123456789");
+	uint64_t code = 0;
+
+	while (code < COZ_OPERATION_CODES && (strncmp(word, names[code], letters) != 0 || names[code][letters]))
+		code++;
+	if (code == COZ_OPERATION_CODES)
+		return unsupported(ends_with(word, "etv") ? "a variable of GDB's" : word);
+	if (code == COZ_OP_REF)
+		operand = strtoul(word + letters, NULL, 10) / 8;
+	if (code == COZ_OP_REG && operand > GDB_EFLAGS)
+		return unsupported("a vector or segment register");
+	if (code == COZ_OP_REG && operand == GDB_RIP)
+		*operation = (struct coz_operation){ COZ_OP_CONST, address };
+	else if (code == COZ_OP_REG && operand == GDB_EFLAGS)
+		*operation = (struct coz_operation){ code, COZ_REGISTER_FLAGS };
+	else
+		*operation = (struct coz_operation){ code, operand };
+	return NULL;
+}
+
+/* Jumps name byte offsets; ours name operations. */
+static struct error *aim_jumps(operation_list *operations, const uint64_t *offsets)
+{
+	for (size_t i = 0; i < operations->count; i++) {
+		struct coz_operation *operation = &operations->items[i];
+		size_t target = i + 1;
+
+		if (operation->code != COZ_OP_GOTO && operation->code != COZ_OP_IF_GOTO)
+			continue;
+		while (target < operations->count && offsets[target] != operation->operand)
+			target++;
+		if (target == operations->count)
+			return unsupported("a loop");
+		operation->operand = target;
+	}
+	return NULL;
+}
+
+struct error *condition_read(const char *listing, uint64_t address, operation_list *operations)
+{
+	AUTO_FREE char *copy = copy_string(listing);
+	AUTO_FREE VECTOR(uint64_t) offsets = { 0 };
+	bool is_wanted = false;
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		char *word;
+		const uint64_t offset = strtoull(line, &word, 10);
+		struct coz_operation operation = { 0 };
+
+		if (starts_with(line, "Scope:"))
+			is_wanted = !operations->count && strtoull(line + strlen("Scope:"), NULL, 16) == address;
+		if (!is_wanted || word == line)
+			continue;
+
+		char *operand = word + strspn(word, " ");
+
+		word = strsep(&operand, " ");
+		if (operations->count == LONGEST)
+			return unsupported("over 4,096 operations");
+		TRY(translate(word, operand ? strtoull(operand, NULL, 10) : 0, address, &operation));
+		PUSH(operations, operation);
+		PUSH(&offsets, offset);
+	}
+	if (!offsets.items)
+		return error_advise(error_new("GDB did not compile the condition for address 0x%" PRIx64, address),
+				    "Set the breakpoint by function or by FILE:LINE.");
+	return aim_jumps(operations, offsets.items);
+}

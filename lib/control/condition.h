@@ -1,0 +1,15 @@
+/* Reads the agent bytecode that GDB's `maint agent-eval` prints. */
+#ifndef COZ_CONTROL_CONDITION_H
+#define COZ_CONTROL_CONDITION_H
+
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+#include "runtime/abi.h"
+
+typedef VECTOR(struct coz_operation) operation_list;
+
+/* `listing` has a block for each location; this reads the one for `address`. */
+MUST_CHECK struct error *condition_read(const char *listing, uint64_t address,
+					operation_list *operations);
+
+#endif

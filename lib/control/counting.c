@@ -1,0 +1,204 @@
+#include "lib/control/counting.h"
+
+#include "lib/base/clock.h"
+#include "lib/control/perf.h"
+
+#include <errno.h>
+
+void counting_add(struct counting *counting, struct spot spot)
+{
+	struct spot *copy = NEW(struct spot);
+
+	*copy = spot;
+	PUSH(&counting->spots, copy);
+}
+
+static void note_mechanism(const struct spot *spot, enum mechanism mechanism)
+{
+	if (spot->point->mechanism < mechanism)
+		spot->point->mechanism = mechanism;
+}
+
+static bool has_stand_in(const struct counting *counting, const struct spot *spot,
+			 const struct process *process, bool is_inherited)
+{
+	EACH (other, &counting->stand_ins)
+		if (other->spot == spot &&
+		    (other->process == process->serial ||
+		     (is_inherited && other->image == process->image && other->made < process->began)))
+			return true;
+	return false;
+}
+
+static void add_stand_in(struct counting *counting, const struct spot *spot,
+			 const struct process *process, int event)
+{
+	PUSH(&counting->stand_ins, (struct stand_in){ spot, event, process->serial, process->image, clock_now() });
+	if (event >= 0)
+		PUSH(&spot->tally->events, event);
+}
+
+static void end_stand_in(struct counting *counting, size_t index)
+{
+	const struct stand_in ended = counting->stand_ins.items[index];
+	struct tally *tally = ended.spot->tally;
+
+	counting->stand_ins.items[index] = counting->stand_ins.items[--counting->stand_ins.count];
+	if (ended.event < 0)
+		return;
+	tally->retired += perf_read_count(ended.event);
+	for (size_t i = tally->events.count; i--;)
+		if (tally->events.items[i] == ended.event)
+			tally->events.items[i] = tally->events.items[--tally->events.count];
+	close(ended.event);
+}
+
+/* On every thread or on none. */
+static bool watch(struct counting *counting, const struct spot *spot, struct process *process, uint64_t bias)
+{
+	const size_t before = counting->stand_ins.count;
+
+	if (counting->cheapest > MECHANISM_HARDWARE || spot->condition.count ||
+	    !process_is_genuine(counting->processes, process))
+		return false;
+
+	AUTO_FREE pid_list threads = threads_of(process->pid);
+
+	EACH (thread, &threads) {
+		const int event = perf_open_breakpoint(*thread, bias + spot->anchor);
+
+		if (event >= 0) {
+			add_stand_in(counting, spot, process, event);
+		} else if (errno != ESRCH) {
+			while (counting->stand_ins.count > before)
+				end_stand_in(counting, counting->stand_ins.count - 1);
+			return false;
+		}
+	}
+	candidates_note_trap(counting->candidates, spot->file, spot->anchor);
+	note_mechanism(spot, MECHANISM_HARDWARE);
+	return true;
+}
+
+static bool was_refused(const struct process *process, int patch)
+{
+	EACH (refusal, &process->refusals)
+		if (*refusal == (uint32_t)patch)
+			return true;
+	return false;
+}
+
+static struct error *cannot_count(const struct spot *spot)
+{
+	return error_advise(error_new("%s cannot be patched, and no hardware breakpoint or trap can count it",
+				      spot->point->name),
+			    "Choose a line nearby or fewer points, or use COZ_PROGRESS.");
+}
+
+static struct error *trap(struct counting *counting, spot_list *spots, const struct process *process,
+			  uint64_t bias)
+{
+	const bool under_gdb = counting->patcher.plan->debugged;
+
+	EACH (spot, spots) {
+		if (!(*spot)->counter || (under_gdb && process != counting->debugged))
+			return cannot_count(*spot);
+		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
+		/* A trap of ours would stop at GDB's prompt. */
+		if (under_gdb)
+			PUSH(&counting->gdb_counts, (struct gdb_count){ *spot, bias + (*spot)->address });
+	}
+	if (under_gdb || spots->count == 0)
+		return NULL;
+	patcher_plan_traps(&counting->patcher, spots, process->image);
+	return spots->count ? cannot_count(spots->items[0]) : NULL;
+}
+
+static void plan_file(struct counting *counting, const struct code_file *file)
+{
+	AUTO_FREE spot_list spots = { 0 };
+
+	EACH (spot, &counting->spots)
+		if ((*spot)->file == file && !(*spot)->is_planned)
+			PUSH(&spots, *spot);
+	patcher_plan(&counting->patcher, &spots, counting->cheapest == MECHANISM_PATCH);
+}
+
+static struct error *apply_module(struct counting *counting, struct process *process, size_t index)
+{
+	const struct coz_loaded_module *loaded = &process->modules.items[index];
+	const struct code_file *file = code_file(counting->candidates->code, loaded->module);
+	AUTO_FREE spot_list unwatched = { 0 };
+
+	plan_file(counting, file);
+	EACH (each, &counting->spots) {
+		struct spot *spot = *each;
+
+		if (spot->file != file || (spot->condition.count && spot->image != process->image))
+			continue;
+		if (spot->patch != NO_PATCH && !was_refused(process, spot->patch)) {
+			note_mechanism(spot, MECHANISM_PATCH);
+		} else if (!has_stand_in(counting, spot, process, index < process->inherited_modules) &&
+			   !watch(counting, spot, process, loaded->bias)) {
+			add_stand_in(counting, spot, process, -1);
+			PUSH(&unwatched, spot);
+		}
+	}
+	return trap(counting, &unwatched, process, loaded->bias);
+}
+
+/* Nothing is left to try after a trap. */
+static struct error *check_traps(const struct counting *counting, struct process *process)
+{
+	const struct patcher *patcher = &counting->patcher;
+
+	while (process->refusals_checked < process->refusals.count) {
+		const uint32_t index = process->refusals.items[process->refusals_checked++];
+
+		if (index < patcher->patches.count && patcher->plan->patches[index].form == COZ_PATCH_TRAP)
+			return error_advise(
+				error_new("%s is not counted in process %d, whose code could not be changed",
+					  patcher->patches.items[index].name, process->pid),
+				"Choose a line nearby, or use COZ_PROGRESS.");
+	}
+	return NULL;
+}
+
+struct error *counting_apply(struct counting *counting, struct process *process)
+{
+	struct error *first = check_traps(counting, process);
+
+	for (size_t i = 0; i < process->modules.count && counting->spots.count; i++) {
+		struct error *error = apply_module(counting, process, i);
+
+		if (first)
+			error_free(error);
+		first = first ?: error;
+	}
+	return first;
+}
+
+void counting_sweep(struct counting *counting)
+{
+	for (size_t i = counting->stand_ins.count; i--;) {
+		bool is_in_use = false;
+
+		EACH (process, &counting->processes->list)
+			is_in_use |= (*process)->image == counting->stand_ins.items[i].image;
+		if (!is_in_use)
+			end_stand_in(counting, i);
+	}
+}
+
+void counting_stop(struct counting *counting)
+{
+	while (counting->stand_ins.count)
+		end_stand_in(counting, counting->stand_ins.count - 1);
+	EACH (spot, &counting->spots) {
+		CLEAR(&(*spot)->condition);
+		free(*spot);
+	}
+	CLEAR(&counting->spots);
+	CLEAR(&counting->stand_ins);
+	CLEAR(&counting->gdb_counts);
+}

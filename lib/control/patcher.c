@@ -1,0 +1,251 @@
+#include "lib/control/patcher.h"
+
+#include "lib/base/text.h"
+
+enum { FIRST_COUNTER = COZ_MAX_MACRO_POINTS, MOST_DEEDS = 256 };
+
+/* How a spot is counted. It stays the same from run to run. */
+struct counter {
+	uint32_t index, action;
+	bool is_action;
+};
+
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = hash_word(hash, ((const uint8_t *)bytes)[i]);
+	return hash;
+}
+
+static void add_action(struct patcher *patcher, const struct spot *spot, struct counter *counter)
+{
+	const struct span data = code_map_of(spot->file)->layout->data;
+
+	counter->action = patcher->actions_used++;
+	patcher->plan->actions[counter->action] = (struct coz_action){
+		.counter = counter->index,
+		.is_timed = spot->point->kind == POINT_LATENCY,
+		.first_operation = patcher->operations_used,
+		.operation_count = spot->condition.count,
+		.image = spot->image,
+		.data_begin = spot->bias + data.begin,
+		.data_end = spot->bias + data.end,
+	};
+	EACH (operation, &spot->condition)
+		patcher->plan->operations[patcher->operations_used++] = *operation;
+}
+
+/* NULL when they have run out. */
+static const struct counter *counter_for(struct patcher *patcher, const struct spot *spot)
+{
+	const size_t operations = spot->condition.count;
+	const bool is_action = operations || spot->point->kind == POINT_LATENCY;
+	const uint64_t place = hash_bytes(coz_place_make(spot->file->number, spot->address),
+					  spot->condition.items, operations * sizeof *spot->condition.items);
+	const uint64_t key = hash_word(place, operations ? spot->image : 0);
+	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
+
+	if (counter || FIRST_COUNTER + patcher->counters_used + 2 > COZ_MAX_COUNTERS ||
+	    (is_action && (patcher->actions_used == COZ_MAX_ACTIONS ||
+			   patcher->operations_used + operations > COZ_MAX_OPERATIONS)))
+		return counter;
+	counter = NEW(struct counter);
+	counter->index = FIRST_COUNTER + patcher->counters_used;
+	counter->is_action = is_action;
+	patcher->counters_used += operations ? 2 : 1;
+	if (is_action)
+		add_action(patcher, spot, counter);
+	table_put(&patcher->counters, KEY(spot->tally), key, counter);
+	PUSH(&spot->tally->counters, counter->index);
+	if (operations)
+		PUSH(&spot->point->failure_counters, counter->index + 1);
+	return counter;
+}
+
+static void fill_in(struct patcher *patcher, struct coz_patch *patch, const struct code_file *file,
+		    const struct window *window, const struct trampoline *trampoline)
+{
+	const struct code_bytes code = layout_segment(file->map->layout, window->span.begin);
+
+	patch->module = file->number;
+	patch->address = window->span.begin;
+	patch->size = window->span.end - window->span.begin;
+	patch->form = window->form;
+	patch->needs_quiet = window->is_wide;
+	patch->fakes_call = window->fakes_call;
+	patch->arena_offset = trampoline->arena_offset;
+	patch->code_offset = patcher->code_used;
+	patch->code_size = trampoline->code.count;
+	memcpy(patch->original, code.bytes + (patch->address - code.address), patch->size);
+	EACH (fixup, &trampoline->fixups)
+		patch->fixups[patch->fixup_count++] = *fixup;
+	EACH (byte, &trampoline->code)
+		patcher->plan->code[patcher->code_used++] = *byte;
+}
+
+static int add_patch(struct patcher *patcher, const struct spot *first, const struct window *window,
+		     const struct deed *deeds, size_t count, uint64_t image)
+{
+	enum { ALIGNMENT = 16 };
+	struct coz_plan *plan = patcher->plan;
+	struct code_file *file = first->file;
+	struct trampoline trampoline =
+		trampoline_build(file->map, window, deeds, count, sizeof(struct coz_arena) + file->arena_used);
+	AUTO_FREE char *name = text_format("coz point %s", first->point->name);
+
+	if (plan->patch_count == COZ_MAX_PATCHES || trampoline.fixups.count > COZ_MAX_FIXUPS ||
+	    patcher->code_used + trampoline.code.count > COZ_MAX_CODE) {
+		trampoline_clear(&trampoline);
+		return NO_PATCH;
+	}
+	fill_in(patcher, &plan->patches[plan->patch_count], file, window, &trampoline);
+	plan->patches[plan->patch_count].only_image = image;
+	file->arena_used += (trampoline.code.count + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	PUSH(&patcher->patches, (struct planned_patch){ name_of(name), trampoline, window->is_plain });
+	return (int)plan->patch_count++;
+}
+
+/* The spots all have their anchors in the window. */
+static int plan_window(struct patcher *patcher, const struct window *window, struct spot *const *spots,
+		       size_t count, uint64_t image)
+{
+	const coz_place place = coz_place_make(spots[0]->file->number, window->span.begin);
+	uint64_t content = hash_word(hash_word(window->span.end, window->form), image);
+	struct deed deeds[MOST_DEEDS];
+
+	if (count > MOST_DEEDS)
+		return NO_PATCH;
+	for (size_t i = 0; i < count; i++) {
+		const struct counter *counter = counter_for(patcher, spots[i]);
+
+		deeds[i] = (struct deed){ spots[i]->anchor, counter->is_action,
+					  counter->is_action ? counter->action : counter->index };
+		content = hash_word(hash_word(content, spots[i]->anchor), counter->index);
+	}
+
+	const struct coz_patch *known = table_get(&patcher->patch_by_content, place, content);
+	const int index = known ? (int)(known - patcher->plan->patches) :
+				  add_patch(patcher, spots[0], window, deeds, count, image);
+
+	if (index == NO_PATCH)
+		return index;
+	if (!known)
+		table_put(&patcher->patch_by_content, place, content, &patcher->plan->patches[index]);
+	patcher->plan->patches[index].enabled = true;
+	return index;
+}
+
+static int compare_by_address(const void *a, const void *b)
+{
+	return ORDER((*(struct spot *const *)a)->address, (*(struct spot *const *)b)->address);
+}
+
+/* Where two spots meet, the order of their addresses is kept. */
+static int compare_by_anchor(const void *a, const void *b)
+{
+	const struct spot *first = *(struct spot *const *)a, *second = *(struct spot *const *)b;
+
+	return ORDER(first->anchor, second->anchor) ?: compare_by_address(a, b) ?:
+						       ORDER(first->counter, second->counter);
+}
+
+static window_list choose_windows(struct patcher *patcher, spot_list *spots, const struct code_file *file)
+{
+	AUTO_FREE VECTOR(uint64_t) occupied = { 0 };
+	window_list windows = { 0 };
+
+	EACH (place, &patcher->occupied)
+		if (coz_place_module(*place) == file->number)
+			PUSH(&occupied, coz_place_address(*place));
+	SORT(&occupied, compare_addresses);
+	SORT(spots, compare_by_address);
+
+	const struct window_rules rules = { patcher->only_plain, occupied.items, occupied.count };
+
+	EACH (each, spots) {
+		struct spot *spot = *each;
+
+		if (!window_choose(file->map, &rules, spot->address, spot->condition.count, &windows, &spot->anchor))
+			spot->anchor = spot->address;
+	}
+	SORT(&windows, compare_addresses);
+	return windows;
+}
+
+void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch)
+{
+	size_t kept = 0, next = 0;
+
+	EACH (each, spots) {
+		const struct counter *counter = code_map_of((*each)->file) ? counter_for(patcher, *each) : NULL;
+
+		(*each)->is_planned = true;
+		(*each)->patch = NO_PATCH;
+		(*each)->anchor = (*each)->address;
+		(*each)->counter = counter ? counter->index : 0;
+		if (counter)
+			spots->items[kept++] = *each;
+	}
+	spots->count = kept;
+	if (kept == 0 || !may_patch)
+		return;
+
+	AUTO_FREE window_list windows = choose_windows(patcher, spots, spots->items[0]->file);
+
+	/* This also takes in a spot that found no window, but lies in a later one. */
+	SORT(spots, compare_by_anchor);
+	EACH (window, &windows) {
+		while (next < kept && spots->items[next]->anchor < window->span.begin)
+			next++;
+
+		const size_t first = next;
+
+		for (; next < kept && spots->items[next]->anchor < window->span.end; next++)
+			if (window->form == COZ_PATCH_CALL && spots->items[next]->condition.count)
+				*window = (struct window){ window->span, COZ_PATCH_JUMP, .fakes_call = true };
+
+		const int patch = plan_window(patcher, window, spots->items + first, next - first, 0);
+
+		for (size_t i = first; i < next; i++)
+			spots->items[i]->patch = patch;
+	}
+	patcher->plan->patch_generation++;
+}
+
+void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t image)
+{
+	size_t left = 0;
+
+	SORT(spots, compare_by_anchor);
+	for (size_t first = 0, next; first < spots->count; first = next) {
+		const struct spot *spot = spots->items[first];
+		struct window window;
+		int patch = NO_PATCH;
+
+		for (next = first; next < spots->count && spots->items[next]->anchor == spot->anchor;)
+			next++;
+		if (window_for_trap(spot->file->map, spot->anchor, &window))
+			patch = plan_window(patcher, &window, spots->items + first, next - first, image);
+		for (size_t i = first; i < next && patch == NO_PATCH; i++)
+			spots->items[left++] = spots->items[i];
+	}
+	spots->count = left;
+	patcher->plan->patch_generation++;
+}
+
+void patcher_disable_all(struct patcher *patcher)
+{
+	for (uint32_t i = 0; i < patcher->plan->patch_count; i++)
+		patcher->plan->patches[i].enabled = false;
+	patcher->plan->patch_generation++;
+}
+
+void patcher_clear(struct patcher *patcher)
+{
+	EACH (patch, &patcher->patches)
+		trampoline_clear(&patch->trampoline);
+	CLEAR(&patcher->patches);
+	CLEAR(&patcher->occupied);
+	table_clear(&patcher->counters, free);
+	table_clear(&patcher->patch_by_content, NULL);
+}

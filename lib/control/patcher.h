@@ -1,0 +1,57 @@
+/* Turns the addresses of points into patches in the plan. */
+#ifndef COZ_PATCHER_H
+#define COZ_PATCHER_H
+
+#include "lib/control/code.h"
+#include "lib/control/condition.h"
+#include "lib/control/points.h"
+#include "lib/x86_64/trampoline.h"
+
+enum { NO_PATCH = -1 };
+
+/* One address of a point. */
+struct spot {
+	struct code_file *file;
+	uint64_t address;
+	struct live_point *point;
+	struct tally *tally;
+	int breakpoint; /* GDB's number for it */
+	operation_list condition;
+	uint64_t image, bias; /* in which the condition's addresses hold */
+
+	/* Set by planning. */
+	bool is_planned;
+	uint64_t anchor; /* is reached just as often */
+	uint32_t counter; /* 0 if there are none left */
+	int patch;
+};
+
+typedef VECTOR(struct spot *) spot_list;
+
+struct planned_patch {
+	const char *name;
+	struct trampoline trampoline;
+	bool is_plain;
+};
+
+/* Set `plan` and zero the rest. */
+struct patcher {
+	struct coz_plan *plan;
+	bool only_plain;
+	VECTOR(uint64_t) occupied; /* as places; see window_rules */
+	VECTOR(struct planned_patch) patches;
+	struct table counters, patch_by_content;
+	uint32_t counters_used, actions_used, operations_used, code_used;
+};
+
+/* The spots are all in one file, and are planned together since they may share a patch. Without
+ * `may_patch` they only get their counters. */
+void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch);
+/* Plans traps at their anchors, for one image. Leaves in the list
+ * those for which there can be none. */
+void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t image);
+/* Patches that are planned again come back, at no cost. */
+void patcher_disable_all(struct patcher *patcher);
+void patcher_clear(struct patcher *patcher);
+
+#endif

@@ -1,0 +1,18 @@
+/* Describes trampolines to GDB, as an ELF file for its JIT interface. */
+#ifndef COZ_SYMBOL_FILE_H
+#define COZ_SYMBOL_FILE_H
+
+#include "lib/x86_64/trampoline.h"
+
+struct named_trampoline {
+	const char *name;
+	const struct trampoline *trampoline;
+};
+
+typedef VECTOR(uint8_t) byte_list;
+
+/* Gives each a name and a way to unwind. The caller frees the bytes. */
+byte_list symbol_file_build(const struct named_trampoline *all, size_t count,
+			    const struct coz_loaded_module *loaded);
+
+#endif

@@ -1,0 +1,33 @@
+/* Assembles the code that counts a visit and then runs a window's instructions. */
+#ifndef COZ_TRAMPOLINE_H
+#define COZ_TRAMPOLINE_H
+
+#include "lib/x86_64/window.h"
+
+/* What to do just before the instruction at `anchor`. */
+struct deed {
+	uint64_t anchor;
+	bool is_action; /* else a plain count */
+	uint32_t index; /* of the action, or of the counter */
+};
+
+/* How to unwind from `offset` on: as if called from the window. */
+struct unwind_row {
+	uint32_t offset;
+	uint32_t depth;          /* from the stack pointer to the program's */
+	bool has_saved_scratch;  /* rax and rcx are the last two pushes */
+	uint64_t return_address; /* in the module: the end of the instruction that is due */
+};
+
+struct trampoline {
+	uint32_t arena_offset;
+	VECTOR(uint8_t) code;
+	VECTOR(uint16_t) fixups; /* see coz_patch */
+	VECTOR(struct unwind_row) rows;
+};
+
+struct trampoline trampoline_build(const struct code_map *map, const struct window *window,
+				   const struct deed *deeds, size_t count, uint32_t arena_offset);
+void trampoline_clear(struct trampoline *trampoline);
+
+#endif

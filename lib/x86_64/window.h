@@ -1,0 +1,35 @@
+/* Chooses the instructions that a patch replaces. */
+#ifndef COZ_WINDOW_H
+#define COZ_WINDOW_H
+
+#include "lib/x86_64/code_map.h"
+#include "runtime/abi.h"
+
+struct window {
+	struct span span;
+	enum coz_patch_form form;
+	bool is_wide;    /* several instructions, so a thread could be stopped inside */
+	bool is_plain;   /* one, which GDB can step through like any other */
+	bool fakes_call; /* it pushes the original return address */
+	int cost;
+};
+
+typedef VECTOR(struct window) window_list;
+
+struct window_rules {
+	bool only_plain;
+	/* Sorted addresses at which a thread is stopped or a breakpoint is set. */
+	const uint64_t *occupied;
+	size_t occupied_count;
+};
+
+/* Finds or adds a window with an instruction, `*anchor`, that runs once each time
+ * `address` is reached; if `is_exact`, that very one. Ask in order of address. An
+ * earlier window may grow. */
+bool window_choose(const struct code_map *map, const struct window_rules *rules, uint64_t address,
+		   bool is_exact, window_list *windows, uint64_t *anchor);
+
+/* The one instruction at `address`, reached by a trap. */
+bool window_for_trap(const struct code_map *map, uint64_t address, struct window *window);
+
+#endif

@@ -1,0 +1,216 @@
+#include "runtime/signal/patches.h"
+
+#include "runtime/signal/arena.h"
+#include "runtime/signal/modules.h"
+
+#include <linux/membarrier.h>
+#include <string.h>
+
+static atomic_flag is_locked = ATOMIC_FLAG_INIT;
+static atomic_int unloading;
+
+void patches_lock(void)
+{
+	const struct timespec moment = timespec_of(MICROSECONDS(50));
+
+	while (atomic_flag_test_and_set(&is_locked))
+		SYSCALL(nanosleep, &moment, 0);
+}
+
+void patches_unlock(void)
+{
+	atomic_flag_clear(&is_locked);
+}
+
+void patches_begin_unloading(void)
+{
+	patches_lock();
+	unloading++;
+	patches_unlock();
+}
+
+void patches_end_unloading(void)
+{
+	unloading--;
+}
+
+/* Makes every other core fetch its instructions anew. */
+static void synchronise_cores(void)
+{
+	if (SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0) != 0 &&
+	    SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0) == 0)
+		SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0);
+}
+
+/* A thread that comes by meanwhile spins on the first two bytes. */
+static bool write_site(uint8_t *site, const uint8_t *bytes, size_t size, bool is_quiet)
+{
+	if (!code_set_writable((uintptr_t)site, size, true))
+		return false;
+	if (is_quiet || size == 1) {
+		for (size_t i = 0; i < size; i++)
+			((volatile uint8_t *)site)[i] = bytes[i];
+	} else {
+		arch_store_two_bytes(site, ARCH_JUMP_TO_SELF);
+		synchronise_cores();
+		for (size_t i = 2; i < size; i++)
+			((volatile uint8_t *)site)[i] = bytes[i];
+		synchronise_cores();
+		arch_store_two_bytes(site, bytes);
+	}
+	code_set_writable((uintptr_t)site, size, false);
+	return true;
+}
+
+static size_t size_written(const struct coz_patch *patch)
+{
+	return patch->form == COZ_PATCH_TRAP ? 1 : patch->size;
+}
+
+static bool is_applied(const struct coz_patch *patch, const struct coz_loaded_module *loaded)
+{
+	const uint8_t *site = (const uint8_t *)(loaded->bias + patch->address);
+	uint8_t diverted[COZ_MAX_PATCH_SIZE];
+	/* A breakpoint of GDB's may lie on top. */
+	const bool is_covered = runtime.plan->debugged && site[0] == COZ_TRAP_BYTE;
+
+	coz_patch_site(patch, loaded, diverted);
+	return loaded->arena && memcmp(site + is_covered, diverted + is_covered, patch->size - is_covered) == 0;
+}
+
+static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loaded, bool is_quiet)
+{
+	uint8_t *site = (uint8_t *)(loaded->bias + patch->address);
+	uint8_t diverted[COZ_MAX_PATCH_SIZE];
+
+	if ((patch->needs_quiet && !is_quiet) || (patch->fakes_call && arch_has_shadow_stack()) ||
+	    (patch->form == COZ_PATCH_TRAP && !(runtime.signals & SIGNAL_BIT(SIGTRAP))) ||
+	    memcmp(site, patch->original, patch->size) != 0 || !arena_provide(loaded, (uintptr_t)site) ||
+	    patch->arena_offset + patch->code_size > loaded->arena_size / 2)
+		return false;
+
+	const uintptr_t trampoline = loaded->arena + patch->arena_offset;
+
+	/* One that was in use before may still have a thread in it. */
+	if (*(const uint8_t *)trampoline == 0) {
+		if (!code_set_writable(trampoline, patch->code_size, true))
+			return false;
+		coz_patch_trampoline(patch, runtime.plan->code, loaded, (uint8_t *)trampoline);
+		code_set_writable(trampoline, patch->code_size, false);
+	}
+	coz_patch_site(patch, loaded, diverted);
+	return write_site(site, diverted, size_written(patch), is_quiet);
+}
+
+static bool was_refused(uint32_t index)
+{
+	const struct coz_process *process = runtime.process;
+
+	for (uint32_t i = 0; i < smaller(process->refusal_count, COZ_MAX_REFUSALS); i++)
+		if (process->refusals[i] == index)
+			return true;
+	return false;
+}
+
+static void refuse(uint32_t index)
+{
+	struct coz_process *process = runtime.process;
+	const uint32_t count = process->refusal_count;
+
+	if (count >= COZ_MAX_REFUSALS) {
+		trouble(COZ_TROUBLE_REFUSALS);
+		return;
+	}
+	process->refusals[count] = index;
+	process->refusal_count = count + 1;
+	process->modules_changed++;
+}
+
+static bool is_wanted(const struct coz_patch *patch)
+{
+	return patch->enabled && !runtime.is_load &&
+	       (!patch->only_image || patch->only_image == runtime.image);
+}
+
+static void update_each(bool wanted, bool is_quiet)
+{
+	const uint32_t count = runtime.plan->patch_count;
+	struct coz_loaded_module *loaded = NULL;
+	uint32_t module = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct coz_patch *patch = &runtime.plan->patches[i];
+
+		if (patch->module != module && (loaded = module_loaded(patch->module)) &&
+		    !module_is_at(loaded, loaded->bias + patch->address))
+			loaded = NULL;
+		module = patch->module;
+		if (!loaded || is_wanted(patch) != wanted || is_applied(patch, loaded) == wanted)
+			continue;
+
+		uint8_t *site = (uint8_t *)(loaded->bias + patch->address);
+
+		if (wanted && !was_refused(i) && !apply(patch, loaded, is_quiet))
+			refuse(i);
+		/* Traps stay: another patch may share the byte, and a stale one only costs time. */
+		else if (!wanted && site[0] != COZ_TRAP_BYTE)
+			write_site(site, patch->original, patch->size, is_quiet);
+	}
+}
+
+void patches_update(bool is_quiet)
+{
+	const uint32_t generation = runtime.plan->patch_generation;
+	const uint32_t modules = runtime.process->modules_changed;
+	const uint64_t all = ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
+	uint64_t mask = 0;
+
+	if (unloading || !runtime.plan->sampling ||
+	    (generation == runtime.patch_generation && modules == runtime.patched_modules))
+		return;
+	/* A handler that ran half-written code on this thread would spin for ever. */
+	SYSCALL(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
+	update_each(false, is_quiet);
+	update_each(true, is_quiet);
+	runtime.patch_generation = generation;
+	runtime.patched_modules = modules;
+	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+void patches_update_unless_busy(void)
+{
+	if (atomic_flag_test_and_set(&is_locked))
+		return;
+	patches_update(false);
+	patches_unlock();
+}
+
+bool patches_need_traps(void)
+{
+	for (uint32_t i = 0; i < runtime.plan->patch_count; i++)
+		if (runtime.plan->patches[i].form == COZ_PATCH_TRAP && is_wanted(&runtime.plan->patches[i]))
+			return true;
+	return false;
+}
+
+bool patches_divert_trap(ucontext_t *context)
+{
+	const uintptr_t site = arch_pc(context) - 1;
+
+	/* Traps are planned last. */
+	for (uint32_t i = runtime.plan->patch_count; i--;) {
+		const struct coz_patch *patch = &runtime.plan->patches[i];
+
+		if (patch->form != COZ_PATCH_TRAP || (patch->address ^ site) % 4096)
+			continue;
+
+		const struct coz_loaded_module *loaded = module_loaded(patch->module);
+
+		if (loaded && loaded->arena && loaded->bias + patch->address == site &&
+		    *(const uint8_t *)(loaded->arena + patch->arena_offset)) {
+			arch_set_pc(context, loaded->arena + patch->arena_offset);
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,125 @@
+/* dlopen cannot be wrapped, since it goes by its caller's address. But a library's
+ * code is nearly always reached through dlsym, so that is the moment to look. */
+#include "runtime/wrap/loader.h"
+
+#include "runtime/signal/arena.h"
+#include "runtime/signal/handler.h"
+#include "runtime/signal/modules.h"
+#include "runtime/signal/patches.h"
+#include "runtime/wrap/signals.h"
+#include "runtime/wrap/wrapper.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/single_threaded.h>
+
+static _Atomic uint64_t loads_seen;
+
+/* An address in each module, by which to tell later whether it is still there. */
+static uintptr_t landmarks[COZ_MAX_PROCESS_MODULES];
+
+static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
+{
+	const ElfW(Phdr) *first = module->dlpi_phdr;
+
+	(void)size;
+	*(uint64_t *)loads = module->dlpi_adds;
+	if (module->dlpi_adds == loads_seen)
+		return 1;
+	while (first < module->dlpi_phdr + module->dlpi_phnum - 1 && first->p_type != PT_LOAD)
+		first++;
+
+	const uintptr_t header = module->dlpi_addr + (first->p_vaddr & -4096UL);
+	const uint32_t number =
+		module_number((const ElfW(Ehdr) *)header, module->dlpi_addr, module->dlpi_name);
+
+	module_announce(number, module->dlpi_addr);
+
+	struct coz_loaded_module *loaded = number ? module_loaded(number) : NULL;
+
+	if (loaded)
+		landmarks[loaded - runtime.modules] = header;
+	/* GDB patches a stopped process, which cannot make room then. */
+	if (loaded && runtime.plan->debugged)
+		arena_provide(loaded, header);
+	return 0;
+}
+
+bool loader_list_modules(void)
+{
+	uint64_t loads = 0;
+
+	dl_iterate_phdr(list_module, &loads);
+	return atomic_exchange(&loads_seen, loads) != loads;
+}
+
+static void wait_for_controller(void)
+{
+	struct coz_process *process = runtime.process;
+	const struct timespec interval = timespec_of(MILLISECONDS(100));
+	const uint32_t changes = process->modules_changed;
+	uint32_t seen;
+
+	if (process->modules_seen >= changes || !runtime.plan->hold)
+		return;
+	runtime.shared->doorbell++;
+	SYSCALL(futex, &runtime.shared->doorbell, FUTEX_WAKE, 1);
+	while ((seen = process->modules_seen) < changes && runtime.plan->hold && controller_lives())
+		SYSCALL(futex, &process->modules_seen, FUTEX_WAIT, seen, &interval);
+}
+
+void loader_place_points(void)
+{
+	/* A refused patch brings a second plan, and that may be refused too. */
+	for (int round = 0; round < 3; round++) {
+		wait_for_controller();
+		if (__libc_single_threaded && patches_need_traps())
+			signals_take(SIGTRAP, handle_trap);
+		patches_lock();
+		patches_update(__libc_single_threaded);
+		patches_unlock();
+		if (runtime.process->modules_seen >= runtime.process->modules_changed)
+			break;
+	}
+}
+
+void *loader_before_dlsym(void)
+{
+	static THREAD_LOCAL bool is_looking;
+	const int saved_errno = errno;
+
+	/* Only once the main thread is set up: before that, we are the caller. */
+	if (this_thread && !is_looking && controller_lives() &&
+	    (runtime.plan->hold || runtime.plan->debugged)) {
+		is_looking = true;
+		loader_list_modules();
+		loader_place_points();
+		is_looking = false;
+	}
+	errno = saved_errno;
+	return real_dlsym();
+}
+
+EXPORT int dlclose(void *handle)
+{
+	if (!runtime.shared)
+		return REAL(dlclose)(handle);
+	patches_begin_unloading();
+
+	const int result = REAL(dlclose)(handle);
+
+	patches_lock();
+	for (uint32_t i = 0; i < smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES); i++) {
+		struct coz_loaded_module *loaded = &runtime.modules[i];
+
+		if (loaded->module && landmarks[i] && !module_is_at(loaded, landmarks[i])) {
+			arena_release(loaded);
+			landmarks[i] = 0;
+			*loaded = (struct coz_loaded_module){ 0 };
+			module_publish(loaded);
+		}
+	}
+	patches_end_unloading();
+	patches_unlock();
+	return result;
+}

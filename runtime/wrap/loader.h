@@ -1,0 +1,16 @@
+/* Keeps up with the libraries that a program loads and unloads. */
+#ifndef COZ_RUNTIME_LOADER_H
+#define COZ_RUNTIME_LOADER_H
+
+#include <stdbool.h>
+
+/* Returns whether anything has been loaded since the last call. */
+bool loader_list_modules(void);
+
+/* Holds the caller while the controller finds its points in new modules, then applies them. */
+void loader_place_points(void);
+
+/* For the wrapper of dlsym, which is written in assembly. Returns the real one. */
+void *loader_before_dlsym(void);
+
+#endif
