@@ -59,7 +59,8 @@ static void add_point(struct options *options, char *const *words)
 
 	/* GDB's *ADDRESS is one in the process, not in the file. A condition holds only
 	 * where GDB has compiled it. */
-	request.has_location = !error && !request.bytecode && request.location.kind != LOCATION_ADDRESS;
+	request.has_location =
+		!error && !request.bytecode && request.location.kind != LOCATION_ADDRESS;
 	if (!request.has_location)
 		request.location = (struct location){ 0 };
 	error_free(error);
@@ -199,7 +200,8 @@ static void add_edits(struct server *server, pid_t pid, bool at_prompt)
 	EACH (count, &controller->counting.gdb_counts) {
 		add_data(server, "count");
 		add_address(server, count->address);
-		add_address(server, process->counters + count->spot->counter * sizeof(struct coz_counter));
+		add_address(server,
+			    process->counters + count->spot->counter * sizeof(struct coz_counter));
 		fprintf(text_stream(&server->data), "+%d%c", count->spot->breakpoint, 0);
 	}
 }
@@ -275,9 +277,11 @@ static struct error *list_points(struct server *server, char *const *words, size
 	EACH (each, &server->controller->points.list) {
 		const struct live_point *point = *each;
 		AUTO_FREE char *visits = text_format("%" PRIu64, point->visits);
-		AUTO_FREE char *failures = text_format(", %" PRIu64 " failed conditions", point->failures);
-		AUTO_FREE char *remarks = text_format("%s%s", point->failures ? failures : "",
-						      point->distorts ? "; its cost distorts the program" : "");
+		AUTO_FREE char *failures =
+			text_format(", %" PRIu64 " failed conditions", point->failures);
+		AUTO_FREE char *remarks =
+			text_format("%s%s", point->failures ? failures : "",
+				    point->distorts ? "; its cost distorts the program" : "");
 
 		add_data(server, point->name);
 		add_data(server, point_kind_name(point->kind));
@@ -300,7 +304,9 @@ static struct error *perform(struct server *server, const word_list *words)
 		{ "check-location", 3, check_location },
 		{ "launch", 1, prepare_launch },
 		{ "begin", 3, begin },
-		{ "end", 1, end }, { "unpatch", 1, unpatch }, { "check-condition", 2, check_condition },
+		{ "end", 1, end },
+		{ "unpatch", 1, unpatch },
+		{ "check-condition", 2, check_condition },
 		{ "points", 0, list_points },
 	};
 
@@ -382,10 +388,12 @@ static void tend_run(struct server *server)
 		status_line_erase(&server->line);
 	else if (controller->is_recording)
 		status_line_update(&server->line, controller);
-	if (controller->is_recording && (load_tend(&server->load, controller) || controller_is_done(controller))) {
+	if (controller->is_recording &&
+	    (load_tend(&server->load, controller) || controller_is_done(controller))) {
 		end_run(server);
 		server->stops_program = true;
-		/* Lets threads leave their pauses, so that the user finds them in their own code. */
+		/* Lets threads leave their pauses, so that the user finds them in their own code.
+		 */
 		usleep(5000);
 	}
 	/* No program can block this signal. At a stop it would stay pending, and with
@@ -430,7 +438,8 @@ int command_serve(int argc, char **argv)
 	while (read_requests(&server)) {
 		error_free(controller_poll(server.controller));
 		reap_load(&server);
-		if (server.stops_program && (clock_now() >= server.next_look || controller_is_done(server.controller))) {
+		if (server.stops_program &&
+		    (clock_now() >= server.next_look || controller_is_done(server.controller))) {
 			tend_run(&server);
 			server.next_look = clock_now() + 50 * MILLISECOND;
 		}

@@ -139,7 +139,8 @@ static void list_locations(const struct controller *controller)
 		AUTO_FREE char *line =
 			marker->request && controller->options.verbosity > 0 ?
 				text_format("coz: %s is at %s, counted by %s", location->text,
-					    marker->place, mechanism_name(marker->point->mechanism)) :
+					    marker->place,
+					    mechanism_name(marker->point->mechanism)) :
 				text_format("coz: %s is at %s", location->text, marker->place);
 
 		text_print(stderr, line);
@@ -191,9 +192,10 @@ struct error *supervise(struct controller *controller, const char *path, char *c
 	for (long done = 0; done < controller->options.repeat && controller->is_recording &&
 			    !interrupted && !controller_is_done(controller);
 	     done++) {
-		AUTO_FREE struct execution execution = { .controller = controller,
-					       .line.is_wanted =
-						       controller->options.verbosity >= 0 };
+		AUTO_FREE struct execution execution = {
+			.controller = controller,
+			.line.is_wanted = controller->options.verbosity >= 0
+		};
 		pid_t pid;
 
 		controller_expect_execution(controller);

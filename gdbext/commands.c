@@ -2,8 +2,8 @@
 
 #include "gdbext/script.h"
 
-#define WHERE_HELP                                                                   \
-	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n" \
+#define WHERE_HELP                                                                          \
+	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n"        \
 	"defaults to the newest breakpoint, which then no longer stops. A point may have\n" \
 	"a condition, as in \"reply.c:88 if status == 200\"."
 
@@ -151,7 +151,8 @@ void commands_take_step(struct words input)
 	if (step)
 		step->take(&input);
 	else if (*input.items[1])
-		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n", input.items[1]);
+		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n",
+		     input.items[1]);
 	else
 		emit("help coz");
 }

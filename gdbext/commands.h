@@ -14,11 +14,13 @@ const char *plugin_path(void);
 typedef void step_function(const struct words *input);
 
 /* marks.c */
-step_function start_marking, step_mark_find, step_mark_compiled, step_mark_name, start_delete, step_delete;
+step_function start_marking, step_mark_find, step_mark_compiled, step_mark_name, start_delete,
+	step_delete;
 /* settings.c */
 step_function start_speedup, start_scope, start_output, start_set, start_reset;
 /* run.c */
-step_function start_run, step_run_inspect, step_run_launch, step_run_started, step_run_begin, step_run_continue, step_run_end;
+step_function start_run, step_run_inspect, step_run_launch, step_run_started, step_run_begin,
+	step_run_continue, step_run_end;
 /* Undoes what a launch set, also if an error cut it short. */
 void run_restore_environment(void);
 /* views.c */

@@ -34,12 +34,14 @@ static void emit_write(const char *address, const char *digits, const char *expe
 		emit("if *(unsigned int *)%s == %#x && *(unsigned char *)(%s + 4) == %#x", address,
 		     was[0] | was[1] << 8 | was[2] << 16 | (unsigned)was[3] << 24, address, was[4]);
 	}
-	emit("restore %s binary %s-%#lx %#lx %#lx", spare_file_path(), address, offset, offset, offset + size);
+	emit("restore %s binary %s-%#lx %#lx %#lx", spare_file_path(), address, offset, offset,
+	     offset + size);
 	if (is_guarded)
 		emit("end");
 }
 
-static void emit_counter(const char *address, const char *counter, int number, const char *breakpoints)
+static void emit_counter(const char *address, const char *counter, int number,
+			 const char *breakpoints)
 {
 	struct breakpoint marked = { .condition = "" };
 
@@ -62,7 +64,8 @@ void edits_apply(const struct words *data, size_t first, const char *breakpoints
 		if (same(words[KIND], "write"))
 			emit_write(words[ADDRESS], words[FIRST], words[SECOND]);
 		else
-			emit_counter(words[ADDRESS], words[FIRST], number_of(words[SECOND]), breakpoints);
+			emit_counter(words[ADDRESS], words[FIRST], number_of(words[SECOND]),
+				     breakpoints);
 	}
 	emit("set var $bpnum = $_coz_saved");
 	aside_finish();

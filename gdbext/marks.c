@@ -72,8 +72,8 @@ static bool needs_compiling(const char *kind, const struct breakpoint *breakpoin
 /* GDB ends the command with its own reason if it cannot. */
 static void capture_bytecode(const char *location, const struct breakpoint *breakpoint)
 {
-	capture("maint agent-eval -at %s, %s", strchr("-*+", *location) ? breakpoint->place : location,
-		breakpoint->condition);
+	capture("maint agent-eval -at %s, %s",
+		strchr("-*+", *location) ? breakpoint->place : location, breakpoint->condition);
 }
 
 void marks_compile(const char *breakpoints)
@@ -81,11 +81,13 @@ void marks_compile(const char *breakpoints)
 	struct breakpoint breakpoint;
 
 	for (const struct mark *mark = marks; mark; mark = mark->next)
-		if (find_breakpoint(breakpoints, mark->number, &breakpoint) && needs_compiling(mark->kind, &breakpoint))
+		if (find_breakpoint(breakpoints, mark->number, &breakpoint) &&
+		    needs_compiling(mark->kind, &breakpoint))
 			capture_bytecode(mark->location, &breakpoint);
 }
 
-bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_t count, struct words *request)
+bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_t count,
+		    struct words *request)
 {
 	struct breakpoint breakpoint;
 
@@ -113,7 +115,8 @@ bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_
 		}
 		if (*breakpoint.condition && !breakpoint.locations)
 			show("The condition of \"%s\" can be compiled only once its library is loaded. It counts "
-			     "from the next \"coz run\" after that.\n", mark->name);
+			     "from the next \"coz run\" after that.\n",
+			     mark->name);
 	}
 	return true;
 }
@@ -259,7 +262,8 @@ static void announce(const struct wish *wish, const char *name, const char *loca
  * which suits a point, but an experiment needs the very line. */
 static const char *location_for(const struct wish *wish, const char *typed)
 {
-	if (same(wish->kind, "function") && (strchr("-*'+", *typed) || strchr(typed, '(') || is_file_and_line(typed)))
+	if (same(wish->kind, "function") &&
+	    (strchr("-*'+", *typed) || strchr(typed, '(') || is_file_and_line(typed)))
 		return wish->breakpoint.function;
 	if (!same(wish->kind, "line") || (wish->is_ours && is_file_and_line(typed)))
 		return typed;
@@ -268,7 +272,8 @@ static const char *location_for(const struct wish *wish, const char *typed)
 
 static const char *default_name(const char *typed, const struct breakpoint *breakpoint)
 {
-	return *breakpoint->condition ? scratch_format("%s if %s", typed, breakpoint->condition) : typed;
+	return *breakpoint->condition ? scratch_format("%s if %s", typed, breakpoint->condition) :
+					typed;
 }
 
 static bool make_mark(const struct wish *wish, const char *typed, const struct inferior *inferior)
@@ -299,12 +304,15 @@ static bool make_mark(const struct wish *wish, const char *typed, const struct i
 /* The location without its condition. */
 static const char *bare(const char *where)
 {
-	const char *condition = strstr(where, " if ") ?: strstr(where, " if(") ?: strchr(where, '\0');
+	const char *condition = strstr(where, " if ")	      ?:
+					strstr(where, " if(") ?:
+								strchr(where, '\0');
 
 	return scratch_format("%.*s", (int)(condition - where), where);
 }
 
-/* Nothing may be left changed if GDB refuses the condition, so our breakpoint is made again after. */
+/* Nothing may be left changed if GDB refuses the condition, so our breakpoint is made again after.
+ */
 static void check_condition(const struct wish *wish, const char *typed, const char *arguments)
 {
 	show("Compiling \"%s\" to run inside the program.\n", wish->breakpoint.condition);
@@ -332,7 +340,8 @@ static void finish_mark(const struct words *input, const char *typed)
 	}
 	words_add(&request, word_at(input, BYTECODE));
 	words_add(&request, wish.breakpoint.addresses);
-	if (((input->count > BYTECODE && !controller_ask(&request, NULL)) || !make_mark(&wish, typed, &inferior)) &&
+	if (((input->count > BYTECODE && !controller_ask(&request, NULL)) ||
+	     !make_mark(&wish, typed, &inferior)) &&
 	    wish.is_ours)
 		emit("delete %d", wish.breakpoint.number);
 }

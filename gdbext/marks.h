@@ -19,7 +19,8 @@ bool mark_is_point(const struct mark *mark);
 /* Forgets marks whose breakpoints the user has deleted. */
 void marks_prune(const char *breakpoints);
 /* Adds each mark to a request, with its addresses. False if the command has failed. */
-bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_t count, struct words *request);
+bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_t count,
+		    struct words *request);
 /* Captures the bytecode of each condition, for marks_describe(). */
 void marks_compile(const char *breakpoints);
 

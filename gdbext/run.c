@@ -85,7 +85,8 @@ static const char *find_own(const char *table, const char *text)
 /* Another stop, or an error, may have left one unhit. */
 static void delete_own_breakpoints(const char *table)
 {
-	const char *const numbers[] = { find_own(table, COZ_READY_FUNCTION), find_own(table, "SIGSTOP") };
+	const char *const numbers[] = { find_own(table, COZ_READY_FUNCTION),
+					find_own(table, "SIGSTOP") };
 
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		if (numbers[i])
@@ -127,8 +128,10 @@ void step_run_begin(const struct words *input)
 		words_add(&request, duration);
 	}
 	words_add(&request, "occupied");
-	words_add(&request, scratch_format("%s %s", word_at(input, ALL_BREAKPOINTS), word_at(input, FRAMES)));
-	if (!marks_describe(breakpoints, input->items + input->count - compiled, compiled, &request) ||
+	words_add(&request,
+		  scratch_format("%s %s", word_at(input, ALL_BREAKPOINTS), word_at(input, FRAMES)));
+	if (!marks_describe(breakpoints, input->items + input->count - compiled, compiled,
+			    &request) ||
 	    !controller_ask(&request, &data))
 		return;
 	edits_apply(&data, 0, breakpoints);
@@ -173,7 +176,8 @@ static void set_environment(const struct words *variables, const struct words *p
 		undo = scratch_format("%sunset environment %s\n", undo, variables->items[i]);
 		for (size_t j = 0; j < present->count; j++)
 			if (after(present->items[j], scratch_format("%s=", variables->items[i])))
-				undo = scratch_format("%sset environment %s\n", undo, present->items[j]);
+				undo = scratch_format("%sset environment %s\n", undo,
+						      present->items[j]);
 	}
 	environment_undo = strdup(undo);
 }
@@ -223,7 +227,8 @@ void step_run_end(const struct words *input)
 	if (pid) {
 		edits_apply(&data, 1, "");
 		emit("with language c -- set var $_coz_saved = $_siginfo.si_signo == %#x && "
-		     "$_siginfo._sifields._kill.si_pid == %s", SIGSTOP, word_at(&data, 0));
+		     "$_siginfo._sifields._kill.si_pid == %s",
+		     SIGSTOP, word_at(&data, 0));
 		emit("if $_coz_saved");
 		emit("queue-signal 0");
 		emit("end");

@@ -291,7 +291,9 @@ const char *typed_arguments(const char *captured)
 {
 	const char *text = after(captured, ARGUMENTS_VARIABLE " = +");
 
-	return text ? scratch_format("%.*s", (int)strcspn(text + (*text == ' '), "\n"), text + (*text == ' ')) : NULL;
+	return text ? scratch_format("%.*s", (int)strcspn(text + (*text == ' '), "\n"),
+				     text + (*text == ' ')) :
+		      NULL;
 }
 
 void emit_command_body(const char *step)

@@ -62,7 +62,8 @@ static void add_detail(struct breakpoint *breakpoint, const char *row)
 	const char *condition = after(row, "\tstop only if ");
 	const struct words words = words_split(row);
 
-	breakpoint->is_selective |= after(row, "\tstop only in thread") || after(row, "\tignore next");
+	breakpoint->is_selective |=
+		after(row, "\tstop only in thread") || after(row, "\tignore next");
 	if (condition)
 		breakpoint->condition = condition;
 	/* One location of several. "y-" means that only the whole is disabled. */
@@ -93,8 +94,8 @@ bool find_breakpoint(const char *table, int number, struct breakpoint *found)
 
 		is_inside = number == 0 || own == number;
 		if (is_inside)
-			*found = (struct breakpoint){
-				own, is_code, code_index, 0, "", "", "", "", false };
+			*found = (struct breakpoint){ own, is_code, code_index, 0,    "",
+						      "",  "",	    "",		false };
 		if (is_inside && is_code)
 			add_location(found, row);
 		code_index += is_code;

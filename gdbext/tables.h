@@ -12,8 +12,8 @@ struct breakpoint {
 	const char *addresses; /* in hexadecimal, with spaces between */
 	const char *place;     /* FILE:LINE of the first location, or "" */
 	const char *condition; /* or "" */
-	const char *function; /* of the first location, with no parameters, or "" */
-	bool is_selective; /* it has a thread or an ignore count */
+	const char *function;  /* of the first location, with no parameters, or "" */
+	bool is_selective;     /* it has a thread or an ignore count */
 };
 
 void capture_breakpoints(void);

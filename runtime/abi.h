@@ -122,9 +122,9 @@ struct coz_process {
 	_Atomic uint32_t modules_seen;	  /* C: the change dealt with; a futex */
 	_Atomic uint32_t module_count;	  /* R */
 	uint32_t inherited_modules;	  /* R: how many of them came with fork */
-	_Atomic uint32_t refusal_count; /* R */
+	_Atomic uint32_t refusal_count;	  /* R */
 	uint32_t padding[3];
-	uint64_t counters, jit_descriptor; /* R: their addresses, for GDB to write */
+	uint64_t counters, jit_descriptor;   /* R: their addresses, for GDB to write */
 	uint32_t refusals[COZ_MAX_REFUSALS]; /* R: patches that it could not apply */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
 };
@@ -137,7 +137,7 @@ struct coz_thread {
 	_Atomic uint64_t paused;      /* R */
 	_Atomic uint64_t blocked;     /* R */
 	_Atomic uint64_t idle;	      /* R: the part of `blocked` ended from outside */
-	_Atomic uint64_t slept; /* R: the part of `blocked` ended by a timer */
+	_Atomic uint64_t slept;	      /* R: the part of `blocked` ended by a timer */
 	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
 	_Atomic uint64_t sleep_share; /* R: its share when that began */
 	_Atomic uint64_t sleep_depth; /* R */
@@ -208,8 +208,17 @@ enum coz_trouble {
 	COZ_TROUBLES,
 };
 
+/* R: a thread that is in the selected code now, and will claim credit only later.
+ * Others pause for it meanwhile, so that they do not run ahead. */
+struct coz_forecast {
+	_Atomic uint64_t owner; /* its thread slot + 1, or 0 */
+	_Atomic uint64_t share, time;
+	_Atomic uint32_t rate, length; /* thousandths, and for how long at most */
+};
+
 struct coz_shared {
-	_Atomic uint64_t delay COZ_OWN_LINE;	 /* R, C: the largest share; never falls */
+	_Atomic uint64_t delay COZ_OWN_LINE; /* R, C: the largest share; never falls */
+	struct coz_forecast forecast;
 	_Atomic uint32_t doorbell COZ_OWN_LINE;	 /* R: wakes the controller; a futex */
 	_Atomic uint32_t process_limit;		 /* R: no slot from here on was ever used */
 	_Atomic uint32_t thread_limit;		 /* R: likewise */
@@ -273,14 +282,39 @@ struct coz_patch {
 
 /* GDB's agent bytecode, with fixed-size operations and only forward jumps. */
 enum coz_operation_code {
-	COZ_OP_END, COZ_OP_CONST, COZ_OP_REG, COZ_OP_REF, COZ_OP_EXT, COZ_OP_ZERO_EXT,
-	COZ_OP_GOTO, COZ_OP_IF_GOTO, COZ_OP_DUP, COZ_OP_POP, COZ_OP_SWAP, COZ_OP_PICK, COZ_OP_ROT,
-	COZ_OP_LOG_NOT, COZ_OP_BIT_NOT,
+	COZ_OP_END,
+	COZ_OP_CONST,
+	COZ_OP_REG,
+	COZ_OP_REF,
+	COZ_OP_EXT,
+	COZ_OP_ZERO_EXT,
+	COZ_OP_GOTO,
+	COZ_OP_IF_GOTO,
+	COZ_OP_DUP,
+	COZ_OP_POP,
+	COZ_OP_SWAP,
+	COZ_OP_PICK,
+	COZ_OP_ROT,
+	COZ_OP_LOG_NOT,
+	COZ_OP_BIT_NOT,
 	/* From here on each takes two values and leaves one. */
-	COZ_OP_ADD, COZ_OP_SUB, COZ_OP_MUL, COZ_OP_DIV_SIGNED, COZ_OP_DIV_UNSIGNED,
-	COZ_OP_REM_SIGNED, COZ_OP_REM_UNSIGNED, COZ_OP_LSH, COZ_OP_RSH_SIGNED, COZ_OP_RSH_UNSIGNED,
-	COZ_OP_BIT_AND, COZ_OP_BIT_OR, COZ_OP_BIT_XOR, COZ_OP_EQUAL, COZ_OP_LESS_SIGNED,
-	COZ_OP_LESS_UNSIGNED, COZ_OPERATION_CODES,
+	COZ_OP_ADD,
+	COZ_OP_SUB,
+	COZ_OP_MUL,
+	COZ_OP_DIV_SIGNED,
+	COZ_OP_DIV_UNSIGNED,
+	COZ_OP_REM_SIGNED,
+	COZ_OP_REM_UNSIGNED,
+	COZ_OP_LSH,
+	COZ_OP_RSH_SIGNED,
+	COZ_OP_RSH_UNSIGNED,
+	COZ_OP_BIT_AND,
+	COZ_OP_BIT_OR,
+	COZ_OP_BIT_XOR,
+	COZ_OP_EQUAL,
+	COZ_OP_LESS_SIGNED,
+	COZ_OP_LESS_UNSIGNED,
+	COZ_OPERATION_CODES,
 };
 
 /* The general registers, in GDB's order, and then the flags. */
@@ -295,7 +329,7 @@ struct coz_action {
 	uint32_t counter; /* the next one counts conditions that could not be evaluated */
 	uint32_t is_timed;
 	uint32_t first_operation, operation_count;
-	uint64_t image;                /* in which the condition's addresses hold */
+	uint64_t image;		       /* in which the condition's addresses hold */
 	uint64_t data_begin, data_end; /* the module's variables: always safe to read */
 };
 
@@ -311,10 +345,10 @@ struct coz_plan {
 	_Atomic uint32_t hold;	    /* new modules wait for `modules_seen` */
 	_Atomic uint32_t selection; /* counts selections; the low bit picks one */
 	_Atomic uint32_t speedup;   /* in percent; 0 means that nobody pauses */
-	uint32_t tick; /* the kernel's, on which it checks CPU timers */
-	_Atomic uint64_t floor; /* debts from before this delay are cancelled */
-	_Atomic uint64_t began; /* when the speedup was set */
-	_Atomic uint64_t lease; /* nobody pauses after this, should C be stopped */
+	uint32_t tick;		    /* the kernel's, on which it checks CPU timers */
+	_Atomic uint64_t floor;	    /* debts from before this delay are cancelled */
+	_Atomic uint64_t began;	    /* when the speedup was set */
+	_Atomic uint64_t lease;	    /* nobody pauses after this, should C be stopped */
 	struct coz_selection selections[2];
 	/* Instructions that have turned out to be in loops that only wait. */
 	_Atomic uint64_t spin_count;
@@ -352,7 +386,8 @@ static inline void coz_patch_trampoline(const struct coz_patch *patch, const uin
 enum { COZ_BRANCH_SIZE = 5, COZ_TRAP_BYTE = 0xcc };
 
 /* The bytes that take the place of `original`. */
-static inline void coz_patch_site(const struct coz_patch *patch, const struct coz_loaded_module *loaded,
+static inline void coz_patch_site(const struct coz_patch *patch,
+				  const struct coz_loaded_module *loaded,
 				  uint8_t out[static COZ_MAX_PATCH_SIZE])
 {
 	enum { CALL = 0xe8, JUMP = 0xe9, NOP = 0x90 };

@@ -108,8 +108,10 @@ static void learn_main_stack(void)
 	struct rlimit limit = { 0 };
 
 	/* The kernel keeps other mappings at least this far from the top. */
-	if (this_thread && SYSCALL(gettid, 0) == runtime.pid && getrlimit(RLIMIT_STACK, &limit) == 0) {
-		this_thread->stack_top = larger(this_thread->stack_top, (uintptr_t)__libc_stack_end);
+	if (this_thread && SYSCALL(gettid, 0) == runtime.pid &&
+	    getrlimit(RLIMIT_STACK, &limit) == 0) {
+		this_thread->stack_top =
+			larger(this_thread->stack_top, (uintptr_t)__libc_stack_end);
 		this_thread->stack_size = smaller(limit.rlim_cur, 8 << 20) / 2;
 	}
 }

@@ -98,7 +98,8 @@ static void start_clocks(struct thread *thread)
 	STORE(slot->slept, 0);
 	STORE(slot->sleep_began, 0);
 	slot->tid = (int32_t)SYSCALL(gettid, 0);
-	lane_offset = (slot - runtime.shared->threads) % COZ_LANES * sizeof runtime.shared->counters[0];
+	lane_offset =
+		(slot - runtime.shared->threads) % COZ_LANES * sizeof runtime.shared->counters[0];
 	delay_start(thread, thread->share);
 }
 
@@ -126,6 +127,7 @@ void thread_begin(struct thread *thread, uintptr_t site)
 	pthread_setspecific(exit_key, thread);
 	this_thread = thread;
 	sampler_start(thread);
+	delay_forecast(thread);
 	guard_drop(thread);
 }
 
@@ -157,7 +159,7 @@ static void thread_end(void *state)
 	/* A child that was cloned without fork() has a copy of state that is not its own. */
 	if (thread != this_thread || SYSCALL(gettid, 0) != LOAD(thread->slot->tid))
 		return;
-	wait_wake(thread, 1, 0);
+	wait_wake(thread, 2, 0);
 	this_thread = NULL;
 	sampler_stop(thread);
 	thread->slot->tid = 0;

@@ -19,7 +19,8 @@ static struct activity activity_of(const struct analysis *analysis, const struct
 }
 
 /* `rivals` is how many results could have looked good by chance. */
-static enum verdict judge(const struct analysis *analysis, const struct result *result, size_t rivals)
+static enum verdict judge(const struct analysis *analysis, const struct result *result,
+			  size_t rivals)
 {
 	const struct curve *curve = &result->curve;
 	const double margin =
@@ -31,7 +32,8 @@ static enum verdict judge(const struct analysis *analysis, const struct result *
 	if (fabs(curve->whole.value) >= NEGLIGIBLE_GAIN && sure > NEGLIGIBLE_GAIN / 4) {
 		if (curve->whole.value < 0)
 			return VERDICT_HURTS;
-		return result->is_upper_bound && !analysis->responds_to_slowing ? VERDICT_UNSURE : VERDICT_HELPS;
+		return result->is_upper_bound && !analysis->responds_to_slowing ? VERDICT_UNSURE :
+										  VERDICT_HELPS;
 	}
 	if (curve->whole.high < NEGLIGIBLE_GAIN && curve->whole.low > -2 * NEGLIGIBLE_GAIN)
 		return VERDICT_NO_EFFECT;
@@ -75,8 +77,8 @@ static void add_results(struct analysis *analysis, const struct point *point)
 							analysis->may_be_paced });
 	}
 	for (size_t i = first; i < analysis->results.count; i++)
-		analysis->results.items[i].verdict =
-			judge(analysis, &analysis->results.items[i], analysis->results.count - first);
+		analysis->results.items[i].verdict = judge(analysis, &analysis->results.items[i],
+							   analysis->results.count - first);
 }
 
 static double rank_of(const struct result *result)

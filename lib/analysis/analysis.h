@@ -62,7 +62,8 @@ void analysis_clear(struct analysis *analysis);
 /* Adds a warning, unless the same one is there. */
 PRINTF_LIKE(3)
 void analysis_warn(struct analysis *analysis, const char *code, const char *format, ...);
-/* The parts of analyse(): which runs count and their sums, who sets the pace, and what to tell the user. */
+/* The parts of analyse(): which runs count and their sums, who sets the pace, and what to tell the
+ * user. */
 void analysis_add_up(struct analysis *analysis);
 void analysis_judge_pace(struct analysis *analysis);
 void analysis_add_warnings(struct analysis *analysis);

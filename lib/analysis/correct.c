@@ -84,46 +84,74 @@ static double dose_variance(const struct observation *all, size_t count, const s
 	return scatter * (double)count / (double)(count - 1) / pow(sums->dose, 2);
 }
 
+/* How much the subject ran while it was being tested, and the relative variance of that. */
+struct tested {
+	double rate, variance;
+};
+
+/* Pauses change how much a subject runs, so then only its baselines can tell. */
+static struct tested tested_in_baselines(const struct observation *all, size_t count)
+{
+	double selected = 0, duration = 0, samples = 0;
+
+	for (const struct observation *one = all; one < all + count; one++) {
+		if (one->own_baseline) {
+			selected += (double)one->own_baseline->selected_time;
+			duration += (double)one->own_baseline->duration;
+			samples += (double)one->own_baseline->selected_samples;
+		}
+	}
+	return (struct tested){ duration > 0 ? selected / duration : 0, 1 / fmax(samples, 1) };
+}
+
 /* An experiment gains by how much the subject happened to run during it. Scaling
- * to how much it runs overall removes that chance, and corrects for a subject
- * that was tested in the one phase in which it runs. Returns the scale's error. */
+ * to how much it runs overall corrects for a subject that was tested in the one
+ * phase in which it runs, and with no pauses also removes that chance. Returns
+ * the scale's relative error. */
 static double scale_to_activity(struct observation *all, size_t count, struct activity activity,
-				double *scale)
+				bool is_unpaused, double *scale)
 {
 	const struct sums sums = add_up(all, count);
 
 	if (!(sums.dose > 0) || !(activity.rate > 0))
 		return 0;
 
-	const double tested_rate = sums.dose / sums.speedup;
-	const double mismatch = log(activity.rate / tested_rate);
-	const double tested = dose_variance(all, count, &sums);
+	const double dose_rate = sums.dose / sums.speedup;
+	const struct tested in_trials = { dose_rate, dose_variance(all, count, &sums) };
+	const struct tested tested = is_unpaused ? in_trials : tested_in_baselines(all, count);
+	const double ratio = tested.rate > 0 ? activity.rate / tested.rate : 1;
 	const double overall = pow(activity.error, 2) + pow(SAMPLING_MISMATCH, 2);
-	const bool has_phases = fabs(mismatch) > 3 * sqrt(tested + overall);
-	const double trust = has_phases ? 1 : tested / (tested + overall);
+	const bool has_phases = fabs(log(ratio)) > 3 * sqrt(tested.variance + overall);
+	const double trust = has_phases	 ? 1 :
+			     is_unpaused ? tested.variance / (tested.variance + overall) :
+					   0;
 	const double response = fmin(fmax(sums.gain / sums.dose, 0), 1);
 
-	*scale = fmin(1 - trust + trust * exp(mismatch), LARGEST_SCALE);
+	*scale = fmin(1 - trust + trust * ratio, LARGEST_SCALE);
 	for (struct observation *one = all; one < all + count; one++)
 		one->gain =
-			*scale * (one->gain - response * (one->dose - one->speedup * tested_rate));
-	return sqrt(pow(1 - trust, 2) * tested + pow(trust, 2) * overall);
+			*scale * (one->gain - response * (one->dose - one->speedup * dose_rate));
+	return sqrt(pow(1 - trust, 2) * in_trials.variance +
+		    pow(trust, 2) * (overall + (is_unpaused ? 0 : tested.variance)));
 }
 
 struct error_model correct(struct observation *observations, size_t count,
 			   const struct observations *all, enum point_kind kind,
 			   struct activity activity)
 {
+	const bool is_unpaused =
+		kind == POINT_THROUGHPUT && use_delay_if_unpaused(observations, count);
 	struct error_model model = { .noise = 0, .inflation = 1 };
 	double scale = 1;
 
-	if (kind != POINT_THROUGHPUT || !use_delay_if_unpaused(observations, count)) {
+	if (!is_unpaused) {
 		model.noise = all->noise;
 		model.inflation =
 			shared_baseline_inflation(observations, count, all->baseline_count);
 	}
 	model.scale_error =
-		hypot(scale_to_activity(observations, count, activity, &scale), METHOD_ERROR);
+		hypot(scale_to_activity(observations, count, activity, is_unpaused, &scale),
+		      METHOD_ERROR);
 	model.noise *= scale;
 	return model;
 }

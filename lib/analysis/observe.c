@@ -110,6 +110,9 @@ static int average_neighbours(const reading_list *baselines, size_t next, struct
 		if (baseline->experiment->run != observation->experiment->run)
 			continue;
 		observation->baselines[count++] = i;
+		if (!observation->own_baseline &&
+		    baseline->experiment->subject == observation->experiment->subject)
+			observation->own_baseline = baseline->experiment;
 		mean->cost += (baseline->cost - mean->cost) / count;
 		mean->visit_time += (baseline->visit_time - mean->visit_time) / count;
 		mean->visits =

@@ -19,7 +19,8 @@ static struct estimate response_to_slowing(const struct analysis *analysis)
 				continue;
 
 			/* Keeps one wild probe from deciding. */
-			const double loss = fmin(fmax(probe->loss, -probe->slowdown), 2 * probe->slowdown);
+			const double loss =
+				fmin(fmax(probe->loss, -probe->slowdown), 2 * probe->slowdown);
 
 			squares += probe->slowdown * probe->slowdown;
 			products += probe->slowdown * loss;
@@ -42,5 +43,6 @@ void analysis_judge_pace(struct analysis *analysis)
 
 	analysis->may_be_paced = analysis->idle_share > MOST_IDLE_SHARE || response.high < 0.5;
 	analysis->responds_to_slowing =
-		response.low > 0.6 && (double)analysis->cpu >= LEAST_BUSY * (double)analysis->duration;
+		response.low > 0.6 &&
+		(double)analysis->cpu >= LEAST_BUSY * (double)analysis->duration;
 }

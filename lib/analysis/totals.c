@@ -37,8 +37,8 @@ static void choose_runs(struct analysis *analysis)
 	}
 	EACH (each, &analysis->profile->runs) {
 		const struct run *run = *each;
-		const bool is_wanted =
-			analysis->options.all_builds || !reference || run == reference || is_same_build(run, reference);
+		const bool is_wanted = analysis->options.all_builds || !reference ||
+				       run == reference || is_same_build(run, reference);
 
 		if (run->started < analysis->options.since)
 			continue;

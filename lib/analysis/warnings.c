@@ -46,7 +46,8 @@ static bool is_outdated(const struct analysis *analysis, const struct run *run, 
 	if (strcmp(code, "run-too-short") == 0 || strcmp(code, "too-few-visits") == 0)
 		return run != analysis->newest || analysis->experiments >= ENOUGH_EXPERIMENTS;
 	return run != analysis->newest &&
-	       (has_warning(analysis, code) || starts_with(code, "point-") || !has_experiments(analysis, run));
+	       (has_warning(analysis, code) || starts_with(code, "point-") ||
+		!has_experiments(analysis, run));
 }
 
 static void repeat_recorded(struct analysis *analysis)
@@ -127,16 +128,18 @@ static void warn_of_pace(struct analysis *analysis)
 	EACH (result, &analysis->results)
 		is_bounded |= result->is_upper_bound;
 	if (is_bounded && analysis->idle_share > MOST_IDLE_SHARE)
-		analysis_warn(analysis, "outside-pace",
-			      "The program waited for outside work %.0f%% of the time, so a client "
-			      "may set the pace. Gains marked <= are upper bounds.\n"
-			      "Put the client on the same clock with --load, or load the program harder.",
-			      100 * analysis->idle_share);
+		analysis_warn(
+			analysis, "outside-pace",
+			"The program waited for outside work %.0f%% of the time, so a client "
+			"may set the pace. Gains marked <= are upper bounds.\n"
+			"Put the client on the same clock with --load, or load the program harder.",
+			100 * analysis->idle_share);
 	else if (is_bounded)
-		analysis_warn(analysis, "timer-pace",
-			      "Slowing the program cost it no throughput, so a timer sets its pace. "
-			      "Gains marked <= are upper bounds.\n"
-			      "Lift the rate limit, or measure latency.");
+		analysis_warn(
+			analysis, "timer-pace",
+			"Slowing the program cost it no throughput, so a timer sets its pace. "
+			"Gains marked <= are upper bounds.\n"
+			"Lift the rate limit, or measure latency.");
 }
 
 void analysis_add_warnings(struct analysis *analysis)

@@ -210,7 +210,8 @@ static bool is_spin(struct candidates *candidates, struct site *site)
 	if (module && is_in_spin_loop(module_code_at(module, site->address), site->address)) {
 		site->is_spin = true;
 		if (plan->spin_count < COZ_MAX_SPINS) {
-			plan->spins[plan->spin_count] = coz_place_make(site->file->number, site->address);
+			plan->spins[plan->spin_count] =
+				coz_place_make(site->file->number, site->address);
 			plan->spin_count++;
 		}
 	}
@@ -223,7 +224,8 @@ void candidates_add_sample(struct candidates *candidates, const struct sample *s
 	bool has_owner[2] = { false, false }; /* a line, a function */
 	uint32_t depth = 0;
 
-	if (sample->depth && (sample->frames[0] == COZ_PLACE_TRAMPOLINE || table_get(&candidates->traps, sample->frames[0], 0))) {
+	if (sample->depth && (sample->frames[0] == COZ_PLACE_TRAMPOLINE ||
+			      table_get(&candidates->traps, sample->frames[0], 0))) {
 		candidates->cpu_in_traps += sample->weight;
 		candidates->cpu += sample->weight;
 		return;

@@ -8,23 +8,28 @@ enum { GDB_RIP = 16, GDB_EFLAGS = 17, LONGEST = 4096 };
 
 static struct error *unsupported(const char *what)
 {
-	return error_advise(error_new("the condition needs %s, which cannot be had inside the program", what),
-			    "Use integers and pointers that the program itself holds.");
+	return error_advise(
+		error_new("the condition needs %s, which cannot be had inside the program", what),
+		"Use integers and pointers that the program itself holds.");
 }
 
 static struct error *translate(const char *word, uint64_t operand, uint64_t address,
 			       struct coz_operation *operation)
 {
 	static const char *const names[COZ_OPERATION_CODES] = {
-		"end", "const", "reg", "ref", "ext", "zero_ext", "goto", "if_goto", "dup", "pop", "swap",
-		"pick", "rot", "log_not", "bit_not", "add", "sub", "mul", "div_signed", "div_unsigned",
-		"rem_signed", "rem_unsigned", "lsh", "rsh_signed", "rsh_unsigned", "bit_and", "bit_or",
-		"bit_xor", "equal", "less_signed", "less_unsigned",
+		"end",		 "const",	 "reg",	    "ref",	  "ext",
+		"zero_ext",	 "goto",	 "if_goto", "dup",	  "pop",
+		"swap",		 "pick",	 "rot",	    "log_not",	  "bit_not",
+		"add",		 "sub",		 "mul",	    "div_signed", "div_unsigned",
+		"rem_signed",	 "rem_unsigned", "lsh",	    "rsh_signed", "rsh_unsigned",
+		"bit_and",	 "bit_or",	 "bit_xor", "equal",	  "less_signed",
+		"less_unsigned",
 	};
 	const size_t letters = strcspn(word, "0123456789");
 	uint64_t code = 0;
 
-	while (code < COZ_OPERATION_CODES && (strncmp(word, names[code], letters) != 0 || names[code][letters]))
+	while (code < COZ_OPERATION_CODES &&
+	       (strncmp(word, names[code], letters) != 0 || names[code][letters]))
 		code++;
 	if (code == COZ_OPERATION_CODES)
 		return unsupported(ends_with(word, "etv") ? "a variable of GDB's" : word);
@@ -71,7 +76,8 @@ struct error *condition_read(const char *listing, uint64_t address, operation_li
 		struct coz_operation operation = { 0 };
 
 		if (starts_with(line, "Scope:"))
-			is_wanted = !operations->count && strtoull(line + strlen("Scope:"), NULL, 16) == address;
+			is_wanted = !operations->count &&
+				    strtoull(line + strlen("Scope:"), NULL, 16) == address;
 		if (!is_wanted || word == line)
 			continue;
 
@@ -80,12 +86,15 @@ struct error *condition_read(const char *listing, uint64_t address, operation_li
 		word = strsep(&operand, " ");
 		if (operations->count == LONGEST)
 			return unsupported("over 4,096 operations");
-		TRY(translate(word, operand ? strtoull(operand, NULL, 10) : 0, address, &operation));
+		TRY(translate(word, operand ? strtoull(operand, NULL, 10) : 0, address,
+			      &operation));
 		PUSH(operations, operation);
 		PUSH(&offsets, offset);
 	}
 	if (!offsets.items)
-		return error_advise(error_new("GDB did not compile the condition for address 0x%" PRIx64, address),
-				    "Set the breakpoint by function or by FILE:LINE.");
+		return error_advise(
+			error_new("GDB did not compile the condition for address 0x%" PRIx64,
+				  address),
+			"Set the breakpoint by function or by FILE:LINE.");
 	return aim_jumps(operations, offsets.items);
 }

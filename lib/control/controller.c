@@ -33,8 +33,9 @@ struct error *controller_create(bool under_gdb, struct controller **result)
 	controller->code.segment = &controller->segment;
 	controller->code.options = &controller->options;
 	controller->candidates.code = &controller->code;
-	controller->counting = (struct counting){ .processes = &controller->processes, .candidates = &controller->candidates,
-		.patcher.plan = controller->segment.plan };
+	controller->counting = (struct counting){ .processes = &controller->processes,
+						  .candidates = &controller->candidates,
+						  .patcher.plan = controller->segment.plan };
 	controller->markers = (struct markers){ .counting = &controller->counting,
 						.candidates = &controller->candidates,
 						.points = &controller->points };
@@ -91,7 +92,8 @@ static struct error *choose_sampler(struct controller *controller)
 
 static void prepare_counting(struct controller *controller, const struct process *debugged)
 {
-	static const enum mechanism cheapest[] = { MECHANISM_PATCH, MECHANISM_HARDWARE, MECHANISM_TRAP };
+	static const enum mechanism cheapest[] = { MECHANISM_PATCH, MECHANISM_HARDWARE,
+						   MECHANISM_TRAP };
 	struct patcher *patcher = &controller->counting.patcher;
 
 	controller->counting.cheapest = cheapest[controller->options.count_by];
@@ -104,7 +106,8 @@ static void prepare_counting(struct controller *controller, const struct process
 	EACH (address, &controller->options.occupied)
 		EACH (loaded, &debugged->modules)
 			if (*address - loaded->bias <= UINT32_MAX)
-				PUSH(&patcher->occupied, coz_place_make(loaded->module, *address - loaded->bias));
+				PUSH(&patcher->occupied,
+				     coz_place_make(loaded->module, *address - loaded->bias));
 }
 
 static struct error *set_markers(struct controller *controller, pid_t debugged)
@@ -321,7 +324,9 @@ static void tick(struct controller *controller, uint64_t now)
 	controller->next_tick = now + TICK;
 	if (is_program_stopped(controller))
 		experiments_abandon(&controller->experiments);
-	threads_update(threads, now, controller->experiments.stage != STAGE_RESTING && !controller->segment.plan->speedup);
+	threads_update(threads, now,
+		       controller->experiments.stage != STAGE_RESTING &&
+			       !controller->segment.plan->speedup);
 	if (threads->elapsed > 0)
 		controller->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
 	/* Ever less often, so that the file grows with the logarithm of the time. */

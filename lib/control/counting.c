@@ -23,9 +23,9 @@ static bool has_stand_in(const struct counting *counting, const struct spot *spo
 			 const struct process *process, bool is_inherited)
 {
 	EACH (other, &counting->stand_ins)
-		if (other->spot == spot &&
-		    (other->process == process->serial ||
-		     (is_inherited && other->image == process->image && other->made < process->began)))
+		if (other->spot == spot && (other->process == process->serial ||
+					    (is_inherited && other->image == process->image &&
+					     other->made < process->began)))
 			return true;
 	return false;
 }
@@ -33,7 +33,8 @@ static bool has_stand_in(const struct counting *counting, const struct spot *spo
 static void add_stand_in(struct counting *counting, const struct spot *spot,
 			 const struct process *process, int event)
 {
-	PUSH(&counting->stand_ins, (struct stand_in){ spot, event, process->serial, process->image, clock_now() });
+	PUSH(&counting->stand_ins,
+	     (struct stand_in){ spot, event, process->serial, process->image, clock_now() });
 	if (event >= 0)
 		PUSH(&spot->tally->events, event);
 }
@@ -54,7 +55,8 @@ static void end_stand_in(struct counting *counting, size_t index)
 }
 
 /* On every thread or on none. */
-static bool watch(struct counting *counting, const struct spot *spot, struct process *process, uint64_t bias)
+static bool watch(struct counting *counting, const struct spot *spot, struct process *process,
+		  uint64_t bias)
 {
 	const size_t before = counting->stand_ins.count;
 
@@ -90,13 +92,14 @@ static bool was_refused(const struct process *process, int patch)
 
 static struct error *cannot_count(const struct spot *spot)
 {
-	return error_advise(error_new("%s cannot be patched, and no hardware breakpoint or trap can count it",
-				      spot->point->name),
-			    "Choose a line nearby or fewer points, or use COZ_PROGRESS.");
+	return error_advise(
+		error_new("%s cannot be patched, and no hardware breakpoint or trap can count it",
+			  spot->point->name),
+		"Choose a line nearby or fewer points, or use COZ_PROGRESS.");
 }
 
-static struct error *trap(struct counting *counting, spot_list *spots, const struct process *process,
-			  uint64_t bias)
+static struct error *trap(struct counting *counting, spot_list *spots,
+			  const struct process *process, uint64_t bias)
 {
 	const bool under_gdb = counting->patcher.plan->debugged;
 
@@ -106,7 +109,8 @@ static struct error *trap(struct counting *counting, spot_list *spots, const str
 		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
 		/* A trap of ours would stop at GDB's prompt. */
 		if (under_gdb)
-			PUSH(&counting->gdb_counts, (struct gdb_count){ *spot, bias + (*spot)->address });
+			PUSH(&counting->gdb_counts,
+			     (struct gdb_count){ *spot, bias + (*spot)->address });
 	}
 	if (under_gdb || spots->count == 0)
 		return NULL;
@@ -138,7 +142,8 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 			continue;
 		if (spot->patch != NO_PATCH && !was_refused(process, spot->patch)) {
 			note_mechanism(spot, MECHANISM_PATCH);
-		} else if (!has_stand_in(counting, spot, process, index < process->inherited_modules) &&
+		} else if (!has_stand_in(counting, spot, process,
+					 index < process->inherited_modules) &&
 			   !watch(counting, spot, process, loaded->bias)) {
 			add_stand_in(counting, spot, process, -1);
 			PUSH(&unwatched, spot);
@@ -155,10 +160,12 @@ static struct error *check_traps(const struct counting *counting, struct process
 	while (process->refusals_checked < process->refusals.count) {
 		const uint32_t index = process->refusals.items[process->refusals_checked++];
 
-		if (index < patcher->patches.count && patcher->plan->patches[index].form == COZ_PATCH_TRAP)
+		if (index < patcher->patches.count &&
+		    patcher->plan->patches[index].form == COZ_PATCH_TRAP)
 			return error_advise(
-				error_new("%s is not counted in process %d, whose code could not be changed",
-					  patcher->patches.items[index].name, process->pid),
+				error_new(
+					"%s is not counted in process %d, whose code could not be changed",
+					patcher->patches.items[index].name, process->pid),
 				"Choose a line nearby, or use COZ_PROGRESS.");
 	}
 	return NULL;

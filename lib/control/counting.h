@@ -25,7 +25,7 @@ struct counting {
 	struct processes *processes;
 	struct candidates *candidates;
 	struct patcher patcher;
-	enum mechanism cheapest; /* none before it is tried */
+	enum mechanism cheapest;	/* none before it is tried */
 	const struct process *debugged; /* only while a run begins */
 	spot_list spots;
 	VECTOR(struct stand_in) stand_ins;

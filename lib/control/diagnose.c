@@ -29,7 +29,8 @@ struct error *controller_foresee(struct controller *controller, const struct pro
 {
 	EACH (marker, &controller->markers.list)
 		/* With no debug info at all, it is most likely a shell that starts the program. */
-		if (!marker->search.found && marker->search.location.text && marker->search.saw_debug_info)
+		if (!marker->search.found && marker->search.location.text &&
+		    marker->search.saw_debug_info)
 			return error_advise(
 				search_explain_failure(&marker->search),
 				"It stays pending, in case a library or a program that loads later has it.");
@@ -201,11 +202,11 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 	if (controller->options.end_to_end || controller->experiments.finished >= 6)
 		return;
 	if (elapsed < 500 * MILLISECOND + controller->options.wait)
-		record_warning(
-			&controller->recorder, "run-too-short",
-			"The run lasted only %s.\n%s", time.text,
-			       controller->segment.plan->debugged ? "Let it run for longer; the results add up." :
-			       "Give it more work, or use --end-to-end --repeat 20.");
+		record_warning(&controller->recorder, "run-too-short",
+			       "The run lasted only %s.\n%s", time.text,
+			       controller->segment.plan->debugged ?
+				       "Let it run for longer; the results add up." :
+				       "Give it more work, or use --end-to-end --repeat 20.");
 	else if (visits && visits < FEWEST_VISITS)
 		record_warning(&controller->recorder, "too-few-visits",
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
@@ -231,22 +232,25 @@ static void warn_of_costly_points(struct controller *controller)
 		point->distorts = false;
 		if (point->is_wanted && point->run_visits &&
 		    (!worst || point->mechanism > worst->mechanism ||
-		     (point->mechanism == worst->mechanism && point->run_visits > worst->run_visits)))
+		     (point->mechanism == worst->mechanism &&
+		      point->run_visits > worst->run_visits)))
 			worst = point;
 	}
 	if (!worst)
 		return;
 
-	const double share = worst->mechanism == MECHANISM_GDB ?
-				     gdb_visit * (double)worst->run_visits / elapsed :
-				     (double)candidates->cpu_in_traps / (double)(candidates->cpu + 1);
+	const double share =
+		worst->mechanism == MECHANISM_GDB ?
+			gdb_visit * (double)worst->run_visits / elapsed :
+			(double)candidates->cpu_in_traps / (double)(candidates->cpu + 1);
 
 	worst->distorts = share > 0.05 && worst->run_visits > FEWEST_VISITS;
 	if (worst->distorts)
-		record_warning(&controller->recorder, "costly-point",
-			       "Counting %s by %s takes %.0f%% of the time or more, which distorts the program.\n"
-			       "Choose a line nearby, or a point that is passed less often.",
-			       worst->name, mechanism_name(worst->mechanism), 100 * share);
+		record_warning(
+			&controller->recorder, "costly-point",
+			"Counting %s by %s takes %.0f%% of the time or more, which distorts the program.\n"
+			"Choose a line nearby, or a point that is passed less often.",
+			worst->name, mechanism_name(worst->mechanism), 100 * share);
 }
 
 static void warn_of_conditions(struct controller *controller)
@@ -259,11 +263,12 @@ static void warn_of_conditions(struct controller *controller)
 		EACH (counter, &point->failure_counters)
 			point->failures += points_read_counter(&controller->points, *counter);
 		if (point->failures > before)
-			record_warning(&controller->recorder, "condition-failed",
-				       "The condition of %s met a bad pointer or a division by zero %s time%s, "
-				       "and those visits were not counted.\nGuard it, as in: p && p->status == 200",
-				       point->name, count_format(point->failures - before).text,
-				       plural(point->failures - before));
+			record_warning(
+				&controller->recorder, "condition-failed",
+				"The condition of %s met a bad pointer or a division by zero %s time%s, "
+				"and those visits were not counted.\nGuard it, as in: p && p->status == 200",
+				point->name, count_format(point->failures - before).text,
+				plural(point->failures - before));
 	}
 }
 
@@ -288,7 +293,9 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_DEPTH] = { "limit-depth",
 					"Some stacks were over %d frames deep; their outer callers were not credited.",
 					COZ_MAX_FRAMES },
-		[COZ_TROUBLE_REFUSALS] = { "limit-refusals", "More than %d patches could not be applied; the rest of those points were not counted.", COZ_MAX_REFUSALS },
+		[COZ_TROUBLE_REFUSALS] = { "limit-refusals",
+					   "More than %d patches could not be applied; the rest of those points were not counted.",
+					   COZ_MAX_REFUSALS },
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
@@ -324,16 +331,20 @@ static void warn_of_depth(struct controller *controller)
 	const struct experiments *experiments = &controller->experiments;
 
 	if (controller->uses_io_uring)
-		record_warning(&controller->recorder, "unseen-waits",
-			       "The program uses io_uring. coz cannot tell who ends those waits, so gains "
-			       "may be wrong.\nUse its epoll back end if it has one.");
-	if (experiments->handoffs > FINE_GRAIN * experiments->handoff_samples && experiments->handoff_samples > 100)
-		record_warning(&controller->recorder, "fine-grain",
-			       "Threads hand work on about every %s, far more often than they are sampled, "
-			       "so gains may be off by several points.\nCheck the top lines by a real change.",
-			       duration_format((double)controller->segment.plan->period *
-					       (double)experiments->handoff_samples /
-					       (double)experiments->handoffs).text);
+		record_warning(
+			&controller->recorder, "unseen-waits",
+			"The program uses io_uring. coz cannot tell who ends those waits, so gains "
+			"may be wrong.\nUse its epoll back end if it has one.");
+	if (experiments->handoffs > FINE_GRAIN * experiments->handoff_samples &&
+	    experiments->handoff_samples > 100)
+		record_warning(
+			&controller->recorder, "fine-grain",
+			"Threads hand work on about every %s, far more often than they are sampled, "
+			"so gains may be off by several points.\nCheck the top lines by a real change.",
+			duration_format((double)controller->segment.plan->period *
+					(double)experiments->handoff_samples /
+					(double)experiments->handoffs)
+				.text);
 }
 
 void controller_diagnose(struct controller *controller)

@@ -22,7 +22,8 @@ static bool belongs(const struct coz_patch *patch, const struct coz_loaded_modul
 	       patch->arena_offset + patch->code_size <= loaded->arena_size / 2;
 }
 
-static void edit_sites(const struct editor *editor, const struct coz_loaded_module *loaded, bool wanted)
+static void edit_sites(const struct editor *editor, const struct coz_loaded_module *loaded,
+		       bool wanted)
 {
 	const struct coz_plan *plan = editor->patcher->plan;
 
@@ -32,18 +33,22 @@ static void edit_sites(const struct editor *editor, const struct coz_loaded_modu
 		uint8_t diverted[COZ_MAX_PATCH_SIZE];
 
 		if (!belongs(patch, loaded) ||
-		    wanted != (patch->enabled && (!editor->at_prompt || editor->patcher->patches.items[i].is_plain)))
+		    wanted != (patch->enabled &&
+			       (!editor->at_prompt || editor->patcher->patches.items[i].is_plain)))
 			continue;
 		coz_patch_site(patch, loaded, diverted);
 		if (!wanted) {
-			editor->take(editor->context, (struct edit){ site, patch->original, patch->size, diverted });
+			editor->take(editor->context,
+				     (struct edit){ site, patch->original, patch->size, diverted });
 		} else if (!editor->at_prompt) {
 			AUTO_FREE uint8_t *code = allocate(patch->code_size, 1);
 
 			coz_patch_trampoline(patch, plan->code, loaded, code);
-			editor->take(editor->context, (struct edit){ loaded->arena + patch->arena_offset, code,
-								     patch->code_size, NULL });
-			editor->take(editor->context, (struct edit){ site, diverted, patch->size, patch->original });
+			editor->take(editor->context,
+				     (struct edit){ loaded->arena + patch->arena_offset, code,
+						    patch->code_size, NULL });
+			editor->take(editor->context,
+				     (struct edit){ site, diverted, patch->size, patch->original });
 		}
 	}
 }
@@ -56,8 +61,11 @@ static uint64_t edit_symbols(const struct editor *editor, const struct coz_loade
 	const uint64_t at = loaded->arena + loaded->arena_size / 2;
 
 	EACH (planned, &editor->patcher->patches)
-		if (belongs(&editor->patcher->plan->patches[planned - editor->patcher->patches.items], loaded))
-			PUSH(&all, (struct named_trampoline){ planned->name, &planned->trampoline });
+		if (belongs(&editor->patcher->plan
+				     ->patches[planned - editor->patcher->patches.items],
+			    loaded))
+			PUSH(&all,
+			     (struct named_trampoline){ planned->name, &planned->trampoline });
 	if (all.count == 0)
 		return next;
 
@@ -67,7 +75,8 @@ static uint64_t edit_symbols(const struct editor *editor, const struct coz_loade
 	if (sizeof entry + file.count > loaded->arena_size / 2)
 		return next;
 	editor->take(editor->context, (struct edit){ entry.file, file.items, file.count, NULL });
-	editor->take(editor->context, (struct edit){ at, (const uint8_t *)&entry, sizeof entry, NULL });
+	editor->take(editor->context,
+		     (struct edit){ at, (const uint8_t *)&entry, sizeof entry, NULL });
 	return at;
 }
 

@@ -119,7 +119,8 @@ static bool select_candidate(struct experiments *experiments, uint64_t now)
 		choose_candidate(experiments->candidates, &experiments->random, now);
 
 	/* The runtime keeps what it has learnt for as long as the selection stays. */
-	if (candidate && (candidate != experiments->candidate || experiments->finished % RESELECT_EVERY < 2) &&
+	if (candidate &&
+	    (candidate != experiments->candidate || experiments->finished % RESELECT_EVERY < 2) &&
 	    !candidate_select(candidate, experiments->segment->plan)) {
 		experiments->oversized++;
 		candidate = NULL;
@@ -189,6 +190,7 @@ static void finish(struct experiments *experiments, uint64_t now)
 	const struct experiment experiment = {
 		.speedup = experiments->speedup / 100.0,
 		.duration = wall - delay,
+		.selected_time = experiments->candidate->pending,
 		.delay = delay,
 		.credited = end.cores.credited - start->cores.credited,
 		.paused = end.cores.paused - start->cores.paused,
@@ -211,7 +213,8 @@ static bool needs_probe(struct experiments *experiments)
 {
 	const uint64_t trials_between = experiments->probes < 6 ? 2 : 12;
 
-	return experiments->slack > MOST_IDLE_SHARE && experiments->pace->kind == POINT_THROUGHPUT &&
+	return experiments->slack > MOST_IDLE_SHARE &&
+	       experiments->pace->kind == POINT_THROUGHPUT &&
 	       ++experiments->trials_since_probe > trials_between;
 }
 
@@ -234,7 +237,8 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 
 	if (experiments->slowdown > 0) {
 		record_probe(experiments->recorder,
-			     (struct probe){ experiments->slowdown, 1 - rate / experiments->baseline_rate });
+			     (struct probe){ experiments->slowdown,
+					     1 - rate / experiments->baseline_rate });
 		experiments->probes++;
 	} else {
 		finish(experiments, now);
@@ -290,12 +294,14 @@ uint64_t experiments_advance(struct experiments *experiments, uint64_t now)
 		return NEVER;
 
 	const struct coz_plan *plan = experiments->segment->plan;
-	const uint64_t next = experiments->is_due ? now + poll_interval(experiments) : experiments->stage_ends;
+	const uint64_t next =
+		experiments->is_due ? now + poll_interval(experiments) : experiments->stage_ends;
 
 	if (experiments->slowdown == 0)
 		return next;
 	coz_raise(&experiments->segment->shared->delay,
-		  plan->floor + (uint64_t)(experiments->slowdown * (double)(clock_now() - plan->began)));
+		  plan->floor +
+			  (uint64_t)(experiments->slowdown * (double)(clock_now() - plan->began)));
 	return MIN(next, now + PROBE_STEP);
 }
 

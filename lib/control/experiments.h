@@ -40,8 +40,8 @@ struct experiments {
 
 	/* A probe takes a trial's place. It really slows the program, by less than its
 	 * slack: if throughput holds, something else sets the pace. */
-	double slack;      /* the share of time that busy threads wait for outside or a timer */
-	double slowdown;   /* not 0 during a probe */
+	double slack;	 /* the share of time that busy threads wait for outside or a timer */
+	double slowdown; /* not 0 during a probe */
 	double baseline_rate;
 	uint64_t probes, trials_since_probe;
 

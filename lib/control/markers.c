@@ -22,8 +22,8 @@ static void add_spot(struct markers *markers, const struct marker *marker, struc
 	spot.breakpoint = marker->request->breakpoint;
 	/* Inlined calls can start at one address, and a visit counts once. */
 	for (size_t i = spots->count; i-- && spots->items[i]->tally == spot.tally;)
-		if (spots->items[i]->file == spot.file && spots->items[i]->address == spot.address &&
-		    !spot.condition.count)
+		if (spots->items[i]->file == spot.file &&
+		    spots->items[i]->address == spot.address && !spot.condition.count)
 			return;
 	counting_add(markers->counting, spot);
 }
@@ -44,7 +44,9 @@ static struct error *adopt_address(struct markers *markers, struct marker *marke
 {
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	const char *bytecode = marker->request->bytecode;
-	struct error *error = bytecode ? condition_read(bytecode, spot.bias + spot.address, &spot.condition) : NULL;
+	struct error *error =
+		bytecode ? condition_read(bytecode, spot.bias + spot.address, &spot.condition) :
+			   NULL;
 
 	if (error) {
 		CLEAR(&spot.condition);
@@ -67,10 +69,11 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 		if (!file || !code_module(file))
 			continue;
 		mark_searched(marker, file);
-		marker->search.saw_debug_info |= !file->is_system && module_has_debug_info(file->module);
+		marker->search.saw_debug_info |=
+			!file->is_system && module_has_debug_info(file->module);
 		EACH (absolute, &marker->request->addresses) {
-			const struct spot spot = { file, *absolute - loaded->bias, .image = process->image,
-						   .bias = loaded->bias };
+			const struct spot spot = { file, *absolute - loaded->bias,
+						   .image = process->image, .bias = loaded->bias };
 
 			if (!is_runtime(file) && module_code_at(file->module, spot.address).size)
 				TRY(adopt_address(markers, marker, spot));
@@ -89,10 +92,12 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 	EACH (location, &options->fixed)
 		PUSH(&markers->list, (struct marker){ .search = { *location, FOR_EXPERIMENT } });
 	EACH (request, &options->points) {
-		struct marker *marker =
-			PUSH(&markers->list, (struct marker){ request, .search = { request->location, FOR_POINT } });
+		struct marker *marker = PUSH(
+			&markers->list,
+			(struct marker){ request, .search = { request->location, FOR_POINT } });
 
-		marker->tally = points_tally(markers->points, request->name, request->kind, &marker->point);
+		marker->tally =
+			points_tally(markers->points, request->name, request->kind, &marker->point);
 		if (debugged && request->addresses.count)
 			TRY(adopt_addresses(markers, marker, debugged));
 	}
@@ -117,7 +122,8 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 	EACH (match, &marker->search.matches) {
 		note_place(marker, &match->source);
 		if (marker->request)
-			add_spot(markers, marker, (struct spot){ .file = file, .address = match->address });
+			add_spot(markers, marker,
+				 (struct spot){ .file = file, .address = match->address });
 		else
 			candidates_fix(markers->candidates, file, &match->source,
 				       location->kind == LOCATION_FUNCTION);
@@ -130,7 +136,8 @@ struct error *markers_apply(struct markers *markers, struct process *process)
 		return NULL;
 	EACH (marker, &markers->list) {
 		EACH (loaded, &process->modules) {
-			struct code_file *file = code_file(markers->candidates->code, loaded->module);
+			struct code_file *file =
+				code_file(markers->candidates->code, loaded->module);
 
 			if (file)
 				search_file(markers, marker, file);

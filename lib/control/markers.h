@@ -24,7 +24,7 @@ struct markers {
 
 /* `debugged` is the process in which GDB's addresses hold, or NULL. */
 MUST_CHECK struct error *markers_create(struct markers *markers, const struct options *options,
-		    const struct process *debugged);
+					const struct process *debugged);
 /* Looks in the process's modules, and starts counting there. */
 MUST_CHECK struct error *markers_apply(struct markers *markers, struct process *process);
 /* Fails for a location that neither this process nor anything it may load can have. */

@@ -143,7 +143,8 @@ static struct error *set_method(struct options *options, const char *name, const
 		return NULL;
 	}
 	return error_advise(error_new("%s cannot be \"%s\"", name, text),
-			    is_sampler ? "Choose perf or timer." : "Choose patch, hardware or trap.");
+			    is_sampler ? "Choose perf or timer." :
+					 "Choose patch, hardware or trap.");
 }
 
 static struct error *set_duration(struct options *options, const char *text)

@@ -15,7 +15,7 @@ struct point_request {
 	enum coz_point_kind kind;
 	struct location location;
 	bool has_location;	    /* GDB has forms that only its addresses can express */
-	const char *bytecode; /* of its condition, as GDB lists it, or NULL */
+	const char *bytecode;	    /* of its condition, as GDB lists it, or NULL */
 	int breakpoint;		    /* GDB's number, or 0 */
 	VECTOR(uint64_t) addresses; /* where GDB found it, in the process that it debugs */
 };
@@ -35,7 +35,7 @@ struct options {
 	enum sampler_choice sampler;
 	enum { COUNT_BY_PATCH, COUNT_BY_HARDWARE, COUNT_BY_TRAP } count_by;
 	VECTOR(uint64_t) occupied; /* where GDB has a breakpoint or a thread is stopped */
-	int verbosity; /* -1 for -q, 1 for -v */
+	int verbosity;		   /* -1 for -q, 1 for -v */
 };
 
 extern const struct option run_option_table[];

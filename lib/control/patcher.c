@@ -40,8 +40,9 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 {
 	const size_t operations = spot->condition.count;
 	const bool is_action = operations || spot->point->kind == POINT_LATENCY;
-	const uint64_t place = hash_bytes(coz_place_make(spot->file->number, spot->address),
-					  spot->condition.items, operations * sizeof *spot->condition.items);
+	const uint64_t place =
+		hash_bytes(coz_place_make(spot->file->number, spot->address), spot->condition.items,
+			   operations * sizeof *spot->condition.items);
 	const uint64_t key = hash_word(place, operations ? spot->image : 0);
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
 
@@ -89,8 +90,8 @@ static int add_patch(struct patcher *patcher, const struct spot *first, const st
 	enum { ALIGNMENT = 16 };
 	struct coz_plan *plan = patcher->plan;
 	struct code_file *file = first->file;
-	struct trampoline trampoline =
-		trampoline_build(file->map, window, deeds, count, sizeof(struct coz_arena) + file->arena_used);
+	struct trampoline trampoline = trampoline_build(
+		file->map, window, deeds, count, sizeof(struct coz_arena) + file->arena_used);
 	AUTO_FREE char *name = text_format("coz point %s", first->point->name);
 
 	if (plan->patch_count == COZ_MAX_PATCHES || trampoline.fixups.count > COZ_MAX_FIXUPS ||
@@ -101,13 +102,14 @@ static int add_patch(struct patcher *patcher, const struct spot *first, const st
 	fill_in(patcher, &plan->patches[plan->patch_count], file, window, &trampoline);
 	plan->patches[plan->patch_count].only_image = image;
 	file->arena_used += (trampoline.code.count + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-	PUSH(&patcher->patches, (struct planned_patch){ name_of(name), trampoline, window->is_plain });
+	PUSH(&patcher->patches,
+	     (struct planned_patch){ name_of(name), trampoline, window->is_plain });
 	return (int)plan->patch_count++;
 }
 
 /* The spots all have their anchors in the window. */
-static int plan_window(struct patcher *patcher, const struct window *window, struct spot *const *spots,
-		       size_t count, uint64_t image)
+static int plan_window(struct patcher *patcher, const struct window *window,
+		       struct spot *const *spots, size_t count, uint64_t image)
 {
 	const coz_place place = coz_place_make(spots[0]->file->number, window->span.begin);
 	uint64_t content = hash_word(hash_word(window->span.end, window->form), image);
@@ -130,7 +132,8 @@ static int plan_window(struct patcher *patcher, const struct window *window, str
 	if (index == NO_PATCH)
 		return index;
 	if (!known)
-		table_put(&patcher->patch_by_content, place, content, &patcher->plan->patches[index]);
+		table_put(&patcher->patch_by_content, place, content,
+			  &patcher->plan->patches[index]);
 	patcher->plan->patches[index].enabled = true;
 	return index;
 }
@@ -145,11 +148,13 @@ static int compare_by_anchor(const void *a, const void *b)
 {
 	const struct spot *first = *(struct spot *const *)a, *second = *(struct spot *const *)b;
 
-	return ORDER(first->anchor, second->anchor) ?: compare_by_address(a, b) ?:
-						       ORDER(first->counter, second->counter);
+	return ORDER(first->anchor, second->anchor) ?:
+		       compare_by_address(a, b)	    ?:
+						      ORDER(first->counter, second->counter);
 }
 
-static window_list choose_windows(struct patcher *patcher, spot_list *spots, const struct code_file *file)
+static window_list choose_windows(struct patcher *patcher, spot_list *spots,
+				  const struct code_file *file)
 {
 	AUTO_FREE VECTOR(uint64_t) occupied = { 0 };
 	window_list windows = { 0 };
@@ -165,7 +170,8 @@ static window_list choose_windows(struct patcher *patcher, spot_list *spots, con
 	EACH (each, spots) {
 		struct spot *spot = *each;
 
-		if (!window_choose(file->map, &rules, spot->address, spot->condition.count, &windows, &spot->anchor))
+		if (!window_choose(file->map, &rules, spot->address, spot->condition.count,
+				   &windows, &spot->anchor))
 			spot->anchor = spot->address;
 	}
 	SORT(&windows, compare_addresses);
@@ -177,7 +183,8 @@ void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch)
 	size_t kept = 0, next = 0;
 
 	EACH (each, spots) {
-		const struct counter *counter = code_map_of((*each)->file) ? counter_for(patcher, *each) : NULL;
+		const struct counter *counter =
+			code_map_of((*each)->file) ? counter_for(patcher, *each) : NULL;
 
 		(*each)->is_planned = true;
 		(*each)->patch = NO_PATCH;
@@ -202,9 +209,11 @@ void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch)
 
 		for (; next < kept && spots->items[next]->anchor < window->span.end; next++)
 			if (window->form == COZ_PATCH_CALL && spots->items[next]->condition.count)
-				*window = (struct window){ window->span, COZ_PATCH_JUMP, .fakes_call = true };
+				*window = (struct window){ window->span, COZ_PATCH_JUMP,
+							   .fakes_call = true };
 
-		const int patch = plan_window(patcher, window, spots->items + first, next - first, 0);
+		const int patch =
+			plan_window(patcher, window, spots->items + first, next - first, 0);
 
 		for (size_t i = first; i < next; i++)
 			spots->items[i]->patch = patch;
@@ -222,10 +231,12 @@ void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t imag
 		struct window window;
 		int patch = NO_PATCH;
 
-		for (next = first; next < spots->count && spots->items[next]->anchor == spot->anchor;)
+		for (next = first;
+		     next < spots->count && spots->items[next]->anchor == spot->anchor;)
 			next++;
 		if (window_for_trap(spot->file->map, spot->anchor, &window))
-			patch = plan_window(patcher, &window, spots->items + first, next - first, image);
+			patch = plan_window(patcher, &window, spots->items + first, next - first,
+					    image);
 		for (size_t i = first; i < next && patch == NO_PATCH; i++)
 			spots->items[left++] = spots->items[i];
 	}

@@ -21,7 +21,7 @@ struct spot {
 
 	/* Set by planning. */
 	bool is_planned;
-	uint64_t anchor; /* is reached just as often */
+	uint64_t anchor;  /* is reached just as often */
 	uint32_t counter; /* 0 if there are none left */
 	int patch;
 };

@@ -42,7 +42,8 @@ static void take_in_macros(struct points *points)
 		if (copy.kind < COZ_POINT_THROUGHPUT || copy.kind > COZ_POINT_END)
 			continue;
 
-		struct tally *tally = points_tally(points, name_of_part(copy.name, sizeof copy.name), copy.kind, &point);
+		struct tally *tally = points_tally(
+			points, name_of_part(copy.name, sizeof copy.name), copy.kind, &point);
 
 		PUSH(&tally->counters, points->macros_known);
 		point->has_macro = true;
@@ -137,7 +138,9 @@ uint64_t points_read_counter(const struct points *points, uint32_t index)
 
 const char *mechanism_name(enum mechanism mechanism)
 {
-	static const char *const names[] = { "pending", "macro", "patch", "hardware breakpoint", "trap", "GDB breakpoint" };
+	static const char *const names[] = { "pending", "macro",
+					     "patch",	"hardware breakpoint",
+					     "trap",	"GDB breakpoint" };
 
 	return names[mechanism];
 }

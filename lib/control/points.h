@@ -34,12 +34,12 @@ struct point_reading {
 struct live_point {
 	const char *name;
 	enum point_kind kind;
-	const char *place;     /* FILE:LINE, if it was set by location */
+	const char *place;	  /* FILE:LINE, if it was set by location */
 	enum mechanism mechanism; /* the dearest that any of its addresses needs */
 	bool has_macro, distorts;
 	VECTOR(uint32_t) failure_counters; /* of conditions that could not be evaluated */
 	uint64_t failures;
-	bool is_wanted;	       /* false once GDB has taken its breakpoint back */
+	bool is_wanted; /* false once GDB has taken its breakpoint back */
 	struct tally arrivals, departures;
 
 	struct point_reading now, at_start; /* of the experiment */

@@ -43,7 +43,9 @@ static void admit(struct processes *processes, uint32_t slot)
 				     .serial = shared->serial,
 				     .image = shared->image,
 				     .began = shared->began,
-				     .is_load = shared->is_load, .counters = shared->counters, .jit_descriptor = shared->jit_descriptor,
+				     .is_load = shared->is_load,
+				     .counters = shared->counters,
+				     .jit_descriptor = shared->jit_descriptor,
 				     .inherited_modules = shared->inherited_modules };
 	PUSH(&processes->list, process);
 	processes->by_slot[slot] = process;
@@ -129,7 +131,8 @@ bool processes_use_io_uring(const struct processes *processes)
 	enum { ENOUGH_TO_TELL = 4 };
 
 	for (size_t i = 0; i < MIN(processes->list.count, ENOUGH_TO_TELL); i++) {
-		AUTO_FREE char *maps = read_small_file("/proc/%d/maps", processes->list.items[i]->pid);
+		AUTO_FREE char *maps =
+			read_small_file("/proc/%d/maps", processes->list.items[i]->pid);
 
 		if (maps && strstr(maps, "anon_inode:[io_uring]"))
 			return true;

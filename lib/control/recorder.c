@@ -97,6 +97,8 @@ void record_experiment(struct recorder *recorder, const struct candidate *candid
 		put_count(out, "delay", experiment->delay);
 		put_count(out, "credited", experiment->credited);
 		put_count(out, "paused", experiment->paused);
+	} else {
+		put_count(out, "selected-time", experiment->selected_time);
 	}
 	put_end(out, recorder->run);
 }

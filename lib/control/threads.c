@@ -73,7 +73,9 @@ void threads_update(struct threads *threads, uint64_t now, bool measuring)
 
 		if (tid != thread->tid) {
 			drop_sampler(thread, slot);
-			*thread = (struct thread){ .tid = tid, .sampler = -1, .idle = slot->idle, .slept = slot->slept };
+			*thread = (struct thread){
+				.tid = tid, .sampler = -1, .idle = slot->idle, .slept = slot->slept
+			};
 		}
 		if (tid <= 0)
 			continue;

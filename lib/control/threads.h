@@ -9,7 +9,7 @@ struct thread {
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
 	uint64_t ran, idle, slept; /* as last read */
-	double load;	    /* its recent share of a CPU */
+	double load;		   /* its recent share of a CPU */
 };
 
 /* Set `processes` and zero the rest. */
@@ -18,7 +18,8 @@ struct threads {
 	VECTOR(struct thread) by_slot;
 	bool use_perf;
 	uint64_t updated;
-	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is. */
+	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
+	 */
 	double idle, slept, elapsed;
 };
 

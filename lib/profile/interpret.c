@@ -32,6 +32,7 @@ static struct error *read_experiment(struct interpreter *interpreter, struct rec
 		.speedup = record_real(record, "speedup", REQUIRED),
 		.duration = record_count(record, "duration", REQUIRED),
 		.selected_samples = record_count(record, "selected-samples", OPTIONAL),
+		.selected_time = record_count(record, "selected-time", OPTIONAL),
 		.delay = record_count(record, "delay", OPTIONAL),
 		.credited = record_count(record, "credited", OPTIONAL),
 		.paused = record_count(record, "paused", OPTIONAL),

@@ -55,6 +55,7 @@ struct experiment {
 	uint64_t credited; /* speedup times selected time, over all threads */
 	uint64_t paused;   /* over all threads */
 	uint64_t selected_samples;
+	uint64_t selected_time; /* by the samples; in baselines only */
 };
 
 /* The program really paused for a share of the time, and lost a share of its throughput. */

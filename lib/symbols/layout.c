@@ -44,7 +44,8 @@ static uint64_t read_encoded(struct reader *reader, uint8_t encoding)
 	if (encoding == DW_EH_PE_omit)
 		return 0;
 
-	const uint64_t value = size ? read_number(reader, size, encoding & DW_EH_PE_signed) : read_uleb(reader);
+	const uint64_t value =
+		size ? read_number(reader, size, encoding & DW_EH_PE_signed) : read_uleb(reader);
 
 	return value ? base + value : 0;
 }
@@ -60,7 +61,8 @@ static void read_landing_pads(struct layout *layout, uint64_t table, uint64_t fu
 	const uint8_t encoding = read_number(&reader, 1, false);
 	const uint64_t size = read_uleb(&reader), start = reader.address;
 
-	while (reader.address - start < size && size < reader.bytes.size && encoding != DW_EH_PE_omit) {
+	while (reader.address - start < size && size < reader.bytes.size &&
+	       encoding != DW_EH_PE_omit) {
 		read_encoded(&reader, encoding); /* where the calls start */
 		read_encoded(&reader, encoding); /* and their length */
 
@@ -98,7 +100,8 @@ static struct encodings *read_encodings(struct code_bytes section, const Dwarf_C
 	return encodings;
 }
 
-static void read_function(struct layout *layout, struct reader reader, const struct encodings *encodings)
+static void read_function(struct layout *layout, struct reader reader,
+			  const struct encodings *encodings)
 {
 	const uint64_t begin = read_encoded(&reader, encodings->address);
 	const uint64_t size = read_encoded(&reader, encodings->address & 0x0f);
@@ -119,7 +122,8 @@ static void read_frames(struct layout *layout, Elf *elf, Elf_Data *data, uint64_
 	struct table commons = { 0 };
 	Dwarf_CFI_Entry entry;
 
-	for (Dwarf_Off at = 0, next; dwarf_next_cfi(identity, data, true, at, &next, &entry) == 0; at = next) {
+	for (Dwarf_Off at = 0, next; dwarf_next_cfi(identity, data, true, at, &next, &entry) == 0;
+	     at = next) {
 		const struct encodings *encodings;
 
 		if (dwarf_cfi_cie_p(&entry))
@@ -136,23 +140,27 @@ static void read_sections(struct layout *layout, Elf *elf)
 	size_t names = 0;
 
 	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
 		const char *name = elf_strptr(elf, names, header.sh_name);
-		Elf_Data *data = name && strcmp(name, ".eh_frame") == 0 ? elf_rawdata(section, NULL) : NULL;
+		Elf_Data *data =
+			name && strcmp(name, ".eh_frame") == 0 ? elf_rawdata(section, NULL) : NULL;
 		const struct code_bytes segment = layout_segment(layout, header.sh_addr);
 
 		if (data && data->d_buf)
 			read_frames(layout, elf, data, header.sh_addr);
 		if ((header.sh_flags & SHF_EXECINSTR) && segment.size &&
 		    header.sh_size <= segment.size - (header.sh_addr - segment.address))
-			PUSH(&layout->code, (struct span){ header.sh_addr, header.sh_addr + header.sh_size });
+			PUSH(&layout->code,
+			     (struct span){ header.sh_addr, header.sh_addr + header.sh_size });
 	}
 }
 
 /* Among those that start together, the longest comes first. */
 static int compare_functions(const void *a, const void *b)
 {
-	return compare_addresses(a, b) ?: ORDER(((const struct span *)b)->end, ((const struct span *)a)->end);
+	return compare_addresses(a, b) ?:
+		       ORDER(((const struct span *)b)->end, ((const struct span *)a)->end);
 }
 
 struct layout *layout_read(struct module *module)
@@ -168,9 +176,11 @@ struct layout *layout_read(struct module *module)
 		const uint8_t *bytes = module_segment(module, i, &segment);
 
 		if (bytes)
-			PUSH(&layout->segments, (struct code_bytes){ bytes, segment.p_vaddr, segment.p_filesz });
+			PUSH(&layout->segments,
+			     (struct code_bytes){ bytes, segment.p_vaddr, segment.p_filesz });
 		if (bytes && (segment.p_flags & PF_W))
-			layout->data = (struct span){ segment.p_vaddr, segment.p_vaddr + segment.p_memsz };
+			layout->data =
+				(struct span){ segment.p_vaddr, segment.p_vaddr + segment.p_memsz };
 	}
 	read_sections(layout, module->elf);
 	for (size_t i = 0; i < count; i++)

@@ -7,8 +7,8 @@
 /* Lists are sorted by address. The bytes are the module's. */
 struct layout {
 	VECTOR(struct code_bytes) segments; /* all that is loaded from the file */
-	span_list code;                     /* the executable parts */
-	span_list functions;                /* from unwind data and symbols; they may overlap */
+	span_list code;			    /* the executable parts */
+	span_list functions;		    /* from unwind data and symbols; they may overlap */
 	VECTOR(uint64_t) landing_pads;
 	struct span data; /* the last writable segment */
 	bool is_relocatable;

@@ -23,7 +23,8 @@ MUST_CHECK struct error *location_parse(const char *text, struct location *locat
 /* Whether `typed` names `name`: outer namespaces and template arguments may be left out. */
 bool function_name_matches(const char *name, const char *typed);
 
-/* The last word of a name, with no template arguments: the same for a name and all that match it. */
+/* The last word of a name, with no template arguments: the same for a name and all that match it.
+ */
 const char *function_name_word(const char *name);
 
 struct match {

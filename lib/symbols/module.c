@@ -277,7 +277,8 @@ struct code_bytes module_code_at(struct module *module, uint64_t address)
 	for (size_t i = 0; i < module_segment_count(module); i++) {
 		const uint8_t *bytes = module_segment(module, i, &segment);
 
-		if (bytes && (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz)
+		if (bytes && (segment.p_flags & PF_X) &&
+		    address - segment.p_vaddr < segment.p_filesz)
 			return (struct code_bytes){ bytes, segment.p_vaddr, segment.p_filesz };
 	}
 	return (struct code_bytes){ 0 };

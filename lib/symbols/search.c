@@ -172,7 +172,8 @@ static void suggest_from(struct search *search, const struct table *index)
 {
 	for (size_t i = 0; i < index->capacity && !search->found && !search->matches.count; i++)
 		if (index->entries[i].value)
-			suggestions_offer(&search->suggestions, (const char *)index->entries[i].first);
+			suggestions_offer(&search->suggestions,
+					  (const char *)index->entries[i].first);
 }
 
 /* GCC may split the body off a function, and inline it back or jump to it. The
@@ -200,7 +201,8 @@ static void index_scopes(struct module *module)
 		unit_read_scopes(unit);
 		for (int i = 0; i < (int)unit->scopes.count; i++)
 			if (unit->scopes.items[i].kind != SCOPE_BLOCK)
-				index_add(&module->scopes_by_word, function_name_word(unit_function(unit, i)->name),
+				index_add(&module->scopes_by_word,
+					  function_name_word(unit_function(unit, i)->name),
 					  (struct index_entry){ unit, i });
 	}
 }
@@ -215,9 +217,11 @@ static void search_scopes(struct search *search, struct module *module)
 	EACH (entry, found) {
 		const struct function *function = unit_function(entry->unit, entry->index);
 
-		if (is_wanted_function(search, function) && !continues_same_call(module, entry->unit, entry->index))
-			add_match(search, entry->unit->scopes.items[entry->index].entry,
-				  (struct source_frame){ function->file, function->line, *function });
+		if (is_wanted_function(search, function) &&
+		    !continues_same_call(module, entry->unit, entry->index))
+			add_match(
+				search, entry->unit->scopes.items[entry->index].entry,
+				(struct source_frame){ function->file, function->line, *function });
 	}
 	suggest_from(search, &module->scopes_by_word);
 }
@@ -243,7 +247,8 @@ static void search_symbols(struct search *search, struct module *module, bool sy
 
 	if (module->symbols_by_word.count == 0)
 		for (int i = 0; i < (int)count; i++)
-			index_add(&module->symbols_by_word, function_name_word(readable_name(symbols[i].raw_name)),
+			index_add(&module->symbols_by_word,
+				  function_name_word(readable_name(symbols[i].raw_name)),
 				  (struct index_entry){ NULL, i });
 
 	/* A mangled name, or one with a suffix, is found under its readable form. */
@@ -268,7 +273,8 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 
 	search->matches.count = 0;
 	search->saw_debug_info |= has_debug_info;
-	search->suggestions.wanted = location->function ? function_name_word(location->function) : path_base(location->file ?: "");
+	search->suggestions.wanted = location->function ? function_name_word(location->function) :
+							  path_base(location->file ?: "");
 	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address).size)
 		add_address(search, module, location->address, symbols_only);
 	if (location->line && location->file && has_debug_info)

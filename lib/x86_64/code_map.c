@@ -1,6 +1,5 @@
 #include "lib/x86_64/code_map.h"
 
-
 typedef VECTOR(uint64_t) address_list;
 
 static bool get_bit(const struct code_map *map, const uint8_t *bits, uint64_t address)
@@ -113,7 +112,8 @@ static void read_table(struct code_map *map, uint64_t table)
 
 		memcpy(&distance, data.bytes + at, sizeof distance);
 		/* A case that cannot happen may point just past its function. */
-		if (!code_map_starts_at(map, table + distance) && !code_map_function(map, table + distance - 1))
+		if (!code_map_starts_at(map, table + distance) &&
+		    !code_map_function(map, table + distance - 1))
 			return;
 		set_bit(map, map->entries, table + distance);
 	}
@@ -142,7 +142,8 @@ static void sweep_segment(struct code_map *map, struct span segment, address_lis
 		if (span->begin < done)
 			continue;
 		sweep_span(map, (struct span){ done, span->begin }, tables);
-		PUSH(&map->functions, (struct mapped_function){ *span, !sweep_span(map, *span, tables) });
+		PUSH(&map->functions,
+		     (struct mapped_function){ *span, !sweep_span(map, *span, tables) });
 		done = span->end;
 	}
 	sweep_span(map, (struct span){ done, segment.end }, tables);

@@ -16,9 +16,9 @@ bool instruction_decode(struct code_bytes code, uint64_t address, struct instruc
 	const uint64_t offset = address - code.address;
 
 	instruction->address = address;
-	return offset < code.size &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(decoder(), code.bytes + offset, code.size - offset,
-						   &instruction->decoded, instruction->operands));
+	return offset < code.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(
+					     decoder(), code.bytes + offset, code.size - offset,
+					     &instruction->decoded, instruction->operands));
 }
 
 bool instruction_skim(struct code_bytes code, uint64_t address, struct instruction *instruction)
@@ -26,9 +26,9 @@ bool instruction_skim(struct code_bytes code, uint64_t address, struct instructi
 	const uint64_t offset = address - code.address;
 
 	instruction->address = address;
-	return offset < code.size &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder(), NULL, code.bytes + offset,
-							  code.size - offset, &instruction->decoded));
+	return offset < code.size && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+					     decoder(), NULL, code.bytes + offset,
+					     code.size - offset, &instruction->decoded));
 }
 
 uint64_t instruction_target(const struct instruction *instruction)

@@ -11,7 +11,8 @@ struct round {
 
 static uint32_t register_bit(ZydisRegister name)
 {
-	const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+	const ZydisRegister whole =
+		ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
 
 	if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
 		return 1U << (whole - ZYDIS_REGISTER_RAX);

@@ -76,7 +76,8 @@ static Elf64_Shdr add_section(byte_list *file, byte_list *content, uint32_t name
 {
 	pad(file);
 
-	const Elf64_Shdr header = { name, type, .sh_offset = put(file, content->items, content->count),
+	const Elf64_Shdr header = { name, type,
+				    .sh_offset = put(file, content->items, content->count),
 				    .sh_size = content->count, .sh_addralign = 1 };
 
 	CLEAR(content);
@@ -88,7 +89,8 @@ static void finish_file(byte_list *file, const Elf64_Shdr *sections)
 	pad(file);
 
 	const Elf64_Ehdr header = {
-		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
 		.e_type = ET_EXEC,
 		.e_machine = EM_X86_64,
 		.e_version = EV_CURRENT,
@@ -122,8 +124,9 @@ byte_list symbol_file_build(const struct named_trampoline *all, size_t count,
 		      loaded->arena + one->trampoline->arena_offset, one->trampoline->code.count });
 	}
 	PUT(&frames, uint32_t, 0);
-	sections[TEXT] = (Elf64_Shdr){ put_name(&names, ".text"), SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR,
-				       loaded->arena, .sh_size = loaded->arena_size / 2, .sh_addralign = 1 };
+	sections[TEXT] = (Elf64_Shdr){ put_name(&names, ".text"),	  SHT_NOBITS,
+				       SHF_ALLOC | SHF_EXECINSTR,	  loaded->arena,
+				       .sh_size = loaded->arena_size / 2, .sh_addralign = 1 };
 	sections[FRAMES] = add_section(&file, &frames, put_name(&names, ".eh_frame"), SHT_PROGBITS);
 	sections[SYMBOLS] = add_section(&file, &symbols, put_name(&names, ".symtab"), SHT_SYMTAB);
 	sections[SYMBOLS].sh_link = NAMES;

@@ -16,7 +16,8 @@ static void put(struct builder *builder, const void *bytes, size_t size)
 		PUSH(&builder->result.code, ((const uint8_t *)bytes)[i]);
 }
 
-#define PUT(builder, ...) put(builder, (const uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }))
+#define PUT(builder, ...) \
+	put(builder, (const uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }))
 
 static void put_32(struct builder *builder, uint32_t value)
 {
@@ -26,7 +27,8 @@ static void put_32(struct builder *builder, uint32_t value)
 /* The distance to a place in the arena, as the last field of an instruction. */
 static void put_distance(struct builder *builder, uint64_t to)
 {
-	put_32(builder, (uint32_t)(to - (builder->result.arena_offset + builder->result.code.count + 4)));
+	put_32(builder,
+	       (uint32_t)(to - (builder->result.arena_offset + builder->result.code.count + 4)));
 }
 
 static void put_distance_to_module(struct builder *builder, uint64_t address)
@@ -64,15 +66,15 @@ static void put_count(struct builder *builder, uint32_t counter)
 	builder->row.has_saved_scratch = true;
 	deepen(builder, WORD);
 	PUT(builder, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
-	PUT(builder, 0x48, 0x8b, 0x0d);       /* mov rcx, [lane_offset] */
+	PUT(builder, 0x48, 0x8b, 0x0d);	      /* mov rcx, [lane_offset] */
 	put_distance(builder, offsetof(struct coz_arena, lane_offset));
 	PUT(builder, 0x64, 0x48, 0x8b, 0x09); /* mov rcx, fs:[rcx] */
-	PUT(builder, 0x48, 0x03, 0x0d);       /* add rcx, [counters] */
+	PUT(builder, 0x48, 0x03, 0x0d);	      /* add rcx, [counters] */
 	put_distance(builder, offsetof(struct coz_arena, counters));
 	PUT(builder, 0xf0, 0x48, 0xff, 0x81); /* lock inc qword [rcx + counter] */
 	put_32(builder, counter * sizeof(struct coz_counter));
 	PUT(builder, 0x04, 0x7f, 0x9e); /* add al, 0x7f, which overflows as before; sahf */
-	PUT(builder, 0x59);             /* pop rcx */
+	PUT(builder, 0x59);		/* pop rcx */
 	deepen(builder, -WORD);
 	PUT(builder, 0x58); /* pop rax */
 	builder->row.has_saved_scratch = false;
@@ -103,7 +105,8 @@ static void put_return_address(struct builder *builder, uint64_t address)
 	deepen(builder, -WORD);
 }
 
-static void put_copy(struct builder *builder, const uint8_t *bytes, const struct instruction *instruction)
+static void put_copy(struct builder *builder, const uint8_t *bytes,
+		     const struct instruction *instruction)
 {
 	const ZydisDecodedInstruction *decoded = &instruction->decoded;
 	const uint64_t reference = instruction_reference(instruction);
@@ -122,8 +125,8 @@ static void put_copy(struct builder *builder, const uint8_t *bytes, const struct
 		builder->result.code.items[start + decoded->raw.modrm.offset] ^= (2 ^ 4) << 3;
 }
 
-static void put_moved(struct builder *builder, const struct code_map *map, const struct window *window,
-		      const struct instruction *instruction)
+static void put_moved(struct builder *builder, const struct code_map *map,
+		      const struct window *window, const struct instruction *instruction)
 {
 	const struct code_bytes code = layout_segment(map->layout, instruction->address);
 	const enum flow flow = instruction_flow(instruction);
@@ -150,8 +153,9 @@ struct trampoline trampoline_build(const struct code_map *map, const struct wind
 	struct instruction instruction;
 	enum flow flow = FLOW_ON;
 
-	for (uint64_t at = window->span.begin; (flow == FLOW_ON || flow == FLOW_BRANCH) &&
-	     code_map_decode(map, at, &instruction) && at < window->span.end;
+	for (uint64_t at = window->span.begin;
+	     (flow == FLOW_ON || flow == FLOW_BRANCH) && code_map_decode(map, at, &instruction) &&
+	     at < window->span.end;
 	     at = instruction_end(&instruction)) {
 		builder.row.return_address = instruction_end(&instruction);
 		note_row(&builder);

@@ -14,8 +14,8 @@ struct deed {
 /* How to unwind from `offset` on: as if called from the window. */
 struct unwind_row {
 	uint32_t offset;
-	uint32_t depth;          /* from the stack pointer to the program's */
-	bool has_saved_scratch;  /* rax and rcx are the last two pushes */
+	uint32_t depth;		 /* from the stack pointer to the program's */
+	bool has_saved_scratch;	 /* rax and rcx are the last two pushes */
 	uint64_t return_address; /* in the module: the end of the instruction that is due */
 };
 

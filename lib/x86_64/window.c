@@ -20,7 +20,8 @@ static bool uses_register(const struct instruction *instruction, ZydisRegister n
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && (operand->actions & actions) &&
-		    ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) == name)
+		    ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+						     operand->reg.value) == name)
 			return true;
 	}
 	return false;
@@ -47,22 +48,26 @@ static bool can_move(const struct instruction *instruction)
 		return false;
 	/* loop, jrcxz and xbegin have no long form. */
 	if (flow == FLOW_BRANCH)
-		return instruction_target(instruction) && (decoded->opcode & 0xf0) == (decoded->opcode_map ? 0x80 : 0x70);
+		return instruction_target(instruction) &&
+		       (decoded->opcode & 0xf0) == (decoded->opcode_map ? 0x80 : 0x70);
 	/* Pushing the return address first would move such an operand. */
 	if (flow == FLOW_CALL && !instruction_target(instruction))
-		return (first->type == ZYDIS_OPERAND_TYPE_MEMORY ? first->mem.base : first->reg.value) !=
-		       ZYDIS_REGISTER_RSP;
+		return (first->type == ZYDIS_OPERAND_TYPE_MEMORY ?
+				first->mem.base :
+				first->reg.value) != ZYDIS_REGISTER_RSP;
 	return flow != FLOW_ON || !instruction_target(instruction);
 }
 
 static bool is_occupied(const struct window_rules *rules, uint64_t address)
 {
-	const size_t count = count_up_to(rules->occupied, rules->occupied_count, sizeof address, address);
+	const size_t count =
+		count_up_to(rules->occupied, rules->occupied_count, sizeof address, address);
 
 	return count && rules->occupied[count - 1] == address;
 }
 
-static bool can_be_entered(const struct code_map *map, const struct window_rules *rules, struct span span)
+static bool can_be_entered(const struct code_map *map, const struct window_rules *rules,
+			   struct span span)
 {
 	for (uint64_t at = span.begin + 1; at < span.end; at++)
 		if (code_map_is_entry(map, at) || is_occupied(rules, at))
@@ -79,8 +84,9 @@ static bool is_understood(const struct code_map *map, uint64_t address)
 
 static void assess_single(const struct instruction *only, bool may_call, struct window *window)
 {
-	window->is_plain = instruction_flow(only) == FLOW_ON &&
-			   !uses_register(only, ZYDIS_REGISTER_RSP, ZYDIS_OPERAND_ACTION_MASK_WRITE);
+	window->is_plain =
+		instruction_flow(only) == FLOW_ON &&
+		!uses_register(only, ZYDIS_REGISTER_RSP, ZYDIS_OPERAND_ACTION_MASK_WRITE);
 	if (may_call && window->fakes_call && only->decoded.length == COZ_BRANCH_SIZE &&
 	    instruction_target(only)) {
 		window->form = COZ_PATCH_CALL;
@@ -118,7 +124,8 @@ static bool assess(const struct code_map *map, const struct window_rules *rules,
 		assess_single(&instruction, may_call, window);
 	window->cost += !window->is_plain * COST_NOT_PLAIN + window->is_wide * COST_WIDE +
 			window->fakes_call * COST_FAKED_CALL;
-	return instruction_end(&instruction) == span.end && (window->is_plain || !rules->only_plain) &&
+	return instruction_end(&instruction) == span.end &&
+	       (window->is_plain || !rules->only_plain) &&
 	       (!window->is_wide || is_understood(map, span.begin));
 }
 
@@ -136,7 +143,8 @@ static bool step_back(const struct code_map *map, uint64_t *address, enum flow *
 	for (uint64_t at = *address - 1; *address - at <= ZYDIS_MAX_INSTRUCTION_LENGTH; at--) {
 		if (!code_map_starts_at(map, at))
 			continue;
-		if (!code_map_decode(map, at, &instruction) || instruction_end(&instruction) != *address)
+		if (!code_map_decode(map, at, &instruction) ||
+		    instruction_end(&instruction) != *address)
 			return false;
 		*address = at;
 		*flow = instruction_flow(&instruction);
@@ -164,7 +172,8 @@ static bool find_stretch(const struct code_map *map, uint64_t address, bool is_e
 	stretch->first_anchor = stretch->own - anchors_before;
 	stretch->last_anchor = stretch->own;
 	while (stretch->count <= stretch->own + (may_look_around ? REACH : 0) &&
-	       (stretch->count == 0 || !code_map_is_entry(map, at)) && code_map_decode(map, at, &instruction)) {
+	       (stretch->count == 0 || !code_map_is_entry(map, at)) &&
+	       code_map_decode(map, at, &instruction)) {
 		if (stretch->count == stretch->last_anchor + 1 && flow == FLOW_ON && !is_exact)
 			stretch->last_anchor++;
 		flow = instruction_flow(&instruction);
@@ -185,8 +194,8 @@ static size_t first_nearby(const window_list *windows)
 	return windows->count - MIN(windows->count, NEARBY_WINDOWS);
 }
 
-static bool find_in_existing(const struct stretch *stretch, const window_list *windows, bool is_exact,
-			     uint64_t *anchor)
+static bool find_in_existing(const struct stretch *stretch, const window_list *windows,
+			     bool is_exact, uint64_t *anchor)
 {
 	for (size_t i = first_nearby(windows); i < windows->count; i++) {
 		const struct window *window = &windows->items[i];
@@ -240,16 +249,21 @@ bool window_choose(const struct code_map *map, const struct window_rules *rules,
 		const int within = MAX(first, stretch.first_anchor);
 		int last = within;
 
-		while (last + 1 < stretch.count && stretch.bounds[last + 1] - stretch.bounds[first] < COZ_BRANCH_SIZE)
+		while (last + 1 < stretch.count &&
+		       stretch.bounds[last + 1] - stretch.bounds[first] < COZ_BRANCH_SIZE)
 			last++;
 
 		struct window window = { .span = swallow_neighbours(
-			windows, (struct span){ stretch.bounds[first], stretch.bounds[last + 1] }) };
+						 windows,
+						 (struct span){ stretch.bounds[first],
+								stretch.bounds[last + 1] }) };
 
 		if (!assess(map, rules, !is_exact, &window))
 			continue;
-		/* Later beats earlier: a thread that is stopped at the point is then still counted. */
-		window.cost += first < stretch.own ? REACH + stretch.own - first : first - stretch.own;
+		/* Later beats earlier: a thread that is stopped at the point is then still counted.
+		 */
+		window.cost +=
+			first < stretch.own ? REACH + stretch.own - first : first - stretch.own;
 		if (best.cost < 0 || window.cost < best.cost) {
 			best = window;
 			*anchor = stretch.bounds[MIN(MAX(stretch.own, within), last)];
@@ -266,7 +280,8 @@ bool window_for_trap(const struct code_map *map, uint64_t address, struct window
 
 	if (!code_map_decode(map, address, &instruction) || !can_move(&instruction))
 		return false;
-	*window = (struct window){ { address, instruction_end(&instruction) }, COZ_PATCH_TRAP,
+	*window = (struct window){ { address, instruction_end(&instruction) },
+				   COZ_PATCH_TRAP,
 				   .fakes_call = instruction_flow(&instruction) == FLOW_CALL };
 	return true;
 }

@@ -8,8 +8,8 @@
 struct window {
 	struct span span;
 	enum coz_patch_form form;
-	bool is_wide;    /* several instructions, so a thread could be stopped inside */
-	bool is_plain;   /* one, which GDB can step through like any other */
+	bool is_wide;	 /* several instructions, so a thread could be stopped inside */
+	bool is_plain;	 /* one, which GDB can step through like any other */
 	bool fakes_call; /* it pushes the original return address */
 	int cost;
 };

@@ -27,9 +27,9 @@ static uintptr_t map_below(uintptr_t begin, uintptr_t end, size_t size)
 {
 	for (uintptr_t at = begin; at > size && end - (at - size) < REACH; at -= size) {
 		const uintptr_t wanted = at - size;
-		const long mapped = SYSCALL(mmap, wanted, size, PROT_READ | PROT_WRITE,
-					    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE,
-					    -1, 0);
+		const long mapped = SYSCALL(
+			mmap, wanted, size, PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
 
 		if (mapped == (long)wanted)
 			return wanted;

@@ -66,8 +66,7 @@ static struct channel identify_socket(int descriptor, bool connected)
 	struct ucred creator = { 0 };
 
 	if (local || peer)
-		return (struct channel){ flow_key(peer, local), flow_key(local, peer),
-					 kind };
+		return (struct channel){ flow_key(peer, local), flow_key(local, peer), kind };
 	/* The ends of a socket pair have no names, but they have the same creator. */
 	size = sizeof creator;
 	SYSCALL(getsockopt, descriptor, SOL_SOCKET, SO_PEERCRED, &creator, &size);

@@ -40,7 +40,8 @@ static bool read_memory(const struct safe_memory *safe, uint64_t size, uint64_t 
 
 		*value = 0;
 
-		const long copied = SYSCALL(process_vm_readv, SYSCALL(gettid, 0), &to, 1, &from, 1, 0);
+		const long copied =
+			SYSCALL(process_vm_readv, SYSCALL(gettid, 0), &to, 1, &from, 1, 0);
 
 		if (copied != -EPERM && copied != -ENOSYS)
 			return copied == (long)size;
@@ -150,7 +151,8 @@ static bool operate(struct machine *machine, struct coz_operation operation,
 	case COZ_OP_DUP:
 		return push(machine, *top);
 	case COZ_OP_PICK:
-		return operation.operand < machine->depth && push(machine, *(top - operation.operand));
+		return operation.operand < machine->depth &&
+		       push(machine, *(top - operation.operand));
 	case COZ_OP_POP:
 		machine->depth--;
 		return true;
@@ -181,7 +183,8 @@ enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t
 		if (operation.code == COZ_OP_CONST) {
 			is_sound = push(&machine, operation.operand);
 		} else if (operation.code == COZ_OP_REG) {
-			is_sound = operation.operand < COZ_REGISTERS && push(&machine, registers[operation.operand]);
+			is_sound = operation.operand < COZ_REGISTERS &&
+				   push(&machine, registers[operation.operand]);
 		} else if (operation.code != COZ_OP_GOTO && machine.depth == 0) {
 			is_sound = false;
 		} else if (operation.code == COZ_OP_END) {

@@ -1,5 +1,6 @@
 #include "runtime/signal/delay.h"
 
+#include "runtime/signal/sampler.h"
 #include "runtime/signal/steps.h"
 
 #include <sys/resource.h>
@@ -119,6 +120,8 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	const uint64_t ran = elapsed - absence.time;
 	struct coz_core *core = this_core();
 
+	if (LOAD(runtime.shared->forecast.owner) == user_id(thread) + 1)
+		STORE(runtime.shared->forecast.owner, 0);
 	thread->wall_mark = now;
 	GROW(thread->slot->ran, ran);
 	if (absence.cause != ABSENT_PREEMPTED)
@@ -147,7 +150,6 @@ void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 	}
 }
 
-
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
 {
 	const uint64_t share = larger(thread->share, LOAD(runtime.plan->floor));
@@ -155,19 +157,49 @@ void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
 	thread->share = larger(share, smaller(waker_share, share + blocked));
 }
 
+/* Only for steps that are nearly all selected code. Too high a forecast is safe,
+ * since a pause that every thread pays changes nothing. */
+void delay_forecast(struct thread *thread)
+{
+	struct coz_forecast *forecast = &runtime.shared->forecast;
+	const uint32_t speedup = LOAD(runtime.plan->speedup);
+	const float selected = speedup ? step_selected_share(thread) : 0;
+
+	if (selected < 0.85f)
+		return;
+	STORE(forecast->share, thread->share);
+	STORE(forecast->time, thread->wall_mark);
+	STORE(forecast->rate, (uint32_t)(selected * 10 * (float)speedup));
+	STORE(forecast->length, sampler_period(thread));
+	STORE(forecast->owner, user_id(thread) + 1);
+}
+
+static uint64_t forecast_share(uint64_t now)
+{
+	const struct coz_forecast *forecast = &runtime.shared->forecast;
+	const uint64_t from = larger(LOAD(forecast->time), LOAD(runtime.plan->began));
+	const uint64_t until = smaller(now, LOAD(forecast->time) + LOAD(forecast->length));
+
+	return LOAD(forecast->owner) ?
+		       LOAD(forecast->share) + excess(until, from) * LOAD(forecast->rate) / 1000 :
+		       0;
+}
+
 void delay_note_spin(struct thread *thread, uint64_t time)
 {
 	const uint64_t began = LOAD(runtime.plan->began);
 
 	/* Samples find a spin by chance, so a little is kept for the next debt. */
-	thread->spun = smaller((thread->spun_since == began ? thread->spun : 0) + time, larger(time, runtime.plan->period) * 3 / 2);
+	thread->spun = smaller((thread->spun_since == began ? thread->spun : 0) + time,
+			       larger(time, runtime.plan->period) * 3 / 2);
 	thread->spun_since = began;
 }
 
 static uint64_t debt_less_spinning(struct thread *thread, uint64_t now)
 {
 	const uint64_t debt = delay_debt(thread, now);
-	const uint64_t waited = thread->spun_since == LOAD(runtime.plan->began) ? smaller(thread->spun, debt) : 0;
+	const uint64_t waited =
+		thread->spun_since == LOAD(runtime.plan->began) ? smaller(thread->spun, debt) : 0;
 
 	thread->spun -= waited;
 	thread->share += waited;
@@ -178,9 +210,17 @@ uint64_t delay_debt(struct thread *thread, uint64_t now)
 {
 	const uint64_t total = LOAD(runtime.shared->delay);
 
-	thread->share =
-		larger(thread->share, current_speedup(now) ? LOAD(runtime.plan->floor) : total);
-	return excess(total, thread->share);
+	if (!current_speedup(now)) {
+		thread->share = larger(thread->share, total);
+		return 0;
+	}
+	thread->share = larger(thread->share, LOAD(runtime.plan->floor));
+
+	const uint64_t foreseen = forecast_share(now);
+
+	/* The forecast moves on as it is paid, so the last of it is left. */
+	return excess(foreseen > thread->share + BRIEF / 4 ? larger(total, foreseen) : total,
+		      thread->share);
 }
 
 /* It spins: a sleeper would hand its core to threads that should pause too. */
@@ -200,8 +240,11 @@ void delay_pay(struct thread *thread)
 		guard_take(thread); /* shows the signal handler that the guard is still in use */
 		signals_before = thread->signals;
 		now = wall_time();
-		if (signals != thread->signals && now - before > BRIEF / 4 && now - before < LONGEST_STOP)
-			thread->signal_cost = thread->signal_cost ? (7 * thread->signal_cost + now - before) / 8 : now - before;
+		if (signals != thread->signals && now - before > BRIEF / 4 &&
+		    now - before < LONGEST_STOP)
+			thread->signal_cost = thread->signal_cost ?
+						      (7 * thread->signal_cost + now - before) / 8 :
+						      now - before;
 		/* Time lost to anything but another profiled thread is as good as a pause. */
 		if (LOAD(this_core()->user) != user_id(thread)) {
 			skip_queueing(thread, now - before);
@@ -216,9 +259,10 @@ void delay_pay(struct thread *thread)
 		coz_raise(&this_core()->share, thread->share);
 		debt = delay_debt(thread, now);
 	}
+	coz_raise(&runtime.shared->delay, thread->share);
 	thread->wall_mark = now;
 	thread->cpu_mark = now - began < BRIEF ? thread->cpu_mark + (now - began) :
-					    kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+						 kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 	GROW(thread->slot->paused, paused);
 	this_core()->paused += paused;
 }

@@ -30,6 +30,9 @@ void delay_credit(struct thread *thread, uint64_t time, uint64_t now);
 /* Skips what the waker has paid, but no more than the time blocked. */
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked);
 
+/* Call it as the thread goes back to the program's code; see coz_forecast. */
+void delay_forecast(struct thread *thread);
+
 /* Spinning is waiting for a profiled thread, so debts are set off against it. */
 void delay_note_spin(struct thread *thread, uint64_t time);
 

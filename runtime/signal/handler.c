@@ -104,6 +104,8 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 	thread->operations = 0;
 	patches_catch_up();
 	catch_up(thread);
+	if (!thread->in_call)
+		delay_forecast(thread);
 	guard_drop(thread);
 }
 

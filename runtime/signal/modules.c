@@ -127,8 +127,8 @@ void module_announce(uint32_t number, uintptr_t bias)
 	if (number == 0 || (loaded && loaded->bias == bias))
 		return;
 	if (!loaded && (loaded = module_loaded(0)) &&
-	    !__atomic_compare_exchange_n(&loaded->module, &unloaded, number, false, __ATOMIC_SEQ_CST,
-					 __ATOMIC_SEQ_CST))
+	    !__atomic_compare_exchange_n(&loaded->module, &unloaded, number, false,
+					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		loaded = NULL;
 	if (!loaded) {
 		const uint32_t index = runtime.module_count++;

@@ -75,7 +75,8 @@ static bool is_applied(const struct coz_patch *patch, const struct coz_loaded_mo
 	const bool is_covered = runtime.plan->debugged && site[0] == COZ_TRAP_BYTE;
 
 	coz_patch_site(patch, loaded, diverted);
-	return loaded->arena && memcmp(site + is_covered, diverted + is_covered, patch->size - is_covered) == 0;
+	return loaded->arena &&
+	       memcmp(site + is_covered, diverted + is_covered, patch->size - is_covered) == 0;
 }
 
 static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loaded, bool is_quiet)
@@ -85,7 +86,8 @@ static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loade
 
 	if ((patch->needs_quiet && !is_quiet) || (patch->fakes_call && arch_has_shadow_stack()) ||
 	    (patch->form == COZ_PATCH_TRAP && !(runtime.signals & SIGNAL_BIT(SIGTRAP))) ||
-	    memcmp(site, patch->original, patch->size) != 0 || !arena_provide(loaded, (uintptr_t)site) ||
+	    memcmp(site, patch->original, patch->size) != 0 ||
+	    !arena_provide(loaded, (uintptr_t)site) ||
 	    patch->arena_offset + patch->code_size > loaded->arena_size / 2)
 		return false;
 
@@ -188,7 +190,8 @@ void patches_update_unless_busy(void)
 bool patches_need_traps(void)
 {
 	for (uint32_t i = 0; i < runtime.plan->patch_count; i++)
-		if (runtime.plan->patches[i].form == COZ_PATCH_TRAP && is_wanted(&runtime.plan->patches[i]))
+		if (runtime.plan->patches[i].form == COZ_PATCH_TRAP &&
+		    is_wanted(&runtime.plan->patches[i]))
 			return true;
 	return false;
 }

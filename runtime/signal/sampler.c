@@ -85,7 +85,9 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 	sampler->kernel_share = (sampler->kernel_share * KERNEL_MEMORY + (float)in_kernel) /
 				(float)(KERNEL_MEMORY + ran);
 	/* The first also stands for the threads that ended before any tick came. */
-	sampler->unplaced += !alone ? in_kernel : sampler->is_first ? larger(ran, runtime.plan->tick) : ran;
+	sampler->unplaced += !alone	       ? in_kernel :
+			     sampler->is_first ? larger(ran, runtime.plan->tick) :
+						 ran;
 	sampler->is_first = false;
 	if (alone || after_syscall || (every_tick && in_kernel)) {
 		weight = sampler->unplaced;

@@ -19,7 +19,7 @@
 #define MILLISECONDS(n) ((n)*UINT64_C(1000000))
 #define SECONDS(n) ((n)*UINT64_C(1000000000))
 
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
 #define LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)
 #define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
@@ -65,9 +65,9 @@ struct thread {
 	/* Not 0 while this state is being changed: signal handlers keep out. */
 	volatile uint32_t guard;
 	uint32_t guards_taken, guard_last_seen;
-	uint32_t operations; /* waits and wakes since the last sample */
-	bool hurried;	     /* too many of those to time each one */
-	bool in_call;	     /* inside a wrapped call that may block */
+	uint32_t operations;	   /* waits and wakes since the last sample */
+	bool hurried;		   /* too many of those to time each one */
+	bool in_call;		   /* inside a wrapped call that may block */
 	uint64_t believed_blocked; /* those of our signals that the program has blocked */
 
 	uint64_t share; /* how much of the total delay it has paid */
@@ -77,8 +77,8 @@ struct thread {
 	volatile uint32_t signals;
 	uint64_t queued; /* time just spent waiting, for a thread that may yet claim credit */
 	uint64_t spun, spun_since; /* time in spin loops in the experiment that began then */
-	uint64_t signal_cost; /* as seen from inside pauses */
-	uint64_t stop_cost; /* of one signal under a debugger, off the CPU */
+	uint64_t signal_cost;	   /* as seen from inside pauses */
+	uint64_t stop_cost;	   /* of one signal under a debugger, off the CPU */
 
 	struct step *step;
 	uint64_t step_began;
@@ -86,8 +86,8 @@ struct thread {
 	struct step rare_steps; /* stands for all that have had too few samples */
 
 	uint64_t poll_blocked, poll_began; /* a poll whose waker is still unknown */
-	uint64_t idle_noted;               /* when `idleness` was last brought up to date */
-	float idleness;                    /* its recent share of time without outside work */
+	uint64_t idle_noted;		   /* when `idleness` was last brought up to date */
+	float idleness;			   /* its recent share of time without outside work */
 	uint64_t unrecorded[COZ_SAMPLE_KINDS];
 	uint64_t block_began; /* COZ_PRE_BLOCK */
 

@@ -81,9 +81,15 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
 }
 
+float step_selected_share(struct thread *thread)
+{
+	return selected_share(refreshed(thread->step));
+}
+
 uint64_t steps_drain(struct thread *thread)
 {
-	const float unspent = refreshed(thread->step)->unspent + refreshed(&thread->rare_steps)->unspent;
+	const float unspent =
+		refreshed(thread->step)->unspent + refreshed(&thread->rare_steps)->unspent;
 
 	steps_forget(thread);
 	return unspent > 0 ? (uint64_t)unspent : 0;

@@ -17,6 +17,9 @@ void step_begin(struct thread *thread, uintptr_t site);
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected);
 /* How much of the `ran` nanoseconds before `now` count as selected. */
 uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
+/* The selected code's share of steps like the present one. */
+float step_selected_share(struct thread *thread);
+
 /* All that is still unspent, for a process about to end. */
 uint64_t steps_drain(struct thread *thread);
 void steps_forget(struct thread *thread);

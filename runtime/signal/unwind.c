@@ -48,7 +48,8 @@ uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRA
 
 		if (!find_code(pc, &code)) {
 			if (depth == 0)
-				frames[depth++] = module_arena_holds(pc) ? COZ_PLACE_TRAMPOLINE : coz_place_make(0, 0);
+				frames[depth++] = module_arena_holds(pc) ? COZ_PLACE_TRAMPOLINE :
+									   coz_place_make(0, 0);
 			return depth;
 		}
 		if (!code.is_runtime)

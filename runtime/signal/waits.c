@@ -34,8 +34,10 @@ static float idleness_of(const struct thread *thread)
 
 static void note_idle(struct thread *thread, uint64_t idle)
 {
-	thread->idleness = idleness_of(thread) +
-			   (float)idle / (float)(IDLE_MEMORY + larger(thread->wall_mark - thread->idle_noted, idle));
+	thread->idleness =
+		idleness_of(thread) +
+		(float)idle /
+			(float)(IDLE_MEMORY + larger(thread->wall_mark - thread->idle_noted, idle));
 	thread->idle_noted = thread->wall_mark;
 	GROW(thread->slot->idle, idle);
 }
@@ -77,7 +79,11 @@ struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
 	step_begin(thread, ~site);
 	thread->in_call = true;
 	guard_drop(thread);
-	return (struct wait){ .thread = thread, .site = site, .began = thread->wall_mark, .share = thread->share, .wake_key = wake_key };
+	return (struct wait){ .thread = thread,
+			      .site = site,
+			      .began = thread->wall_mark,
+			      .share = thread->share,
+			      .wake_key = wake_key };
 }
 
 void wait_stamp(const struct wait *wait, uint64_t key)
@@ -94,6 +100,7 @@ void wait_wake(struct thread *thread, uintptr_t site, uint64_t key)
 	settle(thread);
 	put_stamp(thread, key);
 	step_begin(thread, site);
+	delay_forecast(thread);
 	guard_drop(thread);
 }
 
@@ -170,7 +177,7 @@ uint64_t wait_extension(struct wait *wait, enum wait_end end)
 {
 	struct thread *thread = wait->thread;
 
-	if (!thread || thread->guard || !delay_may_be_owed(thread))
+	if (!thread || thread->guard || !LOAD(runtime.plan->speedup))
 		return 0;
 	guard_take(thread);
 
@@ -199,7 +206,8 @@ static void skip_after_waking(struct thread *thread, const struct coz_stamp *sta
 	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
 	const uint64_t before = thread->share;
 
-	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay), blocked + thread->queued);
+	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay),
+		   blocked + thread->queued);
 	thread->queued = excess(thread->queued, excess(thread->share - before, blocked));
 	this_core()->handoffs++;
 	/* Waiting for a thread that waits for outside work is idle time too. */
@@ -243,7 +251,8 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 		skip_after_waking(thread, stamp, wait->began, wait->blocked);
 		/* A condition's waiter also had to get back the mutex that it gave up. */
 		if (end == WAIT_WOKEN && (stamp = find_stamp(wait->wake_key, wait->began)))
-			delay_skip(thread, LOAD(stamp->share), excess(wait->blocked, thread->share - wait->share));
+			delay_skip(thread, LOAD(stamp->share),
+				   excess(wait->blocked, thread->share - wait->share));
 	} else if (end == WAIT_CHANNEL) {
 		note_idle(thread, wait->blocked);
 	}
@@ -294,5 +303,6 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 	step_begin(thread, wait->site);
 	if (!thread->poll_blocked)
 		delay_pay(thread);
+	delay_forecast(thread);
 	guard_drop(thread);
 }

@@ -19,7 +19,7 @@ enum wait_end {
 	WAIT_POLLED,  /* by some channel: the next one to be used tells which */
 	WAIT_TIMEOUT, /* by nobody */
 	WAIT_SLEPT,   /* by the timer that it asked for, so the calling line is to blame */
-	WAIT_DISK, /* by a disk: likewise */
+	WAIT_DISK,    /* by a disk: likewise */
 };
 
 /* Lives on the wrapper's stack. All functions accept one whose `thread` is NULL. */

@@ -27,7 +27,8 @@ WRAP_TIMED(pthread_cond_clockwait,
 WRAP_WAKE(pthread_cond_signal, (pthread_cond_t * object), (object), address_key(object))
 WRAP_WAKE(pthread_cond_broadcast, (pthread_cond_t * object), (object), address_key(object))
 
-WRAP_WAIT(int, cnd_wait, (cnd_t * object, mtx_t *mutex), (object, mutex), address_key(object), address_key(mutex))
+WRAP_WAIT(int, cnd_wait, (cnd_t * object, mtx_t *mutex), (object, mutex), address_key(object),
+	  address_key(mutex))
 WRAP_TIMED(cnd_timedwait, (cnd_t * object, mtx_t *mutex, DEADLINE), (object, mutex, deadline),
 	   CLOCK_REALTIME, result == thrd_timedout, address_key(mutex))
 WRAP_WAKE(cnd_signal, (cnd_t * object), (object), address_key(object))

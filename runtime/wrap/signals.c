@@ -60,7 +60,8 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 		this_thread->believed_blocked |= blocked & bit;
 	}
 	for (int other = 1; number == SIGTRAP && other < NSIG; other++)
-		if (REAL(sigaction)(other, NULL, &action) == 0 && sigismember(&action.sa_mask, SIGTRAP))
+		if (REAL(sigaction)(other, NULL, &action) == 0 &&
+		    sigismember(&action.sa_mask, SIGTRAP))
 			set_other_action(other, &action, NULL);
 }
 
@@ -102,7 +103,9 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	if (set) {
 		const uint64_t named = bits_of(set) & runtime.signals;
 
-		after = how == SIG_SETMASK ? named : how == SIG_BLOCK ? before | named : before & ~named;
+		after = how == SIG_SETMASK ? named :
+			how == SIG_BLOCK   ? before | named :
+					     before & ~named;
 		if (after != before && !is_profiled_process())
 			return REAL(pthread_sigmask)(how, set, old);
 		without_ours = *set;
@@ -142,7 +145,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
 	const struct thread *thread = this_thread;
 	const bool disabling = stack && (stack->ss_flags & SS_DISABLE);
-	const int result = REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
+	const int result =
+		REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
 
 	if (result == 0 && thread && old && old->ss_sp == thread->signal_stack.ss_sp)
 		*old = (stack_t){ .ss_flags = SS_DISABLE };

@@ -15,7 +15,8 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
 	return size;
 }
 
-static struct thread *prepare(const pthread_attr_t *attributes, void *(*start)(void *), void *argument)
+static struct thread *prepare(const pthread_attr_t *attributes, void *(*start)(void *),
+			      void *argument)
 {
 	process_start(); /* a library's constructor may run before ours */
 

@@ -24,17 +24,17 @@ static bool is_flushed(const FILE *stream)
 /* Stands for a line, whose length is not known yet. */
 enum { TYPICAL_LINE = 256 };
 
-#define WRAP_STREAM(direction, type, name, parameters, arguments, is_buffered) \
-	EXPORT type name parameters \
-	{ \
-		if ((is_buffered) || stream->_fileno < 0) \
-			return REAL(name) arguments; \
-\
+#define WRAP_STREAM(direction, type, name, parameters, arguments, is_buffered)         \
+	EXPORT type name parameters                                                    \
+	{                                                                              \
+		if ((is_buffered) || stream->_fileno < 0)                              \
+			return REAL(name) arguments;                                   \
+                                                                                       \
 		struct transfer transfer = TRANSFER_BEGIN(stream->_fileno, direction); \
-		type result = REAL(name) arguments; \
-\
-		transfer_finish(&transfer); \
-		return result; \
+		type result = REAL(name) arguments;                                    \
+                                                                                       \
+		transfer_finish(&transfer);                                            \
+		return result;                                                         \
 	}
 
 /* clang-format off */

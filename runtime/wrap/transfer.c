@@ -1,7 +1,7 @@
 #include "runtime/wrap/transfer.h"
 
 struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
-				      enum direction direction)
+			       enum direction direction)
 {
 	if (!thread)
 		return (struct transfer){ 0 };
@@ -22,7 +22,8 @@ struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descri
 		wait_stamp(&transfer.wait, wait_event_key());
 	if (channel.kind == CHANNEL_FILE)
 		transfer.end = WAIT_DISK;
-	else if (channel.kind == CHANNEL_CLIENT && channel_awaits_reply(descriptor, direction == OUT))
+	else if (channel.kind == CHANNEL_CLIENT &&
+		 channel_awaits_reply(descriptor, direction == OUT))
 		transfer.end = WAIT_REPLY;
 	return transfer;
 }

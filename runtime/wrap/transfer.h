@@ -13,7 +13,8 @@ struct transfer {
 	uint64_t key; /* under which the other end would wake us */
 };
 
-struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor, enum direction direction);
+struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
+			       enum direction direction);
 
 #define TRANSFER_BEGIN(descriptor, direction)                                       \
 	({                                                                          \

@@ -66,13 +66,19 @@ static __attribute__((noinline)) void time_visit(struct coz_counter *counter, ui
 	for (int i = 0; i < 8; i++)
 		((volatile uint64_t *)state)[XSAVE_HEADER / 8 + i] = 0;
 	if (has_xsave)
-		__asm__ volatile("xsave64 (%0)" : : "r"(state), "a"(VECTOR_STATE), "d"(0) : "memory");
+		__asm__ volatile("xsave64 (%0)"
+				 :
+				 : "r"(state), "a"(VECTOR_STATE), "d"(0)
+				 : "memory");
 	else
 		__asm__ volatile("fxsave64 (%0)" : : "r"(state) : "memory");
-	wait_time_visit(thread && !thread->guard && LOAD(runtime.plan->sampling) ? thread : NULL, site,
-			counter);
+	wait_time_visit(thread && !thread->guard && LOAD(runtime.plan->sampling) ? thread : NULL,
+			site, counter);
 	if (has_xsave)
-		__asm__ volatile("xrstor64 (%0)" : : "r"(state), "a"(VECTOR_STATE), "d"(0) : "memory");
+		__asm__ volatile("xrstor64 (%0)"
+				 :
+				 : "r"(state), "a"(VECTOR_STATE), "d"(0)
+				 : "memory");
 	else
 		__asm__ volatile("fxrstor64 (%0)" : : "r"(state) : "memory");
 }
@@ -102,8 +108,10 @@ void visit_perform(struct visit *visit)
 	if (!runtime.shared)
 		return;
 
-	const enum outcome outcome = action->operation_count ? evaluate(action, visit) : OUTCOME_TRUE;
-	struct coz_counter *counter = counter_in_lane(action->counter + (outcome == OUTCOME_FAILED));
+	const enum outcome outcome =
+		action->operation_count ? evaluate(action, visit) : OUTCOME_TRUE;
+	struct coz_counter *counter =
+		counter_in_lane(action->counter + (outcome == OUTCOME_FAILED));
 
 	if (outcome == OUTCOME_TRUE && action->is_timed)
 		time_visit(counter, visit->trampoline);

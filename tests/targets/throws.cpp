@@ -49,8 +49,9 @@ static void survey(long *total)
 
 	for (long scale = 0; scale < 300; scale++) {
 		try {
-			areas.push_back(measure([=](const Shape &shape) { return shape.area(scale); },
-						(int)(scale % 5)));
+			areas.push_back(
+				measure([=](const Shape &shape) { return shape.area(scale); },
+					(int)(scale % 5)));
 			const std::regex pattern(scale % 7 ? "a+(b|c)" : "a(");
 
 			*total += std::regex_search("xaab", pattern);

@@ -50,7 +50,8 @@ static void time_out(int kind, int quiet, int poller)
 	FD_SET(quiet, &files);
 	pthread_mutex_lock(&lock);
 	MUST(kind != 0 || pthread_cond_timedwait(&never, &lock, &real) == ETIMEDOUT);
-	MUST(kind != 1 || pthread_cond_clockwait(&never, &lock, CLOCK_MONOTONIC, &steady) == ETIMEDOUT);
+	MUST(kind != 1 ||
+	     pthread_cond_clockwait(&never, &lock, CLOCK_MONOTONIC, &steady) == ETIMEDOUT);
 	pthread_mutex_unlock(&lock);
 	MUST(kind != 2 || (sem_timedwait(&empty, &real) < 0 && errno == ETIMEDOUT));
 	MUST(kind != 3 || poll(&(struct pollfd){ quiet, POLLIN, 0 }, 1, MS) == 0);
@@ -58,8 +59,9 @@ static void time_out(int kind, int quiet, int poller)
 	MUST(kind != 5 ||
 	     select(quiet + 1, &files, NULL, NULL, &(struct timeval){ 0, MS * 1000 }) == 0);
 	MUST(kind != 6 || usleep(MS * 1000) == 0);
-	MUST(kind != 7 || (syscall(SYS_futex, &word, FUTEX_WAIT, 0, &(struct timespec){ 0, NS }) < 0 &&
-			   errno == ETIMEDOUT));
+	MUST(kind != 7 ||
+	     (syscall(SYS_futex, &word, FUTEX_WAIT, 0, &(struct timespec){ 0, NS }) < 0 &&
+	      errno == ETIMEDOUT));
 }
 
 int main(void)

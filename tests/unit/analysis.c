@@ -14,8 +14,8 @@ struct world {
 	struct profile profile;
 	struct run *run;
 	struct random random;
-	double noise;    /* relative, in each experiment */
-	double drift;    /* how much slower each experiment makes the machine */
+	double noise;	 /* relative, in each experiment */
+	double drift;	 /* how much slower each experiment makes the machine */
 	double outliers; /* the chance that an experiment takes five times as long */
 	double pace;
 };
@@ -48,7 +48,8 @@ static struct subject *line(struct world *world, int number)
 }
 
 /* The line takes `share` of the time, and other threads pay for its speedup. */
-static void add_experiment(struct world *world, int number, double speedup, double share, double gain)
+static void add_experiment(struct world *world, int number, double speedup, double share,
+			   double gain)
 {
 	struct profile *profile = &world->profile;
 	const double usual = VISITS * VISIT * (world->pace *= 1 + world->drift);
@@ -65,10 +66,11 @@ static void add_experiment(struct world *world, int number, double speedup, doub
 				  .delay = delay,
 				  .credited = delay,
 				  .paused = delay,
-				  .selected_samples = 20 });
+				  .selected_samples = 20,
+				  .selected_time = (uint64_t)(usual * share) });
 	PUSH(&profile->measurements,
-	     (struct measurement){ profile_point(profile, name_of("p"), POINT_THROUGHPUT)->index, true,
-				   .visits = VISITS });
+	     (struct measurement){ profile_point(profile, name_of("p"), POINT_THROUGHPUT)->index,
+				   true, .visits = VISITS });
 }
 
 static void test_line(struct world *world, int number, int trials, double slope, double knee)
@@ -76,13 +78,14 @@ static void test_line(struct world *world, int number, int trials, double slope,
 	for (int i = 0; i < trials; i++) {
 		const double speedup = 0.25 * (1 + i % 4);
 
-		add_experiment(world, number, 0, 0, 0);
+		add_experiment(world, number, 0, 0.5, 0);
 		add_experiment(world, number, speedup, 0.5, slope * fmin(speedup, knee));
 	}
 }
 
-#define ANALYSE(world) \
-	AUTO(analysis_clear) struct analysis analysis = analyse(&(world).profile, (struct analysis_options){ 0 })
+#define ANALYSE(world)       \
+	AUTO(analysis_clear) \
+	struct analysis analysis = analyse(&(world).profile, (struct analysis_options){ 0 })
 
 static int count_held(struct world like, int trials, double slope)
 {
@@ -230,7 +233,8 @@ static enum verdict verdict_when_idle(double response)
 	world.run->idle_share = 0.3;
 	world.run->cpu = 7000000000;
 	for (int i = 0; i < 10 && !isnan(response); i++)
-		PUSH(&world.run->probes, (struct probe){ 0.2, 0.2 * response + 0.02 * normal(&world.random) });
+		PUSH(&world.run->probes,
+		     (struct probe){ 0.2, 0.2 * response + 0.02 * normal(&world.random) });
 
 	ANALYSE(world);
 	ck_assert(analysis.results.items[0].is_upper_bound);
@@ -248,13 +252,14 @@ TEST(latency_follows_littles_law)
 {
 	AUTO(profile_clear) struct profile profile = { 0 };
 
-	expect_success(read_text(&profile,
-				 "experiment\tselected=a.c:1\tspeedup=0\tduration=1000\n"
-				 "latency-point\tname=r\tarrivals=10\tdepartures=10\tdifference=4\n"
-				 "experiment\tselected=a.c:1\tspeedup=0.5\tduration=2000\n"
-				 "latency-point\tname=r\tarrivals=20\tdepartures=20\tdifference=3\n"));
+	expect_success(read_text(
+		&profile, "experiment\tselected=a.c:1\tspeedup=0\tduration=1000\n"
+			  "latency-point\tname=r\tarrivals=10\tdepartures=10\tdifference=4\n"
+			  "experiment\tselected=a.c:1\tspeedup=0.5\tduration=2000\n"
+			  "latency-point\tname=r\tarrivals=20\tdepartures=20\tdifference=3\n"));
 
-	AUTO(analysis_clear) struct analysis analysis = analyse(&profile, (struct analysis_options){ 0 });
+	AUTO(analysis_clear)
+	struct analysis analysis = analyse(&profile, (struct analysis_options){ 0 });
 
 	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.25, 1e-9);
 }

@@ -6,10 +6,11 @@
 
 #include <sys/mman.h>
 
-static const char listing[] = "Scope: 0x10\nReg mask: 00\n  0  const8 0\n  2  end\n"
-			      "Scope: 0x1149\nReg mask: 20\n"
-			      "  0  reg 5\n  3  ref32\n  4  ext 32\n  6  const16 200\n  9  equal\n"
-			      " 10  if_goto 18\n 13  const8 0\n 15  goto 20\n 18  const8 1\n 20  end\n";
+static const char listing[] =
+	"Scope: 0x10\nReg mask: 00\n  0  const8 0\n  2  end\n"
+	"Scope: 0x1149\nReg mask: 20\n"
+	"  0  reg 5\n  3  ref32\n  4  ext 32\n  6  const16 200\n  9  equal\n"
+	" 10  if_goto 18\n 13  const8 0\n 15  goto 20\n 18  const8 1\n 20  end\n";
 
 TEST(a_listing_is_read_for_its_own_address_and_runs)
 {
@@ -23,11 +24,17 @@ TEST(a_listing_is_read_for_its_own_address_and_runs)
 
 		registers[5] = (uintptr_t)&status;
 		status = 200;
-		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers, &safe), OUTCOME_TRUE);
+		ck_assert_int_eq(
+			condition_evaluate(operations.items, operations.count, registers, &safe),
+			OUTCOME_TRUE);
 		status = -200;
-		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers, &safe), OUTCOME_FALSE);
+		ck_assert_int_eq(
+			condition_evaluate(operations.items, operations.count, registers, &safe),
+			OUTCOME_FALSE);
 		registers[5] = 8;
-		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers, &safe), OUTCOME_FAILED);
+		ck_assert_int_eq(
+			condition_evaluate(operations.items, operations.count, registers, &safe),
+			OUTCOME_FAILED);
 	}
 }
 
@@ -49,8 +56,19 @@ TEST(what_the_runtime_cannot_do_is_refused)
 
 static uint64_t awkward_value(struct random *random, const char *pages)
 {
-	const uint64_t values[] = { 0, 1, 2, 4, 8, 32, 63, 64, -1, INT64_MIN, random_next(random),
-				    random_next(random) % 24, (uintptr_t)pages + 4088 + random_next(random) % 16 };
+	const uint64_t values[] = { 0,
+				    1,
+				    2,
+				    4,
+				    8,
+				    32,
+				    63,
+				    64,
+				    -1,
+				    INT64_MIN,
+				    random_next(random),
+				    random_next(random) % 24,
+				    (uintptr_t)pages + 4088 + random_next(random) % 16 };
 
 	return values[random_next(random) % COUNT_OF(values)];
 }
@@ -63,19 +81,24 @@ TEST(random_programs_end_without_a_fault)
 
 	mprotect(pages + 4096, 4096, PROT_NONE);
 	for (int i = 0; i < 200000; i++) {
-		const struct safe_memory safe = { .data = { (uintptr_t)pages, (uintptr_t)pages + 4096 }, .is_alone = i % 2 };
+		const struct safe_memory safe = {
+			.data = { (uintptr_t)pages, (uintptr_t)pages + 4096 }, .is_alone = i % 2
+		};
 		struct coz_operation operations[48];
 		const uint64_t registers[COZ_REGISTERS] = { awkward_value(&random, pages) };
 		const uint32_t count = 1 + random_next(&random) % COUNT_OF(operations);
 
 		for (uint32_t j = 0; j < count; j++)
-			operations[j] = (struct coz_operation){
-				random_next(&random) % 2 ? COZ_OP_CONST : random_next(&random) % (COZ_OPERATION_CODES + 1),
-				awkward_value(&random, pages)
-			};
+			operations[j] =
+				(struct coz_operation){ random_next(&random) % 2 ?
+								COZ_OP_CONST :
+								random_next(&random) %
+									(COZ_OPERATION_CODES + 1),
+							awkward_value(&random, pages) };
 		outcomes[condition_evaluate(operations, count, registers, &safe)]++;
 	}
-	ck_assert(outcomes[OUTCOME_FALSE] > 100 && outcomes[OUTCOME_TRUE] > 100 && outcomes[OUTCOME_FAILED] > 100);
+	ck_assert(outcomes[OUTCOME_FALSE] > 100 && outcomes[OUTCOME_TRUE] > 100 &&
+		  outcomes[OUTCOME_FAILED] > 100);
 }
 
 TEST(arithmetic_is_that_of_c)
@@ -83,21 +106,30 @@ TEST(arithmetic_is_that_of_c)
 	struct random random = { 2 };
 
 	for (int i = 0; i < 2000; i++) {
-		const int64_t a = (int64_t)random_next(&random), b = (int64_t)random_next(&random) >> i % 60 | 2;
+		const int64_t a = (int64_t)random_next(&random),
+			      b = (int64_t)random_next(&random) >> i % 60 | 2;
 		const uint64_t x = a, y = b;
-		const uint64_t expected[] = { x + y, x - y, x * y, a / b, x / y, a % b, x % y,
-					      x << y % 64, a >> y % 64, x >> y % 64, x & y, x | y, x ^ y,
-					      x == y, a < b, x < y };
+		const uint64_t expected[] = { x + y,	   x - y,	x * y, a / b,
+					      x / y,	   a % b,	x % y, x << y % 64,
+					      a >> y % 64, x >> y % 64, x & y, x | y,
+					      x ^ y,	   x == y,	a < b, x < y };
 
 		for (uint64_t code = COZ_OP_ADD; code < COZ_OPERATION_CODES; code++) {
 			const bool shifts = code >= COZ_OP_LSH && code <= COZ_OP_RSH_UNSIGNED;
 			const struct coz_operation operations[] = {
-				{ COZ_OP_CONST, shifts ? y % 64 : y }, { COZ_OP_CONST, x }, { COZ_OP_SWAP, 0 }, { code, 0 },
-				{ COZ_OP_CONST, expected[code - COZ_OP_ADD] }, { COZ_OP_EQUAL, 0 }, { COZ_OP_END, 0 },
+				{ COZ_OP_CONST, shifts ? y % 64 : y },
+				{ COZ_OP_CONST, x },
+				{ COZ_OP_SWAP, 0 },
+				{ code, 0 },
+				{ COZ_OP_CONST, expected[code - COZ_OP_ADD] },
+				{ COZ_OP_EQUAL, 0 },
+				{ COZ_OP_END, 0 },
 			};
 
-			ck_assert_int_eq(condition_evaluate(operations, COUNT_OF(operations), (uint64_t[COZ_REGISTERS]){ 0 },
-							    &(struct safe_memory){ 0 }), OUTCOME_TRUE);
+			ck_assert_int_eq(condition_evaluate(operations, COUNT_OF(operations),
+							    (uint64_t[COZ_REGISTERS]){ 0 },
+							    &(struct safe_memory){ 0 }),
+					 OUTCOME_TRUE);
 		}
 	}
 }

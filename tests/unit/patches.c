@@ -39,19 +39,19 @@ static void put_distance(struct program *program, uint32_t target, size_t bytes_
 static void put_instruction(struct program *program, struct random *random)
 {
 	static const char *const plain[] = {
-		"\x48\x01\xc8",             /* add rax, rcx */
-		"\x48\x11\xd1",             /* adc rcx, rdx */
-		"\x29\xc2",                 /* sub edx, eax */
-		"\x05\x11\x22\x33\x7f",     /* add eax, 0x7f332211 */
-		"\x48\x39\xc6",             /* cmp rsi, rax */
-		"\x0f\x90\xc2",             /* seto dl */
-		"\x48\x0f\x4c\xf1",         /* cmovl rsi, rcx */
-		"\xf5",                     /* cmc */
-		"\x48\x91",                 /* xchg rax, rcx */
-		"\x48\x01\x44\x24\x80",     /* add [rsp - 128], rax */
-		"\x48\x13\x4c\x24\x80",     /* adc rcx, [rsp - 128] */
-		"\x66\x48\x0f\x7e\xc2",     /* movq rdx, xmm0 */
-		"\x66\x48\x0f\x6e\xc0",     /* movq xmm0, rax */
+		"\x48\x01\xc8",		/* add rax, rcx */
+		"\x48\x11\xd1",		/* adc rcx, rdx */
+		"\x29\xc2",		/* sub edx, eax */
+		"\x05\x11\x22\x33\x7f", /* add eax, 0x7f332211 */
+		"\x48\x39\xc6",		/* cmp rsi, rax */
+		"\x0f\x90\xc2",		/* seto dl */
+		"\x48\x0f\x4c\xf1",	/* cmovl rsi, rcx */
+		"\xf5",			/* cmc */
+		"\x48\x91",		/* xchg rax, rcx */
+		"\x48\x01\x44\x24\x80", /* add [rsp - 128], rax */
+		"\x48\x13\x4c\x24\x80", /* adc rcx, [rsp - 128] */
+		"\x66\x48\x0f\x7e\xc2", /* movq rdx, xmm0 */
+		"\x66\x48\x0f\x6e\xc0", /* movq xmm0, rax */
 	};
 	const uint64_t choice = random_next(random) % (COUNT_OF(plain) + 7);
 
@@ -79,7 +79,10 @@ static void put_instruction(struct program *program, struct random *random)
 	case 5:
 	case 6:
 		/* A branch or a jump, aimed later. */
-		put(program, (const char[]){ (char)(choice % 4 ? 0x70 + random_next(random) % 16 : 0xeb), 0 }, 2);
+		put(program,
+		    (const char[]){ (char)(choice % 4 ? 0x70 + random_next(random) % 16 : 0xeb),
+				    0 },
+		    2);
 		break;
 	default:
 		put(program, plain[choice], strlen(plain[choice]));
@@ -106,7 +109,8 @@ static void generate(struct program *program, struct random *random)
 		const uint64_t target = i + 1 + random_next(random) % 6;
 
 		if ((at[0] & 0xf0) == 0x70 || at[0] == 0xeb)
-			at[1] = program->starts[target < LENGTH ? target : LENGTH] - program->starts[i + 1];
+			at[1] = program->starts[target < LENGTH ? target : LENGTH] -
+				program->starts[i + 1];
 	}
 }
 
@@ -118,8 +122,9 @@ static __attribute__((noinline)) struct state run(const struct program *program,
 	__asm__ volatile("lea -256(%%rsp), %%rsp; movq $1, -136(%%rsp); movq %%rax, %%xmm0;"
 			 "mov %7, %%r8; cmp %%rax, %%rcx; call *%6; pushfq; pop %4;"
 			 "mov -136(%%rsp), %5; lea 256(%%rsp), %%rsp"
-			 : "+a"(state.registers[0]), "+c"(state.registers[1]), "+d"(state.registers[2]),
-			   "+S"(state.registers[3]), "=&r"(state.flags), "=&r"(state.red_zone)
+			 : "+a"(state.registers[0]), "+c"(state.registers[1]),
+			   "+d"(state.registers[2]), "+S"(state.registers[3]), "=&r"(state.flags),
+			   "=&r"(state.red_zone)
 			 : "r"(program->memory), "r"(program->memory + CALLEE)
 			 : "r8", "xmm0", "memory", "cc");
 	memcpy(state.data, program->memory + DATA, sizeof state.data);
@@ -150,19 +155,24 @@ static int count_by_breakpoint(struct program *program, uint32_t address, uint64
 	return trap_hits;
 }
 
-static void install(struct program *program, const struct code_map *map, const struct window *window,
-		    const struct deed *deeds, size_t count, uint32_t offset)
+static void install(struct program *program, const struct code_map *map,
+		    const struct window *window, const struct deed *deeds, size_t count,
+		    uint32_t offset)
 {
 	const struct coz_loaded_module loaded = { .bias = (uintptr_t)program->memory,
 						  .arena = (uintptr_t)program->memory + ARENA };
-	AUTO(trampoline_clear) struct trampoline trampoline = trampoline_build(map, window, deeds, count, offset);
-	struct coz_patch patch = { .address = window->span.begin, .arena_offset = offset,
-				   .code_size = trampoline.code.count, .form = window->form };
+	AUTO(trampoline_clear)
+	struct trampoline trampoline = trampoline_build(map, window, deeds, count, offset);
+	struct coz_patch patch = { .address = window->span.begin,
+				   .arena_offset = offset,
+				   .code_size = trampoline.code.count,
+				   .form = window->form };
 	uint8_t site[COZ_MAX_PATCH_SIZE];
 
 	EACH (fixup, &trampoline.fixups)
 		patch.fixups[patch.fixup_count++] = *fixup;
-	coz_patch_trampoline(&patch, trampoline.code.items, &loaded, program->memory + ARENA + offset);
+	coz_patch_trampoline(&patch, trampoline.code.items, &loaded,
+			     program->memory + ARENA + offset);
 	coz_patch_site(&patch, &loaded, site);
 	memcpy(program->memory + patch.address, site, window->span.end - window->span.begin);
 }
@@ -175,22 +185,27 @@ static int check_program(struct program *program, struct random *random, int *fo
 	const uint64_t seed = random_next(random);
 	struct code_bytes segment = { program->memory, 0, program->size };
 	struct span whole = { 0, program->size }, function = { 0, program->starts[LENGTH] + 1 };
-	const struct layout layout = { { &segment, 1, 1 }, { &whole, 1, 1 }, { &function, 1, 1 }, .is_relocatable = true };
+	const struct layout layout = {
+		{ &segment, 1, 1 }, { &whole, 1, 1 }, { &function, 1, 1 }, .is_relocatable = true
+	};
 	struct code_map *map = code_map_create(&layout);
 	const struct state expected = run(program, seed);
 	AUTO_FREE window_list windows = { 0 };
 	struct deed deeds[POINTS];
 	int visits[POINTS], count = 0;
 
-	for (uint64_t at = random_next(random) % 8; at <= LENGTH && count < POINTS; at += 1 + random_next(random) % 8) {
+	for (uint64_t at = random_next(random) % 8; at <= LENGTH && count < POINTS;
+	     at += 1 + random_next(random) % 8) {
 		deeds[count] = (struct deed){ .index = count };
 		visits[count] = count_by_breakpoint(program, program->starts[at], seed);
-		count += window_choose(map, &(struct window_rules){ 0 }, program->starts[at],
-				       random_next(random) % 3 == 0, &windows, &deeds[count].anchor);
+		count +=
+			window_choose(map, &(struct window_rules){ 0 }, program->starts[at],
+				      random_next(random) % 3 == 0, &windows, &deeds[count].anchor);
 	}
 	memset(counters, 0, sizeof counters);
 	*(struct coz_arena *)(program->memory + ARENA) =
-		(struct coz_arena){ (uintptr_t)counters, .lane_offset = (uintptr_t)&no_offset - arch_thread_pointer() };
+		(struct coz_arena){ (uintptr_t)counters,
+				    .lane_offset = (uintptr_t)&no_offset - arch_thread_pointer() };
 	EACH (window, &windows) {
 		install(program, map, window, deeds, count, 2048 * (1 + (window - windows.items)));
 		forms[window->fakes_call ? 3 : window->is_wide ? 2 : window->form]++;
@@ -207,14 +222,18 @@ static int check_program(struct program *program, struct random *random, int *fo
 
 TEST(patched_code_does_the_same_and_counts_as_a_breakpoint_would)
 {
-	struct program program = { .memory = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-						  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) };
+	struct program program = { .memory =
+					   mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+						MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) };
 	static char signal_stack[1 << 17];
 	struct random random = { 1 };
 	int forms[4] = { 0 }, patched = 0;
 
 	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof signal_stack }, NULL);
-	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK }, NULL);
+	sigaction(
+		SIGTRAP,
+		&(struct sigaction){ .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK },
+		NULL);
 	for (int i = 0; i < 3000; i++) {
 		generate(&program, &random);
 		patched += check_program(&program, &random, forms);
