@@ -30,6 +30,15 @@ check: all test-build/unit test-build/unit-sanitized
 check-real: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/real/redis.py
 
+test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+BENCHMARKS = points
+
+bench: all test-build/coverage
+	@status=0; for name in $(BENCHMARKS); do \
+		$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/$$name.py || status=1; done; exit $$status
+
 accuracy: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/accuracy.py
 
@@ -68,4 +77,4 @@ lint-man:
 -include $(foreach kind,plain sanitized,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: accuracy score check check-real format lint lint-format lint-types lint-scripts lint-man
+.PHONY: bench accuracy score check check-real format lint lint-format lint-types lint-scripts lint-man

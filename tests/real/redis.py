@@ -3,6 +3,7 @@
 It needs one with debug info: REDIS_SERVER, or else conda-forge's through micromamba.
 """
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -58,6 +59,33 @@ class Redis(GdbCase):
     def test_from_the_shell(self):
         self.under_load(COZ, "run", "-p", "processCommand", "--duration", SECONDS, "---",
                         *self.server)
+
+    def answers(self, *profiler):
+        """What the server says to a workload of many kinds of command."""
+        server = self.start(*profiler, *self.server, "--enable-debug-command", "yes")
+        wait_until(lambda: server.poll() is not None or is_listening(self.port), "redis-server")
+        client = [Path(SERVER).with_name("redis-cli"), "-p", self.port]
+        commands = "".join(
+            f"set k{i} {i * i}\nincrbyfloat k{i} 0.5\nzadd z {i % 97} m{i}\nlpush l {i}\n"
+            f"hset h f{i % 300} {i}\npfadd p {i}\nxadd s {i + 1}-0 f {i}\nzrange z -3 -1\n"
+            f"eval 'return cjson.encode({{ARGV[1] * 2}})' 0 {i}\neval 'error(1)' 0\n"
+            for i in range(1000))
+        out = self.execute(*client, input=commands + "sort l limit 5 5\npfcount p\n"
+                           "debug reload\ndebug digest\n").stdout
+        self.execute(*client, "shutdown", "nosave")
+        server.communicate(timeout=SECONDS)
+        self.assertEqual(server.returncode, 0)
+        (self.folder / "dump.rdb").unlink()
+        return out
+
+    def test_a_point_on_every_function_changes_nothing(self):
+        entries = set(re.findall(r"^(\w+) \w+ [TtW] (?!\S*\.cold)",
+                                 self.execute("nm", "-S", SERVER).stdout, re.M))
+        points = [word for entry in entries for word in ("-p", f"*0x{entry}")]
+        self.assertEqual(self.answers(COZ, "run", "-q", *points, "---"), self.answers())
+        reached = sum(map(bool, self.visits().values()))
+        print(f"The same answers with {len(entries)} points, of which {reached} were reached.")
+        self.assertGreater(reached, 500)
 
     def test_with_no_load(self):
         began = time.monotonic()

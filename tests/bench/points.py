@@ -1,0 +1,73 @@
+"""What a visit costs by each mechanism, and how much code can be patched."""
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+
+from harness import BUILD, COZ, ENVIRONMENT, build, conda_program
+
+FAST, SLOW, VERY_SLOW = 2000000, 5000, 300
+ROUNDS = 5
+
+
+def in_shell(*options):
+    return [COZ, "run", "-q", "--fixed-speedup", "0", *options, "---"]
+
+
+def in_gdb(*commands):
+    return [COZ, "gdb", "-nx", "-batch",
+            *(word for command in commands for word in ("-ex", command)), "--args"]
+
+
+def with_condition(condition):
+    return in_gdb("coz speedup 0", f"coz progress serve if {condition}", "coz run")
+
+
+def nanoseconds(command):
+    with tempfile.TemporaryDirectory() as folder:
+        out = subprocess.run([str(word) for word in command], cwd=folder, env=ENVIRONMENT,
+                             capture_output=True, text=True, timeout=300).stdout
+    return float(re.search(r"^ns (\S+)", out, re.M)[1])
+
+
+def visit_costs():
+    plain, macro = build("bench/visits.c"), build("bench/visits.c", "-DWITH_MACRO")
+    rows = [  # with the most nanoseconds allowed
+        ("COZ_PROGRESS", [*in_shell(), macro, FAST], None),
+        ("patch", [*in_shell("-p", "serve"), plain, FAST], 15),
+        ("patch, two threads", [*in_shell("-p", "serve"), plain, FAST, 2], 15),
+        ("if status == 200", [*with_condition("status == 200"), plain, FAST], 100),
+        ("if request->status == 200", [*with_condition("request->status == 200"), plain,
+                                       FAST // 10], None),
+        ("the same, two threads", [*with_condition("request->status == 200"), plain, FAST // 10,
+                                   2], None),
+        ("trap", [*in_shell("--count-by", "trap", "-p", "serve"), plain, SLOW], None),
+        ("hardware breakpoint", [*in_shell("--count-by", "hardware", "-p", "serve"), plain, SLOW],
+         None),
+        ("GDB breakpoint", [*in_gdb("break serve", "ignore 1 1000000", "run"), plain, VERY_SLOW],
+         None),
+    ]
+    holds = True
+    print(f"Nanoseconds added to a visit, median of {ROUNDS}:")
+    for name, command, most in rows:
+        added = statistics.median(nanoseconds(command) - nanoseconds([plain, FAST])
+                                  for _ in range(ROUNDS))
+        holds &= most is None or added <= most
+        print(f"  {name:28}{added:12,.1f}", f"(at most {most})" if most else "", flush=True)
+    return holds
+
+
+def patch_shares():
+    holds = True
+    for program in filter(None, [conda_program("redis-server", "redis-server"),
+                                 build("throws.cpp")]):
+        out = subprocess.check_output([BUILD / "test-build/coverage", program], text=True)
+        entries, statements = map(float, re.findall(r"([\d.]+)%", out))
+        holds &= entries >= 99 and statements >= 90
+        print(f"Patchable in {program.name}:", out.strip().replace("\n", "; "))
+    return holds
+
+
+if __name__ == "__main__":
+    sys.exit(not all([visit_costs(), patch_shares()]))
