@@ -102,20 +102,42 @@ static bool sweep_span(struct code_map *map, struct span span, address_list *tab
 	return is_sound && at == span.end && !(sweep.jumps_indirectly && sweep.takes_own_label);
 }
 
-/* Position-independent jump tables hold 32-bit distances from their own start. */
+/* A function may be split into hot and cold parts, but not into more than this. */
+enum { MOST_PARTS = 4 };
+
+static bool add_part(const struct mapped_function *parts[static MOST_PARTS],
+		     const struct mapped_function *function)
+{
+	for (int i = 0; i < MOST_PARTS; i++) {
+		if (!parts[i] || parts[i] == function) {
+			parts[i] = function;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Position-independent jump tables hold 32-bit distances from their own start.
+ * Nothing marks their end, so this reads on until the data can no longer be one. */
 static void read_table(struct code_map *map, uint64_t table)
 {
 	const struct code_bytes data = layout_segment(map->layout, table);
+	const struct mapped_function *parts[MOST_PARTS] = { 0 };
 
 	for (uint64_t at = table - data.address; data.size >= 4 && at <= data.size - 4; at += 4) {
 		int32_t distance;
 
 		memcpy(&distance, data.bytes + at, sizeof distance);
+
+		const uint64_t target = table + distance;
 		/* A case that cannot happen may point just past its function. */
-		if (!code_map_starts_at(map, table + distance) &&
-		    !code_map_function(map, table + distance - 1))
+		const struct mapped_function *before = code_map_function(map, target - 1);
+
+		if (!code_map_starts_at(map, target) && !(before && before->span.end == target))
 			return;
-		set_bit(map, map->entries, table + distance);
+		if (before && target < before->span.end && !add_part(parts, before))
+			return;
+		set_bit(map, map->entries, target);
 	}
 }
 
