@@ -78,7 +78,7 @@ static bool find_loop(struct code_bytes code, uint64_t at, uint64_t start, struc
 bool is_in_spin_loop(struct code_bytes code, uint64_t address)
 {
 	struct round round;
-	uint64_t head = address, unused;
+	uint64_t head = address, unused = 0;
 	int paths = MOST_PATHS;
 
 	if (!find_loop(code, address, address, (struct round){ 0 }, &head, &paths, &round))

@@ -5,6 +5,9 @@
 enum { RED_ZONE = 128, WORD = 8 };
 enum { JUMP = 0xe9, TWO_BYTE_OPCODE = 0x0f, LONG_BRANCH = 0x80 };
 
+/* In the register field of the ModRM byte. */
+enum { INDIRECT_CALL = 2, INDIRECT_JUMP = 4 };
+
 struct builder {
 	struct trampoline result;
 	struct unwind_row row;
@@ -122,7 +125,8 @@ static void put_copy(struct builder *builder, const uint8_t *bytes,
 	}
 	/* An indirect call becomes the jump that has the same operand. */
 	if (instruction_flow(instruction) == FLOW_CALL)
-		builder->result.code.items[start + decoded->raw.modrm.offset] ^= (2 ^ 4) << 3;
+		builder->result.code.items[start + decoded->raw.modrm.offset] +=
+			(INDIRECT_JUMP - INDIRECT_CALL) << 3;
 }
 
 static void put_moved(struct builder *builder, const struct code_map *map,

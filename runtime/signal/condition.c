@@ -29,7 +29,7 @@ static bool read_memory(const struct safe_memory *safe, uint64_t size, uint64_t 
 {
 	const uint64_t address = *value;
 
-	if (size - 1 > 7 || (size & (size - 1)))
+	if (address == 0 || size - 1 > 7 || (size & (size - 1)))
 		return false;
 	if (holds(safe->stack, address, size) || holds(safe->data, address, size)) {
 		*value = load(address, size);

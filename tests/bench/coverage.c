@@ -16,19 +16,21 @@ static void report(const char *what, const struct code_map *map, address_list *a
 		if (address > addresses->items && address[-1] == *address)
 			continue;
 		total++;
-		patched += window_choose(map, &(struct window_rules){ 0 }, *address, false, &windows, &anchor);
+		patched += window_choose(map, &(struct window_rules){ 0 }, *address, false,
+					 &windows, &anchor);
 	}
-	printf("%s: %zu of %zu, %.2f%%\n", what, patched, total, 100.0 * (double)patched / (double)total);
+	printf("%s: %zu of %zu, %.2f%%\n", what, patched, total,
+	       100.0 * (double)patched / (double)total);
 }
 
 int main(int argc, char **argv)
 {
 	AUTO(module_close_at) struct module *module = NULL;
 	AUTO_FREE address_list entries = { 0 }, statements = { 0 };
-	struct error *error = argc == 2 ? module_open(argv[1], &module) : error_new("name one program");
+	struct error *error = module_open(argc == 2 ? argv[1] : "", &module);
 	size_t count;
 
-	if (error)
+	if (error || !module)
 		return error_exit_status(error);
 
 	struct layout *layout = layout_read(module);
@@ -42,7 +44,8 @@ int main(int argc, char **argv)
 	EACH (unit, &module->units) {
 		unit_read_rows(unit);
 		EACH (row, &unit->rows)
-			if (row->file && row->is_statement && module_unit_at(module, row->address) == unit)
+			if (row->file && row->is_statement &&
+			    module_unit_at(module, row->address) == unit)
 				PUSH(&statements, row->address);
 	}
 	report("function entries", map, &entries);

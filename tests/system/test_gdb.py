@@ -103,7 +103,8 @@ class Sessions:
         self.assertEqual(self.visits(), {"finish_round": 600})
 
     def test_a_stop_across_the_deadline_leaves_no_signal_behind(self):
-        out = self.gdb("coz progress finish_round\ntbreak heavy_step\ncommands\nshell sleep 1\nend\n"
+        out = self.gdb("coz progress finish_round\n"
+                       "tbreak heavy_step\ncommands\nshell sleep 1\nend\n"
                        "coz run 500ms\ntbreak heavy_step\ncontinue", build("serial.c"), FOREVER)
         self.assertNotIn("SIGSTOP", out)
         self.assertEqual(len(re.findall(r"Temporary breakpoint \d+, heavy_step", out)), 2)

@@ -76,8 +76,8 @@ class AgainstGdb(GdbCase):
         for compiler, level in BUILDS:
             with self.subTest(compiler=compiler, level=level):
                 program = build("counted.c", level, compiler=compiler)
-                table = self.gdb("".join(f"break {line}\nignore $bpnum 999999\n" for line in lines) +
-                                 "run\ninfo breakpoints", program)
+                breaks = "".join(f"break {line}\nignore $bpnum 999999\n" for line in lines)
+                table = self.gdb(breaks + "run\ninfo breakpoints", program)
                 rows = re.split(r"^\d+ +breakpoint ", table, flags=re.M)[1:]
                 hits = [int((re.search(r"already hit (\d+)", row) or [0, 0])[1]) for row in rows]
                 out = self.gdb("".join(f"coz progress {line}\n" for line in lines) + "coz run",
@@ -112,8 +112,9 @@ class InGdb:
         self.assertRegex(out, r"(?s)value > 0.5.*\n\S.*\$limit.*No breakpoints")
 
     def test_gdb_counts_where_nothing_else_can(self):
-        out = self.gdb("coz set count-by trap\ncoz progress answer if round < 30\ncoz progress tiny\n"
-                       "coz run\ncoz info\ninfo breakpoints", build("counted.c", "-O0"), 100)
+        out = self.gdb("coz set count-by trap\ncoz progress answer if round < 30\n"
+                       "coz progress tiny\ncoz run\ncoz info\ninfo breakpoints",
+                       build("counted.c", "-O0"), 100)
         self.assertSays(out, "GDB breakpoint, 30 visits", "GDB breakpoint, 100 visits")
         self.assertEqual(len(re.findall(r"^\d+ +breakpoint", out, re.M)), 2)
 

@@ -44,7 +44,7 @@ static void request(sem_t *done)
 
 static void *ask(void *unused)
 {
-	sem_t done;
+	static __thread sem_t done;
 
 	sem_init(&done, 0, 0);
 	do {
