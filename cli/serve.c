@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stddef.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -185,7 +186,7 @@ static void add_edit(void *server, struct edit edit)
 	add_hex(server, edit.expected, edit.expected ? COZ_BRANCH_SIZE : 0);
 }
 
-/* Adds the writes, and then: count ADDRESS COUNTER BREAKPOINT */
+/* Adds the writes, and then: count ADDRESS "COUNTER INTERRUPTED" BREAKPOINT */
 static void add_edits(struct server *server, pid_t pid, bool at_prompt)
 {
 	struct controller *controller = server->controller;
@@ -200,8 +201,12 @@ static void add_edits(struct server *server, pid_t pid, bool at_prompt)
 	EACH (count, &controller->counting.gdb_counts) {
 		add_data(server, "count");
 		add_address(server, count->address);
-		add_address(server,
-			    process->counters + count->spot->counter * sizeof(struct coz_counter));
+		fprintf(text_stream(&server->data), "+0x%" PRIx64 " 0x%" PRIx64 "%c",
+			process->counters + count->spot->counter * sizeof(struct coz_counter),
+			process->counters - offsetof(struct coz_shared, counters) +
+				offsetof(struct coz_shared, interrupted) +
+				count->address % COZ_INTERRUPTIONS * sizeof(uint64_t),
+			0);
 		fprintf(text_stream(&server->data), "+%d%c", count->spot->breakpoint, 0);
 	}
 }

@@ -40,14 +40,18 @@ static void emit_write(const char *address, const char *digits, const char *expe
 		emit("end");
 }
 
-static void emit_counter(const char *address, const char *counter, int number,
+static void emit_counter(const char *address, const char *places, int number,
 			 const char *breakpoints)
 {
+	const struct words words = words_split(places);
+	const char *counter = word_at(&words, 0), *interrupted = word_at(&words, 1);
 	struct breakpoint marked = { .condition = "" };
 
 	find_breakpoint(breakpoints, number, &marked);
-	emit("tbreak *%s if (%s) && ++*(unsigned long *)%s == " NEVER, address,
-	     *marked.condition ? marked.condition : "1", counter);
+	emit("tbreak *%s if *(unsigned long *)%s == %s ? (*(unsigned long *)%s = 0) : "
+	     "((%s) && ++*(unsigned long *)%s == " NEVER ")",
+	     address, interrupted, address, interrupted, *marked.condition ? marked.condition : "1",
+	     counter);
 }
 
 void edits_apply(const struct words *data, size_t first, const char *breakpoints)

@@ -59,6 +59,7 @@ enum {
 	COZ_MAX_ACTIONS = 8192,
 	COZ_MAX_OPERATIONS = 65536,
 	COZ_MAX_REFUSALS = 1024,
+	COZ_INTERRUPTIONS = 509,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
 	COZ_RING_WORDS = 16384,
@@ -236,6 +237,9 @@ struct coz_shared {
 	struct coz_ring rings[COZ_RINGS];
 	/* A count is the sum over lanes, so that threads do not share a cache line. */
 	struct coz_counter counters[COZ_LANES][COZ_MAX_COUNTERS];
+	/* R, under GDB: where signals came, by address. One that comes as GDB steps over a
+	 * breakpoint makes GDB test its condition again, which must not count twice. */
+	uint64_t interrupted[COZ_INTERRUPTIONS];
 	struct coz_macro_point macro_points[COZ_MAX_MACRO_POINTS];
 	struct coz_thread threads[COZ_MAX_THREADS];
 	struct coz_module modules[COZ_MAX_MODULES];

@@ -119,6 +119,9 @@ void handle_signal(int number, siginfo_t *info, void *context)
 	} else if (thread) {
 		const int saved_errno = errno;
 
+		if (runtime.plan->debugged)
+			runtime.shared->interrupted[arch_pc(context) % COZ_INTERRUPTIONS] =
+				arch_pc(context);
 		if (controller_lives())
 			sample(thread, source, context);
 		else

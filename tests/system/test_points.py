@@ -114,8 +114,8 @@ class InGdb:
     def test_gdb_counts_where_nothing_else_can(self):
         out = self.gdb("coz set count-by trap\ncoz progress answer if round < 30\n"
                        "coz progress tiny\ncoz run\ncoz info\ninfo breakpoints",
-                       build("counted.c", "-O0"), 100)
-        self.assertSays(out, "GDB breakpoint, 30 visits", "GDB breakpoint, 100 visits")
+                       build("counted.c", "-O0"), 3000)
+        self.assertSays(out, "GDB breakpoint, 30 visits", "GDB breakpoint, 3000 visits")
         self.assertEqual(len(re.findall(r"^\d+ +breakpoint", out, re.M)), 2)
 
     def test_delete_restores_the_bytes(self):

@@ -51,7 +51,7 @@ static void read_from_disk(void)
 	truth_deadline += now_ns() - truth_began;
 	truth_began = now_ns();
 	do {
-		for (double reads = about(target(32)); reads > 0.5; reads--)
+		for (int reads = (int)(2 * about(target(32)) + 1) / 2; reads > 0; reads--)
 			MUST(pread(file, block, BLOCK, (at += 37) % BLOCKS * BLOCK) == BLOCK); /* target: disk */
 		WORK(about(2000));
 	} while (truth_progress());
