@@ -151,6 +151,8 @@ static struct error *prepare_launch(struct server *server, char *const *words, s
 
 static void end_run(struct server *server)
 {
+	load_note_end(&server->load, server->controller);
+
 	struct error *error = controller_end_run(server->controller);
 
 	status_line_erase(&server->line);
@@ -442,6 +444,8 @@ int command_serve(int argc, char **argv)
 	fcntl(PLUGIN, F_SETFL, O_ASYNC);
 	while (read_requests(&server)) {
 		error_free(controller_poll(server.controller));
+		if (server.controller->awaits_execution && process_state(server.debugged) != 't')
+			controller_begin_execution(server.controller);
 		reap_load(&server);
 		if (server.stops_program &&
 		    (clock_now() >= server.next_look || controller_is_done(server.controller))) {

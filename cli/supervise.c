@@ -99,6 +99,7 @@ static void end_if_due(struct execution *execution)
 	if (!execution->told_to_end && !only_load_is_left(execution) &&
 	    (load_tend(&execution->load, controller) || controller_is_done(controller))) {
 		execution->told_to_end = now;
+		load_note_end(&execution->load, controller);
 		/* Shutting down is not part of the profile. */
 		if (controller->options.repeat == 1 || controller_is_done(controller))
 			execution->failure = controller_end_run(controller);
@@ -130,7 +131,7 @@ static void list_locations(const struct controller *controller)
 		const struct location *location = &marker->search.location;
 		AUTO_FREE char *typed_line = text_format(":%d", location->line);
 
-		if (!marker->place ||
+		if (!marker->place || (!marker->request && controller->options.fixed_by_chance) ||
 		    (controller->options.verbosity < 1 &&
 		     (controller->options.verbosity < 0 ||
 		      (location->kind == LOCATION_LINE && ends_with(marker->place, typed_line)))))

@@ -333,7 +333,7 @@ static void finish_mark(const struct words *input, const char *typed)
 
 	if (!find_wished(&wish, word_at(input, BREAKPOINTS)))
 		return;
-	typed = typed ?: typed_location(spare_file_text(), &wish.breakpoint);
+	typed = typed ?: bare(typed_location(spare_file_text(), &wish.breakpoint));
 	if (needs_compiling(wish.kind, &wish.breakpoint) && input->count <= BYTECODE) {
 		check_condition(&wish, typed, word_at(input, ARGUMENTS));
 		return;

@@ -45,6 +45,9 @@ static void add_location(struct breakpoint *breakpoint, const char *row)
 {
 	const char *address = strstr(row, " 0x"), *marker = strchr(row, '<');
 
+	/* GDB has not split the condition off yet. */
+	if (marker && after(marker, "<PENDING>") && strstr(marker, " if "))
+		breakpoint->condition = strstr(marker, " if ") + strlen(" if ");
 	/* <PENDING> or <MULTIPLE> stands where the address would. */
 	if (!address || (marker && marker < address))
 		return;

@@ -64,6 +64,33 @@ static struct error *aim_jumps(operation_list *operations, const uint64_t *offse
 	return NULL;
 }
 
+static bool is_extension(const struct coz_operation *operation)
+{
+	return operation->code == COZ_OP_EXT || operation->code == COZ_OP_ZERO_EXT;
+}
+
+/* Where the frame base is a register, as Clang has it, GDB narrows that register to the
+ * type of the variable. No program reads memory at a small offset from a narrow number. */
+static void widen_frame_bases(operation_list *operations)
+{
+	enum { LARGEST_OFFSET = 1 << 20 };
+	const struct coz_operation *last = operations->items + operations->count - 1;
+
+	for (struct coz_operation *base = operations->items; base + 2 <= last; base++) {
+		const struct coz_operation *use = base + 2;
+
+		if (base->code != COZ_OP_REG || !is_extension(base + 1))
+			continue;
+		if (use + 2 <= last && use->code == COZ_OP_CONST &&
+		    (use->operand < LARGEST_OFFSET || is_extension(use + 1))) {
+			use += 1 + is_extension(use + 1);
+			use += use->code == COZ_OP_ADD || use->code == COZ_OP_SUB;
+		}
+		if (use <= last && use->code == COZ_OP_REF)
+			base[1].operand = 64;
+	}
+}
+
 struct error *condition_read(const char *listing, uint64_t address, operation_list *operations)
 {
 	AUTO_FREE char *copy = copy_string(listing);
@@ -96,5 +123,6 @@ struct error *condition_read(const char *listing, uint64_t address, operation_li
 			error_new("GDB did not compile the condition for address 0x%" PRIx64,
 				  address),
 			"Set the breakpoint by function or by FILE:LINE.");
+	widen_frame_bases(operations);
 	return aim_jumps(operations, offsets.items);
 }

@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/system.h"
 #include "lib/control/choose.h"
+#include "lib/control/execution.h"
 #include "lib/control/perf.h"
 #include "lib/report/report.h"
 
@@ -92,16 +93,15 @@ static struct error *choose_sampler(struct controller *controller)
 
 static void prepare_counting(struct controller *controller, const struct process *debugged)
 {
-	static const enum mechanism cheapest[] = { MECHANISM_PATCH, MECHANISM_HARDWARE,
-						   MECHANISM_TRAP };
 	struct patcher *patcher = &controller->counting.patcher;
 
-	controller->counting.cheapest = cheapest[controller->options.count_by];
+	controller->counting.cheapest = MECHANISM_PATCH + controller->options.count_by;
 	controller->counting.debugged = debugged;
 	patcher_disable_all(patcher);
 	patcher->occupied.count = 0;
 	if (!debugged)
 		return;
+	patcher_occupy_exits(patcher);
 	/* In the wrong module an address is far out of range, which does no harm. */
 	EACH (address, &controller->options.occupied)
 		EACH (loaded, &debugged->modules)
@@ -135,24 +135,6 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 	return NULL;
 }
 
-/* A lone execution goes by the file, so that a loop in the shell alternates too. */
-static bool needs_baseline(const struct options *options)
-{
-	struct profile earlier = { 0 };
-
-	if (options->repeat > 1)
-		return true;
-	if (options->speedup != ANY_SPEEDUP)
-		return false;
-	error_free(profile_read_file(&earlier, options->output));
-
-	const size_t count = earlier.experiments.count;
-	const bool needed = count == 0 || earlier.experiments.items[count - 1].speedup > 0;
-
-	profile_clear(&earlier);
-	return needed;
-}
-
 static void start_counts(struct controller *controller, uint64_t now)
 {
 	rings_drain(&controller->rings, controller->segment.shared, NULL, now);
@@ -181,6 +163,8 @@ struct error *controller_begin_run(struct controller *controller, struct options
 	controller->options = *options;
 	*options = (struct options){ 0 };
 	candidates_restart(&controller->candidates);
+	controller->next_is_baseline =
+		controller->options.end_to_end && execution_plan(&controller->options);
 
 	struct error *error =
 		options_check(&controller->options)	  ?:
@@ -194,8 +178,6 @@ struct error *controller_begin_run(struct controller *controller, struct options
 		markers_clear(&controller->markers);
 		return error;
 	}
-	controller->next_is_baseline =
-		controller->options.end_to_end && needs_baseline(&controller->options);
 	start_counts(controller, clock_now());
 	plan->hold = controller->markers.list.count || controller->options.end_to_end;
 	plan->sampling = controller->is_recording = true;
@@ -258,6 +240,16 @@ static struct error *welcome(struct controller *controller, struct process *proc
 	return NULL;
 }
 
+void controller_begin_execution(struct controller *controller)
+{
+	if (!controller->awaits_execution)
+		return;
+	controller->awaits_execution = false;
+	controller->segment.plan->lease = clock_now() + LEASE;
+	experiments_begin_whole_run(&controller->experiments, controller->next_is_baseline);
+	controller->next_is_baseline = controller->experiments.speedup > 0;
+}
+
 static struct error *greet_processes(struct controller *controller)
 {
 	if (!processes_update(&controller->processes))
@@ -265,12 +257,7 @@ static struct error *greet_processes(struct controller *controller)
 	EACH (process, &controller->processes.list)
 		if ((*process)->is_held && controller->is_recording)
 			TRY(welcome(controller, *process));
-	if (controller->awaits_execution) {
-		controller->awaits_execution = false;
-		controller->segment.plan->lease = clock_now() + LEASE;
-		experiments_begin_whole_run(&controller->experiments, controller->next_is_baseline);
-		controller->next_is_baseline = controller->experiments.speedup > 0;
-	}
+	controller_begin_execution(controller);
 	processes_release(&controller->processes);
 	return NULL;
 }
@@ -378,7 +365,7 @@ static uint64_t work(struct controller *controller)
 
 		next = MIN(next, wanted);
 	}
-	if (has_sleepers || needs_fine_polling(controller))
+	if (has_sleepers || needs_fine_polling(controller) || controller->awaits_execution)
 		next = MIN(next, now + MILLISECOND / 2 +
 					 random_next(&(struct random){ now }) % MILLISECOND);
 	return next;

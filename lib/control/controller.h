@@ -55,6 +55,8 @@ bool controller_is_done(const struct controller *controller);
 
 /* For --end-to-end: around each execution. */
 void controller_expect_execution(struct controller *controller);
+/* For a process that is here already; a new one begins by itself. */
+void controller_begin_execution(struct controller *controller);
 void controller_finish_execution(struct controller *controller);
 
 /* One line about the run so far. The caller frees it. */

@@ -98,13 +98,31 @@ static struct error *cannot_count(const struct spot *spot)
 		"Choose a line nearby or fewer points, or use COZ_PROGRESS.");
 }
 
+/* libc blocks every signal in the threads that it makes for these, and a trap there is fatal. */
+static bool may_block_traps(const struct counting *counting, const struct process *process)
+{
+	static const char *const calls[] = {
+		"timer_create", "mq_notify", "aio_%", "lio_listio%", "getaddrinfo_a",
+	};
+
+	EACH (loaded, &process->modules) {
+		struct code_file *file = code_file(counting->candidates->code, loaded->module);
+
+		for (size_t i = 0; file && !file->is_system && i < COUNT_OF(calls); i++)
+			if (code_module(file) && module_imports(file->module, calls[i]))
+				return true;
+	}
+	return false;
+}
+
 static struct error *trap(struct counting *counting, spot_list *spots,
 			  const struct process *process, uint64_t bias)
 {
 	const bool under_gdb = counting->patcher.plan->debugged;
 
 	EACH (spot, spots) {
-		if (!(*spot)->counter || (under_gdb && process != counting->debugged))
+		if (!(*spot)->counter || (under_gdb ? process != counting->debugged :
+						      may_block_traps(counting, process)))
 			return cannot_count(*spot);
 		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
 		/* A trap of ours would stop at GDB's prompt. */
@@ -138,8 +156,12 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 	EACH (each, &counting->spots) {
 		struct spot *spot = *each;
 
-		if (spot->file != file || (spot->condition.count && spot->image != process->image))
+		if (spot->file != file)
 			continue;
+		if (spot->condition.count && spot->image != process->image) {
+			spot->point->missed_an_image = true;
+			continue;
+		}
 		if (spot->patch != NO_PATCH && !was_refused(process, spot->patch)) {
 			note_mechanism(spot, MECHANISM_PATCH);
 		} else if (!has_stand_in(counting, spot, process,

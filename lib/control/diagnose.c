@@ -195,10 +195,13 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 	const uint64_t elapsed = clock_now() - controller->experiments.began;
 	const struct duration_text time = duration_format((double)elapsed);
 
-	if (controller->options.end_to_end && controller->options.repeat < 4)
-		record_warning(
-			&controller->recorder, "run-too-short",
-			"--end-to-end makes one experiment in each execution.\nAdd --repeat 20.");
+	if (controller->options.end_to_end && controller->options.repeat < 4 &&
+	    !controller->options.fixed_by_chance)
+		record_warning(&controller->recorder, "run-too-short",
+			       "--end-to-end makes one experiment in each execution.\n%s",
+			       controller->segment.plan->debugged ?
+				       "Type `coz run` about 20 times." :
+				       "Add --repeat 20.");
 	if (controller->options.end_to_end || controller->experiments.finished >= 6)
 		return;
 	if (elapsed < 500 * MILLISECOND + controller->options.wait)
@@ -244,7 +247,8 @@ static void warn_of_costly_points(struct controller *controller)
 			gdb_visit * (double)worst->run_visits / elapsed :
 			(double)candidates->cpu_in_traps / (double)(candidates->cpu + 1);
 
-	worst->distorts = share > 0.05 && worst->run_visits > FEWEST_VISITS;
+	worst->distorts =
+		share > 0.05 && worst->run_visits > FEWEST_VISITS && elapsed > 200 * MILLISECOND;
 	if (worst->distorts)
 		record_warning(
 			&controller->recorder, "costly-point",
@@ -259,6 +263,12 @@ static void warn_of_conditions(struct controller *controller)
 		struct live_point *point = *each;
 		const uint64_t before = point->failures;
 
+		if (point->missed_an_image)
+			record_warning(
+				&controller->recorder, "condition-lost",
+				"%s was not counted after an exec, since GDB compiled its condition for one image.\nLeave the condition out, or debug the new program itself.",
+				point->name);
+		point->missed_an_image = false;
 		point->failures = 0;
 		EACH (counter, &point->failure_counters)
 			point->failures += points_read_counter(&controller->points, *counter);

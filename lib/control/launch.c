@@ -195,6 +195,14 @@ void load_note_exit(struct load *load, struct controller *controller, pid_t pid,
 			       exit_status_of(status), controller->options.load);
 }
 
+void load_note_end(const struct load *load, struct controller *controller)
+{
+	if (controller->options.load && !load->pid && controller->is_recording)
+		record_warning(
+			&controller->recorder, "load-failed",
+			"The run ended before the load began, which waits up to 10 s for the program to listen.\nRun for longer.");
+}
+
 void load_stop(struct load *load)
 {
 	if (load->pid > 0)

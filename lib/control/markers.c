@@ -90,7 +90,9 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 		(*point)->mechanism = (*point)->has_macro ? MECHANISM_MACRO : MECHANISM_PENDING;
 	}
 	EACH (location, &options->fixed)
-		PUSH(&markers->list, (struct marker){ .search = { *location, FOR_EXPERIMENT } });
+		PUSH(&markers->list,
+		     (struct marker){ .search = { *location, FOR_EXPERIMENT,
+						  .found = options->fixed_by_chance } });
 	EACH (request, &options->points) {
 		struct marker *marker = PUSH(
 			&markers->list,

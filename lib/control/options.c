@@ -236,6 +236,10 @@ struct error *options_set(struct options *options, const char *name, const char 
 
 struct error *options_check(const struct options *options)
 {
+	if (options->end_to_end && options->wait)
+		return error_advise(
+			error_new("--end-to-end measures the whole execution, so it cannot wait"),
+			"Leave --wait out.");
 	EACH (point, &options->points) {
 		const bool begins = point->kind == COZ_POINT_BEGIN;
 		bool is_paired = point->kind == COZ_POINT_THROUGHPUT;

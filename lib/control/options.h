@@ -27,13 +27,14 @@ struct options {
 	name_list binary_scope, source_scope;
 	VECTOR(struct point_request) points;
 	VECTOR(struct location) fixed;
+	bool fixed_by_chance; /* not by the user, so it is no error if it is gone */
 	int speedup;
 	bool end_to_end, until_settled;
 	long repeat;
 	uint64_t wait, duration, seed;
 	double max_slowdown;
 	enum sampler_choice sampler;
-	enum { COUNT_BY_PATCH, COUNT_BY_HARDWARE, COUNT_BY_TRAP } count_by;
+	unsigned count_by;	   /* how many of the cheapest mechanisms to pass over */
 	VECTOR(uint64_t) occupied; /* where GDB has a breakpoint or a thread is stopped */
 	int verbosity;		   /* -1 for -q, 1 for -v */
 };

@@ -165,7 +165,8 @@ static window_list choose_windows(struct patcher *patcher, spot_list *spots,
 	SORT(&occupied, compare_addresses);
 	SORT(spots, compare_by_address);
 
-	const struct window_rules rules = { patcher->only_plain, occupied.items, occupied.count };
+	const struct window_rules rules = { occupied.items, occupied.count,
+					    patcher->plan->debugged ? file->module : NULL };
 
 	EACH (each, spots) {
 		struct spot *spot = *each;
@@ -242,6 +243,16 @@ void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t imag
 	}
 	spots->count = left;
 	patcher->plan->patch_generation++;
+}
+
+void patcher_occupy_exits(struct patcher *patcher)
+{
+	for (size_t i = 0; i < patcher->patches.count; i++) {
+		const struct coz_patch *patch = &patcher->plan->patches[i];
+
+		PUSH(&patcher->occupied,
+		     coz_place_make(patch->module, patch->address + patch->size));
+	}
 }
 
 void patcher_disable_all(struct patcher *patcher)

@@ -37,7 +37,6 @@ struct planned_patch {
 /* Set `plan` and zero the rest. */
 struct patcher {
 	struct coz_plan *plan;
-	bool only_plain;
 	VECTOR(uint64_t) occupied; /* as places; see window_rules */
 	VECTOR(struct planned_patch) patches;
 	struct table counters, patch_by_content;
@@ -50,6 +49,8 @@ void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch);
 /* Plans traps at their anchors, for one image. Leaves in the list
  * those for which there can be none. */
 void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t image);
+/* A thread that is stopped in an old trampoline will jump back to where its patch ended. */
+void patcher_occupy_exits(struct patcher *patcher);
 /* Patches that are planned again come back, at no cost. */
 void patcher_disable_all(struct patcher *patcher);
 void patcher_clear(struct patcher *patcher);

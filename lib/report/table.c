@@ -95,7 +95,7 @@ static void print_gain(const struct terminal *terminal, const struct result *res
 		terminal->has_unicode ? 5 : 4, error);
 }
 
-/* The fitted gain at 25, 50, 75 and 100%. */
+/* The fitted gain at 25, 50, 75 and 100%, unless the doubt is larger than the scale. */
 static void print_curve(const struct layout *layout, const struct result *result)
 {
 	static const char *const bars[] = { "\u2581", "\u2582", "\u2583", "\u2584",
@@ -106,7 +106,10 @@ static void print_curve(const struct layout *layout, const struct result *result
 		const double gain = curve->slope.value * fmin((double)i / CURVE_WIDTH, curve->knee);
 		const int height = (int)lround(7 * fmin(fmax(gain / layout->largest_gain, 0), 1));
 
-		if (result->verdict == VERDICT_HURTS)
+		if (result->verdict == VERDICT_UNSURE &&
+		    !(curve->half.high - curve->half.low < layout->largest_gain))
+			fputc(' ', layout->terminal->out);
+		else if (result->verdict == VERDICT_HURTS)
 			fputc('\\', layout->terminal->out);
 		else if (layout->terminal->has_unicode)
 			fputs(bars[height], layout->terminal->out);
@@ -181,6 +184,11 @@ static bool is_decoy(const struct analysis *analysis, const struct result *resul
 	       result->curve.half.high < share / 6;
 }
 
+static bool is_unnamed(const struct point *point)
+{
+	return point->kind == POINT_LATENCY && strcmp(point->name, "latency") == 0;
+}
+
 static void print_conclusion(const struct analysis *analysis, const struct terminal *terminal)
 {
 	EACH (result, &analysis->results) {
@@ -198,11 +206,12 @@ static void print_conclusion(const struct analysis *analysis, const struct termi
 		terminal_style(terminal, STYLE_BOLD);
 		terminal_paragraph(
 			terminal, 0,
-			"Make %s 50%% faster, and the %s of %s falls by %.1f%% (%.1f to %.1f).%s",
+			"Make %s 50%% faster, and the %s%s%s falls by %.1f%% (%.1f to %.1f).%s",
 			subject_label(analysis, result->subject),
 			result->point->kind == POINT_LATENCY ? "latency" : "time per visit",
-			result->point->name, 100 * gain.value, 100 * gain.low, 100 * gain.high,
-			limit);
+			is_unnamed(result->point) ? "" : " of ",
+			is_unnamed(result->point) ? "" : result->point->name, 100 * gain.value,
+			100 * gain.low, 100 * gain.high, limit);
 		terminal_style(terminal, STYLE_PLAIN);
 		return;
 	}
@@ -230,10 +239,12 @@ static void print_point(const struct analysis *analysis, const struct point_tota
 			hidden++;
 	}
 	fputc('\n', terminal->out);
-	terminal_paragraph(terminal, 2, "%s %s: %s visit%s",
-			   total->point->kind == POINT_LATENCY ? "Latency of" : "Throughput at",
-			   total->point->name, count_format(total->visits).text,
-			   plural(total->visits));
+	terminal_paragraph(terminal, 2, "%s%s: %s visit%s",
+			   is_unnamed(total->point)	       ? "Latency" :
+			   total->point->kind == POINT_LATENCY ? "Latency of " :
+								 "Throughput at ",
+			   is_unnamed(total->point) ? "" : total->point->name,
+			   count_format(total->visits).text, plural(total->visits));
 	plan_columns(&layout);
 	if (layout.rows.count)
 		print_header(&layout);

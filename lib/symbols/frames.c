@@ -98,3 +98,27 @@ void module_function_spans(struct module *module, const struct function *functio
 		}
 	}
 }
+
+bool module_has_stop_in(struct module *module, struct span span)
+{
+	/* Without lines, GDB breaks just past the setting up of a frame pointer. */
+	enum { LONGEST_PROLOGUE = 8 };
+	struct unit *unit = module_unit_at(module, span.begin);
+
+	if (!unit) {
+		const struct symbol *symbol = module_symbol_at(module, span.begin);
+
+		return symbol && span.begin <= symbol->span.begin + LONGEST_PROLOGUE;
+	}
+	unit_read_rows(unit);
+	unit_read_scopes(unit);
+	for (size_t i = COUNT_UP_TO(&unit->rows, span.begin - 1);
+	     i < unit->rows.count && unit->rows.items[i].address < span.end; i++)
+		if (unit->rows.items[i].is_statement)
+			return true;
+	EACH (scope, &unit->scopes)
+		if (scope->kind == SCOPE_INLINED && scope->entry >= span.begin &&
+		    scope->entry < span.end)
+			return true;
+	return false;
+}

@@ -42,7 +42,7 @@ struct search {
 	struct location location;
 	enum search_purpose purpose;
 	VECTOR(struct match) matches; /* in the module searched last */
-	bool found, saw_debug_info;
+	bool found, saw_debug_info, is_indirect;
 	const char *known_file;
 	int line_before, line_after;
 	struct suggestions suggestions;

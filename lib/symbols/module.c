@@ -185,7 +185,8 @@ bool module_has_symbols(struct module *module)
 	return find_section(module->elf, SHT_SYMTAB, &header) || module_has_debug_info(module);
 }
 
-bool module_imports(struct module *module, const char *pattern)
+static bool has_dynamic_symbol(struct module *module, const char *pattern,
+			       bool (*fits)(const GElf_Sym *))
 {
 	GElf_Shdr header;
 	Elf_Scn *section = find_section(module->elf, SHT_DYNSYM, &header);
@@ -195,10 +196,30 @@ bool module_imports(struct module *module, const char *pattern)
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(module->elf, header.sh_link, symbol.st_name);
 
-		if (name && symbol.st_shndx == SHN_UNDEF && matches_pattern(pattern, name))
+		if (name && fits(&symbol) && matches_pattern(pattern, name))
 			return true;
 	}
 	return false;
+}
+
+static bool is_import(const GElf_Sym *symbol)
+{
+	return symbol->st_shndx == SHN_UNDEF;
+}
+
+static bool is_indirect(const GElf_Sym *symbol)
+{
+	return !is_import(symbol) && GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
+
+bool module_imports(struct module *module, const char *pattern)
+{
+	return has_dynamic_symbol(module, pattern, is_import);
+}
+
+bool module_exports_indirectly(struct module *module, const char *name)
+{
+	return has_dynamic_symbol(module, name, is_indirect);
 }
 
 bool module_may_load_more(struct module *module)

@@ -70,6 +70,8 @@ bool module_has_debug_info(struct module *module);
 bool module_has_symbols(struct module *module);
 /* `pattern` is as for matches_pattern(). */
 bool module_imports(struct module *module, const char *pattern);
+/* Whether it exports that name as an IFUNC, which the loader resolves to other code. */
+bool module_exports_indirectly(struct module *module, const char *name);
 /* Whether it may call dlopen or start another program. */
 bool module_may_load_more(struct module *module);
 /* Whether it is linked with libraries besides the toolchain's. */
@@ -87,6 +89,9 @@ const char *readable_name(const char *raw_name);
 /* Innermost first. Returns 0 where there is no debug info. */
 size_t module_frames_at(struct module *module, uint64_t address,
 			struct source_frame frames[static MOST_INLINED_FRAMES]);
+
+/* Whether a breakpoint on some line or function would lie in `span`. */
+bool module_has_stop_in(struct module *module, struct span span);
 
 /* These add the code of a line or function, with all that is inlined into it.
  * They look only at compilation units that an earlier question has read: code

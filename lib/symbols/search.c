@@ -275,6 +275,10 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 	search->saw_debug_info |= has_debug_info;
 	search->suggestions.wanted = location->function ? function_name_word(location->function) :
 							  path_base(location->file ?: "");
+	search->is_indirect |= !search->found && location->function && !location->file &&
+			       module_exports_indirectly(module, location->function);
+	if (search->is_indirect)
+		return;
 	if (location->kind == LOCATION_ADDRESS && module_code_at(module, location->address).size)
 		add_address(search, module, location->address, symbols_only);
 	if (location->line && location->file && has_debug_info)
@@ -288,7 +292,7 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 
 bool search_may_succeed_later(const struct search *search)
 {
-	return !search->known_file;
+	return !search->known_file && !search->is_indirect;
 }
 
 static struct error *explain_missing_line(const struct search *search)
@@ -311,6 +315,11 @@ struct error *search_explain_failure(const struct search *search)
 		return error_advise(
 			error_new("no code at address 0x%" PRIx64, location->address),
 			"Give the address as nm or objdump shows it in the executable.");
+	if (search->is_indirect)
+		return error_advise(
+			error_new("%s has several forms, of which the loader picks one",
+				  location->text),
+			"Name a line that calls it, or use `coz gdb`, which knows the choice.");
 	if (search->known_file)
 		return explain_missing_line(search);
 	if (location->kind == LOCATION_LINE)

@@ -75,6 +75,12 @@ static bool can_be_entered(const struct code_map *map, const struct window_rules
 	return false;
 }
 
+static bool hides_stop(const struct window_rules *rules, struct span span)
+{
+	return rules->debugged &&
+	       module_has_stop_in(rules->debugged, (struct span){ span.begin + 1, span.end });
+}
+
 static bool is_understood(const struct code_map *map, uint64_t address)
 {
 	const struct mapped_function *function = code_map_function(map, address);
@@ -125,8 +131,7 @@ static bool assess(const struct code_map *map, const struct window_rules *rules,
 	window->cost += !window->is_plain * COST_NOT_PLAIN + window->is_wide * COST_WIDE +
 			window->fakes_call * COST_FAKED_CALL;
 	return instruction_end(&instruction) == span.end &&
-	       (window->is_plain || !rules->only_plain) &&
-	       (!window->is_wide || is_understood(map, span.begin));
+	       (!window->is_wide || (is_understood(map, span.begin) && !hides_stop(rules, span)));
 }
 
 /* The instructions that run straight through an address. */

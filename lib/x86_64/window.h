@@ -17,10 +17,11 @@ struct window {
 typedef VECTOR(struct window) window_list;
 
 struct window_rules {
-	bool only_plain;
 	/* Sorted addresses at which a thread is stopped or a breakpoint is set. */
 	const uint64_t *occupied;
 	size_t occupied_count;
+	/* If set, no window hides a place in it where a debugger may yet set a breakpoint. */
+	struct module *debugged;
 };
 
 /* Finds or adds a window with an instruction, `*anchor`, that runs once each time

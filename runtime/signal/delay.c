@@ -12,6 +12,12 @@
 /* The rest of a debt waits for the next chance, so that the program gets on. */
 #define LONGEST_PAUSE MILLISECONDS(50)
 
+/* Debts from before the floor are cancelled. */
+static uint64_t share_of(const struct thread *thread)
+{
+	return larger(thread->share, LOAD(runtime.plan->floor));
+}
+
 static uint32_t current_speedup(uint64_t now)
 {
 	const struct coz_plan *plan = runtime.plan;
@@ -25,7 +31,7 @@ void delay_credit(struct thread *thread, uint64_t selected, uint64_t now)
 	const uint64_t amount =
 		smaller(selected, since_began) * current_speedup(now) / COZ_FULL_SPEEDUP;
 
-	thread->share = larger(thread->share, LOAD(runtime.plan->floor)) + amount;
+	thread->share = share_of(thread) + amount;
 	if (amount == 0)
 		return;
 	coz_raise(&runtime.shared->delay, thread->share);
@@ -33,27 +39,26 @@ void delay_credit(struct thread *thread, uint64_t selected, uint64_t now)
 	this_core()->credited += amount;
 }
 
-/* Returns how often the thread has blocked since the last call. */
-static uint64_t count_switches(struct thread *thread, bool *used_disk)
+/* How the counts have grown since the last call. */
+static struct kernel_counts read_kernel_counts(struct thread *thread)
 {
+	const struct kernel_counts before = thread->counts;
 	struct rusage usage = { 0 };
 
 	SYSCALL(getrusage, RUSAGE_THREAD, &usage);
-
-	const uint64_t switches = excess(usage.ru_nvcsw, thread->switches);
-	const uint64_t transfers = usage.ru_inblock + usage.ru_majflt;
-
-	*used_disk = transfers != thread->disk_transfers;
-	thread->switches = usage.ru_nvcsw;
-	thread->disk_transfers = transfers;
-	return switches;
+	thread->counts = (struct kernel_counts){ usage.ru_nvcsw, usage.ru_nivcsw,
+						 usage.ru_inblock + usage.ru_majflt };
+	return (struct kernel_counts){ excess(thread->counts.blocks, before.blocks),
+				       excess(thread->counts.preemptions, before.preemptions),
+				       excess(thread->counts.transfers, before.transfers) };
 }
 
 void delay_start(struct thread *thread, uint64_t share)
 {
 	thread->share = share;
 	thread->wall_mark = wall_time();
-	thread->cpu_mark = thread->switches = thread->disk_transfers = 0;
+	thread->cpu_mark = 0;
+	thread->counts = (struct kernel_counts){ 0 };
 	thread->core = this_core();
 	thread->poll_blocked = thread->queued = thread->spun = 0;
 	thread->idle_noted = thread->wall_mark;
@@ -73,7 +78,6 @@ static uint64_t debugger_cost(struct thread *thread, uint64_t absent)
 static struct absence measure_absence(struct thread *thread, uint64_t elapsed, bool in_signal)
 {
 	struct absence absence = { 0 };
-	bool used_disk;
 
 	if (elapsed < BRIEF) {
 		thread->cpu_mark += elapsed;
@@ -87,15 +91,19 @@ static struct absence measure_absence(struct thread *thread, uint64_t elapsed, b
 	if (absent < BRIEF / 4)
 		return absence;
 
-	uint64_t switches = count_switches(thread, &used_disk);
+	struct kernel_counts counts = read_kernel_counts(thread);
 
 	absence.time = absent;
-	if (in_signal && switches && runtime.plan->debugged) {
+	if (in_signal && counts.blocks && runtime.plan->debugged) {
 		absence.time -= smaller(debugger_cost(thread, absent), absent);
-		switches--;
+		counts.blocks--;
 	}
-	if (switches)
-		absence.cause = used_disk ? ABSENT_DISK : ABSENT_BLOCKED;
+	if (counts.blocks)
+		absence.cause = counts.transfers ? ABSENT_DISK : ABSENT_BLOCKED;
+	/* A hypervisor took the core. Faster code would lose that much less, so it counts as run.
+	 */
+	else if (!counts.preemptions && absent < LONGEST_PAUSE)
+		absence.time = 0;
 	return absence;
 }
 
@@ -107,7 +115,7 @@ static uint64_t user_id(const struct thread *thread)
 /* While it queued for a core, the threads that ran there paid for it. */
 static void skip_queueing(struct thread *thread, uint64_t time)
 {
-	const uint64_t before = larger(thread->share, LOAD(runtime.plan->floor));
+	const uint64_t before = share_of(thread);
 
 	delay_skip(thread, larger(LOAD(this_core()->share), LOAD(thread->core->share)), time);
 	thread->queued += excess(time, excess(thread->share, before));
@@ -138,7 +146,7 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 
 void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 {
-	const uint64_t before = larger(thread->share, LOAD(runtime.plan->floor));
+	const uint64_t before = share_of(thread);
 	const uint64_t owed = excess(LOAD(runtime.shared->delay), before);
 	const struct absence absence = delay_account(thread, now, in_signal);
 
@@ -152,7 +160,7 @@ void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
 {
-	const uint64_t share = larger(thread->share, LOAD(runtime.plan->floor));
+	const uint64_t share = share_of(thread);
 
 	thread->share = larger(share, smaller(waker_share, share + blocked));
 }
@@ -214,13 +222,20 @@ uint64_t delay_debt(struct thread *thread, uint64_t now)
 		thread->share = larger(thread->share, total);
 		return 0;
 	}
-	thread->share = larger(thread->share, LOAD(runtime.plan->floor));
+	thread->share = share_of(thread);
 
 	const uint64_t foreseen = forecast_share(now);
 
 	/* The forecast moves on as it is paid, so the last of it is left. */
 	return excess(foreseen > thread->share + BRIEF / 4 ? larger(total, foreseen) : total,
 		      thread->share);
+}
+
+static void learn_signal_cost(struct thread *thread, uint64_t time)
+{
+	if (time > BRIEF / 4 && time < LONGEST_STOP)
+		thread->signal_cost =
+			thread->signal_cost ? (7 * thread->signal_cost + time) / 8 : time;
 }
 
 /* It spins: a sleeper would hand its core to threads that should pause too. */
@@ -240,11 +255,8 @@ void delay_pay(struct thread *thread)
 		guard_take(thread); /* shows the signal handler that the guard is still in use */
 		signals_before = thread->signals;
 		now = wall_time();
-		if (signals != thread->signals && now - before > BRIEF / 4 &&
-		    now - before < LONGEST_STOP)
-			thread->signal_cost = thread->signal_cost ?
-						      (7 * thread->signal_cost + now - before) / 8 :
-						      now - before;
+		if (signals != thread->signals)
+			learn_signal_cost(thread, now - before);
 		/* Time lost to anything but another profiled thread is as good as a pause. */
 		if (LOAD(this_core()->user) != user_id(thread)) {
 			skip_queueing(thread, now - before);

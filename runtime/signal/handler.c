@@ -79,14 +79,14 @@ static void catch_up(struct thread *thread)
 		return;
 
 	const uint64_t cpu = thread->cpu_mark, ours = SIGNAL_BIT(COZ_SIGNAL);
-	const struct sampler before = thread->sampler;
+	const uint64_t cpu_at_timer = thread->sampler.cpu_at_timer;
 
 	/* Signals that fall due now cost nothing, as they are part of the pause. */
 	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, 0, sizeof ours);
 	delay_pay(thread);
 	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, 0, sizeof ours);
 	delay_count_signals(thread, thread->cpu_mark - cpu, sampler_period(thread));
-	sampler_skip_pause(thread, &before, thread->cpu_mark - cpu);
+	sampler_skip_pause(thread, cpu_at_timer, thread->cpu_mark - cpu);
 }
 
 static void sample(struct thread *thread, enum signal_source source, const ucontext_t *context)

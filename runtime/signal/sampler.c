@@ -117,8 +117,8 @@ uint64_t sampler_period(const struct thread *thread)
 	return larger(runtime.plan->period, has_perf(thread) ? 0 : runtime.plan->tick);
 }
 
-void sampler_skip_pause(struct thread *thread, const struct sampler *before, uint64_t pause)
+void sampler_skip_pause(struct thread *thread, uint64_t cpu_at_timer, uint64_t pause)
 {
-	thread->sampler.cpu_at_timer = before->cpu_at_timer + pause;
+	thread->sampler.cpu_at_timer = cpu_at_timer + pause;
 	thread->sampler.cpu_at_return = thread->cpu_mark;
 }

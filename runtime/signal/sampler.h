@@ -22,7 +22,7 @@ enum signal_source sampler_source(const siginfo_t *info);
 uint64_t sampler_weigh(struct thread *thread, enum signal_source source, bool after_syscall);
 
 /* Leaves a pause inside the handler out of the next sample's weight. */
-void sampler_skip_pause(struct thread *thread, const struct sampler *before, uint64_t pause);
+void sampler_skip_pause(struct thread *thread, uint64_t cpu_at_timer, uint64_t pause);
 
 /* The CPU time between signals. */
 uint64_t sampler_period(const struct thread *thread);

@@ -60,6 +60,10 @@ struct sampler {
 	bool is_first;
 };
 
+struct kernel_counts {
+	uint64_t blocks, preemptions, transfers;
+};
+
 /* Outlives its thread: the next one reuses it, and what it knows of steps. */
 struct thread {
 	/* Not 0 while this state is being changed: signal handlers keep out. */
@@ -72,7 +76,7 @@ struct thread {
 
 	uint64_t share; /* how much of the total delay it has paid */
 	uint64_t wall_mark, cpu_mark;
-	uint64_t switches, disk_transfers;
+	struct kernel_counts counts;
 	struct coz_core *core; /* where it last accounted for its time */
 	volatile uint32_t signals;
 	uint64_t queued; /* time just spent waiting, for a thread that may yet claim credit */

@@ -45,12 +45,12 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 	return 0;
 }
 
-bool loader_list_modules(void)
+void loader_list_modules(void)
 {
 	uint64_t loads = 0;
 
 	dl_iterate_phdr(list_module, &loads);
-	return atomic_exchange(&loads_seen, loads) != loads;
+	loads_seen = loads;
 }
 
 static void wait_for_controller(void)

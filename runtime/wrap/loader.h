@@ -2,10 +2,7 @@
 #ifndef COZ_RUNTIME_LOADER_H
 #define COZ_RUNTIME_LOADER_H
 
-#include <stdbool.h>
-
-/* Returns whether anything has been loaded since the last call. */
-bool loader_list_modules(void);
+void loader_list_modules(void);
 
 /* Holds the caller while the controller finds its points in new modules, then applies them. */
 void loader_place_points(void);

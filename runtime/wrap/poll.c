@@ -1,5 +1,6 @@
 /* Waiting for any of several descriptors. */
 #include "runtime/wrap/fortified.h"
+#include "runtime/wrap/signals.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <sys/epoll.h>
@@ -76,13 +77,13 @@ WRAP_COARSE(__poll_chk, (struct pollfd *files, nfds_t count, int timeout, size_t
 WRAP_COARSE(epoll_wait, (int file, struct epoll_event *events, int most, int timeout),
 	    (file, events, most, timeout), true)
 WRAP_COARSE(epoll_pwait, (int file, struct epoll_event *events, int most, int timeout, MASK),
-	    (file, events, most, timeout, mask), true)
+	    (file, events, most, timeout, ALLOWING_TRAPS(mask)), true)
 WRAP_FINE(ppoll, (struct pollfd *files, nfds_t count, TIMEOUT, MASK),
-	  (files, count, timeout, mask), count)
+	  (files, count, timeout, ALLOWING_TRAPS(mask)), count)
 WRAP_FINE(__ppoll_chk, (struct pollfd *files, nfds_t count, TIMEOUT, MASK, size_t room),
-	  (files, count, timeout, mask, room), count)
+	  (files, count, timeout, ALLOWING_TRAPS(mask), room), count)
 WRAP_FINE(epoll_pwait2, (int file, struct epoll_event *events, int most, TIMEOUT, MASK),
-	  (file, events, most, timeout, mask), true)
+	  (file, events, most, timeout, ALLOWING_TRAPS(mask)), true)
 /* clang-format on */
 
 /* A select that times out has cleared its sets, so its extension watches
@@ -90,7 +91,8 @@ WRAP_FINE(epoll_pwait2, (int file, struct epoll_event *events, int most, TIMEOUT
 static int finish_select(struct polling *polling, int ready, const sigset_t *mask)
 {
 	while (goes_on(polling, ready))
-		ready = REAL(pselect)(0, NULL, NULL, NULL, &polling->extension, mask);
+		ready = REAL(pselect)(0, NULL, NULL, NULL, &polling->extension,
+				      ALLOWING_TRAPS(mask));
 	return finish(polling, ready);
 }
 
@@ -105,6 +107,7 @@ EXPORT int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors, TIM
 {
 	struct polling polling = POLL_BEGIN(count, true);
 
-	return finish_select(&polling, REAL(pselect)(count, reads, writes, errors, timeout, mask),
-			     mask);
+	return finish_select(
+		&polling,
+		REAL(pselect)(count, reads, writes, errors, timeout, ALLOWING_TRAPS(mask)), mask);
 }

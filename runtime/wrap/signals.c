@@ -133,12 +133,18 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 	return error ? -1 : 0;
 }
 
+const sigset_t *signals_allow_traps(const sigset_t *mask, sigset_t *copy)
+{
+	if (!mask || !is_ours(SIGTRAP))
+		return mask;
+	*copy = *mask;
+	sigdelset(copy, SIGTRAP);
+	return copy;
+}
+
 EXPORT int sigsuspend(const sigset_t *set)
 {
-	sigset_t without_traps = *set;
-
-	without_traps.__val[0] &= ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
-	return REAL(sigsuspend)(&without_traps);
+	return REAL(sigsuspend)(ALLOWING_TRAPS(set));
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)

@@ -95,7 +95,7 @@ static enum outcome evaluate(const struct coz_action *action, struct visit *visi
 	};
 
 	if (action->image != runtime.image)
-		return OUTCOME_FAILED;
+		return OUTCOME_FALSE;
 	visit->registers[COZ_REGISTER_SP] = sp;
 	return condition_evaluate(&runtime.plan->operations[action->first_operation],
 				  action->operation_count, visit->registers, &safe);

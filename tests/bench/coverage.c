@@ -5,7 +5,8 @@
 
 typedef VECTOR(uint64_t) address_list;
 
-static void report(const char *what, const struct code_map *map, address_list *addresses)
+static void report(const char *what, const struct code_map *map, struct window_rules rules,
+		   address_list *addresses)
 {
 	AUTO_FREE window_list windows = { 0 };
 	size_t total = 0, patched = 0;
@@ -16,8 +17,7 @@ static void report(const char *what, const struct code_map *map, address_list *a
 		if (address > addresses->items && address[-1] == *address)
 			continue;
 		total++;
-		patched += window_choose(map, &(struct window_rules){ 0 }, *address, false,
-					 &windows, &anchor);
+		patched += window_choose(map, &rules, *address, false, &windows, &anchor);
 	}
 	printf("%s: %zu of %zu, %.2f%%\n", what, patched, total,
 	       100.0 * (double)patched / (double)total);
@@ -48,8 +48,12 @@ int main(int argc, char **argv)
 			    module_unit_at(module, row->address) == unit)
 				PUSH(&statements, row->address);
 	}
-	report("function entries", map, &entries);
-	report("statements", map, &statements);
+	report("function entries", map, (struct window_rules){ 0 }, &entries);
+	report("statements", map, (struct window_rules){ 0 }, &statements);
+	report("under GDB, function entries", map, (struct window_rules){ .debugged = module },
+	       &entries);
+	report("under GDB, statements", map, (struct window_rules){ .debugged = module },
+	       &statements);
 	code_map_free(map);
 	layout_free(layout);
 	return 0;

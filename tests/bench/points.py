@@ -63,9 +63,9 @@ def patch_shares():
     for program in filter(None, [conda_program("redis-server", "redis-server"),
                                  build("throws.cpp")]):
         out = subprocess.check_output([BUILD / "test-build/coverage", program], text=True)
-        entries, statements = map(float, re.findall(r"([\d.]+)%", out))
+        entries, statements = map(float, re.findall(r"([\d.]+)%", out)[:2])
         holds &= entries >= 99 and statements >= 90
-        print(f"Patchable in {program.name}:", out.strip().replace("\n", "; "))
+        print(f"Patchable in {program.name}:", *out.splitlines(), sep="\n  ")
     return holds
 
 

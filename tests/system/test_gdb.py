@@ -75,6 +75,11 @@ class Commands:
         out = self.gdb("coz progress handle_request\ncoz run 1s\nbt", build("idle.c"))
         self.assertSays(out, "The point handle_request was never reached", " main ()")
 
+    def test_end_to_end_alternates_baselines_and_trials(self):
+        self.gdb("coz set end-to-end on\n" + "coz run\n" * 4, build("serial.c"), 100)
+        self.assertEqual([float(record["speedup"]) > 0 for record in self.experiments()],
+                         [False, True, False, True])
+
     def test_macros_need_no_point(self):
         self.gdb("coz run", build("macros.c"), 100)
         self.assertEqual(self.visits()["request"], 200)

@@ -54,12 +54,16 @@ class FromTheShell(Case):
     def test_traps_survive_blocked_signals_and_leave_sigtrap_to_the_program(self):
         self.coz("run", "--count-by", "trap", "-p", "visit", "---", build("masked.c"),
                  status=128 + signal.SIGTRAP)
-        self.assertEqual(self.visits(), {"visit": 2})
+        self.assertEqual(self.visits(), {"visit": 3})
 
     def test_late_libraries_children_and_new_images(self):
         self.coz("run", "-p", "library_work", "---", build("late.c"),
                  build("library.c", "-shared", "-fPIC"))
         self.assertEqual(self.visits(), {"library_work": 100})
+
+    def test_a_function_that_the_loader_chooses_is_refused(self):
+        self.assertSays(self.coz("run", "-p", "strlen", "---", build("serial.c"),
+                                 status=125).stderr, "strlen has several forms")
 
     def test_a_condition_points_to_gdb(self):
         self.assertSays(self.coz("run", "-p", "f if x", "---", "true", status=125).stderr,
@@ -92,9 +96,9 @@ class InGdb:
         answers = line_of("counted.c", "answers")
         expected = {"request->status == 200": 300, "round % 10 == 3 || round < 2": 42,
                     "request->flags == 5 && limit == 7": 50, "-round / 2 < -100": 198}
-        for level, threads in ("-O0", 0), ("-O2", 2):
+        for compiler, level, threads in ("gcc", "-O0", 0), ("gcc", "-O2", 2), ("clang", "-O0", 0):
             self.gdb("".join(f"coz progress {answers} if {condition}\n" for condition in expected) +
-                     "coz run", build("counted.c", level), 400, threads)
+                     "coz run", build("counted.c", level, compiler=compiler), 400, threads)
             self.assertEqual(self.visits(), {f"{answers} if {condition}": count * (threads or 1)
                                              for condition, count in expected.items()})
             self.profile.unlink()
@@ -134,6 +138,24 @@ class InGdb:
         program = build("counted.c")
         out = self.gdb(rounds + "set var rounds = 0\ncontinue", program, FOREVER, 1)
         self.assertIn("exited normally", out)
+
+    def test_a_point_moves_while_threads_are_in_its_trampoline(self):
+        lines = [line_of("narrow.c", mark) for mark in ("first", "second", "third", "first")]
+        out = self.gdb("".join(f"coz progress {line}\ncoz run 100ms\ncoz delete\n"
+                               for line in lines), build("narrow.c"))
+        self.assertNotRegex(out, "SIG|exited")
+
+    def test_a_breakpoint_set_during_a_run_never_lands_in_a_patch(self):
+        second = line_of("narrow.c", "second")
+        out = self.gdb(f"coz progress mix\ntbreak check\ncommands\ntbreak {second}\ncontinue\n"
+                       "end\ncoz run 10s", build("narrow.c"))
+        self.assertRegex(out, r"Temporary breakpoint \d+, mix")
+
+    def test_a_condition_in_a_late_library_waits_and_says_so(self):
+        out = self.gdb("coz progress library_work if 0\ncoz run", build("late.c"),
+                       build("library.c", "-shared", "-fPIC"))
+        self.assertSays(out, "only once its library is loaded")
+        self.assertEqual(self.visits(), {"library_work if 0": 0})
 
     def test_a_backtrace_in_a_trampoline_names_the_point_and_reaches_main(self):
         out = self.gdb("coz progress -name reply answer\ncoz run 200ms\ntbreak answer\ncontinue\n" +

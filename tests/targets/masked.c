@@ -1,6 +1,7 @@
 /* Passes a point with every signal blocked, and in a handler, and has its own SIGTRAP handler. */
 #include "target.h"
 
+#include <poll.h>
 #include <signal.h>
 
 static volatile sig_atomic_t traps, visits;
@@ -30,8 +31,11 @@ int main(void)
 	__asm__ volatile("int3");
 	sigprocmask(SIG_BLOCK, &action.sa_mask, &before);
 	visit();
+	raise(SIGUSR1);
+	sigdelset(&action.sa_mask, SIGUSR1);
+	MUST(ppoll(NULL, 0, NULL, &action.sa_mask) < 0);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	MUST(traps == 1 && visits == 2);
+	MUST(traps == 1 && visits == 3);
 	signal(SIGTRAP, SIG_DFL);
 	raise(SIGTRAP);
 	return 0;

@@ -3,6 +3,7 @@
 For each case it really makes the target line faster and measures the program, then asks
 the profiler what that speedup would do. Errors are in percentage points. "raw" is
 computed from the profile by Coz's formula; "report" is what `coz report` tells users.
+"stolen" is the share of the busy time that a hypervisor took away meanwhile.
 """
 import argparse
 import json
@@ -97,6 +98,11 @@ def measure(args, name, profile):
             reported_gain(profile, location, args.faster))
 
 
+def busy_and_stolen():
+    user, _, system, _, _, _, _, stolen = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return user + system + stolen, stolen
+
+
 def parse(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*")
@@ -118,16 +124,18 @@ def parse(arguments):
 
 def main(arguments):
     args, errors = parse(arguments), {"raw": [], "report": []}
-    print(f"{'case':16}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}")
+    print(f"{'case':16}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}{'stolen':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         for name in args.cases or find_cases():
+            before = busy_and_stolen()
             real, *predictions = measure(args, name, Path(scratch) / f"{name}.coz")
+            busy, stolen = (now - then for now, then in zip(busy_and_stolen(), before))
             row = f"{name:16}{real:7.1f}"
             for column, gain in zip(errors.values(), predictions):
                 column.append(100 if gain is None else abs(gain - real))
                 row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
-            print(row, flush=True)
+            print(f"{row}{stolen / busy:8.0%}", flush=True)
     for kind, column in errors.items():
         print(f"{kind}: {sum(error <= args.within for error in column)} of {len(column)} within "
               f"{args.within:g} points, mean error {statistics.mean(column):.1f}, "
