@@ -8,6 +8,7 @@
 
 /* Each gets its own name as argv[0], and returns the exit status. */
 int command_run(int argc, char **argv);
+int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 /* The controller that the GDB plug-in starts. */

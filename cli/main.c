@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
 	{ "gdb", command_gdb, "start GDB with the coz commands loaded" },
 	{ "run", command_run, "profile a command and its descendants" },
+	{ "attach", command_attach, "profile a running process, then leave it as it was" },
 	{ "report", command_report, "rank the lines that are worth making faster" },
 	{ "serve-gdb", command_serve, NULL },
 };

@@ -1,5 +1,6 @@
 #include "cli/supervise.h"
 
+#include "cli/front.h"
 #include "cli/status_line.h"
 #include "lib/base/clock.h"
 #include "lib/base/system.h"
@@ -123,30 +124,6 @@ static void explain_waiting(struct execution *execution)
 					   "the program is still running after SIGTERM" :
 					   "the command has ended, but its descendants run on"),
 			 "Ctrl-C gives the report now, and leaves them running."));
-}
-
-static void list_locations(const struct controller *controller)
-{
-	EACH (marker, &controller->markers.list) {
-		const struct location *location = &marker->search.location;
-		AUTO_FREE char *typed_line = text_format(":%d", location->line);
-
-		if (!marker->place || (!marker->request && controller->options.fixed_by_chance) ||
-		    (controller->options.verbosity < 1 &&
-		     (controller->options.verbosity < 0 ||
-		      (location->kind == LOCATION_LINE && ends_with(marker->place, typed_line)))))
-			continue;
-
-		AUTO_FREE char *line =
-			marker->request && controller->options.verbosity > 0 ?
-				text_format("coz: %s is at %s, counted by %s", location->text,
-					    marker->place,
-					    mechanism_name(marker->point->mechanism)) :
-				text_format("coz: %s is at %s", location->text, marker->place);
-
-		text_print(stderr, line);
-		fputc('\n', stderr);
-	}
 }
 
 static struct error *follow(struct execution *execution)

@@ -1,11 +1,14 @@
 #include "gdbext/commands.h"
 
+#include "gdbext/run.h"
 #include "gdbext/script.h"
 
 #define WHERE_HELP                                                                          \
 	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n"        \
 	"defaults to the newest breakpoint, which then no longer stops. A point may have\n" \
 	"a condition, as in \"reply.c:88 if status == 200\"."
+
+#define EVENT "event"
 
 static const struct step {
 	const char *name;
@@ -52,6 +55,20 @@ static const struct step {
 	  "Usage: coz run [DURATION]\n"
 	  "It runs until DURATION (such as 500ms, 20s or 2m), its exit, a stop or Ctrl-C.\n"
 	  "A live program stays alive, and another \"coz run\" adds to the results." },
+	{ "start", start_start,
+	  "Profile during ordinary \"run\", \"continue\" and stepping.\n"
+	  "Usage: coz start\n"
+	  "Time spent stopped does not count. Points and settings may change at any stop." },
+	{ "stop", start_stop,
+	  "End what \"coz start\" began, and report.\n"
+	  "Usage: coz stop" },
+	{ "threads", start_threads,
+	  "Show each thread's samples, time paused and time blocked.\n"
+	  "Usage: coz threads" },
+	{ "save", start_save,
+	  "Write the points and settings as commands.\n"
+	  "Usage: coz save FILE\n"
+	  "\"source FILE\" sets them again." },
 	{ "info", start_info,
 	  "Show the settings, and each point with its visits.\n"
 	  "Usage: coz info" },
@@ -70,13 +87,26 @@ static const struct step {
 	{ "mark-find", step_mark_find, NULL },
 	{ "mark-compiled", step_mark_compiled, NULL },
 	{ "mark-name", step_mark_name, NULL },
-	{ "delete-marks", step_delete, NULL },
+	{ "delete-unpatch", step_delete, NULL },
+	{ "launch-run", step_launch_run, NULL },
+	{ "launch-check", step_launch_check, NULL },
+	{ "inject-choose", step_inject_choose, NULL },
+	{ "inject-load", step_inject_load, NULL },
+	{ "inject-check", step_inject_check, NULL },
+	{ "release-unpatch", step_release_unpatch, NULL },
+	{ "release-call", step_release_call, NULL },
+	{ "release-finish", step_release_finish, NULL },
 	{ "run-inspect", step_run_inspect, NULL },
-	{ "run-launch", step_run_launch, NULL },
-	{ "run-started", step_run_started, NULL },
 	{ "run-begin", step_run_begin, NULL },
 	{ "run-continue", step_run_continue, NULL },
 	{ "run-end", step_run_end, NULL },
+	{ "start-arm", step_start_arm, NULL },
+	{ "start-disarm", step_start_disarm, NULL },
+	{ "start-exiting", step_start_exiting, NULL },
+	{ "remote-wait", step_remote_wait, NULL },
+	{ "save-write", step_save_write, NULL },
+	{ "threads-show", step_threads, NULL },
+	{ "view-flush", step_view_flush, NULL },
 	{ "view", step_view, NULL },
 	{ "info-show", step_info, NULL },
 };
@@ -109,6 +139,10 @@ static void define_commands(void)
 		emit("end");
 		emit_document(scratch_format("coz %s", steps[i].name), steps[i].help);
 	}
+	emit("define coz-event");
+	emit_command_body(EVENT);
+	emit("end");
+	emit_document("coz-event", "For coz's own hooks and breakpoints.");
 	emit("set var $_coz_again = 0");
 	/* Frees the one reader slot. With a process, that would drop its JIT symbols. */
 	emit("if $_thread");
@@ -125,9 +159,39 @@ static const struct step *find_step(const char *name)
 	return NULL;
 }
 
+static bool changes_settings(const char *command)
+{
+	static const char *const changing[] = { "progress", "begin",   "end",	"line",
+						"function", "speedup", "scope", "output",
+						"set",	    "delete",  "reset" };
+
+	for (size_t i = 0; i < COUNT_OF(changing); i++)
+		if (same(command, changing[i]))
+			return true;
+	return false;
+}
+
+static void start_command(const struct step *step, struct words input)
+{
+	input.items[1] = typed_arguments(word_at(&input, 1));
+	script_forgive(false);
+	undo_emit(UNDO_SOON);
+	if (!input.items[1])
+		fail("coz: too many words\n  Put long arguments in quotes.\n");
+	else if (step)
+		step->take(&input);
+	else if (same(input.items[0], EVENT))
+		start_event(&input);
+	else if (*input.items[1])
+		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n",
+		     input.items[1]);
+	else
+		emit("help coz");
+}
+
 void commands_take_step(struct words input)
 {
-	static bool is_defined;
+	static bool is_defined, needs_new_run;
 
 	if (input.count == 0) {
 		if (!is_defined)
@@ -138,21 +202,15 @@ void commands_take_step(struct words input)
 
 	const struct step *step = find_step(input.items[0]);
 
-	if (!step || step->help) {
-		const char *arguments = typed_arguments(word_at(&input, 1));
-
-		if (!arguments) {
-			fail("coz: too many words\n  Put long arguments in quotes.\n");
-			return;
-		}
-		input.items[1] = arguments;
-		run_restore_environment();
-	}
-	if (step)
+	if (step && !step->help) {
 		step->take(&input);
-	else if (*input.items[1])
-		fail("coz: there is no command \"%s\"\n  \"help coz\" lists them.\n",
-		     input.items[1]);
-	else
-		emit("help coz");
+	} else {
+		needs_new_run = is_started() && changes_settings(input.items[0]);
+		start_command(step, input);
+	}
+	/* Under `coz start`, a change takes effect as its command ends. */
+	if (needs_new_run && !script_continues()) {
+		needs_new_run = false;
+		run_inspect(OPEN_PLAN);
+	}
 }

@@ -13,17 +13,19 @@ const char *plugin_path(void);
  * its arguments. */
 typedef void step_function(const struct words *input);
 
-/* marks.c */
-step_function start_marking, step_mark_find, step_mark_compiled, step_mark_name, start_delete,
-	step_delete;
-/* settings.c */
+/* One line for each file. */
+step_function start_marking, step_mark_find, step_mark_compiled, step_mark_name;
+step_function start_delete, step_delete;
 step_function start_speedup, start_scope, start_output, start_set, start_reset;
-/* run.c */
-step_function start_run, step_run_inspect, step_run_launch, step_run_started, step_run_begin,
-	step_run_continue, step_run_end;
-/* Undoes what a launch set, also if an error cut it short. */
-void run_restore_environment(void);
-/* views.c */
-step_function start_view, step_view, start_info, step_info;
+step_function start_save, step_save_write;
+step_function start_run, step_run_inspect, step_run_begin, step_run_continue, step_run_end;
+step_function step_launch_run, step_launch_check;
+step_function step_inject_choose, step_inject_load, step_inject_check;
+step_function step_release_unpatch, step_release_call, step_release_finish;
+step_function start_start, start_stop, start_event, step_start_arm, step_start_disarm,
+	step_start_exiting;
+step_function step_remote_wait;
+step_function start_view, step_view_flush, step_view, start_info, step_info, start_threads,
+	step_threads;
 
 #endif

@@ -72,7 +72,7 @@ void edits_apply(const struct words *data, size_t first, const char *breakpoints
 				     breakpoints);
 	}
 	emit("set var $bpnum = $_coz_saved");
-	aside_finish();
+	aside_finish("");
 }
 
 void edits_delete_counters(const char *breakpoints)

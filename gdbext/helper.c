@@ -209,8 +209,29 @@ static bool receive_reply(struct words *reply)
 	while (bytes.size < 2 || bytes.data[bytes.size - 1] || bytes.data[bytes.size - 2])
 		if (receive(controller, &bytes) <= 0)
 			return false;
-	for (const char *word = bytes.data; *word; word += strlen(word) + 1)
-		words_add(reply, word + 1);
+	*reply = message_words(bytes.data, bytes.size);
+	return true;
+}
+
+struct words message_words(const char *bytes, size_t size)
+{
+	struct words words = { 0 };
+
+	for (const char *word = bytes; size > 1 && !bytes[size - 1] && !bytes[size - 2] && *word;
+	     word += strlen(word) + 1)
+		words_add(&words, word + 1);
+	return words;
+}
+
+bool take_reply(const struct words *reply, struct words *data)
+{
+	for (size_t i = 2; data && i < reply->count; i++)
+		words_add(data, reply->items[i]);
+	if (!same(word_at(reply, 0), "ok")) {
+		fail("%s", word_at(reply, 1));
+		return false;
+	}
+	show("%s", word_at(reply, 1));
 	return true;
 }
 
@@ -234,12 +255,13 @@ bool controller_ask(const struct words *request, struct words *data)
 		     "  Finished experiments are in the profile. To go on, kill the program and run it again.\n");
 		return false;
 	}
-	for (size_t i = 2; data && i < reply.count; i++)
-		words_add(data, reply.items[i]);
-	if (!same(word_at(&reply, 0), "ok")) {
-		fail("%s", word_at(&reply, 1));
-		return false;
-	}
-	show("%s", word_at(&reply, 1));
-	return true;
+	return take_reply(&reply, data);
+}
+
+bool controller_tell(const char *name, const char *word)
+{
+	struct words request = request_for(name);
+
+	words_add(&request, word);
+	return controller_ask(&request, NULL);
 }

@@ -14,6 +14,13 @@ struct words request_for(const char *name);
 /* Starts the controller if need be, and shows the text of its reply. On an error
  * the command fails. `data` may be NULL. */
 bool controller_ask(const struct words *request, struct words *data);
+/* For a request of one word. */
+bool controller_tell(const char *name, const char *word);
 bool controller_is_running(void);
+
+/* None if the message is not whole. */
+struct words message_words(const char *bytes, size_t size);
+/* What controller_ask() does with a reply. */
+bool take_reply(const struct words *reply, struct words *data);
 
 #endif

@@ -1,7 +1,6 @@
 #include "gdbext/marks.h"
 
 #include "gdbext/commands.h"
-#include "gdbext/edits.h"
 #include "gdbext/helper.h"
 #include "gdbext/script.h"
 #include "gdbext/tables.h"
@@ -316,6 +315,8 @@ static const char *bare(const char *where)
 static void check_condition(const struct wish *wish, const char *typed, const char *arguments)
 {
 	show("Compiling \"%s\" to run inside the program.\n", wish->breakpoint.condition);
+	if (strchr(wish->breakpoint.condition, '['))
+		show("If GDB refuses p[i], write *(p + i).\n");
 	if (wish->is_ours)
 		emit("delete %d", wish->breakpoint.number);
 	continue_with("mark-compiled");
@@ -376,16 +377,7 @@ void step_mark_name(const struct words *input)
 	finish_mark(input, input->count > TYPED ? input->items[TYPED] : NULL);
 }
 
-void start_delete(const struct words *input)
-{
-	continue_with("delete-marks");
-	pass_on(input->items[1]);
-	capture_breakpoints();
-	capture_inferior();
-}
-
-/* Number 0 stands for all. Returns whether there was any. */
-static bool give_back(int number)
+bool marks_give_back(int number)
 {
 	bool found = false;
 
@@ -413,28 +405,4 @@ static bool give_back(int number)
 		found = true;
 	}
 	return found;
-}
-
-/* The next run patches the points that are left again. */
-static void unpatch(int pid)
-{
-	struct words request = request_for("unpatch"), data = { 0 };
-
-	words_add(&request, scratch_format("%d", pid));
-	if (pid && controller_is_running() && controller_ask(&request, &data))
-		edits_apply(&data, 0, "");
-}
-
-void step_delete(const struct words *input)
-{
-	const struct words numbers = words_split(word_at(input, 1));
-
-	marks_prune(word_at(input, 2));
-	unpatch(read_inferior(word_at(input, 3)).pid);
-	if (numbers.count == 0 && !give_back(0))
-		show("coz has no breakpoints.\n");
-	for (size_t i = 0; i < numbers.count; i++)
-		if (!number_of(numbers.items[i]) || !give_back(number_of(numbers.items[i])))
-			fail("coz: breakpoint %s is not one of coz's\n  \"coz info\" lists them.\n",
-			     numbers.items[i]);
 }

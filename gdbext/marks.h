@@ -18,6 +18,8 @@ bool mark_is_point(const struct mark *mark);
 
 /* Forgets marks whose breakpoints the user has deleted. */
 void marks_prune(const char *breakpoints);
+/* Number 0 stands for all. Returns whether there was any. */
+bool marks_give_back(int number);
 /* Adds each mark to a request, with its addresses. False if the command has failed. */
 bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_t count,
 		    struct words *request);

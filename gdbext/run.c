@@ -1,111 +1,159 @@
-/* `coz run`: starts the program with the runtime in it, and continues it profiled. */
-#include "gdbext/commands.h"
+/* `coz run`, and the beginning and end of any run. */
+#include "gdbext/run.h"
 
+#include "gdbext/calls.h"
+#include "gdbext/commands.h"
 #include "gdbext/edits.h"
 #include "gdbext/helper.h"
+#include "gdbext/hooks.h"
+#include "gdbext/inject.h"
 #include "gdbext/marks.h"
+#include "gdbext/remote.h"
 #include "gdbext/script.h"
 #include "gdbext/settings.h"
-#include "gdbext/tables.h"
 #include "gdbext/views.h"
 #include "runtime/abi.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* The captures of each step. */
-enum { DURATION = 1, INFERIOR, BREAKPOINTS, ENVIRONMENT };
-enum { ALL_BREAKPOINTS = BREAKPOINTS + 1, FRAMES, BYTECODES };
+/* The further captures of each step. */
+enum { SIGNAL_HANDLING = LOOKED_AROUND, ARCHITECTURE };
+enum { ALL_BREAKPOINTS = LOOKED_AROUND, FRAMES, BYTECODES };
+enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
 
-/* The commands that put the user's environment back, or NULL. */
-static char *environment_undo;
-/* A process that `coz run` started, and that stopped before the runtime was ready. */
-static int early_pid;
-
-static void look_around(const char *step, const char *duration)
+void look_around(const char *step, const char *plan)
 {
 	continue_with(step);
-	pass_on(duration);
+	pass_on(plan);
 	capture_inferior();
 	capture_breakpoints();
+	capture("with print frame-info short-location -- info threads");
 }
 
-void start_run(const struct words *input)
+bool has_running_threads(const struct words *input)
 {
-	const char *duration = input->items[1];
+	return strstr(word_at(input, THREADS), " (running)\n");
+}
+
+struct words request_about(const char *name, const struct words *input)
+{
+	struct words request = request_for(name);
+
+	words_add(&request, scratch_format("%d", read_inferior(word_at(input, INFERIOR)).pid));
+	words_add(&request, has_running_threads(input) ? "running" : "stopped");
+	return request;
+}
+
+void run_inspect(const char *plan)
+{
 	struct words request = request_for("check-option");
 
 	words_add(&request, "output");
 	words_add(&request, settings_output());
-	if (*duration) {
+	if (*plan && !same(plan, OPEN_PLAN)) {
 		words_add(&request, "duration");
-		words_add(&request, duration);
+		words_add(&request, plan);
 	}
-	if (controller_ask(&request, NULL))
-		look_around("run-inspect", duration);
+	if (!controller_ask(&request, NULL))
+		return;
+	look_around("run-inspect", plan);
+	capture("info signals SIGURG");
+	capture("show architecture");
 }
 
-void run_restore_environment(void)
+void start_run(const struct words *input)
 {
-	const struct words lines = lines_of(environment_undo ?: "");
-
-	for (size_t i = 0; i < lines.count; i++)
-		emit("%s", lines.items[i]);
-	free(environment_undo);
-	environment_undo = NULL;
+	if (same(input->items[1], OPEN_PLAN))
+		fail("coz: \"%s\" is not a duration\n  For a run with no end, use \"coz start\".\n",
+		     OPEN_PLAN);
+	else
+		run_inspect(input->items[1]);
 }
 
-/* A breakpoint of ours that stops without a word. */
-static void emit_silent(const char *command)
+void run_delete_breakpoints(const char *table)
 {
-	emit("set var $_coz_saved = $bpnum");
-	emit_quietly("%s", command);
-	emit("commands");
-	emit("silent");
-	emit("end");
-	emit("set var $bpnum = $_coz_saved");
-}
+	static const char *const marks[] = { COZ_READY_FUNCTION, COZ_EXIT_FUNCTION, "SIGSTOP" };
 
-/* The number of our temporary breakpoint whose row holds `text`, or NULL. */
-static const char *find_own(const char *table, const char *text)
-{
-	const struct words rows = lines_of(table);
-
-	for (size_t i = 0; i < rows.count; i++) {
-		const struct words words = words_split(rows.items[i]);
-
-		if (number_of(word_at(&words, 0)) && same(word_at(&words, 2), "del") &&
-		    strstr(rows.items[i], text))
-			return words.items[0];
-	}
-	return NULL;
-}
-
-/* Another stop, or an error, may have left one unhit. */
-static void delete_own_breakpoints(const char *table)
-{
-	const char *const numbers[] = { find_own(table, COZ_READY_FUNCTION),
-					find_own(table, "SIGSTOP") };
-
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		if (numbers[i])
-			emit("delete %s", numbers[i]);
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (find_own_breakpoint(table, "del", marks[i]))
+			emit("delete %s", find_own_breakpoint(table, "del", marks[i]));
 	edits_delete_counters(table);
 }
 
-/* A page prompt would stop the program in the middle of an experiment. */
-static void resume(const char *command, const char *step, const char *duration)
+static bool can_profile(const struct words *input, const struct inferior *inferior)
 {
-	emit("with pagination off -- %s", command);
-	look_around(step, duration);
+	const char *architecture =
+		strrchr(word_at(input, ARCHITECTURE), '(') ?: word_at(input, ARCHITECTURE);
+	const struct words handling =
+		words_split(strstr(word_at(input, SIGNAL_HANDLING), "SIGURG") ?: "");
+
+	if (strstr(inferior->connection, "(core)"))
+		fail("coz: a core file cannot run\n  Drop it with \"core-file\", and coz run starts the program.\n");
+	else if (inferior->pid && !strstr(architecture, "x86-64"))
+		fail("coz: the target is not x86-64, which is all that coz runs on\n  %s",
+		     word_at(input, ARCHITECTURE));
+	else if (!same(word_at(&handling, 2), "No") || !same(word_at(&handling, 3), "Yes"))
+		fail("coz: samples come as SIGURG, which GDB is set to stop for, print or hold back\n"
+		     "  Type: handle SIGURG nostop noprint pass\n");
+	else
+		return true;
+	return false;
+}
+
+/* It still has the results of a process that was killed. */
+static void collect_remote(const struct words *input)
+{
+	struct words request = request_for("end");
+
+	words_add(&request, "0");
+	words_add(&request, "stopped");
+	if (!target_ask(input, &request, NULL))
+		return;
+	remote_end();
+	run_inspect(word_at(input, PLAN));
+}
+
+static void profile_process(const struct words *input, const struct inferior *inferior)
+{
+	struct words request = request_for("status"), status = { 0 };
+
+	words_add(&request, scratch_format("%d", inferior->pid));
+	if (!is_remote(inferior) && !controller_ask(&request, &status))
+		return;
+	if (status.count || remote_process(inferior))
+		run_begin(input);
+	else
+		inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS));
+}
+
+void step_run_inspect(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const bool is_open = same(word_at(input, PLAN), OPEN_PLAN);
+
+	if (remote_process(&inferior) && remote_process(&inferior) != inferior.pid) {
+		collect_remote(input);
+	} else if (!can_profile(input, &inferior)) {
+		if (is_open)
+			start_disarm(word_at(input, BREAKPOINTS));
+	} else if (!is_open && is_started()) {
+		show("This ends \"coz start\".\n");
+		start_disarm(word_at(input, BREAKPOINTS));
+		run_inspect(word_at(input, PLAN));
+	} else if (inferior.pid) {
+		if (is_open || !launch_resume(input))
+			profile_process(input, &inferior);
+	} else if (!is_open) {
+		launch_start(input);
+	}
 }
 
 /* No patch may have a breakpoint or a stopped thread inside it. */
-static void begin(const struct words *input)
+void run_begin(const struct words *input)
 {
-	delete_own_breakpoints(word_at(input, BREAKPOINTS));
-	look_around("run-begin", word_at(input, DURATION));
+	run_delete_breakpoints(word_at(input, BREAKPOINTS));
+	look_around("run-begin", word_at(input, PLAN));
 	capture("with print address on -- maint info breakpoints");
 	capture("thread apply all -q -s frame apply all -q -s printf \"%%p \", $pc");
 	marks_compile(word_at(input, BREAKPOINTS));
@@ -114,124 +162,87 @@ static void begin(const struct words *input)
 void step_run_begin(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
-	const char *breakpoints = word_at(input, BREAKPOINTS), *duration = word_at(input, DURATION);
+	const char *breakpoints = word_at(input, BREAKPOINTS), *plan = word_at(input, PLAN);
 	const size_t compiled = input->count > BYTECODES ? input->count - BYTECODES : 0;
-	struct words request = request_for("begin"), data = { 0 };
+	const bool is_open = same(plan, OPEN_PLAN);
+	struct words request = request_about("begin", input), data = { 0 };
 
 	marks_prune(breakpoints);
-	words_add(&request, scratch_format("%d", inferior.pid));
 	words_add(&request, inferior.program);
-	words_add(&request, is_plain_terminal() ? "yes" : "no");
+	words_add(&request, is_open ? "open" : is_plain_terminal() ? "shown" : "quiet");
 	settings_describe(&request);
-	if (*duration) {
+	if (*plan && !is_open) {
 		words_add(&request, "duration");
-		words_add(&request, duration);
+		words_add(&request, plan);
 	}
 	words_add(&request, "occupied");
 	words_add(&request,
 		  scratch_format("%s %s", word_at(input, ALL_BREAKPOINTS), word_at(input, FRAMES)));
 	if (!marks_describe(breakpoints, input->items + input->count - compiled, compiled,
 			    &request) ||
-	    !controller_ask(&request, &data))
+	    !target_ask(input, &request, &data))
 		return;
-	edits_apply(&data, 0, breakpoints);
+	edits_apply(&data, 2, breakpoints);
+	emit_quietly("with language c -- set var $_coz_stops = (long *)%s", word_at(&data, 0));
 	/* Each call makes GDB read the JIT symbols again, and so learn of the trampolines. */
-	continue_with("run-continue");
+	look_around("run-continue", plan);
+	capture_hooks();
+	pass_on(word_at(&data, 1));
+	capture("show non-stop");
 }
 
 void step_run_continue(const struct words *input)
 {
-	(void)input;
-	/* The controller ends the run with SIGSTOP, which no program can block. */
-	emit_silent("tcatch signal SIGSTOP");
-	resume("continue", "run-end", "");
-}
-
-void step_run_inspect(const struct words *input)
-{
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 
-	if (strstr(inferior.connection, "(core)")) {
-		fail("coz: a core file cannot run\n  Drop it with \"core-file\", and coz run starts the program.\n");
-	} else if (inferior.pid && inferior.pid == early_pid &&
-		   find_own(word_at(input, BREAKPOINTS), COZ_READY_FUNCTION)) {
-		resume("continue", "run-started", word_at(input, DURATION));
-	} else if (inferior.pid) {
-		begin(input);
-	} else if (!*inferior.program) {
-		fail("coz: there is no program\n  Name one with \"file PROGRAM\".\n");
-	} else {
-		look_around("run-launch", word_at(input, DURATION));
-		capture("show environment");
-	}
-}
-
-/* Not an exec-wrapper: GDB has room for only one, and that is the user's. */
-static void set_environment(const struct words *variables, const struct words *present)
-{
-	const char *undo = "";
-
-	for (size_t i = 0; i + 1 < variables->count; i += 2) {
-		emit("set environment %s=%s", variables->items[i], variables->items[i + 1]);
-		undo = scratch_format("%sunset environment %s\n", undo, variables->items[i]);
-		for (size_t j = 0; j < present->count; j++)
-			if (after(present->items[j], scratch_format("%s=", variables->items[i])))
-				undo = scratch_format("%sset environment %s\n", undo,
-						      present->items[j]);
-	}
-	environment_undo = strdup(undo);
-}
-
-void step_run_launch(const struct words *input)
-{
-	const struct words environment = lines_of(word_at(input, ENVIRONMENT));
-	struct words request = request_for("launch"), variables = { 0 };
-
-	words_add(&request, read_inferior(word_at(input, INFERIOR)).program);
-	for (size_t i = 0; i < environment.count; i++)
-		words_add(&request, environment.items[i]);
-	if (!controller_ask(&request, &variables))
+	hook_set(
+		word_at(input, HOOKS), "stop",
+		scratch_format(
+			"if $_thread\nset var $_coz_thread = $_thread\nthread apply $_coz_thread -s -q -- with language c -- set var $_coz_stop = %s\nend",
+			word_at(input, STOPS_KEY)));
+	if (is_remote(&inferior))
+		emit_silent_breakpoint(
+			"with breakpoint pending on -- tbreak -qualified " COZ_EXIT_FUNCTION,
+			"coz-event exiting\ncontinue");
+	if (same(word_at(input, PLAN), OPEN_PLAN))
 		return;
-	delete_own_breakpoints(word_at(input, BREAKPOINTS));
-	emit_silent("with breakpoint pending on -- tbreak -qualified " COZ_READY_FUNCTION);
-	set_environment(&variables, &environment);
-	resume("run", "run-started", word_at(input, DURATION));
+	/* The controller ends the run with SIGSTOP, which no program can block. */
+	emit_silent_breakpoint("tcatch signal SIGSTOP", "");
+	/* A page prompt would stop the program in the middle of an experiment. */
+	emit("with pagination off -- continue%s",
+	     strstr(word_at(input, NON_STOP), " is on") ? " -a" : "");
+	look_around("run-end", "");
+	capture_hooks();
 }
 
-void step_run_started(const struct words *input)
+/* In another PID namespace the sender shows as 0. */
+static void drop_own_sigstop(const struct inferior *inferior, const char *sender)
 {
-	const int pid = read_inferior(word_at(input, INFERIOR)).pid;
-
-	run_restore_environment();
-	if (!pid) {
-		delete_own_breakpoints(word_at(input, BREAKPOINTS));
-		fail("coz: the program ended before coz's runtime was ready\n"
-		     "  Check that it starts with a plain \"run\".\n");
-	} else if (find_own(word_at(input, BREAKPOINTS), COZ_READY_FUNCTION)) {
-		early_pid = pid;
-		show("The program stopped before profiling began. \"coz run\" goes on from here.\n");
-	} else {
-		begin(input);
-	}
+	aside_begin();
+	emit("if $_siginfo.si_signo == %#x && $_siginfo.si_code == 0 && ($_siginfo._sifields._kill.si_pid == %s || $_siginfo._sifields._kill.si_pid == 0)",
+	     SIGSTOP, sender);
+	emit("queue-signal 0");
+	calls_emit_settling(inferior);
+	emit("end");
+	calls_finish("all", CALL_ALONE | CALL_GIVES_UP);
 }
 
 void step_run_end(const struct words *input)
 {
-	const int pid = read_inferior(word_at(input, INFERIOR)).pid;
-	struct words request = request_for("end"), data = { 0 };
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words request = request_about("end", input);
+	struct words data = { 0 };
 
-	delete_own_breakpoints(word_at(input, BREAKPOINTS));
-	words_add(&request, scratch_format("%d", pid));
-	if (!controller_ask(&request, &data))
+	remote_process(&inferior);
+	if (!target_ask(input, &request, &data))
 		return;
-	if (pid) {
+	run_delete_breakpoints(word_at(input, BREAKPOINTS));
+	hook_set(word_at(input, HOOKS), "stop", "");
+	if (inferior.pid) {
 		edits_apply(&data, 1, "");
-		emit("with language c -- set var $_coz_saved = $_siginfo.si_signo == %#x && "
-		     "$_siginfo._sifields._kill.si_pid == %s",
-		     SIGSTOP, word_at(&data, 0));
-		emit("if $_coz_saved");
-		emit("queue-signal 0");
-		emit("end");
+		drop_own_sigstop(&inferior, word_at(&data, 0));
+	} else {
+		remote_end();
 	}
 	show("\n");
 	view("report", "");

@@ -15,9 +15,10 @@
 
 #define ARGUMENTS_VARIABLE "COZ_ARGUMENTS"
 
-enum { MOST_ARGUMENTS = 48 };
+enum { MOST_ARGUMENTS = 48, ASIDES = 4 };
 
-static int input = -1, reload = -1, spare = -1, aside = -1;
+static int input = -1, reload = -1, spare = -1, asides[ASIDES];
+static bool is_forgiving, continues;
 static char *plugin;
 static struct script {
 	FILE *stream;
@@ -48,8 +49,9 @@ bool script_open(const char *plugin_path)
 	input = memfd_create("coz-input", MFD_CLOEXEC);
 	reload = memfd_create("coz-reload", MFD_CLOEXEC);
 	spare = memfd_create("coz-spare", MFD_CLOEXEC);
-	aside = memfd_create("coz-aside", MFD_CLOEXEC);
-	if (input >= 0 && reload >= 0 && spare >= 0 && aside >= 0 &&
+	for (int i = 0; i < ASIDES; i++)
+		asides[i] = memfd_create("coz-aside", MFD_CLOEXEC);
+	if (input >= 0 && reload >= 0 && spare >= 0 && asides[ASIDES - 1] >= 0 &&
 	    dup3(spare, COZ_GDB_SCRIPT_DESCRIPTOR, O_CLOEXEC) >= 0)
 		plugin = strdup(plugin_path);
 	return plugin;
@@ -119,11 +121,14 @@ const char *spare_file_path(void)
 	return scratch_format("/proc/self/fd/%d", spare);
 }
 
+const char *spare_file_take(size_t *size)
+{
+	return take_file(spare, size) ?: "";
+}
+
 const char *spare_file_text(void)
 {
-	size_t size;
-
-	return take_file(spare, &size) ?: "";
+	return spare_file_take(&(size_t){ 0 });
 }
 
 long spare_file_append(const void *bytes, size_t size)
@@ -152,6 +157,7 @@ static void close_script(struct script *closed, int descriptor)
 void script_begin(void)
 {
 	open_script(&script);
+	continues = false;
 }
 
 void script_finish(void)
@@ -164,10 +170,24 @@ void aside_begin(void)
 	open_script(&inner);
 }
 
-void aside_finish(void)
+void aside_finish(const char *prefix)
 {
+	static unsigned turn;
+	const int aside = asides[turn++ % ASIDES];
+
 	close_script(&inner, aside);
-	emit_quietly("with language c -- source /proc/self/fd/%d", aside);
+	emit_quietly("%s with language c -- source /proc/self/fd/%d", prefix, aside);
+}
+
+void script_discard(void)
+{
+	close_script(&script, COZ_GDB_SCRIPT_DESCRIPTOR);
+	script_begin();
+}
+
+void script_forgive(bool forgives)
+{
+	is_forgiving = forgives;
 }
 
 #define FORMATTED(format)                                          \
@@ -214,7 +234,8 @@ void show(const char *format, ...)
 void fail(const char *format, ...)
 {
 	show_text(FORMATTED(format));
-	emit("set var $_coz_failed = 1");
+	if (!is_forgiving)
+		emit("set var $_coz_failed = 1");
 }
 
 static void emit_pipe(const char *command, const char *shell)
@@ -232,6 +253,21 @@ static const char *append_to_input(void)
 	return scratch_format("{ cat; printf '\\000'; } >>/proc/$PPID/fd/%d", input);
 }
 
+void emit_silent_breakpoint(const char *command, const char *actions)
+{
+	const struct words lines = lines_of(actions);
+
+	emit("set var $_coz_saved = $bpnum");
+	emit_quietly("%s", command);
+	emit("commands");
+	emit("silent");
+	for (size_t i = 0; i < lines.count; i++)
+		emit("%s", lines.items[i]);
+	emit("end");
+	emit("set var $_coz_newest = $bpnum");
+	emit("set var $bpnum = $_coz_saved");
+}
+
 static void emit_step_name(const char *step)
 {
 	emit("pipe echo | printf '%s\\000' >/proc/$PPID/fd/%d", step, input);
@@ -244,8 +280,14 @@ void emit_quietly(const char *format, ...)
 
 void continue_with(const char *step)
 {
+	continues = true;
 	emit_step_name(step);
 	emit("set var $_coz_again = 1");
+}
+
+bool script_continues(void)
+{
+	return continues;
 }
 
 void capture(const char *format, ...)

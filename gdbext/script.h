@@ -18,11 +18,17 @@ void script_set_loaded(bool is_loaded);
 struct words script_take_input(void);
 void script_begin(void);
 void script_finish(void);
+/* Drops what this step has emitted so far. */
+void script_discard(void);
+/* While it is on, fail() only shows its text. */
+void script_forgive(bool forgives);
 
 /* One line for GDB to run. It must hold no line break. */
 PRINTF_LIKE(1) void emit(const char *format, ...);
 /* Runs it with its output hidden. */
 PRINTF_LIKE(1) void emit_quietly(const char *format, ...);
+/* Sets a breakpoint that stops without a word. Leaves its number in $_coz_newest. */
+void emit_silent_breakpoint(const char *command, const char *actions);
 /* Shows text as it is. */
 PRINTF_LIKE(1) void show(const char *format, ...);
 /* Shows text, and makes the command fail. */
@@ -30,6 +36,7 @@ PRINTF_LIKE(1) void fail(const char *format, ...);
 
 /* Has `step` called once the script has run. Captures follow it, in order. */
 void continue_with(const char *step);
+bool script_continues(void);
 PRINTF_LIKE(1) void capture(const char *format, ...);
 /* Hands text on to the next step, as if it were a capture. */
 void pass_on(const char *text);
@@ -42,11 +49,13 @@ const char *typed_arguments(const char *captured);
 /* A file that GDB may write, and its text afterwards, which empties it. */
 const char *spare_file_path(void);
 const char *spare_file_text(void);
+const char *spare_file_take(size_t *size);
 /* Returns where in it the bytes went, or -1. */
 long spare_file_append(const void *bytes, size_t size);
 
-/* Lines emitted between these run as C, with their output hidden. Once in a step. */
+/* Lines emitted between these run as C, with their output hidden. Four times in a step at most.
+ * `prefix` goes before the command that runs them, as in "thread apply 2 -s". */
 void aside_begin(void);
-void aside_finish(void);
+void aside_finish(const char *prefix);
 
 #endif

@@ -75,7 +75,7 @@ static void set(const char *name, const char *value)
 		value = absolute(value);
 	words_add(&request, name);
 	words_add(&request, value);
-	if (controller_ask(&request, NULL))
+	if (same(name, TARGET_PREFIX) || controller_ask(&request, NULL))
 		store(name, value);
 }
 
@@ -87,25 +87,47 @@ static const char *unquoted(const char *text)
 	return words.count == 1 && strchr("\"'", text[0]) ? words.items[0] : text;
 }
 
-void settings_describe(struct words *words)
+const char *path_as_typed(const char *text)
 {
-	settings_output();
+	return absolute(unquoted(text));
+}
+
+static void add_settings(struct words *words, bool with_own)
+{
 	for (const struct setting *setting = settings; setting; setting = setting->next) {
+		if (!with_own && same(setting->name, TARGET_PREFIX))
+			continue;
 		words_add(words, setting->name);
 		words_add(words, setting->value);
 	}
 }
 
-const char *settings_output(void)
+void settings_list(struct words *words)
+{
+	add_settings(words, true);
+}
+
+void settings_describe(struct words *words)
+{
+	words_add(words, "output");
+	words_add(words, settings_output());
+	add_settings(words, false);
+}
+
+const char *settings_value(const char *name)
 {
 	for (const struct setting *setting = settings; setting; setting = setting->next)
-		if (same(setting->name, "output"))
+		if (same(setting->name, name))
 			return setting->value;
+	return NULL;
+}
 
-	const char *path = absolute("profile.coz");
+const char *settings_output(void)
+{
+	static char *usual;
 
-	store("output", path);
-	return path;
+	usual = usual ?: strdup(absolute("profile.coz"));
+	return settings_value("output") ?: usual ?: "profile.coz";
 }
 
 const char *settings_since(void)

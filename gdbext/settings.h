@@ -4,8 +4,17 @@
 
 #include "gdbext/scratch.h"
 
-/* Adds each option's name and value. */
+/* Where coz is installed on a remote target. It is the plug-in's own option. */
+#define TARGET_PREFIX "target-prefix"
+
+/* These add each option's name and value: as the user set them, and for the controller. */
+void settings_list(struct words *words);
 void settings_describe(struct words *words);
+/* NULL if it is not set. */
+const char *settings_value(const char *name);
+
+/* Absolute, and without its quotes. */
+const char *path_as_typed(const char *text);
 
 /* The profile's absolute path, which stays the same if GDB changes folder. */
 const char *settings_output(void);

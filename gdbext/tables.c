@@ -60,6 +60,14 @@ static void add_location(struct breakpoint *breakpoint, const char *row)
 	}
 }
 
+/* With a remote target GDB adds who evaluates it, as in "x > 1 (host evals)". */
+static const char *without_evaluator(const char *condition)
+{
+	const char *note = strrchr(condition, '(');
+
+	return note && note > condition && strstr(note, " evals)") ? scratch_format("%.*s", (int)(note - 1 - condition), condition) : condition;
+}
+
 static void add_detail(struct breakpoint *breakpoint, const char *row)
 {
 	const char *condition = after(row, "\tstop only if ");
@@ -68,7 +76,7 @@ static void add_detail(struct breakpoint *breakpoint, const char *row)
 	breakpoint->is_selective |=
 		after(row, "\tstop only in thread") || after(row, "\tignore next");
 	if (condition)
-		breakpoint->condition = condition;
+		breakpoint->condition = without_evaluator(condition);
 	/* One location of several. "y-" means that only the whole is disabled. */
 	else if (isdigit((unsigned char)row[0]) && word_at(&words, 1)[0] == 'y')
 		add_location(breakpoint, row);
@@ -104,6 +112,20 @@ bool find_breakpoint(const char *table, int number, struct breakpoint *found)
 		code_index += is_code;
 	}
 	return found->number > 0;
+}
+
+const char *find_own_breakpoint(const char *table, const char *disposition, const char *text)
+{
+	const struct words rows = lines_of(table);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct words words = words_split(rows.items[i]);
+
+		if (number_of(word_at(&words, 0)) && same(word_at(&words, 2), disposition) &&
+		    strstr(rows.items[i], text))
+			return words.items[0];
+	}
+	return NULL;
 }
 
 const char *typed_location(const char *saved, const struct breakpoint *breakpoint)

@@ -19,6 +19,8 @@ struct breakpoint {
 void capture_breakpoints(void);
 /* Number 0 asks for the newest. */
 bool find_breakpoint(const char *table, int number, struct breakpoint *found);
+/* The number of the breakpoint of that disposition whose row holds `text`, or NULL. */
+const char *find_own_breakpoint(const char *table, const char *disposition, const char *text);
 /* The location as it was typed, from what `save breakpoints` wrote. */
 const char *typed_location(const char *saved, const struct breakpoint *breakpoint);
 

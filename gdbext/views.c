@@ -3,6 +3,8 @@
 #include "gdbext/commands.h"
 #include "gdbext/helper.h"
 #include "gdbext/marks.h"
+#include "gdbext/remote.h"
+#include "gdbext/run.h"
 #include "gdbext/script.h"
 #include "gdbext/settings.h"
 #include "gdbext/tables.h"
@@ -58,7 +60,40 @@ void view(const char *command, const char *arguments)
 
 void start_view(const struct words *input)
 {
-	view(input->items[0], input->items[1]);
+	if (!is_started()) {
+		view(input->items[0], input->items[1]);
+		return;
+	}
+	look_around("view-flush", input->items[1]);
+	pass_on(input->items[0]);
+}
+
+void step_view_flush(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words request = request_for("flush");
+
+	remote_process(&inferior);
+	if (target_ask(input, &request, NULL))
+		view(word_at(input, LOOKED_AROUND), word_at(input, PLAN));
+}
+
+void start_threads(const struct words *input)
+{
+	(void)input;
+	look_around("threads-show", "");
+}
+
+void step_threads(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	struct words request = request_for("threads");
+
+	words_add(&request, word_at(input, THREADS));
+	if (!remote_process(&inferior) && is_remote(&inferior))
+		fail("coz: the program has not been profiled yet\n  Type \"coz run\" or \"coz start\".\n");
+	else
+		target_ask(input, &request, NULL);
 }
 
 static long width_from(const char *shown)
@@ -94,9 +129,7 @@ void step_view(const struct words *input)
 void start_info(const struct words *input)
 {
 	(void)input;
-	continue_with("info-show");
-	capture_inferior();
-	capture_breakpoints();
+	look_around("info-show", "");
 }
 
 /* The words that the controller gives for each point. */
@@ -126,20 +159,23 @@ static void show_point(const struct mark *mark, const struct words *points, cons
 
 void step_info(const struct words *input)
 {
-	const struct inferior inferior = read_inferior(word_at(input, 1));
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const struct words request = request_for("points");
 	struct words points = { 0 }, settings = { 0 };
 
-	marks_prune(word_at(input, 2));
-	if (controller_is_running() && !controller_ask(&request, &points))
+	marks_prune(word_at(input, BREAKPOINTS));
+	if ((remote_process(&inferior) || controller_is_running()) &&
+	    !target_ask(input, &request, &points))
 		return;
-	if (inferior.pid)
+	if (is_started())
+		show("Profiling whenever the program runs, until \"coz stop\".\n");
+	else if (inferior.pid)
 		show("Not profiling. \"coz run\" continues process %d.\n", inferior.pid);
 	else
 		show("Not profiling. \"coz run\" starts the program.\n");
 	for (const struct mark *mark = first_mark(); mark; mark = mark->next) {
 		if (mark_is_point(mark))
-			show_point(mark, &points, word_at(input, 2));
+			show_point(mark, &points, word_at(input, BREAKPOINTS));
 		else
 			show("%-3d %-9s %s\n", mark->number, mark->kind, mark->location);
 	}
@@ -148,7 +184,9 @@ void step_info(const struct words *input)
 			show("-   %-9s \"%s\": %s\n",
 			     same(word_at(&points, at + KIND), "latency") ? "latency" : "progress",
 			     points.items[at], counting(&points, at));
-	settings_describe(&settings);
+	if (!settings_value("output"))
+		show("    %-9s %s\n", "output", settings_output());
+	settings_list(&settings);
 	for (size_t at = 0; at + 1 < settings.count; at += 2)
 		show("    %-9s %s\n", settings.items[at], settings.items[at + 1]);
 }

@@ -26,12 +26,34 @@
 /* GDB breaks on this empty function once the program's addresses are final. */
 #define COZ_READY_FUNCTION "coz_runtime_ready"
 
+/* And on this one, to fetch the results from a target that will go with the process. */
+#define COZ_EXIT_FUNCTION "coz_runtime_exit"
+
+/* For a process that is already running. Each returns an enum coz_outcome.
+ *   int coz_runtime_attach(const char *session, int starts_controller)
+ *   int coz_runtime_release(int others_are_stopped)
+ * A controller that was started is returned in place of COZ_DONE, as its pid. */
+#define COZ_ATTACH_FUNCTION "coz_runtime_attach"
+#define COZ_RELEASE_FUNCTION "coz_runtime_release"
+
+enum coz_outcome {
+	COZ_DONE = 1,
+	COZ_BUSY = -1,	/* try again after it has run */
+	COZ_TAKEN = -2, /* another controller has it */
+	COZ_NO_CONTROLLER = -3,
+	COZ_NO_ROOM = -4,
+};
+
+/* GDB reaches a remote controller by `remote put` and `remote get` on these descriptors
+ * of it. There each message opens with one more word, a number that the reply repeats. */
+enum { COZ_REQUEST_DESCRIPTOR = 100, COZ_REPLY_DESCRIPTOR = 101 };
+
 /* The plug-in leaves the next script for GDB to run on this descriptor. */
 #define COZ_GDB_SCRIPT_DESCRIPTOR 777
 
 /* The plug-in and its controller exchange messages of words. A word is `+`, its
  * text and a NUL; one more NUL ends the message. A request is its name, GDB's
- * working folder, and its own words (cli/serve.c). A reply is "ok" or "error",
+ * working folder, and its own words (cli/serve/). A reply is "ok" or "error",
  * the text to show, and any data. */
 
 #define COZ_OWN_LINE __attribute__((aligned(64)))
@@ -59,6 +81,7 @@ enum {
 	COZ_MAX_ACTIONS = 8192,
 	COZ_MAX_OPERATIONS = 65536,
 	COZ_MAX_REFUSALS = 1024,
+	COZ_MAX_HOOKS = 16384,
 	COZ_INTERRUPTIONS = 509,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
@@ -124,8 +147,11 @@ struct coz_process {
 	_Atomic uint32_t module_count;	  /* R */
 	uint32_t inherited_modules;	  /* R: how many of them came with fork */
 	_Atomic uint32_t refusal_count;	  /* R */
-	uint32_t padding[3];
-	uint64_t counters, jit_descriptor;   /* R: their addresses, for GDB to write */
+	uint32_t is_attached;		  /* R: it, or an ancestor, got the runtime while running */
+	_Atomic uint32_t has_left;	  /* R: it was released */
+	uint32_t padding;
+	uint64_t pid_namespace;		   /* R: the inode of the one in which `pid` holds, or 0 */
+	uint64_t counters, jit_descriptor; /* R: their addresses, for GDB to write */
 	uint32_t refusals[COZ_MAX_REFUSALS]; /* R: patches that it could not apply */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
 };
@@ -136,9 +162,9 @@ struct coz_thread {
 	_Atomic uint64_t samples;     /* R: this and the totals below, since it began */
 	_Atomic uint64_t ran;	      /* R */
 	_Atomic uint64_t paused;      /* R */
-	_Atomic uint64_t blocked;     /* R */
-	_Atomic uint64_t idle;	      /* R: the part of `blocked` ended from outside */
-	_Atomic uint64_t slept;	      /* R: the part of `blocked` ended by a timer */
+	_Atomic uint64_t preempted;   /* R */
+	_Atomic uint64_t idle;	      /* R: waits that were ended from outside */
+	_Atomic uint64_t slept;	      /* R: waits that were ended by a timer */
 	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
 	_Atomic uint64_t sleep_share; /* R: its share when that began */
 	_Atomic uint64_t sleep_depth; /* R */
@@ -206,6 +232,7 @@ enum coz_trouble {
 	COZ_TROUBLE_DEPTH,
 	COZ_TROUBLE_TIMER,
 	COZ_TROUBLE_REFUSALS,
+	COZ_TROUBLE_HOOKS,
 	COZ_TROUBLES,
 };
 
@@ -227,6 +254,8 @@ struct coz_shared {
 	_Atomic uint32_t listeners;		 /* R: counts calls to listen() */
 	_Atomic uint64_t last_serial;		 /* R */
 	_Atomic uint64_t troubles[COZ_TROUBLES]; /* R: how often each limit was met */
+	/* GDB counts its stops here, if it finds the key that C left. */
+	_Atomic uint64_t stops_key, stops;
 
 	_Atomic uint32_t process_states[COZ_MAX_PROCESSES]; /* R claims, C frees */
 	_Atomic uint32_t thread_owners[COZ_MAX_THREADS];    /* likewise; process slot + 1 */

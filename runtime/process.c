@@ -1,9 +1,11 @@
-/* The life of a profiled process: start, fork and exit. */
+#include "runtime/process.h"
+
 #include "runtime/session.h"
 #include "runtime/signal/arena.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
+#include "runtime/signal/release.h"
 #include "runtime/thread_pool.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/signals.h"
@@ -16,29 +18,38 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 extern void *__libc_stack_end;
 
 void coz_runtime_ready(void);
+void coz_runtime_exit(void);
 void __jit_debug_register_code(void);
 
-/* GDB looks for these two in the symbol table. They are hidden, so that they cannot
- * stand in for the program's own. GDB itself links trampolines into the list. */
-struct {
-	uint32_t version, action;
-	uint64_t relevant, first;
-} __jit_debug_descriptor = { .version = 1 };
-
+/* Goes with the descriptor in release.c. */
 __attribute__((noinline, used)) void __jit_debug_register_code(void)
 {
 	__asm__ volatile("nop");
 }
 
-/* GDB stops here; see COZ_READY_FUNCTION. */
+/* GDB stops at these two; see abi.h. */
 EXPORT __attribute__((noinline)) void coz_runtime_ready(void)
 {
 	__asm__ volatile("");
+}
+
+EXPORT __attribute__((noinline)) void coz_runtime_exit(void)
+{
+	__asm__ volatile("nop; nop");
+}
+
+static uint64_t pid_namespace(void)
+{
+	struct stat status = { 0 };
+
+	SYSCALL(stat, "/proc/self/ns/pid", &status);
+	return status.st_ino;
 }
 
 static struct coz_process *claim_process(struct coz_shared *shared)
@@ -60,6 +71,8 @@ static struct coz_process *claim_process(struct coz_shared *shared)
 		process->image = runtime.image = runtime.image ?: process->serial;
 		process->counters = (uintptr_t)shared->counters;
 		process->jit_descriptor = (uintptr_t)&__jit_debug_descriptor;
+		process->is_attached = runtime.is_attached;
+		process->pid_namespace = pid_namespace();
 		process->began = wall_time();
 		raise_limit(&shared->process_limit, i + 1);
 		return process;
@@ -68,7 +81,7 @@ static struct coz_process *claim_process(struct coz_shared *shared)
 	return NULL;
 }
 
-static void publish_process(void)
+void process_publish(void)
 {
 	runtime.shared->process_states[runtime.process - runtime.shared->processes] =
 		COZ_SLOT_READY;
@@ -96,7 +109,7 @@ static void in_forked_child(void)
 		process->module_count = process->inherited_modules = count;
 		process->modules_changed = runtime.patched_modules = 1;
 		runtime.process = process;
-		publish_process();
+		process_publish();
 	} else {
 		runtime.shared = NULL;
 	}
@@ -124,24 +137,36 @@ static void use_vdso_clock(void)
 		wall_time_use(dlvsym(vdso, "__vdso_clock_gettime", "LINUX_2.6"));
 }
 
+bool process_enter(struct coz_shared *shared)
+{
+	static bool is_prepared;
+	struct coz_process *process = threads_start() ? claim_process(shared) : NULL;
+
+	if (!process)
+		return false;
+	runtime.process = process;
+	runtime.patch_generation = runtime.patched_modules = 0;
+	if (!is_prepared) {
+		use_vdso_clock();
+		module_learn_executable();
+		arena_use_helper(visit_prepare());
+		pthread_atfork(before_fork, patches_unlock, in_forked_child);
+	}
+	is_prepared = true;
+	signals_take(COZ_SIGNAL, handle_signal);
+	runtime.shared = shared;
+	return true;
+}
+
 static void start_profiling(const char *session)
 {
 	struct coz_shared *shared;
 
-	if (!session_join(session, &shared, &runtime.plan) || !threads_start())
-		return;
-	use_vdso_clock();
 	runtime.is_load = getenv(COZ_LOAD_VARIABLE);
-	runtime.process = claim_process(shared);
-	if (!runtime.process)
+	if (!session_join(session, &shared, &runtime.plan) || !process_enter(shared))
 		return;
-	module_learn_executable();
-	signals_take(COZ_SIGNAL, handle_signal);
-	runtime.shared = shared;
-	arena_use_helper(visit_prepare());
 	loader_list_modules();
-	publish_process();
-	pthread_atfork(before_fork, patches_unlock, in_forked_child);
+	process_publish();
 	loader_place_points();
 	coz_runtime_ready();
 	thread_adopt();
@@ -171,8 +196,10 @@ __attribute__((constructor)) static void at_load(void)
 /* Exiting wakes the parent. */
 __attribute__((destructor)) static void at_exit(void)
 {
-	if (is_profiled_process())
-		wait_exit(current_thread());
+	if (!is_profiled_process())
+		return;
+	wait_exit(current_thread());
+	coz_runtime_exit();
 }
 
 EXPORT void _exit(int status)

@@ -4,12 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-/* The linker defines these. */
-extern struct real_function first_real[] __asm__("__start_coz_real")
-	__attribute__((visibility("hidden")));
-extern struct real_function end_of_real[] __asm__("__stop_coz_real")
-	__attribute__((visibility("hidden")));
-
 dlsym_function *real_dlsym(void)
 {
 	static dlsym_function *found;

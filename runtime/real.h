@@ -18,6 +18,12 @@ struct real_function {
 									     real_find(&real_)); \
 	})
 
+/* The linker defines these, around that table. */
+extern struct real_function first_real[] __asm__("__start_coz_real")
+	__attribute__((visibility("hidden")));
+extern struct real_function end_of_real[] __asm__("__stop_coz_real")
+	__attribute__((visibility("hidden")));
+
 typedef void *dlsym_function(void *handle, const char *name);
 
 /* REAL(dlsym) would need itself. */

@@ -1,6 +1,7 @@
 #include "runtime/thread_pool.h"
 
 #include "runtime/real.h"
+#include "runtime/signal/enrol.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/steps.h"
 #include "runtime/signal/waits.h"
@@ -13,8 +14,7 @@
 enum { GUARD_PAGE = 4096, SIGNAL_STACK = 128 * 1024 };
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct thread *all_threads, *free_threads;
-static pthread_key_t exit_key;
+static struct thread *free_threads;
 
 /* Set once the thread has had state, or has been refused it. */
 static THREAD_LOCAL bool considered;
@@ -53,8 +53,9 @@ static struct thread *allocate(void)
 	SYSCALL(mprotect, address, GUARD_PAGE, PROT_NONE);
 	thread->signal_stack =
 		(stack_t){ .ss_sp = (void *)(address + GUARD_PAGE), .ss_size = SIGNAL_STACK };
-	thread->next = all_threads;
-	all_threads = thread;
+	thread->sampler.timer = -1;
+	thread->next = runtime.threads;
+	runtime.threads = thread;
 	return thread;
 }
 
@@ -86,68 +87,82 @@ void thread_release(struct thread *thread)
 	REAL(pthread_mutex_unlock)(&pool_lock);
 }
 
-static void start_clocks(struct thread *thread)
-{
-	struct coz_thread *slot = thread->slot;
-
-	STORE(slot->samples, 0);
-	STORE(slot->ran, 0);
-	STORE(slot->paused, 0);
-	STORE(slot->blocked, 0);
-	STORE(slot->idle, 0);
-	STORE(slot->slept, 0);
-	STORE(slot->sleep_began, 0);
-	slot->tid = (int32_t)SYSCALL(gettid, 0);
-	lane_offset =
-		(slot - runtime.shared->threads) % COZ_LANES * sizeof runtime.shared->counters[0];
-	delay_start(thread, thread->share);
-}
-
-static void unblock_signal(struct thread *thread)
-{
-	const uint64_t ours = runtime.signals;
-	uint64_t before = 0;
-	stack_t stack = { 0 };
-
-	SYSCALL(sigaltstack, &thread->signal_stack, &stack);
-	if (!(stack.ss_flags & SS_DISABLE))
-		SYSCALL(sigaltstack, &stack, 0);
-	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, &before, sizeof ours);
-	thread->believed_blocked |= before & ours;
-}
-
-void thread_begin(struct thread *thread, uintptr_t site)
+static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 {
 	considered = true;
 	guard_take(thread);
-	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (GUARD_PAGE - 1);
-	start_clocks(thread);
+	enrol_clocks(thread, (int)SYSCALL(gettid, 0), has_run);
 	step_begin(thread, site);
-	unblock_signal(thread);
-	pthread_setspecific(exit_key, thread);
-	this_thread = thread;
+	enrol_self(thread, NULL);
 	sampler_start(thread);
 	delay_forecast(thread);
 	guard_drop(thread);
 }
 
-struct thread *thread_adopt(void)
+void thread_begin(struct thread *thread, uintptr_t site)
 {
-	if (considered || !runtime.shared)
-		return NULL;
-	considered = true;
+	begin_self(thread, site, false);
+}
 
+static struct thread *reserve_for_running(void)
+{
 	struct thread *thread = thread_reserve();
 
 	if (thread) {
 		thread->share = LOAD(runtime.shared->delay);
 		thread->believed_blocked = 0;
 		thread->stack_size = 0;
-		thread_begin(thread, 1);
-		thread->cpu_mark = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
-		thread->sampler.cpu_at_timer = thread->cpu_mark;
 	}
 	return thread;
+}
+
+struct thread *thread_adopt(void)
+{
+	if (considered || !runtime.shared || !controller_lives())
+		return NULL;
+	considered = true;
+
+	struct thread *thread = enrol_awaited(NULL) ?: this_thread;
+
+	if (!thread && (thread = reserve_for_running()))
+		begin_self(thread, 1, true);
+	return thread;
+}
+
+void thread_await(int tid)
+{
+	for (const struct thread *known = runtime.threads; known; known = known->next)
+		if (LOAD(known->tid) == tid)
+			return;
+
+	struct thread *thread = reserve_for_running();
+
+	if (!thread)
+		return;
+	enrol_clocks(thread, tid, true);
+	thread->is_awaited = true;
+	sampler_start(thread);
+}
+
+void threads_rejoin(void)
+{
+	/* Threads keep the lanes that they had. */
+	raise_limit(&runtime.shared->thread_limit, COZ_LANES);
+	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
+		const int tid = LOAD(thread->tid);
+
+		sampler_stop(thread);
+		thread->slot = claim_slot() ?: thread->slot;
+		thread->share = 0;
+		steps_forget(thread);
+		if (tid && SYSCALL(tgkill, runtime.pid, tid, 0) == 0) {
+			enrol_clocks(thread, tid, true);
+			sampler_start(thread);
+		} else if (tid && atomic_exchange(&thread->tid, 0)) {
+			thread->is_awaited = false;
+			thread_release(thread);
+		}
+	}
 }
 
 static void thread_end(void *state)
@@ -157,12 +172,13 @@ static void thread_end(void *state)
 	stack_t stack = { 0 };
 
 	/* A child that was cloned without fork() has a copy of state that is not its own. */
-	if (thread != this_thread || SYSCALL(gettid, 0) != LOAD(thread->slot->tid))
+	if (thread != this_thread || SYSCALL(gettid, 0) != LOAD(thread->tid))
 		return;
+	considered = true;
 	wait_wake(thread, 2, 0);
 	this_thread = NULL;
 	sampler_stop(thread);
-	thread->slot->tid = 0;
+	thread->slot->tid = thread->tid = 0;
 	if (SYSCALL(sigaltstack, &none, &stack) != 0)
 		return; /* still running on it */
 	if (!(stack.ss_flags & SS_DISABLE) && stack.ss_sp != thread->signal_stack.ss_sp)
@@ -172,7 +188,9 @@ static void thread_end(void *state)
 
 bool threads_start(void)
 {
-	return pthread_key_create(&exit_key, thread_end) == 0;
+	static bool has_key;
+
+	return has_key = has_key || pthread_key_create(&runtime.exit_key, thread_end) == 0;
 }
 
 void threads_restart(void)
@@ -181,19 +199,24 @@ void threads_restart(void)
 
 	pool_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	free_threads = NULL;
-	for (struct thread *thread = all_threads; thread; thread = thread->next) {
+	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
 		thread->slot = NULL;
+		thread->tid = 0;
+		thread->is_awaited = false;
+		thread->sampler.timer = -1;
 		if (thread != survivor) {
 			thread->next_free = free_threads;
 			free_threads = thread;
 		}
 	}
 	this_thread = NULL;
-	if (!survivor || !runtime.shared || !(survivor->slot = claim_slot()))
+	considered = survivor;
+	if (!survivor || !runtime.shared || !controller_lives() || !(survivor->slot = claim_slot()))
 		return;
 	guard_take(survivor);
 	steps_forget(survivor);
-	start_clocks(survivor);
+	enrol_clocks(survivor, runtime.pid, false);
+	enrol_lane(survivor);
 	this_thread = survivor;
 	sampler_start(survivor);
 	guard_drop(survivor);

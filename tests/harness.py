@@ -22,7 +22,7 @@ DEBIAN_COZ = TOOLS / "coz-profiler/usr"
 GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb"}
 
 # Far above what any test needs on a busy machine: it only ends a hang.
-PATIENCE = 180
+PATIENCE = int(os.environ.get("TEST_PATIENCE", 180))
 
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not name.startswith(("COZ_", "MAKE", "MFLAGS", "DEBUGINFOD"))}
@@ -136,6 +136,14 @@ class Case(unittest.TestCase):
 
     def coz(self, *arguments, **options):
         return self.execute(COZ, *arguments, **options)
+
+    def readable_copy(self):
+        """The coz command, where any user can run it."""
+        self.folder.chmod(0o777)
+        for part in "cli/coz", "runtime/libcoz.so", "gdbext/libcoz-gdb.so":
+            (self.folder / part).parent.mkdir(exist_ok=True)
+            shutil.copy(BUILD / part, self.folder / part)
+        return self.folder / "cli/coz"
 
     def report(self, *arguments):
         return json.loads(self.coz("report", "--json", *arguments).stdout)

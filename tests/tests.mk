@@ -47,7 +47,7 @@ score: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/score.py $(ARGS)
 
 ALL_C = $(SOURCES) $(call sources,tests/*/*.c examples/*.c)
-FORMATTED = $(ALL_C) $(call sources,cli/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
+FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
 	tests/*/*.h tests/*/*.cpp)
 SCRIPTS = quickstart .ci/run
 

@@ -5,6 +5,8 @@
 
 #include "config.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -129,4 +131,49 @@ struct error *find_own_library(const char *name, char **path)
 	}
 	return error_advise(error_new("cannot find %s in %s/%s", name, command, folders[0]),
 			    "Install coz again, or move its whole tree together.");
+}
+
+static pid_list list_ids(const char *path)
+{
+	DIR *folder = opendir(path);
+	pid_list ids = { 0 };
+
+	if (!folder)
+		return ids;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (isdigit((unsigned char)entry->d_name[0]))
+			PUSH(&ids, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(folder);
+	return ids;
+}
+
+pid_list threads_of(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+
+	return list_ids(path);
+}
+
+pid_list all_processes(void)
+{
+	return list_ids("/proc");
+}
+
+pid_t innermost_id(pid_t id)
+{
+	AUTO_FREE char *status = read_small_file("/proc/%d/status", id);
+	char *line = status ? strstr(status, "\nNSpid:") : NULL;
+
+	if (!line)
+		return status ? id : 0;
+	line[1 + strcspn(line + 1, "\n")] = '\0';
+	return (pid_t)strtol(strrchr(line, '\t') ?: "", NULL, 10);
+}
+
+uint64_t pid_namespace_of(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/ns/pid", pid);
+	struct stat status;
+
+	return stat(path, &status) == 0 ? status.st_ino : 0;
 }

@@ -3,8 +3,10 @@
 #define COZ_SYSTEM_H
 
 #include "lib/base/error.h"
+#include "lib/base/memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The whole of a small file, such as one in /proc, or NULL. The caller frees it. */
@@ -13,6 +15,17 @@ PRINTF_LIKE(1) char *read_small_file(const char *path_format, ...);
 long process_status_field(pid_t pid, const char *label);
 /* The state letter of a process or thread, or 0 if it is gone. */
 char process_state(pid_t pid);
+
+typedef VECTOR(pid_t) pid_list;
+
+/* The caller frees these. */
+pid_list threads_of(pid_t pid);
+pid_list all_processes(void);
+
+/* What a process or thread is called in its own PID namespace, or 0 if it is gone. */
+pid_t innermost_id(pid_t id);
+/* The namespace's inode, or 0. */
+uint64_t pid_namespace_of(pid_t pid);
 
 /* False, with errno set, if not all of it was written. */
 bool write_fully(int file, const void *data, size_t size);

@@ -20,6 +20,11 @@ static bool matches_any(const char *const *patterns, size_t count, const char *p
 	return false;
 }
 
+void code_look_under(struct code *code, const char *root)
+{
+	code->root = name_of(root);
+}
+
 struct code_file *code_file(struct code *code, uint32_t number)
 {
 	static const char *const system_files[] = { "/lib%", "/usr/lib%", "linux-vdso%",
@@ -39,9 +44,11 @@ struct code_file *code_file(struct code *code, uint32_t number)
 
 	copy.path[sizeof copy.path - 1] = '\0';
 
-	AUTO_FREE char *real = copy.path[0] == '/' ? realpath(copy.path, NULL) : NULL;
+	AUTO_FREE char *real =
+		copy.path[0] == '/' && !code->root ? realpath(copy.path, NULL) : NULL;
 
 	file->number = number;
+	file->root = code->root ?: "";
 	file->path = name_of(real ?: copy.path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.is_executable;
@@ -51,17 +58,27 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	return code->by_number[number] = file;
 }
 
+static struct module *open_build(const char *path, const char *build_id)
+{
+	struct module *module = NULL;
+
+	error_free(module_open(path, &module));
+	if (module && starts_with(module_build_id(module), build_id))
+		return module;
+	module_close(module);
+	return NULL;
+}
+
 struct module *code_module(struct code_file *file)
 {
 	if (file->was_opened || file->path[0] != '/')
 		return file->module;
 	file->was_opened = true;
-	error_free(module_open(file->path, &file->module));
-	if (file->module && !starts_with(module_build_id(file->module), file->build_id)) {
-		module_close(file->module);
-		file->module = NULL;
-	}
-	return file->module;
+
+	AUTO_FREE char *inside = text_format("%s%s", file->root, file->path);
+
+	return file->module =
+		       open_build(inside, file->build_id) ?: open_build(file->path, file->build_id);
 }
 
 const struct code_map *code_map_of(struct code_file *file)

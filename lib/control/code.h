@@ -10,7 +10,8 @@ struct code_file {
 	uint32_t number;
 	const char *path, *build_id;
 	bool is_executable;
-	bool is_system; /* a library of the distribution's, or ours */
+	bool is_system;	  /* a library of the distribution's, or ours */
+	const char *root; /* under which the path holds, or "" */
 	bool was_opened, was_recorded;
 	struct module *module;
 	struct layout *layout;
@@ -24,9 +25,13 @@ struct code_file {
 struct code {
 	const struct segment *segment;
 	const struct options *options;
+	const char *root; /* of an attached process, if that is not ours */
 	struct code_file *by_number[COZ_MAX_MODULES];
 	VECTOR(struct code_file *) files;
 };
+
+/* Files that are new from now on are looked for under that folder. */
+void code_look_under(struct code *code, const char *root);
 
 /* NULL for a number that means nothing, or nothing yet. */
 struct code_file *code_file(struct code *code, uint32_t number);

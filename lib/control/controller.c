@@ -16,10 +16,10 @@
 #define TICK (20 * MILLISECOND)
 #define LEASE (2 * SECOND)
 
-struct error *controller_create(bool under_gdb, struct controller **result)
+struct error *controller_create(bool under_gdb, const char *session, struct controller **result)
 {
 	struct controller *controller = NEW(struct controller);
-	struct error *error = segment_open(&controller->segment);
+	struct error *error = segment_open(&controller->segment, session);
 
 	if (error) {
 		free(controller);
@@ -120,7 +120,7 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 
 	if (debugged && !process)
 		return error_advise(error_new("process %d has not loaded coz's runtime", debugged),
-				    "Kill it, and let `coz run` start it.");
+				    "It may have called exec. Try again.");
 	prepare_counting(controller, process);
 	TRY(markers_create(&controller->markers, &controller->options, process));
 	EACH (each, &controller->processes.list)
@@ -130,6 +130,9 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 	if (!process)
 		return NULL;
 	TRY(markers_check(&controller->markers, process));
+	/* Points can be set at any later stop. */
+	if (controller->is_open_ended)
+		return NULL;
 	TRY(controller_require_point(controller, process));
 	notify(controller, controller_foresee(controller, process));
 	return NULL;
@@ -147,7 +150,7 @@ static void start_counts(struct controller *controller, uint64_t now)
 	experiments_restart(&controller->experiments, now);
 	controller->experiments.random.state = controller->options.seed;
 	controller->threads.idle = controller->threads.slept = controller->threads.elapsed = 0;
-	controller->next_tick = now;
+	controller->next_tick = controller->threads.updated = now;
 	controller->next_totals = now + 250 * MILLISECOND;
 	controller->next_stacks = now + 2 * SECOND;
 	controller->is_settled = false;
@@ -178,27 +181,53 @@ struct error *controller_begin_run(struct controller *controller, struct options
 		markers_clear(&controller->markers);
 		return error;
 	}
-	start_counts(controller, clock_now());
 	plan->hold = controller->markers.list.count || controller->options.end_to_end;
-	plan->sampling = controller->is_recording = true;
+	controller->is_recording = true;
+	if (!controller->samples_later)
+		controller_start_sampling(controller);
 	return NULL;
 }
 
-static void write_totals(struct controller *controller, uint64_t now)
+void controller_start_sampling(struct controller *controller)
+{
+	struct coz_plan *plan = controller->segment.plan;
+
+	start_counts(controller, clock_now());
+	controller->stops = stops_start(&controller->segment, plan->debugged, clock_now());
+	plan->sampling = true;
+}
+
+uint64_t controller_elapsed(const struct controller *controller)
+{
+	const uint64_t wall = clock_now() - controller->experiments.began;
+
+	return controller->stops.has_run ? wall - MIN(controller->stops.total, wall) : 0;
+}
+
+static void write_totals(struct controller *controller)
 {
 	const struct threads *threads = &controller->threads;
 
 	record_totals(
 		&controller->recorder, &controller->candidates, &controller->points,
 		(struct run_totals){
-			now - controller->experiments.began, controller->experiments.calm_duration,
+			controller_elapsed(controller), controller->experiments.calm_duration,
 			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
+}
+
+void controller_flush(struct controller *controller)
+{
+	const uint64_t now = clock_now();
+
+	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
+	points_read(&controller->points, now, true);
+	write_totals(controller);
+	record_stacks(&controller->recorder, &controller->candidates);
 }
 
 struct error *controller_end_run(struct controller *controller)
 {
 	struct coz_plan *plan = controller->segment.plan;
-	const uint64_t now = clock_now();
 
 	if (!controller->is_recording)
 		return NULL;
@@ -207,10 +236,7 @@ struct error *controller_end_run(struct controller *controller)
 	threads_stop_sampling(&controller->threads);
 	processes_update(&controller->processes);
 	processes_release(&controller->processes);
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
-	points_read(&controller->points, now, true);
-	write_totals(controller, now);
-	record_stacks(&controller->recorder, &controller->candidates);
+	controller_flush(controller);
 	controller_diagnose(controller);
 	markers_clear(&controller->markers);
 	recorder_end(&controller->recorder);
@@ -240,7 +266,7 @@ static struct error *welcome(struct controller *controller, struct process *proc
 	return NULL;
 }
 
-void controller_begin_execution(struct controller *controller)
+static void begin_execution(struct controller *controller)
 {
 	if (!controller->awaits_execution)
 		return;
@@ -257,7 +283,8 @@ static struct error *greet_processes(struct controller *controller)
 	EACH (process, &controller->processes.list)
 		if ((*process)->is_held && controller->is_recording)
 			TRY(welcome(controller, *process));
-	controller_begin_execution(controller);
+	if (!controller->segment.plan->debugged)
+		begin_execution(controller);
 	processes_release(&controller->processes);
 	return NULL;
 }
@@ -285,22 +312,19 @@ static void reconsider(struct controller *controller)
 	}
 }
 
-/* Nobody tells us of a stop. No sample in a whole tick is the cue to look. */
-static bool is_program_stopped(struct controller *controller)
+static void mind_stops(struct controller *controller, uint64_t now)
 {
-	const uint64_t samples = segment_core_totals(&controller->segment).samples;
-	const bool is_quiet = samples == controller->samples_at_tick;
+	struct stops *stops = &controller->stops;
+	const bool had_run = stops->has_run;
 
-	controller->samples_at_tick = samples;
-	if (!is_quiet || controller->experiments.stage == STAGE_RESTING)
-		return false;
-	EACH (process, &controller->processes.list) {
-		const char state = process_state((*process)->pid);
-
-		if (state == 'T' || state == 't')
-			return true;
+	stops_update(stops, &controller->processes, now, now >= controller->next_tick);
+	if (stops->is_stopped && controller->experiments.stage != STAGE_RESTING)
+		experiments_abandon(&controller->experiments);
+	if (stops->has_run && !had_run) {
+		experiments_restart(&controller->experiments, now);
+		begin_execution(controller);
 	}
-	return false;
+	controller->rings.resumed = stops->is_stopped ? now : stops->resumed;
 }
 
 static void tick(struct controller *controller, uint64_t now)
@@ -309,20 +333,20 @@ static void tick(struct controller *controller, uint64_t now)
 	struct threads *threads = &controller->threads;
 
 	controller->next_tick = now + TICK;
-	if (is_program_stopped(controller))
-		experiments_abandon(&controller->experiments);
-	threads_update(threads, now,
+	threads_update(threads, now, controller->stops.is_stopped,
 		       controller->experiments.stage != STAGE_RESTING &&
 			       !controller->segment.plan->speedup);
 	if (threads->elapsed > 0)
 		controller->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
+	if (controller->stops.is_stopped)
+		return;
 	/* Ever less often, so that the file grows with the logarithm of the time. */
 	if (now >= controller->next_stacks) {
 		record_stacks(&controller->recorder, &controller->candidates);
 		controller->next_stacks = now + MIN(2 * elapsed, 300 * SECOND);
 	}
 	if (now >= controller->next_totals) {
-		write_totals(controller, now);
+		write_totals(controller);
 		reconsider(controller);
 		controller->uses_io_uring |= processes_use_io_uring(&controller->processes);
 		controller->next_totals =
@@ -348,6 +372,7 @@ static uint64_t work(struct controller *controller)
 	if (now > plan->lease && plan->speedup)
 		experiments_abandon(&controller->experiments);
 	plan->lease = now + LEASE;
+	mind_stops(controller, now);
 	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
 	if (now >= controller->next_tick)
 		tick(controller, now);
@@ -360,7 +385,8 @@ static uint64_t work(struct controller *controller)
 
 	uint64_t next = controller->next_tick;
 
-	if (now - controller->experiments.began >= controller->options.wait) {
+	if (!controller->stops.is_stopped &&
+	    controller_elapsed(controller) >= controller->options.wait) {
 		const uint64_t wanted = experiments_advance(&controller->experiments, now);
 
 		next = MIN(next, wanted);
@@ -375,7 +401,7 @@ static uint64_t deadline_of(const struct controller *controller)
 {
 	const struct options *options = &controller->options;
 
-	return options->duration && controller->locations_checked ?
+	return options->duration && controller->locations_checked && controller->stops.has_run ?
 		       controller->experiments.began + options->wait + options->duration :
 		       NEVER;
 }
@@ -400,6 +426,8 @@ struct error *controller_poll(struct controller *controller)
 		next = work(controller);
 		next = MIN(next, deadline_of(controller));
 	}
+	if (controller->is_watched)
+		next = MIN(next, clock_now() + TICK);
 	segment_wait(&controller->segment, controller->rings_heard, next);
 	/* Read now, so that a signal during the caller's own work is not slept through. */
 	controller->rings_heard = controller->segment.shared->doorbell;
@@ -427,7 +455,7 @@ char *controller_status(const struct controller *controller)
 	EACH (point, &controller->points.list)
 		visits += (*point)->run_visits;
 	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",
-			   (double)(clock_now() - controller->experiments.began) / SECOND,
+			   (double)controller_elapsed(controller) / SECOND,
 			   count_format(visits).text, plural(visits),
 			   count_format(experiments).text, plural(experiments),
 			   controller->leader ? ", best so far " : "", controller->leader ?: "");

@@ -6,6 +6,7 @@
 #include "lib/control/experiments.h"
 #include "lib/control/markers.h"
 #include "lib/control/rings.h"
+#include "lib/control/stops.h"
 #include "lib/control/threads.h"
 
 struct controller {
@@ -21,28 +22,38 @@ struct controller {
 	struct markers markers;
 	struct experiments experiments;
 	struct recorder recorder;
+	struct stops stops;
 
 	bool is_recording;
+	bool samples_later; /* a run waits for controller_start_sampling() */
+	bool is_watched;    /* the front end has things to look at, so polls stay short */
+	bool is_open_ended; /* by `coz start` */
 	bool locations_checked;
 	bool awaits_execution; /* the next process starts an end-to-end experiment */
 	bool next_is_baseline;
 	bool is_settled, uses_io_uring;
 	uint32_t rings_heard;
 	uint64_t next_tick, next_sweep, next_totals, next_stacks;
-	uint64_t samples_at_tick;
 	uint64_t troubles_at_begin[COZ_TROUBLES];
 	char *leader;	      /* for a status line; NULL until something helps */
 	struct error *notice; /* for the front end to show and free */
 };
 
-MUST_CHECK struct error *controller_create(bool under_gdb, struct controller **controller);
+/* `session` is NULL, unless a process is already waiting for one. */
+MUST_CHECK struct error *controller_create(bool under_gdb, const char *session,
+					   struct controller **controller);
 void controller_destroy(struct controller *controller);
 
-/* Takes over `*options`. `debugged` is the stopped process in which GDB's
- * addresses hold, or 0 if the program is yet to start. */
+/* Takes over `*options`. `debugged` is a process that is there already, in which
+ * any addresses from GDB hold, or 0 if the program is yet to start. */
 MUST_CHECK struct error *controller_begin_run(struct controller *controller,
 					      struct options *options, const char *command,
 					      pid_t debugged);
+void controller_start_sampling(struct controller *controller);
+/* Brings the file up to date in the middle of a run. */
+void controller_flush(struct controller *controller);
+/* How long the program has run in this run, less its stops. */
+uint64_t controller_elapsed(const struct controller *controller);
 /* Writes the totals, and why there are no results if there are none. The error is
  * that of a write which failed during the run. */
 MUST_CHECK struct error *controller_end_run(struct controller *controller);
@@ -55,8 +66,6 @@ bool controller_is_done(const struct controller *controller);
 
 /* For --end-to-end: around each execution. */
 void controller_expect_execution(struct controller *controller);
-/* For a process that is here already; a new one begins by itself. */
-void controller_begin_execution(struct controller *controller);
 void controller_finish_execution(struct controller *controller);
 
 /* One line about the run so far. The caller frees it. */

@@ -121,8 +121,9 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 	const bool under_gdb = counting->patcher.plan->debugged;
 
 	EACH (spot, spots) {
-		if (!(*spot)->counter || (under_gdb ? process != counting->debugged :
-						      may_block_traps(counting, process)))
+		if (!(*spot)->counter ||
+		    (under_gdb ? process != counting->debugged :
+				 process->is_attached || may_block_traps(counting, process)))
 			return cannot_count(*spot);
 		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
 		/* A trap of ours would stop at GDB's prompt. */

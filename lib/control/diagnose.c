@@ -52,7 +52,9 @@ struct error *controller_require_point(struct controller *controller, const stru
 		return NULL;
 	return error_advise(
 		error_new("there is no progress point"),
-		"Set a breakpoint where a unit of work is done, then type `coz progress`.");
+		controller->segment.plan->debugged ?
+			"Set a breakpoint where a unit of work is done, then type `coz progress`." :
+			"Name a place that is passed once for each unit of work: `-p FUNCTION` or `-p FILE:LINE`.");
 }
 
 static void warn_of_unresolved(struct controller *controller)
@@ -92,6 +94,14 @@ static bool has_macros(struct controller *controller)
 	return false;
 }
 
+static bool was_attached(const struct controller *controller)
+{
+	EACH (process, &controller->processes.list)
+		if ((*process)->is_attached)
+			return true;
+	return false;
+}
+
 /* Returns the most visits that any point had. */
 static uint64_t warn_of_points(struct controller *controller)
 {
@@ -116,7 +126,11 @@ static uint64_t warn_of_points(struct controller *controller)
 				"The end of %s was never reached.\nPut it where every request passes.",
 				point->name);
 	}
-	if (wanted == 0 && has_macros(controller))
+	if (wanted == 0 && has_macros(controller) && was_attached(controller))
+		record_warning(
+			recorder, "point-not-reached",
+			"The program has coz.h macros, but those that ran before the attach stay dead.\nName a place with -p, or with `coz progress` in GDB.");
+	else if (wanted == 0 && has_macros(controller))
 		record_warning(recorder, "point-not-reached",
 			       "The program has coz.h macros, but they were never reached.\n"
 			       "Give it work while it is profiled, or name another place with -p.");
@@ -192,7 +206,7 @@ static void warn_of_scope(struct controller *controller)
 
 static void warn_of_too_little(struct controller *controller, uint64_t visits)
 {
-	const uint64_t elapsed = clock_now() - controller->experiments.began;
+	const uint64_t elapsed = controller_elapsed(controller);
 	const struct duration_text time = duration_format((double)elapsed);
 
 	if (controller->options.end_to_end && controller->options.repeat < 4 &&
@@ -225,7 +239,7 @@ static void warn_of_costly_points(struct controller *controller)
 {
 	/* GDB's time is not the program's, so no sample shows it. It is at least this. */
 	const double gdb_visit = 100.0 * MICROSECOND;
-	const double elapsed = (double)(clock_now() - controller->experiments.began);
+	const double elapsed = (double)controller_elapsed(controller) + 1;
 	const struct candidates *candidates = &controller->candidates;
 	struct live_point *worst = NULL;
 
@@ -306,6 +320,9 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_REFUSALS] = { "limit-refusals",
 					   "More than %d patches could not be applied; the rest of those points were not counted.",
 					   COZ_MAX_REFUSALS },
+		[COZ_TROUBLE_HOOKS] = { "limit-hooks",
+					"The libraries import over %d functions that wait; the rest were not seen.",
+					COZ_MAX_HOOKS },
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
@@ -365,6 +382,10 @@ void controller_diagnose(struct controller *controller)
 			       "It may be static or set-uid, or have failed to start.");
 		return;
 	}
+	/* Settings changed at a stop, with no running in between. */
+	if (!controller->stops.has_run && controller->is_open_ended &&
+	    controller->candidates.samples == 0)
+		return;
 	warn_of_unresolved(controller);
 
 	const uint64_t visits = warn_of_points(controller);

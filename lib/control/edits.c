@@ -80,15 +80,18 @@ static uint64_t edit_symbols(const struct editor *editor, const struct coz_loade
 	return at;
 }
 
-void edits_list(const struct patcher *patcher, const struct process *process, bool at_prompt,
-		void (*take)(void *context, struct edit edit), void *context)
+void edits_list(const struct patcher *patcher, const struct process *process,
+		enum edits_purpose purpose, void (*take)(void *context, struct edit edit),
+		void *context)
 {
-	const struct editor editor = { patcher, at_prompt, take, context };
+	const struct editor editor = { patcher, purpose == EDITS_FOR_PROMPT, take, context };
 	uint64_t first = 0;
 
 	EACH (loaded, &process->modules) {
-		edit_sites(&editor, loaded, false);
-		edit_sites(&editor, loaded, true);
+		if (purpose != EDITS_WHILE_RUNNING) {
+			edit_sites(&editor, loaded, false);
+			edit_sites(&editor, loaded, true);
+		}
 		first = edit_symbols(&editor, loaded, first);
 	}
 	if (first)

@@ -13,8 +13,14 @@ struct edit {
 	const uint8_t *expected; /* COZ_BRANCH_SIZE bytes that must be there first, or NULL */
 };
 
-/* At the prompt only plain patches stay: a breakpoint could be set inside the others. */
-void edits_list(const struct patcher *patcher, const struct process *process, bool at_prompt,
-		void (*take)(void *context, struct edit edit), void *context);
+enum edits_purpose {
+	EDITS_FOR_RUN,
+	EDITS_FOR_PROMPT,    /* only plain patches stay, which step like any instruction */
+	EDITS_WHILE_RUNNING, /* only their symbols: the runtime has to write the code */
+};
+
+void edits_list(const struct patcher *patcher, const struct process *process,
+		enum edits_purpose purpose, void (*take)(void *context, struct edit edit),
+		void *context);
 
 #endif

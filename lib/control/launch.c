@@ -144,6 +144,10 @@ static bool program_is_up(struct load *load, struct controller *controller, uint
 	load->samples = samples;
 	if (!load->listening_since && controller->segment.shared->listeners)
 		load->listening_since = now;
+	/* One that was attached may have begun to listen long ago. */
+	EACH (process, &controller->processes.list)
+		if ((*process)->is_attached && elapsed > 200 * MILLISECOND)
+			return true;
 	if (load->listening_since)
 		return now - load->quiet_since > 60 * MILLISECOND ||
 		       now - load->listening_since > SECOND;
@@ -193,6 +197,14 @@ void load_note_exit(struct load *load, struct controller *controller, pid_t pid,
 		record_warning(&controller->recorder, "load-failed",
 			       "The load ended with status %d.\nCheck that it works by itself: %s",
 			       exit_status_of(status), controller->options.load);
+}
+
+void load_reap(struct load *load, struct controller *controller)
+{
+	int status;
+
+	if (load->pid > 0 && waitpid(load->pid, &status, WNOHANG) > 0)
+		load_note_exit(load, controller, load->pid, status);
 }
 
 void load_note_end(const struct load *load, struct controller *controller)

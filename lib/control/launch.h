@@ -23,6 +23,8 @@ struct load {
 bool load_tend(struct load *load, struct controller *controller);
 /* Call it with every child that has been reaped. */
 void load_note_exit(struct load *load, struct controller *controller, pid_t pid, int status);
+/* For a caller that has no other children. */
+void load_reap(struct load *load, struct controller *controller);
 /* Call it before the run ends. */
 void load_note_end(const struct load *load, struct controller *controller);
 void load_stop(struct load *load);

@@ -257,9 +257,11 @@ void patcher_occupy_exits(struct patcher *patcher)
 
 void patcher_disable_all(struct patcher *patcher)
 {
+	bool has_changed = false;
+
 	for (uint32_t i = 0; i < patcher->plan->patch_count; i++)
-		patcher->plan->patches[i].enabled = false;
-	patcher->plan->patch_generation++;
+		has_changed |= atomic_exchange(&patcher->plan->patches[i].enabled, false);
+	patcher->plan->patch_generation += has_changed;
 }
 
 void patcher_clear(struct patcher *patcher)

@@ -3,7 +3,6 @@
 #include "lib/base/system.h"
 #include "lib/base/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/param.h>
 
@@ -33,13 +32,44 @@ static void retire(struct processes *processes, size_t index)
 	free_process(process);
 }
 
+static pid_t locate(const struct segment *segment, pid_t own_pid, uint64_t namespace)
+{
+	if (namespace == pid_namespace_of(getpid()) ||
+	    (!namespace && segment_is_mapped_by(segment, own_pid)))
+		return own_pid;
+
+	AUTO_FREE pid_list all = all_processes();
+
+	EACH (pid, &all)
+		if ((!namespace || pid_namespace_of(*pid) == namespace) &&
+		    innermost_id(*pid) == own_pid && segment_is_mapped_by(segment, *pid))
+			return *pid;
+	return 0;
+}
+
+pid_t process_thread(const struct process *process, pid_t own_tid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/task/%d", process->pid, own_tid);
+
+	if (process->pid == process->own_pid)
+		return access(path, F_OK) == 0 ? own_tid : 0;
+
+	AUTO_FREE pid_list threads = threads_of(process->pid);
+
+	EACH (tid, &threads)
+		if (innermost_id(*tid) == own_tid)
+			return *tid;
+	return 0;
+}
+
 static void admit(struct processes *processes, uint32_t slot)
 {
 	const struct coz_process *shared = &processes->segment->shared->processes[slot];
 	struct process *process = NEW(struct process);
 
 	*process = (struct process){ .slot = slot,
-				     .pid = shared->pid,
+				     .own_pid = shared->pid,
+				     .is_attached = shared->is_attached,
 				     .serial = shared->serial,
 				     .image = shared->image,
 				     .began = shared->began,
@@ -47,6 +77,7 @@ static void admit(struct processes *processes, uint32_t slot)
 				     .counters = shared->counters,
 				     .jit_descriptor = shared->jit_descriptor,
 				     .inherited_modules = shared->inherited_modules };
+	process->pid = locate(processes->segment, process->own_pid, shared->pid_namespace);
 	PUSH(&processes->list, process);
 	processes->by_slot[slot] = process;
 	processes->seen++;
@@ -54,7 +85,7 @@ static void admit(struct processes *processes, uint32_t slot)
 	for (size_t i = 0; i + 1 < processes->list.count; i++) {
 		const struct process *other = processes->list.items[i];
 
-		if (other->pid == process->pid) {
+		if (process->pid && other->pid == process->pid) {
 			retire(processes,
 			       other->serial < process->serial ? i : processes->list.count - 1);
 			break;
@@ -114,7 +145,8 @@ void processes_sweep(struct processes *processes)
 	for (size_t i = processes->list.count; i--;) {
 		const pid_t pid = processes->list.items[i]->pid;
 
-		if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH))
+		if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH) ||
+		    processes->segment->shared->processes[processes->list.items[i]->slot].has_left)
 			retire(processes, i);
 	}
 }
@@ -155,19 +187,4 @@ bool process_is_genuine(const struct processes *processes, struct process *proce
 					    GENUINE :
 					    UNREACHABLE;
 	return process->standing == GENUINE;
-}
-
-pid_list threads_of(pid_t pid)
-{
-	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
-	DIR *folder = opendir(path);
-	pid_list threads = { 0 };
-
-	if (!folder)
-		return threads;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (entry->d_name[0] != '.')
-			PUSH(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
-	closedir(folder);
-	return threads;
 }

@@ -2,14 +2,15 @@
 #ifndef COZ_PROCESSES_H
 #define COZ_PROCESSES_H
 
-#include "lib/base/memory.h"
+#include "lib/base/system.h"
 #include "lib/control/segment.h"
 
 struct process {
 	uint32_t slot;
-	pid_t pid;
+	pid_t pid;     /* as we know it, or 0 if we cannot see it */
+	pid_t own_pid; /* in its own namespace */
 	uint64_t serial, image, began;
-	bool is_load;
+	bool is_load, is_attached;
 	VECTOR(struct coz_loaded_module) modules;
 	VECTOR(uint32_t) refusals;
 	size_t refusals_checked;
@@ -39,12 +40,9 @@ void processes_clear(struct processes *processes);
 bool processes_use_io_uring(const struct processes *processes);
 
 struct process *processes_find(const struct processes *processes, pid_t pid);
+/* Our name for one of its threads, or 0. */
+pid_t process_thread(const struct process *process, pid_t own_tid);
 /* Whether we may act on its pid. */
 bool process_is_genuine(const struct processes *processes, struct process *process);
-
-typedef VECTOR(pid_t) pid_list;
-
-/* The caller frees the list. */
-pid_list threads_of(pid_t pid);
 
 #endif

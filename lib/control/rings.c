@@ -59,7 +59,11 @@ static void drain_ring(struct rings *rings, size_t index, const struct coz_ring 
 		*tail += size ?: 1;
 		rings->words_read += size;
 		rings->words_lost += size == 0;
-		if (size && candidates && !is_load)
+		if (size == 0 || !candidates || is_load)
+			continue;
+		if (sample.kind != COZ_SAMPLE_CPU)
+			sample.weight = MIN(sample.weight, now - MIN(rings->resumed, now));
+		if (sample.weight)
 			candidates_add_sample(candidates, &sample, now);
 	}
 }

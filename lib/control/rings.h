@@ -8,6 +8,7 @@
 struct rings {
 	uint64_t tails[COZ_RINGS];
 	bool stalled[COZ_RINGS]; /* the sample at the tail was unfinished last time too */
+	uint64_t resumed;	 /* the end of the last stop, to which waits are cut */
 	uint64_t words_read, words_lost;
 };
 

@@ -18,6 +18,12 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
+struct door {
+	const struct segment *segment;
+	int listener;
+	pthread_t doorman;
+};
+
 static struct error *create_mapping(const char *name, size_t size, int seals, int *file,
 				    void **address)
 {
@@ -90,10 +96,11 @@ static void hand_over(const struct segment *segment, int guest)
 /* A thread of its own, so that no exec waits while debug info is being read. */
 static void *answer_door(void *argument)
 {
-	const struct segment *segment = argument;
+	const struct door *door = argument;
+	const struct segment *segment = door->segment;
 
 	for (;;) {
-		AUTO_CLOSE const int guest = accept4(segment->listener, NULL, NULL, SOCK_CLOEXEC);
+		AUTO_CLOSE const int guest = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
 
 		if (guest >= 0 && knows_token(segment, guest))
 			hand_over(segment, guest);
@@ -104,24 +111,35 @@ static void *answer_door(void *argument)
 	}
 }
 
-static struct error *open_door(struct segment *segment)
+struct error *segment_add_door(struct segment *segment)
 {
 	struct sockaddr_un address = { AF_UNIX, "\0" COZ_SOCKET_PREFIX };
 	const size_t prefix = sizeof COZ_SOCKET_PREFIX;
+	struct door *door = NEW(struct door);
 	sigset_t all, before;
 
-	random_secret(segment->session, sizeof segment->session - 1);
 	memcpy(address.sun_path + prefix, segment->session, COZ_SESSION_PART);
-	segment->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	if (bind(segment->listener, (struct sockaddr *)&address,
-		 offsetof(struct sockaddr_un, sun_path) + prefix + COZ_SESSION_PART) != 0 ||
-	    listen(segment->listener, SOMAXCONN) != 0)
-		return error_from_errno("cannot open a Unix socket");
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	errno = pthread_create(&segment->doorman, NULL, answer_door, segment);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return errno ? error_from_errno("cannot start a thread") : NULL;
+	*door = (struct door){ segment, socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), 0 };
+	if (bind(door->listener, (struct sockaddr *)&address,
+		 offsetof(struct sockaddr_un, sun_path) + prefix + COZ_SESSION_PART) == 0 &&
+	    listen(door->listener, SOMAXCONN) == 0) {
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		errno = pthread_create(&door->doorman, NULL, answer_door, door);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		if (errno == 0) {
+			PUSH(&segment->doors, door);
+			return NULL;
+		}
+	}
+
+	struct error *error = errno == EADDRINUSE && segment->doors.count ?
+				      NULL :
+				      error_from_errno("cannot open a Unix socket");
+
+	close_at(&door->listener);
+	free(door);
+	return error;
 }
 
 static struct error *find_runtime(struct segment *segment)
@@ -137,7 +155,7 @@ static struct error *find_runtime(struct segment *segment)
 	return NULL;
 }
 
-struct error *segment_open(struct segment *segment)
+struct error *segment_open(struct segment *segment, const char *session)
 {
 	void *shared = NULL, *plan = NULL;
 
@@ -149,15 +167,24 @@ struct error *segment_open(struct segment *segment)
 	segment->shared = shared;
 	segment->plan = plan;
 	show_life(segment);
-	return open_door(segment);
+	segment->shared->stops_key = random_seed() >> 1 | 1;
+	if (session)
+		snprintf(segment->session, sizeof segment->session, "%s", session);
+	else
+		random_secret(segment->session, sizeof segment->session - 1);
+	return segment_add_door(segment);
 }
 
 void segment_close(struct segment *segment)
 {
 	pthread_mutex_unlock(life_sign(segment));
-	shutdown(segment->listener, SHUT_RDWR);
-	pthread_join(segment->doorman, NULL);
-	close(segment->listener);
+	EACH (door, &segment->doors) {
+		shutdown((*door)->listener, SHUT_RDWR);
+		pthread_join((*door)->doorman, NULL);
+		close((*door)->listener);
+		free(*door);
+	}
+	CLEAR(&segment->doors);
 	close(segment->files[0]);
 	close(segment->files[1]);
 	close_at(&segment->library);

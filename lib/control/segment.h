@@ -3,6 +3,7 @@
 #define COZ_SEGMENT_H
 
 #include "lib/base/error.h"
+#include "lib/base/memory.h"
 #include "runtime/abi.h"
 
 #include <pthread.h>
@@ -12,15 +13,17 @@ struct segment {
 	struct coz_shared *shared;
 	struct coz_plan *plan;
 	int files[2];
-	int listener;
-	pthread_t doorman;
+	VECTOR(struct door *) doors; /* one for each network namespace */
 	char session[2 * COZ_SESSION_PART + 1];
 	int library; /* open only if LD_PRELOAD cannot spell the runtime's path */
 	char *preload;
 };
 
-/* `segment` must stay where it is. One segment for each process, on its main thread. */
-MUST_CHECK struct error *segment_open(struct segment *segment);
+/* `segment` must stay where it is. One segment for each process, on its main thread. `session` is
+ * NULL for a new one. */
+MUST_CHECK struct error *segment_open(struct segment *segment, const char *session);
+/* Listens in the calling thread's network namespace too. */
+MUST_CHECK struct error *segment_add_door(struct segment *segment);
 /* Every profiled process goes idle. */
 void segment_close(struct segment *segment);
 

@@ -1,7 +1,6 @@
 #include "lib/control/threads.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/text.h"
 #include "lib/control/perf.h"
 
 #include <sys/param.h>
@@ -29,11 +28,13 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 			struct process *process)
 {
 	const struct coz_plan *plan = threads->processes->segment->plan;
-	AUTO_FREE char *path = text_format("/proc/%d/task/%d", process->pid, thread->tid);
+	const pid_t tid = process_is_genuine(threads->processes, process) ?
+				  process_thread(process, thread->tid) :
+				  0;
 
 	thread->was_tried = true;
-	if (process_is_genuine(threads->processes, process) && access(path, F_OK) == 0)
-		thread->sampler = perf_open_sampler(thread->tid, plan->period, plan->perf_marker);
+	if (tid)
+		thread->sampler = perf_open_sampler(tid, plan->period, plan->perf_marker);
 	if (thread->sampler >= 0)
 		slot->perf_tid = thread->tid;
 }
@@ -55,10 +56,22 @@ static void weigh_idleness(struct threads *threads, struct thread *thread,
 	thread->slept = slept;
 }
 
-void threads_update(struct threads *threads, uint64_t now, bool measuring)
+/* The runtime tells of a wait only at its end, so blocked time is what is left over. */
+static void add_blocked(struct thread *thread, const struct coz_thread *slot, uint64_t elapsed)
+{
+	const uint64_t active = slot->ran + slot->paused + slot->preempted;
+	const uint64_t known =
+		thread->ahead + (active > thread->active ? active - thread->active : 0);
+
+	thread->blocked += elapsed - MIN(known, elapsed);
+	thread->ahead = elapsed ? MIN(known - MIN(known, elapsed), 50 * MILLISECOND) : 0;
+	thread->active = active;
+}
+
+void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool measuring)
 {
 	struct coz_shared *shared = threads->processes->segment->shared;
-	const double elapsed = (double)MIN(now - threads->updated, SECOND);
+	const uint64_t elapsed = is_stopped ? 0 : MIN(now - threads->updated, SECOND);
 
 	threads->updated = now;
 	while (threads->by_slot.count < slot_limit(shared))
@@ -79,9 +92,11 @@ void threads_update(struct threads *threads, uint64_t now, bool measuring)
 		}
 		if (tid <= 0)
 			continue;
+		add_blocked(thread, slot, elapsed);
 		if (!process->is_load)
-			weigh_idleness(threads, thread, slot, elapsed, measuring);
-		if (threads->use_perf && !thread->was_tried && slot->ran >= WORTH_AN_EVENT)
+			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
+		if (threads->use_perf && !is_stopped && !thread->was_tried &&
+		    slot->ran >= WORTH_AN_EVENT)
 			add_sampler(threads, thread, slot, process);
 	}
 }

@@ -9,7 +9,9 @@ struct thread {
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
 	uint64_t ran, idle, slept; /* as last read */
-	double load;		   /* its recent share of a CPU */
+	uint64_t blocked, active;
+	uint64_t ahead; /* active time that was reported late */
+	double load;	/* its recent share of a CPU */
 };
 
 /* Set `processes` and zero the rest. */
@@ -24,7 +26,7 @@ struct threads {
 };
 
 /* Gives perf events to threads that keep running. Idle time counts only while `measuring`. */
-void threads_update(struct threads *threads, uint64_t now, bool measuring);
+void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool measuring);
 void threads_stop_sampling(struct threads *threads);
 
 /* Advances the clock for threads that are asleep in the selected code. Returns

@@ -1,6 +1,7 @@
 #include "lib/symbols/program.h"
 
 #include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -90,4 +91,19 @@ struct error *program_check(const char *path)
 
 	elf_end(elf);
 	return error ?: is_elf || file < 0 ? check_privileges(path) : NULL;
+}
+
+struct error *program_check_process(int pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/exe", pid),
+		       *label = text_format("process %d", pid);
+	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC);
+
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+	struct error *error = elf ? check_elf(label, elf) : NULL;
+
+	elf_end(elf);
+	return error;
 }

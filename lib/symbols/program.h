@@ -7,4 +7,7 @@
 /* A script passes: it is its interpreter that gets loaded. */
 MUST_CHECK struct error *program_check(const char *path);
 
+/* For one that is running. */
+MUST_CHECK struct error *program_check_process(int pid);
+
 #endif

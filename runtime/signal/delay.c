@@ -53,11 +53,10 @@ static struct kernel_counts read_kernel_counts(struct thread *thread)
 				       excess(thread->counts.transfers, before.transfers) };
 }
 
-void delay_start(struct thread *thread, uint64_t share)
+void delay_start(struct thread *thread, uint64_t cpu)
 {
-	thread->share = share;
 	thread->wall_mark = wall_time();
-	thread->cpu_mark = 0;
+	thread->cpu_mark = cpu;
 	thread->counts = (struct kernel_counts){ 0 };
 	thread->core = this_core();
 	thread->poll_blocked = thread->queued = thread->spun = 0;
@@ -119,6 +118,7 @@ static void skip_queueing(struct thread *thread, uint64_t time)
 
 	delay_skip(thread, larger(LOAD(this_core()->share), LOAD(thread->core->share)), time);
 	thread->queued += excess(time, excess(thread->share, before));
+	GROW(thread->slot->preempted, time);
 }
 
 struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal)
@@ -132,8 +132,6 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 		STORE(runtime.shared->forecast.owner, 0);
 	thread->wall_mark = now;
 	GROW(thread->slot->ran, ran);
-	if (absence.cause != ABSENT_PREEMPTED)
-		GROW(thread->slot->blocked, absence.time);
 	if (absence.cause == ABSENT_PREEMPTED)
 		skip_queueing(thread, absence.time);
 	thread->queued = excess(thread->queued, ran);
@@ -281,5 +279,7 @@ void delay_pay(struct thread *thread)
 
 void delay_count_signals(struct thread *thread, uint64_t pause, uint64_t period)
 {
-	thread->share += thread->signal_cost * (pause % period) / period;
+	/* The plan is all zeros once the process is released. */
+	if (period)
+		thread->share += thread->signal_cost * (pause % period) / period;
 }

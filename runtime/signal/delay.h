@@ -14,8 +14,8 @@ struct absence {
 	enum absence_cause cause;
 };
 
-/* Starts the thread's clocks afresh. */
-void delay_start(struct thread *thread, uint64_t share);
+/* Starts the thread's clocks afresh. `cpu` is the time that it has used so far. */
+void delay_start(struct thread *thread, uint64_t cpu);
 
 /* Credits the time since the last call, and returns the part spent off the CPU. */
 struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal);

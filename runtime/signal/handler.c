@@ -1,8 +1,10 @@
 #include "runtime/signal/handler.h"
 
 #include "runtime/signal/delay.h"
+#include "runtime/signal/enrol.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
+#include "runtime/signal/release.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/steps.h"
 #include "runtime/signal/unwind.h"
@@ -116,18 +118,28 @@ void handle_signal(int number, siginfo_t *info, void *context)
 
 	if (source == SOURCE_PROGRAM) {
 		forward_to_program(number, info, context);
-	} else if (thread) {
-		const int saved_errno = errno;
-
-		if (runtime.plan->debugged)
-			runtime.shared->interrupted[arch_pc(context) % COZ_INTERRUPTIONS] =
-				arch_pc(context);
-		if (controller_lives())
-			sample(thread, source, context);
-		else
-			sampler_stop(thread);
-		errno = saved_errno;
+		return;
 	}
+
+	const int saved_errno = errno;
+
+	if (runtime.plan->debugged)
+		runtime.shared->interrupted[arch_pc(context) % COZ_INTERRUPTIONS] =
+			arch_pc(context);
+	if (!LOAD(runtime.plan->sampling))
+		patches_remove_unwanted();
+	if (!controller_lives()) {
+		if (runtime.is_attached)
+			release_process(false);
+		else if (thread)
+			sampler_stop(thread);
+	} else if (!thread) {
+		enrol_awaited(context);
+	} else if (source != SOURCE_TIMER || info->si_timerid == thread->sampler.timer) {
+		/* A thread that began during an attach may have been given a second timer. */
+		sample(thread, source, context);
+	}
+	errno = saved_errno;
 }
 
 void handle_trap(int number, siginfo_t *info, void *context)

@@ -1,6 +1,7 @@
 #include "runtime/signal/modules.h"
 
 #include "runtime/signal/cursor.h"
+#include "runtime/signal/memory.h"
 #include "runtime/signal/state.h"
 
 #include <dlfcn.h>
@@ -148,7 +149,10 @@ bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address)
 {
 	struct dl_find_object found;
 
+	/* The loader forgets a library only after it has unmapped it. */
 	return _dl_find_object((void *)address, &found) == 0 &&
+	       memory_is_readable(&(struct memory_reader){ 0 }, (uintptr_t)found.dlfo_map_start,
+				  1) &&
 	       found.dlfo_link_map->l_addr == loaded->bias &&
 	       module_number(found.dlfo_map_start, loaded->bias, found.dlfo_link_map->l_name) ==
 		       loaded->module;

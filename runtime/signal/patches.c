@@ -17,6 +17,16 @@ void patches_lock(void)
 		SYSCALL(nanosleep, &moment, 0);
 }
 
+bool patches_try_lock(bool others_are_stopped)
+{
+	if (atomic_flag_test_and_set(&is_locked))
+		return false;
+	if (others_are_stopped || !unloading)
+		return true;
+	patches_unlock();
+	return false;
+}
+
 void patches_unlock(void)
 {
 	atomic_flag_clear(&is_locked);
@@ -134,9 +144,12 @@ static bool is_wanted(const struct coz_patch *patch)
 	       (!patch->only_image || patch->only_image == runtime.image);
 }
 
-static void update_each(bool wanted, bool is_quiet)
+enum change { APPLY_WANTED, REMOVE_UNWANTED, REMOVE_ALL };
+
+static void update_each(enum change change, bool is_quiet)
 {
 	const uint32_t count = runtime.plan->patch_count;
+	const bool wanted = change == APPLY_WANTED;
 	struct coz_loaded_module *loaded = NULL;
 	uint32_t module = 0;
 
@@ -147,7 +160,8 @@ static void update_each(bool wanted, bool is_quiet)
 		    !module_is_at(loaded, loaded->bias + patch->address))
 			loaded = NULL;
 		module = patch->module;
-		if (!loaded || is_wanted(patch) != wanted || is_applied(patch, loaded) == wanted)
+		if (!loaded || (change != REMOVE_ALL && is_wanted(patch) != wanted) ||
+		    is_applied(patch, loaded) == wanted)
 			continue;
 
 		uint8_t *site = (uint8_t *)(loaded->bias + patch->address);
@@ -167,21 +181,38 @@ void patches_update(bool is_quiet)
 	const uint64_t all = ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
 	uint64_t mask = 0;
 
-	if (unloading || !runtime.plan->sampling ||
+	if (unloading || !runtime.plan->sampling || !runtime.signals ||
 	    (generation == runtime.patch_generation && modules == runtime.patched_modules))
 		return;
 	/* A handler that ran half-written code on this thread would spin for ever. */
 	SYSCALL(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
-	update_each(false, is_quiet);
-	update_each(true, is_quiet);
+	update_each(REMOVE_UNWANTED, is_quiet);
+	update_each(APPLY_WANTED, is_quiet);
 	runtime.patch_generation = generation;
 	runtime.patched_modules = modules;
 	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
+void patches_remove_unwanted(void)
+{
+	static uint32_t done;
+	const uint32_t generation = runtime.plan->patch_generation;
+
+	if (generation == done || !patches_try_lock(false))
+		return;
+	update_each(REMOVE_UNWANTED, false);
+	done = generation;
+	patches_unlock();
+}
+
+void patches_remove_all(void)
+{
+	update_each(REMOVE_ALL, false);
+}
+
 void patches_update_unless_busy(void)
 {
-	if (atomic_flag_test_and_set(&is_locked))
+	if (!patches_try_lock(false))
 		return;
 	patches_update(false);
 	patches_unlock();

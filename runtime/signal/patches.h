@@ -7,6 +7,8 @@
 
 /* Not for signal handlers. */
 void patches_lock(void);
+/* Also fails if a library could be unmapped meanwhile. */
+bool patches_try_lock(bool others_are_stopped);
 void patches_unlock(void);
 /* No code is written between these, as it may be unmapped at any moment. */
 void patches_begin_unloading(void);
@@ -15,6 +17,10 @@ void patches_end_unloading(void);
 /* Needs the lock. `is_quiet` means that no thread can be in the middle of any code. */
 void patches_update(bool is_quiet);
 void patches_update_unless_busy(void);
+/* For the signal handler, between runs. */
+void patches_remove_unwanted(void);
+/* Needs the lock, and every signal blocked. */
+void patches_remove_all(void);
 
 static inline void patches_catch_up(void)
 {

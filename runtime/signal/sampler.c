@@ -31,14 +31,14 @@ void sampler_start(struct thread *thread)
 		.sigev_notify = SIGEV_THREAD_ID,
 		.sigev_signo = COZ_SIGNAL,
 		.sigev_value.sival_ptr = &runtime,
-		._sigev_un._tid = LOAD(thread->slot->tid),
+		._sigev_un._tid = LOAD(thread->tid),
 	};
 
 	sampler->cpu_at_timer = sampler->cpu_at_return = thread->cpu_mark;
 	sampler->system_at_timer = sampler->unplaced = 0;
 	sampler->is_first = true;
 	sampler->kernel_share = BUSY_KERNEL_SHARE;
-	if (SYSCALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) != 0) {
+	if (SYSCALL(timer_create, thread_clock(thread), &event, &sampler->timer) != 0) {
 		sampler->timer = -1;
 		trouble(COZ_TROUBLE_TIMER);
 		return;
@@ -49,11 +49,10 @@ void sampler_start(struct thread *thread)
 
 void sampler_stop(struct thread *thread)
 {
-	struct sampler *sampler = &thread->sampler;
+	const int timer = __atomic_exchange_n(&thread->sampler.timer, -1, __ATOMIC_RELAXED);
 
-	if (sampler->timer >= 0)
-		SYSCALL(timer_delete, sampler->timer);
-	sampler->timer = -1;
+	if (timer >= 0)
+		SYSCALL(timer_delete, timer);
 }
 
 enum signal_source sampler_source(const siginfo_t *info)
@@ -67,7 +66,7 @@ enum signal_source sampler_source(const siginfo_t *info)
 
 static bool has_perf(const struct thread *thread)
 {
-	return LOAD(thread->slot->perf_tid) == LOAD(thread->slot->tid);
+	return LOAD(thread->slot->perf_tid) == LOAD(thread->tid);
 }
 
 static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_syscall)

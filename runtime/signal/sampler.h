@@ -12,7 +12,6 @@
 
 enum signal_source { SOURCE_PROGRAM, SOURCE_TIMER, SOURCE_PERF };
 
-/* Both act on the calling thread. */
 void sampler_start(struct thread *thread);
 void sampler_stop(struct thread *thread);
 

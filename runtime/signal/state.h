@@ -12,6 +12,7 @@
 #include "runtime/x86_64/arch.h"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <time.h>
 
@@ -31,7 +32,9 @@ struct runtime {
 	const struct coz_plan *plan;
 	struct coz_process *process;
 	int pid;
-	bool is_load;
+	bool is_load, is_attached;
+	_Atomic(struct thread *) threads; /* all that were ever made */
+	pthread_key_t exit_key;
 	uint64_t signals; /* those whose handlers are ours, as a kernel signal set */
 	/* Our own copy: code is written by these, and any process can write the shared one. */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES];
@@ -95,6 +98,9 @@ struct thread {
 	uint64_t unrecorded[COZ_SAMPLE_KINDS];
 	uint64_t block_began; /* COZ_PRE_BLOCK */
 
+	_Atomic int tid; /* 0 between threads */
+	atomic_bool
+		is_awaited; /* its thread was there before the runtime, and has not come for it */
 	struct sampler sampler;
 	struct coz_thread *slot;
 	uintptr_t stack_top;
@@ -149,6 +155,12 @@ static inline struct timespec timespec_of(uint64_t time)
 static inline bool controller_lives(void)
 {
 	return LOAD(runtime.plan->controller) & FUTEX_TID_MASK;
+}
+
+/* The kernel's encoding of a thread's CPU clock. */
+static inline clockid_t thread_clock(const struct thread *thread)
+{
+	return (clockid_t)(~(unsigned)LOAD(thread->tid) << 3 | 6);
 }
 
 static inline void trouble(enum coz_trouble which)

@@ -2,8 +2,10 @@
  * code is nearly always reached through dlsym, so that is the moment to look. */
 #include "runtime/wrap/loader.h"
 
+#include "runtime/attach/got.h"
 #include "runtime/signal/arena.h"
 #include "runtime/signal/handler.h"
+#include "runtime/signal/hooks.h"
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
 #include "runtime/wrap/signals.h"
@@ -11,6 +13,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/single_threaded.h>
 
 static _Atomic uint64_t loads_seen;
@@ -37,10 +40,13 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 
 	struct coz_loaded_module *loaded = number ? module_loaded(number) : NULL;
 
-	if (loaded)
-		landmarks[loaded - runtime.modules] = header;
-	/* GDB patches a stopped process, which cannot make room then. */
-	if (loaded && runtime.plan->debugged)
+	if (!loaded)
+		return 0;
+	if (runtime.is_attached && landmarks[loaded - runtime.modules] != header)
+		got_hook(module);
+	landmarks[loaded - runtime.modules] = header;
+	/* A tracer patches a stopped process, which cannot make room then. */
+	if (runtime.plan->debugged || runtime.is_attached)
 		arena_provide(loaded, header);
 	return 0;
 }
@@ -51,6 +57,12 @@ void loader_list_modules(void)
 
 	dl_iterate_phdr(list_module, &loads);
 	loads_seen = loads;
+}
+
+void loader_forget_modules(void)
+{
+	loads_seen = 0;
+	memset(landmarks, 0, sizeof landmarks);
 }
 
 static void wait_for_controller(void)
@@ -73,7 +85,8 @@ void loader_place_points(void)
 	/* A refused patch brings a second plan, and that may be refused too. */
 	for (int round = 0; round < 3; round++) {
 		wait_for_controller();
-		if (__libc_single_threaded && patches_need_traps())
+		/* A trap could never be taken out again. */
+		if (__libc_single_threaded && !runtime.is_attached && patches_need_traps())
 			signals_take(SIGTRAP, handle_trap);
 		patches_lock();
 		patches_update(__libc_single_threaded);
@@ -90,7 +103,7 @@ void *loader_before_dlsym(void)
 
 	/* Only once the main thread is set up: before that, we are the caller. */
 	if (this_thread && !is_looking && controller_lives() &&
-	    (runtime.plan->hold || runtime.plan->debugged)) {
+	    (runtime.plan->hold || runtime.plan->debugged || runtime.is_attached)) {
 		is_looking = true;
 		loader_list_modules();
 		loader_place_points();
@@ -119,6 +132,7 @@ EXPORT int dlclose(void *handle)
 			module_publish(loaded);
 		}
 	}
+	hooks_forget_unloaded();
 	patches_end_unloading();
 	patches_unlock();
 	return result;

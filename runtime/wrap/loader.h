@@ -3,6 +3,8 @@
 #define COZ_RUNTIME_LOADER_H
 
 void loader_list_modules(void);
+/* For a new session, in which modules have other numbers. */
+void loader_forget_modules(void);
 
 /* Holds the caller while the controller finds its points in new modules, then applies them. */
 void loader_place_points(void);

@@ -2,12 +2,10 @@
 #ifndef COZ_RUNTIME_WRAPPER_H
 #define COZ_RUNTIME_WRAPPER_H
 
+#include "runtime/process.h"
 #include "runtime/real.h"
 #include "runtime/signal/waits.h"
 #include "runtime/thread_pool.h"
-
-/* Joins the profile, once. */
-void process_start(void);
 
 /* The child of a vfork shares our memory, but is not profiled. */
 static inline bool is_profiled_process(void)

@@ -10,6 +10,9 @@
 /* DWARF's numbering. */
 enum { ARCH_SP = 7, ARCH_PC = 16, ARCH_REGISTERS = 17 };
 
+/* SA_RESTORER, which libc keeps to itself. */
+enum { ARCH_HAS_RESTORER = 0x04000000 };
+
 struct registers {
 	uint64_t value[ARCH_REGISTERS];
 };

@@ -1,0 +1,133 @@
+/* Requests that need no process: they are always answered on GDB's side. */
+#include "cli/serve/server.h"
+
+#include "lib/profile/file.h"
+#include "lib/symbols/program.h"
+
+/* KIND NAME LOCATION NUMBER ADDRESSES BYTECODE */
+static void add_point(struct options *options, char *const *words)
+{
+	struct point_request request = {
+		.kind = strcmp(words[0], "begin") == 0 ? COZ_POINT_BEGIN :
+			strcmp(words[0], "end") == 0   ? COZ_POINT_END :
+							 COZ_POINT_THROUGHPUT,
+		.name = name_of(words[1]),
+		.bytecode = *words[5] ? name_of(words[5]) : NULL,
+		.breakpoint = (int)strtol(words[3], NULL, 10),
+	};
+	struct error *error = location_parse(words[2], &request.location);
+	uint64_t address;
+
+	/* GDB's *ADDRESS is one in the process, not in the file. A condition holds only
+	 * where GDB has compiled it. */
+	request.has_location =
+		!error && !request.bytecode && request.location.kind != LOCATION_ADDRESS;
+	if (!request.has_location)
+		request.location = (struct location){ 0 };
+	error_free(error);
+	for (char *at = words[4]; (address = strtoull(at, &at, 16));)
+		PUSH(&request.addresses, address);
+	PUSH(&options->points, request);
+}
+
+struct error *read_settings(struct options *options, char *const *words, size_t count)
+{
+	for (size_t at = 0; at + 1 < count;) {
+		if (strcmp(words[at], "point") == 0 && at + 6 < count) {
+			add_point(options, words + at + 1);
+			at += 7;
+		} else if (strcmp(words[at], "occupied") == 0) {
+			for (char *text = words[at + 1]; (text = strstr(text, "0x"));)
+				PUSH(&options->occupied, strtoull(text, &text, 16));
+			at += 2;
+		} else {
+			TRY(options_set(options, words[at], words[at + 1]));
+			at += 2;
+		}
+	}
+	return NULL;
+}
+
+struct error *check_option(struct server *server, char *const *words, size_t count)
+{
+	AUTO(options_clear) struct options options = options_default();
+	AUTO_CLOSE int file = -1;
+
+	(void)server;
+	TRY(read_settings(&options, words, count));
+	return strcmp(words[0], "output") == 0 ? profile_file_open(options.output, &file) : NULL;
+}
+
+/* PROGRAM LOCATION PURPOSE: whether the program has it, or may once it runs. */
+struct error *check_location(struct server *server, char *const *words, size_t count)
+{
+	AUTO(module_close_at) struct module *module = NULL;
+	AUTO(search_clear)
+	struct search search = { .purpose = strcmp(words[2], "point") == 0 ? FOR_POINT :
+									     FOR_EXPERIMENT };
+	struct error *error =
+		location_parse(words[1], &search.location) ?: module_open(words[0], &module);
+
+	(void)count;
+	/* We cannot judge it, so GDB's word stands. */
+	if (error) {
+		error_free(error);
+		return NULL;
+	}
+	search_module(&search, module, false);
+	if (search.found ||
+	    (search.location.function && module_imports(module, search.location.function)))
+		return NULL;
+	error = search_explain_failure(&search);
+	if (!search_may_succeed_later(&search) ||
+	    !(module_may_load_more(module) || module_needs_own_libraries(module)))
+		return error;
+	say(server, error_advise(error, "It stays pending, in case a library has it."));
+	return NULL;
+}
+
+/* PROGRAM, then the present value of each variable: gives their names and new values. */
+struct error *prepare_launch(struct server *server, char *const *words, size_t count)
+{
+	TRY(program_check(words[0]));
+	for (size_t i = 0; i < COUNT_OF(segment_variables); i++) {
+		const char *present = NULL;
+
+		for (size_t at = 1; at < count; at++)
+			if (starts_with(words[at], segment_variables[i]) &&
+			    words[at][strlen(segment_variables[i])] == '=')
+				present = words[at] + strlen(segment_variables[i]) + 1;
+
+		AUTO_FREE char *value =
+			segment_variable_value(&server->controller->segment, i, present);
+
+		add_data(server, "%s", segment_variables[i]);
+		add_data(server, "%s", value);
+	}
+	return NULL;
+}
+
+/* BYTECODE ADDRESSES */
+struct error *check_condition(struct server *server, char *const *words, size_t count)
+{
+	uint64_t address;
+
+	(void)server;
+	(void)count;
+	for (char *at = words[1]; (address = strtoull(at, &at, 16));) {
+		AUTO_FREE operation_list operations = { 0 };
+
+		TRY(condition_read(words[0], address, &operations));
+	}
+	return NULL;
+}
+
+/* PATH TEXT: records from a remote target. */
+struct error *append_profile(struct server *server, char *const *words, size_t count)
+{
+	AUTO_CLOSE int file = -1;
+
+	(void)server;
+	(void)count;
+	return profile_file_open(words[0], &file) ?: profile_file_append(file, words[0], words[1]);
+}

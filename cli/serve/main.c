@@ -1,0 +1,240 @@
+/* coz serve-gdb: takes requests from a socket, or on a remote target from a file. */
+#include "cli/commands.h"
+
+#include "cli/serve/server.h"
+#include "lib/attach/inject.h"
+#include "lib/attach/reach.h"
+#include "lib/base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+enum { PLUGIN = STDIN_FILENO };
+
+#define LOOK_EVERY (50 * MILLISECOND)
+
+typedef VECTOR(char) byte_buffer;
+
+void add_data(struct server *server, const char *format, ...)
+{
+	FILE *out = text_stream(&server->data);
+	va_list arguments;
+
+	va_start(arguments, format);
+	fputc('+', out);
+	vfprintf(out, format, arguments);
+	fputc('\0', out);
+	va_end(arguments);
+}
+
+void say(struct server *server, struct error *notice)
+{
+	if (notice)
+		error_print(notice, text_stream(&server->reply));
+	error_free(notice);
+}
+
+/* REQUEST FOLDER, then its own words. */
+static struct error *perform(struct server *server, char *message)
+{
+	static const struct {
+		const char *name;
+		size_t least;
+		request_function *perform;
+	} requests[] = {
+		{ "check-option", 2, check_option },
+		{ "check-location", 3, check_location },
+		{ "check-condition", 2, check_condition },
+		{ "launch", 1, prepare_launch },
+		{ "append", 2, append_profile },
+		{ "begin", 4, begin_run },
+		{ "end", 2, end_run },
+		{ "unpatch", 2, unpatch },
+		{ "flush", 0, flush_run },
+		{ "points", 0, list_points },
+		{ "threads", 1, list_threads },
+		{ "status", 1, tell_status },
+		{ "moment", 5, choose_moment },
+		{ "alarm", 1, set_alarm },
+		{ "explain", 1, explain_outcome },
+		{ "release", 0, release_rest },
+	};
+	AUTO_FREE VECTOR(char *) words = { 0 };
+
+	for (; *message; message += strlen(message) + 1)
+		PUSH(&words, message + 1);
+	server->alarm = 0;
+	for (size_t i = 0; i < COUNT_OF(requests); i++) {
+		if (words.count < 2 + requests[i].least ||
+		    strcmp(words.items[0], requests[i].name) != 0)
+			continue;
+		if (!server->remote_profile && *words.items[1] && chdir(words.items[1]) != 0)
+			return error_from_errno("cannot enter %s", words.items[1]);
+		return requests[i].perform(server, words.items + 2, words.count - 2);
+	}
+	return error_advise(error_new("the plug-in and the coz command do not match"),
+			    "Install one version of coz throughout, and restart GDB.");
+}
+
+/* On a remote target the reply ends with what has been added to the profile. */
+static void add_new_records(struct server *server)
+{
+	AUTO_FREE char *records = read_small_file("%s", server->remote_profile);
+
+	add_data(server, "%s", records ?: "");
+	if (truncate(server->remote_profile, 0) != 0)
+		say(server, error_from_errno("cannot empty the target's copy of the profile"));
+}
+
+static void answer(struct server *server, char *message, int out)
+{
+	struct error *error = perform(server, message);
+	const char *outcome = error ? "error" : "ok";
+
+	say(server, error);
+	if (server->remote_profile)
+		add_new_records(server);
+
+	AUTO_FREE char *text = text_finish(&server->reply);
+
+	fflush(text_stream(&server->data));
+	dprintf(out, "+%s%c+%s%c", outcome, 0, text, 0);
+	write_fully(out, server->data.data, server->data.size + 1);
+	free(text_finish(&server->data));
+}
+
+static bool is_whole(const byte_buffer *input)
+{
+	return input->count > 1 && !input->items[input->count - 1] &&
+	       !input->items[input->count - 2];
+}
+
+/* Returns false once GDB has gone. */
+static bool read_socket(struct server *server, byte_buffer *input)
+{
+	char bytes[4096];
+	ssize_t size;
+
+	while ((size = recv(PLUGIN, bytes, sizeof bytes, MSG_DONTWAIT)) > 0) {
+		for (ssize_t i = 0; i < size; i++) {
+			PUSH(input, bytes[i]);
+			if (is_whole(input)) {
+				answer(server, input->items, PLUGIN);
+				input->count = 0;
+			}
+		}
+	}
+	return size < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+/* Returns false once gdbserver has gone, or has had all that it needs. */
+static bool read_mailbox(struct server *server, byte_buffer *input)
+{
+	static long tracer;
+	char bytes[4096];
+	ssize_t size;
+
+	while ((size = pread(COZ_REQUEST_DESCRIPTOR, bytes, sizeof bytes, (off_t)input->count)) > 0)
+		for (ssize_t i = 0; i < size; i++)
+			PUSH(input, bytes[i]);
+	if (is_whole(input) && ftruncate(COZ_REQUEST_DESCRIPTOR, 0) == 0 &&
+	    ftruncate(COZ_REPLY_DESCRIPTOR, 0) == 0) {
+		server->leaves = 0;
+		lseek(COZ_REPLY_DESCRIPTOR, 0, SEEK_SET);
+		write_fully(COZ_REPLY_DESCRIPTOR, input->items, strlen(input->items) + 1);
+		answer(server, input->items + strlen(input->items) + 1, COZ_REPLY_DESCRIPTOR);
+		input->count = 0;
+	}
+	if (tracer <= 0 && (tracer = process_status_field(find_traced(server), "TracerPid")) > 0)
+		server->leaves = 0;
+	return (tracer <= 0 || !strchr("Z", process_state((pid_t)tracer))) &&
+	       (!server->leaves || clock_now() < server->leaves);
+}
+
+static int open_private_file(const char *name, int descriptor)
+{
+	AUTO_CLOSE const int file = memfd_create(name, MFD_CLOEXEC);
+
+	return fchmod(file, 0600) == 0 ? fcntl(file, F_DUPFD_CLOEXEC, descriptor) : -1;
+}
+
+static struct error *open_mailbox(struct server *server)
+{
+	if (open_private_file("coz-request", COZ_REQUEST_DESCRIPTOR) != COZ_REQUEST_DESCRIPTOR ||
+	    open_private_file("coz-reply", COZ_REPLY_DESCRIPTOR) != COZ_REPLY_DESCRIPTOR)
+		return error_from_errno("cannot make a file in memory");
+
+	AUTO_FREE char *path = text_format("/proc/self/fd/%d", open_private_file("coz-profile", 0));
+
+	server->remote_profile = name_of(path);
+	server->leaves = clock_now() + 10 * SECOND;
+	return NULL;
+}
+
+static void ring_alarm(struct server *server)
+{
+	struct ucred gdb;
+	socklen_t size = sizeof gdb;
+
+	if (getsockopt(PLUGIN, SOL_SOCKET, SO_PEERCRED, &gdb, &size) == 0 && gdb.pid > 0)
+		kill(gdb.pid, SIGINT);
+	server->alarm = 0;
+}
+
+static void serve(struct server *server)
+{
+	struct controller *controller = server->controller;
+	AUTO_FREE byte_buffer input = { 0 };
+
+	while (server->remote_profile ? read_mailbox(server, &input) :
+					read_socket(server, &input)) {
+		controller->is_watched =
+			server->remote_profile || server->alarm || server->stops_program;
+		error_free(controller_poll(controller));
+		if (server->alarm && clock_now() >= server->alarm)
+			ring_alarm(server);
+		if (clock_now() >= server->next_look ||
+		    (server->stops_program && controller_is_done(controller))) {
+			tend_run(server);
+			tend_attached(server);
+			server->next_look = clock_now() + LOOK_EVERY;
+		}
+	}
+	stop_recording(server);
+	patcher_disable_all(&controller->counting.patcher);
+	error_free(inject_release_all(controller));
+	reach_end();
+}
+
+int command_serve(int argc, char **argv)
+{
+	static const int caught[] = { SIGIO, SIGCHLD, 0 };
+	const bool is_remote =
+		argc == 2 && strcmp(argv[1], "--remote") == 0 && getenv(COZ_SESSION_VARIABLE);
+	struct server server = { 0 };
+
+	if ((argc > 1 && !is_remote) || isatty(PLUGIN))
+		return error_exit_status(
+			usage_error("gdb", error_new("only the GDB plug-in runs this")));
+	/* Not GDB's child, nor in its process group: it must not reap or signal us. */
+	if (!is_remote && fork() != 0)
+		return 0;
+	setsid();
+
+	struct error *error = is_remote ? open_mailbox(&server) : NULL;
+
+	if (error ||
+	    (error = controller_create(true, is_remote ? getenv(COZ_SESSION_VARIABLE) : NULL,
+				       &server.controller)))
+		return error_exit_status(error);
+	launch_prepare(server.controller, caught, NULL);
+	fcntl(PLUGIN, F_SETOWN, getpid());
+	fcntl(PLUGIN, F_SETFL, O_ASYNC);
+	serve(&server);
+	error_free(server.failure);
+	controller_destroy(server.controller);
+	return 0;
+}

@@ -1,0 +1,209 @@
+/* Helps GDB to get the runtime into a running process, and out again. */
+#include "cli/serve/server.h"
+
+#include "lib/attach/inject.h"
+#include "lib/attach/moment.h"
+#include "lib/attach/reach.h"
+#include "lib/base/clock.h"
+#include "lib/base/random.h"
+#include "lib/symbols/program.h"
+
+#include <inttypes.h>
+
+enum { MOST_WAYS_OUT = 16 };
+
+struct numbered_thread {
+	struct stopped_thread state;
+	const char *number; /* GDB's */
+	struct moment_verdict verdict;
+};
+
+typedef VECTOR(struct numbered_thread) thread_list;
+
+static void thread_list_clear(thread_list *threads)
+{
+	EACH (thread, threads)
+		CLEAR(&thread->state.frames);
+	CLEAR(threads);
+}
+
+/* PID: gives "profiled" if it has our runtime. */
+struct error *tell_status(struct server *server, char *const *words, size_t count)
+{
+	struct controller *controller = server->controller;
+
+	(void)count;
+	if (!segment_is_mapped_by(&controller->segment, pid_in(words[0])))
+		return program_check_process(pid_in(words[0]));
+	add_data(server, "profiled");
+	return NULL;
+}
+
+/* #N 0xADDRESS in FUNCTION (...) */
+static struct stack_frame read_frame(const char *line)
+{
+	const char *address = line + strcspn(line, " ");
+	char *rest;
+	const uint64_t pc = strtoull(address, &rest, 16);
+	const char *name = starts_with(rest, " in ") ? rest + strlen(" in ") : "?";
+
+	return (struct stack_frame){
+		pc, *name == '?' ?
+			    NULL :
+			    name_of_part(name, (strstr(name, " (") ?: strchr(name, '\0')) - name)
+	};
+}
+
+/* For each thread a heading, a line of registers and a backtrace, in any order. */
+static thread_list read_threads(char *text)
+{
+	thread_list threads = { 0 };
+	struct numbered_thread *thread = NULL;
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		if (starts_with(line, "Thread ")) {
+			const char *number = name_of_part(line + strlen("Thread "),
+							  strcspn(line + strlen("Thread "), " "));
+
+			thread = NULL;
+			EACH (known, &threads)
+				if (known->number == number)
+					thread = known;
+			thread = thread ?:
+					  PUSH(&threads,
+					       (struct numbered_thread){ .number = number });
+		} else if (thread && starts_with(line, "=")) {
+			thread->state.system_call = strtol(line + 1, &line, 10);
+			thread->state.second_argument = strtoull(line, &line, 10);
+			thread->state.sp = strtoull(line, &line, 10);
+		} else if (thread && starts_with(line, "#")) {
+			PUSH(&thread->state.frames, read_frame(line));
+		}
+	}
+	return threads;
+}
+
+static struct error *add_session(struct server *server, pid_t local_pid)
+{
+	char session[2 * COZ_SESSION_PART + 1] = "";
+	const char *library = NULL;
+	AUTO_FREE char *own = NULL;
+
+	TRY(local_pid ? reach_process(server->controller, local_pid, &library) :
+			find_own_library("libcoz.so", &own));
+	random_secret(session, sizeof session - 1);
+	add_data(server, "%s", local_pid ? server->controller->segment.session : session);
+	add_data(server, "%s", library ?: own);
+	return NULL;
+}
+
+static uint64_t entry_point(const char *auxiliary)
+{
+	const char *row = strstr(auxiliary, "AT_ENTRY");
+
+	return row && strstr(row, "0x") ? strtoull(strstr(row, "0x"), NULL, 16) : 0;
+}
+
+static struct error *add_ways_out(struct server *server, const mapping_list *maps,
+				  const thread_list *threads, uint64_t entry)
+{
+	size_t count = 0;
+
+	add_data(server, "run");
+	EACH (thread, threads) {
+		const struct stack_frame *frames = thread->state.frames.items;
+		bool is_starting = false;
+
+		/* The loader has not handed over to the program yet. */
+		for (size_t i = thread->state.frames.count; i-- && !is_starting;) {
+			const char *path = maps_at(maps, frames[i].pc)->path;
+
+			if (*path && *path != '[' && !path_is_loader(path))
+				break;
+			is_starting = path_is_loader(path);
+		}
+
+		const uint64_t way_out = is_starting ? entry : thread->verdict.way_out;
+
+		if (!way_out || count++ >= MOST_WAYS_OUT)
+			continue;
+		add_data(server, "%s", thread->number);
+		add_data(server, "0x%" PRIx64, way_out);
+	}
+	if (threads->count == 0)
+		return error_advise(
+			error_new("every thread is running"),
+			"Stop one with `interrupt`, so that coz can load its runtime with it.");
+	return count ? NULL : moment_never_came();
+}
+
+/* PID (0 if it is remote) MAPS MALLOC AUXV THREADS. Gives either
+ *   call THREAD alone|among-others SESSION LIBRARY, or
+ *   run, and then pairs of a thread and an address at which it will be fit. */
+struct error *choose_moment(struct server *server, char *const *words, size_t count)
+{
+	enum { PID, MAPS, MALLOC, AUXV, THREADS };
+	AUTO_FREE mapping_list maps = maps_parse(words[MAPS]);
+	AUTO(thread_list_clear) thread_list threads = read_threads(words[THREADS]);
+	const uint64_t allocator = strtoull(words[MALLOC], NULL, 10);
+	const struct numbered_thread *best = NULL;
+	bool is_alone = true;
+
+	(void)count;
+	TRY(moment_require_loader(&maps));
+	EACH (thread, &threads) {
+		thread->verdict = moment_judge(&maps, allocator, &thread->state);
+		is_alone &= !thread->verdict.may_hold_lock;
+		if (thread->verdict.fitness > (best ? best->verdict.fitness : MOMENT_UNSAFE))
+			best = thread;
+	}
+	if (!best || !maps_find(&maps, path_is_libc, false))
+		return add_ways_out(server, &maps, &threads, entry_point(words[AUXV]));
+	add_data(server, "call");
+	add_data(server, "%s", best->number);
+	add_data(server, is_alone ? "alone" : "among-others");
+	return add_session(server, pid_in(words[PID]));
+}
+
+/* MILLISECONDS: interrupts GDB then, as Ctrl-C would, unless another request comes first. */
+struct error *set_alarm(struct server *server, char *const *words, size_t count)
+{
+	const uint64_t time = strtoull(words[0], NULL, 10) * MILLISECOND;
+
+	(void)count;
+	server->alarm = time ? clock_now() + time : 0;
+	return NULL;
+}
+
+/* OUTCOME */
+struct error *explain_outcome(struct server *server, char *const *words, size_t count)
+{
+	(void)server;
+	(void)count;
+	reach_end();
+	return moment_explain_outcome((int)strtol(words[0], NULL, 10));
+}
+
+/* GDB has released its own process; this is for the children. */
+struct error *release_rest(struct server *server, char *const *words, size_t count)
+{
+	(void)words;
+	(void)count;
+	say(server, inject_release_all(server->controller));
+	reach_end();
+	server->leaves = clock_now() + 5 * SECOND;
+	return NULL;
+}
+
+/* GDB has ways of leaving that run no hook. */
+void tend_attached(struct server *server)
+{
+	struct controller *controller = server->controller;
+	struct patcher *patcher = &controller->counting.patcher;
+
+	if (controller->is_recording || controller->processes.list.count == 0 ||
+	    find_traced(server))
+		return;
+	patcher_disable_all(patcher);
+	error_free(inject_release_all(controller));
+}

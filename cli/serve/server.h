@@ -1,0 +1,55 @@
+/* The controller under GDB, which answers the plug-in's requests; see abi.h. */
+#ifndef COZ_SERVER_H
+#define COZ_SERVER_H
+
+#include "cli/status_line.h"
+#include "lib/base/text.h"
+#include "lib/control/launch.h"
+
+struct server {
+	struct controller *controller;
+	struct text reply, data; /* what to show, and the words after it */
+	struct status_line line;
+	struct load load;
+	pid_t debugged;
+	bool stops_program;
+	uint64_t began, next_look;
+	uint64_t alarm;		    /* when to interrupt GDB, or 0 */
+	struct error *failure;	    /* from between two requests */
+	const char *remote_profile; /* on a remote target, the file that every run writes */
+	uint64_t leaves;	    /* when a remote one is no longer needed, or 0 */
+};
+
+/* These add to the reply. */
+PRINTF_LIKE(2) void add_data(struct server *server, const char *format, ...);
+void say(struct server *server, struct error *notice);
+
+/* Pairs of an option and its value, and "point" with its six words, and "occupied" with any text
+ * that holds addresses. */
+MUST_CHECK struct error *read_settings(struct options *options, char *const *words, size_t count);
+
+static inline pid_t pid_in(const char *word)
+{
+	return (pid_t)strtol(word, NULL, 10);
+}
+
+typedef struct error *request_function(struct server *server, char *const *words, size_t count);
+
+/* checks.c */
+request_function check_option, check_location, check_condition, prepare_launch, append_profile;
+/* runs.c */
+request_function begin_run, end_run, unpatch, flush_run, list_points;
+/* moments.c */
+request_function tell_status, choose_moment, set_alarm, explain_outcome, release_rest;
+/* threads.c */
+request_function list_threads;
+
+/* Ends the run, if there is one. */
+void stop_recording(struct server *server);
+/* Does what is due between requests. */
+void tend_run(struct server *server);
+void tend_attached(struct server *server);
+/* A profiled process that a debugger holds, or 0. */
+pid_t find_traced(struct server *server);
+
+#endif

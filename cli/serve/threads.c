@@ -1,0 +1,82 @@
+/* `coz threads`: the threads that GDB has found, each with the runtime's totals. */
+#include "cli/serve/server.h"
+
+#include "lib/base/clock.h"
+#include "lib/report/terminal.h"
+
+enum { NAME_WIDTH = 16 };
+
+/* GDB writes "Thread 0x7f... (LWP 12)", "LWP 12", "process 12" or, remotely, "Thread 10.12". */
+static pid_t tid_in(const char *target_id)
+{
+	AUTO_FREE char *id = must_exist(strndup(target_id, strcspn(target_id, "\")")));
+	const char *light = strstr(id, "LWP "), *digits = id + strcspn(id, "0123456789");
+	const size_t size = strspn(digits, "0123456789");
+
+	return pid_in(light		  ? light + strlen("LWP ") :
+		      digits[size] == '.' ? digits + size + 1 :
+					    digits);
+}
+
+/* The slot that has its totals, or -1. */
+static long find_slot(const struct controller *controller, pid_t tid)
+{
+	const struct coz_shared *shared = controller->segment.shared;
+	const struct process *process =
+		processes_find(&controller->processes, (pid_t)process_status_field(tid, "Tgid"));
+	const pid_t own_tid = process ? innermost_id(tid) : 0;
+
+	for (size_t i = 0; own_tid && i < controller->threads.by_slot.count; i++)
+		if (shared->thread_owners[i] == process->slot + 1 &&
+		    shared->threads[i].tid == own_tid)
+			return (long)i;
+	return -1;
+}
+
+static void print_row(struct server *server, const char *number, bool is_current, pid_t tid)
+{
+	const struct controller *controller = server->controller;
+	const struct terminal terminal = { .out = text_stream(&server->reply) };
+	AUTO_FREE char *name = read_small_file("/proc/%d/comm", tid);
+	const long slot = find_slot(controller, tid);
+
+	if (name)
+		name[strcspn(name, "\n")] = '\0';
+	fprintf(terminal.out, "%c %-5s %8d  ", is_current ? '*' : ' ', number, tid);
+	terminal_cell(&terminal, name ?: "", NAME_WIDTH);
+	if (slot < 0) {
+		fputs("  not profiled\n", terminal.out);
+		return;
+	}
+
+	const struct coz_thread *totals = &controller->segment.shared->threads[slot];
+
+	fprintf(terminal.out, " %9s %9s %9s\n", count_format(totals->samples).text,
+		duration_format((double)totals->paused).text,
+		duration_format((double)controller->threads.by_slot.items[slot].blocked).text);
+}
+
+/* What `info threads` printed. */
+struct error *list_threads(struct server *server, char *const *words, size_t count)
+{
+	struct controller *controller = server->controller;
+	size_t rows = 0;
+
+	(void)count;
+	processes_update(&controller->processes);
+	if (!controller->is_recording)
+		threads_update(&controller->threads, clock_now(), true, false);
+	for (char *rest = words[0], *line; (line = strsep(&rest, "\n"));) {
+		char *target_id = line + strspn(line, "* ");
+		const char *number = strsep(&target_id, " ");
+
+		if (!target_id || !pid_in(number))
+			continue;
+		if (rows++ == 0)
+			fprintf(text_stream(&server->reply), "  %-5s %8s  %-*s %9s %9s %9s\n", "ID",
+				"LWP", NAME_WIDTH, "NAME", "SAMPLES", "PAUSED", "BLOCKED");
+		print_row(server, number, line[0] == '*', tid_in(target_id));
+	}
+	return rows ? NULL :
+		      error_advise(error_new("the program is not running"), "`coz run` starts it.");
+}

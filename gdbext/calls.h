@@ -1,0 +1,22 @@
+/* Calls into the program that cannot end the command, or leave a trace behind. */
+#ifndef COZ_GDBEXT_CALLS_H
+#define COZ_GDBEXT_CALLS_H
+
+#include "gdbext/tables.h"
+
+/* Keeps the user's breakpoints from cutting a call short, until undo_emit(UNDO_SOON). */
+void calls_prepare(const char *breakpoints);
+
+enum call_manner {
+	CALL_ALONE = 1,	   /* the other threads stay stopped */
+	CALL_GIVES_UP = 2, /* a signal puts the thread back as it was */
+};
+
+/* Ends an aside, which then runs in that thread, up to its first error. */
+void calls_finish(const char *thread, unsigned manner);
+
+/* On detach, gdbserver passes on the signal that last stopped each thread, and a call ends
+ * with SIGSEGV. Inside an aside that gives up, this makes the last one a SIGTRAP. */
+void calls_emit_settling(const struct inferior *inferior);
+
+#endif

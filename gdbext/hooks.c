@@ -1,0 +1,44 @@
+#include "gdbext/hooks.h"
+
+#include "gdbext/script.h"
+
+#include <string.h>
+
+/* Ends our part. */
+#define BORDER "set var $_coz_hook = 0"
+
+void capture_hooks(void)
+{
+	capture("show user");
+}
+
+static const char *body_of(const char *captured, const char *name)
+{
+	const char *heading = scratch_format("User command \"hook-%s\":\n", name);
+	const char *body = strstr(captured, heading);
+
+	if (!body)
+		return "";
+	body += strlen(heading);
+	return scratch_format(
+		"%.*s",
+		(int)((strstr(body - 1, "\nUser command \"") ?: strchr(body, '\0')) + 1 - body),
+		body);
+}
+
+void hook_set(const char *captured, const char *name, const char *lines)
+{
+	const char *body = body_of(captured, name), *border = strstr(body, BORDER);
+	const struct words all =
+		lines_of(scratch_format("%s%s%s", lines, *lines ? "\n" BORDER "\n" : "",
+					border ? border + strlen(BORDER) : body));
+
+	if (!*lines && !border)
+		return;
+	aside_begin();
+	emit("define hook-%s", name);
+	for (size_t i = 0; i < all.count; i++)
+		emit("%s", all.items[i]);
+	emit("end");
+	aside_finish("with confirm off --");
+}

@@ -1,0 +1,11 @@
+/* Our part of GDB's hooks. They are the user's too, whose own lines stay as they are. */
+#ifndef COZ_GDBEXT_HOOKS_H
+#define COZ_GDBEXT_HOOKS_H
+
+/* What the next step needs for hook_set(). */
+void capture_hooks(void);
+
+/* Puts `lines` at the front of hook-NAME, in place of any that we put there before. */
+void hook_set(const char *captured, const char *name, const char *lines);
+
+#endif

@@ -1,0 +1,61 @@
+/* Before `detach` and `quit`: leaves an injected process as it was found. */
+#include "gdbext/calls.h"
+#include "gdbext/commands.h"
+#include "gdbext/edits.h"
+#include "gdbext/helper.h"
+#include "gdbext/hooks.h"
+#include "gdbext/inject.h"
+#include "gdbext/remote.h"
+#include "gdbext/run.h"
+#include "gdbext/script.h"
+#include "gdbext/undo.h"
+
+enum { HOOKS = LOOKED_AROUND };
+
+void step_release_unpatch(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words request = request_about("unpatch", input);
+	struct words data = { 0 };
+
+	if (was_injected(&inferior) && (remote_process(&inferior) || controller_is_running())) {
+		if (!target_ask(input, &request, &data))
+			return;
+		edits_apply(&data, 0, "");
+	}
+	run_delete_breakpoints(word_at(input, BREAKPOINTS));
+	look_around("release-call", "");
+}
+
+void step_release_call(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+
+	if (was_injected(&inferior)) {
+		calls_prepare(word_at(input, BREAKPOINTS));
+		emit("set var $_coz_thread = $_thread");
+		aside_begin();
+		emit("set var $_coz_saved = $_coz_release(%d)", !has_running_threads(input));
+		calls_emit_settling(&inferior);
+		calls_finish("$_coz_thread", CALL_ALONE | CALL_GIVES_UP);
+		undo_emit(UNDO_SOON);
+	}
+	look_around("release-finish", "");
+	capture_hooks();
+}
+
+void step_release_finish(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words request = request_for("release");
+
+	if ((remote_process(&inferior) || controller_is_running()) &&
+	    !target_ask(input, &request, NULL))
+		return;
+	remote_end();
+	inject_forget();
+	start_disarm(word_at(input, BREAKPOINTS));
+	hook_set(word_at(input, HOOKS), "stop", "");
+	hook_set(word_at(input, HOOKS), "detach", "");
+	hook_set(word_at(input, HOOKS), "quit", "");
+}

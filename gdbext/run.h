@@ -1,0 +1,39 @@
+/* What the commands that profile share. */
+#ifndef COZ_GDBEXT_RUN_H
+#define COZ_GDBEXT_RUN_H
+
+#include "gdbext/tables.h"
+#include "gdbext/undo.h"
+
+/* A plan is the duration of a `coz run`, which may be "", or this for `coz start`. */
+#define OPEN_PLAN "open"
+
+/* The captures of look_around(). */
+enum { PLAN = 1, INFERIOR, BREAKPOINTS, THREADS, LOOKED_AROUND };
+
+void look_around(const char *step, const char *plan);
+
+/* The `input` of all these is from look_around(). */
+bool has_running_threads(const struct words *input);
+/* A request that opens with the process and whether its threads are running. */
+struct words request_about(const char *name, const struct words *input);
+/* Begins a run in a process that has the runtime. */
+void run_begin(const struct words *input);
+
+/* Checks the settings, then gets a process with the runtime in it and begins a run. */
+void run_inspect(const char *plan);
+/* Those of one run, which another stop or an error may have left unhit. */
+void run_delete_breakpoints(const char *table);
+
+/* launch.c: has the next `run` load the runtime. False if the command has failed. */
+bool launch_set_environment(const char *program, const char *shown, enum undo_list undo);
+void launch_start(const struct words *input);
+/* Goes on with a launch that stopped early, if this is one. */
+bool launch_resume(const struct words *input);
+
+/* start.c */
+bool is_started(void);
+/* Takes away what `coz start` set up for the next `run`. */
+void start_disarm(const char *breakpoints);
+
+#endif

@@ -1,0 +1,104 @@
+/* `coz start` and `coz stop`, and what GDB tells us meanwhile. */
+#include "gdbext/commands.h"
+#include "gdbext/helper.h"
+#include "gdbext/hooks.h"
+#include "gdbext/remote.h"
+#include "gdbext/run.h"
+#include "gdbext/script.h"
+#include "runtime/abi.h"
+
+enum { ENVIRONMENT = LOOKED_AROUND };
+
+/* On a remote target the runtime is injected, and this is the first safe moment. */
+#define REMOTE_START "__libc_start_main"
+
+static enum { OFF, LOCAL, REMOTE } started;
+
+bool is_started(void)
+{
+	return started != OFF;
+}
+
+void start_disarm(const char *breakpoints)
+{
+	const char *number =
+		started == OFF ?
+			NULL :
+			find_own_breakpoint(breakpoints, "keep",
+					    started == REMOTE ? REMOTE_START : COZ_READY_FUNCTION);
+
+	if (number)
+		emit("delete %s", number);
+	undo_emit(UNDO_AT_STOP);
+	started = OFF;
+}
+
+void start_start(const struct words *input)
+{
+	if (*input->items[1]) {
+		fail("coz: \"coz start\" takes no arguments\n  For a run of some length: coz run %s\n",
+		     input->items[1]);
+	} else if (is_started()) {
+		run_inspect(OPEN_PLAN);
+	} else {
+		look_around("start-arm", OPEN_PLAN);
+		capture("show environment");
+	}
+}
+
+void step_start_arm(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+
+	if (!is_remote(&inferior) &&
+	    !launch_set_environment(inferior.program, word_at(input, ENVIRONMENT), UNDO_AT_STOP))
+		return;
+	started = is_remote(&inferior) ? REMOTE : LOCAL;
+	emit_silent_breakpoint(
+		scratch_format("with breakpoint pending on -- break -qualified %s",
+			       started == REMOTE ? REMOTE_START : COZ_READY_FUNCTION),
+		"coz-event started\ncontinue");
+	show("Profiling whenever the program runs, until \"coz stop\".\n");
+	run_inspect(OPEN_PLAN);
+}
+
+void start_stop(const struct words *input)
+{
+	(void)input;
+	if (is_started())
+		look_around("start-disarm", "");
+	else
+		fail("coz: profiling is not on\n  \"coz start\" turns it on.\n");
+}
+
+void step_start_disarm(const struct words *input)
+{
+	start_disarm(word_at(input, BREAKPOINTS));
+	look_around("run-end", "");
+	capture_hooks();
+}
+
+void start_event(const struct words *input)
+{
+	const char *event = input->items[1];
+
+	script_forgive(!same(event, "started"));
+	if (same(event, "started"))
+		run_inspect(OPEN_PLAN);
+	else if (same(event, "leaving"))
+		look_around("release-unpatch", "");
+	else if (same(event, "exiting"))
+		look_around("start-exiting", "");
+}
+
+/* With `target remote` the connection ends with the program. */
+void step_start_exiting(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	struct words request = request_for("end");
+
+	words_add(&request, "0");
+	words_add(&request, "stopped");
+	if (remote_process(&inferior) && target_ask(input, &request, NULL))
+		remote_end();
+}

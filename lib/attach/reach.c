@@ -1,0 +1,133 @@
+#include "lib/attach/reach.h"
+
+#include "lib/base/random.h"
+#include "lib/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sched.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+
+#define LIBRARY "libcoz.so"
+
+static struct {
+	int parent, folder;
+	char name[sizeof "coz-" + 12];
+} copy = { -1, -1, "coz-" };
+
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static bool shares_namespace(pid_t pid, const char *kind)
+{
+	AUTO_FREE char *its = text_format("/proc/%d/ns/%s", pid, kind),
+		       *ours = text_format("/proc/self/ns/%s", kind);
+
+	return is_same_file(its, ours) || access(ours, F_OK) != 0;
+}
+
+static struct error *open_door_in_network(struct segment *segment, pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/ns/net", pid);
+	AUTO_CLOSE const int its = open(path, O_RDONLY | O_CLOEXEC),
+			     ours = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+
+	if (setns(its, CLONE_NEWNET) != 0)
+		return error_advise(
+			error_from_errno("cannot enter the network namespace of process %d", pid),
+			"Run coz as root, or inside the container.");
+
+	struct error *error = segment_add_door(segment);
+
+	setns(ours, CLONE_NEWNET);
+	return error;
+}
+
+void reach_end(void)
+{
+	if (copy.parent < 0)
+		return;
+	unlinkat(copy.folder, LIBRARY, 0);
+	unlinkat(copy.parent, copy.name, AT_REMOVEDIR);
+	close_at(&copy.folder);
+	close_at(&copy.parent);
+	copy.parent = copy.folder = -1;
+}
+
+/* Links are followed as the process would follow them, so none leads out to our files. */
+static bool copy_into(int root, const char *place, const char *library)
+{
+	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT };
+	AUTO_CLOSE const int from = open(library, O_RDONLY | O_CLOEXEC);
+	struct statvfs mount;
+	ssize_t sent = -1;
+
+	reach_end();
+	random_secret(copy.name + strlen("coz-"), sizeof copy.name - sizeof "coz-");
+	copy.parent = (int)syscall(SYS_openat2, root, place, &how, sizeof how);
+	if (fstatvfs(copy.parent, &mount) != 0 || (mount.f_flag & ST_NOEXEC) ||
+	    mkdirat(copy.parent, copy.name, 0700) != 0)
+		return false;
+	copy.folder =
+		openat(copy.parent, copy.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	AUTO_CLOSE const int to =
+		openat(copy.folder, LIBRARY, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	while (to >= 0 && (sent = sendfile(to, from, NULL, 1 << 20)) > 0)
+		continue;
+	return sent == 0 && fchmod(to, 0444) == 0 && fchmod(copy.folder, 0711) == 0;
+}
+
+static struct error *copy_library(pid_t pid, const char *root_path, const char *own,
+				  const char **library)
+{
+	static const char *const places[] = {
+		"/tmp", "/var/tmp", "/dev/shm", "/run", "/dev", "/."
+	};
+	AUTO_CLOSE const int root = open(root_path, O_PATH | O_CLOEXEC);
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		if (!copy_into(root, places[i], own))
+			continue;
+
+		AUTO_FREE char *path = text_format("%s/%s/" LIBRARY, places[i], copy.name);
+
+		*library = name_of(path);
+		return NULL;
+	}
+	reach_end();
+	return error_advise(
+		error_new("process %d cannot see %s, and has no folder for a copy", pid, own),
+		"Mount that file at the same path in its container, or give it a /tmp without noexec.");
+}
+
+struct error *reach_process(struct controller *controller, pid_t pid, const char **library)
+{
+	AUTO_FREE char *own = NULL;
+
+	TRY(find_own_library(LIBRARY, &own));
+
+	AUTO_FREE char *root = text_format("/proc/%d/root", pid),
+		       *inside = text_format("%s%s", root, own);
+	const bool is_apart = !shares_namespace(pid, "mnt") || !is_same_file(root, "/");
+
+	if (!shares_namespace(pid, "net"))
+		TRY(open_door_in_network(&controller->segment, pid));
+	if (is_apart)
+		code_look_under(&controller->code, root);
+	*library = name_of(own);
+	if (is_same_file(own, inside) && process_status_field(pid, "Uid") == geteuid())
+		return NULL;
+	return copy_library(pid, root, own, library);
+}

@@ -1,0 +1,218 @@
+#include "lib/attach/target.h"
+
+#include "lib/base/system.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+
+enum { MOST_FRAMES = 1024 };
+
+/* Its paths hold in its own mount namespace. */
+static int find_elf(Dwfl_Module *module, void **target, const char *name, Dwarf_Addr base,
+		    char **path, Elf **elf)
+{
+	AUTO_FREE char *inside =
+		text_format("/proc/%d/root%s", ((const struct target *)*target)->pid, name);
+	const int file =
+		name[0] == '/' ? open(inside, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+
+	return file >= 0 ? file : dwfl_linux_proc_find_elf(module, target, name, base, path, elf);
+}
+
+/* Threads are stopped meanwhile, so nothing is looked for. */
+static int find_no_debug_info(Dwfl_Module *module, void **target, const char *name, Dwarf_Addr base,
+			      const char *file, const char *link, GElf_Word checksum, char **path)
+{
+	(void)module, (void)target, (void)name, (void)base, (void)file, (void)link, (void)checksum,
+		(void)path;
+	return -1;
+}
+
+static int note_target(Dwfl_Module *module, void **slot, const char *name, Dwarf_Addr base,
+		       void *target)
+{
+	(void)module, (void)name, (void)base;
+	*slot = target;
+	return DWARF_CB_OK;
+}
+
+void target_read_maps(struct target *target)
+{
+	CLEAR(&target->maps);
+	target->maps = maps_of(target->pid);
+	dwfl_report_begin(target->session);
+	dwfl_linux_proc_report(target->session, target->pid);
+	dwfl_report_end(target->session, NULL, NULL);
+	dwfl_getmodules(target->session, note_target, target, 0);
+}
+
+struct error *target_explain_refusal(pid_t pid)
+{
+	struct error *error = error_from_errno("cannot trace process %d", pid);
+	const long tracer = process_status_field(pid, "TracerPid"),
+		   owner = process_status_field(pid, "Uid");
+	AUTO_FREE char *scope = read_small_file("/proc/sys/kernel/yama/ptrace_scope");
+
+	if (owner < 0)
+		return error_advise(error, "It is not running.");
+	if (tracer > 0)
+		return error_advise(
+			error,
+			"Process %ld is tracing it. Detach that, or if it is GDB, use the coz commands there.",
+			tracer);
+	if (owner != geteuid() && geteuid() != 0)
+		return error_advise(
+			error, "It belongs to user %ld. Run coz as that user, or as root.", owner);
+	if (scope && scope[0] != '0')
+		return error_advise(
+			error,
+			"kernel.yama.ptrace_scope is %c. Run coz as root, or: sudo sysctl kernel.yama.ptrace_scope=0",
+			scope[0]);
+	return error_advise(
+		error,
+		"It has changed its user, or a sandbox forbids ptrace. Run coz as root; in a container, with CAP_SYS_PTRACE.");
+}
+
+struct visit {
+	struct target target;
+	struct error *(*work)(struct target *, void *);
+	void *context;
+};
+
+static void *run_visit(void *argument)
+{
+	struct visit *visit = argument;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, NULL);
+
+	struct error *error = visit->work(&visit->target, visit->context);
+
+	target_thaw(&visit->target);
+	return error;
+}
+
+struct error *target_visit(pid_t pid, struct error *(*work)(struct target *, void *), void *context)
+{
+	static const Dwfl_Callbacks callbacks = { .find_elf = find_elf,
+						  .find_debuginfo = find_no_debug_info };
+	AUTO_FREE char *path = text_format("/proc/%d/mem", pid);
+	AUTO_CLOSE const int memory = open(path, O_RDWR | O_CLOEXEC);
+	struct visit visit = { { .pid = pid, .memory = memory }, work, context };
+	struct target *target = &visit.target;
+	void *error = NULL;
+	pthread_t tracer;
+
+	if (memory < 0)
+		return target_explain_refusal(pid);
+	target->session = must_exist(dwfl_begin(&callbacks));
+	target_read_maps(target);
+	dwfl_linux_proc_attach(target->session, pid, true);
+
+	const struct mapping *libc = maps_find(&target->maps, path_is_libc, true);
+
+	if (libc)
+		target->signal_return =
+			tracee_find_signal_return(memory, libc->span.begin, libc->span.end);
+	if ((errno = pthread_create(&tracer, NULL, run_visit, &visit)) != 0)
+		error = error_from_errno("cannot start a thread");
+	else
+		pthread_join(tracer, &error);
+	dwfl_end(target->session);
+	CLEAR(&target->maps);
+	return error;
+}
+
+uint64_t target_symbol(struct target *target, const struct mapping *file, const char *name)
+{
+	Dwfl_Module *module = file ? dwfl_addrmodule(target->session, file->span.begin) : NULL;
+	GElf_Addr address;
+	GElf_Sym symbol;
+
+	for (int i = module ? dwfl_module_getsymtab(module) : 0; i-- > 0;) {
+		const char *found =
+			dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+
+		if (found && symbol.st_shndx != SHN_UNDEF && starts_with(found, name) &&
+		    strchr("@", found[strlen(name)]))
+			return address;
+	}
+	return 0;
+}
+
+static int add_frame(Dwfl_Frame *frame, void *argument)
+{
+	struct stopped_thread *thread = argument;
+	Dwarf_Addr pc;
+	bool is_exact;
+
+	if (thread->frames.count == MOST_FRAMES || !dwfl_frame_pc(frame, &pc, &is_exact))
+		return DWARF_CB_ABORT;
+
+	Dwfl_Module *module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(frame)), pc);
+	const char *name = module ? dwfl_module_addrname(module, pc - !is_exact) : NULL;
+
+	PUSH(&thread->frames,
+	     (struct stack_frame){ pc, name && *name ? readable_name(name) : NULL });
+	return DWARF_CB_OK;
+}
+
+struct stopped_thread target_unwind(struct target *target, const struct tracee *tracee)
+{
+	struct stopped_thread thread = { .system_call = (long)tracee->registers.orig_rax,
+					 .second_argument = tracee->registers.rsi,
+					 .sp = tracee->registers.rsp };
+
+	dwfl_getthread_frames(target->session, tracee->tid, add_frame, &thread);
+	return thread;
+}
+
+static bool is_frozen(const struct target *target, pid_t tid)
+{
+	EACH (tracee, &target->frozen)
+		if (tracee->tid == tid)
+			return true;
+	return false;
+}
+
+struct error *target_freeze(struct target *target, uint64_t deadline)
+{
+	/* Those not yet stopped may start others. */
+	for (size_t before = SIZE_MAX; before != target->frozen.count;) {
+		AUTO_FREE pid_list threads = threads_of(target->pid);
+
+		before = target->frozen.count;
+		EACH (tid, &threads) {
+			struct tracee tracee;
+
+			if (is_frozen(target, *tid))
+				continue;
+			if (tracee_stop(&tracee, *tid, deadline)) {
+				PUSH(&target->frozen, tracee);
+				continue;
+			}
+
+			struct error *error = target_explain_refusal(target->pid);
+
+			if (!strchr("ZX", process_state(*tid))) {
+				target_thaw(target);
+				return error;
+			}
+			error_free(error);
+		}
+	}
+	return NULL;
+}
+
+void target_thaw(struct target *target)
+{
+	EACH (tracee, &target->frozen)
+		tracee_let_go(tracee);
+	CLEAR(&target->frozen);
+}

@@ -1,0 +1,35 @@
+/* A running process that we trace for a moment: its symbols, its stacks and its threads. */
+#ifndef COZ_TARGET_H
+#define COZ_TARGET_H
+
+#include "lib/attach/moment.h"
+#include "lib/x86_64/tracee.h"
+
+struct target {
+	pid_t pid;
+	int memory;
+	mapping_list maps;
+	struct Dwfl *session;
+	uint64_t signal_return;
+	VECTOR(struct tracee) frozen;
+};
+
+/* Runs `work` on a thread of its own, whose end lets go of whatever it still traces. */
+MUST_CHECK struct error *
+target_visit(pid_t pid, struct error *(*work)(struct target *, void *context), void *context);
+
+void target_read_maps(struct target *target);
+/* The address of a function that the mapped file defines, or 0. `file` may be NULL. */
+uint64_t target_symbol(struct target *target, const struct mapping *file, const char *name);
+
+/* The caller frees its frames. */
+struct stopped_thread target_unwind(struct target *target, const struct tracee *tracee);
+
+/* Stops every thread, or none. */
+MUST_CHECK struct error *target_freeze(struct target *target, uint64_t deadline);
+void target_thaw(struct target *target);
+
+/* Says why a thread could not be traced, by errno. */
+MUST_CHECK struct error *target_explain_refusal(pid_t pid);
+
+#endif

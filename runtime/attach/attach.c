@@ -1,0 +1,112 @@
+/* The way in for a process that is already running. */
+#include "runtime/attach/got.h"
+#include "runtime/attach/spawn.h"
+#include "runtime/session.h"
+#include "runtime/signal/release.h"
+#include "runtime/wrap/loader.h"
+#include "runtime/wrap/wrapper.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define CONTROLLER_PATIENCE SECONDS(3)
+
+static void await_threads(void)
+{
+	char entries[2048] __attribute__((aligned(8)));
+	const long folder = SYSCALL(open, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	long size;
+
+	thread_await((int)SYSCALL(gettid, 0));
+	while ((size = SYSCALL(getdents64, folder, entries, sizeof entries)) > 0) {
+		for (long at = 0; at < size;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+			const int tid = (int)strtol(entry->d_name, NULL, 10);
+
+			if (tid > 0 && SYSCALL(tgkill, runtime.pid, tid, 0) == 0)
+				thread_await(tid);
+			at += entry->d_reclen;
+		}
+	}
+	SYSCALL(close, folder);
+}
+
+static bool join(const char *session, bool is_starting, struct coz_shared **shared)
+{
+	const struct timespec moment = timespec_of(MILLISECONDS(5));
+	const uint64_t give_up = wall_time() + (is_starting ? CONTROLLER_PATIENCE : 0);
+	const struct coz_plan *plan;
+
+	while (!session_join(session, shared, &plan))
+		if (wall_time() > give_up || SYSCALL(nanosleep, &moment, 0) == -EINVAL)
+			return false;
+	if (runtime.shared) {
+		segment_replace(*shared, plan);
+		*shared = runtime.shared;
+	} else {
+		runtime.plan = plan;
+	}
+	return true;
+}
+
+static int attach(const char *session, bool starts_controller)
+{
+	struct coz_shared *shared;
+
+	/* Traps need the plan that they came with. */
+	if (runtime.signals && (controller_lives() || (runtime.signals & SIGNAL_BIT(SIGTRAP))))
+		return COZ_TAKEN;
+	if (release_process(false) != COZ_DONE)
+		return COZ_BUSY;
+	got_list_wrappers();
+	if ((starts_controller && !spawn_controller(session)) ||
+	    !join(session, starts_controller, &shared))
+		return COZ_NO_CONTROLLER;
+	runtime.image = 0;
+	runtime.is_load = false;
+	runtime.is_attached = true;
+	if (!process_enter(shared))
+		return COZ_NO_ROOM;
+	threads_rejoin();
+	loader_forget_modules();
+	loader_list_modules();
+	await_threads();
+	process_publish();
+	return starts_controller ? (int)(LOAD(runtime.plan->controller) & FUTEX_TID_MASK) :
+				   COZ_DONE;
+}
+
+static uint64_t set_signal_mask(uint64_t mask)
+{
+	uint64_t before = 0;
+
+	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof mask);
+	return before;
+}
+
+/* A debugger needs these two to get the thread back. */
+#define ALL_BUT_FAULTS (~(SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSEGV)))
+
+EXPORT int coz_runtime_attach(const char *session, int starts_controller)
+{
+	const int saved_errno = errno;
+	const uint64_t mask = set_signal_mask(ALL_BUT_FAULTS);
+	const int outcome = attach(session, starts_controller);
+
+	dlerror(); /* a function that this glibc lacks is not the program's error */
+	set_signal_mask(mask);
+	errno = saved_errno;
+	return outcome;
+}
+
+EXPORT int coz_runtime_release(int others_are_stopped)
+{
+	const uint64_t mask = set_signal_mask(ALL_BUT_FAULTS);
+	const int outcome = release_process(others_are_stopped);
+
+	set_signal_mask(mask);
+	return outcome;
+}

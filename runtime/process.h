@@ -1,0 +1,21 @@
+/* The life of a profiled process: start, fork and exit. */
+#ifndef COZ_RUNTIME_PROCESS_H
+#define COZ_RUNTIME_PROCESS_H
+
+#include "runtime/abi.h"
+
+#include <stdbool.h>
+
+/* Joins the profile that the environment names, once. */
+void process_start(void);
+
+/* Takes a slot in the segment, and the signal. */
+bool process_enter(struct coz_shared *shared);
+/* Shows the slot to the controller. */
+void process_publish(void);
+
+/* See abi.h. */
+int coz_runtime_attach(const char *session, int starts_controller);
+int coz_runtime_release(int others_are_stopped);
+
+#endif

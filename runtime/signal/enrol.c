@@ -1,0 +1,72 @@
+#include "runtime/signal/enrol.h"
+
+#include "runtime/signal/delay.h"
+#include "runtime/signal/steps.h"
+
+enum { PAGE = 4096, KEYS_WITHOUT_MALLOC = 32 };
+
+void enrol_clocks(struct thread *thread, int tid, bool has_run)
+{
+	struct coz_thread *slot = thread->slot;
+
+	STORE(slot->samples, 0);
+	STORE(slot->ran, 0);
+	STORE(slot->paused, 0);
+	STORE(slot->preempted, 0);
+	STORE(slot->idle, 0);
+	STORE(slot->slept, 0);
+	STORE(slot->sleep_began, 0);
+	STORE(thread->tid, tid);
+	slot->tid = tid;
+	delay_start(thread, has_run ? kernel_clock(thread_clock(thread)) : 0);
+}
+
+static void unblock_signals(struct thread *thread)
+{
+	const uint64_t ours = runtime.signals;
+	uint64_t before = 0;
+	stack_t stack = { 0 };
+
+	SYSCALL(sigaltstack, &thread->signal_stack, &stack);
+	if (!(stack.ss_flags & SS_DISABLE))
+		SYSCALL(sigaltstack, &stack, 0);
+	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, &before, sizeof ours);
+	thread->believed_blocked |= before & ours;
+}
+
+void enrol_lane(const struct thread *thread)
+{
+	lane_offset = (thread->slot - runtime.shared->threads) % COZ_LANES *
+		      sizeof runtime.shared->counters[0];
+}
+
+void enrol_self(struct thread *thread, ucontext_t *context)
+{
+	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (PAGE - 1);
+	enrol_lane(thread);
+	/* Returning from a handler puts back the signal stack that the context names. */
+	if (!context)
+		unblock_signals(thread);
+	else if (context->uc_stack.ss_size == 0)
+		context->uc_stack = thread->signal_stack;
+	if (!context || runtime.exit_key < KEYS_WITHOUT_MALLOC)
+		pthread_setspecific(runtime.exit_key, thread);
+	this_thread = thread;
+}
+
+struct thread *enrol_awaited(ucontext_t *context)
+{
+	const int tid = runtime.is_attached ? (int)SYSCALL(gettid, 0) : 0;
+
+	for (struct thread *thread = tid ? runtime.threads : NULL; thread; thread = thread->next) {
+		if (LOAD(thread->tid) != tid || !atomic_exchange(&thread->is_awaited, false))
+			continue;
+		guard_take(thread);
+		enrol_clocks(thread, tid, true);
+		step_begin(thread, 1);
+		enrol_self(thread, context);
+		guard_drop(thread);
+		return thread;
+	}
+	return NULL;
+}

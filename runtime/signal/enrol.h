@@ -1,0 +1,19 @@
+/* Ties a thread's state to its thread. */
+#ifndef COZ_RUNTIME_ENROL_H
+#define COZ_RUNTIME_ENROL_H
+
+#include "runtime/signal/state.h"
+
+/* Starts the totals and clocks of thread `tid`, which need not be the caller. */
+void enrol_clocks(struct thread *thread, int tid, bool has_run);
+
+/* Gives the calling thread the lane of counters that goes with its slot. */
+void enrol_lane(const struct thread *thread);
+
+/* Makes it the calling thread's state. In a signal handler `context` is the handler's. */
+void enrol_self(struct thread *thread, ucontext_t *context);
+
+/* The state that an attach left for the calling thread, now enrolled, or NULL. */
+struct thread *enrol_awaited(ucontext_t *context);
+
+#endif

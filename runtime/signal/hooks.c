@@ -1,0 +1,61 @@
+#include "runtime/signal/hooks.h"
+
+#include "runtime/signal/memory.h"
+
+#include <sys/mman.h>
+
+enum { PAGE = 4096 };
+
+static struct hook {
+	void **entry;
+	void *original, *wrapper;
+	bool is_protected;
+} hooks[COZ_MAX_HOOKS];
+static size_t count;
+
+static void store(const struct hook *hook, void *value)
+{
+	const uintptr_t page = (uintptr_t)hook->entry & -(uintptr_t)PAGE;
+
+	if (hook->is_protected && SYSCALL(mprotect, page, PAGE, PROT_READ | PROT_WRITE) != 0)
+		return;
+	__atomic_store_n(hook->entry, value, __ATOMIC_RELEASE);
+	if (hook->is_protected)
+		SYSCALL(mprotect, page, PAGE, PROT_READ);
+}
+
+void hook_add(void **entry, void *wrapper, bool is_protected)
+{
+	if (count == COZ_MAX_HOOKS) {
+		trouble(COZ_TROUBLE_HOOKS);
+		return;
+	}
+	hooks[count] = (struct hook){ entry, *entry, wrapper, is_protected };
+	store(&hooks[count++], wrapper);
+}
+
+static bool is_in_place(const struct hook *hook)
+{
+	struct memory_reader memory = { 0 };
+	uint64_t value;
+
+	return memory_read_word(&memory, (uintptr_t)hook->entry, &value) &&
+	       value == (uintptr_t)hook->wrapper;
+}
+
+void hooks_forget_unloaded(void)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (is_in_place(&hooks[i]))
+			hooks[kept++] = hooks[i];
+	count = kept;
+}
+
+void hooks_remove_all(void)
+{
+	for (; count; count--)
+		if (is_in_place(&hooks[count - 1]))
+			store(&hooks[count - 1], hooks[count - 1].original);
+}

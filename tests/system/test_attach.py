@@ -1,0 +1,204 @@
+"""Attaching to a running process, from the shell and in GDB."""
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+from harness import COZ, PATIENCE, Case, build, for_each_gdb, line_of, wait_until
+from processes import changed_code, children, descriptors, footprint, hooked_entries
+
+LIBRARY = ("library.c", "-shared", "-fPIC")
+
+
+class Attached:
+    def start_program(self, program, *arguments, inside=()):
+        self.program = program
+        self.process = self.start(*inside, program, *arguments)
+        self.assertEqual(self.process.stdout.readline(), "ready\n")
+        self.pid = children(self.process.pid)[0] if inside else self.process.pid
+        self.before = footprint(self.pid, program)
+        self.descriptors = descriptors(self.pid)
+
+    def start_in_container(self, *arguments):
+        """Its mounts hide coz, and its process ids and network are its own."""
+        hidden = COZ.parent.parent
+        inside = ["unshare", "--mount", "--pid", "--net", "--fork", "--mount-proc", "sh", "-c",
+                  f'mount -t tmpfs none "{hidden}" && exec "$@"', "sh"]
+        if self.execute(*inside, "true", status=None).returncode:
+            self.skipTest("needs the right to make namespaces")
+        self.start_program(build("pair.c"), *arguments, inside=inside)
+
+    def assertAsItWas(self):
+        if self.process.poll() is not None:
+            self.fail(f"it ended with {self.process.returncode}: {self.process.stderr.read()}")
+        self.assertEqual(footprint(self.pid, self.program), self.before)
+
+    def assertEndsWell(self):
+        self.assertEqual(descriptors(self.pid), self.descriptors)
+        self.assertEqual(self.process.communicate("", timeout=PATIENCE)[1], "")
+        self.assertEqual(self.process.returncode, 0)
+
+    def assertRanksTheWorker(self):
+        self.assertIn(line_of("pair.c", "serve"), self.report()["results"][0]["location"])
+
+
+class FromTheShell(Attached, Case):
+    def attach(self, *options, **more):
+        return self.coz("attach", *options, self.pid, **more)
+
+    def test_profiles_and_leaves_it_as_it_was_again_and_again(self):
+        for flags in [], ["-O0", "-no-pie", "-fno-pie"], ["-fno-plt", "-Wl,-z,now,-z,relro"]:
+            self.start_program(build("pair.c", *flags))
+            for duration in "1500ms", "100ms", "100ms":
+                self.attach("-p", "finish_request", "--duration", duration)
+                self.assertAsItWas()
+            self.assertRanksTheWorker()
+            self.assertEndsWell()
+
+    def test_threads_that_only_allocate_and_load(self):
+        self.start_program(build("churn.c"), build(*LIBRARY))
+        for _ in range(5):
+            self.attach("-p", "finish_round", "--duration", "100ms")
+            self.assertAsItWas()
+        self.assertGreater(self.visits()["finish_round"], 0)
+
+    def test_an_idle_process_is_not_woken(self):
+        self.program = build("idle.c")
+        self.process = self.start(self.program)
+        self.pid = self.process.pid
+        wait_until(lambda: "poll" in Path(f"/proc/{self.pid}/wchan").read_text() or
+                   len(descriptors(self.pid)) > 4, "the program to wait")
+        self.before = footprint(self.pid, self.program)
+        self.assertSays(self.attach("-p", "handle_request", "--duration", "600ms").stderr,
+                        "never reached")
+        self.assertAsItWas()
+
+    def test_in_a_container(self):
+        self.start_in_container()
+        staged = set(Path("/tmp").glob("coz-????????????"))
+        for duration in "1500ms", "100ms":
+            self.attach("-p", "finish_request", "--duration", duration)
+            self.assertAsItWas()
+        self.assertRanksTheWorker()
+        self.assertEqual(set(Path("/tmp").glob("coz-????????????")), staged)
+        self.assertEndsWell()
+
+    def begin_attach(self):
+        self.start_program(build("pair.c", "-O0"))
+        coz = self.start(COZ, "attach", "-p", "finish_request", self.pid)
+        wait_until(lambda: self.profile.exists() and self.experiments(), "an experiment")
+        self.assertTrue(changed_code(self.pid, self.program))
+        self.assertTrue(hooked_entries(self.pid, self.program))
+        return coz
+
+    def test_ctrl_c_reports_and_a_second_attach_is_refused_meanwhile(self):
+        coz = self.begin_attach()
+        self.assertSays(self.attach("-p", "main", status=125).stderr, "already being profiled")
+        coz.send_signal(signal.SIGINT)
+        self.assertIn("Throughput at finish_request", coz.communicate(timeout=PATIENCE)[1])
+        self.assertEqual(coz.returncode, 0)
+        self.assertAsItWas()
+
+    def test_it_releases_itself_if_coz_is_killed(self):
+        self.begin_attach().kill()
+        wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+        self.assertEndsWell()
+
+    def test_the_exit_of_the_process_ends_it(self):
+        coz = self.begin_attach()
+        self.assertEndsWell()
+        self.assertIn("Throughput at finish_request", coz.communicate(timeout=PATIENCE)[1])
+
+    def test_a_bad_location_leaves_it_as_it_was(self):
+        self.start_program(build("pair.c"))
+        self.assertSays(self.attach("-p", "finish_reqest", status=125).stderr, "finish_request?")
+        self.assertAsItWas()
+
+    def test_gives_up_when_the_loader_is_never_free(self):
+        self.start_program(build("stuck.c"), build("stuck.c", "-DLIBRARY", "-shared", "-fPIC"))
+        self.assertSays(self.attach("-p", "main", status=125).stderr, "no safe moment")
+        self.assertAsItWas()
+        self.assertEndsWell()
+
+    def test_refusals(self):
+        self.start_program(build("pair.c", "-static"))
+        self.assertSays(self.attach(status=125).stderr, "statically linked", "-static")
+        self.start_program(build("pair.c"))
+        thread = max(self.before["threads"], key=lambda tid: tid != str(self.pid))
+        self.assertSays(self.coz("attach", thread, status=125).stderr, f"process is {self.pid}")
+        self.assertSays(self.coz("attach", 2**22 + 1, status=125).stderr, "there is no process")
+        self.assertSays(self.coz("attach", status=125).stderr, "one process id")
+        debugger = self.start("gdb", "-nx", "-q", "-p", self.pid, stderr=subprocess.STDOUT)
+        wait_until(lambda: footprint(self.pid, self.program)["tracer"] != "0", "GDB")
+        self.assertSays(self.attach(status=125).stderr, "cannot trace", f"{debugger.pid} is tracing")
+
+    def test_another_users_process_is_refused(self):
+        if os.getuid():
+            self.skipTest("needs root, to become another user")
+        self.start_program(build("pair.c"))
+        self.assertSays(self.execute(self.readable_copy(), "attach", self.pid, status=125,
+                                     user=65534).stderr, "belongs to user 0", "as root")
+
+
+class InGdb(Attached):
+    def session(self, script, **options):
+        return self.gdb(f"attach {self.pid}\n{script}", **options)
+
+    def test_attach_profile_detach_and_again(self):
+        self.start_program(build("pair.c"), "bear EINTR")
+        check = f"shell grep -c memfd:coz /proc/{self.pid}/maps\n"
+        out = self.session("break finish_request\ncoz progress\ncoz run 2s\ncoz threads\n" + check +
+                           "detach\n" + check + f"attach {self.pid}\ncoz run 200ms\ndetach")
+        self.assertEqual(re.findall(r"^\d+$", out, re.M), ["2", "0"], out)
+        self.assertRegex(out, r"\n. \d +\d+ +worker +[1-9][\d,]* .*s .*s\n")
+        self.assertRegex(out, r"\n. 1 +\d+ +pair +0 .*s\n")
+        self.assertAsItWas()
+        self.assertRanksTheWorker()
+        self.assertEndsWell()
+
+    def test_quit_in_the_middle_of_coz_start(self):
+        self.start_program(build("pair.c", "-O0"), "bear EINTR")
+        self.session("coz progress finish_request\ncoz start\n"
+                     f"tbreak {line_of('pair.c', 'ask')}\ncontinue\nquit")
+        self.assertAsItWas()
+        self.assertEndsWell()
+
+    def test_the_end_of_a_batch_runs_no_hook_and_still_releases(self):
+        self.start_program(build("pair.c", "-O0"), "bear EINTR")
+        self.session("coz progress finish_request\ncoz run 200ms")
+        wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+        self.assertEndsWell()
+
+    def test_threads_that_only_allocate_and_load(self):
+        self.start_program(build("churn.c"), build(*LIBRARY))
+        self.session("coz progress finish_round\ncoz run 200ms\ndetach\n"
+                     f"attach {self.pid}\ncoz run 200ms\ndetach")
+        wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+        self.assertGreater(self.visits()["finish_round"], 0)
+
+    def test_in_a_container(self):
+        self.start_in_container("bear EINTR")
+        self.session("coz progress finish_request\ncoz run 1500ms\ndetach")
+        self.assertAsItWas()
+        self.assertRanksTheWorker()
+        self.assertEndsWell()
+
+    def test_gives_up_when_the_loader_is_never_free(self):
+        self.start_program(build("stuck.c"), build("stuck.c", "-DLIBRARY", "-shared", "-fPIC"))
+        self.assertSays(self.session("coz progress main\ncoz run", status=1), "no safe moment")
+        self.assertAsItWas()
+        self.assertEndsWell()
+
+    def test_a_static_program(self):
+        self.start_program(build("pair.c", "-static"), "bear EINTR")
+        self.assertSays(self.session("coz run", status=1), "statically linked", "-static")
+        self.assertEndsWell()
+
+    def test_a_program_that_a_plain_run_started(self):
+        self.gdb("starti\n"
+                 "coz progress finish_round\ncoz run", build("serial.c"), 100)
+        self.assertEqual(self.visits(), {"finish_round": 100})
+
+
+for_each_gdb(InGdb, globals())
