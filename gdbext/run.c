@@ -195,11 +195,9 @@ void step_run_continue(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 
-	hook_set(
-		word_at(input, HOOKS), "stop",
-		scratch_format(
-			"if $_thread\nset var $_coz_thread = $_thread\nthread apply $_coz_thread -s -q -- with language c -- set var $_coz_stop = %s\nend",
-			word_at(input, STOPS_KEY)));
+	/* The key shows that the address is still the segment's. C and Rust read this alike. */
+	hook_set(word_at(input, HOOKS), "stop", scratch_format("if $_thread\nset var $_coz_thread = $_thread\n"
+		"thread apply $_coz_thread -s -q set var $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\nend", word_at(input, STOPS_KEY)));
 	if (is_remote(&inferior))
 		emit_silent_breakpoint(
 			"with breakpoint pending on -- tbreak -qualified " COZ_EXIT_FUNCTION,

@@ -176,6 +176,7 @@ struct coz_core {
 	_Atomic uint64_t share; /* the delay that the core has sat out */
 	_Atomic uint64_t paused;
 	_Atomic uint64_t credited;
+	_Atomic uint64_t excused; /* delay that stands for a debugger's work */
 	_Atomic uint64_t samples;
 	_Atomic uint64_t selected_samples;
 	_Atomic uint64_t handoffs;

@@ -93,6 +93,12 @@ static void before_fork(void)
 	patches_lock();
 }
 
+static void in_parent(void)
+{
+	patches_unlock();
+	wait_after_spawn(current_thread(), true);
+}
+
 static void in_forked_child(void)
 {
 	patches_unlock();
@@ -150,7 +156,7 @@ bool process_enter(struct coz_shared *shared)
 		use_vdso_clock();
 		module_learn_executable();
 		arena_use_helper(visit_prepare());
-		pthread_atfork(before_fork, patches_unlock, in_forked_child);
+		pthread_atfork(before_fork, in_parent, in_forked_child);
 	}
 	is_prepared = true;
 	signals_take(COZ_SIGNAL, handle_signal);

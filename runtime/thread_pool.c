@@ -95,6 +95,8 @@ static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 	step_begin(thread, site);
 	enrol_self(thread, NULL);
 	sampler_start(thread);
+	if (!has_run && thread->parent)
+		delay_excuse_child(thread, thread->parent, thread->spawned);
 	delay_forecast(thread);
 	guard_drop(thread);
 }
@@ -215,6 +217,8 @@ void threads_restart(void)
 		return;
 	guard_take(survivor);
 	steps_forget(survivor);
+	survivor->share += survivor->spawn_cost;
+	survivor->spawn_cost = 0;
 	enrol_clocks(survivor, runtime.pid, false);
 	enrol_lane(survivor);
 	this_thread = survivor;

@@ -19,7 +19,8 @@ BUILD = Path(os.environ.get("COZ_BUILD", SOURCE)).resolve()
 COZ = BUILD / "cli/coz"
 TOOLS = BUILD / "test-tools"
 DEBIAN_COZ = TOOLS / "coz-profiler/usr"
-GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb"}
+GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb",
+        "Newest": TOOLS / "conda-gdb/bin/gdb"}
 
 # Far above what any test needs on a busy machine: it only ends a hang.
 PATIENCE = int(os.environ.get("TEST_PATIENCE", 180))

@@ -27,8 +27,11 @@ test-build/unit-sanitized: $(UNIT_SOURCES:%.c=test-build/sanitized/%.o)
 check: all test-build/unit test-build/unit-sanitized
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/run.py $(TESTS)
 
+REAL = redis attach
+
 check-real: all
-	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/real/redis.py
+	@status=0; for name in $(REAL); do \
+		$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/real/$$name.py || status=1; done; exit $$status
 
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@

@@ -191,7 +191,7 @@ static void finish(struct experiments *experiments, uint64_t now)
 		.speedup = experiments->speedup / 100.0,
 		.duration = wall - delay,
 		.selected_time = experiments->candidate->pending,
-		.delay = delay,
+		.delay = delay - MIN(end.cores.excused - start->cores.excused, delay),
 		.credited = end.cores.credited - start->cores.credited,
 		.paused = end.cores.paused - start->cores.paused,
 		.selected_samples = end.cores.selected_samples - start->cores.selected_samples,

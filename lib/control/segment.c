@@ -250,6 +250,7 @@ struct core_totals segment_core_totals(const struct segment *segment)
 
 		totals.paused += core->paused;
 		totals.credited += core->credited;
+		totals.excused += core->excused;
 		totals.samples += core->samples;
 		totals.selected_samples += core->selected_samples;
 		totals.handoffs += core->handoffs;

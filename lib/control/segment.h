@@ -42,7 +42,7 @@ extern const char *const segment_variables[3];
 char *segment_variable_value(const struct segment *segment, size_t index, const char *present);
 
 struct core_totals {
-	uint64_t paused, credited, samples, selected_samples, handoffs;
+	uint64_t paused, credited, excused, samples, selected_samples, handoffs;
 };
 
 struct core_totals segment_core_totals(const struct segment *segment);

@@ -9,6 +9,9 @@
 #define BRIEF MICROSECONDS(15)
 /* A debugger that handles a signal takes less than this. */
 #define LONGEST_STOP MICROSECONDS(600)
+/* The time until a new thread runs: with no debugger, and with one at most. */
+#define PLAIN_SPAWN MICROSECONDS(50)
+#define LONGEST_SPAWN MICROSECONDS(1500)
 /* The rest of a debt waits for the next chance, so that the program gets on. */
 #define LONGEST_PAUSE MILLISECONDS(50)
 
@@ -18,11 +21,14 @@ static uint64_t share_of(const struct thread *thread)
 	return larger(thread->share, LOAD(runtime.plan->floor));
 }
 
+static bool is_leased(uint64_t now)
+{
+	return now < LOAD(runtime.plan->lease) && controller_lives();
+}
+
 static uint32_t current_speedup(uint64_t now)
 {
-	const struct coz_plan *plan = runtime.plan;
-
-	return now < LOAD(plan->lease) && controller_lives() ? LOAD(plan->speedup) : 0;
+	return is_leased(now) ? LOAD(runtime.plan->speedup) : 0;
 }
 
 void delay_credit(struct thread *thread, uint64_t selected, uint64_t now)
@@ -142,7 +148,7 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	return absence;
 }
 
-void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
+struct absence delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 {
 	const uint64_t before = share_of(thread);
 	const uint64_t owed = excess(LOAD(runtime.shared->delay), before);
@@ -154,6 +160,36 @@ void delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 		thread->queued += excess(absence.time, owed);
 		coz_raise(&runtime.shared->delay, thread->share);
 	}
+	return absence;
+}
+
+static void excuse(struct thread *thread, uint64_t share)
+{
+	thread->share = larger(thread->share, share);
+	coz_raise(&runtime.shared->delay, thread->share);
+}
+
+void delay_excuse_parent(struct thread *thread, bool is_fork)
+{
+	const uint64_t before = share_of(thread);
+	const struct absence absence = delay_account_program(thread, wall_time(), false);
+	/* Some of it may be a wait for the core, behind the new thread. */
+	const uint64_t stopped = absence.cause == ABSENT_BLOCKED ? smaller(absence.time, is_fork ? LONGEST_SPAWN : thread->spawn_cost) : 0;
+
+	excuse(thread, before + stopped);
+	if (!is_fork)
+		return;
+	thread->spawn_cost = (3 * thread->spawn_cost + stopped) / 4;
+	this_core()->excused += stopped;
+}
+
+void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t spawned)
+{
+	const uint64_t held = smaller(excess(thread->wall_mark, spawned + PLAIN_SPAWN), LONGEST_SPAWN);
+
+	excuse(thread, share_of(thread) + held);
+	parent->spawn_cost = (3 * parent->spawn_cost + held) / 4;
+	this_core()->excused += held;
 }
 
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
@@ -216,7 +252,7 @@ uint64_t delay_debt(struct thread *thread, uint64_t now)
 {
 	const uint64_t total = LOAD(runtime.shared->delay);
 
-	if (!current_speedup(now)) {
+	if (!is_leased(now) || !(LOAD(runtime.plan->speedup) || runtime.plan->debugged)) {
 		thread->share = larger(thread->share, total);
 		return 0;
 	}

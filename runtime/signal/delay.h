@@ -22,10 +22,15 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 
 /* delay_account() for a stretch of the program's own code, where any wait was
  * one that passed no wrapper. */
-void delay_account_program(struct thread *thread, uint64_t now, bool in_signal);
+struct absence delay_account_program(struct thread *thread, uint64_t now, bool in_signal);
 
 /* Credits `time`, just ended, in the selected code. */
 void delay_credit(struct thread *thread, uint64_t time, uint64_t now);
+
+/* A debugger stops a thread as it starts a thread or a process, and holds the new one
+ * as long. That would dilute every gain, so the time is taken off the clock, in baselines too. */
+void delay_excuse_parent(struct thread *thread, bool is_fork);
+void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t spawned);
 
 /* Skips what the waker has paid, but no more than the time blocked. */
 void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked);

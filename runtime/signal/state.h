@@ -86,6 +86,7 @@ struct thread {
 	uint64_t spun, spun_since; /* time in spin loops in the experiment that began then */
 	uint64_t signal_cost;	   /* as seen from inside pauses */
 	uint64_t stop_cost;	   /* of one signal under a debugger, off the CPU */
+	uint64_t spawn_cost; /* likewise, of starting a thread or a process */
 
 	struct step *step;
 	uint64_t step_began;
@@ -107,6 +108,8 @@ struct thread {
 	size_t stack_size; /* a lower bound; 0 if unknown */
 	stack_t signal_stack;
 	struct thread *next, *next_free;
+	struct thread *parent; /* only under a debugger */
+	uint64_t spawned;
 	void *(*start)(void *);
 	void *argument;
 

@@ -104,6 +104,15 @@ void wait_wake(struct thread *thread, uintptr_t site, uint64_t key)
 	guard_drop(thread);
 }
 
+void wait_after_spawn(struct thread *thread, bool is_fork)
+{
+	if (!thread || !runtime.plan->debugged)
+		return;
+	guard_take(thread);
+	delay_excuse_parent(thread, is_fork);
+	guard_drop(thread);
+}
+
 void wait_announce_sleep(const struct wait *wait, uint64_t length)
 {
 	struct thread *thread = wait->thread;

@@ -52,6 +52,9 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key);
 /* Pays and stamps, for a call that wakes but never blocks. */
 void wait_wake(struct thread *thread, uintptr_t site, uint64_t key);
 
+/* Follows wait_wake(), once the new thread or process is made. */
+void wait_after_spawn(struct thread *thread, bool is_fork);
+
 /* Counts a visit to one end of a latency point, with its virtual time. */
 void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter);
 

@@ -20,11 +20,13 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *(*start)(v
 {
 	process_start(); /* a library's constructor may run before ours */
 
-	const struct thread *parent = this_thread;
+	struct thread *parent = this_thread;
 	struct thread *child = thread_reserve();
 
 	if (!child)
 		return NULL;
+	child->parent = runtime.plan->debugged ? current_thread() : NULL;
+	child->spawned = parent ? parent->wall_mark : 0;
 	child->start = start;
 	child->argument = argument;
 	child->share = parent ? parent->share : LOAD(runtime.shared->delay);
@@ -62,6 +64,7 @@ EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void 
 
 	const int result = REAL(pthread_create)(id, attributes, run_thread, child);
 
+	wait_after_spawn(current_thread(), false);
 	if (result != 0)
 		thread_release(child);
 	return result;
@@ -78,6 +81,7 @@ EXPORT int thrd_create(thrd_t *id, thrd_start_t start, void *argument)
 
 	const int result = REAL(thrd_create)(id, run_c11_thread, child);
 
+	wait_after_spawn(current_thread(), false);
 	if (result != thrd_success)
 		thread_release(child);
 	return result;

@@ -125,7 +125,7 @@ class Manners:
                        f"coz progress {line_of('rounds.rs', 'rings')}\ncoz run 10ms\ncoz threads\n"
                        "coz run", build("rounds.rs"))
         self.assertEqual(len(self.visits()), 2)
-        self.assertTrue(all(0 < visits <= 300 for visits in self.visits().values()))
+        self.assertTrue(all(0 < visits <= 3000 for visits in self.visits().values()))
         self.assertNotIn("language", out)
 
     def test_garbage_in_the_segment(self):

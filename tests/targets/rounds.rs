@@ -19,7 +19,7 @@ mod shop {
 
 fn main() {
     let mut till = shop::Till(1);
-    for round in 0..300 {
+    for round in 0..3000 {
         till.ring(round); /* rings */
     }
     println!("{}", till.0);
