@@ -7,6 +7,11 @@
 /* Keeps the user's breakpoints from cutting a call short, until undo_emit(UNDO_SOON). */
 void calls_prepare(const char *breakpoints);
 
+/* A call ends with SIGSEGV and a breakpoint with SIGTRAP. If the thread blocks that signal, the
+ * kernel takes the program's handler away. These give the numbers of the threads that are safe. */
+void calls_capture_masks(const char *threads);
+struct words calls_sturdy_threads(const char *captured);
+
 enum call_manner {
 	CALL_ALONE = 1,	   /* the other threads stay stopped */
 	CALL_GIVES_UP = 2, /* a signal puts the thread back as it was */

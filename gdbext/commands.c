@@ -90,6 +90,7 @@ static const struct step {
 	{ "delete-unpatch", step_delete, NULL },
 	{ "launch-run", step_launch_run, NULL },
 	{ "launch-check", step_launch_check, NULL },
+	{ "inject-look", step_inject_look, NULL },
 	{ "inject-choose", step_inject_choose, NULL },
 	{ "inject-load", step_inject_load, NULL },
 	{ "inject-check", step_inject_check, NULL },

@@ -4,10 +4,13 @@
 
 #include "gdbext/scratch.h"
 
+#include <time.h>
+
 /* With no input, defines the commands. */
 void commands_take_step(struct words input);
 
 const char *plugin_path(void);
+time_t plugin_loaded_at(void);
 
 /* `input` holds the step's name, then its captures. A command's one capture is
  * its arguments. */
@@ -20,7 +23,7 @@ step_function start_speedup, start_scope, start_output, start_set, start_reset;
 step_function start_save, step_save_write;
 step_function start_run, step_run_inspect, step_run_begin, step_run_continue, step_run_end;
 step_function step_launch_run, step_launch_check;
-step_function step_inject_choose, step_inject_load, step_inject_check;
+step_function step_inject_look, step_inject_choose, step_inject_load, step_inject_check;
 step_function step_release_unpatch, step_release_call, step_release_finish;
 step_function start_start, start_stop, start_event, step_start_arm, step_start_disarm,
 	step_start_exiting;

@@ -20,7 +20,7 @@
 enum { PATIENCE = 4000, PAGE_SIZE = 65536 };
 
 /* The captures of each step, after those of look_around(). */
-enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES };
+enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS };
 enum { THREAD = LOOKED_AROUND, COMPANY, SESSION, LIBRARY, PROBED };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
@@ -51,21 +51,22 @@ static bool set_alarm(void)
 	return left > 0 && controller_tell("alarm", scratch_format("%ld", left));
 }
 
-static void look_for_moment(const char *plan)
+void step_inject_look(const struct words *input)
 {
-	look_around("inject-choose", plan);
+	look_around("inject-choose", word_at(input, PLAN));
 	capture("info proc mappings");
 	capture("thread apply all -q -s -- with language c -- printf \"%%lu \", &malloc");
 	capture("info auxv");
 	capture("thread apply all -s -- with language c -- printf \"=%%ld %%lu %%lu\\n\", $orig_rax, $rsi, $sp");
 	capture("thread apply all -s -- with print address on -- backtrace -no-filters -past-main -frame-arguments none -frame-info location-and-address");
+	calls_capture_masks(word_at(input, THREADS));
 }
 
 void inject_start(const char *plan, const char *breakpoints)
 {
 	deadline = milliseconds_now() + PATIENCE;
 	calls_prepare(breakpoints);
-	look_for_moment(plan);
+	look_around("inject-look", plan);
 }
 
 /* `ways` holds pairs of a thread and an address, after one word. */
@@ -80,7 +81,7 @@ static void run_to_safety(const char *plan, const struct words *ways)
 	emit("with pagination off -- continue");
 	for (size_t i = 1; i + 1 < ways->count; i += 2)
 		emit_quietly("delete $_coz_way%zu", i);
-	look_for_moment(plan);
+	look_around("inject-look", plan);
 }
 
 static unsigned manner_for(const char *company)
@@ -112,6 +113,7 @@ static void probe(const char *plan, const struct words *choice)
 void step_inject_choose(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 	struct words request = request_for("moment"), choice = { 0 };
 
 	words_add(&request, scratch_format("%d", is_remote(&inferior) ? 0 : inferior.pid));
@@ -120,6 +122,8 @@ void step_inject_choose(const struct words *input)
 	words_add(&request, word_at(input, AUXV));
 	words_add(&request,
 		  scratch_format("%s\n%s", word_at(input, REGISTERS), word_at(input, BACKTRACES)));
+	for (size_t i = 0; i < sturdy.count; i++)
+		words_add(&request, sturdy.items[i]);
 	if (!controller_ask(&request, &choice))
 		undo_emit(UNDO_SOON);
 	else if (!set_alarm())

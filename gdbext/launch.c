@@ -6,6 +6,9 @@
 #include "gdbext/script.h"
 #include "runtime/abi.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 enum { ENVIRONMENT = LOOKED_AROUND };
 
 /* A process that `coz run` started, and that stopped before the runtime was ready. */
@@ -32,6 +35,25 @@ bool launch_set_environment(const char *program, const char *shown, enum undo_li
 	return true;
 }
 
+/* GDB 18 goes on with the symbols of a program that has been replaced. */
+static void reread_if_rebuilt(const char *program)
+{
+	static struct stat last;
+	struct stat now;
+	const char *escaped = "";
+
+	if (stat(program, &now) != 0)
+		return;
+	for (const char *at = program; *at; at++)
+		escaped = scratch_format("%s%s%c", escaped, strchr("\\\"", *at) ? "\\" : "", *at);
+	if (last.st_ino ? now.st_ino != last.st_ino || now.st_ctime != last.st_ctime : now.st_ctime > plugin_loaded_at()) {
+		emit("if $_gdb_major > 0xd");
+		emit_quietly("with confirm off -- file \"%s\"", escaped);
+		emit("end");
+	}
+	last = now;
+}
+
 void launch_start(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
@@ -42,6 +64,7 @@ void launch_start(const struct words *input)
 		emit_quietly("starti");
 		run_inspect(word_at(input, PLAN));
 	} else if (*inferior.program) {
+		reread_if_rebuilt(inferior.program);
 		look_around("launch-run", word_at(input, PLAN));
 		capture("show environment");
 	} else {

@@ -52,6 +52,13 @@ const char *plugin_path(void)
 	return dladdr(&anchor, &self) && self.dli_fname ? self.dli_fname : "";
 }
 
+time_t plugin_loaded_at(void)
+{
+	static time_t first;
+
+	return first = first ?: time(NULL);
+}
+
 struct gdb_reader_funcs *gdb_init_reader(void)
 {
 	static struct gdb_reader_funcs reader = { .read = read_symbols,
@@ -64,6 +71,7 @@ struct gdb_reader_funcs *gdb_init_reader(void)
 	reader.reader_version = script_open(plugin_path()) ? GDB_READER_INTERFACE_VERSION : -1;
 	if (reader.reader_version < 0)
 		return &reader;
+	plugin_loaded_at();
 	script_set_loaded(true);
 	script_begin();
 	commands_take_step(script_take_input());

@@ -10,7 +10,7 @@
 #include "gdbext/script.h"
 #include "gdbext/undo.h"
 
-enum { HOOKS = LOOKED_AROUND };
+enum { MASKS = LOOKED_AROUND, HOOKS = LOOKED_AROUND };
 
 void step_release_unpatch(const struct words *input)
 {
@@ -25,19 +25,21 @@ void step_release_unpatch(const struct words *input)
 	}
 	run_delete_breakpoints(word_at(input, BREAKPOINTS));
 	look_around("release-call", "");
+	calls_capture_masks(word_at(input, THREADS));
 }
 
 void step_release_call(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 
-	if (was_injected(&inferior)) {
+	/* Failing this, the controller releases it once GDB has let go. */
+	if (was_injected(&inferior) && sturdy.count) {
 		calls_prepare(word_at(input, BREAKPOINTS));
-		emit("set var $_coz_thread = $_thread");
 		aside_begin();
 		emit("set var $_coz_saved = $_coz_release(%d)", !has_running_threads(input));
 		calls_emit_settling(&inferior);
-		calls_finish("$_coz_thread", CALL_ALONE | CALL_GIVES_UP);
+		calls_finish(sturdy.items[0], CALL_ALONE | CALL_GIVES_UP);
 		undo_emit(UNDO_SOON);
 	}
 	look_around("release-finish", "");

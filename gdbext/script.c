@@ -170,13 +170,23 @@ void aside_begin(void)
 	open_script(&inner);
 }
 
-void aside_finish(const char *prefix)
+static const char *close_aside(void)
 {
 	static unsigned turn;
 	const int aside = asides[turn++ % ASIDES];
 
 	close_script(&inner, aside);
-	emit_quietly("%s with language c -- source /proc/self/fd/%d", prefix, aside);
+	return scratch_format("source /proc/self/fd/%d", aside);
+}
+
+void aside_finish(const char *prefix)
+{
+	emit_quietly("%s with language c -- %s", prefix, close_aside());
+}
+
+void aside_capture(void)
+{
+	capture("%s", close_aside());
 }
 
 void script_discard(void)

@@ -57,5 +57,7 @@ long spare_file_append(const void *bytes, size_t size);
  * `prefix` goes before the command that runs them, as in "thread apply 2 -s". */
 void aside_begin(void);
 void aside_finish(const char *prefix);
+/* Or their output is one capture. */
+void aside_capture(void);
 
 #endif

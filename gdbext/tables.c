@@ -136,7 +136,7 @@ const char *typed_location(const char *saved, const struct breakpoint *breakpoin
 
 	for (size_t i = 0; i < lines.count; i++) {
 		for (size_t j = 0; j < COUNT_OF(commands); j++) {
-			const char *location = after(lines.items[i], commands[j]);
+			const char *location = after(after(lines.items[i], "with breakpoint pending on -- ") ?: lines.items[i], commands[j]);
 
 			if (location && index++ == breakpoint->code_index)
 				return after(location, "-qualified ") ?: location;
@@ -173,4 +173,32 @@ struct inferior read_inferior(const char *table)
 			inferior.pid = (int)strtol(process + strlen(" process "), NULL, 10);
 	}
 	return inferior;
+}
+
+/* GDB writes "Thread 0x7f... (LWP 12)", "LWP 12", "process 12" or, remotely, "Thread 10.12". */
+static long tid_in(const char *target_id)
+{
+	const char *id = scratch_format("%.*s", (int)strcspn(target_id, "\")"), target_id);
+	const char *light = strstr(id, "LWP "), *digits = id + strcspn(id, "0123456789");
+	const size_t size = strspn(digits, "0123456789");
+
+	return strtol(light ? light + strlen("LWP ") : digits[size] == '.' ? digits + size + 1 : digits, NULL, 10);
+}
+
+struct words read_threads(const char *table)
+{
+	const struct words rows = lines_of(table);
+	struct words words = { 0 };
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const char *number = rows.items[i] + strspn(rows.items[i], "* ");
+		const size_t size = strspn(number, "0123456789.");
+
+		if (size == 0 || number[size] != ' ' || number - rows.items[i] > 2)
+			continue;
+		words_add(&words, rows.items[i][0] == '*' ? "*" : "");
+		words_add(&words, scratch_format("%.*s", (int)size, number));
+		words_add(&words, scratch_format("%ld", tid_in(number + size)));
+	}
+	return words;
 }

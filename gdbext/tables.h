@@ -24,6 +24,10 @@ const char *find_own_breakpoint(const char *table, const char *disposition, cons
 /* The location as it was typed, from what `save breakpoints` wrote. */
 const char *typed_location(const char *saved, const struct breakpoint *breakpoint);
 
+/* From `info threads`: for each thread "*" or "", its number and its id in the kernel. */
+enum { THREAD_MARK, THREAD_NUMBER, THREAD_ID, THREAD_WORDS };
+struct words read_threads(const char *table);
+
 struct inferior {
 	int pid; /* 0 if it is not running */
 	const char *program, *connection;

@@ -87,9 +87,11 @@ void start_threads(const struct words *input)
 void step_threads(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words threads = read_threads(word_at(input, THREADS));
 	struct words request = request_for("threads");
 
-	words_add(&request, word_at(input, THREADS));
+	for (size_t i = 0; i < threads.count; i++)
+		words_add(&request, threads.items[i]);
 	if (!remote_process(&inferior) && is_remote(&inferior))
 		fail("coz: the program has not been profiled yet\n  Type \"coz run\" or \"coz start\".\n");
 	else

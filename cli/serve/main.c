@@ -55,7 +55,7 @@ static struct error *perform(struct server *server, char *message)
 		{ "unpatch", 2, unpatch },
 		{ "flush", 0, flush_run },
 		{ "points", 0, list_points },
-		{ "threads", 1, list_threads },
+		{ "threads", 0, list_threads },
 		{ "status", 1, tell_status },
 		{ "moment", 5, choose_moment },
 		{ "alarm", 1, set_alarm },

@@ -137,23 +137,32 @@ static struct error *add_ways_out(struct server *server, const mapping_list *map
 	return count ? NULL : moment_never_came();
 }
 
-/* PID (0 if it is remote) MAPS MALLOC AUXV THREADS. Gives either
+static bool is_listed(const char *word, char *const *list, size_t count)
+{
+	while (count--)
+		if (strcmp(list[count], word) == 0)
+			return true;
+	return false;
+}
+
+/* PID (0 if it is remote) MAPS MALLOC AUXV THREADS, then the threads that GDB may use. Gives either
  *   call THREAD alone|among-others SESSION LIBRARY, or
  *   run, and then pairs of a thread and an address at which it will be fit. */
 struct error *choose_moment(struct server *server, char *const *words, size_t count)
 {
-	enum { PID, MAPS, MALLOC, AUXV, THREADS };
+	enum { PID, MAPS, MALLOC, AUXV, THREADS, USABLE };
 	AUTO_FREE mapping_list maps = maps_parse(words[MAPS]);
 	AUTO(thread_list_clear) thread_list threads = read_threads(words[THREADS]);
 	const uint64_t allocator = strtoull(words[MALLOC], NULL, 10);
 	const struct numbered_thread *best = NULL;
 	bool is_alone = true;
 
-	(void)count;
 	TRY(moment_require_loader(&maps));
 	EACH (thread, &threads) {
 		thread->verdict = moment_judge(&maps, allocator, &thread->state);
 		is_alone &= !thread->verdict.may_hold_lock;
+		if (!is_listed(thread->number, words + USABLE, count - USABLE))
+			thread->verdict = (struct moment_verdict){ 0 };
 		if (thread->verdict.fitness > (best ? best->verdict.fitness : MOMENT_UNSAFE))
 			best = thread;
 	}

@@ -6,18 +6,6 @@
 
 enum { NAME_WIDTH = 16 };
 
-/* GDB writes "Thread 0x7f... (LWP 12)", "LWP 12", "process 12" or, remotely, "Thread 10.12". */
-static pid_t tid_in(const char *target_id)
-{
-	AUTO_FREE char *id = must_exist(strndup(target_id, strcspn(target_id, "\")")));
-	const char *light = strstr(id, "LWP "), *digits = id + strcspn(id, "0123456789");
-	const size_t size = strspn(digits, "0123456789");
-
-	return pid_in(light		  ? light + strlen("LWP ") :
-		      digits[size] == '.' ? digits + size + 1 :
-					    digits);
-}
-
 /* The slot that has its totals, or -1. */
 static long find_slot(const struct controller *controller, pid_t tid)
 {
@@ -56,27 +44,18 @@ static void print_row(struct server *server, const char *number, bool is_current
 		duration_format((double)controller->threads.by_slot.items[slot].blocked).text);
 }
 
-/* What `info threads` printed. */
+/* For each thread: "*" if it is selected, GDB's number, and the kernel's. */
 struct error *list_threads(struct server *server, char *const *words, size_t count)
 {
 	struct controller *controller = server->controller;
-	size_t rows = 0;
 
-	(void)count;
+	if (count == 0)
+		return error_advise(error_new("the program is not running"), "`coz run` starts it.");
 	processes_update(&controller->processes);
 	if (!controller->is_recording)
 		threads_update(&controller->threads, clock_now(), true, false);
-	for (char *rest = words[0], *line; (line = strsep(&rest, "\n"));) {
-		char *target_id = line + strspn(line, "* ");
-		const char *number = strsep(&target_id, " ");
-
-		if (!target_id || !pid_in(number))
-			continue;
-		if (rows++ == 0)
-			fprintf(text_stream(&server->reply), "  %-5s %8s  %-*s %9s %9s %9s\n", "ID",
-				"LWP", NAME_WIDTH, "NAME", "SAMPLES", "PAUSED", "BLOCKED");
-		print_row(server, number, line[0] == '*', tid_in(target_id));
-	}
-	return rows ? NULL :
-		      error_advise(error_new("the program is not running"), "`coz run` starts it.");
+	fprintf(text_stream(&server->reply), "  %-5s %8s  %-*s %9s %9s %9s\n", "ID", "LWP", NAME_WIDTH, "NAME", "SAMPLES", "PAUSED", "BLOCKED");
+	for (size_t at = 0; at + 2 < count; at += 3)
+		print_row(server, words[at + 1], *words[at], pid_in(words[at + 2]));
+	return NULL;
 }

@@ -44,6 +44,12 @@ static struct error *adopt_address(struct markers *markers, struct marker *marke
 {
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	const char *bytecode = marker->request->bytecode;
+	const struct code_map *map = code_map_of(spot.file);
+	const struct mapped_function *function = code_map_function(map, spot.address);
+
+	if (function && !function->is_opaque && !code_map_starts_at(map, spot.address))
+		return error_advise(error_new("%s lies inside an instruction of %s", marker->point->name, spot.file->path), "GDB may have the symbols of another build. Load the program again with `file`.");
+
 	struct error *error =
 		bytecode ? condition_read(bytecode, spot.bias + spot.address, &spot.condition) :
 			   NULL;

@@ -2,6 +2,7 @@
  * errno or register. They run until the standard input ends. */
 #include "target.h"
 
+#include <signal.h>
 #include <sys/epoll.h>
 
 static int requests[2], replies[2];
@@ -15,7 +16,11 @@ static NOINLINE void finish_request(void)
 static void *serve(void *unused)
 {
 	char byte;
+	sigset_t faults;
 
+	sigemptyset(&faults);
+	sigaddset(&faults, SIGSEGV);
+	pthread_sigmask(SIG_BLOCK, &faults, NULL);
 	pthread_setname_np(pthread_self(), "worker");
 	for (double sum = 0; read(requests[0], &byte, 1) == 1; sum += 0.5) {
 		errno = EDOM;
@@ -45,6 +50,7 @@ int main(int argc, char **argv)
 	struct epoll_event event = { .events = EPOLLIN };
 
 	(void)argv;
+	signal(SIGSEGV, _exit);
 	MUST(pipe(requests) == 0 && pipe(replies) == 0);
 	MUST(epoll_ctl(events, EPOLL_CTL_ADD, STDIN_FILENO, &event) == 0);
 	spawn(serve, NULL);

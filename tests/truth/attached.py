@@ -14,7 +14,7 @@ WITHIN = 5
 
 def measure(name, profile):
     _, location = score.program_of(name)
-    program = [build("truth/handoff.c", "-DCOZ_H", "-DCOZ_PROGRESS="), name]
+    program = [build("truth/handoff.c", "-DWITHOUT_MACRO"), name]
     real = 100 * (1 - statistics.median(
         float(score.run(program, 0.25, 50)) / float(score.run(program, 0.25)) for _ in range(9)))
     with subprocess.Popen(program, env=dict(ENVIRONMENT, TRUTH_SECONDS="60"),

@@ -82,8 +82,10 @@ static inline void truth_start(int argc, char **argv)
 /* Counts one unit of progress; false once the time is up. */
 static inline bool truth_progress(void)
 {
+#ifndef WITHOUT_MACRO
 	COZ_PROGRESS_NAMED("unit");
-	__atomic_add_fetch(&truth_units, 1, __ATOMIC_RELAXED);
+#endif
+	__atomic_add_fetch(&truth_units, 1, __ATOMIC_RELAXED); /* a unit is done */
 	return now_ns() < truth_deadline;
 }
 
