@@ -103,7 +103,7 @@ static struct error *profile_process(struct controller *controller, struct optio
 	controller->samples_later = true;
 	TRY(controller_begin_run(controller, options, command ?: "", pid));
 	error_free(inject_patches(controller, pid));
-	controller_start_sampling(controller);
+	controller_start_sampling(controller, 0);
 	list_locations(controller);
 	return follow(controller);
 }

@@ -107,6 +107,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	server->load = (struct load){ 0 };
 	server->stops_program = !is_open;
 	server->began = clock_now();
+	server->switches = 0;
 	controller_expect_execution(controller);
 
 	const struct process *process = processes_find(&controller->processes, server->debugged);
@@ -195,8 +196,14 @@ pid_t find_traced(struct server *server)
 static void stop_program(struct server *server)
 {
 	const pid_t traced = find_traced(server);
+	const uint64_t stops = server->controller->segment.shared->stops;
+	const long switches = thread_switches(traced);
+	/* GDB may be nearly always busy with stops of its own, as for each library. */
+	const bool gets_on = server->switches && switches != server->switches && stops == server->stops;
 
-	if (traced && thread_is_at_a_stop(traced))
+	server->switches = switches;
+	server->stops = stops;
+	if (traced && !gets_on && thread_is_at_a_stop(traced))
 		return;
 	if (traced)
 		kill(traced, SIGSTOP);

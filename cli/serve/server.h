@@ -14,6 +14,8 @@ struct server {
 	pid_t debugged;
 	bool stops_program;
 	uint64_t began, next_look;
+	long switches; /* as last seen while waiting to stop the program */
+	uint64_t stops;
 	uint64_t alarm;		    /* when to interrupt GDB, or 0 */
 	struct error *failure;	    /* from between two requests */
 	const char *remote_profile; /* on a remote target, the file that every run writes */

@@ -184,17 +184,15 @@ struct error *controller_begin_run(struct controller *controller, struct options
 	plan->hold = controller->markers.list.count || controller->options.end_to_end;
 	controller->is_recording = true;
 	if (!controller->samples_later)
-		controller_start_sampling(controller);
+		controller_start_sampling(controller, plan->debugged ? debugged : 0);
 	return NULL;
 }
 
-void controller_start_sampling(struct controller *controller)
+void controller_start_sampling(struct controller *controller, pid_t held)
 {
-	struct coz_plan *plan = controller->segment.plan;
-
 	start_counts(controller, clock_now());
-	controller->stops = stops_start(&controller->segment, plan->debugged, clock_now());
-	plan->sampling = true;
+	controller->stops = stops_start(&controller->segment, held, clock_now());
+	controller->segment.plan->sampling = true;
 }
 
 uint64_t controller_elapsed(const struct controller *controller)

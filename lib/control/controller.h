@@ -49,7 +49,7 @@ void controller_destroy(struct controller *controller);
 MUST_CHECK struct error *controller_begin_run(struct controller *controller,
 					      struct options *options, const char *command,
 					      pid_t debugged);
-void controller_start_sampling(struct controller *controller);
+void controller_start_sampling(struct controller *controller, pid_t held);
 /* Brings the file up to date in the middle of a run. */
 void controller_flush(struct controller *controller);
 /* How long the program has run in this run, less its stops. */

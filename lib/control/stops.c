@@ -1,9 +1,13 @@
 #include "lib/control/stops.h"
 
-struct stops stops_start(const struct segment *segment, bool is_stopped, uint64_t now)
+long thread_switches(pid_t tid)
 {
-	return (struct stops){ is_stopped, is_stopped, !is_stopped,
-			       .announced = segment->shared->stops, .looked = now };
+	return process_status_field(tid, "voluntary_ctxt_switches");
+}
+
+struct stops stops_start(const struct segment *segment, pid_t held, uint64_t now)
+{
+	return (struct stops){ held, held, !held, held, thread_switches(held), segment->shared->stops, .looked = now };
 }
 
 static bool is_stopped_now(pid_t tid)
@@ -56,10 +60,14 @@ void stops_update(struct stops *stops, const struct processes *processes, uint64
 	if (announced != stops->announced) {
 		stops->announced = announced;
 		stops->is_stopped = stops->by_debugger = true;
+		stops->thread = 0;
 	} else if (!is_quiet && !stops->by_debugger) {
+		stops->is_stopped = false;
+	} else if (was_stopped && stops->thread && thread_switches(stops->thread) != stops->switches) {
 		stops->is_stopped = false;
 	} else if (was_stopped ? !is_stopped_now(stops->thread) : at_tick) {
 		stops->thread = find_stopped(processes, stops->by_debugger);
+		stops->switches = thread_switches(stops->thread);
 		stops->is_stopped = stops->thread;
 	}
 	if (was_stopped && !stops->is_stopped) {
