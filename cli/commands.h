@@ -10,6 +10,7 @@
 int command_run(int argc, char **argv);
 int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 /* The controller that the GDB plug-in starts. */
 int command_serve(int argc, char **argv);

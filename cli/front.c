@@ -63,7 +63,7 @@ void show_report(const struct controller *controller)
 	struct stat status;
 
 	/* The file adds earlier runs, if it can be read back. */
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+	if (!controller->recorder.has_gaps && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
 		struct error *error = profile_read_file(&file, path);
 
 		if (error)

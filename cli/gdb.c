@@ -60,17 +60,12 @@ static int stage_script(char *const lines[static 2])
 
 static struct error *start_gdb(char *const lines[static 2], int argc, char **argv)
 {
-	const char *chosen = getenv("COZ_GDB");
-	AUTO_FREE char *name = copy_string(chosen && *chosen ? chosen : "gdb");
 	AUTO_FREE char *path = NULL;
 	AUTO_FREE VECTOR(char *) words = { 0 };
 	char before_program[] = "-iex";
-	struct error *error = find_command(name, &path);
 
-	if (error)
-		return error_advise(error,
-				    "Install gdb, or name it in COZ_GDB. `coz run` needs none.");
-	PUSH(&words, name);
+	TRY(find_gdb(&path));
+	PUSH(&words, path);
 	for (int i = 0; i < 2; i++) {
 		PUSH(&words, before_program);
 		PUSH(&words, lines[i]);

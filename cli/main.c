@@ -17,6 +17,7 @@ static const struct command {
 	{ "run", command_run, "profile a command and its descendants" },
 	{ "attach", command_attach, "profile a running process, then leave it as it was" },
 	{ "report", command_report, "rank the lines that are worth making faster" },
+	{ "doctor", command_doctor, "tell what will work here, and how to fix what will not" },
 	{ "serve-gdb", command_serve, NULL },
 };
 

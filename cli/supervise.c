@@ -22,13 +22,15 @@ struct execution {
 	struct error *failure; /* to write the profile */
 };
 
-static volatile sig_atomic_t command_pid, interrupted;
+static volatile sig_atomic_t command_pid, interrupted, suspended;
 
 static void on_signal(const siginfo_t *info)
 {
 	if (info->si_signo == SIGCHLD)
 		return;
-	if (info->si_signo != SIGUSR1 && info->si_signo != SIGUSR2)
+	if (info->si_signo == SIGTSTP)
+		suspended = true;
+	else if (info->si_signo != SIGUSR1 && info->si_signo != SIGUSR2)
 		interrupted = info->si_signo;
 	/* What the terminal sent has reached the command too. */
 	if (info->si_code != SI_KERNEL && command_pid > 0 && info->si_pid != command_pid)
@@ -72,6 +74,23 @@ static bool reap(struct execution *execution)
 		execution->status = execution->told_to_end ? 0 : exit_status_of(status);
 	}
 	return pid == 0;
+}
+
+/* Ctrl-Z stops us only if it has stopped the command, which may ignore it. */
+static void follow_suspension(struct execution *execution)
+{
+	struct sigaction caught;
+
+	if (!suspended || command_pid <= 0 || process_state(command_pid) != 'T')
+		return;
+	suspended = false;
+	status_line_erase(&execution->line);
+	controller_suspend(execution->controller);
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &caught);
+	raise(SIGTSTP);
+	sigaction(SIGTSTP, &caught, NULL);
+	if (process_state(command_pid) == 'T')
+		kill(command_pid, SIGCONT);
 }
 
 static void say(struct execution *execution, struct error *notice)
@@ -146,6 +165,7 @@ static struct error *follow(struct execution *execution)
 		if (controller->notice)
 			say(execution, controller->notice);
 		controller->notice = NULL;
+		follow_suspension(execution);
 		end_if_due(execution);
 		explain_waiting(execution);
 		if (controller->is_recording)
@@ -160,7 +180,7 @@ struct error *supervise(struct controller *controller, const char *path, char *c
 			int *status)
 {
 	static const int caught[] = {
-		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, 0
+		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGTSTP, 0
 	};
 	struct error *failure = NULL;
 

@@ -153,6 +153,7 @@ bool process_enter(struct coz_shared *shared)
 	runtime.process = process;
 	runtime.patch_generation = runtime.patched_modules = 0;
 	if (!is_prepared) {
+		runtime.signal_frame_size = sysconf(_SC_MINSIGSTKSZ);
 		use_vdso_clock();
 		module_learn_executable();
 		arena_use_helper(visit_prepare());

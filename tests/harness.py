@@ -39,7 +39,7 @@ def programs_folder():
 
 
 def source_of(name):
-    return TESTS / name if "/" in name else TESTS / "targets" / name
+    return TESTS / name if (TESTS / name).exists() else TESTS / "targets" / name
 
 
 @functools.cache
@@ -166,6 +166,27 @@ class Case(unittest.TestCase):
             "--disable-background-networking", "--disable-component-update", "--disable-sync",
             f"--user-data-dir={self.folder}/browser", *["--no-sandbox"] * (os.getuid() == 0),
             *(flags or ["--dump-dom"]), f"file://{page}").stdout
+
+    def open_terminal(self, *command, env=None):
+        self.require(shutil.which("tmux"), "tmux")
+        self.tmux = ["tmux", "-f", "/dev/null", "-S", self.folder / "tmux"]
+        self.execute(*self.tmux, "new-session", "-d", "-x", 120, "-y", 60, *command, env=env)
+        self.addCleanup(subprocess.run, [*self.tmux, "kill-server"], capture_output=True)
+
+    def type(self, *keys):
+        self.execute(*self.tmux, "send-keys", *keys)
+
+    def see(self, pattern):
+        self.screen = ""
+
+        def look():
+            self.screen = self.execute(*self.tmux, "capture-pane", "-p").stdout
+            return re.search(pattern, self.screen)
+
+        try:
+            wait_until(look, pattern)
+        except AssertionError:
+            self.fail(f"no {pattern} in:\n{self.screen}")
 
     def assertSays(self, text, *phrases):
         for phrase in phrases:

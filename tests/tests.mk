@@ -4,8 +4,9 @@ PYTHON = python3 -B
 TEST_ENVIRONMENT = COZ_BUILD='$(CURDIR)' PYTHONPATH='$(abspath $(srcdir))/tests'
 
 # Unit tests reach the library, and the parts of the runtime that need no process.
-UNIT_SOURCES = $(call sources,tests/unit/*.c) $(LIB_SOURCES) \
+TESTED_SOURCES = tests/fuzz/parsers.c $(LIB_SOURCES) \
 	$(call sources,runtime/signal/*.c gdbext/scratch.c gdbext/script.c gdbext/tables.c)
+UNIT_SOURCES = $(call sources,tests/unit/*.c) $(TESTED_SOURCES)
 UNIT_LIBS = $(LIBS) $(shell pkg-config --libs check)
 SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -27,7 +28,21 @@ test-build/unit-sanitized: $(UNIT_SOURCES:%.c=test-build/sanitized/%.o)
 check: all test-build/unit test-build/unit-sanitized
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/run.py $(TESTS)
 
-REAL = redis attach
+FUZZ_SECONDS = 300
+FUZZ = clang $(LANGUAGE) $(CPPFLAGS) -g $(SANITIZE)
+
+test-build/fuzzed/%.o: %.c Makefile | config.h
+	@mkdir -p $(@D)
+	$(FUZZ) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+test-build/fuzz: $(patsubst %.c,test-build/fuzzed/%.o,tests/fuzz/driver.c $(TESTED_SOURCES))
+	$(FUZZ) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+fuzz: test-build/fuzz
+	mkdir -p test-build/corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=test-build/ test-build/corpus
+
+REAL = redis attach programs kills soak
 
 check-real: all
 	@status=0; for name in $(REAL); do \
@@ -49,9 +64,9 @@ accuracy: all
 score: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/score.py $(ARGS)
 
-ALL_C = $(SOURCES) $(call sources,tests/*/*.c examples/*.c)
+ALL_C = $(SOURCES) $(call sources,tests/*/*.c tests/*/*/*.c examples/*.c)
 FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
-	tests/*/*.h tests/*/*.cpp)
+	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp)
 SCRIPTS = quickstart .ci/run
 
 lint: lint-format lint-types lint-scripts lint-man $(ALL_C:%=lint-tidy/%)
@@ -77,7 +92,7 @@ lint-scripts:
 lint-man:
 	cd $(srcdir) && mandoc -Tlint -Wwarning $(MAN_PAGES)
 
--include $(foreach kind,plain sanitized,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
+-include $(foreach kind,plain sanitized fuzzed,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: bench accuracy score check check-real format lint lint-format lint-types lint-scripts lint-man
+.PHONY: bench accuracy score check check-real fuzz format lint lint-format lint-types lint-scripts lint-man

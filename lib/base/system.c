@@ -115,6 +115,14 @@ struct error *find_command(const char *name, char **path)
 	return command_error(name, reason);
 }
 
+struct error *find_gdb(char **path)
+{
+	const char *chosen = getenv("COZ_GDB");
+	struct error *error = find_command(chosen && *chosen ? chosen : "gdb", path);
+
+	return error ? error_advise(error, "Install gdb, or name it in COZ_GDB. `coz run` needs none.") : NULL;
+}
+
 struct error *find_own_library(const char *name, char **path)
 {
 	static const char *const folders[] = { BIN_TO_LIB, "../runtime", "../gdbext" };

@@ -33,6 +33,9 @@ bool write_fully(int file, const void *data, size_t size);
 /* Looks a command up as execvp does. The caller frees `*path`. */
 MUST_CHECK struct error *find_command(const char *name, char **path);
 
+/* $COZ_GDB, else gdb. */
+MUST_CHECK struct error *find_gdb(char **path);
+
 /* Finds one of our libraries, in the build tree or where it is installed. */
 MUST_CHECK struct error *find_own_library(const char *name, char **path);
 

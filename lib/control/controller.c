@@ -404,6 +404,13 @@ static uint64_t deadline_of(const struct controller *controller)
 		       NEVER;
 }
 
+void controller_suspend(struct controller *controller)
+{
+	experiments_abandon(&controller->experiments);
+	controller->stops.is_stopped = true;
+	controller->stops.thread = 0;
+}
+
 bool controller_is_done(const struct controller *controller)
 {
 	return clock_now() >= deadline_of(controller) ||
@@ -417,6 +424,8 @@ struct error *controller_poll(struct controller *controller)
 	TRY(greet_processes(controller));
 	if (clock_now() >= controller->next_sweep) {
 		processes_sweep(&controller->processes);
+		if (controller->is_recording)
+			processes_look_for_lost(&controller->processes);
 		counting_sweep(&controller->counting);
 		controller->next_sweep = next;
 	}

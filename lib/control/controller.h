@@ -61,6 +61,8 @@ MUST_CHECK struct error *controller_end_run(struct controller *controller);
 /* Does what is due, then sleeps until there is more or a signal comes.
  * Fails on a location that can never be found; the program is then still held. */
 MUST_CHECK struct error *controller_poll(struct controller *controller);
+/* Call it before we stop along with the program. */
+void controller_suspend(struct controller *controller);
 /* Whether --duration or --until-settled has been met. */
 bool controller_is_done(const struct controller *controller);
 

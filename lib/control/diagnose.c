@@ -3,13 +3,13 @@
 
 #include "lib/base/clock.h"
 #include "lib/report/terminal.h"
+#include "lib/symbols/program.h"
 
 #include <inttypes.h>
 
 #define NO_POINT_REMEDY                                                                             \
 	"Name a place that is passed once for each unit of work: `-p FUNCTION` or `-p FILE:LINE`, " \
 	"in GDB `coz progress`. For a short program use --end-to-end --repeat 20."
-#define DEBUG_INFO_REMEDY "Build it with -g and do not strip it, or install its debug package."
 
 enum { FEWEST_VISITS = 30, FINE_GRAIN = 8 };
 
@@ -323,6 +323,7 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_HOOKS] = { "limit-hooks",
 					"The libraries import over %d functions that wait; the rest were not seen.",
 					COZ_MAX_HOOKS },
+		[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared", "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.", 0 },
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
@@ -374,6 +375,19 @@ static void warn_of_depth(struct controller *controller)
 				.text);
 }
 
+static void warn_of_lost_image(struct controller *controller)
+{
+	const char *program = controller->processes.lost_image;
+	struct error *error = program ? program_check(program) : NULL;
+
+	if (error)
+		record_warning(&controller->recorder, "not-profiled", "A descendant was not profiled: %s.\n%s", error->cause, error->remedy);
+	else if (program && controller->segment.shared->troubles[COZ_TROUBLE_ENVIRONMENT] == controller->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
+		record_warning(&controller->recorder, "not-profiled", "%s was not profiled after its exec.\nIt may have another environment, root or network namespace. Try `coz attach` on it.", program);
+	error_free(error);
+	controller->processes.lost_image = NULL;
+}
+
 void controller_diagnose(struct controller *controller)
 {
 	if (controller->processes.seen == 0) {
@@ -396,5 +410,6 @@ void controller_diagnose(struct controller *controller)
 	warn_of_costly_points(controller);
 	warn_of_conditions(controller);
 	warn_of_depth(controller);
+	warn_of_lost_image(controller);
 	warn_of_limits(controller);
 }

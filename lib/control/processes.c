@@ -1,6 +1,7 @@
 #include "lib/control/processes.h"
 
 #include "lib/base/system.h"
+#include "lib/base/table.h"
 #include "lib/base/text.h"
 
 #include <errno.h>
@@ -149,6 +150,22 @@ void processes_sweep(struct processes *processes)
 		    processes->segment->shared->processes[processes->list.items[i]->slot].has_left)
 			retire(processes, i);
 	}
+}
+
+void processes_look_for_lost(struct processes *processes)
+{
+	if (processes->list.count == 0)
+		return;
+
+	struct process *process = processes->list.items[processes->turn % processes->list.count];
+	AUTO_FREE char *link = text_format("/proc/%d/exe", process->pid), *program = realpath(link, NULL);
+	const char *before = process->stranger;
+
+	/* A new image takes a moment to join, so it gets a second look. */
+	process->stranger = program && !process->is_load && !segment_is_mapped_by(processes->segment, process->pid) ? name_of(program) : NULL;
+	if (process->stranger && process->stranger == before)
+		processes->lost_image = before;
+	processes->turn += !process->stranger || before;
 }
 
 void processes_clear(struct processes *processes)

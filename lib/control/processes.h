@@ -17,6 +17,7 @@ struct process {
 	uint64_t counters, jit_descriptor;
 	uint32_t inherited_modules;
 	uint32_t modules_changed;
+	const char *stranger; /* the program that it seemed to have become at the last look */
 	bool is_held; /* it has news, and may be waiting for processes_release() */
 	enum { UNCHECKED, GENUINE, UNREACHABLE } standing;
 };
@@ -27,6 +28,8 @@ struct processes {
 	VECTOR(struct process *) list;
 	struct process *by_slot[COZ_MAX_PROCESSES];
 	uint64_t seen; /* ever */
+	size_t turn;
+	const char *lost_image; /* a program that some process became, without the runtime */
 };
 
 /* Takes in new processes and modules. Returns whether any process has news. */
@@ -34,6 +37,8 @@ bool processes_update(struct processes *processes);
 void processes_release(struct processes *processes);
 /* Frees the slots of those that have ended. */
 void processes_sweep(struct processes *processes);
+/* Looks whether one of them, in turn, has left the profile by an exec. */
+void processes_look_for_lost(struct processes *processes);
 void processes_clear(struct processes *processes);
 
 /* liburing makes its own system calls, so only the mapping gives it away. */

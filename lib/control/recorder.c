@@ -30,6 +30,7 @@ static void write_out(struct recorder *recorder, bool remember)
 		return;
 	if (!recorder->failure)
 		recorder->failure = profile_file_append(recorder->file, recorder->path, text);
+	recorder->has_gaps |= recorder->failure != NULL;
 	if (remember) {
 		AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
 

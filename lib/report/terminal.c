@@ -45,16 +45,8 @@ void terminal_cell(const struct terminal *terminal, const char *text, int width)
 	fprintf(terminal->out, "%*s", width - text_print_clipped(terminal->out, text, width), "");
 }
 
-void terminal_paragraph(const struct terminal *terminal, int indent, const char *format, ...)
+static void print_wrapped(const struct terminal *terminal, int column, int indent, char *text)
 {
-	va_list arguments;
-	int column = 0;
-
-	va_start(arguments, format);
-
-	AUTO_FREE char *text = text_vformat(format, arguments);
-
-	va_end(arguments);
 	for (char *rest = text; rest;) {
 		for (char *words = strsep(&rest, "\n"); words;) {
 			const char *word = strsep(&words, " ");
@@ -69,6 +61,30 @@ void terminal_paragraph(const struct terminal *terminal, int indent, const char 
 		}
 		column = fprintf(terminal->out, "\n%*s", rest ? indent : 0, "") - 1;
 	}
+}
+
+void terminal_paragraph(const struct terminal *terminal, int indent, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *text = text_vformat(format, arguments);
+
+	va_end(arguments);
+	print_wrapped(terminal, 0, indent, text);
+}
+
+void terminal_continue(const struct terminal *terminal, int indent, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *text = text_vformat(format, arguments);
+
+	va_end(arguments);
+	print_wrapped(terminal, indent, indent, text);
 }
 
 struct count_text count_format(uint64_t count)

@@ -25,6 +25,10 @@ void terminal_cell(const struct terminal *terminal, const char *text, int width)
 PRINTF_LIKE(3)
 void terminal_paragraph(const struct terminal *terminal, int indent, const char *format, ...);
 
+/* Likewise, on a line that is already filled up to `indent`. */
+PRINTF_LIKE(3)
+void terminal_continue(const struct terminal *terminal, int indent, const char *format, ...);
+
 struct count_text {
 	char text[32];
 };

@@ -4,6 +4,8 @@
 
 #include "lib/base/error.h"
 
+#define DEBUG_INFO_REMEDY "Build it with -g and do not strip it, or install its debug package."
+
 /* A script passes: it is its interpreter that gets loaded. */
 MUST_CHECK struct error *program_check(const char *path);
 

@@ -21,6 +21,13 @@ void enrol_clocks(struct thread *thread, int tid, bool has_run)
 	delay_start(thread, has_run ? kernel_clock(thread_clock(thread)) : 0);
 }
 
+bool signal_stack_will_do(const stack_t *stack)
+{
+	enum { ROOM_FOR_HANDLERS = 16384 };
+
+	return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= 3 * runtime.signal_frame_size + ROOM_FOR_HANDLERS;
+}
+
 static void unblock_signals(struct thread *thread)
 {
 	const uint64_t ours = runtime.signals;
@@ -28,7 +35,8 @@ static void unblock_signals(struct thread *thread)
 	stack_t stack = { 0 };
 
 	SYSCALL(sigaltstack, &thread->signal_stack, &stack);
-	if (!(stack.ss_flags & SS_DISABLE))
+	thread->believed_stack = stack;
+	if (signal_stack_will_do(&stack))
 		SYSCALL(sigaltstack, &stack, 0);
 	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, &before, sizeof ours);
 	thread->believed_blocked |= before & ours;
@@ -45,10 +53,13 @@ void enrol_self(struct thread *thread, ucontext_t *context)
 	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (PAGE - 1);
 	enrol_lane(thread);
 	/* Returning from a handler puts back the signal stack that the context names. */
-	if (!context)
+	if (context) {
+		thread->believed_stack = context->uc_stack;
+		if (!signal_stack_will_do(&context->uc_stack))
+			context->uc_stack = thread->signal_stack;
+	} else {
 		unblock_signals(thread);
-	else if (context->uc_stack.ss_size == 0)
-		context->uc_stack = thread->signal_stack;
+	}
 	if (!context || runtime.exit_key < KEYS_WITHOUT_MALLOC)
 		pthread_setspecific(runtime.exit_key, thread);
 	this_thread = thread;

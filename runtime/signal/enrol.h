@@ -4,6 +4,10 @@
 
 #include "runtime/signal/state.h"
 
+/* Whether the program's signal stack has room for its handler, ours, and a sample during a
+ * pause. If not, ours stands in for it. */
+bool signal_stack_will_do(const stack_t *stack);
+
 /* Starts the totals and clocks of thread `tid`, which need not be the caller. */
 void enrol_clocks(struct thread *thread, int tid, bool has_run);
 

@@ -38,6 +38,15 @@ static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 		action.sa_handler(number);
 }
 
+/* Ours is never really blocked, so the kernel may have chosen a thread that believes it is. */
+static void hand_on_signal(void)
+{
+	for (const struct thread *thread = runtime.threads; thread; thread = thread->next)
+		if (LOAD(thread->tid) && thread != this_thread && (thread->awaits_signal || !(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL))) && SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL) == 0)
+			return;
+	runtime.holds_signal = true;
+}
+
 /* A guard that has not moved for a whole period was left behind by a longjmp. */
 static bool guard_is_held(struct thread *thread)
 {
@@ -117,7 +126,10 @@ void handle_signal(int number, siginfo_t *info, void *context)
 	struct thread *thread = this_thread;
 
 	if (source == SOURCE_PROGRAM) {
-		forward_to_program(number, info, context);
+		if (thread && (thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL)))
+			hand_on_signal();
+		else
+			forward_to_program(number, info, context);
 		return;
 	}
 

@@ -33,6 +33,8 @@ struct runtime {
 	struct coz_process *process;
 	int pid;
 	bool is_load, is_attached;
+	atomic_bool holds_signal; /* the program's own COZ_SIGNAL, which it believes blocked */
+	size_t signal_frame_size;
 	_Atomic(struct thread *) threads; /* all that were ever made */
 	pthread_key_t exit_key;
 	uint64_t signals; /* those whose handlers are ours, as a kernel signal set */
@@ -107,6 +109,8 @@ struct thread {
 	uintptr_t stack_top;
 	size_t stack_size; /* a lower bound; 0 if unknown */
 	stack_t signal_stack;
+	stack_t believed_stack; /* the one that the program has set, or zeros */
+	atomic_bool awaits_signal; /* it is in sigwait for COZ_SIGNAL */
 	struct thread *next, *next_free;
 	struct thread *parent; /* only under a debugger */
 	uint64_t spawned;

@@ -1,7 +1,6 @@
 /* Other ways to wait for a process or to wake one. */
 #include "runtime/wrap/wrapper.h"
 
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/sem.h>
@@ -20,11 +19,5 @@ WRAP_WAIT(int, flock, (int file, int operation), (file, operation), 0, 0)
 WRAP_WAIT(int, semop, (int set, struct sembuf *operations, size_t count), (set, operations, count),
 	  0, 0)
 
-#define SPAWN_PARAMETERS                                                            \
-	(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,   \
-	 const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
-
-WRAP_WAKE(posix_spawn, SPAWN_PARAMETERS, (pid, path, actions, attributes, arguments, environment), 0)
-WRAP_WAKE(posix_spawnp, SPAWN_PARAMETERS, (pid, path, actions, attributes, arguments, environment), 0)
 WRAP_WAKE(kill, (pid_t pid, int number), (pid, number), 0)
 /* clang-format on */

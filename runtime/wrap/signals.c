@@ -1,9 +1,12 @@
 #include "runtime/wrap/signals.h"
 
+#include "runtime/signal/enrol.h"
 #include "runtime/signal/handler.h"
+#include "runtime/signal/sampler.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
+#include <sys/signalfd.h>
 
 /* The signals whose handlers, the program believes, block SIGTRAP. */
 static uint64_t believed_to_block_traps;
@@ -49,7 +52,8 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 	const uint64_t bit = SIGNAL_BIT(number);
 	uint64_t blocked = 0;
 
-	sigfillset(&action.sa_mask);
+	/* Also libc's own: a thread must not be cancelled in the middle of our handler. */
+	action.sa_mask.__val[0] = ~0UL;
 	if (number != SIGTRAP)
 		sigdelset(&action.sa_mask, SIGTRAP);
 	if (is_ours(number) || REAL(sigaction)(number, &action, &program_actions[number]) != 0)
@@ -121,6 +125,8 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	thread->believed_blocked = after;
 	if (old)
 		old->__val[0] |= before;
+	if ((before & ~after & SIGNAL_BIT(COZ_SIGNAL)) && atomic_exchange(&runtime.holds_signal, false))
+		SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL);
 	return 0;
 }
 
@@ -149,12 +155,75 @@ EXPORT int sigsuspend(const sigset_t *set)
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
-	const struct thread *thread = this_thread;
-	const bool disabling = stack && (stack->ss_flags & SS_DISABLE);
-	const int result =
-		REAL(sigaltstack)(thread && disabling ? &thread->signal_stack : stack, old);
+	struct thread *thread = this_thread;
 
-	if (result == 0 && thread && old && old->ss_sp == thread->signal_stack.ss_sp)
-		*old = (stack_t){ .ss_flags = SS_DISABLE };
-	return result;
+	if (!thread)
+		return REAL(sigaltstack)(stack, old);
+
+	const stack_t before = thread->believed_stack, wanted = stack ? *stack : before;
+	const bool keeps_ours = stack && !signal_stack_will_do(stack);
+
+	if (REAL(sigaltstack)(keeps_ours ? &thread->signal_stack : stack, old) != 0)
+		return -1;
+	thread->believed_stack = wanted.ss_flags & SS_DISABLE ? (stack_t){ 0 } : wanted;
+	if (old && old->ss_sp == thread->signal_stack.ss_sp)
+		*old = (stack_t){ before.ss_sp, before.ss_sp ? old->ss_flags : SS_DISABLE, before.ss_size };
+	return 0;
+}
+
+static bool is_sample(int number, const siginfo_t *info)
+{
+	return number == COZ_SIGNAL && runtime.signals && sampler_source(info) != SOURCE_PROGRAM;
+}
+
+EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+{
+	struct thread *thread = this_thread;
+	struct wait wait = WAIT_BEGIN(0);
+	const bool takes_ours = thread && sigismember(set, COZ_SIGNAL) == 1;
+	siginfo_t taken = { .si_signo = COZ_SIGNAL };
+	int number = COZ_SIGNAL;
+
+	if (takes_ours)
+		thread->awaits_signal = true;
+	if (!takes_ours || !atomic_exchange(&runtime.holds_signal, false)) {
+		do
+			number = REAL(sigtimedwait)(set, &taken, timeout);
+		while (is_sample(number, &taken));
+	}
+	if (takes_ours)
+		thread->awaits_signal = false;
+	wait_finish(&wait, number < 0 ? WAIT_TIMEOUT : WAIT_CHANNEL, 0);
+	if (info && number > 0)
+		*info = taken;
+	return number;
+}
+
+EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
+{
+	return sigtimedwait(set, info, NULL);
+}
+
+EXPORT int sigwait(const sigset_t *set, int *taken)
+{
+	const int saved_errno = errno;
+	int number;
+
+	while ((number = sigtimedwait(set, NULL, NULL)) < 0 && errno == EINTR)
+		continue;
+
+	const int error = number < 0 ? errno : 0;
+
+	errno = saved_errno;
+	if (!error)
+		*taken = number;
+	return error;
+}
+
+EXPORT int signalfd(int file, const sigset_t *set, int flags)
+{
+	sigset_t without_ours = *set;
+
+	without_ours.__val[0] &= ~runtime.signals;
+	return REAL(signalfd)(file, &without_ours, flags);
 }

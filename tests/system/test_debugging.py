@@ -159,31 +159,12 @@ class FrontEnds:
         self.assertIn('func="main"', ask("-stack-list-frames"))
         self.assertEqual([line for line in lines if not re.match(r"\d*[~&=*^]|\(gdb\)", line)], [])
 
-    def open_terminal(self, *arguments):
-        self.require(shutil.which("tmux"), "tmux")
-        self.tmux = ["tmux", "-f", "/dev/null", "-S", self.folder / "tmux"]
-        self.execute(*self.tmux, "new-session", "-d", "-x", 120, "-y", 60, *self.gdb_command,
-                     *arguments, env=self.gdb_environment)
-        self.addCleanup(subprocess.run, [*self.tmux, "kill-server"], capture_output=True)
+    def open_gdb(self, *arguments):
+        self.open_terminal(*self.gdb_command, *arguments, env=self.gdb_environment)
         self.see(r"\(gdb\)")
 
-    def type(self, *keys):
-        self.execute(*self.tmux, "send-keys", *keys)
-
-    def see(self, pattern):
-        self.screen = ""
-
-        def look():
-            self.screen = self.execute(*self.tmux, "capture-pane", "-p").stdout
-            return re.search(pattern, self.screen)
-
-        try:
-            wait_until(look, pattern)
-        except AssertionError:
-            self.fail(f"no {pattern} in:\n{self.screen}")
-
     def test_a_terminal_shows_the_leader_and_ctrl_c_reports(self):
-        self.open_terminal("--args", build("serial.c"), FOREVER)
+        self.open_gdb("--args", build("serial.c"), FOREVER)
         self.type("coz progress finish_round", "Enter", "coz run", "Enter")
         self.see(r"coz: \d+ s, .* best so far serial.c:\d+")
         self.type("C-c")
@@ -200,7 +181,7 @@ class FrontEnds:
     def test_the_tui(self):
         if self.execute(self.debugger, "-nx", "-batch", "-ex", "help tui", status=None).returncode:
             self.skipTest("this GDB has no TUI")
-        self.open_terminal("-tui", "--args", build("serial.c"), FOREVER)
+        self.open_gdb("-tui", "--args", build("serial.c"), FOREVER)
         self.type("coz progress finish_round", "Enter", "coz run 2s", "Enter")
         self.see(r"(?s)Intervals are 95%.*\(gdb\)")
         self.assertRegex(self.screen, r"(?m)^  serial.c:\d+ +heavy_step")

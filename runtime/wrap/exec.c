@@ -1,0 +1,55 @@
+/* Starting another program. An environment without our variables is the program's own
+ * choice, so it stays as it is, and the report tells of it. */
+#include "runtime/wrap/wrapper.h"
+
+#include <spawn.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool has_variable(char *const *environment, const char *start)
+{
+	for (; environment && *environment; environment++)
+		if (strncmp(*environment, start, strlen(start)) == 0)
+			return true;
+	return false;
+}
+
+static bool is_lost(char *const *environment)
+{
+	return runtime.shared && !runtime.is_load && !runtime.is_attached && !(has_variable(environment, COZ_SESSION_VARIABLE "=") && has_variable(environment, "LD_PRELOAD="));
+}
+
+/* It is counted first, as an exec that succeeds does not return. */
+#define WRAP_EXEC(name, parameters, arguments, environment, is_spawn) \
+	EXPORT int name parameters \
+	{ \
+		const bool lost = is_lost(environment); \
+\
+		if (is_spawn) \
+			WAKE(0); \
+		if (lost) \
+			trouble(COZ_TROUBLE_ENVIRONMENT); \
+\
+		const int result = REAL(name) arguments; \
+\
+		if (lost && result != 0) \
+			runtime.shared->troubles[COZ_TROUBLE_ENVIRONMENT]--; \
+		return result; \
+	}
+
+/* clang-format off */
+#define WORDS char *const words[]
+#define VARIABLES char *const variables[]
+#define SPAWN_PARAMETERS                                                          \
+	(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
+	 const posix_spawnattr_t *attributes, WORDS, VARIABLES)
+#define SPAWN_ARGUMENTS (pid, path, actions, attributes, words, variables)
+
+WRAP_EXEC(execv, (const char *path, WORDS), (path, words), environ, false)
+WRAP_EXEC(execvp, (const char *path, WORDS), (path, words), environ, false)
+WRAP_EXEC(execve, (const char *path, WORDS, VARIABLES), (path, words, variables), variables, false)
+WRAP_EXEC(execvpe, (const char *path, WORDS, VARIABLES), (path, words, variables), variables, false)
+WRAP_EXEC(fexecve, (int file, WORDS, VARIABLES), (file, words, variables), variables, false)
+WRAP_EXEC(posix_spawn, SPAWN_PARAMETERS, SPAWN_ARGUMENTS, variables, true)
+WRAP_EXEC(posix_spawnp, SPAWN_PARAMETERS, SPAWN_ARGUMENTS, variables, true)
+/* clang-format on */

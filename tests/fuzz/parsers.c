@@ -1,0 +1,136 @@
+#include "tests/fuzz/parsers.h"
+
+#include "gdbext/tables.h"
+#include "lib/attach/maps.h"
+#include "lib/base/text.h"
+#include "lib/control/condition.h"
+#include "lib/control/options.h"
+#include "lib/report/report.h"
+#include "runtime/signal/cfi.h"
+#include "runtime/signal/condition.h"
+
+#include <jansson.h>
+
+#define MUST(ok) ((ok) ? (void)0 : (fprintf(stderr, "not so: %s\n", #ok), abort()))
+
+static char *text_of(const uint8_t *bytes, size_t size)
+{
+	return memcpy(allocate(size + 1, 1), bytes, size);
+}
+
+/* Whatever loads gives valid JSON, and a table that cannot steer a terminal. */
+static void check_reports(const struct profile *profile)
+{
+	AUTO(analysis_clear) struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
+	struct text table = { 0 }, json = { 0 };
+
+	report_table(&analysis, DEFAULT_ROWS, &(struct terminal){ text_stream(&table), 80, false, true });
+	report_json(&analysis, text_stream(&json));
+
+	AUTO_FREE char *table_text = text_finish(&table), *json_text = text_finish(&json);
+	json_t *parsed = json_loads(json_text, 0, NULL);
+
+	MUST(parsed && !strpbrk(table_text, "\033\r\b"));
+	json_decref(parsed);
+}
+
+static void feed_profile(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, size, "r"));
+	AUTO(profile_clear) struct profile profile = { 0 };
+	struct error *error = profile_read_stream(&profile, in, "input");
+
+	MUST(!error || (starts_with(error->cause, "input:") && error->remedy));
+	error_free(error);
+	check_reports(&profile);
+}
+
+/* Lines of a name and a value; this takes in locations and durations. */
+static void feed_options(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO(options_clear) struct options options = options_default();
+
+	for (char *rest = text, *value; (value = strsep(&rest, "\n"));) {
+		const char *name = strsep(&value, " ");
+
+		error_free(options_set(&options, name, value));
+	}
+	error_free(options_check(&options));
+	EACH (point, &options.points)
+		if (point->location.function)
+			function_name_matches(function_name_word(point->location.function), point->location.function);
+}
+
+static void feed_condition(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO_FREE operation_list operations = { 0 };
+	struct error *error = condition_read(text, 0x10, &operations);
+	const uint64_t registers[COZ_REGISTERS] = { 0 };
+
+	if (!error)
+		condition_evaluate(operations.items, operations.count, registers, &(struct safe_memory){ 0 });
+	error_free(error);
+}
+
+static void feed_gdb_output(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO_FREE mapping_list maps = maps_parse(text);
+	struct breakpoint breakpoint;
+
+	if (find_breakpoint(text, 0, &breakpoint))
+		typed_location(text, &breakpoint);
+	find_own_breakpoint(text, "del", "main");
+	read_inferior(text);
+	words_split(text);
+	MUST(read_threads(text).count % THREAD_WORDS == 0);
+	MUST(scratch_release());
+}
+
+static void feed_unwind_data(const uint8_t *bytes, size_t size)
+{
+	const struct cursor all = { bytes, bytes + size, false };
+	struct frame_entry entry = { .program = all, .code_factor = 1, .data_factor = -8 };
+	struct registers registers = { 0 };
+	uint64_t value = 0;
+
+	cfi_step(&entry, 100, &registers, &(struct memory_reader){ 0 });
+	cfi_evaluate(all, &registers, &(struct memory_reader){ 0 }, &value);
+	eh_frame_find(&(struct eh_frame){ bytes, bytes, bytes + size }, (uintptr_t)bytes + 64, &entry);
+}
+
+#define RUN "\trun=0123456789abcdef\n"
+#define PAIR(duration) \
+	"experiment\tselected=a.c:3\tspeedup=0.00\tduration=1000\tselected-time=500" RUN \
+	"throughput-point\tname=p\tdelta=20" RUN \
+	"experiment\tselected=a.c:3\tspeedup=0.50\tduration=" #duration "\tcredited=250\tdelay=250" RUN \
+	"throughput-point\tname=p\tdelta=20" RUN \
+	"latency-point\tname=l\tarrivals=9\tdepartures=9\tdifference=1" RUN
+
+const struct parser parsers[] = {
+	{ "profile", feed_profile,
+	  "startup\ttime=1\tversion=1\tcommand=a%09b" RUN PAIR(750) PAIR(760) PAIR(740) PAIR(755)
+	  "samples\tlocation=a.c:3\tcount=4\town=9\ttotal=9\tcalm=5" RUN
+	  "runtime\tabout=probe\tslowdown=0.1\tloss=0.1" RUN
+	  "runtime\tabout=warning\tcode=c\tmessage=m" RUN
+	  "runtime\ttime=9\tcpu=20\tcalm=9\tsamples=4\tidle-share=0.1" RUN
+	  "startup\ttime=2\n{\"type\":\"experiment\",\"selected\":\"B:1\",\"speedup\":0.25,\"duration\":9}\n" },
+	{ "options", feed_options,
+	  "progress n=a/b.c:12\nbegin x.c:ns::f<int>(long)\nend *0x10\nduration 1.5ms\n"
+	  "fixed-speedup 50%\nmax-slowdown 1.5\nprogress operator<<\nquiet on" },
+	{ "condition", feed_condition,
+	  "Scope: 0x10\n  0  reg 6\n  3  ext 32\n  5  const8 244\n  7  ext 8\n  9  add\n 10  ref32\n"
+	  " 11  if_goto 16\n 14  const8 1\n 16  pick 0\n 18  end\n" },
+	{ "gdb-output", feed_gdb_output,
+	  "  Num  Description       Connection           Executable\n"
+	  "* 1    process 12        1 (native)           /a b\n"
+	  "2       breakpoint     del  n   <MULTIPLE>\n\tstop only if a (host evals)\n"
+	  "2.1                         y-  0x1139 in main(int) at /a.cc:3\n"
+	  "3       breakpoint     keep y   <PENDING>  late if x\nbreak late\n"
+	  "* 1    Thread 0x7f (LWP 12) \"a\"\n1000-2000 r-xp 0 0:0 1 /lib/libc.so.6\n" },
+	{ "unwind-data", feed_unwind_data, "\x0c\x07\x08\x90\x01\x41\x0e\x10\x86\x02\x0a\x43\x0d\x06\x0b\x0f\x03\x77\x08\x06" },
+	{ 0 },
+};

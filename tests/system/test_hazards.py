@@ -1,0 +1,166 @@
+"""Programs that have broken other profilers: alone, under `coz run` and under GDB."""
+import os
+import shutil
+import signal
+from pathlib import Path
+
+from harness import COZ, GDBS, Case, GdbCase, build, line_of, records, wait_until
+
+JEMALLOC = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2"
+
+
+def hazard(name, *flags):
+    return build(f"hazards/{name}", *flags)
+
+
+class Programs(GdbCase):
+    debugger = GDBS["Debian"]
+
+    def assertProfiled(self, visits):
+        self.assertEqual(self.visits()["finish_round"], visits)
+        works = line_of("hazards/hazard.h", "works")
+        self.assertTrue([record for record in records(self.profile) if record["type"] == "samples"
+                         and record["location"].endswith(works) and int(record["count"])])
+
+    def check(self, *program, env=None, status=0, ending="exited normally", warning=None,
+              launcher=None):
+        coz = launcher or COZ
+        self.execute(*program, env=env, status=status if status < 128 else 128 - status)
+        self.execute(coz, "run", "-p", "finish_round", "---", *program, env=env, status=status)
+        self.assertProfiled(400)
+        self.assertTrue(not warning or warning in self.warnings())
+        self.profile.unlink()
+        self.gdb_command[0] = coz
+        out = self.gdb("set print thread-events off\nhandle SIGSEGV SIGABRT nostop noprint\n" +
+                       "".join(f"set environment {name}={value}\n"
+                               for name, value in (env or {}).items()) +
+                       "coz progress finish_round\ncoz run", *program)
+        self.assertIn(ending, out)
+        self.assertProfiled(400)
+        self.profile.unlink()
+
+    def test_closes_every_descriptor(self):
+        self.check(hazard("descriptors.c"))
+
+    def test_5000_threads_and_1024_descriptors(self):
+        self.check(hazard("crowd.c"))
+
+    def test_threads_by_the_10000(self):
+        self.check(hazard("turnover.c"))
+
+    def test_small_and_odd_stacks(self):
+        self.check(hazard("stacks.c", "-Wl,-z,now"))
+
+    def test_exceptions(self):
+        self.check(hazard("exceptions.cpp"))
+
+    def test_its_own_handlers(self):
+        self.check(hazard("handlers.c"))
+
+    def test_sigwait_and_signalfd(self):
+        self.check(hazard("sigwait.c"))
+
+    def test_never_handles_eintr(self):
+        self.check(hazard("eintr.c"))
+
+    def test_every_kind_of_descendant(self):
+        self.check(hazard("family.c"), launcher=self.readable_copy())
+
+    def test_started_by_a_script(self):
+        script = self.folder / "start"
+        script.write_text(f"#!/bin/sh\ncd / && {hazard('wanders.c')} | cat\n")
+        script.chmod(0o755)
+        self.coz("run", "-p", "finish_round", "---", script)
+        self.assertProfiled(400)
+
+    def test_libraries_come_and_go(self):
+        program = hazard("plugins.c", "-Wl,-rpath,$ORIGIN")
+        shutil.copy(build("library.c", "-shared", "-fPIC"), program.with_name("plugin.so"))
+        self.check(program)
+        self.coz("run", "-p", "library_work", "-b", "%/plugin.so", "---", program)
+        self.assertEqual(self.visits(), {"library_work": 40})
+
+    def test_user_namespace_and_a_cleared_environment(self):
+        self.check(hazard("isolates.c"), warning="environment-cleared")
+
+    def test_jemalloc(self):
+        self.require(JEMALLOC, "libjemalloc2")
+        self.check(hazard("allocates.c"), "mallctl", env={"LD_PRELOAD": JEMALLOC})
+
+    def test_address_sanitizer(self):
+        self.check(hazard("allocates.c", "-fsanitize=address"),
+                   env={"ASAN_OPTIONS": "detect_leaks=0"})
+
+    def test_its_own_preload(self):
+        self.check(hazard("allocates.c"), "library_work",
+                   env={"LD_PRELOAD": str(build("library.c", "-shared", "-fPIC"))})
+
+    def test_changes_folder_and_closes_its_output(self):
+        self.check(hazard("wanders.c"))
+
+    def test_ends_abruptly(self):
+        self.check(hazard("dies.c"), status=42, ending="exited with code 052")
+        for death in signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL:
+            self.check(hazard("dies.c"), int(death), status=128 + death,
+                       ending=f"terminated with signal {death.name}")
+
+    def test_a_static_descendant_is_reported(self):
+        self.coz("run", "-p", "finish_round", "---", "sh", "-c", 'exec "$0" 2500',
+                 build("serial.c", "-static"))
+        self.assertSays(self.coz("report").stdout, "was not profiled", "statically linked")
+
+
+class Survival(GdbCase):
+    debugger = GDBS["Debian"]
+
+    def outlive(self, killed, wait_for):
+        wait_until(lambda: self.profile.exists() and "speedup=1.00" in self.profile.read_text(),
+                   "an experiment with pauses")
+        pid = int((self.folder / "pid").read_text())
+        self.addCleanup(lambda: (self.folder / "enough").touch())
+        killed.kill()
+        killed.wait()
+        if wait_for:
+            wait_until(lambda: not Path(f"/proc/{pid}/timers").read_text(), "sampling to stop")
+        (self.folder / "enough").touch()
+        wait_until((self.folder / "done").exists, "the program to finish")
+        self.assertTrue(self.report()["experiments"])
+
+    def test_a_killed_controller(self):
+        self.outlive(self.start(COZ, "run", "-p", "finish_round", "--fixed-speedup", 100, "---",
+                                hazard("outlives.c")), Path("/proc/self/timers").exists())
+
+    def test_a_killed_gdb(self):
+        program = self.start(hazard("outlives.c"))
+        wait_until((self.folder / "pid").exists, "the program")
+        self.outlive(self.start(*self.gdb_command, "-batch", "-p", program.pid, "-ex",
+                                "coz progress finish_round", "-ex", "coz speedup 100", "-ex",
+                                "coz run", env=self.gdb_environment),
+                     Path("/proc/self/timers").exists())
+
+
+class Terminal(Case):
+    def open_shell(self, *arguments):
+        self.open_terminal("bash", "--norc", "--noprofile", env={"HISTFILE": os.devnull})
+        self.type(f"{COZ} run -p finish_round --- {hazard('terminal.c')} {' '.join(arguments)}",
+                  "Enter")
+        self.see("READY")
+
+    def test_reading_ctrl_z_and_ctrl_c(self):
+        self.open_shell()
+        self.type("one", "Enter")
+        self.see("GOT one")
+        self.type("C-z")
+        self.see("Stopped")
+        self.type("fg; echo STATUS $?", "Enter")
+        self.see(r"STATUS \$\?\n.*coz run")
+        self.type("two", "Enter")
+        self.see("GOT two")
+        self.type("C-c")
+        self.see(r"(?s)INTERRUPTED.*800 visits.*STATUS 2")
+
+    def test_a_program_that_ignores_ctrl_z_keeps_the_terminal(self):
+        self.open_shell("ignore")
+        self.type("C-z", "one", "Enter")
+        self.see("GOT one")
+        self.assertNotIn("Stopped", self.screen)
