@@ -159,7 +159,7 @@ static void warn_of_debug_info(struct controller *controller)
 				       file->path,
 				       module_has_symbols(code_module(file)) ?
 					       "it is profiled by function" :
-					       "only functions that it exports can be tested");
+					       "it is profiled by function, most of them named by address");
 	}
 }
 

@@ -239,7 +239,7 @@ struct error *try_debug_info(const char *program, char **finding)
 	}
 	TRY(module_open(program, &module));
 	if (!module_has_debug_info(module))
-		return error_advise(error_new("%s has no debug info, so %s", program, module_has_symbols(module) ? "it is profiled by function" : "only functions that it exports can be tested"), DEBUG_INFO_REMEDY);
+		return error_advise(error_new("%s has no debug info, so %s", program, module_has_symbols(module) ? "it is profiled by function" : "it is profiled by function, most of them named by address"), DEBUG_INFO_REMEDY);
 	*finding = copy_string("it has source lines");
 	return NULL;
 }

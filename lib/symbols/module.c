@@ -3,9 +3,11 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/layout.h"
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <sys/stat.h>
 
@@ -130,6 +132,23 @@ static int compare_symbols(const void *a, const void *b)
 		       ORDER(strlen(second->raw_name), strlen(first->raw_name));
 }
 
+/* A stripped file still has unwind data for each function. They are named by their addresses. */
+static void add_unnamed(struct module *module)
+{
+	struct layout *layout = layout_read(module);
+	const size_t named = module->symbols.count;
+
+	EACH (span, &layout->functions) {
+		const size_t before = count_up_to(module->symbols.items, named, sizeof *module->symbols.items, span->begin);
+		AUTO_FREE char *name = text_format("function_at_0x%" PRIx64, span->begin);
+
+		if (before == 0 || module->symbols.items[before - 1].span.end <= span->begin)
+			PUSH(&module->symbols, (struct symbol){ *span, name_of(name) });
+	}
+	layout_free(layout);
+	SORT(&module->symbols, compare_symbols);
+}
+
 const struct symbol *module_symbols(struct module *module, size_t *count)
 {
 	const int total = module->has_symbol_list ? 0 : dwfl_module_getsymtab(module->handle);
@@ -145,9 +164,12 @@ const struct symbol *module_symbols(struct module *module, size_t *count)
 			PUSH(&module->symbols,
 			     (struct symbol){ { address, address + entry.st_size }, name });
 	}
-	if (!module->has_symbol_list)
+	if (!module->has_symbol_list) {
 		SORT(&module->symbols, compare_symbols);
-	module->has_symbol_list = true;
+		module->has_symbol_list = true;
+		if (!module_has_symbols(module))
+			add_unnamed(module);
+	}
 	*count = module->symbols.count;
 	return module->symbols.items;
 }

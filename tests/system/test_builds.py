@@ -119,6 +119,14 @@ class Grid(Case):
         self.assertEqual(self.top()["function"], "heavy_step")
         self.assertSays(self.coz("report").stdout, "no debug info", "profiled by function")
 
+    def test_a_stripped_program_names_functions_by_address(self):
+        self.compile()
+        addresses = {name: f"0x{int(address, 16):x}" for address, name in
+                     re.findall(r"(\w+) t (\w+)", self.execute("nm", self.program).stdout)}
+        self.execute("strip", self.program)
+        self.assertEqual(self.top("*" + addresses["finish_round"])["function"],
+                         "function_at_" + addresses["heavy_step"])
+
     def refused(self, *phrases):
         for command, status in ("run", 125), ("doctor", 1):
             done = self.coz(command, self.program, status=status)
