@@ -103,12 +103,16 @@ static struct absence measure_absence(struct thread *thread, uint64_t elapsed, b
 		absence.time -= smaller(debugger_cost(thread, absent), absent);
 		counts.blocks--;
 	}
-	if (counts.blocks)
+	if (counts.blocks) {
 		absence.cause = counts.transfers ? ABSENT_DISK : ABSENT_BLOCKED;
+		return absence;
+	}
 	/* A hypervisor took the core. Faster code would lose that much less, so it counts as run.
 	 */
-	else if (!counts.preemptions && absent < LONGEST_PAUSE)
+	if (!counts.preemptions && absent < LONGEST_PAUSE) {
+		thread->stolen = smaller(thread->stolen + absence.time, LONGEST_PAUSE);
 		absence.time = 0;
+	}
 	return absence;
 }
 

@@ -109,8 +109,10 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 	if (guard_is_held(thread) || !LOAD(runtime.plan->sampling))
 		return;
 	guard_take(thread);
-	if (weight > 0)
-		take_sample(thread, context, weight);
+	if (weight > 0) {
+		take_sample(thread, context, weight + thread->stolen);
+		thread->stolen = 0;
+	}
 	thread->hurried = thread->operations > MOST_TIMED_OPERATIONS;
 	thread->operations = 0;
 	patches_catch_up();

@@ -86,6 +86,7 @@ struct thread {
 	volatile uint32_t signals;
 	uint64_t queued; /* time just spent waiting, for a thread that may yet claim credit */
 	uint64_t spun, spun_since; /* time in spin loops in the experiment that began then */
+	uint64_t stolen; /* by a hypervisor; the next sample stands for it too */
 	uint64_t signal_cost;	   /* as seen from inside pauses */
 	uint64_t stop_cost;	   /* of one signal under a debugger, off the CPU */
 	uint64_t spawn_cost; /* likewise, of starting a thread or a process */

@@ -3,7 +3,11 @@
 /* All in sampling periods. */
 enum { MEMORY = 16, SPREAD = 4, LONG_STEP = 3, MOST_UNSPENT = 16 };
 
-enum { WAYS = 4, ENOUGH_SAMPLES = 3 };
+enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
+
+/* What threads that are new to a step have seen of it, so that each thread of a large pool
+ * need not learn it anew. A race here only spoils a first guess. */
+static struct step common_steps[COMMON_STEPS];
 
 static float clamp(float value, float low, float high)
 {
@@ -24,6 +28,32 @@ static float selected_share(const struct step *step)
 	return step->samples >= ENOUGH_SAMPLES ? step->selected / step->seen : 0;
 }
 
+static struct step *common_step(uintptr_t site)
+{
+	return &common_steps[hash_mix(1, site) % COMMON_STEPS];
+}
+
+static void take_up(struct thread *thread, struct step *step)
+{
+	thread->step = step;
+	if (refreshed(step)->samples >= ENOUGH_SAMPLES)
+		return;
+
+	const struct step common = *common_step(step->site);
+
+	if (common.site == step->site && common.selection == step->selection && common.samples >= YOUNG_SAMPLES && common.seen > 0)
+		*step = (struct step){ step->site, step->selection, ENOUGH_SAMPLES, common.seen, clamp(common.selected, 0, common.seen), 0 };
+}
+
+static void learn(struct step *step, float time, bool selected)
+{
+	const float memory = MEMORY * (float)runtime.plan->period, kept = memory / (memory + time);
+
+	step->samples++;
+	step->seen = step->seen * kept + time;
+	step->selected = step->selected * kept + (selected ? time : 0);
+}
+
 void step_begin(struct thread *thread, uintptr_t site)
 {
 	struct step *set = &thread->steps[hash_mix(0, site) % (STEPS / WAYS) * WAYS];
@@ -32,14 +62,14 @@ void step_begin(struct thread *thread, uintptr_t site)
 	thread->step_began = thread->wall_mark;
 	for (struct step *step = set; step < set + WAYS; step++) {
 		if (step->site == site) {
-			thread->step = step;
+			take_up(thread, step);
 			return;
 		}
 		if (step->site == 0 || (least->site && step->seen < least->seen))
 			least = step;
 	}
 	*least = (struct step){ .site = site };
-	thread->step = least;
+	take_up(thread, least);
 }
 
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
@@ -50,13 +80,16 @@ void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
 		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
 	const float period = (float)runtime.plan->period;
 	const float time = (float)weight;
-	const float kept = MEMORY * period / (MEMORY * period + time);
+	struct step *common = common_step(step->site);
 
 	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
 				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
-	step->samples++;
-	step->seen = step->seen * kept + time;
-	step->selected = step->selected * kept + (selected ? time : 0);
+	learn(step, time, selected);
+	if (step->samples > YOUNG_SAMPLES)
+		return;
+	if (common->site != step->site)
+		*common = (struct step){ .site = step->site };
+	learn(refreshed(common), time, selected);
 }
 
 /* Spends `part` of what is unspent, keeping the result between 0 and `time`. */
