@@ -28,7 +28,8 @@ static const struct check {
 enum { MARGIN = 26 };
 
 /* Returns whether `coz run` can still work. */
-static bool run_check(const struct check *check, const char *program, const struct terminal *terminal)
+static bool run_check(const struct check *check, const char *program,
+		      const struct terminal *terminal)
 {
 	AUTO_FREE char *finding = NULL;
 
@@ -41,7 +42,9 @@ static bool run_check(const struct check *check, const char *program, const stru
 	terminal_cell(terminal, is_fatal ? "FAILED" : error ? "limited" : "ok", 9);
 	terminal_style(terminal, STYLE_PLAIN);
 	terminal_cell(terminal, check->name, MARGIN - 9);
-	terminal_continue(terminal, MARGIN, "%s%s%s", error ? error->cause : finding, error && error->remedy ? "\n" : "", error && error->remedy ? error->remedy : "");
+	terminal_continue(terminal, MARGIN, "%s%s%s", error ? error->cause : finding,
+			  error && error->remedy ? "\n" : "",
+			  error && error->remedy ? error->remedy : "");
 	error_free(error);
 	return !is_fatal;
 }
@@ -60,7 +63,8 @@ int command_doctor(int argc, char **argv)
 		return finish_output();
 	}
 	if (!error && argc - optind > 1)
-		error = usage_error(argv[0], error_new("doctor takes one program, with no arguments"));
+		error = usage_error(argv[0],
+				    error_new("doctor takes one program, with no arguments"));
 	if (!error && argv[optind] && (error = find_command(argv[optind], &program)))
 		error_with_status(error, STATUS_BAD_INPUT);
 	if (error)

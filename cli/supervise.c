@@ -179,9 +179,8 @@ static struct error *follow(struct execution *execution)
 struct error *supervise(struct controller *controller, const char *path, char *const *arguments,
 			int *status)
 {
-	static const int caught[] = {
-		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGTSTP, 0
-	};
+	static const int caught[] = { SIGCHLD, SIGINT,	SIGQUIT, SIGTERM, SIGHUP,
+				      SIGUSR1, SIGUSR2, SIGTSTP, 0 };
 	struct error *failure = NULL;
 
 	launch_prepare(controller, caught, on_signal);

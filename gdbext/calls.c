@@ -33,7 +33,8 @@ void calls_capture_masks(const char *threads)
 	aside_begin();
 	for (size_t at = 0; at < words.count && at / THREAD_WORDS < ENOUGH; at += THREAD_WORDS) {
 		emit("echo \\nGDB: %s\\n", word_at(&words, at + THREAD_NUMBER));
-		emit("thread apply %s -s -q info proc status %s", word_at(&words, at + THREAD_NUMBER), word_at(&words, at + THREAD_ID));
+		emit("thread apply %s -s -q info proc status %s",
+		     word_at(&words, at + THREAD_NUMBER), word_at(&words, at + THREAD_ID));
 	}
 	aside_capture();
 }
@@ -50,7 +51,8 @@ struct words calls_sturdy_threads(const char *captured)
 		number = after(rows.items[i], "GDB: ") ?: number;
 		if ((value = after(rows.items[i], "SigBlk:")))
 			blocked = strtoul(value, NULL, 16);
-		if ((value = after(rows.items[i], "SigCgt:")) && !(strtoul(value, NULL, 16) & blocked & used))
+		if ((value = after(rows.items[i], "SigCgt:")) &&
+		    !(strtoul(value, NULL, 16) & blocked & used))
 			words_add(&sturdy, number);
 	}
 	return sturdy;

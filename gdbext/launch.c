@@ -46,7 +46,8 @@ static void reread_if_rebuilt(const char *program)
 		return;
 	for (const char *at = program; *at; at++)
 		escaped = scratch_format("%s%s%c", escaped, strchr("\\\"", *at) ? "\\" : "", *at);
-	if (last.st_ino ? now.st_ino != last.st_ino || now.st_ctime != last.st_ctime : now.st_ctime > plugin_loaded_at()) {
+	if (last.st_ino ? now.st_ino != last.st_ino || now.st_ctime != last.st_ctime :
+			  now.st_ctime > plugin_loaded_at()) {
 		emit("if $_gdb_major > 0xd");
 		emit_quietly("with confirm off -- file \"%s\"", escaped);
 		emit("end");

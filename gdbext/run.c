@@ -91,7 +91,7 @@ static bool can_profile(const struct words *input, const struct inferior *inferi
 	if (strstr(inferior->connection, "(core)"))
 		fail("coz: a core file cannot run\n  Drop it with \"core-file\", and coz run starts the program.\n");
 	else if (inferior->pid && !strstr(architecture, "x86-64"))
-		fail("coz: the target is not x86-64, which is all that coz runs on\n  %s",
+		fail("coz: the target is not x86-64, which is all that coz runs on\n  %s  Build the program for x86-64, and run it on such a machine.\n",
 		     word_at(input, ARCHITECTURE));
 	else if (!same(word_at(&handling, 2), "No") || !same(word_at(&handling, 3), "Yes"))
 		fail("coz: samples come as SIGURG, which GDB is set to stop for, print or hold back\n"
@@ -196,8 +196,12 @@ void step_run_continue(const struct words *input)
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 
 	/* The key shows that the address is still the segment's. C and Rust read this alike. */
-	hook_set(word_at(input, HOOKS), "stop", scratch_format("if $_thread\nset var $_coz_thread = $_thread\n"
-		"thread apply $_coz_thread -s -q set var $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\nend", word_at(input, STOPS_KEY)));
+	hook_set(
+		word_at(input, HOOKS), "stop",
+		scratch_format(
+			"if $_thread\nset var $_coz_thread = $_thread\n"
+			"thread apply $_coz_thread -s -q set var $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\nend",
+			word_at(input, STOPS_KEY)));
 	if (is_remote(&inferior))
 		emit_silent_breakpoint(
 			"with breakpoint pending on -- tbreak -qualified " COZ_EXIT_FUNCTION,

@@ -65,7 +65,9 @@ static const char *without_evaluator(const char *condition)
 {
 	const char *note = strrchr(condition, '(');
 
-	return note && note > condition && strstr(note, " evals)") ? scratch_format("%.*s", (int)(note - 1 - condition), condition) : condition;
+	return note && note > condition && strstr(note, " evals)") ?
+		       scratch_format("%.*s", (int)(note - 1 - condition), condition) :
+		       condition;
 }
 
 static void add_detail(struct breakpoint *breakpoint, const char *row)
@@ -136,7 +138,10 @@ const char *typed_location(const char *saved, const struct breakpoint *breakpoin
 
 	for (size_t i = 0; i < lines.count; i++) {
 		for (size_t j = 0; j < COUNT_OF(commands); j++) {
-			const char *location = after(after(lines.items[i], "with breakpoint pending on -- ") ?: lines.items[i], commands[j]);
+			const char *location =
+				after(after(lines.items[i], "with breakpoint pending on -- ") ?:
+					      lines.items[i],
+				      commands[j]);
 
 			if (location && index++ == breakpoint->code_index)
 				return after(location, "-qualified ") ?: location;
@@ -182,7 +187,10 @@ static long tid_in(const char *target_id)
 	const char *light = strstr(id, "LWP "), *digits = id + strcspn(id, "0123456789");
 	const size_t size = strspn(digits, "0123456789");
 
-	return strtol(light ? light + strlen("LWP ") : digits[size] == '.' ? digits + size + 1 : digits, NULL, 10);
+	return strtol(light		  ? light + strlen("LWP ") :
+		      digits[size] == '.' ? digits + size + 1 :
+					    digits,
+		      NULL, 10);
 }
 
 struct words read_threads(const char *table)

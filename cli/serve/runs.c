@@ -84,7 +84,8 @@ struct error *unpatch(struct server *server, char *const *words, size_t count)
 }
 
 /* PID THREADS COMMAND MANNER, then the settings. MANNER is "open" for a run that has no end of its
- * own, and "shown" for one with a status line. Gives the address and value of `stops_key`, then edits.
+ * own, and "shown" for one with a status line. Gives the address and value of `stops_key`, then
+ * edits.
  */
 struct error *begin_run(struct server *server, char *const *words, size_t count)
 {
@@ -112,7 +113,8 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 
 	const struct process *process = processes_find(&controller->processes, server->debugged);
 
-	add_data(server, "0x%" PRIx64, shared_address(process, offsetof(struct coz_shared, stops_key)));
+	add_data(server, "0x%" PRIx64,
+		 shared_address(process, offsetof(struct coz_shared, stops_key)));
 	add_data(server, "0x%" PRIx64, controller->segment.shared->stops_key);
 	add_edits(server, words, EDITS_FOR_RUN);
 	return NULL;
@@ -199,7 +201,8 @@ static void stop_program(struct server *server)
 	const uint64_t stops = server->controller->segment.shared->stops;
 	const long switches = thread_switches(traced);
 	/* GDB may be nearly always busy with stops of its own, as for each library. */
-	const bool gets_on = server->switches && switches != server->switches && stops == server->stops;
+	const bool gets_on =
+		server->switches && switches != server->switches && stops == server->stops;
 
 	server->switches = switches;
 	server->stops = stops;

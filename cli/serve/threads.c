@@ -50,11 +50,13 @@ struct error *list_threads(struct server *server, char *const *words, size_t cou
 	struct controller *controller = server->controller;
 
 	if (count == 0)
-		return error_advise(error_new("the program is not running"), "`coz run` starts it.");
+		return error_advise(error_new("the program is not running"),
+				    "`coz run` starts it.");
 	processes_update(&controller->processes);
 	if (!controller->is_recording)
 		threads_update(&controller->threads, clock_now(), true, false);
-	fprintf(text_stream(&server->reply), "  %-5s %8s  %-*s %9s %9s %9s\n", "ID", "LWP", NAME_WIDTH, "NAME", "SAMPLES", "PAUSED", "BLOCKED");
+	fprintf(text_stream(&server->reply), "  %-5s %8s  %-*s %9s %9s %9s\n", "ID", "LWP",
+		NAME_WIDTH, "NAME", "SAMPLES", "PAUSED", "BLOCKED");
 	for (size_t at = 0; at + 2 < count; at += 3)
 		print_row(server, words[at + 1], *words[at], pid_in(words[at + 2]));
 	return NULL;

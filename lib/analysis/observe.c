@@ -16,8 +16,9 @@ struct reading {
 
 typedef VECTOR(struct reading) reading_list;
 
-double measurement_cost(const struct point *point, const struct experiment *experiment,
-			const struct measurement *measurement)
+/* The time per visit, or the mean latency; NAN if the point was not visited. */
+static double measurement_cost(const struct point *point, const struct experiment *experiment,
+			       const struct measurement *measurement)
 {
 	const double duration = (double)experiment->duration;
 

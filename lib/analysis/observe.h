@@ -20,10 +20,6 @@ struct observations {
 	double noise; /* of one gain, judged by the baselines alone; NAN if they are too few */
 };
 
-/* The time per visit, or the mean latency; NAN if the point was not visited. */
-double measurement_cost(const struct point *point, const struct experiment *experiment,
-			const struct measurement *measurement);
-
 /* `included` has a flag for each run. Free `list` afterwards. */
 struct observations observe(const struct profile *profile, const bool *included,
 			    const struct point *point);

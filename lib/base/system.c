@@ -120,7 +120,9 @@ struct error *find_gdb(char **path)
 	const char *chosen = getenv("COZ_GDB");
 	struct error *error = find_command(chosen && *chosen ? chosen : "gdb", path);
 
-	return error ? error_advise(error, "Install gdb, or name it in COZ_GDB. `coz run` needs none.") : NULL;
+	return error ? error_advise(error,
+				    "Install gdb, or name it in COZ_GDB. `coz run` needs none.") :
+		       NULL;
 }
 
 struct error *find_own_library(const char *name, char **path)

@@ -18,12 +18,20 @@ static bool ran_lately(const struct candidate *candidate, uint64_t now)
 	return (double)(now - candidate->last_seen) < fmax(8 * usual_gap, 300.0 * MILLISECOND);
 }
 
-static bool is_eligible(const struct candidate *candidate, uint64_t now)
+/* "Make main faster" comes true, but tells nobody where to look. */
+static bool is_whole_program(const struct candidates *candidates, const struct candidate *candidate)
+{
+	return candidate->is_function && 2 * candidate->own < candidate->total &&
+	       (double)candidate->usage.total > 0.95 * (double)candidates->cpu;
+}
+
+static bool is_eligible(const struct candidates *candidates, const struct candidate *candidate,
+			uint64_t now)
 {
 	/* A spin loop ends when another thread says so, however fast it is. */
 	return candidate->sightings && 2 * candidate->spun < candidate->total &&
 	       (double)candidate->own >= LEAST_OWN_SHARE * (double)candidate->total &&
-	       (now == 0 || ran_lately(candidate, now));
+	       !is_whole_program(candidates, candidate) && (now == 0 || ran_lately(candidate, now));
 }
 
 /* Turns a candidate's time into a share, with waits kept to their budget. */
@@ -80,7 +88,8 @@ static struct candidate *draw(const struct candidates *candidates, struct random
 		struct candidate *candidate = *each;
 
 		if (is_fixed ? !candidate->is_fixed :
-			       candidate->is_function != functions || !is_eligible(candidate, now))
+			       candidate->is_function != functions ||
+				       !is_eligible(candidates, candidate, now))
 			continue;
 
 		const double weight = is_fixed ? 1 : pow(doubt_of(candidate, scale), 2);
@@ -164,7 +173,7 @@ bool choose_is_settled(const struct candidates *candidates, const struct analysi
 		if ((*each)->is_function == analysis->options.by_function && (*each)->trials < 4 &&
 		    (candidates->code->options->fixed.count ?
 			     (*each)->is_fixed :
-			     is_eligible(*each, 0) &&
+			     is_eligible(candidates, *each, 0) &&
 				     share_of(*each, scale) > fmax(best.low, NEGLIGIBLE_GAIN)))
 			return false;
 	return true;

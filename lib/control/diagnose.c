@@ -154,12 +154,12 @@ static void warn_of_debug_info(struct controller *controller)
 				       "%s cannot be read, or changed while it ran.\nRun it again.",
 				       file->path);
 		else if (!module_has_debug_info(code_module(file)))
-			record_warning(&controller->recorder, "no-debug-info",
-				       "%s has no debug info, so %s.\n" DEBUG_INFO_REMEDY,
-				       file->path,
-				       module_has_symbols(code_module(file)) ?
-					       "it is profiled by function" :
-					       "it is profiled by function, most of them named by address");
+			record_warning(
+				&controller->recorder, "no-debug-info",
+				"%s has no debug info, so %s.\n" DEBUG_INFO_REMEDY, file->path,
+				module_has_symbols(code_module(file)) ?
+					"it is profiled by function" :
+					"it is profiled by function, most of them named by address");
 	}
 }
 
@@ -323,7 +323,9 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_HOOKS] = { "limit-hooks",
 					"The libraries import over %d functions that wait; the rest were not seen.",
 					COZ_MAX_HOOKS },
-		[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared", "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.", 0 },
+		[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared",
+					      "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.",
+					      0 },
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
@@ -381,9 +383,15 @@ static void warn_of_lost_image(struct controller *controller)
 	struct error *error = program ? program_check(program) : NULL;
 
 	if (error)
-		record_warning(&controller->recorder, "not-profiled", "A descendant was not profiled: %s.\n%s", error->cause, error->remedy);
-	else if (program && controller->segment.shared->troubles[COZ_TROUBLE_ENVIRONMENT] == controller->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
-		record_warning(&controller->recorder, "not-profiled", "%s was not profiled after its exec.\nIt may have another environment, root or network namespace. Try `coz attach` on it.", program);
+		record_warning(&controller->recorder, "not-profiled",
+			       "A descendant was not profiled: %s.\n%s", error->cause,
+			       error->remedy);
+	else if (program && controller->segment.shared->troubles[COZ_TROUBLE_ENVIRONMENT] ==
+				    controller->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
+		record_warning(
+			&controller->recorder, "not-profiled",
+			"%s was not profiled after its exec.\nIt may have another environment, root or network namespace. Try `coz attach` on it.",
+			program);
 	error_free(error);
 	controller->processes.lost_image = NULL;
 }

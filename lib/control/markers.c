@@ -1,5 +1,6 @@
 #include "lib/control/markers.h"
 
+#include "lib/attach/maps.h"
 #include "lib/base/text.h"
 
 static void note_place(struct marker *marker, const struct source_frame *source)
@@ -29,11 +30,6 @@ static void add_spot(struct markers *markers, const struct marker *marker, struc
 }
 
 /* It has a wrapper by the name of many a libc function. */
-static bool is_runtime(const struct code_file *file)
-{
-	return strcmp(path_base(file->path), "libcoz.so") == 0;
-}
-
 static void mark_searched(struct marker *marker, struct code_file *file)
 {
 	if (!table_get(&marker->searched, file->number, 0))
@@ -48,7 +44,10 @@ static struct error *adopt_address(struct markers *markers, struct marker *marke
 	const struct mapped_function *function = code_map_function(map, spot.address);
 
 	if (function && !function->is_opaque && !code_map_starts_at(map, spot.address))
-		return error_advise(error_new("%s lies inside an instruction of %s", marker->point->name, spot.file->path), "GDB may have the symbols of another build. Load the program again with `file`.");
+		return error_advise(
+			error_new("%s lies inside an instruction of %s", marker->point->name,
+				  spot.file->path),
+			"GDB may have the symbols of another build. Load the program again with `file`.");
 
 	struct error *error =
 		bytecode ? condition_read(bytecode, spot.bias + spot.address, &spot.condition) :
@@ -81,7 +80,8 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 			const struct spot spot = { file, *absolute - loaded->bias,
 						   .image = process->image, .bias = loaded->bias };
 
-			if (!is_runtime(file) && module_code_at(file->module, spot.address).size)
+			if (!path_is_runtime(file->path) &&
+			    module_code_at(file->module, spot.address).size)
 				TRY(adopt_address(markers, marker, spot));
 		}
 	}
@@ -122,7 +122,7 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 	    (marker->request && !marker->request->has_location))
 		return;
 	mark_searched(marker, file);
-	if (!code_module(file) || is_runtime(file) ||
+	if (!code_module(file) || path_is_runtime(file->path) ||
 	    (location->kind == LOCATION_ADDRESS && !file->is_executable) ||
 	    (is_foreign && marker->search.found))
 		return;

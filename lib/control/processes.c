@@ -158,11 +158,16 @@ void processes_look_for_lost(struct processes *processes)
 		return;
 
 	struct process *process = processes->list.items[processes->turn % processes->list.count];
-	AUTO_FREE char *link = text_format("/proc/%d/exe", process->pid), *program = realpath(link, NULL);
+	AUTO_FREE char *link = text_format("/proc/%d/exe", process->pid),
+		       *program = realpath(link, NULL);
 	const char *before = process->stranger;
 
 	/* A new image takes a moment to join, so it gets a second look. */
-	process->stranger = program && !process->is_load && !segment_is_mapped_by(processes->segment, process->pid) ? name_of(program) : NULL;
+	process->stranger =
+		program && !process->is_load &&
+				!segment_is_mapped_by(processes->segment, process->pid) ?
+			name_of(program) :
+			NULL;
 	if (process->stranger && process->stranger == before)
 		processes->lost_image = before;
 	processes->turn += !process->stranger || before;

@@ -18,7 +18,7 @@ struct process {
 	uint32_t inherited_modules;
 	uint32_t modules_changed;
 	const char *stranger; /* the program that it seemed to have become at the last look */
-	bool is_held; /* it has news, and may be waiting for processes_release() */
+	bool is_held;	      /* it has news, and may be waiting for processes_release() */
 	enum { UNCHECKED, GENUINE, UNREACHABLE } standing;
 };
 

@@ -14,7 +14,7 @@ struct recorder {
 	uint64_t began;
 	struct text pending;
 	struct profile profile; /* all of this controller's runs, less stacks and addresses */
-	bool has_gaps; /* the file lacks something that `profile` has */
+	bool has_gaps;		/* the file lacks something that `profile` has */
 	struct error *failure;	/* the first write that failed */
 };
 

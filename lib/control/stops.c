@@ -7,7 +7,10 @@ long thread_switches(pid_t tid)
 
 struct stops stops_start(const struct segment *segment, pid_t held, uint64_t now)
 {
-	return (struct stops){ held, held, !held, held, thread_switches(held), segment->shared->stops, .looked = now };
+	return (struct stops){
+		held,	      held, !held, held, thread_switches(held), segment->shared->stops,
+		.looked = now
+	};
 }
 
 static bool is_stopped_now(pid_t tid)
@@ -63,7 +66,8 @@ void stops_update(struct stops *stops, const struct processes *processes, uint64
 		stops->thread = 0;
 	} else if (!is_quiet && !stops->by_debugger) {
 		stops->is_stopped = false;
-	} else if (was_stopped && stops->thread && thread_switches(stops->thread) != stops->switches) {
+	} else if (was_stopped && stops->thread &&
+		   thread_switches(stops->thread) != stops->switches) {
 		stops->is_stopped = false;
 	} else if (was_stopped ? !is_stopped_now(stops->thread) : at_tick) {
 		stops->thread = find_stopped(processes, stops->by_debugger);

@@ -8,7 +8,7 @@
 struct stops {
 	bool is_stopped, by_debugger;
 	bool has_run;
-	pid_t thread; /* that was last found stopped */
+	pid_t thread;  /* that was last found stopped */
 	long switches; /* of that thread, then */
 	uint64_t announced, samples;
 	uint64_t looked, resumed;

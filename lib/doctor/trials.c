@@ -29,7 +29,8 @@ static char *output_of(const char *const *words, int *status)
 
 	if (pid == 0) {
 		alarm(30);
-		if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 && dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0)
+		if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 &&
+		    dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0)
 			execvp(words[0], (char *const *)words);
 		_exit(STATUS_NOT_FOUND);
 	}
@@ -55,13 +56,17 @@ struct error *try_runtime(const char *program, char **finding)
 	TRY(controller_create(false, NULL, &controller));
 	launch_prepare(controller, (const int[]){ 0 }, NULL);
 
-	struct error *error = launch_program(controller, path, (char *[]){ path, option, nothing, NULL }, &pid);
+	struct error *error =
+		launch_program(controller, path, (char *[]){ path, option, nothing, NULL }, &pid);
 
 	if (!error)
 		waitpid(pid, NULL, 0);
 	processes_update(&controller->processes);
 	if (!error && controller->processes.seen == 0)
-		error = error_advise(error_new("%s does not load, or cannot reach the controller", controller->segment.preload), "It must be readable, on a mount without noexec, and of this version of coz.");
+		error = error_advise(
+			error_new("%s does not load, or cannot reach the controller",
+				  controller->segment.preload),
+			"It must be readable, on a mount without noexec, and of this version of coz.");
 	if (!error)
 		*finding = text_format("%s loads", controller->segment.preload);
 	controller_destroy(controller);
@@ -99,7 +104,8 @@ struct error *try_perf_sampler(const char *program, char **finding)
 
 	(void)program;
 	if (error)
-		return error_advise(error, "coz samples with CPU timers instead, which are coarser.");
+		return error_advise(error,
+				    "coz samples with CPU timers instead, which are coarser.");
 	hold_samples(SIG_BLOCK);
 
 	AUTO_CLOSE const int marker = perf_reserve_marker();
@@ -109,7 +115,8 @@ struct error *try_perf_sampler(const char *program, char **finding)
 	close_at(&event);
 	hold_samples(SIG_UNBLOCK);
 	if (!works)
-		return error_advise(error_new("a perf event opens, but sends no samples"), "Use --sampler timer.");
+		return error_advise(error_new("a perf event opens, but sends no samples"),
+				    "Use --sampler timer.");
 	*finding = copy_string("samples arrive");
 	return NULL;
 }
@@ -122,7 +129,8 @@ struct error *try_timer_sampler(const char *program, char **finding)
 
 	(void)program;
 	if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
-		return error_advise(error_from_errno("cannot make a CPU timer"), "Raise `ulimit -i`, or allow timer_create in the sandbox.");
+		return error_advise(error_from_errno("cannot make a CPU timer"),
+				    "Raise `ulimit -i`, or allow timer_create in the sandbox.");
 	hold_samples(SIG_BLOCK);
 
 	const bool works = timer_settime(timer, 0, &soon, NULL) == 0 && sample_comes();
@@ -130,8 +138,10 @@ struct error *try_timer_sampler(const char *program, char **finding)
 	timer_delete(timer);
 	hold_samples(SIG_UNBLOCK);
 	if (!works)
-		return error_advise(error_new("a CPU timer never fires"), "Use a kernel or a sandbox that has them.");
-	*finding = text_format("samples arrive, at most every %s", duration_format((double)clock_tick()).text);
+		return error_advise(error_new("a CPU timer never fires"),
+				    "Use a kernel or a sandbox that has them.");
+	*finding = text_format("samples arrive, at most every %s",
+			       duration_format((double)clock_tick()).text);
 	return NULL;
 }
 
@@ -151,7 +161,8 @@ struct error *try_debug_registers(const char *program, char **finding)
 	if (!error && perf_read_count(event) != 1)
 		error = error_new("a hardware breakpoint does not count");
 	if (error)
-		return error_advise(error, "The few points that cannot be patched fall back to a trap.");
+		return error_advise(error,
+				    "The few points that cannot be patched fall back to a trap.");
 	*finding = copy_string("a hardware breakpoint counts");
 	return NULL;
 }
@@ -189,7 +200,17 @@ struct error *try_ptrace(const char *program, char **finding)
 
 struct error *try_gdb(const char *program, char **finding)
 {
-	const char *const words[] = { "/proc/self/exe", "gdb", "-nx", "-batch", "-ex", "printf \"version %d.%d\\n\", $_gdb_major, $_gdb_minor", "-ex", "coz speedup 0", "-ex", "coz info", NULL };
+	const char *const words[] = { "/proc/self/exe",
+				      "gdb",
+				      "-nx",
+				      "-batch",
+				      "-ex",
+				      "printf \"version %d.%d\\n\", $_gdb_major, $_gdb_minor",
+				      "-ex",
+				      "coz speedup 0",
+				      "-ex",
+				      "coz info",
+				      NULL };
 	AUTO_FREE char *path = NULL;
 	int status;
 
@@ -201,10 +222,15 @@ struct error *try_gdb(const char *program, char **finding)
 	const long major = version ? strtol(version + strlen("version "), NULL, 10) : 0;
 
 	if (major < OLDEST_GDB && (version || !status))
-		return error_advise(error_new("%s is older than GDB %d", path, OLDEST_GDB), "Install a newer one, or name it in COZ_GDB. `coz run` needs none.");
+		return error_advise(
+			error_new("%s is older than GDB %d", path, OLDEST_GDB),
+			"Install a newer one, or name it in COZ_GDB. `coz run` needs none.");
 	if (status || !strstr(output, "fixed-speedup 0"))
-		return error_advise(error_new("the coz commands do not work in %s", path), "It said: %.200s", output ?: "nothing");
-	*finding = text_format("%s, %.*s, runs the commands%s", path, (int)strcspn(version, "\n"), version, major > NEWEST_GDB ? "; it is newer than any that was tested" : "");
+		return error_advise(error_new("the coz commands do not work in %s", path),
+				    "It said: %.200s", output ?: "nothing");
+	*finding = text_format("%s, %.*s, runs the commands%s", path, (int)strcspn(version, "\n"),
+			       version,
+			       major > NEWEST_GDB ? "; it is newer than any that was tested" : "");
 	return NULL;
 }
 
@@ -225,7 +251,9 @@ struct error *try_linkage(const char *program, char **finding)
 		return NULL;
 	}
 	TRY(module_open(program, &module));
-	*finding = text_format("dynamic, for x86-64; %s", module_uses_macros(module) ? "it has coz.h macros" : "name a point with -p");
+	*finding = text_format("dynamic, for x86-64; %s", module_uses_macros(module) ?
+								  "it has coz.h macros" :
+								  "name a point with -p");
 	return NULL;
 }
 
@@ -239,7 +267,13 @@ struct error *try_debug_info(const char *program, char **finding)
 	}
 	TRY(module_open(program, &module));
 	if (!module_has_debug_info(module))
-		return error_advise(error_new("%s has no debug info, so %s", program, module_has_symbols(module) ? "it is profiled by function" : "it is profiled by function, most of them named by address"), DEBUG_INFO_REMEDY);
+		return error_advise(
+			error_new(
+				"%s has no debug info, so %s", program,
+				module_has_symbols(module) ?
+					"it is profiled by function" :
+					"it is profiled by function, most of them named by address"),
+			DEBUG_INFO_REMEDY);
 	*finding = copy_string("it has source lines");
 	return NULL;
 }

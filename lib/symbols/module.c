@@ -139,7 +139,8 @@ static void add_unnamed(struct module *module)
 	const size_t named = module->symbols.count;
 
 	EACH (span, &layout->functions) {
-		const size_t before = count_up_to(module->symbols.items, named, sizeof *module->symbols.items, span->begin);
+		const size_t before = count_up_to(module->symbols.items, named,
+						  sizeof *module->symbols.items, span->begin);
 		AUTO_FREE char *name = text_format("function_at_0x%" PRIx64, span->begin);
 
 		if (before == 0 || module->symbols.items[before - 1].span.end <= span->begin)

@@ -42,7 +42,8 @@ static int next_stop(const struct tracee *tracee, uint64_t deadline)
 
 static bool is_sample(const siginfo_t *info)
 {
-	return info->si_signo == COZ_SIGNAL && (info->si_code == SI_TIMER || info->si_code == POLL_IN);
+	return info->si_signo == COZ_SIGNAL &&
+	       (info->si_code == SI_TIMER || info->si_code == POLL_IN);
 }
 
 /* A sample's handler would turn the restart of a system call into EINTR. */
@@ -50,7 +51,8 @@ static int signal_to_pass(const struct tracee *tracee, int stop)
 {
 	siginfo_t info;
 
-	if (stop == COZ_SIGNAL && trace(PTRACE_GETSIGINFO, tracee, 0, (uintptr_t)&info) == 0 && is_sample(&info))
+	if (stop == COZ_SIGNAL && trace(PTRACE_GETSIGINFO, tracee, 0, (uintptr_t)&info) == 0 &&
+	    is_sample(&info))
 		return 0;
 	return stop > 0 && stop < NSIG ? stop : 0;
 }
@@ -65,7 +67,10 @@ static bool is_pending(const struct tracee *tracee, bool (*fits)(const siginfo_t
 {
 	siginfo_t queue[8];
 	uint64_t blocked = 0;
-	long count = trace(PTRACE_PEEKSIGINFO, tracee, (uintptr_t)&(struct __ptrace_peeksiginfo_args){ .nr = COUNT_OF(queue) }, (uintptr_t)queue);
+	long count =
+		trace(PTRACE_PEEKSIGINFO, tracee,
+		      (uintptr_t) & (struct __ptrace_peeksiginfo_args){ .nr = COUNT_OF(queue) },
+		      (uintptr_t)queue);
 
 	trace(PTRACE_GETSIGMASK, tracee, sizeof blocked, (uintptr_t)&blocked);
 	while (count-- > 0)
@@ -79,7 +84,10 @@ static bool is_pending(const struct tracee *tracee, bool (*fits)(const siginfo_t
 static bool interrupt(const struct tracee *tracee, int stop, uint64_t deadline)
 {
 	do {
-		if (trace(PTRACE_INTERRUPT, tracee, 0, 0) != 0 || (stop != NO_STOP && trace(PTRACE_CONT, tracee, 0, signal_to_pass(tracee, stop)) != 0) || (stop = next_stop(tracee, deadline)) == NO_STOP)
+		if (trace(PTRACE_INTERRUPT, tracee, 0, 0) != 0 ||
+		    (stop != NO_STOP &&
+		     trace(PTRACE_CONT, tracee, 0, signal_to_pass(tracee, stop)) != 0) ||
+		    (stop = next_stop(tracee, deadline)) == NO_STOP)
 			return false;
 	} while (stop >> 8 != PTRACE_EVENT_STOP);
 	return true;
@@ -108,7 +116,9 @@ bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline)
 
 void tracee_let_go(const struct tracee *tracee)
 {
-	const int stop = is_pending(tracee, is_sample) && trace(PTRACE_CONT, tracee, 0, 0) == 0 ? next_stop(tracee, clock_now() + GRACE) : 0;
+	const int stop = is_pending(tracee, is_sample) && trace(PTRACE_CONT, tracee, 0, 0) == 0 ?
+				 next_stop(tracee, clock_now() + GRACE) :
+				 0;
 
 	trace(PTRACE_DETACH, tracee, 0, signal_to_pass(tracee, stop));
 }
@@ -123,7 +133,8 @@ static bool has_arrived(const struct tracee *tracee, int stop)
 {
 	siginfo_t info;
 
-	return stop == SIGTRAP && trace(PTRACE_GETSIGINFO, tracee, 0, (uintptr_t)&info) == 0 && is_hardware_trap(&info);
+	return stop == SIGTRAP && trace(PTRACE_GETSIGINFO, tracee, 0, (uintptr_t)&info) == 0 &&
+	       is_hardware_trap(&info);
 }
 
 bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
@@ -147,9 +158,11 @@ bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
 	}
 	set_debug_register(tracee, CONTROL, 0);
 	/* The trap may have been raised just as it stopped, and must not reach the program. */
-	while (is_pending(tracee, is_hardware_trap) && trace(PTRACE_CONT, tracee, 0, signal_to_pass(tracee, stop)) == 0)
+	while (is_pending(tracee, is_hardware_trap) &&
+	       trace(PTRACE_CONT, tracee, 0, signal_to_pass(tracee, stop)) == 0)
 		stop = next_stop(tracee, NEVER);
-	return interrupt(tracee, has_arrived(tracee, stop) ? 0 : stop, clock_now() + GRACE) && read_registers(tracee);
+	return interrupt(tracee, has_arrived(tracee, stop) ? 0 : stop, clock_now() + GRACE) &&
+	       read_registers(tracee);
 }
 
 struct saved_state {
@@ -293,8 +306,8 @@ bool tracee_call(struct tracee *tracee, const struct call *call, uint64_t deadli
 
 	const bool has_returned = wait_for_return(tracee, sp, deadline);
 
-	if (!has_returned && !(interrupt(tracee, NO_STOP, clock_now() + GRACE) && call->may_abandon &&
-			       is_in_futex(tracee)))
+	if (!has_returned && !(interrupt(tracee, NO_STOP, clock_now() + GRACE) &&
+			       call->may_abandon && is_in_futex(tracee)))
 		return false;
 
 	/* rt_sigreturn would spoil the restart of a sleep, so getpid takes its place. Should we

@@ -44,7 +44,8 @@ static void add_wrapper(void *self, const char *name)
 
 void got_list_wrappers(void)
 {
-	static const char *const without_real[] = { "dlsym", "sigprocmask", "sigwait", "sigwaitinfo", "_Exit" };
+	static const char *const without_real[] = { "dlsym", "sigprocmask", "sigwait",
+						    "sigwaitinfo", "_Exit" };
 	void *self = wrapper_count ? NULL : dlopen("libcoz.so", RTLD_LAZY | RTLD_NOLOAD);
 
 	if (!self)

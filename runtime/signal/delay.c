@@ -178,7 +178,10 @@ void delay_excuse_parent(struct thread *thread, bool is_fork)
 	const uint64_t before = share_of(thread);
 	const struct absence absence = delay_account_program(thread, wall_time(), false);
 	/* Some of it may be a wait for the core, behind the new thread. */
-	const uint64_t stopped = absence.cause == ABSENT_BLOCKED ? smaller(absence.time, is_fork ? LONGEST_SPAWN : thread->spawn_cost) : 0;
+	const uint64_t stopped =
+		absence.cause == ABSENT_BLOCKED ?
+			smaller(absence.time, is_fork ? LONGEST_SPAWN : thread->spawn_cost) :
+			0;
 
 	excuse(thread, before + stopped);
 	if (!is_fork)
@@ -189,7 +192,8 @@ void delay_excuse_parent(struct thread *thread, bool is_fork)
 
 void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t spawned)
 {
-	const uint64_t held = smaller(excess(thread->wall_mark, spawned + PLAIN_SPAWN), LONGEST_SPAWN);
+	const uint64_t held =
+		smaller(excess(thread->wall_mark, spawned + PLAIN_SPAWN), LONGEST_SPAWN);
 
 	excuse(thread, share_of(thread) + held);
 	parent->spawn_cost = (3 * parent->spawn_cost + held) / 4;

@@ -111,7 +111,7 @@ bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_ent
 
 	const uint32_t count = eh_frame_pointer(&header, count_encoding);
 	const struct cursor table = cursor_take(&header, count * UINT64_C(8));
-	const struct {
+	const struct __attribute__((packed)) {
 		int32_t code, entry;
 	} *rows = (const void *)table.at;
 	const intptr_t wanted = (intptr_t)(pc - (uintptr_t)frames->header);

@@ -25,7 +25,8 @@ bool signal_stack_will_do(const stack_t *stack)
 {
 	enum { ROOM_FOR_HANDLERS = 16384 };
 
-	return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= 3 * runtime.signal_frame_size + ROOM_FOR_HANDLERS;
+	return !(stack->ss_flags & SS_DISABLE) &&
+	       stack->ss_size >= 3 * runtime.signal_frame_size + ROOM_FOR_HANDLERS;
 }
 
 static void unblock_signals(struct thread *thread)

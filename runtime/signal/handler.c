@@ -42,7 +42,10 @@ static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 static void hand_on_signal(void)
 {
 	for (const struct thread *thread = runtime.threads; thread; thread = thread->next)
-		if (LOAD(thread->tid) && thread != this_thread && (thread->awaits_signal || !(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL))) && SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL) == 0)
+		if (LOAD(thread->tid) && thread != this_thread &&
+		    (thread->awaits_signal ||
+		     !(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL))) &&
+		    SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL) == 0)
 			return;
 	runtime.holds_signal = true;
 }

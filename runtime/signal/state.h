@@ -86,10 +86,10 @@ struct thread {
 	volatile uint32_t signals;
 	uint64_t queued; /* time just spent waiting, for a thread that may yet claim credit */
 	uint64_t spun, spun_since; /* time in spin loops in the experiment that began then */
-	uint64_t stolen; /* by a hypervisor; the next sample stands for it too */
+	uint64_t stolen;	   /* by a hypervisor; the next sample stands for it too */
 	uint64_t signal_cost;	   /* as seen from inside pauses */
 	uint64_t stop_cost;	   /* of one signal under a debugger, off the CPU */
-	uint64_t spawn_cost; /* likewise, of starting a thread or a process */
+	uint64_t spawn_cost;	   /* likewise, of starting a thread or a process */
 
 	struct step *step;
 	uint64_t step_began;
@@ -110,7 +110,7 @@ struct thread {
 	uintptr_t stack_top;
 	size_t stack_size; /* a lower bound; 0 if unknown */
 	stack_t signal_stack;
-	stack_t believed_stack; /* the one that the program has set, or zeros */
+	stack_t believed_stack;	   /* the one that the program has set, or zeros */
 	atomic_bool awaits_signal; /* it is in sigwait for COZ_SIGNAL */
 	struct thread *next, *next_free;
 	struct thread *parent; /* only under a debugger */

@@ -41,8 +41,14 @@ static void take_up(struct thread *thread, struct step *step)
 
 	const struct step common = *common_step(step->site);
 
-	if (common.site == step->site && common.selection == step->selection && common.samples >= YOUNG_SAMPLES && common.seen > 0)
-		*step = (struct step){ step->site, step->selection, ENOUGH_SAMPLES, common.seen, clamp(common.selected, 0, common.seen), 0 };
+	if (common.site == step->site && common.selection == step->selection &&
+	    common.samples >= YOUNG_SAMPLES && common.seen > 0)
+		*step = (struct step){ step->site,
+				       step->selection,
+				       ENOUGH_SAMPLES,
+				       common.seen,
+				       clamp(common.selected, 0, common.seen),
+				       0 };
 }
 
 static void learn(struct step *step, float time, bool selected)

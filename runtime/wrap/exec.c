@@ -16,25 +16,27 @@ static bool has_variable(char *const *environment, const char *start)
 
 static bool is_lost(char *const *environment)
 {
-	return runtime.shared && !runtime.is_load && !runtime.is_attached && !(has_variable(environment, COZ_SESSION_VARIABLE "=") && has_variable(environment, "LD_PRELOAD="));
+	return runtime.shared && !runtime.is_load && !runtime.is_attached &&
+	       !(has_variable(environment, COZ_SESSION_VARIABLE "=") &&
+		 has_variable(environment, "LD_PRELOAD="));
 }
 
 /* It is counted first, as an exec that succeeds does not return. */
-#define WRAP_EXEC(name, parameters, arguments, environment, is_spawn) \
-	EXPORT int name parameters \
-	{ \
-		const bool lost = is_lost(environment); \
-\
-		if (is_spawn) \
-			WAKE(0); \
-		if (lost) \
-			trouble(COZ_TROUBLE_ENVIRONMENT); \
-\
-		const int result = REAL(name) arguments; \
-\
-		if (lost && result != 0) \
+#define WRAP_EXEC(name, parameters, arguments, environment, is_spawn)        \
+	EXPORT int name parameters                                           \
+	{                                                                    \
+		const bool lost = is_lost(environment);                      \
+                                                                             \
+		if (is_spawn)                                                \
+			WAKE(0);                                             \
+		if (lost)                                                    \
+			trouble(COZ_TROUBLE_ENVIRONMENT);                    \
+                                                                             \
+		const int result = REAL(name) arguments;                     \
+                                                                             \
+		if (lost && result != 0)                                     \
 			runtime.shared->troubles[COZ_TROUBLE_ENVIRONMENT]--; \
-		return result; \
+		return result;                                               \
 	}
 
 /* clang-format off */

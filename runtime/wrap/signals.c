@@ -125,7 +125,8 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	thread->believed_blocked = after;
 	if (old)
 		old->__val[0] |= before;
-	if ((before & ~after & SIGNAL_BIT(COZ_SIGNAL)) && atomic_exchange(&runtime.holds_signal, false))
+	if ((before & ~after & SIGNAL_BIT(COZ_SIGNAL)) &&
+	    atomic_exchange(&runtime.holds_signal, false))
 		SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL);
 	return 0;
 }
@@ -167,7 +168,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 		return -1;
 	thread->believed_stack = wanted.ss_flags & SS_DISABLE ? (stack_t){ 0 } : wanted;
 	if (old && old->ss_sp == thread->signal_stack.ss_sp)
-		*old = (stack_t){ before.ss_sp, before.ss_sp ? old->ss_flags : SS_DISABLE, before.ss_size };
+		*old = (stack_t){ before.ss_sp, before.ss_sp ? old->ss_flags : SS_DISABLE,
+				  before.ss_size };
 	return 0;
 }
 

@@ -21,10 +21,12 @@ static char *text_of(const uint8_t *bytes, size_t size)
 /* Whatever loads gives valid JSON, and a table that cannot steer a terminal. */
 static void check_reports(const struct profile *profile)
 {
-	AUTO(analysis_clear) struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
+	AUTO(analysis_clear)
+	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
 	struct text table = { 0 }, json = { 0 };
 
-	report_table(&analysis, DEFAULT_ROWS, &(struct terminal){ text_stream(&table), 80, false, true });
+	report_table(&analysis, DEFAULT_ROWS,
+		     &(struct terminal){ text_stream(&table), 80, false, true });
 	report_json(&analysis, text_stream(&json));
 
 	AUTO_FREE char *table_text = text_finish(&table), *json_text = text_finish(&json);
@@ -60,7 +62,8 @@ static void feed_options(const uint8_t *bytes, size_t size)
 	error_free(options_check(&options));
 	EACH (point, &options.points)
 		if (point->location.function)
-			function_name_matches(function_name_word(point->location.function), point->location.function);
+			function_name_matches(function_name_word(point->location.function),
+					      point->location.function);
 }
 
 static void feed_condition(const uint8_t *bytes, size_t size)
@@ -71,7 +74,8 @@ static void feed_condition(const uint8_t *bytes, size_t size)
 	const uint64_t registers[COZ_REGISTERS] = { 0 };
 
 	if (!error)
-		condition_evaluate(operations.items, operations.count, registers, &(struct safe_memory){ 0 });
+		condition_evaluate(operations.items, operations.count, registers,
+				   &(struct safe_memory){ 0 });
 	error_free(error);
 }
 
@@ -93,31 +97,35 @@ static void feed_gdb_output(const uint8_t *bytes, size_t size)
 static void feed_unwind_data(const uint8_t *bytes, size_t size)
 {
 	const struct cursor all = { bytes, bytes + size, false };
-	struct frame_entry entry = { .program = all, .code_factor = 1, .data_factor = -8 };
+	struct frame_entry entry = { .common_program = { bytes, bytes, false },
+				     .program = all,
+				     .code_factor = 1,
+				     .data_factor = -8 };
 	struct registers registers = { 0 };
 	uint64_t value = 0;
 
 	cfi_step(&entry, 100, &registers, &(struct memory_reader){ 0 });
 	cfi_evaluate(all, &registers, &(struct memory_reader){ 0 }, &value);
-	eh_frame_find(&(struct eh_frame){ bytes, bytes, bytes + size }, (uintptr_t)bytes + 64, &entry);
+	eh_frame_find(&(struct eh_frame){ bytes, bytes, bytes + size }, (uintptr_t)bytes + 64,
+		      &entry);
 }
 
 #define RUN "\trun=0123456789abcdef\n"
-#define PAIR(duration) \
+#define PAIR(duration)                                                                   \
 	"experiment\tselected=a.c:3\tspeedup=0.00\tduration=1000\tselected-time=500" RUN \
-	"throughput-point\tname=p\tdelta=20" RUN \
-	"experiment\tselected=a.c:3\tspeedup=0.50\tduration=" #duration "\tcredited=250\tdelay=250" RUN \
-	"throughput-point\tname=p\tdelta=20" RUN \
+	"throughput-point\tname=p\tdelta=20" RUN                                         \
+	"experiment\tselected=a.c:3\tspeedup=0.50\tduration=" #duration                  \
+	"\tcredited=250\tdelay=250" RUN "throughput-point\tname=p\tdelta=20" RUN         \
 	"latency-point\tname=l\tarrivals=9\tdepartures=9\tdifference=1" RUN
 
 const struct parser parsers[] = {
 	{ "profile", feed_profile,
-	  "startup\ttime=1\tversion=1\tcommand=a%09b" RUN PAIR(750) PAIR(760) PAIR(740) PAIR(755)
-	  "samples\tlocation=a.c:3\tcount=4\town=9\ttotal=9\tcalm=5" RUN
-	  "runtime\tabout=probe\tslowdown=0.1\tloss=0.1" RUN
-	  "runtime\tabout=warning\tcode=c\tmessage=m" RUN
-	  "runtime\ttime=9\tcpu=20\tcalm=9\tsamples=4\tidle-share=0.1" RUN
-	  "startup\ttime=2\n{\"type\":\"experiment\",\"selected\":\"B:1\",\"speedup\":0.25,\"duration\":9}\n" },
+	  "startup\ttime=1\tversion=1\tcommand=a%09b" RUN PAIR(750) PAIR(760) PAIR(740) PAIR(
+		  755) "samples\tlocation=a.c:3\tcount=4\town=9\ttotal=9\tcalm=5" RUN
+		       "runtime\tabout=probe\tslowdown=0.1\tloss=0.1" RUN
+		       "runtime\tabout=warning\tcode=c\tmessage=m" RUN
+		       "runtime\ttime=9\tcpu=20\tcalm=9\tsamples=4\tidle-share=0.1" RUN
+		       "startup\ttime=2\n{\"type\":\"experiment\",\"selected\":\"B:1\",\"speedup\":0.25,\"duration\":9}\n" },
 	{ "options", feed_options,
 	  "progress n=a/b.c:12\nbegin x.c:ns::f<int>(long)\nend *0x10\nduration 1.5ms\n"
 	  "fixed-speedup 50%\nmax-slowdown 1.5\nprogress operator<<\nquiet on" },
@@ -131,6 +139,7 @@ const struct parser parsers[] = {
 	  "2.1                         y-  0x1139 in main(int) at /a.cc:3\n"
 	  "3       breakpoint     keep y   <PENDING>  late if x\nbreak late\n"
 	  "* 1    Thread 0x7f (LWP 12) \"a\"\n1000-2000 r-xp 0 0:0 1 /lib/libc.so.6\n" },
-	{ "unwind-data", feed_unwind_data, "\x0c\x07\x08\x90\x01\x41\x0e\x10\x86\x02\x0a\x43\x0d\x06\x0b\x0f\x03\x77\x08\x06" },
+	{ "unwind-data", feed_unwind_data,
+	  "\x0c\x07\x08\x90\x01\x41\x0e\x10\x86\x02\x0a\x43\x0d\x06\x0b\x0f\x03\x77\x08\x06" },
 	{ 0 },
 };

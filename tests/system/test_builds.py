@@ -41,7 +41,9 @@ class Grid(Case):
         self.profile.unlink(missing_ok=True)
         for _ in range(8):  # a busy machine leaves fewer experiments in a run
             self.coz("run", "-p", point, "---", self.program, rounds, **options)
-            results = self.report()["results"]
+            # Early samples may, by chance, make main look like the place where the time goes.
+            results = [result for result in self.report()["results"] if result["cpu_share"] < 0.95
+                       or result["own_share"] > 0.5]
             if results and results[0]["verdict"] == "helps" and results[0]["slope"] > 0.5:
                 break
         return results[0]

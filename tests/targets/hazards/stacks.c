@@ -13,7 +13,8 @@ static sigjmp_buf way_out;
 
 static stack_t guarded_stack(size_t size)
 {
-	char *pages = mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages =
+		mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	MUST(mprotect(pages, PAGE, PROT_NONE) == 0);
 	return (stack_t){ pages + PAGE, 0, size };
@@ -54,8 +55,10 @@ int main(void)
 	pthread_join(thread, NULL);
 
 	MUST(sigaltstack(&small, &seen) == 0 && seen.ss_flags == SS_DISABLE);
-	MUST(sigaltstack(NULL, &seen) == 0 && seen.ss_sp == small.ss_sp && seen.ss_size == small.ss_size);
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = work_and_jump, .sa_flags = SA_ONSTACK }, NULL);
+	MUST(sigaltstack(NULL, &seen) == 0 && seen.ss_sp == small.ss_sp &&
+	     seen.ss_size == small.ss_size);
+	sigaction(SIGALRM,
+		  &(struct sigaction){ .sa_handler = work_and_jump, .sa_flags = SA_ONSTACK }, NULL);
 	if (!sigsetjmp(way_out, 1))
 		raise(SIGALRM);
 	work();

@@ -19,7 +19,8 @@ static void churn(int count)
 
 		if (i % 3 == 2)
 			pthread_cancel(thread);
-		MUST(pthread_join(thread, &result) == 0 && (result == PTHREAD_CANCELED) == (i % 3 == 2));
+		MUST(pthread_join(thread, &result) == 0 &&
+		     (result == PTHREAD_CANCELED) == (i % 3 == 2));
 	}
 }
 
