@@ -200,7 +200,7 @@ void step_run_continue(const struct words *input)
 		word_at(input, HOOKS), "stop",
 		scratch_format(
 			"if $_thread\nset var $_coz_thread = $_thread\n"
-			"thread apply $_coz_thread -s -q set var $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\nend",
+			"thread apply $_coz_thread -s -q set var $_coz_saved = $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\nend",
 			word_at(input, STOPS_KEY)));
 	if (is_remote(&inferior))
 		emit_silent_breakpoint(

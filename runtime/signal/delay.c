@@ -195,6 +195,7 @@ void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t s
 	const uint64_t held =
 		smaller(excess(thread->wall_mark, spawned + PLAIN_SPAWN), LONGEST_SPAWN);
 
+	read_kernel_counts(thread); /* it has blocked already, for the debugger */
 	excuse(thread, share_of(thread) + held);
 	parent->spawn_cost = (3 * parent->spawn_cost + held) / 4;
 	this_core()->excused += held;

@@ -171,4 +171,5 @@ class InGdb(GdbCase):
         out = self.gdb(f"coz begin handle\ncoz end reply\ncoz function handle\n"
                        f"coz set load {build('server.c')} closed 500\ncoz run 3s",
                        build("server.c"))
-        self.assertRegex(out, r"Latency of latency(.*\n)+ +handle +server.c")
+        self.assertRegex(out, r"Latency: (.*\n)+ +handle +server.c")
+        self.assertNotIn("warning", out)
