@@ -102,6 +102,7 @@ static struct absence measure_absence(struct thread *thread, uint64_t elapsed, b
 	if (in_signal && counts.blocks && runtime.plan->debugged) {
 		absence.time -= smaller(debugger_cost(thread, absent), absent);
 		counts.blocks--;
+		counts.preemptions++; /* the rest was a wait for a core, once it was let go */
 	}
 	if (counts.blocks) {
 		absence.cause = counts.transfers ? ABSENT_DISK : ABSENT_BLOCKED;
