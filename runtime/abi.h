@@ -242,7 +242,7 @@ enum coz_trouble {
  * Others pause for it meanwhile, so that they do not run ahead. */
 struct coz_forecast {
 	_Atomic uint64_t owner; /* its thread slot + 1, or 0 */
-	_Atomic uint64_t share, time;
+	_Atomic uint64_t share, time, core;
 	_Atomic uint32_t rate, length; /* thousandths, and for how long at most */
 };
 

@@ -122,6 +122,34 @@ static uint64_t user_id(const struct thread *thread)
 	return thread->slot - runtime.shared->threads;
 }
 
+static uint64_t forecast_share(uint64_t now)
+{
+	const struct coz_forecast *forecast = &runtime.shared->forecast;
+	const uint64_t from = larger(LOAD(forecast->time), LOAD(runtime.plan->began));
+	const uint64_t until = smaller(now, LOAD(forecast->time) + LOAD(forecast->length));
+
+	return LOAD(forecast->owner) ?
+		       LOAD(forecast->share) + excess(until, from) * LOAD(forecast->rate) / 1000 :
+		       0;
+}
+
+/* A thread that has lost its core to this one gains no more, so its forecast is final. */
+static void close_displaced_forecast(const struct thread *thread, uint64_t now)
+{
+	struct coz_forecast *forecast = &runtime.shared->forecast;
+	const uint64_t owner = LOAD(forecast->owner);
+
+	if (!owner || owner == user_id(thread) + 1 ||
+	    LOAD(forecast->core) != (uint64_t)(this_core() - runtime.shared->cores))
+		return;
+
+	const uint64_t share = forecast_share(now);
+
+	STORE(forecast->owner, 0);
+	coz_raise(&runtime.shared->delay, share);
+	coz_raise(&this_core()->share, share);
+}
+
 /* While it queued for a core, the threads that ran there paid for it. */
 static void skip_queueing(struct thread *thread, uint64_t time)
 {
@@ -134,6 +162,8 @@ static void skip_queueing(struct thread *thread, uint64_t time)
 
 struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal)
 {
+	close_displaced_forecast(thread, now);
+
 	const uint64_t elapsed = excess(now, thread->wall_mark);
 	const struct absence absence = measure_absence(thread, elapsed, in_signal);
 	const uint64_t ran = elapsed - absence.time;
@@ -155,6 +185,8 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 
 struct absence delay_account_program(struct thread *thread, uint64_t now, bool in_signal)
 {
+	close_displaced_forecast(thread, now);
+
 	const uint64_t before = share_of(thread);
 	const uint64_t owed = excess(LOAD(runtime.shared->delay), before);
 	const struct absence absence = delay_account(thread, now, in_signal);
@@ -222,19 +254,9 @@ void delay_forecast(struct thread *thread)
 	STORE(forecast->share, thread->share);
 	STORE(forecast->time, thread->wall_mark);
 	STORE(forecast->rate, (uint32_t)(selected * 10 * (float)speedup));
+	STORE(forecast->core, this_core() - runtime.shared->cores);
 	STORE(forecast->length, sampler_period(thread));
 	STORE(forecast->owner, user_id(thread) + 1);
-}
-
-static uint64_t forecast_share(uint64_t now)
-{
-	const struct coz_forecast *forecast = &runtime.shared->forecast;
-	const uint64_t from = larger(LOAD(forecast->time), LOAD(runtime.plan->began));
-	const uint64_t until = smaller(now, LOAD(forecast->time) + LOAD(forecast->length));
-
-	return LOAD(forecast->owner) ?
-		       LOAD(forecast->share) + excess(until, from) * LOAD(forecast->rate) / 1000 :
-		       0;
 }
 
 void delay_note_spin(struct thread *thread, uint64_t time)
