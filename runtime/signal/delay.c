@@ -156,6 +156,10 @@ static void skip_queueing(struct thread *thread, uint64_t time)
 	const uint64_t before = share_of(thread);
 
 	delay_skip(thread, larger(LOAD(this_core()->share), LOAD(thread->core->share)), time);
+	/* Otherwise it was most likely the debugger, which would not be there in a real run. */
+	if (runtime.plan->debugged && LOAD(this_core()->user) == user_id(thread))
+		delay_skip(thread, larger(LOAD(runtime.shared->delay), forecast_share(wall_time())),
+			   excess(time, thread->share - before));
 	thread->queued += excess(time, excess(thread->share, before));
 	GROW(thread->slot->preempted, time);
 }
@@ -328,7 +332,8 @@ void delay_pay(struct thread *thread)
 			skip_queueing(thread, now - before);
 			STORE(this_core()->user, user_id(thread));
 		} else {
-			const uint64_t paid = smaller(now - before, debt);
+			const uint64_t paid =
+				smaller(now - before, larger(debt, delay_debt(thread, now)));
 
 			thread->share += paid;
 			thread->queued += now - before - paid;

@@ -1,12 +1,11 @@
-"""Every accuracy benchmark. It takes about two hours; run nothing else meanwhile."""
+"""Every accuracy benchmark. It takes about 100 minutes; run nothing else meanwhile."""
 import os
 import sys
 
 from truth import attached, score, verdicts
 
-LOOSER = ["--within", "5", "--mean", "2.5"]
-SETTINGS = [[], ["--faster", "25"], ["--faster", "75"], *[["--unprivileged"]] * (os.getuid() == 0),
-            ["--gdb", *LOOSER], ["--options=--sampler timer", *LOOSER]]
+WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
+SETTINGS = [WAYS, ["--faster", "25"], ["--faster", "75"]]
 
 failed = verdicts.main() | attached.main()
 for arguments in SETTINGS:

@@ -19,6 +19,8 @@ from pathlib import Path
 from harness import COZ, ENVIRONMENT, TESTS, build, records
 
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
+# The ways to profile, each with the error and the mean error that it is allowed.
+WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2.5)}
 
 
 def find_cases():
@@ -81,21 +83,28 @@ def profiler(settings, in_gdb):
     return [COZ, "run", *settings, "---"]
 
 
-def measure(args, name, profile):
-    """The real gain, then the raw and the reported prediction."""
+def measure_round(args, name, profiles):
+    """Adds to each way's profile, and gives the real ratios of time after to time before."""
     program, location = program_of(name)
-    user = {"user": 65534, "group": 65534, "extra_groups": []} if args.unprivileged else {}
-    settings = [*shlex.split(args.options), "-o", profile, "--fixed-line", location,
-                "--fixed-speedup", args.faster]
-    ratios = []
-    for _ in range(args.rounds):
-        for _ in range(3):  # back to back, so that drift hits both sides alike
-            before, after = (float(run(program, args.real_seconds, percent, args.grain))
-                             for percent in (0, args.faster))
-            ratios.append(after / before)
-        run([*profiler(settings, args.gdb), *program], args.seconds, 0, args.grain, **user)
-    return (100 * (1 - statistics.median(ratios)), raw_gain(profile, args.faster),
-            reported_gain(profile, location, args.faster))
+    # Back to back, so that drift hits both sides alike.
+    pairs = [[float(run(program, args.real_seconds, percent, args.grain))
+              for percent in (0, args.faster)] for _ in range(3)]
+    for way, profile in profiles.items():
+        user = {"user": 65534, "group": 65534, "extra_groups": []} if way == "unprivileged" else {}
+        settings = [*shlex.split(args.options), *["--sampler", "timer"] * (way == "timer"),
+                    "-o", profile, "--fixed-line", location, "--fixed-speedup", args.faster]
+        run([*profiler(settings, way == "gdb"), *program], args.seconds, 0, args.grain, **user)
+    return [after / before for before, after in pairs]
+
+
+def measure(args, name, folder):
+    """The real gain, and for each way the raw and the reported prediction."""
+    profiles = {way: folder / f"{name}-{way}.coz" for way in args.ways or ["shell"]}
+    ratios = [ratio for _ in range(args.rounds) for ratio in measure_round(args, name, profiles)]
+    return 100 * (1 - statistics.median(ratios)), {
+        way: {"raw": raw_gain(profile, args.faster),
+              "report": reported_gain(profile, program_of(name)[1], args.faster)}
+        for way, profile in profiles.items()}
 
 
 def busy_and_stolen():
@@ -106,42 +115,45 @@ def busy_and_stolen():
 def parse(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*")
-    parser.add_argument("--options", default="", help="for `coz run`: --options='--sampler timer'")
-    parser.add_argument("--gdb", action="store_true", help="profile from GDB")
-    parser.add_argument("--unprivileged", action="store_true", help="as nobody; needs root")
+    parser.add_argument("--way", dest="ways", action="append", choices=WAYS,
+                        help="how to profile; repeatable; unprivileged needs root")
+    parser.add_argument("--options", default="", help="for `coz run`: --options='--seed 1'")
     parser.add_argument("--faster", type=int, default=50, help="the line's speedup, in percent")
     parser.add_argument("--grain", type=float, default=1, help="make steps this much shorter")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=3.2, help="length of a profiled run")
     parser.add_argument("--real-seconds", type=float, default=0.25, help="length of a plain run")
-    parser.add_argument("--within", type=float, default=4, help="the error allowed, in points")
-    parser.add_argument("--mean", type=float, default=2, help="the mean error allowed")
     args = parser.parse_args(arguments)
     if unknown := set(args.cases) - set(find_cases()):
         parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(find_cases())}")
     return args
 
 
+def sum_up(way, kind, errors):
+    within, mean = WAYS[way]
+    print(f"{way}, {kind}: {sum(error <= within for error in errors)} of {len(errors)} within "
+          f"{within} points, mean error {statistics.mean(errors):.1f}, worst {max(errors):.1f}",
+          flush=True)
+    return max(errors) > within or statistics.mean(errors) > mean
+
+
 def main(arguments):
-    args, errors = parse(arguments), {"raw": [], "report": []}
-    print(f"{'case':16}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}{'stolen':>8}")
+    args, errors = parse(arguments), defaultdict(list)
+    print(f"{'case':16}{'way':13}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}"
+          f"{'stolen':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         for name in args.cases or find_cases():
             before = busy_and_stolen()
-            real, *predictions = measure(args, name, Path(scratch) / f"{name}.coz")
+            real, predictions = measure(args, name, Path(scratch))
             busy, stolen = (now - then for now, then in zip(busy_and_stolen(), before))
-            row = f"{name:16}{real:7.1f}"
-            for column, gain in zip(errors.values(), predictions):
-                column.append(100 if gain is None else abs(gain - real))
-                row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
-            print(f"{row}{stolen / busy:8.0%}", flush=True)
-    for kind, column in errors.items():
-        print(f"{kind}: {sum(error <= args.within for error in column)} of {len(column)} within "
-              f"{args.within:g} points, mean error {statistics.mean(column):.1f}, "
-              f"worst {max(column):.1f}", flush=True)
-    return any(max(column) > args.within or statistics.mean(column) > args.mean
-               for column in errors.values())
+            for way, gains in predictions.items():
+                row = f"{name:16}{way:13}{real:7.1f}"
+                for kind, gain in gains.items():
+                    errors[way, kind].append(100 if gain is None else abs(gain - real))
+                    row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
+                print(f"{row}{stolen / busy:8.0%}", flush=True)
+    return any([sum_up(*key, column) for key, column in errors.items()])
 
 
 if __name__ == "__main__":
