@@ -4,9 +4,19 @@
 #include "gdbext/script.h"
 #include "gdbext/undo.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+
+static long ignore_count(const struct words *rows, size_t row)
+{
+	const char *count = NULL;
+
+	while (!count && ++row < rows->count && rows->items[row][0] == '\t')
+		count = after(rows->items[row], "\tignore next ");
+	return count ? strtol(count, NULL, 10) : 0;
+}
 
 void calls_prepare(const char *breakpoints)
 {
@@ -16,13 +26,53 @@ void calls_prepare(const char *breakpoints)
 		const struct words words = words_split(rows.items[i]);
 		const size_t enabled = same(word_at(&words, 1), "hw") ? 4 : 3;
 
-		/* A watchpoint on a local could not be enabled again from another frame. */
-		if (!number_of(word_at(&words, 0)) || !same(word_at(&words, enabled), "y") ||
-		    strstr(word_at(&words, enabled - 2), "watchpoint"))
+		if (!number_of(word_at(&words, 0)) || !same(word_at(&words, enabled), "y"))
 			continue;
-		emit("disable %s", words.items[0]);
-		undo_add(UNDO_SOON, "enable %s", words.items[0]);
+		/* A watchpoint on a local could not be enabled again from another frame. */
+		if (strstr(word_at(&words, enabled - 2), "watchpoint")) {
+			emit_quietly("ignore %s %#x", words.items[0], INT_MAX);
+			undo_add(UNDO_SOON, "pipe ignore %s %#lx | cat >/dev/null", words.items[0],
+				 ignore_count(&rows, i));
+		} else {
+			emit("disable %s", words.items[0]);
+			undo_add(UNDO_SOON, "enable %s", words.items[0]);
+		}
 	}
+}
+
+void calls_pass_signals(const char *signal_table)
+{
+	/* A fault in our own call must not reach the program, and the others are how we stop it. */
+	static const char kept[] = " SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGINT SIGSTOP ";
+	const struct words rows = lines_of(signal_table);
+	const char *names = "";
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct words words = words_split(rows.items[i]);
+
+		if (after(word_at(&words, 0), "SIG") && same(word_at(&words, 1), "Yes") &&
+		    same(word_at(&words, 3), "Yes") &&
+		    !strstr(kept, scratch_format(" %s ", words.items[0])))
+			names = scratch_format("%s %s", names, words.items[0]);
+	}
+	if (!*names)
+		return;
+	emit("handle%s nostop", names);
+	undo_add(UNDO_SOON, "handle%s stop", names);
+}
+
+void calls_capture_pending(void)
+{
+	capture("maint print dummy-frames");
+}
+
+size_t calls_count_pending(const char *captured)
+{
+	size_t count = 0;
+
+	for (; (captured = strstr(captured, "id=")); captured += strcspn(captured, "\n"))
+		count++;
+	return count;
 }
 
 void calls_capture_masks(const char *threads)

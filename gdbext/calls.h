@@ -4,8 +4,14 @@
 
 #include "gdbext/tables.h"
 
-/* Keeps the user's breakpoints from cutting a call short, until undo_emit(UNDO_SOON). */
+/* Keep the user's breakpoints, and signals, from cutting a call short, until
+ * undo_emit(UNDO_SOON). A stop in another thread would leave the call hanging. */
 void calls_prepare(const char *breakpoints);
+void calls_pass_signals(const char *signal_table);
+
+/* How many calls are under way, by what calls_capture_pending() gave. */
+void calls_capture_pending(void);
+size_t calls_count_pending(const char *captured);
 
 /* A call ends with SIGSEGV and a breakpoint with SIGTRAP. If the thread blocks that signal, the
  * kernel takes the program's handler away. These give the numbers of the threads that are safe. */

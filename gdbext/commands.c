@@ -93,6 +93,7 @@ static const struct step {
 	{ "inject-look", step_inject_look, NULL },
 	{ "inject-choose", step_inject_choose, NULL },
 	{ "inject-load", step_inject_load, NULL },
+	{ "inject-tidy", step_inject_tidy, NULL },
 	{ "inject-check", step_inject_check, NULL },
 	{ "release-unpatch", step_release_unpatch, NULL },
 	{ "release-call", step_release_call, NULL },
@@ -103,6 +104,8 @@ static const struct step {
 	{ "run-end", step_run_end, NULL },
 	{ "start-arm", step_start_arm, NULL },
 	{ "start-disarm", step_start_disarm, NULL },
+	{ "start-rearm", step_start_rearm, NULL },
+	{ "start-flush", step_start_flush, NULL },
 	{ "start-exiting", step_start_exiting, NULL },
 	{ "remote-wait", step_remote_wait, NULL },
 	{ "save-write", step_save_write, NULL },
@@ -178,7 +181,7 @@ static void start_command(const struct step *step, struct words input)
 	script_forgive(false);
 	undo_emit(UNDO_SOON);
 	if (!input.items[1])
-		fail("coz: too many words\n  Put long arguments in quotes.\n");
+		fail("coz: too many words, or trace-commands is on\n  Put long arguments in quotes, or: set trace-commands off\n");
 	else if (step)
 		step->take(&input);
 	else if (same(input.items[0], EVENT))

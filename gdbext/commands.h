@@ -23,10 +23,11 @@ step_function start_speedup, start_scope, start_output, start_set, start_reset;
 step_function start_save, step_save_write;
 step_function start_run, step_run_inspect, step_run_begin, step_run_continue, step_run_end;
 step_function step_launch_run, step_launch_check;
-step_function step_inject_look, step_inject_choose, step_inject_load, step_inject_check;
+step_function step_inject_look, step_inject_choose, step_inject_load, step_inject_tidy,
+	step_inject_check;
 step_function step_release_unpatch, step_release_call, step_release_finish;
 step_function start_start, start_stop, start_event, step_start_arm, step_start_disarm,
-	step_start_exiting;
+	step_start_rearm, step_start_flush, step_start_exiting;
 step_function step_remote_wait;
 step_function start_view, step_view_flush, step_view, start_info, step_info, start_threads,
 	step_threads;

@@ -40,7 +40,18 @@ static void emit_write(const char *address, const char *digits, const char *expe
 		emit("end");
 }
 
-static void emit_counter(const char *address, const char *places, int number,
+static bool is_counted_again(const struct words *data, size_t at)
+{
+	for (size_t later = at + WORDS; later + WORDS <= data->count; later += WORDS)
+		if (same(data->items[later + KIND], "count") &&
+		    same(data->items[later + ADDRESS], data->items[at + ADDRESS]))
+			return true;
+	return false;
+}
+
+/* After a signal there, GDB meets a breakpoint twice. The runtime notes that, and the last
+ * counter at the address clears the note. */
+static void emit_counter(const char *address, bool is_last, const char *places, int number,
 			 const char *breakpoints)
 {
 	const struct words words = words_split(places);
@@ -48,10 +59,11 @@ static void emit_counter(const char *address, const char *places, int number,
 	struct breakpoint marked = { .condition = "" };
 
 	find_breakpoint(breakpoints, number, &marked);
-	emit("tbreak *%s if *(unsigned long *)%s == %s ? (*(unsigned long *)%s = 0) : "
+	emit("tbreak *%s if *(unsigned long *)%s == %s ? %s : "
 	     "((%s) && ++*(unsigned long *)%s == " NEVER ")",
-	     address, interrupted, address, interrupted, *marked.condition ? marked.condition : "1",
-	     counter);
+	     address, interrupted, address,
+	     is_last ? scratch_format("(*(unsigned long *)%s = 0)", interrupted) : "0",
+	     *marked.condition ? marked.condition : "1", counter);
 }
 
 void edits_apply(const struct words *data, size_t first, const char *breakpoints)
@@ -68,8 +80,8 @@ void edits_apply(const struct words *data, size_t first, const char *breakpoints
 		if (same(words[KIND], "write"))
 			emit_write(words[ADDRESS], words[FIRST], words[SECOND]);
 		else
-			emit_counter(words[ADDRESS], words[FIRST], number_of(words[SECOND]),
-				     breakpoints);
+			emit_counter(words[ADDRESS], !is_counted_again(data, at), words[FIRST],
+				     number_of(words[SECOND]), breakpoints);
 	}
 	emit("set var $bpnum = $_coz_saved");
 	aside_finish("");

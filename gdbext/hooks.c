@@ -14,7 +14,7 @@ void capture_hooks(void)
 
 static const char *body_of(const char *captured, const char *name)
 {
-	const char *heading = scratch_format("User command \"hook-%s\":\n", name);
+	const char *heading = scratch_format("User command \"%s\":\n", name);
 	const char *body = strstr(captured, heading);
 
 	if (!body)
@@ -36,7 +36,7 @@ void hook_set(const char *captured, const char *name, const char *lines)
 	if (!*lines && !border)
 		return;
 	aside_begin();
-	emit("define hook-%s", name);
+	emit("define %s", name);
 	for (size_t i = 0; i < all.count; i++)
 		emit("%s", all.items[i]);
 	emit("end");

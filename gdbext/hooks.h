@@ -5,7 +5,8 @@
 /* What the next step needs for hook_set(). */
 void capture_hooks(void);
 
-/* Puts `lines` at the front of hook-NAME, in place of any that we put there before. */
+/* Puts `lines` at the front of a hook such as hook-stop, in place of any that we put there before.
+ */
 void hook_set(const char *captured, const char *name, const char *lines);
 
 #endif

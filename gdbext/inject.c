@@ -20,12 +20,13 @@
 enum { PATIENCE = 4000, PAGE_SIZE = 65536 };
 
 /* The captures of each step, after those of look_around(). */
-enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS };
-enum { THREAD = LOOKED_AROUND, COMPANY, SESSION, LIBRARY, PROBED };
+enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS };
+enum { THREAD = LOOKED_AROUND, COMPANY, SESSION, LIBRARY, PROBED, OPEN_CALLS };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
 static long deadline;
 static int injected_pid;
+static size_t users_calls; /* those that were under way before ours */
 
 static long milliseconds_now(void)
 {
@@ -60,12 +61,14 @@ void step_inject_look(const struct words *input)
 	capture("thread apply all -s -- with language c -- printf \"=%%ld %%lu %%lu\\n\", $orig_rax, $rsi, $sp");
 	capture("thread apply all -s -- with print address on -- backtrace -no-filters -past-main -frame-arguments none -frame-info location-and-address");
 	calls_capture_masks(word_at(input, THREADS));
+	calls_capture_pending();
 }
 
-void inject_start(const char *plan, const char *breakpoints)
+void inject_start(const char *plan, const char *breakpoints, const char *signal_table)
 {
 	deadline = milliseconds_now() + PATIENCE;
 	calls_prepare(breakpoints);
+	calls_pass_signals(signal_table);
 	look_around("inject-look", plan);
 }
 
@@ -108,6 +111,7 @@ static void probe(const char *plan, const struct words *choice)
 	for (size_t i = 1; i <= 4; i++)
 		pass_on(word_at(choice, i));
 	capture("printf \"%%d\", $_coz_probed");
+	calls_capture_pending();
 }
 
 void step_inject_choose(const struct words *input)
@@ -116,6 +120,7 @@ void step_inject_choose(const struct words *input)
 	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 	struct words request = request_for("moment"), choice = { 0 };
 
+	users_calls = calls_count_pending(word_at(input, EARLIER_CALLS));
 	words_add(&request, scratch_format("%d", is_remote(&inferior) ? 0 : inferior.pid));
 	words_add(&request, word_at(input, MAPS));
 	words_add(&request, word_at(input, MALLOC));
@@ -193,6 +198,26 @@ static void emit_tidying(const struct inferior *inferior, const char *thread)
 	calls_finish(thread, CALL_ALONE | CALL_GIVES_UP);
 }
 
+/* Another thread stopped in the middle of a call. The call ends by itself if it may go on. */
+static void finish_open_call(const struct words *input)
+{
+	if (milliseconds_now() >= deadline) {
+		undo_emit(UNDO_SOON);
+		fail("coz: other threads kept stopping while thread %s loaded the runtime\n"
+		     "  Do not detach while its backtrace has <function called from gdb>: \"continue\" ends that.\n",
+		     word_at(input, THREAD));
+		return;
+	}
+	if (!set_alarm())
+		return;
+	emit_quietly("thread apply %s -s -q continue", word_at(input, THREAD));
+	look_around("inject-load", word_at(input, PLAN));
+	for (size_t i = THREAD; i < PROBED; i++)
+		pass_on(word_at(input, i));
+	pass_on("0");
+	calls_capture_pending();
+}
+
 void step_inject_load(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
@@ -200,6 +225,10 @@ void step_inject_load(const struct words *input)
 	const char *thread = word_at(input, THREAD);
 
 	controller_tell("alarm", "0");
+	if (calls_count_pending(word_at(input, OPEN_CALLS)) > users_calls) {
+		finish_open_call(input);
+		return;
+	}
 	if (!same(word_at(input, PROBED), "1")) {
 		emit_tidying(&inferior, thread);
 		give_up(COZ_BUSY);
@@ -211,10 +240,27 @@ void step_inject_load(const struct words *input)
 	aside_begin();
 	emit_loading(&inferior, &paths, word_at(input, SESSION));
 	calls_finish(thread, manner_for(word_at(input, COMPANY)));
+	look_around("inject-tidy", word_at(input, PLAN));
+	for (size_t i = THREAD; i < PROBED; i++)
+		pass_on(word_at(input, i));
+	pass_on(word_at(&paths, 0));
+	calls_capture_pending();
+}
+
+/* Its input is that of the last step, with the path that was tried in place of PROBED. */
+void step_inject_tidy(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const char *thread = word_at(input, THREAD);
+
+	if (calls_count_pending(word_at(input, OPEN_CALLS)) > users_calls) {
+		finish_open_call(input);
+		return;
+	}
 	emit_tidying(&inferior, thread);
 	undo_emit(UNDO_SOON);
 	look_around("inject-check", word_at(input, PLAN));
-	pass_on(word_at(&paths, 0));
+	pass_on(word_at(input, PROBED));
 	capture("printf \"%%d\", $_coz_outcome");
 	capture("thread apply %s -s -q printf \"%%s\", $_coz_reason", thread);
 	capture_hooks();
@@ -241,10 +287,20 @@ void step_inject_check(const struct words *input)
 		injected_pid = inferior.pid;
 		if (is_remote(&inferior))
 			remote_begin(&inferior, outcome);
-		hook_set(word_at(input, HOOKS), "detach", "coz-event leaving");
-		hook_set(word_at(input, HOOKS), "quit", "coz-event leaving");
+		hook_set(word_at(input, HOOKS), "hook-detach", "coz-event leaving");
+		hook_set(word_at(input, HOOKS), "hook-quit", "coz-event leaving");
 		run_begin(input);
 	}
+}
+
+void capture_runtime(void)
+{
+	capture("info sharedlibrary libcoz");
+}
+
+bool has_runtime(const char *captured)
+{
+	return strstr(captured, "libcoz.so");
 }
 
 bool was_injected(const struct inferior *inferior)

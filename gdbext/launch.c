@@ -7,15 +7,29 @@
 #include "runtime/abi.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 enum { ENVIRONMENT = LOOKED_AROUND };
 
 /* A process that `coz run` started, and that stopped before the runtime was ready. */
 static int early_pid;
+/* Our entry in LD_PRELOAD. */
+static char preload[PATH_MAX];
+
+bool launch_is_preloaded(const char *shown)
+{
+	const struct words present = lines_of(shown);
+
+	for (size_t i = 0; i < present.count; i++)
+		if (after(present.items[i], "LD_PRELOAD="))
+			return strstr(present.items[i], preload);
+	return false;
+}
 
 /* Not an exec-wrapper: GDB has room for only one, and that is the user's. */
-bool launch_set_environment(const char *program, const char *shown, enum undo_list undo)
+bool launch_set_environment(const char *program, const char *shown, enum undo_list undo,
+			    const char *only)
 {
 	const struct words present = lines_of(shown);
 	struct words request = request_for("launch"), variables = { 0 };
@@ -26,6 +40,12 @@ bool launch_set_environment(const char *program, const char *shown, enum undo_li
 	if (!controller_ask(&request, &variables))
 		return false;
 	for (size_t i = 0; i + 1 < variables.count; i += 2) {
+		if (only && !same(variables.items[i], only))
+			continue;
+		if (same(variables.items[i], "LD_PRELOAD"))
+			*stpncpy(preload, variables.items[i + 1],
+				 MIN(strcspn(variables.items[i + 1], ":"), sizeof preload - 1)) =
+				'\0';
 		emit("set environment %s=%s", variables.items[i], variables.items[i + 1]);
 		undo_add(undo, "unset environment %s", variables.items[i]);
 		for (size_t j = 0; j < present.count; j++)
@@ -82,7 +102,7 @@ static void run_until_ready(const char *command, const char *plan)
 void step_launch_run(const struct words *input)
 {
 	if (!launch_set_environment(read_inferior(word_at(input, INFERIOR)).program,
-				    word_at(input, ENVIRONMENT), UNDO_SOON))
+				    word_at(input, ENVIRONMENT), UNDO_SOON, NULL))
 		return;
 	emit_silent_breakpoint(
 		"with breakpoint pending on -- tbreak -qualified " COZ_READY_FUNCTION, "");

@@ -10,7 +10,7 @@
 #include "gdbext/script.h"
 #include "gdbext/undo.h"
 
-enum { MASKS = LOOKED_AROUND, HOOKS = LOOKED_AROUND };
+enum { MASKS = LOOKED_AROUND, RUNTIME, HOOKS = LOOKED_AROUND };
 
 void step_release_unpatch(const struct words *input)
 {
@@ -26,6 +26,7 @@ void step_release_unpatch(const struct words *input)
 	run_delete_breakpoints(word_at(input, BREAKPOINTS));
 	look_around("release-call", "");
 	calls_capture_masks(word_at(input, THREADS));
+	capture_runtime();
 }
 
 void step_release_call(const struct words *input)
@@ -34,7 +35,7 @@ void step_release_call(const struct words *input)
 	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 
 	/* Failing this, the controller releases it once GDB has let go. */
-	if (was_injected(&inferior) && sturdy.count) {
+	if (was_injected(&inferior) && has_runtime(word_at(input, RUNTIME)) && sturdy.count) {
 		calls_prepare(word_at(input, BREAKPOINTS));
 		aside_begin();
 		emit("set var $_coz_saved = $_coz_release(%d)", !has_running_threads(input));
@@ -57,7 +58,7 @@ void step_release_finish(const struct words *input)
 	remote_end();
 	inject_forget();
 	start_disarm(word_at(input, BREAKPOINTS));
-	hook_set(word_at(input, HOOKS), "stop", "");
-	hook_set(word_at(input, HOOKS), "detach", "");
-	hook_set(word_at(input, HOOKS), "quit", "");
+	run_remove_hooks(word_at(input, HOOKS));
+	hook_set(word_at(input, HOOKS), "hook-detach", "");
+	hook_set(word_at(input, HOOKS), "hook-quit", "");
 }

@@ -18,7 +18,7 @@
 #include <string.h>
 
 /* The further captures of each step. */
-enum { SIGNAL_HANDLING = LOOKED_AROUND, ARCHITECTURE };
+enum { SIGNAL_HANDLING = LOOKED_AROUND, ARCHITECTURE, LOCKING, CALLING, RUNTIME };
 enum { ALL_BREAKPOINTS = LOOKED_AROUND, FRAMES, BYTECODES };
 enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
 
@@ -58,8 +58,11 @@ void run_inspect(const char *plan)
 	if (!controller_ask(&request, NULL))
 		return;
 	look_around("run-inspect", plan);
-	capture("info signals SIGURG");
+	capture("info signals");
 	capture("show architecture");
+	capture("show scheduler-locking");
+	capture("show may-call-functions");
+	capture_runtime();
 }
 
 void start_run(const struct words *input)
@@ -96,12 +99,15 @@ static bool can_profile(const struct words *input, const struct inferior *inferi
 	else if (!same(word_at(&handling, 2), "No") || !same(word_at(&handling, 3), "Yes"))
 		fail("coz: samples come as SIGURG, which GDB is set to stop for, print or hold back\n"
 		     "  Type: handle SIGURG nostop noprint pass\n");
+	else if (!same(word_at(input, PLAN), OPEN_PLAN) &&
+		 strstr(word_at(input, LOCKING), "\"on\""))
+		fail("coz: scheduler-locking is on, so only one thread would run\n  Type: set scheduler-locking off\n");
 	else
 		return true;
 	return false;
 }
 
-/* It still has the results of a process that was killed. */
+/* It still has the results of a process that was killed, or has made an exec. */
 static void collect_remote(const struct words *input)
 {
 	struct words request = request_for("end");
@@ -123,8 +129,11 @@ static void profile_process(const struct words *input, const struct inferior *in
 		return;
 	if (status.count || remote_process(inferior))
 		run_begin(input);
+	else if (strstr(word_at(input, CALLING), " is off"))
+		fail("coz: loading the runtime takes calls into the program\n  Type: set may-call-functions on\n");
 	else
-		inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS));
+		inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS),
+			     word_at(input, SIGNAL_HANDLING));
 }
 
 void step_run_inspect(const struct words *input)
@@ -132,7 +141,8 @@ void step_run_inspect(const struct words *input)
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const bool is_open = same(word_at(input, PLAN), OPEN_PLAN);
 
-	if (remote_process(&inferior) && remote_process(&inferior) != inferior.pid) {
+	if (remote_process(&inferior) &&
+	    (remote_process(&inferior) != inferior.pid || !has_runtime(word_at(input, RUNTIME)))) {
 		collect_remote(input);
 	} else if (!can_profile(input, &inferior)) {
 		if (is_open)
@@ -191,22 +201,43 @@ void step_run_begin(const struct words *input)
 	capture("show non-stop");
 }
 
+/* These lines read alike in C and Rust. */
+static const char *stop_hook(const char *key, bool flushes)
+{
+	/* SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. */
+	static const char flush[] =
+		"set var $_coz_fatal = 0\n"
+		"thread apply $_coz_thread -s -q -- with language c -- set var $_coz_fatal = $_siginfo.si_signo < 0x10 && 0x9d0 >> $_siginfo.si_signo & 1\n"
+		"if $_coz_fatal\ncoz-event dying\nend\n";
+
+	/* The key shows that the address is still the segment's. */
+	return scratch_format(
+		"if $_thread\nset var $_coz_thread = $_thread\n"
+		"thread apply $_coz_thread -s -q set var $_coz_saved = $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\n%send",
+		key, flushes ? flush : "");
+}
+
+void run_remove_hooks(const char *captured)
+{
+	hook_set(captured, "hook-stop", "");
+	if (is_started())
+		return;
+	hook_set(captured, "hook-run", "");
+	hook_set(captured, "hookpost-attach", "");
+}
+
 void step_run_continue(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const bool is_open = same(word_at(input, PLAN), OPEN_PLAN);
 
-	/* The key shows that the address is still the segment's. C and Rust read this alike. */
-	hook_set(
-		word_at(input, HOOKS), "stop",
-		scratch_format(
-			"if $_thread\nset var $_coz_thread = $_thread\n"
-			"thread apply $_coz_thread -s -q set var $_coz_saved = $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\nend",
-			word_at(input, STOPS_KEY)));
+	hook_set(word_at(input, HOOKS), "hook-stop",
+		 stop_hook(word_at(input, STOPS_KEY), is_open && is_remote(&inferior)));
 	if (is_remote(&inferior))
 		emit_silent_breakpoint(
 			"with breakpoint pending on -- tbreak -qualified " COZ_EXIT_FUNCTION,
 			"coz-event exiting\ncontinue");
-	if (same(word_at(input, PLAN), OPEN_PLAN))
+	if (is_open)
 		return;
 	/* The controller ends the run with SIGSTOP, which no program can block. */
 	emit_silent_breakpoint("tcatch signal SIGSTOP", "");
@@ -239,7 +270,7 @@ void step_run_end(const struct words *input)
 	if (!target_ask(input, &request, &data))
 		return;
 	run_delete_breakpoints(word_at(input, BREAKPOINTS));
-	hook_set(word_at(input, HOOKS), "stop", "");
+	run_remove_hooks(word_at(input, HOOKS));
 	if (inferior.pid) {
 		edits_apply(&data, 1, "");
 		drop_own_sigstop(&inferior, word_at(&data, 0));

@@ -25,8 +25,11 @@ void run_inspect(const char *plan);
 /* Those of one run, which another stop or an error may have left unhit. */
 void run_delete_breakpoints(const char *table);
 
-/* launch.c: has the next `run` load the runtime. False if the command has failed. */
-bool launch_set_environment(const char *program, const char *shown, enum undo_list undo);
+/* launch.c: has the next `run` load the runtime. `only` is NULL, or the one variable to set.
+ * False if the command has failed. */
+bool launch_set_environment(const char *program, const char *shown, enum undo_list undo,
+			    const char *only);
+bool launch_is_preloaded(const char *shown);
 void launch_start(const struct words *input);
 /* Goes on with a launch that stopped early, if this is one. */
 bool launch_resume(const struct words *input);
@@ -35,5 +38,8 @@ bool launch_resume(const struct words *input);
 bool is_started(void);
 /* Takes away what `coz start` set up for the next `run`. */
 void start_disarm(const char *breakpoints);
+
+/* Takes our lines out of the hooks that runs use. */
+void run_remove_hooks(const char *captured);
 
 #endif

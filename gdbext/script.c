@@ -15,7 +15,7 @@
 
 #define ARGUMENTS_VARIABLE "COZ_ARGUMENTS"
 
-enum { MOST_ARGUMENTS = 48, ASIDES = 4 };
+enum { MOST_ARGUMENTS = 48, ASIDES = 8 };
 
 static int input = -1, reload = -1, spare = -1, asides[ASIDES];
 static bool is_forgiving, continues;

@@ -53,7 +53,7 @@ const char *spare_file_take(size_t *size);
 /* Returns where in it the bytes went, or -1. */
 long spare_file_append(const void *bytes, size_t size);
 
-/* Lines emitted between these run as C, with their output hidden. Four times in a step at most.
+/* Lines emitted between these run as C, with their output hidden. Eight times in a step at most.
  * `prefix` goes before the command that runs them, as in "thread apply 2 -s". */
 void aside_begin(void);
 void aside_finish(const char *prefix);

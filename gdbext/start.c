@@ -7,7 +7,7 @@
 #include "gdbext/script.h"
 #include "runtime/abi.h"
 
-enum { ENVIRONMENT = LOOKED_AROUND };
+enum { ENVIRONMENT = LOOKED_AROUND, HOOKS };
 
 /* On a remote target the runtime is injected, and this is the first safe moment. */
 #define REMOTE_START "__libc_start_main"
@@ -19,13 +19,15 @@ bool is_started(void)
 	return started != OFF;
 }
 
+static const char *first_function(void)
+{
+	return started == REMOTE ? REMOTE_START : COZ_READY_FUNCTION;
+}
+
 void start_disarm(const char *breakpoints)
 {
 	const char *number =
-		started == OFF ?
-			NULL :
-			find_own_breakpoint(breakpoints, "keep",
-					    started == REMOTE ? REMOTE_START : COZ_READY_FUNCTION);
+		started == OFF ? NULL : find_own_breakpoint(breakpoints, "keep", first_function());
 
 	if (number)
 		emit("delete %s", number);
@@ -43,7 +45,15 @@ void start_start(const struct words *input)
 	} else {
 		look_around("start-arm", OPEN_PLAN);
 		capture("show environment");
+		capture_hooks();
 	}
+}
+
+static void set_breakpoint(void)
+{
+	emit_silent_breakpoint(scratch_format("with breakpoint pending on -- break -qualified %s",
+					      first_function()),
+			       "coz-event started\ncontinue");
 }
 
 void step_start_arm(const struct words *input)
@@ -51,15 +61,39 @@ void step_start_arm(const struct words *input)
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 
 	if (!is_remote(&inferior) &&
-	    !launch_set_environment(inferior.program, word_at(input, ENVIRONMENT), UNDO_AT_STOP))
+	    !launch_set_environment(inferior.program, word_at(input, ENVIRONMENT), UNDO_AT_STOP,
+				    NULL))
 		return;
 	started = is_remote(&inferior) ? REMOTE : LOCAL;
-	emit_silent_breakpoint(
-		scratch_format("with breakpoint pending on -- break -qualified %s",
-			       started == REMOTE ? REMOTE_START : COZ_READY_FUNCTION),
-		"coz-event started\ncontinue");
+	set_breakpoint();
+	hook_set(word_at(input, HOOKS), "hook-run", "coz-event launching");
+	/* Not a call: at a prompt this hook runs before the process has stopped. */
+	hook_set(word_at(input, HOOKS), "hookpost-attach",
+		 "echo Type \"coz start\" again to profile this process.\\n");
 	show("Profiling whenever the program runs, until \"coz stop\".\n");
 	run_inspect(OPEN_PLAN);
+}
+
+/* A bare `delete`, or a new LD_PRELOAD, undoes part of what `coz start` has set up. */
+void step_start_rearm(const struct words *input)
+{
+	const char *shown = word_at(input, ENVIRONMENT);
+
+	if (!find_own_breakpoint(word_at(input, BREAKPOINTS), "keep", first_function()))
+		set_breakpoint();
+	if (started == LOCAL && !launch_is_preloaded(shown))
+		launch_set_environment(read_inferior(word_at(input, INFERIOR)).program, shown,
+				       UNDO_AT_STOP, "LD_PRELOAD");
+}
+
+/* The next `continue` may end the program, and with `target remote` the connection too. */
+void step_start_flush(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words request = request_for("flush");
+
+	if (remote_process(&inferior))
+		target_ask(input, &request, NULL);
 }
 
 void start_stop(const struct words *input)
@@ -83,12 +117,18 @@ void start_event(const struct words *input)
 	const char *event = input->items[1];
 
 	script_forgive(!same(event, "started"));
-	if (same(event, "started"))
+	if (same(event, "started")) {
 		run_inspect(OPEN_PLAN);
-	else if (same(event, "leaving"))
+	} else if (same(event, "leaving")) {
 		look_around("release-unpatch", "");
-	else if (same(event, "exiting"))
+	} else if (same(event, "exiting")) {
 		look_around("start-exiting", "");
+	} else if (same(event, "dying")) {
+		look_around("start-flush", "");
+	} else if (same(event, "launching") && is_started()) {
+		look_around("start-rearm", "");
+		capture("show environment");
+	}
 }
 
 /* With `target remote` the connection ends with the program. */

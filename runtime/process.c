@@ -90,19 +90,22 @@ void process_publish(void)
 static void before_fork(void)
 {
 	wait_wake(current_thread(), 1, 0);
+	loader_before_fork();
 	patches_lock();
 }
 
 static void in_parent(void)
 {
 	patches_unlock();
+	loader_after_fork(false);
 	wait_after_spawn(current_thread(), true);
 }
 
 static void in_forked_child(void)
 {
 	patches_unlock();
-	if (!runtime.shared)
+	loader_after_fork(true);
+	if (!runtime.shared || runtime.is_confined)
 		return;
 
 	/* No signal of ours can arrive yet: a child inherits no timer. */

@@ -11,7 +11,7 @@
 
 /* A signal stack of our own keeps small stacks from overflowing. It is roomy
  * because the program's handlers may land on it too. */
-enum { GUARD_PAGE = 4096, SIGNAL_STACK = 128 * 1024 };
+enum { GUARD_PAGE = 4096, SIGNAL_STACK = 512 * 1024 };
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *free_threads;
@@ -39,18 +39,22 @@ static struct coz_thread *claim_slot(void)
 
 static struct thread *allocate(void)
 {
-	const long address = SYSCALL(
-		mmap, 0, GUARD_PAGE + SIGNAL_STACK + sizeof(struct thread), PROT_READ | PROT_WRITE,
-		MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+	const size_t size = GUARD_PAGE + SIGNAL_STACK + sizeof(struct thread);
+	const long address =
+		SYSCALL(mmap, 0, size, PROT_NONE,
+			MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
 
-	if (address < 0) {
+	/* After mlockall it would be filled in as soon as it is writable. */
+	if (address >= 0)
+		SYSCALL(munlock, address, size);
+	if (address < 0 || SYSCALL(mprotect, address + GUARD_PAGE, size - GUARD_PAGE,
+				   PROT_READ | PROT_WRITE) != 0) {
 		trouble(COZ_TROUBLE_THREADS);
 		return NULL;
 	}
 
 	struct thread *thread = (struct thread *)(address + GUARD_PAGE + SIGNAL_STACK);
 
-	SYSCALL(mprotect, address, GUARD_PAGE, PROT_NONE);
 	thread->signal_stack =
 		(stack_t){ .ss_sp = (void *)(address + GUARD_PAGE), .ss_size = SIGNAL_STACK };
 	thread->sampler.timer = -1;
@@ -174,7 +178,7 @@ static void thread_end(void *state)
 	stack_t stack = { 0 };
 
 	/* A child that was cloned without fork() has a copy of state that is not its own. */
-	if (thread != this_thread || SYSCALL(gettid, 0) != LOAD(thread->tid))
+	if (thread != this_thread || runtime.is_confined || SYSCALL(gettid, 0) != LOAD(thread->tid))
 		return;
 	considered = true;
 	wait_wake(thread, 2, 0);

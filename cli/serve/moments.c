@@ -6,6 +6,7 @@
 #include "lib/attach/reach.h"
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
+#include "lib/base/system.h"
 #include "lib/symbols/program.h"
 
 #include <inttypes.h>
@@ -137,6 +138,17 @@ static struct error *add_ways_out(struct server *server, const mapping_list *map
 	return count ? NULL : moment_never_came();
 }
 
+/* In a non-stop script, GDB learns of these stops only in the middle of our call. */
+static bool has_unreported_stops(pid_t pid, size_t reported)
+{
+	AUTO_FREE pid_list threads = threads_of(pid);
+
+	EACH (tid, &threads)
+		if (process_state(*tid) != 't')
+			return false;
+	return threads.count > reported;
+}
+
 static bool is_listed(const char *word, char *const *list, size_t count)
 {
 	while (count--)
@@ -158,6 +170,15 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 	bool is_alone = true;
 
 	TRY(moment_require_loader(&maps));
+	if (has_unreported_stops(pid_in(words[PID]), threads.count))
+		return error_advise(
+			error_new("GDB has not yet seen every thread stop"),
+			"A script that attaches in non-stop mode gives it no chance. Leave non-stop off, or type the command at the prompt.");
+	if (threads.count && count == USABLE)
+		return error_advise(
+			error_new(
+				"every thread blocks SIGSEGV or SIGTRAP, whose handler a call by GDB would remove"),
+			"Detach, and use `coz attach` from the shell.");
 	EACH (thread, &threads) {
 		thread->verdict = moment_judge(&maps, allocator, &thread->state);
 		is_alone &= !thread->verdict.may_hold_lock;

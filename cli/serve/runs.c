@@ -107,7 +107,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 		strcmp(words[MANNER], "shown") == 0 && controller->options.verbosity >= 0;
 	server->load = (struct load){ 0 };
 	server->stops_program = !is_open;
-	server->began = clock_now();
+	server->began = server->last_traced = clock_now();
 	server->switches = 0;
 	controller_expect_execution(controller);
 
@@ -197,7 +197,10 @@ pid_t find_traced(struct server *server)
  * tracer the program would stay stopped. */
 static void stop_program(struct server *server)
 {
-	const pid_t traced = find_traced(server);
+	const pid_t traced = find_traced(server) ?:
+				     process_status_field(server->debugged, "TracerPid") > 0 ?
+				     server->debugged :
+				     0;
 	const uint64_t stops = server->controller->segment.shared->stops;
 	const long switches = thread_switches(traced);
 	/* GDB may be nearly always busy with stops of its own, as for each library. */
@@ -213,17 +216,32 @@ static void stop_program(struct server *server)
 	server->stops_program = false;
 }
 
+/* It has ended or made an exec, or GDB has let go of it. */
+static bool has_lost_program(struct server *server)
+{
+	const uint64_t now = clock_now();
+
+	if (find_traced(server))
+		server->last_traced = now;
+	/* A child that GDB follows takes a moment to join. */
+	else if (server->stops_program || process_state(server->debugged))
+		return now - server->last_traced > SECOND;
+	return server->last_traced != now;
+}
+
 void tend_run(struct server *server)
 {
 	struct controller *controller = server->controller;
 	const uint64_t patience = server->remote_profile ? 30 * SECOND : 2 * SECOND;
 
 	load_reap(&server->load, controller);
-	if (controller->is_recording && !find_traced(server)) {
-		/* It has ended, or GDB has let go of it. */
+	if (controller->is_recording && has_lost_program(server)) {
+		const bool stops_program = server->stops_program;
+
 		if (!process_state(server->debugged))
 			finish_execution(server);
 		stop_recording(server);
+		server->stops_program = stops_program;
 	}
 	/* `continue` failed, and the user is back at the prompt. */
 	if (server->stops_program && !controller->stops.has_run &&

@@ -13,7 +13,7 @@ struct server {
 	struct load load;
 	pid_t debugged;
 	bool stops_program;
-	uint64_t began, next_look;
+	uint64_t began, next_look, last_traced;
 	long switches; /* as last seen while waiting to stop the program */
 	uint64_t stops;
 	uint64_t alarm;		    /* when to interrupt GDB, or 0 */

@@ -104,8 +104,35 @@ static void warn_if_undecided(struct analysis *analysis)
 			      "Nothing surely helps yet.\nRun about %.0f times as long.", factor);
 }
 
+/* One that was tested with a speedup. There is no result, so it cannot have run meanwhile. */
+static const struct subject *find_idle_subject(const struct analysis *analysis)
+{
+	const struct subject *idle = NULL;
+
+	EACH (experiment, &analysis->profile->experiments) {
+		const struct subject *subject =
+			analysis->profile->subjects.items[experiment->subject];
+
+		if (!analysis->included[experiment->run] ||
+		    subject->is_function != analysis->options.by_function ||
+		    !analysis->profile->runs.items[experiment->run]->id)
+			continue;
+		if (experiment->credited)
+			return NULL;
+		idle = experiment->speedup > 0 ? subject : idle;
+	}
+	return idle;
+}
+
 static void warn_if_empty(struct analysis *analysis)
 {
+	const struct subject *idle = analysis->results.count ? NULL : find_idle_subject(analysis);
+
+	if (idle)
+		analysis_warn(
+			analysis, "never-ran",
+			"No sample fell in %s, so it takes too little time to matter, or never ran.\nChoose other code, or a load that reaches it.",
+			idle->is_function && idle->function ? idle->function : idle->location);
 	if (analysis->results.count || analysis->warnings.count)
 		return;
 	if (analysis->experiments == 0)

@@ -167,7 +167,12 @@ static struct error *inject(struct target *target, void *context)
 				      start_runtime(target, injection, &tracee);
 
 	tracee_let_go(&tracee);
-	return error;
+	if (!error || !strchr("Z", process_state(target->pid)))
+		return error;
+	error_free(error);
+	return error_advise(
+		error_new("process %d ended while it loaded the runtime", target->pid),
+		"If SIGSYS killed it, its seccomp filter forbids a call that coz(1) lists.");
 }
 
 struct error *inject_runtime(struct controller *controller, pid_t pid)

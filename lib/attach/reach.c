@@ -6,13 +6,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <linux/seccomp.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 #define LIBRARY "libcoz.so"
+#define SECCOMP_VARIABLE "COZ_DESPITE_SECCOMP"
 
 static struct {
 	int parent, folder;
@@ -112,11 +115,53 @@ static struct error *copy_library(pid_t pid, const char *root_path, const char *
 		"Mount that file at the same path in its container, or give it a /tmp without noexec.");
 }
 
+/* A container's own filter makes calls fail. One that a service adds often kills instead. */
+static struct error *check_seccomp(pid_t pid)
+{
+	const long harmless =
+		process_status_field(getpid(), "Seccomp_filters") + !shares_namespace(pid, "pid");
+
+	if (getenv(SECCOMP_VARIABLE) || process_status_field(pid, "Seccomp") <= 0 ||
+	    (process_status_field(pid, "Seccomp") != SECCOMP_MODE_STRICT &&
+	     process_status_field(pid, "Seccomp_filters") <= harmless))
+		return NULL;
+	return error_advise(
+		error_new(
+			"process %d has a seccomp filter, which may kill it for a system call of coz's",
+			pid),
+		"If the filter allows the calls that coz(1) lists, or only makes them fail, set " SECCOMP_VARIABLE
+		"=1.");
+}
+
+static struct error *check_descriptors(pid_t pid)
+{
+	enum { NEEDED = 3 };
+	struct rlimit limit;
+	int unused = 0;
+
+	if (prlimit(pid, RLIMIT_NOFILE, NULL, &limit) != 0)
+		return NULL;
+	for (rlim_t number = limit.rlim_cur; number-- && unused < NEEDED;) {
+		AUTO_FREE char *path = text_format("/proc/%d/fd/%ju", pid, (uintmax_t)number);
+
+		unused += lstat(path, &(struct stat){ 0 }) != 0;
+	}
+	return unused == NEEDED ?
+		       NULL :
+		       error_advise(error_new("process %d has used up its %ju descriptors", pid,
+					      (uintmax_t)limit.rlim_cur),
+				    "Raise the limit: prlimit --pid %d --nofile=%ju:", pid,
+				    (uintmax_t)limit.rlim_cur + NEEDED);
+}
+
 struct error *reach_process(struct controller *controller, pid_t pid, const char **library)
 {
 	AUTO_FREE char *own = NULL;
 
+	TRY(check_seccomp(pid));
+	TRY(check_descriptors(pid));
 	TRY(find_own_library(LIBRARY, &own));
+	controller->code.attached = pid;
 
 	AUTO_FREE char *root = text_format("/proc/%d/root", pid),
 		       *inside = text_format("%s%s", root, own);

@@ -164,6 +164,16 @@ pid_list threads_of(pid_t pid)
 	return list_ids(path);
 }
 
+pid_t living_thread(pid_t pid)
+{
+	if (process_state(pid) != 'Z')
+		return pid;
+
+	AUTO_FREE pid_list threads = threads_of(pid);
+
+	return threads.count ? threads.items[threads.count - 1] : pid;
+}
+
 pid_list all_processes(void)
 {
 	return list_ids("/proc");

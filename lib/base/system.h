@@ -22,6 +22,9 @@ typedef VECTOR(pid_t) pid_list;
 pid_list threads_of(pid_t pid);
 pid_list all_processes(void);
 
+/* The process, or another of its threads if the main one has ended and /proc shows little of it. */
+pid_t living_thread(pid_t pid);
+
 /* What a process or thread is called in its own PID namespace, or 0 if it is gone. */
 pid_t innermost_id(pid_t id);
 /* The namespace's inode, or 0. */

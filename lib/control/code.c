@@ -49,6 +49,7 @@ struct code_file *code_file(struct code *code, uint32_t number)
 
 	file->number = number;
 	file->root = code->root ?: "";
+	file->attached = code->attached;
 	file->path = name_of(real ?: copy.path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.is_executable;
@@ -77,8 +78,13 @@ struct module *code_module(struct code_file *file)
 
 	AUTO_FREE char *inside = text_format("%s%s", file->root, file->path);
 
-	return file->module =
-		       open_build(inside, file->build_id) ?: open_build(file->path, file->build_id);
+	AUTO_FREE char *running = text_format("/proc/%d/exe", file->attached);
+
+	file->module = open_build(inside, file->build_id) ?: open_build(file->path, file->build_id);
+	/* An upgrade has replaced the file since the process started. */
+	if (!file->module && file->is_executable && file->attached)
+		file->module = open_build(running, file->build_id);
+	return file->module;
 }
 
 const struct code_map *code_map_of(struct code_file *file)

@@ -12,6 +12,7 @@ struct code_file {
 	bool is_executable;
 	bool is_system;	  /* a library of the distribution's, or ours */
 	const char *root; /* under which the path holds, or "" */
+	pid_t attached;	  /* a process that may be running it, or 0 */
 	bool was_opened, was_recorded;
 	struct module *module;
 	struct layout *layout;
@@ -26,6 +27,7 @@ struct code {
 	const struct segment *segment;
 	const struct options *options;
 	const char *root; /* of an attached process, if that is not ours */
+	pid_t attached;
 	struct code_file *by_number[COZ_MAX_MODULES];
 	VECTOR(struct code_file *) files;
 };

@@ -145,7 +145,7 @@ static void warn_of_debug_info(struct controller *controller)
 	EACH (each, &controller->code.files) {
 		struct code_file *file = *each;
 
-		if (!code_file_in_scope(&controller->code, file) ||
+		if (!code_file_in_scope(&controller->code, file) || file->path[0] != '/' ||
 		    (file->cpu * 10 <= controller->candidates.cpu &&
 		     controller->processes.seen > 1))
 			continue;
@@ -218,7 +218,12 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 				       "Add --repeat 20.");
 	if (controller->options.end_to_end || controller->experiments.finished >= 6)
 		return;
-	if (elapsed < 500 * MILLISECOND + controller->options.wait)
+	if (controller->options.wait && elapsed < 500 * MILLISECOND + controller->options.wait)
+		record_warning(
+			&controller->recorder, "run-too-short",
+			"The run lasted only %s, and --wait held experiments back for %s.\nWait less, or give it more work.",
+			time.text, duration_format((double)controller->options.wait).text);
+	else if (elapsed < 500 * MILLISECOND)
 		record_warning(&controller->recorder, "run-too-short",
 			       "The run lasted only %s.\n%s", time.text,
 			       controller->segment.plan->debugged ?
@@ -229,6 +234,13 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
 			       "Run for longer, or choose a point that is passed more often.",
 			       visits == 1 ? "was" : "were", visits, plural(visits), time.text);
+	else if (visits && controller->candidates.samples < FEWEST_VISITS)
+		record_warning(
+			&controller->recorder, "no-samples",
+			"There were visits, but only %" PRIu64
+			" samples. The program was idle, or its busy threads are out of reach.\n"
+			"Load it harder. If it is busy, see \"What coz cannot see\" in coz(1).",
+			controller->candidates.samples);
 	else if (visits && controller->candidates.list.count)
 		record_warning(&controller->recorder, "too-few-visits",
 			       "Visits came in bursts too short for an experiment.\n"
@@ -309,7 +321,7 @@ static void warn_of_limits(struct controller *controller)
 					  "More than %d threads ran at once, or memory ran out; the rest were not profiled.",
 					  COZ_MAX_THREADS },
 		[COZ_TROUBLE_MODULES] = { "limit-modules",
-					  "A process loaded more than %d libraries; points in the rest were not counted.",
+					  "A process loaded more than %d libraries, or all together over 4,095; points in the rest were not counted.",
 					  COZ_MAX_PROCESS_MODULES },
 		[COZ_TROUBLE_POINTS] = { "limit-points",
 					 "The macros name more than %d points; the rest were not counted.",
@@ -326,6 +338,12 @@ static void warn_of_limits(struct controller *controller)
 		[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared",
 					      "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.",
 					      0 },
+		[COZ_TROUBLE_TWICE] = { "loaded-twice",
+					"A library was loaded twice at once; points in the second copy were not counted.\nLoad it from a copy of the file instead.",
+					0 },
+		[COZ_TROUBLE_SECCOMP] = { "seccomp",
+					  "A process set a seccomp filter that would kill it for a system call of coz's, so it was not profiled from then on.\nTurn its sandbox off, or allow the calls that coz(1) lists.",
+					  0 },
 		[COZ_TROUBLE_TIMER] = { "limit-timers",
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
@@ -350,6 +368,11 @@ static void warn_of_limits(struct controller *controller)
 			"About %.0f%% of the samples were lost while coz was busy.\nRun for longer.",
 			100 * (double)rings->words_lost /
 				(double)(rings->words_lost + rings->words_read));
+	if (controller->segment.plan->spin_count == COZ_MAX_SPINS)
+		record_warning(
+			&controller->recorder, "limit-spins",
+			"Spin loops were found at over %s addresses; the rest count as work.",
+			count_format(COZ_MAX_SPINS).text);
 	if (controller->experiments.oversized)
 		record_warning(&controller->recorder, "limit-ranges",
 			       "Code that was inlined in over %s places was not tested.",
@@ -390,7 +413,7 @@ static void warn_of_lost_image(struct controller *controller)
 				    controller->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
 		record_warning(
 			&controller->recorder, "not-profiled",
-			"%s was not profiled after its exec.\nIt may have another environment, root or network namespace. Try `coz attach` on it.",
+			"%s was not profiled after its exec.\nIt may have another environment, user, root or network namespace, or too low a `ulimit -v`. Try `coz attach` on it.",
 			program);
 	error_free(error);
 	controller->processes.lost_image = NULL;
@@ -408,6 +431,7 @@ void controller_diagnose(struct controller *controller)
 	if (!controller->stops.has_run && controller->is_open_ended &&
 	    controller->candidates.samples == 0)
 		return;
+	warn_of_lost_image(controller);
 	warn_of_unresolved(controller);
 
 	const uint64_t visits = warn_of_points(controller);
@@ -418,6 +442,5 @@ void controller_diagnose(struct controller *controller)
 	warn_of_costly_points(controller);
 	warn_of_conditions(controller);
 	warn_of_depth(controller);
-	warn_of_lost_image(controller);
 	warn_of_limits(controller);
 }

@@ -152,24 +152,39 @@ void processes_sweep(struct processes *processes)
 	}
 }
 
+/* The process itself after an exec, or a child that it has spawned, or 0. */
+static pid_t find_stranger(const struct processes *processes, const struct process *process)
+{
+	AUTO_FREE char *children =
+		read_small_file("/proc/%d/task/%d/children", process->pid, process->pid);
+	pid_t child;
+
+	if (!segment_is_mapped_by(processes->segment, process->pid))
+		return process->pid;
+	for (char *at = children;
+	     at && !process->is_attached && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+		if (!processes_find(processes, child) && process_state(child) != 'Z' &&
+		    !segment_is_mapped_by(processes->segment, child))
+			return child;
+	return 0;
+}
+
 void processes_look_for_lost(struct processes *processes)
 {
 	if (processes->list.count == 0)
 		return;
 
 	struct process *process = processes->list.items[processes->turn % processes->list.count];
-	AUTO_FREE char *link = text_format("/proc/%d/exe", process->pid),
-		       *program = realpath(link, NULL);
-	const char *before = process->stranger;
+	const pid_t before = process->stranger;
 
 	/* A new image takes a moment to join, so it gets a second look. */
-	process->stranger =
-		program && !process->is_load &&
-				!segment_is_mapped_by(processes->segment, process->pid) ?
-			name_of(program) :
-			NULL;
-	if (process->stranger && process->stranger == before)
-		processes->lost_image = before;
+	process->stranger = process->is_load ? 0 : find_stranger(processes, process);
+	if (process->stranger && process->stranger == before) {
+		AUTO_FREE char *link = text_format("/proc/%d/exe", before),
+			       *program = realpath(link, NULL);
+
+		processes->lost_image = program ? name_of(program) : processes->lost_image;
+	}
 	processes->turn += !process->stranger || before;
 }
 

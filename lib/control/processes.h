@@ -17,8 +17,8 @@ struct process {
 	uint64_t counters, jit_descriptor;
 	uint32_t inherited_modules;
 	uint32_t modules_changed;
-	const char *stranger; /* the program that it seemed to have become at the last look */
-	bool is_held;	      /* it has news, and may be waiting for processes_release() */
+	pid_t stranger; /* it or a child, if that seemed unprofiled at the last look */
+	bool is_held;	/* it has news, and may be waiting for processes_release() */
 	enum { UNCHECKED, GENUINE, UNREACHABLE } standing;
 };
 
@@ -37,7 +37,7 @@ bool processes_update(struct processes *processes);
 void processes_release(struct processes *processes);
 /* Frees the slots of those that have ended. */
 void processes_sweep(struct processes *processes);
-/* Looks whether one of them, in turn, has left the profile by an exec. */
+/* Looks whether one of them in turn, or its child, has left the profile by an exec. */
 void processes_look_for_lost(struct processes *processes);
 void processes_clear(struct processes *processes);
 

@@ -213,7 +213,7 @@ void futex_wake_all(_Atomic uint32_t *word)
 
 bool segment_is_mapped_by(const struct segment *segment, pid_t pid)
 {
-	AUTO_FREE char *maps = read_small_file("/proc/%d/maps", pid);
+	AUTO_FREE char *maps = read_small_file("/proc/%d/maps", living_thread(pid));
 	struct stat status;
 
 	if (!maps || pid == getpid() || fstat(segment->files[0], &status) != 0)

@@ -234,11 +234,39 @@ struct error *try_gdb(const char *program, char **finding)
 	return NULL;
 }
 
+/* As for execvp, any text is one. */
 static bool is_script(const char *program)
 {
-	AUTO_FCLOSE FILE *in = fopen(program, "re");
+	AUTO_FREE char *text = read_small_file("%s", program);
 
-	return in && fgetc(in) == '#' && fgetc(in) == '!';
+	return text && *text && !starts_with(text, "\177ELF");
+}
+
+static struct error *check_interpreter(const char *script)
+{
+	AUTO_FREE char *text = read_small_file("%s", script), *path = NULL;
+	char *rest;
+	const char *name =
+		text && starts_with(text, "#!") ? strtok_r(text + 2, " \t\n", &rest) : NULL;
+	struct error *error = name ? find_command(name, &path) : NULL;
+
+	return error ? error_advise(error, "The first line of %s names it.", script) : NULL;
+}
+
+/* The loader runs none of the program's code for this. */
+static struct error *check_libraries(const char *program)
+{
+	AUTO_FREE char *path = realpath(program, NULL);
+	int status;
+	AUTO_FREE char *output = output_of(
+		(const char *[]){ "/lib64/ld-linux-x86-64.so.2", "--list", path, NULL }, &status);
+	const char *cause = status && output ? strstr(output, "error while loading") : NULL;
+
+	if (!cause)
+		return NULL;
+	return error_advise(
+		error_new("%s cannot start: %.*s", program, (int)strcspn(cause, "\n"), cause),
+		"Install that library, or name its folder in LD_LIBRARY_PATH.");
 }
 
 struct error *try_linkage(const char *program, char **finding)
@@ -247,10 +275,12 @@ struct error *try_linkage(const char *program, char **finding)
 
 	TRY(program_check(program));
 	if (is_script(program)) {
+		TRY(check_interpreter(program));
 		*finding = copy_string("a script; the programs that it starts are profiled");
 		return NULL;
 	}
 	TRY(module_open(program, &module));
+	TRY(check_libraries(program));
 	*finding = text_format("dynamic, for x86-64; %s", module_uses_macros(module) ?
 								  "it has coz.h macros" :
 								  "name a point with -p");

@@ -42,6 +42,22 @@ static char *next_line(struct line_reader *reader, size_t *size)
 	return line;
 }
 
+static char *skip_lead(char *line)
+{
+	line += starts_with(line, "\xef\xbb\xbf") ? 3 : 0;
+	return line + strspn(line, " \t");
+}
+
+static char *next_filled_line(struct line_reader *reader, size_t *size)
+{
+	char *line;
+
+	do
+		line = next_line(reader, size);
+	while (line && skip_lead(line) == line + *size && *size <= LONGEST_PROFILE_LINE);
+	return line;
+}
+
 static struct error *read_line(struct interpreter *interpreter, char *line, size_t size)
 {
 	struct record record;
@@ -50,13 +66,15 @@ static struct error *read_line(struct interpreter *interpreter, char *line, size
 		return error_new("the line is longer than %d bytes", LONGEST_PROFILE_LINE);
 	if (strlen(line) != size)
 		return error_new("this is binary data, or text in UTF-16");
-	if (starts_with(line, "\xef\xbb\xbf"))
-		line += 3;
-	line += strspn(line, " \t");
-	if (!*line)
-		return NULL;
+	line = skip_lead(line);
 
-	struct error *error = record_parse(&record, line) ?: interpret(interpreter, &record);
+	/* Another file has been joined on to a line that was cut short. */
+	char *joined = strstr(line + 1, "startup\ttime=");
+
+	interpreter->profile->torn_lines += joined != NULL;
+
+	struct error *error =
+		record_parse(&record, joined ?: line) ?: interpret(interpreter, &record);
 
 	free(record.storage);
 	return error;
@@ -86,17 +104,20 @@ struct error *profile_read_stream(struct profile *profile, FILE *in, const char 
 	struct interpreter interpreter = { .profile = profile };
 	size_t size;
 
-	for (char *line = next_line(&reader, &size); line;) {
+	for (char *line = next_filled_line(&reader, &size); line;) {
+		const bool is_first = starts_run(line);
 		struct error *error = read_line(&interpreter, line, size);
 		const size_t number = reader.number;
-		const bool may_be_torn = interpreter.run && size <= LONGEST_PROFILE_LINE;
+		const bool may_be_torn =
+			(interpreter.run || is_first) && size <= LONGEST_PROFILE_LINE;
 		const bool was_terminated = reader.is_terminated;
 
-		line = next_line(&reader, &size);
+		line = next_filled_line(&reader, &size);
 		if (!error)
 			continue;
 		/* A crash cuts the last line short, and the next run starts after it. */
-		if (error->remedy || !may_be_torn || (line ? !starts_run(line) : was_terminated))
+		if (error->remedy || !may_be_torn ||
+		    (line ? !starts_run(skip_lead(line)) : was_terminated))
 			return locate(error, name, number, interpreter.run);
 		error_free(error);
 		profile->torn_lines++;

@@ -1,6 +1,7 @@
 #include "lib/symbols/program.h"
 
 #include "lib/base/memory.h"
+#include "lib/base/system.h"
 #include "lib/base/text.h"
 
 #include <fcntl.h>
@@ -18,6 +19,23 @@ static bool has_interpreter(Elf *elf)
 		if (segment.p_type == PT_INTERP)
 			return true;
 	return false;
+}
+
+/* A static PIE has the same type, but says what it is. */
+static bool is_library(Elf *elf, const GElf_Ehdr *header)
+{
+	GElf_Shdr section_header;
+	GElf_Dyn entry;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &section_header) ||
+		    section_header.sh_type != SHT_DYNAMIC)
+			continue;
+		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
+			if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
+				return false;
+	}
+	return header->e_type == ET_DYN;
 }
 
 static bool is_go(Elf *elf)
@@ -54,6 +72,9 @@ static struct error *check_elf(const char *path, Elf *elf)
 	if (is_go(elf))
 		return error_advise(error_new("%s is a Go program", path),
 				    "Go schedules its own threads, out of coz's sight. Use pprof.");
+	if (!has_interpreter(elf) && is_library(elf, &header))
+		return error_advise(error_new("%s is a shared library", path),
+				    "Name the program that loads it.");
 	if (!has_interpreter(elf))
 		return error_advise(error_new("%s is statically linked", path),
 				    "coz has to load a library into it. Link it without -static.");
@@ -95,7 +116,7 @@ struct error *program_check(const char *path)
 
 struct error *program_check_process(int pid)
 {
-	AUTO_FREE char *path = text_format("/proc/%d/exe", pid),
+	AUTO_FREE char *path = text_format("/proc/%d/exe", living_thread(pid)),
 		       *label = text_format("process %d", pid);
 	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC);
 

@@ -138,6 +138,9 @@ void handle_signal(int number, siginfo_t *info, void *context)
 		return;
 	}
 
+	if (runtime.is_confined)
+		return;
+
 	const int saved_errno = errno;
 
 	if (runtime.plan->debugged)

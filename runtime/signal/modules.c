@@ -80,9 +80,9 @@ uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *na
 {
 	const char *path = name[0] ? name : executable;
 	const struct cursor build_id = find_build_id(header, bias);
-	const uint64_t key =
-		1 | (build_id.at ? hash_bytes(0, build_id.at, build_id.end - build_id.at) :
-				   hash_bytes(1, path, strlen(path)));
+	/* Two copies of a library can be loaded at once, so its path counts too. */
+	const uint64_t named = hash_bytes(1, path, build_id.at && !name[0] ? 0 : strlen(path));
+	const uint64_t key = 1 | hash_bytes(named, build_id.at, build_id.end - build_id.at);
 
 	for (uint32_t probe = 0; probe < COZ_MAX_MODULES; probe++) {
 		const uint32_t number = 1 + (key / 2 + probe) % (COZ_MAX_MODULES - 1);
@@ -127,6 +127,10 @@ void module_announce(uint32_t number, uintptr_t bias)
 
 	if (number == 0 || (loaded && loaded->bias == bias))
 		return;
+	if (loaded && module_is_at(loaded, loaded->bias)) {
+		trouble(COZ_TROUBLE_TWICE);
+		return;
+	}
 	if (!loaded && (loaded = module_loaded(0)) &&
 	    !__atomic_compare_exchange_n(&loaded->module, &unloaded, number, false,
 					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))

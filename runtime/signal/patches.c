@@ -6,20 +6,32 @@
 #include <linux/membarrier.h>
 #include <string.h>
 
-static atomic_flag is_locked = ATOMIC_FLAG_INIT;
+static _Atomic(void *) owner;
+/* A signal handler of the program's may fork, and a fork handler may call dlsym. */
+static THREAD_LOCAL unsigned times_taken_again;
 static atomic_int unloading;
+
+static bool take_lock(void)
+{
+	void *nobody = NULL;
+
+	return atomic_compare_exchange_strong(&owner, &nobody, &times_taken_again);
+}
 
 void patches_lock(void)
 {
 	const struct timespec moment = timespec_of(MICROSECONDS(50));
 
-	while (atomic_flag_test_and_set(&is_locked))
-		SYSCALL(nanosleep, &moment, 0);
+	if (owner == &times_taken_again)
+		times_taken_again++;
+	else
+		while (!take_lock())
+			SYSCALL(nanosleep, &moment, 0);
 }
 
 bool patches_try_lock(bool others_are_stopped)
 {
-	if (atomic_flag_test_and_set(&is_locked))
+	if (!take_lock())
 		return false;
 	if (others_are_stopped || !unloading)
 		return true;
@@ -29,7 +41,10 @@ bool patches_try_lock(bool others_are_stopped)
 
 void patches_unlock(void)
 {
-	atomic_flag_clear(&is_locked);
+	if (times_taken_again)
+		times_taken_again--;
+	else
+		owner = NULL;
 }
 
 void patches_begin_unloading(void)

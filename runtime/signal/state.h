@@ -33,6 +33,7 @@ struct runtime {
 	struct coz_process *process;
 	int pid;
 	bool is_load, is_attached;
+	bool is_confined;	  /* by seccomp: a system call of ours could kill it */
 	atomic_bool holds_signal; /* the program's own COZ_SIGNAL, which it believes blocked */
 	size_t signal_frame_size;
 	_Atomic(struct thread *) threads; /* all that were ever made */
@@ -162,7 +163,7 @@ static inline struct timespec timespec_of(uint64_t time)
 
 static inline bool controller_lives(void)
 {
-	return LOAD(runtime.plan->controller) & FUTEX_TID_MASK;
+	return (LOAD(runtime.plan->controller) & FUTEX_TID_MASK) && !runtime.is_confined;
 }
 
 /* The kernel's encoding of a thread's CPU clock. */

@@ -18,6 +18,13 @@
 
 static _Atomic uint64_t loads_seen;
 
+/* A child inherits the lock of dl_iterate_phdr as it was. So we never hold it across a fork,
+ * and in case another thread did, the child leaves it alone until it has loaded something. */
+static atomic_int listing, forking;
+static const struct link_map *last_at_fork;
+/* Not 0 while this thread looks at the modules, or forks. */
+static THREAD_LOCAL int is_busy;
+
 /* An address in each module, by which to tell later whether it is still there. */
 static uintptr_t landmarks[COZ_MAX_PROCESS_MODULES];
 
@@ -40,7 +47,7 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 
 	struct coz_loaded_module *loaded = number ? module_loaded(number) : NULL;
 
-	if (!loaded)
+	if (!loaded || loaded->bias != module->dlpi_addr)
 		return 0;
 	if (runtime.is_attached && landmarks[loaded - runtime.modules] != header)
 		got_hook(module);
@@ -51,17 +58,55 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 	return 0;
 }
 
+/* Bounded, as the other side may be waiting for a lock that this thread holds. */
+static void wait_briefly_for(const atomic_int *count)
+{
+	const struct timespec moment = timespec_of(MICROSECONDS(100));
+
+	for (int turn = 0; *count > 0 && turn < 500; turn++)
+		SYSCALL(nanosleep, &moment, 0);
+}
+
 void loader_list_modules(void)
 {
 	uint64_t loads = 0;
 
+	if (last_at_fork && !last_at_fork->l_next)
+		return;
+	listing++;
+	for (int turn = 0; forking > 0 && turn < 2; turn++) {
+		listing--;
+		wait_briefly_for(&forking);
+		listing++;
+	}
 	dl_iterate_phdr(list_module, &loads);
+	listing--;
 	loads_seen = loads;
+}
+
+void loader_before_fork(void)
+{
+	is_busy++;
+	forking++;
+	if (!__libc_single_threaded)
+		wait_briefly_for(&listing);
+}
+
+void loader_after_fork(bool in_child)
+{
+	is_busy--;
+	forking--;
+	if (!in_child || __libc_single_threaded)
+		return;
+	forking = listing = 0;
+	for (last_at_fork = _r_debug.r_map; last_at_fork && last_at_fork->l_next;)
+		last_at_fork = last_at_fork->l_next;
 }
 
 void loader_forget_modules(void)
 {
 	loads_seen = 0;
+	last_at_fork = NULL;
 	memset(landmarks, 0, sizeof landmarks);
 }
 
@@ -98,16 +143,15 @@ void loader_place_points(void)
 
 void *loader_before_dlsym(void)
 {
-	static THREAD_LOCAL bool is_looking;
 	const int saved_errno = errno;
 
 	/* Only once the main thread is set up: before that, we are the caller. */
-	if (this_thread && !is_looking && controller_lives() &&
+	if (this_thread && !is_busy && controller_lives() &&
 	    (runtime.plan->hold || runtime.plan->debugged || runtime.is_attached)) {
-		is_looking = true;
+		is_busy++;
 		loader_list_modules();
 		loader_place_points();
-		is_looking = false;
+		is_busy--;
 	}
 	errno = saved_errno;
 	return real_dlsym();
@@ -115,8 +159,9 @@ void *loader_before_dlsym(void)
 
 EXPORT int dlclose(void *handle)
 {
-	if (!runtime.shared)
+	if (!runtime.shared || runtime.is_confined)
 		return REAL(dlclose)(handle);
+	last_at_fork = NULL;
 	patches_begin_unloading();
 
 	const int result = REAL(dlclose)(handle);

@@ -43,10 +43,11 @@ static int finish(struct polling *polling, int ready)
 }
 
 /* Defines `name`, which has a parameter `timeout` in milliseconds. */
-#define WRAP_COARSE(name, parameters, arguments, watches)                   \
+#define WRAP_COARSE(name, parameters, arguments, watches, mask)             \
 	EXPORT int name parameters                                          \
 	{                                                                   \
 		struct polling polling = POLL_BEGIN(watches, timeout != 0); \
+		UNDER_MASK(mask);                                           \
 		int ready;                                                  \
                                                                             \
 		do                                                          \
@@ -56,10 +57,11 @@ static int finish(struct polling *polling, int ready)
 	}
 
 /* Defines `name`, whose parameter `timeout` is a timespec. */
-#define WRAP_FINE(name, parameters, arguments, watches)                       \
+#define WRAP_FINE(name, parameters, arguments, watches, mask)                 \
 	EXPORT int name parameters                                            \
 	{                                                                     \
 		struct polling polling = POLL_BEGIN(watches, true);           \
+		UNDER_MASK(mask);                                             \
 		int ready = REAL(name) arguments;                             \
                                                                               \
 		for (timeout = &polling.extension; goes_on(&polling, ready);) \
@@ -71,19 +73,20 @@ static int finish(struct polling *polling, int ready)
 #define MASK const sigset_t *mask
 
 /* clang-format off */
-WRAP_COARSE(poll, (struct pollfd *files, nfds_t count, int timeout), (files, count, timeout), count)
+WRAP_COARSE(poll, (struct pollfd *files, nfds_t count, int timeout),
+	    (files, count, timeout), count, NULL)
 WRAP_COARSE(__poll_chk, (struct pollfd *files, nfds_t count, int timeout, size_t room),
-	    (files, count, timeout, room), count)
+	    (files, count, timeout, room), count, NULL)
 WRAP_COARSE(epoll_wait, (int file, struct epoll_event *events, int most, int timeout),
-	    (file, events, most, timeout), true)
+	    (file, events, most, timeout), true, NULL)
 WRAP_COARSE(epoll_pwait, (int file, struct epoll_event *events, int most, int timeout, MASK),
-	    (file, events, most, timeout, ALLOWING_TRAPS(mask)), true)
+	    (file, events, most, timeout, ALLOWING_TRAPS(mask)), true, mask)
 WRAP_FINE(ppoll, (struct pollfd *files, nfds_t count, TIMEOUT, MASK),
-	  (files, count, timeout, ALLOWING_TRAPS(mask)), count)
+	  (files, count, timeout, ALLOWING_TRAPS(mask)), count, mask)
 WRAP_FINE(__ppoll_chk, (struct pollfd *files, nfds_t count, TIMEOUT, MASK, size_t room),
-	  (files, count, timeout, ALLOWING_TRAPS(mask), room), count)
+	  (files, count, timeout, ALLOWING_TRAPS(mask), room), count, mask)
 WRAP_FINE(epoll_pwait2, (int file, struct epoll_event *events, int most, TIMEOUT, MASK),
-	  (file, events, most, timeout, ALLOWING_TRAPS(mask)), true)
+	  (file, events, most, timeout, ALLOWING_TRAPS(mask)), true, mask)
 /* clang-format on */
 
 /* A select that times out has cleared its sets, so its extension watches
@@ -106,6 +109,7 @@ EXPORT int select(int count, fd_set *reads, fd_set *writes, fd_set *errors, stru
 EXPORT int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors, TIMEOUT, MASK)
 {
 	struct polling polling = POLL_BEGIN(count, true);
+	UNDER_MASK(mask);
 
 	return finish_select(
 		&polling,

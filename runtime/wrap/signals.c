@@ -45,6 +45,20 @@ static int set_other_action(int number, const struct sigaction *action, struct s
 	return 0;
 }
 
+/* Samples come only in user mode, so it is the program's own signal that interrupts calls. */
+static void follow_restarting(int number)
+{
+	const struct sigaction *wanted = &program_actions[number];
+	const bool interrupts = wanted->sa_handler != SIG_DFL && wanted->sa_handler != SIG_IGN &&
+				!(wanted->sa_flags & SA_RESTART);
+	struct sigaction ours;
+
+	if (REAL(sigaction)(number, NULL, &ours) != 0)
+		return;
+	ours.sa_flags = interrupts ? ours.sa_flags & ~SA_RESTART : ours.sa_flags | SA_RESTART;
+	REAL(sigaction)(number, &ours, NULL);
+}
+
 void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 {
 	struct sigaction action = { .sa_sigaction = handler,
@@ -59,6 +73,7 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 	if (is_ours(number) || REAL(sigaction)(number, &action, &program_actions[number]) != 0)
 		return;
 	runtime.signals |= bit;
+	follow_restarting(number);
 	if (this_thread) {
 		SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &bit, &blocked, sizeof bit);
 		this_thread->believed_blocked |= blocked & bit;
@@ -76,22 +91,36 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 
 	const struct sigaction before = program_actions[number];
 
-	if (action)
+	if (action) {
 		program_actions[number] = *action;
+		follow_restarting(number);
+	}
 	if (old)
 		*old = before;
 	return 0;
 }
 
-EXPORT sighandler_t signal(int number, sighandler_t handler)
+static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, old;
+	struct sigaction action = { .sa_handler = handler, .sa_flags = flags }, old;
 
-	if (!is_ours(number) || handler == SIG_ERR)
-		return REAL(signal)(number, handler);
-	sigaddset(&action.sa_mask, number);
+	if (!(flags & SA_NODEFER))
+		sigaddset(&action.sa_mask, number);
 	return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
+
+#define WRAP_SIGNAL(name, flags)                                     \
+	EXPORT sighandler_t name(int number, sighandler_t handler)   \
+	{                                                            \
+		return is_ours(number) && handler != SIG_ERR ?       \
+			       set_handler(number, handler, flags) : \
+			       REAL(name)(number, handler);          \
+	}
+
+WRAP_SIGNAL(signal, SA_RESTART)
+WRAP_SIGNAL(sysv_signal, (int)SA_RESETHAND | SA_NODEFER)
+/* What signal() is under -std=c11. */
+WRAP_SIGNAL(__sysv_signal, (int)SA_RESETHAND | SA_NODEFER)
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
@@ -149,8 +178,37 @@ const sigset_t *signals_allow_traps(const sigset_t *mask, sigset_t *copy)
 	return copy;
 }
 
+bool signals_open_for_call(const sigset_t *mask)
+{
+	const uint64_t ours = SIGNAL_BIT(COZ_SIGNAL);
+	const sighandler_t handler = program_actions[COZ_SIGNAL].sa_handler;
+	struct thread *thread = this_thread;
+
+	if (!mask || !thread || !(thread->believed_blocked & ours & ~bits_of(mask)) ||
+	    handler == SIG_DFL || handler == SIG_IGN)
+		return false;
+	/* Really blocked until the call begins, as the program relies on. */
+	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, 0, sizeof ours);
+	thread->believed_blocked &= ~ours;
+	if (atomic_exchange(&runtime.holds_signal, false))
+		SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL);
+	return true;
+}
+
+void signals_close_after_call(const bool *was_opened)
+{
+	const uint64_t ours = SIGNAL_BIT(COZ_SIGNAL);
+
+	if (!*was_opened)
+		return;
+	this_thread->believed_blocked |= ours;
+	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, 0, sizeof ours);
+}
+
 EXPORT int sigsuspend(const sigset_t *set)
 {
+	UNDER_MASK(set);
+
 	return REAL(sigsuspend)(ALLOWING_TRAPS(set));
 }
 

@@ -3,6 +3,7 @@
 #define COZ_RUNTIME_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* Only while no other thread runs, since each would have to unblock it. */
 void signals_take(int number, void (*handler)(int, siginfo_t *, void *));
@@ -10,5 +11,12 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *));
 /* A mask for the time of one call, in which a handler may run into a trap of ours. */
 const sigset_t *signals_allow_traps(const sigset_t *mask, sigset_t *copy);
 #define ALLOWING_TRAPS(mask) signals_allow_traps(mask, &(sigset_t){ 0 })
+
+/* To the end of the scope, lets the program's own signal through if the call's mask does. */
+bool signals_open_for_call(const sigset_t *mask);
+void signals_close_after_call(const bool *was_opened);
+#define UNDER_MASK(mask)                                                                \
+	__attribute__((cleanup(signals_close_after_call), unused)) const bool opened_ = \
+		signals_open_for_call(mask)
 
 #endif

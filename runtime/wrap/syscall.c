@@ -1,7 +1,9 @@
 /* syscall(2), through which Rust and C++20 reach futexes. */
+#include "runtime/wrap/seccomp.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -43,6 +45,11 @@ EXPORT long syscall(long number, ...)
 	for (int i = 0; i < ARGUMENTS; i++)
 		argument[i] = va_arg(list, long);
 	va_end(list);
+	/* libseccomp first asks for strict mode with a flag, which fails. */
+	if (number == SYS_seccomp && (unsigned)argument[0] <= SECCOMP_SET_MODE_FILTER)
+		seccomp_foresee((unsigned)argument[0] == SECCOMP_SET_MODE_STRICT &&
+					!(unsigned)argument[1],
+				(const void *)argument[2]);
 	if (number != SYS_futex)
 		return pass_on(number, argument);
 

@@ -1,6 +1,7 @@
 """Attaching to a running process, from the shell and in GDB."""
 import os
 import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -133,6 +134,25 @@ class FromTheShell(Attached, Case):
         wait_until(lambda: footprint(self.pid, self.program)["tracer"] != "0", "GDB")
         self.assertSays(self.attach(status=125).stderr, "cannot trace", f"{debugger.pid} is tracing")
 
+    def test_what_would_harm_it_or_cannot_work_is_refused(self):
+        for way, says in ("seccomp", "COZ_DESPITE_SECCOMP"), ("descriptors", "prlimit --pid"):
+            self.start_program(build("awkward.c"), way)
+            self.assertSays(self.attach(status=125).stderr, says)
+            self.assertEndsWell()
+        self.start_program(build("awkward.c"), "seccomp")
+        self.assertSays(self.attach(status=125, env={"COZ_DESPITE_SECCOMP": "1"}).stderr,
+                        "ended while it loaded the runtime")
+        self.pid = self.start(build("awkward.c"), "leaves").pid
+        wait_until(lambda: ") Z" in Path(f"/proc/{self.pid}/stat").read_text(), "main to leave")
+        self.assertSays(self.attach(status=125).stderr, "main thread", "has ended")
+
+    def test_an_executable_that_was_deleted(self):
+        self.start_program(shutil.copy(build("pair.c"), self.folder / "old"))
+        os.unlink(self.program)
+        self.attach("-p", "finish_request", "--duration", "1500ms")
+        self.assertRanksTheWorker()
+        self.assertEndsWell()
+
     def test_another_users_process_is_refused(self):
         if os.getuid():
             self.skipTest("needs root, to become another user")
@@ -189,6 +209,33 @@ class InGdb(Attached):
         self.assertSays(self.session("coz progress main\ncoz run", status=1), "no safe moment")
         self.assertAsItWas()
         self.assertEndsWell()
+
+    def test_other_threads_get_signals_and_pass_watchpoints_meanwhile(self):
+        self.start_program(build("awkward.c"), "signals")
+        out = self.session("watch beats\nignore 1 3\ncoz progress finish_request\ncoz start\n"
+                           "info signals SIGUSR2\ninfo watchpoints\nthread apply all bt\n"
+                           "delete 1\ndetach")
+        self.assertRegex(out, r"(?s)SIGUSR2\s+Yes\s+Yes\s+Yes.*ignore next 3 hits")
+        self.assertNotIn("called from gdb", out)
+        self.assertAsItWas()
+        self.assertEndsWell()
+
+    def test_settings_that_stand_in_the_way(self):
+        self.start_program(build("pair.c"), "bear EINTR")
+        for setting in "may-call-functions off", "scheduler-locking on":
+            self.assertSays(self.session(f"set {setting}\ncoz progress main\ncoz run", status=1),
+                            f"Type: set {setting.split()[0]}")
+        self.batch("-ex", "set non-stop on", "-ex", f"attach {self.pid}", "-ex",
+                   "coz progress finish_request", "-ex", "coz run 100ms", "-ex", "detach",
+                   status=None)
+        self.process.send_signal(signal.SIGCONT)  # GDB itself leaves it stopped after such a script
+        wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+        self.assertEndsWell()
+
+    def test_coz_start_before_attach_says_what_to_do(self):
+        self.start_program(build("pair.c"), "bear EINTR")
+        self.assertSays(self.gdb(f"coz start\nattach {self.pid}\ndetach", self.program),
+                        'Type "coz start" again')
 
     def test_a_static_program(self):
         self.start_program(build("pair.c", "-static"), "bear EINTR")

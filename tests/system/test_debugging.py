@@ -15,7 +15,7 @@ class Stops:
                        "continue\ncoz report\ncoz stop\nshow environment COZ_SESSION\n"
                        "info breakpoints", build("serial.c", "-O0"), 500)
         self.assertSays(out, "Profiling whenever", "300 visits", "500 visits", "not defined")
-        self.assertNotIn("coz_runtime", out)
+        self.assertNotRegex(out, "coz_runtime|not an assignment")
         self.assertEqual(self.visits(), {"finish_round": 500})
 
     def test_no_stopped_time_enters_a_result(self):
@@ -43,6 +43,18 @@ class Stops:
         out = self.gdb("coz progress finish_round\ncoz start\nrun\nbreak printf\nrun\n"
                        "signal SIGSEGV\ncoz report", build("serial.c"), 100)
         self.assertSays(out, "terminated with signal SIGSEGV", "200 visits")
+
+    def test_coz_start_outlasts_delete_and_a_new_preload(self):
+        out = self.gdb("coz start\ndelete\nset environment LD_PRELOAD=libm.so.6\n"
+                       "coz progress finish_round\nrun\ncoz stop\nshow environment LD_PRELOAD\n"
+                       "show user hook-run", build("serial.c"), 100)
+        self.assertSays(out, "100 visits", "LD_PRELOAD = libm.so.6")
+        self.assertNotIn("coz-event", out)
+
+    def test_a_main_thread_that_has_left(self):
+        out = self.gdb("shell mkfifo input\nset args leaves <>input\ncoz progress finish_request\n"
+                       "coz run 300ms\ncoz run 300ms\nkill", build("awkward.c"))
+        self.assertSays(out, "in 2 runs")
 
     def test_save_and_source(self):
         where = line_of("serial.c", "finish")

@@ -57,6 +57,36 @@ class Programs(GdbCase):
     def test_its_own_handlers(self):
         self.check(hazard("handlers.c"))
 
+    def test_its_own_sigurg_ends_waits(self):
+        self.check(hazard("urgent.c"))
+
+    def test_forks_at_awkward_moments(self):
+        self.check(hazard("forking.c"))
+
+    def test_locks_its_memory(self):
+        program = hazard("locks_memory.c")
+        if self.execute(program, status=None).returncode:
+            self.skipTest("needs a higher `ulimit -l`")
+        self.check(program)
+
+    def test_a_seccomp_filter_of_its_own(self):
+        getrusage, reboot = 98, 169
+        self.check(hazard("confines.c"), getrusage, warning="seccomp")
+        self.check(hazard("confines.c"), warning="seccomp")
+        self.coz("run", "-p", "finish_round", "---", hazard("confines.c"), reboot)
+        self.assertNotIn("seccomp", self.warnings())
+
+    def test_two_copies_of_a_library(self):
+        library = build("library.c", "-shared", "-fPIC")
+        twin = shutil.copy(library, self.folder / "twin.so")
+        for options in [], ["--count-by", "trap"]:
+            self.coz("run", *options, "-p", "library_work", "---", hazard("copies.c"), library, twin)
+            self.assertEqual(self.visits(), {"library_work": 400})
+            self.profile.unlink()
+        self.coz("run", "-p", "library_work", "---", hazard("copies.c"), library, library)
+        self.assertEqual(self.visits(), {"library_work": 200})
+        self.assertIn("loaded-twice", self.warnings())
+
     def test_sigwait_and_signalfd(self):
         self.check(hazard("sigwait.c"))
 
@@ -105,9 +135,15 @@ class Programs(GdbCase):
                        ending=f"terminated with signal {death.name}")
 
     def test_a_static_descendant_is_reported(self):
-        self.coz("run", "-p", "finish_round", "---", "sh", "-c", 'exec "$0" 2500',
-                 build("serial.c", "-static"))
-        self.assertSays(self.coz("report").stdout, "was not profiled", "statically linked")
+        for script in 'exec "$0" 2500', '"$0" 2500; true':
+            self.coz("run", "-p", "finish_round", "---", "sh", "-c", script,
+                     build("serial.c", "-static"))
+            self.assertSays(self.coz("report").stdout, "was not profiled", "statically linked")
+            self.profile.unlink()
+
+    def test_threads_out_of_reach_are_reported(self):
+        self.coz("run", "-p", "finish_round", "---", hazard("hides.c"))
+        self.assertIn("no-samples", self.warnings())
 
 
 class Survival(GdbCase):

@@ -1,6 +1,7 @@
 """Machines that allow less, runs that give nothing, and `coz doctor`."""
 import os
 import re
+import shutil
 import stat
 from pathlib import Path
 
@@ -116,6 +117,23 @@ class EmptyResults(Case):
         self.assertEqual(set(self.visits().values()), {1, 400})
 
 
+class Remedies(Case):
+    def said(self, *options):
+        return self.coz("run", "-p", "finish_round", *options, "---", build("serial.c"), 1500).stderr
+
+    def test_fixed_code_that_never_runs(self):
+        said = self.said("--fixed-function", "never_called")
+        while len(self.experiments()) < 2:
+            said = self.said("--fixed-function", "never_called")
+        self.assertSays(said, "No sample fell in never_called")
+
+    def test_a_wait_that_outlasts_the_run(self):
+        self.assertSays(self.said("--wait", "10m"), "--wait held experiments back")
+
+    def test_every_binary_in_scope(self):
+        self.assertNotIn("vdso", self.said("-b", "%"))
+
+
 class Doctor(Case):
     def outcomes(self, *command, **options):
         self.said = self.execute(*command, **options).stdout
@@ -134,6 +152,20 @@ class Doctor(Case):
             outcomes = self.outcomes(build("sandbox.c"), call, COZ, "doctor", status=status)
             self.assertEqual({outcomes[name] for name in names}, {"FAILED" if status else "limited"})
             self.assertSays(self.said, "Operation not permitted")
+
+    def test_programs_that_cannot_start(self):
+        library = shutil.copy(build("library.c", "-shared", "-fPIC"), self.folder / "libgone.so")
+        program = build("serial.c", "-Wl,--no-as-needed", f"-L{self.folder}", "-lgone")
+        script = self.folder / "script"
+        script.write_text("#!/no/such/shell\n")
+        script.chmod(0o755)
+        for path, says in ((program, "libgone.so"), (script, "/no/such/shell"),
+                           (library, "shared library"),
+                           (build("serial.c", "-static-pie"), "statically linked")):
+            self.assertEqual(self.outcomes(COZ, "doctor", path, status=1)["linkage"], "FAILED")
+            self.assertSays(self.said, says)
+        script.write_text("echo with no first line\n")
+        self.assertEqual(self.outcomes(COZ, "doctor", script)["linkage"], "ok")
 
     def test_a_missing_or_old_gdb(self):
         old = self.folder / "gdb"

@@ -66,6 +66,25 @@ class Remote:
         self.assertEqual(process.communicate("", timeout=PATIENCE)[1], "")
         self.assertEqual(process.returncode, 0)
 
+    def test_results_outlive_a_crash_that_ends_the_connection(self):
+        program = build("hazards/dies.c")
+        out = self.gdb(self.serve(program, 11) + "coz progress finish_round\ncoz start\n"
+                       "continue\ncontinue\ncoz report", program)
+        self.assertSays(out, "terminated with signal SIGSEGV", "400 visits")
+
+    def test_an_exec_after_attaching(self):
+        program = build("awkward.c")
+        connect = self.serve(mode=["--multi"])
+        process = self.start("nsenter", "--mount", "-t", self.server.pid, "sh", "-c",
+                             'cd /mnt && exec "$0" exec', program)
+        process.stdout.readline()
+        tell = f"shell touch /proc/{process.pid}/cwd/exec\n"
+        for rest in "", "coz run 300ms\n":
+            self.gdb(connect + f"attach {process.pid}\ncoz progress finish_request\n"
+                     f"coz run 100ms\n{tell}coz run 1s\n{rest}detach", program)
+        self.assertEqual(process.communicate("", timeout=PATIENCE)[1], "")
+        self.assertEqual(process.returncode, 0)
+
     def test_a_target_without_coz(self):
         program = build("serial.c")
         out = self.gdb(self.serve(program, 10, has_coz=False) + "coz progress finish_round\n"

@@ -49,6 +49,11 @@ TEST(a_line_cut_by_a_crash_is_skipped_and_counted)
 {
 	expect_one_experiment(EXPERIMENT POINT "experiment\tselected=a.c:3\tspee", 1);
 	expect_one_experiment("startup\ttime=1\nexperi\nstartup\ttime=2\n" EXPERIMENT POINT, 1);
+	expect_one_experiment(
+		"startup\ttime=1\nexperi\n\r\n\xef\xbb\xbfstartup\ttime=2\n" EXPERIMENT POINT, 1);
+	expect_one_experiment("startup\ttime=1\nexperiment\tselstartup\ttime=2\n" EXPERIMENT POINT,
+			      1);
+	expect_one_experiment("startup\tti\nstartup\ttime=2\n" EXPERIMENT POINT, 1);
 }
 
 TEST(a_cut_number_in_our_own_file_is_not_believed)

@@ -1,0 +1,119 @@
+#include "runtime/wrap/seccomp.h"
+
+#include "runtime/signal/memory.h"
+#include "runtime/signal/sampler.h"
+#include "runtime/wrap/wrapper.h"
+
+#include <linux/audit.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+/* All that the runtime calls in a process that it profiles. coz(1) lists them too. */
+static const int calls[] = {
+	SYS_clock_gettime, SYS_close,	    SYS_connect,      SYS_fstat,
+	SYS_futex,	   SYS_getcwd,	    SYS_getpeername,  SYS_getpid,
+	SYS_getrusage,	   SYS_getsockname, SYS_getsockopt,   SYS_gettid,
+	SYS_madvise,	   SYS_membarrier,  SYS_mmap,	      SYS_mprotect,
+	SYS_munlock,	   SYS_munmap,	    SYS_nanosleep,    SYS_process_vm_readv,
+	SYS_readlink,	   SYS_recvmsg,	    SYS_rt_sigaction, SYS_rt_sigprocmask,
+	SYS_sendto,	   SYS_setsockopt,  SYS_sigaltstack,  SYS_socket,
+	SYS_stat,	   SYS_tgkill,	    SYS_timer_create, SYS_timer_delete,
+	SYS_timer_settime,
+};
+
+static bool is_taken(uint16_t code, uint32_t value, uint32_t operand)
+{
+	return BPF_OP(code) == BPF_JEQ ? value == operand :
+	       BPF_OP(code) == BPF_JGT ? value > operand :
+	       BPF_OP(code) == BPF_JGE ? value >= operand :
+					 value & operand;
+}
+
+/* Follows every path that the call's arguments could choose, and gives up on odd instructions. */
+static bool may_kill(const struct sock_fprog *filter, size_t at, uint32_t call, int *budget)
+{
+	uint32_t value = 0;
+	bool is_known = false;
+
+	for (; at < filter->len && (*budget)-- > 0; at++) {
+		const struct sock_filter step = filter->filter[at];
+		const uint32_t action = step.k & SECCOMP_RET_ACTION_FULL;
+
+		if (step.code == (BPF_RET | BPF_K))
+			return action == SECCOMP_RET_KILL_PROCESS ||
+			       action == SECCOMP_RET_KILL_THREAD || action == SECCOMP_RET_TRAP;
+		if (step.code == (BPF_LD | BPF_W | BPF_ABS)) {
+			is_known = step.k <= offsetof(struct seccomp_data, arch);
+			value = step.k == offsetof(struct seccomp_data, nr) ? call :
+									      AUDIT_ARCH_X86_64;
+		} else if (step.code == (BPF_JMP | BPF_JA)) {
+			at += step.k;
+		} else if (BPF_CLASS(step.code) == BPF_RET) {
+			return true;
+		} else if (BPF_CLASS(step.code) != BPF_JMP) {
+			is_known = false;
+		} else if (is_known && BPF_SRC(step.code) == BPF_K) {
+			at += is_taken(step.code, value, step.k) ? step.jt : step.jf;
+		} else if (*budget -= 20, may_kill(filter, at + 1 + step.jt, call, budget)) {
+			return true;
+		} else {
+			at += step.jf;
+		}
+	}
+	return true;
+}
+
+static bool is_deadly(const struct sock_fprog *filter)
+{
+	struct memory_reader memory = { 0 };
+
+	/* libseccomp tests the kernel with calls that must fail. */
+	if (!memory_is_readable(&memory, (uintptr_t)filter, sizeof *filter) || !filter->len ||
+	    !memory_is_readable(&memory, (uintptr_t)filter->filter, sizeof *filter->filter))
+		return false;
+	for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+		if (may_kill(filter, 0, calls[i], &(int){ BPF_MAXINSNS }))
+			return true;
+	return false;
+}
+
+void seccomp_foresee(bool is_strict, const struct sock_fprog *filter)
+{
+	/* A pause may be under way in another thread, and the controller has events to close. */
+	const struct timespec settling = timespec_of(MILLISECONDS(100));
+
+	if (!runtime.shared || !is_profiled_process() || !(is_strict || is_deadly(filter)))
+		return;
+
+	char *session = getenv(COZ_SESSION_VARIABLE);
+
+	trouble(COZ_TROUBLE_SECCOMP);
+	runtime.is_confined = true;
+	/* The filter outlasts an exec. */
+	if (session)
+		*session = '\0';
+	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
+		sampler_stop(thread);
+		if (thread->slot)
+			thread->slot->tid = 0;
+	}
+	SYSCALL(nanosleep, &settling, 0);
+	runtime.pid = 0;
+}
+
+EXPORT int prctl(int option, ...)
+{
+	unsigned long argument[4];
+	va_list list;
+
+	va_start(list, option);
+	for (int i = 0; i < 4; i++)
+		argument[i] = va_arg(list, unsigned long);
+	va_end(list);
+	if (option == PR_SET_SECCOMP)
+		seccomp_foresee(argument[0] == SECCOMP_MODE_STRICT, (const void *)argument[1]);
+	return REAL(prctl)(option, argument[0], argument[1], argument[2], argument[3]);
+}
