@@ -15,7 +15,8 @@ def changed_code(pid, program):
     """The addresses at which the program's code differs from its file."""
     file, changed = Path(program).read_bytes(), []
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        code = [row for row in mappings(pid) if "x" in row[2] and row[4] == os.path.realpath(program)]
+        code = [row for row in mappings(pid)
+                if "x" in row[2] and row[4] == os.path.realpath(program)]
         assert code
         for begin, end, _, offset, _ in code:
             seen = os.pread(memory.fileno(), end - begin, begin)

@@ -1,7 +1,10 @@
 """Runs the unit and system tests, and ends with one line of totals.
 
-Arguments select the tests whose names hold any of them.
+Arguments select the tests whose names hold any of them. TEST_JOBS runs that many at once.
 """
+import itertools
+import multiprocessing
+import os
 import re
 import subprocess
 import sys
@@ -9,7 +12,7 @@ import time
 import unittest
 from collections import Counter
 
-from harness import BUILD, TESTS
+from harness import BUILD, TESTS, programs_folder
 
 totals = Counter()
 
@@ -38,20 +41,40 @@ def flatten(suite):
         yield from flatten(item) if isinstance(item, unittest.TestSuite) else [item]
 
 
-def run_system_test(test):
-    result = unittest.TestResult()
+def system_tests():
+    return [test for path in sorted((TESTS / "system").glob("test_*.py"))
+            for test in flatten(unittest.TestLoader().discover(path.parent, path.name))]
+
+
+def run_system_test(index):
+    """Gives the arguments of note(), and the time taken."""
+    test, result, began = SYSTEM_TESTS[index], unittest.TestResult(), time.monotonic()
     test.run(result)
-    problems = result.errors + result.failures
-    if problems:
-        note("failed", test.id(), "".join(f"{case}\n{text[:6000]}" for case, text in problems) +
-             f"Its files are in {getattr(test, 'folder', 'no folder')}\n"
-             f"To run it again: make check TESTS={test.id()}")
-    elif result.skipped:
-        note("skipped", test.id(), "  " + result.skipped[0][1])
-    else:
-        note("passed", test.id())
-    if not problems:
-        test.remove_folder()
+    seconds = time.monotonic() - began
+    if problems := result.errors + result.failures:
+        return ("failed", test.id(), "".join(f"{case}\n{text[:6000]}" for case, text in problems) +
+                f"Its files are in {getattr(test, 'folder', 'no folder')}\n"
+                f"To run it again: make check TESTS={test.id()}"), seconds
+    test.remove_folder()
+    if result.skipped:
+        return ("skipped", test.id(), "  " + result.skipped[0][1]), seconds
+    return ("passed", test.id()), seconds
+
+
+def run_system_tests(indexes):
+    programs_folder()  # before the fork, so that this process removes it
+    with multiprocessing.get_context("fork").Pool(int(os.environ.get("TEST_JOBS", 1))) as pool:
+        results = pool.imap(run_system_test, indexes)
+        for file, group in itertools.groupby(indexes, lambda i: SYSTEM_TESTS[i].id().split(".")[0]):
+            times = []
+            for _ in group:
+                outcome, seconds = next(results)
+                note(*outcome)
+                times.append(seconds)
+            print(f"{file}: {len(times)} tests, {sum(times):.0f} s", flush=True)
+
+
+SYSTEM_TESTS = system_tests()
 
 
 def main(words):
@@ -60,14 +83,7 @@ def main(words):
 
     for program in filter(wanted, ["unit", "unit-sanitized"]):
         run_unit_tests(program)
-    for path in sorted((TESTS / "system").glob("test_*.py")):
-        began = time.monotonic()
-        suite = unittest.TestLoader().discover(path.parent, path.name)
-        tests = [test for test in flatten(suite) if wanted(test.id())]
-        for test in tests:
-            run_system_test(test)
-        if tests:
-            print(f"{path.stem}: {len(tests)} tests, {time.monotonic() - began:.0f} s", flush=True)
+    run_system_tests([i for i, test in enumerate(SYSTEM_TESTS) if wanted(test.id())])
     skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
     print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
     return totals["failed"] > 0 or totals["passed"] == 0

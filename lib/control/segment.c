@@ -164,8 +164,8 @@ struct error *segment_open(struct segment *segment, const char *session)
 	TRY(create_mapping("coz-shared", sizeof *segment->shared, 0, &segment->files[0], &shared));
 	TRY(create_mapping("coz-plan", sizeof *segment->plan, F_SEAL_FUTURE_WRITE,
 			   &segment->files[1], &plan));
-	segment->shared = shared;
-	segment->plan = plan;
+	segment->shared = must_exist(shared);
+	segment->plan = must_exist(plan);
 	show_life(segment);
 	segment->shared->stops_key = random_seed() >> 1 | 1;
 	if (session)

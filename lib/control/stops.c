@@ -64,10 +64,9 @@ void stops_update(struct stops *stops, const struct processes *processes, uint64
 		stops->announced = announced;
 		stops->is_stopped = stops->by_debugger = true;
 		stops->thread = 0;
-	} else if (!is_quiet && !stops->by_debugger) {
-		stops->is_stopped = false;
-	} else if (was_stopped && stops->thread &&
-		   thread_switches(stops->thread) != stops->switches) {
+	} else if ((!is_quiet && !stops->by_debugger) ||
+		   (was_stopped && stops->thread &&
+		    thread_switches(stops->thread) != stops->switches)) {
 		stops->is_stopped = false;
 	} else if (was_stopped ? !is_stopped_now(stops->thread) : at_tick) {
 		stops->thread = find_stopped(processes, stops->by_debugger);

@@ -16,7 +16,7 @@
 
 static void await_threads(void)
 {
-	char entries[2048] __attribute__((aligned(8)));
+	char entries[2048] __attribute__((aligned(8))) = "";
 	const long folder = SYSCALL(open, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	long size;
 

@@ -34,7 +34,7 @@ static long lock_mapping(char *row, int flags)
 
 static long lock_each_mapping(long maps, int flags)
 {
-	char bytes[512], row[48];
+	char bytes[512] = "", row[48];
 	size_t used = 0;
 	long size, result = 0;
 

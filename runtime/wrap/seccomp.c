@@ -32,9 +32,10 @@ static bool is_taken(uint16_t code, uint32_t value, uint32_t operand)
 					 value & operand;
 }
 
-/* Follows every path that the call's arguments could choose, and gives up on odd instructions. */
+/* Follows every path that the call's arguments could choose. In doubt it says yes. */
 static bool may_kill(const struct sock_fprog *filter, size_t at, uint32_t call, int *budget)
 {
+	enum { FORK_COST = 20 }; /* keeps the recursion shallow */
 	uint32_t value = 0;
 	bool is_known = false;
 
@@ -42,8 +43,8 @@ static bool may_kill(const struct sock_fprog *filter, size_t at, uint32_t call, 
 		const struct sock_filter step = filter->filter[at];
 		const uint32_t action = step.k & SECCOMP_RET_ACTION_FULL;
 
-		if (step.code == (BPF_RET | BPF_K))
-			return action == SECCOMP_RET_KILL_PROCESS ||
+		if (BPF_CLASS(step.code) == BPF_RET)
+			return BPF_RVAL(step.code) != BPF_K || action == SECCOMP_RET_KILL_PROCESS ||
 			       action == SECCOMP_RET_KILL_THREAD || action == SECCOMP_RET_TRAP;
 		if (step.code == (BPF_LD | BPF_W | BPF_ABS)) {
 			is_known = step.k <= offsetof(struct seccomp_data, arch);
@@ -51,15 +52,14 @@ static bool may_kill(const struct sock_fprog *filter, size_t at, uint32_t call, 
 									      AUDIT_ARCH_X86_64;
 		} else if (step.code == (BPF_JMP | BPF_JA)) {
 			at += step.k;
-		} else if (BPF_CLASS(step.code) == BPF_RET) {
-			return true;
 		} else if (BPF_CLASS(step.code) != BPF_JMP) {
 			is_known = false;
 		} else if (is_known && BPF_SRC(step.code) == BPF_K) {
 			at += is_taken(step.code, value, step.k) ? step.jt : step.jf;
-		} else if (*budget -= 20, may_kill(filter, at + 1 + step.jt, call, budget)) {
-			return true;
 		} else {
+			*budget -= FORK_COST;
+			if (may_kill(filter, at + 1 + step.jt, call, budget))
+				return true;
 			at += step.jf;
 		}
 	}

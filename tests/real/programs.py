@@ -78,7 +78,8 @@ class Programs(Case):
     def test_memcached(self):
         server = self.serve(["-p", "sendmsg"], self.program("memcached"), "-l", "127.0.0.1", "-p",
                             self.port, "-U", 0, "-t", 2, *["-u", "nobody"] * (os.getuid() == 0))
-        with socket.create_connection(("127.0.0.1", self.port)) as peer, peer.makefile("rb") as said:
+        with socket.create_connection(("127.0.0.1", self.port)) as peer, \
+                peer.makefile("rb") as said:
             def set_and_get(n):
                 peer.sendall(b"set k 0 0 9 noreply\r\n%09d\r\nget k\r\n" % n * 50)
                 expected = b"VALUE k 0 9\r\n%09d\r\nEND\r\n" % n * 50

@@ -82,7 +82,7 @@ class FromTheShell(Attached, Case):
             self.attach("-p", "finish_request", "--duration", duration)
             self.assertAsItWas()
         self.assertRanksTheWorker()
-        self.assertEqual(set(Path("/tmp").glob("coz-????????????")), staged)
+        wait_until(lambda: set(Path("/tmp").glob("coz-????????????")) <= staged, "the copy to go")
         self.assertEndsWell()
 
     def begin_attach(self):
@@ -132,7 +132,8 @@ class FromTheShell(Attached, Case):
         self.assertSays(self.coz("attach", status=125).stderr, "one process id")
         debugger = self.start("gdb", "-nx", "-q", "-p", self.pid, stderr=subprocess.STDOUT)
         wait_until(lambda: footprint(self.pid, self.program)["tracer"] != "0", "GDB")
-        self.assertSays(self.attach(status=125).stderr, "cannot trace", f"{debugger.pid} is tracing")
+        self.assertSays(self.attach(status=125).stderr, "cannot trace",
+                        f"{debugger.pid} is tracing")
 
     def test_what_would_harm_it_or_cannot_work_is_refused(self):
         for way, says in ("seccomp", "COZ_DESPITE_SECCOMP"), ("descriptors", "prlimit --pid"):

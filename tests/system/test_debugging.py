@@ -72,7 +72,8 @@ class Stops:
     def test_mistakes(self):
         self.assertSays(self.gdb("coz stop", status=1), "profiling is not on")
         self.assertSays(self.gdb("coz threads", status=1), "not running")
-        out = self.gdb("start\ngcore core\nkill\ncore-file core\ncoz run", build("serial.c"), status=1)
+        out = self.gdb("start\ngcore core\nkill\ncore-file core\ncoz run", build("serial.c"),
+                       status=1)
         self.assertSays(out, "a core file cannot run")
 
     def test_a_foreign_architecture(self):
@@ -110,7 +111,8 @@ class Manners:
         self.assertSays(out, '"yes"', "libm.so.6 ", "LD_PRELOAD = libm.so.6")
 
     def test_signal_handling_is_never_overridden(self):
-        out = self.gdb("handle SIGURG stop\ncoz progress main\ncoz run", build("serial.c"), status=1)
+        out = self.gdb("handle SIGURG stop\ncoz progress main\ncoz run", build("serial.c"),
+                       status=1)
         self.assertSays(out, "handle SIGURG nostop noprint pass")
 
     def test_the_programs_own_jit_registrations(self):
@@ -122,7 +124,8 @@ class Manners:
         reader = build("reader.c", "-shared", "-fPIC")
         out = self.batch("-ex", f"jit-reader-load {reader}", "-ex", "coz info", "-ex",
                          "jit-reader-unload", "-ex", "coz info")
-        self.assertRegex(out, r"(?s)already loaded.*jit-reader-unload.*THEIRS UNLOADED.*Not profiling")
+        self.assertRegex(out,
+                         r"(?s)already loaded.*jit-reader-unload.*THEIRS UNLOADED.*Not profiling")
 
     def test_following_a_child(self):
         out = self.gdb("set follow-fork-mode child\ncoz progress finish_round\ncoz run 500ms\n"
@@ -149,8 +152,9 @@ class Manners:
         self.assertNotIn("language", out)
 
     def test_garbage_in_the_segment(self):
-        out = self.gdb("coz progress finish_round\ncoz run 1s\ncoz info\ncoz threads\ncoz run 300ms\n"
-                       "coz delete\necho STILL HERE", build("scribble.c"), status=None)
+        out = self.gdb("coz progress finish_round\ncoz run 1s\ncoz info\ncoz threads\n"
+                       "coz run 300ms\ncoz delete\necho STILL HERE",
+                       build("scribble.c"), status=None)
         self.assertRegex(out, "STILL HERE|\ncoz: ")
         self.assertNotIn("does not answer", out)
 

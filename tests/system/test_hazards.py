@@ -80,7 +80,8 @@ class Programs(GdbCase):
         library = build("library.c", "-shared", "-fPIC")
         twin = shutil.copy(library, self.folder / "twin.so")
         for options in [], ["--count-by", "trap"]:
-            self.coz("run", *options, "-p", "library_work", "---", hazard("copies.c"), library, twin)
+            self.coz("run", *options, "-p", "library_work", "---", hazard("copies.c"), library,
+                     twin)
             self.assertEqual(self.visits(), {"library_work": 400})
             self.profile.unlink()
         self.coz("run", "-p", "library_work", "---", hazard("copies.c"), library, library)

@@ -75,7 +75,8 @@ class Restrictions(Case):
 
     def test_nothing_in_the_segment_crashes_the_controller(self):
         for seed in range(4):
-            done = self.coz("run", "-p", "finish_round", "-o", seed, "---", build("scribble.c"), seed)
+            done = self.coz("run", "-p", "finish_round", "-o", seed, "---", build("scribble.c"),
+                            seed)
             self.assertIn("Throughput at", done.stderr)
             self.report(seed)
 
@@ -100,7 +101,8 @@ class EmptyResults(Case):
 
     def test_scopes_that_match_nothing(self):
         for option in "-b", "-s":
-            self.why("empty-scope", option, "%nothing%", "-p", "finish_round", build("serial.c"), 100,
+            self.why("empty-scope", option, "%nothing%", "-p", "finish_round", build("serial.c"),
+                     100,
                      says=["%nothing% matches no", "wildcard"])
 
     def test_time_outside_the_scope(self):
@@ -119,7 +121,8 @@ class EmptyResults(Case):
 
 class Remedies(Case):
     def said(self, *options):
-        return self.coz("run", "-p", "finish_round", *options, "---", build("serial.c"), 1500).stderr
+        return self.coz("run", "-p", "finish_round", *options, "---", build("serial.c"),
+                        1500).stderr
 
     def test_fixed_code_that_never_runs(self):
         said = self.said("--fixed-function", "never_called")
@@ -150,7 +153,8 @@ class Doctor(Case):
         for call, names, status in [(PERF_EVENT_OPEN, ["perf sampler", "debug registers"], 0),
                                     (PTRACE, ["ptrace"], 0), (TIMER_CREATE, ["timer sampler"], 1)]:
             outcomes = self.outcomes(build("sandbox.c"), call, COZ, "doctor", status=status)
-            self.assertEqual({outcomes[name] for name in names}, {"FAILED" if status else "limited"})
+            self.assertEqual({outcomes[name] for name in names},
+                             {"FAILED" if status else "limited"})
             self.assertSays(self.said, "Operation not permitted")
 
     def test_programs_that_cannot_start(self):
@@ -172,7 +176,8 @@ class Doctor(Case):
         old.write_text("#!/bin/sh\necho version 9.2\n")
         old.chmod(0o755)
         for gdb, says in (old, "older than GDB 13"), ("no-such-gdb", "Install gdb"):
-            self.assertEqual(self.outcomes(COZ, "doctor", env={"COZ_GDB": str(gdb)})["GDB"], "limited")
+            self.assertEqual(self.outcomes(COZ, "doctor", env={"COZ_GDB": str(gdb)})["GDB"],
+                             "limited")
             self.assertSays(self.said, says)
 
     def test_no_debug_info(self):

@@ -61,7 +61,9 @@ __attribute__((section(".preinit_array"),
 
 int main(void)
 {
-	signal(SIGCHLD, fork_in_handler);
+	sigaction(SIGCHLD,
+		  &(struct sigaction){ .sa_handler = fork_in_handler, .sa_flags = SA_RESTART },
+		  NULL);
 	while (forks_by_handler < FORKS)
 		fork_once();
 	signal(SIGCHLD, SIG_DFL);

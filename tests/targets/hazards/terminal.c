@@ -3,8 +3,7 @@
 
 static void say_interrupted(int number)
 {
-	MUST(write(STDOUT_FILENO, "INTERRUPTED\n", 12) == 12);
-	_exit(number);
+	_exit(write(STDOUT_FILENO, "INTERRUPTED\n", 12) == 12 ? number : 99);
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,74 @@
+#include "lib/control/limits.h"
+
+#include "lib/report/terminal.h"
+
+void warn_of_limits(struct controller *controller)
+{
+	static const struct {
+		const char *code, *message;
+		int limit;
+	} limits[COZ_TROUBLES] = {
+		[COZ_TROUBLE_PROCESSES] = { "limit-processes",
+					    "More than %d processes ran at once; the rest were not profiled.",
+					    COZ_MAX_PROCESSES },
+		[COZ_TROUBLE_THREADS] = { "limit-threads",
+					  "More than %d threads ran at once, or memory ran out; the rest were not profiled.",
+					  COZ_MAX_THREADS },
+		[COZ_TROUBLE_MODULES] = { "limit-modules",
+					  "A process loaded more than %d libraries, or all together over 4,095; points in the rest were not counted.",
+					  COZ_MAX_PROCESS_MODULES },
+		[COZ_TROUBLE_POINTS] = { "limit-points",
+					 "The macros name more than %d points; the rest were not counted.",
+					 COZ_MAX_MACRO_POINTS },
+		[COZ_TROUBLE_DEPTH] = { "limit-depth",
+					"Some stacks were over %d frames deep; their outer callers were not credited.",
+					COZ_MAX_FRAMES },
+		[COZ_TROUBLE_REFUSALS] = { "limit-refusals",
+					   "More than %d patches could not be applied; the rest of those points were not counted.",
+					   COZ_MAX_REFUSALS },
+		[COZ_TROUBLE_HOOKS] = { "limit-hooks",
+					"The libraries import over %d functions that wait; the rest were not seen.",
+					COZ_MAX_HOOKS },
+		[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared",
+					      "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.",
+					      0 },
+		[COZ_TROUBLE_TWICE] = { "loaded-twice",
+					"A library was loaded twice at once; points in the second copy were not counted.\nLoad it from a copy of the file instead.",
+					0 },
+		[COZ_TROUBLE_SECCOMP] = { "seccomp",
+					  "A process set a seccomp filter that would kill it for a system call of coz's, so it was not profiled from then on.\nTurn its sandbox off, or allow the calls that coz(1) lists.",
+					  0 },
+		[COZ_TROUBLE_TIMER] = { "limit-timers",
+					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
+					0 },
+	};
+	const struct rings *rings = &controller->rings;
+
+	for (int i = 0; i < COZ_TROUBLES; i++) {
+		const char *message = limits[i].message, *number = strstr(message, "%d");
+
+		if (controller->segment.shared->troubles[i] == controller->troubles_at_begin[i])
+			continue;
+		if (number)
+			record_warning(&controller->recorder, limits[i].code, "%.*s%s%s",
+				       (int)(number - message), message,
+				       count_format(limits[i].limit).text, number + 2);
+		else
+			record_warning(&controller->recorder, limits[i].code, "%s", message);
+	}
+	if (rings->words_lost > rings->words_read / 10)
+		record_warning(
+			&controller->recorder, "samples-lost",
+			"About %.0f%% of the samples were lost while coz was busy.\nRun for longer.",
+			100 * (double)rings->words_lost /
+				(double)(rings->words_lost + rings->words_read));
+	if (controller->segment.plan->spin_count == COZ_MAX_SPINS)
+		record_warning(
+			&controller->recorder, "limit-spins",
+			"Spin loops were found at over %s addresses; the rest count as work.",
+			count_format(COZ_MAX_SPINS).text);
+	if (controller->experiments.oversized)
+		record_warning(&controller->recorder, "limit-ranges",
+			       "Code that was inlined in over %s places was not tested.",
+			       count_format(COZ_MAX_RANGES).text);
+}
