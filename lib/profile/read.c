@@ -66,6 +66,9 @@ static struct error *read_line(struct interpreter *interpreter, char *line, size
 		return error_new("the line is longer than %d bytes", LONGEST_PROFILE_LINE);
 	if (strlen(line) != size)
 		return error_new("this is binary data, or text in UTF-16");
+	if (memchr(line, '\r', size))
+		return error_advise(error_new("lines end in a carriage return alone"),
+				    "Convert the file: tr '\\r' '\\n'");
 	line = skip_lead(line);
 
 	/* Another file has been joined on to a line that was cut short. */

@@ -72,6 +72,7 @@ TEST(anything_else_is_refused_with_its_line)
 	expect_refusal("experiment\tselected=a\tspeedup=nan\tduration=1\n", "not a number");
 	expect_refusal("experiment\tselected=a\tspeedup=50\tduration=1\n", "not between 0 and 1");
 	expect_refusal("experiment\tspeedup=0\tduration=1\n", "has no \"selected\"");
+	expect_refusal("startup\ttime=1\rruntime\ttime=2\r", "carriage return");
 	expect_refusal("{\"type\":\n", "bad JSON");
 	expect_refusal("startup\ttime=1\tversion=99" OUR_RUN, "newer than this coz");
 }
