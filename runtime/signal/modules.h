@@ -18,7 +18,8 @@ void module_announce(uint32_t number, uintptr_t bias);
 struct coz_loaded_module *module_loaded(uint32_t number);
 /* Shows the controller a change to an entry. */
 void module_publish(const struct coz_loaded_module *loaded);
-/* Whether that entry still describes what is mapped at `address`. */
+/* Whether that entry still describes what is mapped at `address`.
+ * The caller keeps libraries from being unmapped meanwhile. */
 bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address);
 bool module_arena_holds(uintptr_t address);
 

@@ -2,7 +2,7 @@
 
 #include "runtime/signal/cfi.h"
 #include "runtime/signal/modules.h"
-#include "runtime/signal/state.h"
+#include "runtime/signal/patches.h"
 
 #include <dlfcn.h>
 
@@ -18,6 +18,19 @@ static bool holds(const struct code *code, uintptr_t address)
 	return address >= (uintptr_t)code->frames.begin && address < (uintptr_t)code->frames.end;
 }
 
+static void announce(const struct code *code)
+{
+	const struct coz_loaded_module *loaded = module_loaded(code->module);
+
+	if (!loaded) {
+		module_announce(code->module, code->bias);
+	} else if (loaded->bias != code->bias && patches_try_lock(false)) {
+		/* This reads whatever now lies where the module was. */
+		module_announce(code->module, code->bias);
+		patches_unlock();
+	}
+}
+
 static bool find_code(uintptr_t pc, struct code *code)
 {
 	struct dl_find_object found;
@@ -31,7 +44,7 @@ static bool find_code(uintptr_t pc, struct code *code)
 	code->bias = found.dlfo_link_map->l_addr;
 	code->is_runtime = holds(code, (uintptr_t)&runtime);
 	code->module = module_number(found.dlfo_map_start, code->bias, found.dlfo_link_map->l_name);
-	module_announce(code->module, code->bias);
+	announce(code);
 	return true;
 }
 

@@ -67,20 +67,31 @@ static void wait_briefly_for(const atomic_int *count)
 		SYSCALL(nanosleep, &moment, 0);
 }
 
-void loader_list_modules(void)
+static bool may_have_inherited_lock(void)
 {
-	uint64_t loads = 0;
+	return last_at_fork && !last_at_fork->l_next;
+}
 
-	if (last_at_fork && !last_at_fork->l_next)
-		return;
+/* The loader unmaps nothing meanwhile. */
+static void visit_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
+{
 	listing++;
 	for (int turn = 0; forking > 0 && turn < 2; turn++) {
 		listing--;
 		wait_briefly_for(&forking);
 		listing++;
 	}
-	dl_iterate_phdr(list_module, &loads);
+	dl_iterate_phdr(visit, data);
 	listing--;
+}
+
+void loader_list_modules(void)
+{
+	uint64_t loads = 0;
+
+	if (may_have_inherited_lock())
+		return;
+	visit_modules(list_module, &loads);
 	loads_seen = loads;
 }
 
@@ -157,15 +168,9 @@ void *loader_before_dlsym(void)
 	return real_dlsym();
 }
 
-EXPORT int dlclose(void *handle)
+static int forget_unloaded(struct dl_phdr_info *any, size_t size, void *data)
 {
-	if (!runtime.shared || runtime.is_confined)
-		return REAL(dlclose)(handle);
-	last_at_fork = NULL;
-	patches_begin_unloading();
-
-	const int result = REAL(dlclose)(handle);
-
+	(void)any, (void)size, (void)data;
 	patches_lock();
 	for (uint32_t i = 0; i < smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES); i++) {
 		struct coz_loaded_module *loaded = &runtime.modules[i];
@@ -180,5 +185,25 @@ EXPORT int dlclose(void *handle)
 	hooks_forget_unloaded();
 	patches_end_unloading();
 	patches_unlock();
+	return 1;
+}
+
+EXPORT int dlclose(void *handle)
+{
+	if (!runtime.shared || runtime.is_confined)
+		return REAL(dlclose)(handle);
+
+	const bool avoids_lock = may_have_inherited_lock();
+
+	last_at_fork = NULL;
+	patches_begin_unloading();
+
+	const int result = REAL(dlclose)(handle);
+
+	/* Another thread's dlclose must not unmap what is being read. */
+	if (avoids_lock)
+		forget_unloaded(NULL, 0, NULL);
+	else
+		visit_modules(forget_unloaded, NULL);
 	return result;
 }

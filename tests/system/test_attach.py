@@ -59,8 +59,8 @@ class FromTheShell(Attached, Case):
 
     def test_threads_that_only_allocate_and_load(self):
         self.start_program(build("churn.c"), build(*LIBRARY))
-        for _ in range(5):
-            self.attach("-p", "finish_round", "--duration", "100ms")
+        for duration in *["100ms"] * 4, "5s":
+            self.attach("-p", "finish_round", "--duration", duration)
             self.assertAsItWas()
         self.assertGreater(self.visits()["finish_round"], 0)
 
