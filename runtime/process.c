@@ -6,6 +6,7 @@
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/release.h"
+#include "runtime/signal/steps.h"
 #include "runtime/thread_pool.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/signals.h"
@@ -92,6 +93,8 @@ static void before_fork(void)
 	wait_wake(current_thread(), 1, 0);
 	loader_before_fork();
 	patches_lock();
+	if (current_thread() && !runtime.is_confined)
+		steps_before_fork();
 }
 
 static void in_parent(void)

@@ -220,10 +220,10 @@ void threads_restart(void)
 	if (!survivor || !runtime.shared || !controller_lives() || !(survivor->slot = claim_slot()))
 		return;
 	guard_take(survivor);
-	steps_forget(survivor);
 	survivor->share += survivor->spawn_cost;
 	survivor->spawn_cost = 0;
 	enrol_clocks(survivor, runtime.pid, false);
+	steps_in_forked_child(survivor);
 	enrol_lane(survivor);
 	this_thread = survivor;
 	sampler_start(survivor);

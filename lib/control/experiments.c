@@ -202,7 +202,8 @@ static void finish(struct experiments *experiments, uint64_t now)
 	write_points(experiments, &end);
 	recorder_flush(experiments->recorder);
 	candidates_close_window(experiments->candidates, is_calm);
-	experiments->calm_duration += is_calm ? wall : 0;
+	/* Less the time that a debugger took, as in the trials that it is held against. */
+	experiments->calm_duration += is_calm ? experiment.duration + experiment.delay : 0;
 	experiments->candidate->trials += !is_calm;
 	experiments->handoffs += end.cores.handoffs - start->cores.handoffs;
 	experiments->handoff_samples += end.cores.samples - start->cores.samples;

@@ -1,13 +1,18 @@
 #include "runtime/signal/steps.h"
 
+#include <sys/mman.h>
+
 /* All in sampling periods. */
 enum { MEMORY = 16, SPREAD = 4, LONG_STEP = 3, MOST_UNSPENT = 16 };
 
 enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
 
+/* No call has this address. */
+enum { SITE_OF_FORKED_CHILD = 3 };
+
 /* What threads that are new to a step have seen of it, so that each thread of a large pool
  * need not learn it anew. A race here only spoils a first guess. */
-static struct step common_steps[COMMON_STEPS];
+static struct step private_steps[COMMON_STEPS], *common_steps = private_steps;
 
 static float clamp(float value, float low, float high)
 {
@@ -39,16 +44,16 @@ static void take_up(struct thread *thread, struct step *step)
 	if (refreshed(step)->samples >= ENOUGH_SAMPLES)
 		return;
 
-	const struct step common = *common_step(step->site);
+	struct step common = *common_step(step->site);
 
-	if (common.site == step->site && common.selection == step->selection &&
-	    common.samples >= YOUNG_SAMPLES && common.seen > 0)
-		*step = (struct step){ step->site,
-				       step->selection,
-				       ENOUGH_SAMPLES,
-				       common.seen,
-				       clamp(common.selected, 0, common.seen),
-				       0 };
+	if (common.site != step->site || common.selection != step->selection ||
+	    common.samples < YOUNG_SAMPLES || common.seen <= 0)
+		return;
+	if (step->site == SITE_OF_FORKED_CHILD)
+		common_step(step->site)->unspent = 0;
+	common.samples = ENOUGH_SAMPLES;
+	common.selected = clamp(common.selected, 0, common.seen);
+	*step = common;
 }
 
 static void learn(struct step *step, float time, bool selected)
@@ -76,6 +81,24 @@ void step_begin(struct thread *thread, uintptr_t site)
 	}
 	*least = (struct step){ .site = site };
 	take_up(thread, least);
+}
+
+void steps_before_fork(void)
+{
+	if (common_steps != private_steps)
+		return;
+
+	const long shared = SYSCALL(mmap, 0, sizeof private_steps, PROT_READ | PROT_WRITE,
+				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (shared > 0)
+		common_steps = (struct step *)shared;
+}
+
+void steps_in_forked_child(struct thread *thread)
+{
+	steps_forget(thread);
+	step_begin(thread, SITE_OF_FORKED_CHILD);
 }
 
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
@@ -127,9 +150,16 @@ float step_selected_share(struct thread *thread)
 
 uint64_t steps_drain(struct thread *thread)
 {
-	const float unspent =
-		refreshed(thread->step)->unspent + refreshed(&thread->rare_steps)->unspent;
+	const struct step *step = refreshed(thread->step);
+	struct step *common = common_step(step->site);
+	float unspent = step->unspent + refreshed(&thread->rare_steps)->unspent;
 
+	/* A child that went by its siblings' share may have had too much, so the next makes up. */
+	if (step->site == SITE_OF_FORKED_CHILD && step->samples >= ENOUGH_SAMPLES &&
+	    common->site == step->site) {
+		refreshed(common)->unspent += unspent;
+		unspent = 0;
+	}
 	steps_forget(thread);
 	return unspent > 0 ? (uint64_t)unspent : 0;
 }

@@ -20,6 +20,10 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
 /* The selected code's share of steps like the present one. */
 float step_selected_share(struct thread *thread);
 
+/* A child may be too short to learn its own steps, so siblings pool what they see. */
+void steps_before_fork(void);
+void steps_in_forked_child(struct thread *thread);
+
 /* All that is still unspent, for a process about to end. */
 uint64_t steps_drain(struct thread *thread);
 void steps_forget(struct thread *thread);

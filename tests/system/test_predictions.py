@@ -19,7 +19,7 @@ class Waits(Case):
 
     def test_a_woken_thread_skips_what_its_waker_paid(self):
         # Really 45. Making the woken thread pay would give 0.
-        for case in "cond", "futex", "tcp", "process", "cpp-atomic":
+        for case in "cond", "futex", "tcp", "process", "child", "cpp-atomic":
             with self.subTest(case):
                 self.assertTrue(12 < self.gain(case) < 70)
 
@@ -173,3 +173,11 @@ class InGdb(GdbCase):
                        build("server.c"))
         self.assertRegex(out, r"Latency: (.*\n)+ +handle +server.c")
         self.assertNotIn("warning", out)
+
+    def test_the_time_that_gdb_holds_a_fork_is_no_part_of_the_baseline(self):
+        self.gdb("coz run", *program_of("child")[0])
+        calm = [record["calm"] for record in records(self.profile)
+                if record["type"] == "runtime" and "calm" in record]
+        self.assertEqual(int(calm[-1]),
+                         sum(int(record["duration"]) + int(record.get("delay", 0))
+                             for record in self.experiments() if record["speedup"] == "0.00"))
