@@ -25,7 +25,9 @@ bool memory_is_readable(struct memory_reader *reader, uintptr_t address, size_t 
 	return page_is_readable(reader, address) && page_is_readable(reader, address + size - 1);
 }
 
-bool memory_read_word(struct memory_reader *reader, uintptr_t address, uint64_t *word)
+/* Under the fuzzer, any readable address includes the sanitizer's own. */
+__attribute__((no_sanitize("address"))) bool memory_read_word(struct memory_reader *reader,
+							      uintptr_t address, uint64_t *word)
 {
 	if (!memory_is_readable(reader, address, sizeof *word))
 		return false;
