@@ -7,7 +7,7 @@
 /* What trampolines call for an action. */
 void arena_use_helper(uintptr_t helper);
 
-/* Gives the module an arena if it has none. `address` is any in the module. */
+/* Gives the module an arena if it has none. `address` is any in the module. Needs patches_lock. */
 bool arena_provide(struct coz_loaded_module *loaded, uintptr_t address);
 void arena_release(const struct coz_loaded_module *loaded);
 

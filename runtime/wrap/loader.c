@@ -43,7 +43,10 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 	const uint32_t number =
 		module_number((const ElfW(Ehdr) *)header, module->dlpi_addr, module->dlpi_name);
 
+	/* The signal handler may patch a module, and give it an arena, once it is announced. */
+	patches_lock();
 	module_announce(number, module->dlpi_addr);
+	patches_unlock();
 
 	struct coz_loaded_module *loaded = number ? module_loaded(number) : NULL;
 
@@ -53,8 +56,11 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 		got_hook(module);
 	landmarks[loaded - runtime.modules] = header;
 	/* A tracer patches a stopped process, which cannot make room then. */
-	if (runtime.plan->debugged || runtime.is_attached)
+	if (runtime.plan->debugged || runtime.is_attached) {
+		patches_lock();
 		arena_provide(loaded, header);
+		patches_unlock();
+	}
 	return 0;
 }
 
