@@ -1,5 +1,6 @@
 #include "lib/base/system.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 
@@ -47,6 +48,18 @@ char process_state(pid_t pid)
 	if (!after_name || !after_name[1])
 		return 0;
 	return after_name[2];
+}
+
+uint64_t machine_busy_time(void)
+{
+	AUTO_FREE char *totals = read_small_file("/proc/stat");
+	char *at = totals ? strchr(totals, ' ') : NULL;
+	uint64_t ticks = 0;
+
+	/* User, nice and system time come first. */
+	for (int i = 0; at && i < 3; i++)
+		ticks += strtoull(at, &at, 10);
+	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 bool write_fully(int file, const void *data, size_t size)

@@ -30,6 +30,9 @@ pid_t innermost_id(pid_t id);
 /* The namespace's inode, or 0. */
 uint64_t pid_namespace_of(pid_t pid);
 
+/* The nanoseconds that all cores together have worked since the machine started, or 0. */
+uint64_t machine_busy_time(void);
+
 /* False, with errno set, if not all of it was written. */
 bool write_fully(int file, const void *data, size_t size);
 

@@ -149,8 +149,8 @@ static void start_counts(struct controller *controller, uint64_t now)
 		controller->troubles_at_begin[i] = controller->segment.shared->troubles[i];
 	experiments_restart(&controller->experiments, now);
 	controller->experiments.random.state = controller->options.seed;
-	controller->threads.idle = controller->threads.slept = controller->threads.elapsed = 0;
-	controller->next_tick = controller->threads.updated = now;
+	threads_restart(&controller->threads, now);
+	controller->next_tick = now;
 	controller->next_totals = now + 250 * MILLISECOND;
 	controller->next_stacks = now + 2 * SECOND;
 	controller->is_settled = false;

@@ -330,6 +330,18 @@ static void warn_of_depth(struct controller *controller)
 				.text);
 }
 
+static void warn_of_crowding(struct controller *controller)
+{
+	const double share = threads_crowding(&controller->threads, controller->candidates.cpu);
+
+	if (share > 0.15 && controller->experiments.finished)
+		record_warning(
+			&controller->recorder, "busy-machine",
+			"Other programs were busy, and this one waited for a core %.0f%% of the time. "
+			"That makes gains look smaller.\nRun it on a quieter machine.",
+			100 * share);
+}
+
 static void warn_of_lost_image(struct controller *controller)
 {
 	const char *program = controller->processes.lost_image;
@@ -372,5 +384,6 @@ void controller_diagnose(struct controller *controller)
 	warn_of_costly_points(controller);
 	warn_of_conditions(controller);
 	warn_of_depth(controller);
+	warn_of_crowding(controller);
 	warn_of_limits(controller);
 }

@@ -1,8 +1,10 @@
 #include "lib/control/threads.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/system.h"
 #include "lib/control/perf.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 /* An event costs a descriptor and some microseconds: short threads keep to their timer. */
@@ -56,6 +58,18 @@ static void weigh_idleness(struct threads *threads, struct thread *thread,
 	thread->slept = slept;
 }
 
+static void add_preemption(struct threads *threads, struct thread *thread,
+			   const struct coz_thread *slot)
+{
+	const uint64_t preempted = slot->preempted, active = slot->ran + slot->paused + preempted;
+
+	if (preempted >= thread->preempted && active >= thread->active) {
+		threads->preempted += preempted - thread->preempted;
+		threads->active += active - thread->active;
+	}
+	thread->preempted = preempted;
+}
+
 /* The runtime tells of a wait only at its end, so blocked time is what is left over. */
 static void add_blocked(struct thread *thread, const struct coz_thread *slot, uint64_t elapsed)
 {
@@ -92,6 +106,7 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		}
 		if (tid <= 0)
 			continue;
+		add_preemption(threads, thread, slot);
 		add_blocked(thread, slot, elapsed);
 		if (!process->is_load)
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
@@ -99,6 +114,24 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		    slot->ran >= WORTH_AN_EVENT)
 			add_sampler(threads, thread, slot, process);
 	}
+}
+
+void threads_restart(struct threads *threads, uint64_t now)
+{
+	threads->idle = threads->slept = threads->elapsed = 0;
+	threads->active = threads->preempted = 0;
+	threads->machine_busy = machine_busy_time();
+	threads->updated = now;
+}
+
+double threads_crowding(const struct threads *threads, uint64_t sampled_cpu)
+{
+	const double preempted = (double)threads->preempted, active = (double)threads->active;
+	const double ours = fmax(active - preempted, (double)sampled_cpu);
+	const double all = (double)(machine_busy_time() - threads->machine_busy);
+
+	/* Threads that only queue behind each other would do so in any run. */
+	return active > 0 && all > 1.5 * ours ? fmin(preempted / active, 1) : 0;
 }
 
 void threads_stop_sampling(struct threads *threads)

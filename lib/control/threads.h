@@ -9,7 +9,7 @@ struct thread {
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
 	uint64_t ran, idle, slept; /* as last read */
-	uint64_t blocked, active;
+	uint64_t blocked, active, preempted;
 	uint64_t ahead; /* active time that was reported late */
 	double load;	/* its recent share of a CPU */
 };
@@ -23,7 +23,13 @@ struct threads {
 	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
 	 */
 	double idle, slept, elapsed;
+	uint64_t active, preempted; /* having or wanting a core, and only wanting one */
+	uint64_t machine_busy;	    /* when the counts began */
 };
+
+void threads_restart(struct threads *threads, uint64_t now);
+/* The share of their working time that threads waited for cores which other programs had. */
+double threads_crowding(const struct threads *threads, uint64_t sampled_cpu);
 
 /* Gives perf events to threads that keep running. Idle time counts only while `measuring`. */
 void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool measuring);

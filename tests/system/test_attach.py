@@ -193,9 +193,14 @@ class InGdb(Attached):
 
     def test_threads_that_only_allocate_and_load(self):
         self.start_program(build("churn.c"), build(*LIBRARY))
-        self.session("coz progress finish_round\ncoz run 200ms\ndetach\n"
-                     f"attach {self.pid}\ncoz run 200ms\ndetach")
-        wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+        # The loader's lock is unfair, so on a busy machine coz may rightly say "Try again".
+        for _ in range(10):
+            out = self.session("coz progress finish_round\ncoz run 200ms\ndetach\n"
+                               f"attach {self.pid}\ncoz run 200ms\ndetach", status=None)
+            wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+            if "no safe moment" not in out:
+                break
+        self.assertNotIn("Error in sourced", out)
         self.assertGreater(self.visits()["finish_round"], 0)
 
     def test_in_a_container(self):

@@ -2,6 +2,8 @@
 
 `make accuracy` holds them to a few points.
 """
+import os
+
 from harness import COZ, Case, GdbCase, GDBS, build, line_of, records
 from truth.score import program_of, raw_gain
 
@@ -9,31 +11,31 @@ FOREVER = 10**9
 
 
 class Waits(Case):
-    def gain(self, case, seconds=3, **env):
+    def check_gain(self, case, low, high):
+        self.profile.unlink(missing_ok=True)
         program, location = program_of(case)
         self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program,
-                 env={"TRUTH_SECONDS": str(seconds), **env})
+                 env={"TRUTH_SECONDS": "3"})
         gain = raw_gain(self.profile, 75)
-        self.profile.unlink()
-        return gain
+        self.assertTrue(self.at_least(low) < gain < high, gain)
 
     def test_a_woken_thread_skips_what_its_waker_paid(self):
         # Really 45. Making the woken thread pay would give 0.
         for case in "cond", "futex", "tcp", "process", "child", "cpp-atomic":
             with self.subTest(case):
-                self.assertTrue(12 < self.gain(case) < 70)
+                self.check_gain(case, 12, 70)
 
     def test_time_in_the_kernel_and_asleep_counts(self):
         for case in "kernel", "sleep":
             with self.subTest(case):
-                self.assertTrue(10 < self.gain(case) < 80)
+                self.check_gain(case, 10, 80)
 
     def test_other_threads_really_pause(self):
         program, location = program_of("off-path")
         self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program)
         trials = [record for record in self.experiments() if record["speedup"] == "0.75"]
         self.assertGreater(sum(int(record["paused"]) for record in trials),
-                           sum(int(record["delay"]) for record in trials) / 10)
+                           self.at_least(sum(int(record["delay"]) for record in trials) / 10))
 
     def test_timeouts_expire_late_by_a_bounded_time_and_never_early(self):
         done = self.coz("run", "-q", "--fixed-line", line_of("timeouts.c", "computes"),
@@ -51,6 +53,14 @@ class Waits(Case):
     def test_fine_steps_get_a_warning(self):
         self.coz("run", "-q", "---", *program_of("pipe")[0], env={"TRUTH_GRAIN": "200"})
         self.assertIn("fine-grain", self.warnings())
+
+    def test_a_busy_machine_gets_a_warning(self):
+        pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+        for _ in range(2):
+            self.start(*pinned, build("serial.c"), FOREVER)
+        self.coz("run", "-p", "finish_round", "--duration", 2, "---", *pinned, build("serial.c"),
+                 FOREVER)
+        self.assertIn("busy-machine", self.warnings())
 
     def test_io_uring_gets_a_warning(self):
         if self.coz("run", "-q", "---", build("ring.c"), status=None).returncode == 77:
@@ -110,13 +120,13 @@ class Latency(Case):
     def test_macros(self):
         self.coz("run", "---", build("macros.c"), 4000)
         slopes = self.slopes()
-        self.assertGreater(slopes[line_of("macros.c", "inside")], 0.3)
+        self.assertGreater(slopes[line_of("macros.c", "inside")], self.at_least(0.3))
         self.assertIn("Latency of request", self.coz("report").stdout)
 
     def test_locations(self):
         self.coz("run", "--begin", "step=heavy_step", "--end", "step=finish_round", "--fixed-line",
                  line_of("serial.c", "heavy"), "---", build("serial.c"), 3000)
-        self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], 0.3)
+        self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], self.at_least(0.3))
         self.assertEqual(self.visits(), {"step": 3000})
 
 

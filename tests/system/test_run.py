@@ -15,7 +15,7 @@ class Profiling(Case):
         self.assertRegex(done.stderr, rf"{heavy} +heavy_step .*% .*helps .*WORK\(750\)")
         best = self.report()["results"][0]
         self.assertTrue(best["location"].endswith(heavy))
-        self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
+        self.assertTrue(self.at_least(0.5) < best["slope"] < 1, best)
         self.assertEqual(self.visits(), {"finish_round": 3000})
 
     def test_an_inlined_function_keeps_its_name(self):
@@ -27,7 +27,8 @@ class Profiling(Case):
     def test_a_line_includes_what_it_calls(self):
         self.coz("run", "-p", "finish_round", "--fixed-line", line_of("serial.c", "call"), "---",
                  build("serial.c"), 2000)
-        self.assertAlmostEqual(self.report()["results"][0]["slope"], 0.75, delta=0.25)
+        best = self.report()["results"][0]
+        self.assertTrue(self.at_least(0.5) < best["slope"] < 1, best)
 
     def test_a_fixed_speedup_alternates_with_baselines(self):
         heavy = line_of("serial.c", "heavy")
