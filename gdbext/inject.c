@@ -15,16 +15,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 
-enum { PATIENCE = 4000, PAGE_SIZE = 65536 };
+/* In milliseconds. */
+enum { PATIENCE = 4000, PATIENCE_WITH_A_CALL = 60000, SHORTEST_ALARM = 1000 };
+enum { PAGE_SIZE = 65536 };
 
 /* The captures of each step, after those of look_around(). */
 enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS };
-enum { THREAD = LOOKED_AROUND, COMPANY, SESSION, LIBRARY, PROBED, OPEN_CALLS };
+enum { THREAD = LOOKED_AROUND, COMPANY, SESSION, LIBRARY, PROBED, OPEN_CALLS, SYSTEM_CALL, STACK };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
 static long deadline;
+static bool is_loading; /* past the probe, so a call cannot be given up */
 static int injected_pid;
 static size_t users_calls; /* those that were under way before ours */
 
@@ -47,9 +51,15 @@ static bool set_alarm(void)
 {
 	const long left = deadline - milliseconds_now();
 
-	if (left <= 0)
-		give_up(COZ_BUSY);
-	return left > 0 && controller_tell("alarm", scratch_format("%ld", left));
+	return controller_tell(
+		"alarm", scratch_format("%ld", left > SHORTEST_ALARM ? left : SHORTEST_ALARM));
+}
+
+static void capture_call(const char *thread)
+{
+	calls_capture_pending();
+	capture("thread apply %s -s -q -- with language c -- printf \"%%ld\", $orig_rax", thread);
+	capture("thread apply %s -s -q -- backtrace -no-filters -frame-arguments none", thread);
 }
 
 void step_inject_look(const struct words *input)
@@ -67,6 +77,7 @@ void step_inject_look(const struct words *input)
 void inject_start(const char *plan, const char *breakpoints, const char *signal_table)
 {
 	deadline = milliseconds_now() + PATIENCE;
+	is_loading = false;
 	calls_prepare(breakpoints);
 	calls_pass_signals(signal_table);
 	look_around("inject-look", plan);
@@ -111,7 +122,7 @@ static void probe(const char *plan, const struct words *choice)
 	for (size_t i = 1; i <= 4; i++)
 		pass_on(word_at(choice, i));
 	capture("printf \"%%d\", $_coz_probed");
-	calls_capture_pending();
+	capture_call(word_at(choice, 1));
 }
 
 void step_inject_choose(const struct words *input)
@@ -131,6 +142,8 @@ void step_inject_choose(const struct words *input)
 		words_add(&request, sturdy.items[i]);
 	if (!controller_ask(&request, &choice))
 		undo_emit(UNDO_SOON);
+	else if (milliseconds_now() >= deadline)
+		give_up(COZ_BUSY);
 	else if (!set_alarm())
 		return;
 	else if (same(word_at(&choice, 0), "run"))
@@ -198,24 +211,53 @@ static void emit_tidying(const struct inferior *inferior, const char *thread)
 	calls_finish(thread, CALL_ALONE | CALL_GIVES_UP);
 }
 
-/* Another thread stopped in the middle of a call. The call ends by itself if it may go on. */
+/* Puts the thread back where it was before the call. */
+static void abandon_call(const char *thread, const char *backtrace)
+{
+	const struct words rows = lines_of(backtrace);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		if (rows.items[i][0] != '#' || !strstr(rows.items[i], "<function called from gdb>"))
+			continue;
+		aside_begin();
+		emit("frame %ld", strtol(rows.items[i] + 1, NULL, 10));
+		/* GDB 13 will not return while an inlined function is innermost. */
+		emit("set var $_coz_pc = $pc, $_coz_sp = $sp, $_coz_fp = $rbp");
+		emit("frame 0");
+		emit("set var $pc = $_coz_pc");
+		emit("set var $sp = $_coz_sp");
+		emit("set var $rbp = $_coz_fp");
+		emit("with confirm off -- return");
+		calls_finish(thread, CALL_ALONE);
+		return;
+	}
+}
+
+/* Another thread stopped in the middle of a call. Left open, the call would return to a breakpoint
+ * of GDB's, and after a detach that kills the program. */
 static void finish_open_call(const struct words *input)
 {
-	if (milliseconds_now() >= deadline) {
+	const char *thread = word_at(input, THREAD);
+
+	if (milliseconds_now() >= deadline + PATIENCE_WITH_A_CALL) {
 		undo_emit(UNDO_SOON);
 		fail("coz: other threads kept stopping while thread %s loaded the runtime\n"
 		     "  Do not detach while its backtrace has <function called from gdb>: \"continue\" ends that.\n",
-		     word_at(input, THREAD));
+		     thread);
 		return;
 	}
-	if (!set_alarm())
+	if (!is_loading && milliseconds_now() >= deadline &&
+	    strtol(word_at(input, SYSTEM_CALL), NULL, 10) == SYS_futex)
+		abandon_call(thread, word_at(input, STACK));
+	else if (set_alarm())
+		emit_quietly("thread apply %s -s -q continue", thread);
+	else
 		return;
-	emit_quietly("thread apply %s -s -q continue", word_at(input, THREAD));
 	look_around("inject-load", word_at(input, PLAN));
 	for (size_t i = THREAD; i < PROBED; i++)
 		pass_on(word_at(input, i));
 	pass_on("0");
-	calls_capture_pending();
+	capture_call(thread);
 }
 
 void step_inject_load(const struct words *input)
@@ -234,6 +276,7 @@ void step_inject_load(const struct words *input)
 		give_up(COZ_BUSY);
 		return;
 	}
+	is_loading = true;
 	emit("set var $_coz_outcome = 0");
 	emit("set var $_coz_reason = 0");
 	spare_file_text();

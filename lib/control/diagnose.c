@@ -338,7 +338,7 @@ static void warn_of_crowding(struct controller *controller)
 		record_warning(
 			&controller->recorder, "busy-machine",
 			"Other programs were busy, and this one waited for a core %.0f%% of the time. "
-			"That makes gains look smaller.\nRun it on a quieter machine.",
+			"Gains may be far off, and most often too small.\nRun it on a quieter machine.",
 			100 * share);
 }
 

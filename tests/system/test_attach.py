@@ -10,6 +10,7 @@ from harness import COZ, PATIENCE, Case, build, for_each_gdb, line_of, wait_unti
 from processes import changed_code, children, descriptors, footprint, hooked_entries
 
 LIBRARY = ("library.c", "-shared", "-fPIC")
+STUCK = ("stuck.c", "-DLIBRARY", "-shared", "-fPIC")
 
 
 class Attached:
@@ -117,7 +118,7 @@ class FromTheShell(Attached, Case):
         self.assertAsItWas()
 
     def test_gives_up_when_the_loader_is_never_free(self):
-        self.start_program(build("stuck.c"), build("stuck.c", "-DLIBRARY", "-shared", "-fPIC"))
+        self.start_program(build("stuck.c"), build(*STUCK))
         self.assertSays(self.attach("-p", "main", status=125).stderr, "no safe moment")
         self.assertAsItWas()
         self.assertEndsWell()
@@ -211,10 +212,12 @@ class InGdb(Attached):
         self.assertEndsWell()
 
     def test_gives_up_when_the_loader_is_never_free(self):
-        self.start_program(build("stuck.c"), build("stuck.c", "-DLIBRARY", "-shared", "-fPIC"))
-        self.assertSays(self.session("coz progress main\ncoz run", status=1), "no safe moment")
-        self.assertAsItWas()
-        self.assertEndsWell()
+        # GDB's interrupt goes to the main thread, which may or may not be the one in the call.
+        for holder in [], ["main"]:
+            self.start_program(build("stuck.c"), build(*STUCK), *holder)
+            self.assertSays(self.session("coz progress main\ncoz run", status=1), "no safe moment")
+            self.assertAsItWas()
+            self.assertEndsWell()
 
     def test_other_threads_get_signals_and_pass_watchpoints_meanwhile(self):
         self.start_program(build("awkward.c"), "signals")

@@ -118,7 +118,7 @@ class Latency(Case):
                 for result in self.report()["results"] if result["kind"] == "latency"}
 
     def test_macros(self):
-        self.coz("run", "---", build("macros.c"), 4000)
+        self.coz("run", "---", build("macros.c"), 4000, 1)
         slopes = self.slopes()
         self.assertGreater(slopes[line_of("macros.c", "inside")], self.at_least(0.3))
         self.assertIn("Latency of request", self.coz("report").stdout)

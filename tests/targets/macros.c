@@ -1,4 +1,4 @@
-/* Two threads that use the macros which every version of coz.h has. */
+/* Uses the macros which every version of coz.h has. Arguments: rounds, and 1 or 2 threads. */
 #include "target.h"
 
 #include <coz.h>
@@ -19,7 +19,8 @@ static void *work(void *rounds)
 int main(int argc, char **argv)
 {
 	long rounds = argument(argc, argv, 1, 1000);
-	const pthread_t other = spawn(work, &rounds);
+	long others_rounds = argument(argc, argv, 2, 2) > 1 ? rounds : 0;
+	const pthread_t other = spawn(work, &others_rounds);
 
 	work(&rounds);
 	pthread_join(other, NULL);
