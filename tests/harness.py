@@ -155,9 +155,10 @@ class Case(unittest.TestCase):
     def warnings(self):
         return [warning["code"] for warning in self.report()["warnings"]]
 
-    def at_least(self, gain):
-        """What is left of a gain for sure, on a machine that may be busy."""
-        return gain / 8 if "busy-machine" in self.warnings() else gain
+    def require_quiet_run(self):
+        """Call it before a check of a gain's size, and after the checks that always hold."""
+        if "busy-machine" in self.warnings():
+            self.skipTest("needs a quiet machine for the size of a gain")
 
     def experiments(self):
         return [record for record in records(self.profile) if record["type"] == "experiment"]

@@ -17,7 +17,9 @@ class Waits(Case):
         self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program,
                  env={"TRUTH_SECONDS": "3"})
         gain = raw_gain(self.profile, 75)
-        self.assertTrue(self.at_least(low) < gain < high, gain)
+        self.assertIsNotNone(gain)
+        self.require_quiet_run()
+        self.assertTrue(low < gain < high, gain)
 
     def test_a_woken_thread_skips_what_its_waker_paid(self):
         # Really 45. Making the woken thread pay would give 0.
@@ -34,8 +36,9 @@ class Waits(Case):
         program, location = program_of("off-path")
         self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program)
         trials = [record for record in self.experiments() if record["speedup"] == "0.75"]
+        self.require_quiet_run()
         self.assertGreater(sum(int(record["paused"]) for record in trials),
-                           self.at_least(sum(int(record["delay"]) for record in trials) / 10))
+                           sum(int(record["delay"]) for record in trials) / 10)
 
     def test_timeouts_expire_late_by_a_bounded_time_and_never_early(self):
         done = self.coz("run", "-q", "--fixed-line", line_of("timeouts.c", "computes"),
@@ -97,8 +100,9 @@ class Servers(Case):
                  4, "---", build("server.c"))
         best = self.report()["results"][0]
         self.assertIn(line_of("server.c", "serves"), best["location"])
-        self.assertEqual((best["verdict"], best["upper_bound"]), ("helps", False))
         self.assertNotIn(line_of("server.c", "thinks"), self.profile.read_text())
+        self.require_quiet_run()
+        self.assertEqual((best["verdict"], best["upper_bound"]), ("helps", False))
 
     def test_the_run_ends_with_its_load_and_a_failure_is_told(self):
         self.coz("run", "-p", "handle", "--load", "exit 3", "---", build("server.c"))
@@ -118,16 +122,17 @@ class Latency(Case):
                 for result in self.report()["results"] if result["kind"] == "latency"}
 
     def test_macros(self):
-        self.coz("run", "---", build("macros.c"), 4000, 1)
-        slopes = self.slopes()
-        self.assertGreater(slopes[line_of("macros.c", "inside")], self.at_least(0.3))
+        self.coz("run", "---", build("macros.c"), 4000)
         self.assertIn("Latency of request", self.coz("report").stdout)
+        self.require_quiet_run()
+        self.assertGreater(self.slopes()[line_of("macros.c", "inside")], 0.3)
 
     def test_locations(self):
         self.coz("run", "--begin", "step=heavy_step", "--end", "step=finish_round", "--fixed-line",
                  line_of("serial.c", "heavy"), "---", build("serial.c"), 3000)
-        self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], self.at_least(0.3))
         self.assertEqual(self.visits(), {"step": 3000})
+        self.require_quiet_run()
+        self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], 0.3)
 
 
 class Options(Case):

@@ -15,8 +15,9 @@ class Profiling(Case):
         self.assertRegex(done.stderr, rf"{heavy} +heavy_step .*% .*helps .*WORK\(750\)")
         best = self.report()["results"][0]
         self.assertTrue(best["location"].endswith(heavy))
-        self.assertTrue(self.at_least(0.5) < best["slope"] < 1, best)
         self.assertEqual(self.visits(), {"finish_round": 3000})
+        self.require_quiet_run()
+        self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
 
     def test_an_inlined_function_keeps_its_name(self):
         self.coz("run", "-p", "finish_round", "--fixed-line", line_of("serial.c", "light"), "--",
@@ -28,7 +29,9 @@ class Profiling(Case):
         self.coz("run", "-p", "finish_round", "--fixed-line", line_of("serial.c", "call"), "---",
                  build("serial.c"), 2000)
         best = self.report()["results"][0]
-        self.assertTrue(self.at_least(0.5) < best["slope"] < 1, best)
+        self.assertAlmostEqual(best["cpu_share"], 0.75, delta=0.2)
+        self.require_quiet_run()
+        self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
 
     def test_a_fixed_speedup_alternates_with_baselines(self):
         heavy = line_of("serial.c", "heavy")

@@ -1,4 +1,4 @@
-/* Uses the macros which every version of coz.h has. Arguments: rounds, and 1 or 2 threads. */
+/* Two threads that use the macros which every version of coz.h has. */
 #include "target.h"
 
 #include <coz.h>
@@ -19,8 +19,7 @@ static void *work(void *rounds)
 int main(int argc, char **argv)
 {
 	long rounds = argument(argc, argv, 1, 1000);
-	long others_rounds = argument(argc, argv, 2, 2) > 1 ? rounds : 0;
-	const pthread_t other = spawn(work, &others_rounds);
+	const pthread_t other = spawn(work, &rounds);
 
 	work(&rounds);
 	pthread_join(other, NULL);
