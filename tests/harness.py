@@ -29,6 +29,11 @@ ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not name.startswith(("COZ_", "MAKE", "MFLAGS", "DEBUGINFOD"))}
 ENVIRONMENT.update(LC_ALL="C.UTF-8", COLUMNS="200")
 
+# nohup and a shell's `&` leave these ignored, and every program that we start would inherit that.
+for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
+
 
 @functools.cache
 def programs_folder():
