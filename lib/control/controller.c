@@ -310,13 +310,24 @@ static void reconsider(struct controller *controller)
 	}
 }
 
+/* A slow debugger holds a thread at each signal. That spoils a short experiment, but any whole
+ * execution has such moments. */
+static bool spoils_experiment(const struct controller *controller, uint64_t now)
+{
+	const struct stops *stops = &controller->stops;
+
+	if (controller->experiments.stage == STAGE_WHOLE_RUN)
+		return stops->by_debugger || now - stops->began > 250 * MILLISECOND;
+	return controller->experiments.stage != STAGE_RESTING;
+}
+
 static void mind_stops(struct controller *controller, uint64_t now)
 {
 	struct stops *stops = &controller->stops;
 	const bool had_run = stops->has_run;
 
 	stops_update(stops, &controller->processes, now, now >= controller->next_tick);
-	if (stops->is_stopped && controller->experiments.stage != STAGE_RESTING)
+	if (stops->is_stopped && spoils_experiment(controller, now))
 		experiments_abandon(&controller->experiments);
 	if (stops->has_run && !had_run) {
 		experiments_restart(&controller->experiments, now);

@@ -73,6 +73,8 @@ void stops_update(struct stops *stops, const struct processes *processes, uint64
 		stops->switches = thread_switches(stops->thread);
 		stops->is_stopped = stops->thread;
 	}
+	if (!was_stopped && stops->is_stopped)
+		stops->began = now;
 	if (was_stopped && !stops->is_stopped) {
 		stops->resumed = now;
 		stops->has_run = true;

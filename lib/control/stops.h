@@ -11,7 +11,7 @@ struct stops {
 	pid_t thread;  /* that was last found stopped */
 	long switches; /* of that thread, then */
 	uint64_t announced, samples;
-	uint64_t looked, resumed;
+	uint64_t looked, began, resumed;
 	uint64_t total; /* since it first ran */
 };
 
