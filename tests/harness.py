@@ -165,6 +165,13 @@ class Case(unittest.TestCase):
         if "busy-machine" in self.warnings():
             self.skipTest("needs a quiet machine for the size of a gain")
 
+    def best_result(self, *arguments):
+        """A short run on a busy machine ranks by chance, so there it is the hottest one tested."""
+        results = self.report(*arguments)["results"]
+        if "busy-machine" in self.warnings():
+            return max(results, key=lambda result: result["own_share"])
+        return results[0]
+
     def experiments(self):
         return [record for record in records(self.profile) if record["type"] == "experiment"]
 

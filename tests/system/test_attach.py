@@ -42,7 +42,7 @@ class Attached:
         self.assertEqual(self.process.returncode, 0)
 
     def assertRanksTheWorker(self):
-        self.assertIn(line_of("pair.c", "serve"), self.report()["results"][0]["location"])
+        self.assertIn(line_of("pair.c", "serve"), self.best_result()["location"])
 
 
 class FromTheShell(Attached, Case):

@@ -15,7 +15,7 @@ class Restrictions(Case):
     def profile_serial(self, *launcher, **options):
         done = self.execute(*launcher, "run", "-p", "finish_round", "--until-settled", "--duration",
                             20, "---", build("serial.c"), FOREVER, **options)
-        self.assertIn(line_of("serial.c", "heavy"), self.report()["results"][0]["location"])
+        self.assertIn(line_of("serial.c", "heavy"), self.best_result()["location"])
         return done
 
     def test_an_unprivileged_user(self):

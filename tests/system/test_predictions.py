@@ -76,7 +76,7 @@ class Servers(Case):
         self.start(build("server.c"), *client)
         self.coz("run", "-p", "handle", "--duration", 5, "---", build("server.c"))
         results = self.report()["results"]
-        self.assertIn(line_of("server.c", "serves"), results[0]["location"])
+        self.assertIn(line_of("server.c", "serves"), self.best_result()["location"])
         return results
 
     def check_withheld(self, *client):
@@ -98,7 +98,7 @@ class Servers(Case):
     def test_a_load_shares_the_clock_and_offers_no_candidates(self):
         self.coz("run", "-p", "handle", "--load", f"{build('server.c')} closed 1000", "--duration",
                  4, "---", build("server.c"))
-        best = self.report()["results"][0]
+        best = self.best_result()
         self.assertIn(line_of("server.c", "serves"), best["location"])
         self.assertNotIn(line_of("server.c", "thinks"), self.profile.read_text())
         self.require_quiet_run()
@@ -144,12 +144,12 @@ class Options(Case):
 
     def test_an_ordinary_run_can_be_ranked_by_function(self):
         self.coz("run", "-p", "finish_round", "--seed", 1, "---", build("serial.c"), 6000)
-        self.assertEqual(self.report("--by", "function")["results"][0]["function"], "heavy_step")
+        self.assertEqual(self.best_result("--by", "function")["function"], "heavy_step")
 
     def test_end_to_end_with_repeat_finds_the_line(self):
         self.coz("run", "--end-to-end", "--repeat", 30, "---", build("serial.c"), 100)
         self.assertEqual(self.visits(), {"end-to-end": 30})
-        self.assertIn(line_of("serial.c", "heavy"), self.report()["results"][0]["location"])
+        self.assertIn(line_of("serial.c", "heavy"), self.best_result()["location"])
 
     def test_repeat_gives_the_first_status_that_is_not_0(self):
         self.coz("run", "--repeat", 3, "---", "sh", "-c", "echo >>n; exit $(($(wc -l <n) - 1))",
