@@ -77,6 +77,10 @@ def records(path):
             for kind, *fields in (line.split("\t") for line in path.read_text().splitlines())]
 
 
+def was_busy(report):
+    return any(warning["code"] == "busy-machine" for warning in report["warnings"])
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -162,15 +166,15 @@ class Case(unittest.TestCase):
 
     def require_quiet_run(self):
         """Call it before a check of a gain's size, and after the checks that always hold."""
-        if "busy-machine" in self.warnings():
+        if was_busy(self.report()):
             self.skipTest("needs a quiet machine for the size of a gain")
 
     def best_result(self, *arguments):
         """A short run on a busy machine ranks by chance, so there it is the hottest one tested."""
-        results = self.report(*arguments)["results"]
-        if "busy-machine" in self.warnings():
-            return max(results, key=lambda result: result["own_share"])
-        return results[0]
+        report = self.report(*arguments)
+        if was_busy(report):
+            return max(report["results"], key=lambda result: result["own_share"])
+        return report["results"][0]
 
     def experiments(self):
         return [record for record in records(self.profile) if record["type"] == "experiment"]
@@ -227,9 +231,10 @@ class GdbCase(Case):
                           env=env)
 
     def batch(self, *arguments, status=0, env=None):
-        return self.execute(*self.gdb_command, "-batch", *arguments, status=status,
-                            env={**self.gdb_environment, **(env or {})},
-                            stderr=subprocess.STDOUT).stdout
+        done = self.execute(*self.gdb_command, "-batch", *arguments, status=status,
+                            env={**self.gdb_environment, **(env or {})}, stderr=subprocess.STDOUT)
+        self.gdb_status = done.returncode
+        return done.stdout
 
 
 def for_each_gdb(tests, namespace):

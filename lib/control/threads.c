@@ -58,28 +58,27 @@ static void weigh_idleness(struct threads *threads, struct thread *thread,
 	thread->slept = slept;
 }
 
-static void add_preemption(struct threads *threads, struct thread *thread,
-			   const struct coz_thread *slot)
+/* Returns how long the thread has had or wanted a core since the last reading. */
+static uint64_t add_activity(struct threads *threads, struct thread *thread,
+			     const struct coz_thread *slot)
 {
 	const uint64_t preempted = slot->preempted, active = slot->ran + slot->paused + preempted;
+	const uint64_t growth = active - MIN(thread->active, active);
 
-	if (preempted >= thread->preempted && active >= thread->active) {
-		threads->preempted += preempted - thread->preempted;
-		threads->active += active - thread->active;
-	}
+	threads->active += growth;
+	threads->preempted += preempted - MIN(thread->preempted, preempted);
+	thread->active = active;
 	thread->preempted = preempted;
+	return growth;
 }
 
 /* The runtime tells of a wait only at its end, so blocked time is what is left over. */
-static void add_blocked(struct thread *thread, const struct coz_thread *slot, uint64_t elapsed)
+static void add_blocked(struct thread *thread, uint64_t active, uint64_t elapsed)
 {
-	const uint64_t active = slot->ran + slot->paused + slot->preempted;
-	const uint64_t known =
-		thread->ahead + (active > thread->active ? active - thread->active : 0);
+	const uint64_t known = thread->ahead + active;
 
 	thread->blocked += elapsed - MIN(known, elapsed);
 	thread->ahead = elapsed ? MIN(known - MIN(known, elapsed), 50 * MILLISECOND) : 0;
-	thread->active = active;
 }
 
 void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool measuring)
@@ -106,8 +105,7 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		}
 		if (tid <= 0)
 			continue;
-		add_preemption(threads, thread, slot);
-		add_blocked(thread, slot, elapsed);
+		add_blocked(thread, add_activity(threads, thread, slot), elapsed);
 		if (!process->is_load)
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
 		if (threads->use_perf && !is_stopped && !thread->was_tried &&
@@ -118,10 +116,11 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 
 void threads_restart(struct threads *threads, uint64_t now)
 {
+	/* A fresh reading keeps what threads did between two runs out of the second. */
+	threads_update(threads, now, true, false);
 	threads->idle = threads->slept = threads->elapsed = 0;
 	threads->active = threads->preempted = 0;
 	threads->machine_busy = machine_busy_time();
-	threads->updated = now;
 }
 
 double threads_crowding(const struct threads *threads, uint64_t sampled_cpu)

@@ -201,7 +201,7 @@ class InGdb(Attached):
             wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
             if "no safe moment" not in out:
                 break
-        self.assertNotIn("Error in sourced", out)
+        self.assertEqual(self.gdb_status, 0, out)
         self.assertGreater(self.visits()["finish_round"], 0)
 
     def test_in_a_container(self):
