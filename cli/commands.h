@@ -10,6 +10,10 @@
 int command_run(int argc, char **argv);
 int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_plot(int argc, char **argv);
+int command_annotate(int argc, char **argv);
+int command_prof(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_gdb(int argc, char **argv);
 /* The controller that the GDB plug-in starts. */
@@ -19,6 +23,9 @@ int command_serve(int argc, char **argv);
  */
 MUST_CHECK struct error *next_option(int argc, char **argv, const char *letters,
 				     const struct option *table, const char **name);
+
+/* For use where `name` is what that gave. */
+#define IS_OPTION(word) (strcmp(name, word) == 0)
 
 /* Adds where to find help, and the status for wrong usage. */
 MUST_CHECK struct error *usage_error(const char *command, struct error *error);

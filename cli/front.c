@@ -54,16 +54,22 @@ void list_locations(const struct controller *controller)
 	}
 }
 
+static bool has_whole_file(const struct controller *controller)
+{
+	struct stat status;
+
+	return !controller->recorder.has_gaps && stat(controller->options.output, &status) == 0 &&
+	       S_ISREG(status.st_mode);
+}
+
 void show_report(const struct controller *controller)
 {
 	const char *path = controller->options.output;
-	const struct terminal terminal = terminal_for(stderr);
-	AUTO(profile_clear) struct profile file = { 0 };
+	AUTO(profile_clear) struct profile file = { .skips_addresses = true, .skips_stacks = true };
 	const struct profile *profile = &controller->recorder.profile;
-	struct stat status;
 
-	/* The file adds earlier runs, if it can be read back. */
-	if (!controller->recorder.has_gaps && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+	/* The file adds earlier runs. */
+	if (has_whole_file(controller)) {
 		struct error *error = profile_read_file(&file, path);
 
 		if (error)
@@ -74,13 +80,14 @@ void show_report(const struct controller *controller)
 
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
+	AUTO(view_clear) struct view view = view_of(&analysis, stderr, NULL);
 
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 	if (controller->options.verbosity >= 0) {
 		fputc('\n', stderr);
-		report_table(&analysis, DEFAULT_ROWS, &terminal);
+		report_table(&view, 0);
 	} else if (analysis.experiments == 0) {
-		report_warnings(&analysis, &terminal);
+		view_print_warnings(&view, &view.terminal);
 	}
 	fflush(stderr);
 }

@@ -17,6 +17,10 @@ static const struct command {
 	{ "run", command_run, "profile a command and its descendants" },
 	{ "attach", command_attach, "profile a running process, then leave it as it was" },
 	{ "report", command_report, "rank the lines that are worth making faster" },
+	{ "plot", command_plot, "draw the profile as one HTML page" },
+	{ "annotate", command_annotate, "show source beside its samples and gains" },
+	{ "prof", command_prof, "show where the time goes, with no experiments" },
+	{ "diff", command_diff, "set the gain achieved beside the gain predicted" },
 	{ "doctor", command_doctor, "tell what will work here, and how to fix what will not" },
 	{ "serve-gdb", command_serve, NULL },
 };

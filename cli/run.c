@@ -3,8 +3,6 @@
 
 #include "cli/front.h"
 #include "cli/supervise.h"
-#include "lib/base/system.h"
-#include "lib/symbols/program.h"
 
 static const char help[] =
 	"Usage: coz run [OPTIONS] --- COMMAND...\n\n"
@@ -27,30 +25,16 @@ static struct error *parse(int argc, char **argv, struct options *options, bool 
 	return NULL;
 }
 
-static char *join_words(char *const *words)
-{
-	struct text text = { 0 };
-
-	for (char *const *word = words; *word; word++)
-		fprintf(text_stream(&text), "%s%s", word == words ? "" : " ", *word);
-	return text_finish(&text);
-}
-
 static struct error *profile_command(struct options *options, char *const *words, int *status)
 {
-	AUTO_FREE char *path = NULL;
-	AUTO_FREE char *command = join_words(words);
 	struct controller *controller;
 
 	if (!words[0])
 		return error_advise(error_new("there is no command to run"),
 				    "Put it after the options: coz run -p FUNCTION --- ./program");
-	TRY(find_command(words[0], &path));
-	TRY(program_check(path));
 	TRY(controller_create(false, NULL, &controller));
 
-	struct error *error = controller_begin_run(controller, options, command, 0) ?:
-				      supervise(controller, path, words, status);
+	struct error *error = supervise(controller, options, words, NULL, status);
 
 	if (!error)
 		show_report(controller);

@@ -5,6 +5,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/system.h"
 #include "lib/control/launch.h"
+#include "lib/symbols/program.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -176,13 +177,27 @@ static struct error *follow(struct execution *execution)
 	return NULL;
 }
 
-struct error *supervise(struct controller *controller, const char *path, char *const *arguments,
-			int *status)
+static char *join_words(char *const *words)
+{
+	struct text text = { 0 };
+
+	for (char *const *word = words; *word; word++)
+		fprintf(text_stream(&text), "%s%s", word == words ? "" : " ", *word);
+	return text_finish(&text);
+}
+
+struct error *supervise(struct controller *controller, struct options *options,
+			char *const *arguments, void (*started)(pid_t), int *status)
 {
 	static const int caught[] = { SIGCHLD, SIGINT,	SIGQUIT, SIGTERM, SIGHUP,
 				      SIGUSR1, SIGUSR2, SIGTSTP, 0 };
+	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *command = join_words(arguments);
 	struct error *failure = NULL;
 
+	TRY(find_command(arguments[0], &path));
+	TRY(program_check(path));
+	TRY(controller_begin_run(controller, options, command, 0));
 	launch_prepare(controller, caught, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	*status = 0;
@@ -198,6 +213,8 @@ struct error *supervise(struct controller *controller, const char *path, char *c
 		controller_expect_execution(controller);
 		TRY(launch_program(controller, path, arguments, &pid));
 		command_pid = pid;
+		if (started)
+			started(pid);
 		TRY(follow(&execution));
 		if (!interrupted && !execution.told_to_end)
 			controller_finish_execution(controller);

@@ -4,8 +4,9 @@
 
 #include "lib/control/controller.h"
 
-/* Runs it as often as the options say, and gives the status for `coz run`. */
-MUST_CHECK struct error *supervise(struct controller *controller, const char *path,
-				   char *const *arguments, int *status);
+/* Begins a run with `options`, runs the command as often as they say, and gives the status for `coz
+ * run`. `started` may be NULL. */
+MUST_CHECK struct error *supervise(struct controller *controller, struct options *options,
+				   char *const *arguments, void (*started)(pid_t), int *status);
 
 #endif

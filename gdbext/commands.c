@@ -84,6 +84,25 @@ static const struct step {
 	  "Rank the lines that are worth making faster.\n"
 	  "Usage: coz report [OPTIONS] [FILE...]\n"
 	  "It takes the same options as in the shell: see \"coz report --help\"." },
+	{ "annotate", start_annotate,
+	  "Show source beside its samples, gains and visits.\n"
+	  "Usage: coz annotate [OPTIONS] [LOCATION]\n"
+	  "LOCATION is as for \"list\". Without one, it shows the hottest functions.\n"
+	  "It takes the same options as in the shell: see \"coz annotate --help\"." },
+	{ "plot", start_view,
+	  "Draw the profile as one HTML page, and open it.\n"
+	  "Usage: coz plot [-o PAGE] [--no-browser] [FILE...]\n"
+	  "It takes the same options as in the shell: see \"coz plot --help\"." },
+	{ "prof", start_view,
+	  "Show where the CPU time goes.\n"
+	  "Usage: coz prof [OPTIONS] [COMMAND...]\n"
+	  "Without a command it shows the profile so far. After \"coz start\" that needs no point.\n"
+	  "It takes the same options as in the shell: see \"coz prof --help\"." },
+	{ "diff", start_view,
+	  "Set the gain achieved beside the gain predicted.\n"
+	  "Usage: coz diff [OPTIONS] [BEFORE AFTER]\n"
+	  "Without files it compares the last two builds in the profile.\n"
+	  "It takes the same options as in the shell: see \"coz diff --help\"." },
 	{ "mark-find", step_mark_find, NULL },
 	{ "mark-compiled", step_mark_compiled, NULL },
 	{ "mark-name", step_mark_name, NULL },
@@ -111,6 +130,7 @@ static const struct step {
 	{ "save-write", step_save_write, NULL },
 	{ "threads-show", step_threads, NULL },
 	{ "view-flush", step_view_flush, NULL },
+	{ "annotate-located", step_annotate_located, NULL },
 	{ "view", step_view, NULL },
 	{ "info-show", step_info, NULL },
 };

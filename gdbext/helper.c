@@ -105,7 +105,7 @@ static int reap(pid_t pid)
 }
 
 /* Returns how much came: 0 at the end, and -1 if nothing did in time. */
-static ssize_t receive(int channel, struct bytes *bytes)
+static ssize_t receive(int channel, struct bytes *bytes, int patience)
 {
 	struct pollfd readable = { channel, POLLIN, 0 };
 	int ready = 0;
@@ -121,7 +121,7 @@ static ssize_t receive(int channel, struct bytes *bytes)
 		*bytes = (struct bytes){ data, bytes->size, capacity };
 	}
 	/* GDB's own signals interrupt this; only a second of silence counts. */
-	for (int waited = 0; ready <= 0 && waited < PATIENCE_SECONDS; waited += ready == 0)
+	for (int waited = 0; ready <= 0 && waited < patience; waited += ready == 0)
 		ready = poll(&readable, 1, 1000);
 	if (ready <= 0)
 		return -1;
@@ -135,6 +135,8 @@ static ssize_t receive(int channel, struct bytes *bytes)
 
 void helper_show(const struct words *arguments, const struct words *variables)
 {
+	/* It may run a command of the user's, which takes what time it takes. Ctrl-C ends it. */
+	const int patience = same(word_at(arguments, 0), "prof") ? INT_MAX : PATIENCE_SECONDS;
 	struct bytes output = { 0 };
 	ssize_t size;
 	pid_t pid = 0;
@@ -143,7 +145,7 @@ void helper_show(const struct words *arguments, const struct words *variables)
 	if (channel < 0)
 		return;
 	shutdown(channel, SHUT_WR);
-	while ((size = receive(channel, &output)) > 0)
+	while ((size = receive(channel, &output, patience)) > 0)
 		continue;
 	close(channel);
 	if (size < 0)
@@ -207,7 +209,7 @@ static bool receive_reply(struct words *reply)
 	struct bytes bytes = { 0 };
 
 	while (bytes.size < 2 || bytes.data[bytes.size - 1] || bytes.data[bytes.size - 2])
-		if (receive(controller, &bytes) <= 0)
+		if (receive(controller, &bytes, PATIENCE_SECONDS) <= 0)
 			return false;
 	*reply = message_words(bytes.data, bytes.size);
 	return true;

@@ -116,7 +116,8 @@ void step_view(const struct words *input)
 	struct words arguments = { 0 }, variables = { 0 };
 
 	words_add(&arguments, word_at(input, 1));
-	if (*settings_since())
+	/* A comparison needs the runs that `coz reset` has put behind it. */
+	if (*settings_since() && !same(word_at(input, 1), "diff"))
 		words_add(&arguments, scratch_format("--since=%s", settings_since()));
 	for (size_t i = 0; i < typed.count; i++)
 		words_add(&arguments, typed.items[i]);

@@ -10,6 +10,8 @@ UNIT_SOURCES = $(call sources,tests/unit/*.c) $(TESTED_SOURCES)
 UNIT_LIBS = $(LIBS) $(shell pkg-config --libs check)
 SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
+$(patsubst %,test-build/%/lib/page/page.o,plain sanitized fuzzed): $(PAGE_FILES)
+
 test-build/plain/%.o: %.c Makefile | config.h
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
@@ -51,7 +53,7 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = points
+BENCHMARKS = points reports
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \
@@ -69,7 +71,7 @@ FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h lib/*/*.h runti
 	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp)
 SCRIPTS = quickstart .ci/run
 
-lint: lint-format lint-types lint-scripts lint-man $(ALL_C:%=lint-tidy/%)
+lint: lint-format lint-types lint-scripts lint-page lint-man $(ALL_C:%=lint-tidy/%)
 
 lint-format:
 	cd $(srcdir) && clang-format --dry-run -Werror $(FORMATTED)
@@ -89,10 +91,15 @@ lint-tidy/%: config.h
 lint-scripts:
 	cd $(srcdir) && shellcheck $(SCRIPTS) && flake8 --max-line-length 100 tests
 
+# Only Debian's own node looks in that folder by itself.
+lint-page:
+	cd $(srcdir)/lib/page && NODE_PATH=/usr/share/nodejs eslint *.js && \
+		tsc --allowJs --checkJs --noEmit --strict --target es2020 --lib es2020,dom --types '' *.js
+
 lint-man:
 	cd $(srcdir) && mandoc -Tlint -Wwarning $(MAN_PAGES)
 
 -include $(foreach kind,plain sanitized fuzzed,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: bench accuracy score check check-real fuzz format lint lint-format lint-types lint-scripts lint-man
+.PHONY: bench accuracy score check check-real fuzz format lint lint-format lint-types lint-scripts lint-page lint-man

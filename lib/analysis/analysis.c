@@ -7,6 +7,9 @@
 
 enum { FEWEST_EXPERIMENTS = 3 };
 
+/* A line this hot would send the reader of an ordinary profile to work on it. */
+#define HOT_SHARE 0.15
+
 static struct activity activity_of(const struct analysis *analysis, const struct subject *subject)
 {
 	const struct subject_total *total = &analysis->totals[subject->index];
@@ -18,13 +21,11 @@ static struct activity activity_of(const struct analysis *analysis, const struct
 				  sqrt(sample / (double)total->usage.calm) };
 }
 
-/* `rivals` is how many results could have looked good by chance. */
 static enum verdict judge(const struct analysis *analysis, const struct result *result,
-			  size_t rivals)
+			  struct student_limits *limits)
 {
 	const struct curve *curve = &result->curve;
-	const double margin =
-		student_limit(0.05 / (double)rivals, curve->freedom) * curve->whole_error;
+	const double margin = student_limit_from(limits, curve->freedom) * curve->whole_error;
 	const double sure = fabs(curve->whole.value) - margin;
 
 	if (result->experiments < FEWEST_EXPERIMENTS)
@@ -50,10 +51,28 @@ static bool was_exercised(const struct profile *profile, const struct observatio
 	return false;
 }
 
-static void add_results(struct analysis *analysis, const struct point *point)
+/* One experiment in an odd phase of the program can show a gain that the subject, with all of its
+ * time, could not give. Too few experiments cannot outvote it. */
+static void drop_if_impossible(const struct analysis *analysis, struct result *result)
 {
+	const struct usage *usage = &analysis->totals[result->subject->index].usage;
+	const double time = (double)(usage->total + usage->total_wait);
+	struct curve *curve = &result->curve;
+	const bool is_beyond_its_time =
+		result->point->kind == POINT_THROUGHPUT && time > 0 && analysis->duration &&
+		curve->half.value > NEGLIGIBLE_GAIN + 2 * time / (double)analysis->duration &&
+		curve->half.low > 0;
+
+	if (result->experiments < FEWEST_FOR_OUTLIERS &&
+	    (curve->half.value >= 1 || is_beyond_its_time))
+		curve->slope = curve->half = curve->whole = (struct estimate){ NAN, NAN, NAN };
+}
+
+static void add_results(struct analysis *analysis, const struct point_total *total)
+{
+	const struct point *point = total->point;
 	const struct profile *profile = analysis->profile;
-	AUTO_FREE struct observations all = observe(profile, analysis->included, point);
+	AUTO_FREE struct observations all = observe(profile, point, &total->measured);
 	const size_t first = analysis->results.count;
 
 	for (size_t at = 0, count = 0; at < all.list.count; at += count) {
@@ -70,15 +89,22 @@ static void add_results(struct analysis *analysis, const struct point *point)
 		const struct error_model model =
 			correct(own, count, &all, point->kind, activity_of(analysis, subject));
 
-		PUSH(&analysis->results,
-		     (struct result){ subject, point, curve_fit(own, count, model),
-				      .experiments = count,
-				      .is_upper_bound = point->kind == POINT_THROUGHPUT &&
-							analysis->may_be_paced });
+		drop_if_impossible(
+			analysis,
+			PUSH(&analysis->results,
+			     (struct result){ subject, point, curve_fit(own, count, model),
+					      .experiments = count,
+					      .is_upper_bound = point->kind == POINT_THROUGHPUT &&
+								analysis->may_be_paced }));
 	}
+
+	/* Any of them could have looked good by chance. */
+	struct student_limits limits = { .chance =
+						 0.05 / (double)(analysis->results.count - first) };
+
 	for (size_t i = first; i < analysis->results.count; i++)
-		analysis->results.items[i].verdict = judge(analysis, &analysis->results.items[i],
-							   analysis->results.count - first);
+		analysis->results.items[i].verdict =
+			judge(analysis, &analysis->results.items[i], &limits);
 }
 
 static double rank_of(const struct result *result)
@@ -112,10 +138,11 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 
 	analysis_add_up(&analysis);
 	analysis_judge_pace(&analysis);
+	analysis_index_files(&analysis);
 	if (!has_subjects(&analysis, false) && has_subjects(&analysis, true))
 		analysis.options.by_function = true;
 	EACH (total, &analysis.points)
-		add_results(&analysis, total->point);
+		add_results(&analysis, total);
 	SORT(&analysis.results, compare_results);
 	analysis_add_warnings(&analysis);
 	return analysis;
@@ -126,11 +153,26 @@ void analysis_clear(struct analysis *analysis)
 	EACH (result, &analysis->results)
 		CLEAR(&result->curve.points);
 	CLEAR(&analysis->results);
+	EACH (total, &analysis->points)
+		CLEAR(&total->measured);
 	CLEAR(&analysis->points);
+	CLEAR(&analysis->binaries);
+	table_clear(&analysis->sources, NULL);
+	table_clear(&analysis->files_by_base, free_vector);
+	table_clear(&analysis->warned, NULL);
 	CLEAR(&analysis->warnings);
 	free(analysis->included);
 	free(analysis->totals);
 	*analysis = (struct analysis){ 0 };
+}
+
+bool result_is_decoy(const struct analysis *analysis, const struct result *result)
+{
+	const double share = analysis->totals[result->subject->index].cpu_share;
+
+	/* Halving it would save half of its share, if CPU time were all that counted. */
+	return share >= HOT_SHARE && result->verdict != VERDICT_HELPS &&
+	       result->curve.half.high < share / 6;
 }
 
 const char *verdict_name(enum verdict verdict)

@@ -25,26 +25,30 @@ struct subject_total {
 	struct usage usage;
 	double cpu_share, own_share; /* NAN if there are no samples */
 	uint64_t calm_duration;	     /* of the runs in which it was seen */
+	uint32_t text;		     /* the hash of its source line in the last of them, or 0 */
 };
 
 struct point_total {
 	const struct point *point;
 	uint64_t visits;
 	const char *place;
+	measured_list measured;
 };
 
 struct analysis_options {
 	bool all_builds;
 	bool by_function;
-	uint64_t since; /* leaves out runs that started earlier, by the epoch */
+	uint64_t since;		 /* leaves out runs that started earlier, by the epoch */
+	const struct run *build; /* a run of the build to count, or NULL for the newest */
 };
 
 /* Points into its profile, which must outlive it and stay as it is. */
 struct analysis {
 	const struct profile *profile;
 	struct analysis_options options;
-	bool *included; /* for each run */
-	const struct run *newest;
+	bool *included;		  /* for each run */
+	const struct run *newest; /* of those that count */
+	bool has_other_builds;
 	size_t runs, experiments;
 	uint64_t duration, cpu, samples;
 	double idle_share;
@@ -53,19 +57,36 @@ struct analysis {
 	struct subject_total *totals; /* for each subject */
 	VECTOR(struct point_total) points;
 	VECTOR(struct result) results; /* best first */
-	VECTOR(struct warning) warnings;
+	warning_list warnings;
+	VECTOR(const struct run_binary *) binaries; /* the last of each path */
+	struct table sources;			    /* likewise: a run_source by its path */
+	struct table files_by_base;		    /* a name_list by the last part of a path */
+	struct table warned;			    /* by code, and by message */
 };
 
 struct analysis analyse(const struct profile *profile, struct analysis_options options);
 void analysis_clear(struct analysis *analysis);
 
+/* The newest run of an earlier build of the same program, or NULL. */
+const struct run *analysis_previous_build(const struct analysis *analysis);
+
+/* Whether an ordinary profile would send its reader there in vain. */
+bool result_is_decoy(const struct analysis *analysis, const struct result *result);
+
+/* The shortest end of a location that tells its file from the others. */
+const char *location_label(const struct analysis *analysis, const char *location);
+/* That, or a function's name. */
+const char *subject_label(const struct analysis *analysis, const struct subject *subject);
+
 /* Adds a warning, unless the same one is there. */
 PRINTF_LIKE(3)
 void analysis_warn(struct analysis *analysis, const char *code, const char *format, ...);
-/* The parts of analyse(): which runs count and their sums, who sets the pace, and what to tell the
- * user. */
+void analysis_drop_warning(struct analysis *analysis, const char *code);
+
+/* The parts of analyse(), in order. */
 void analysis_add_up(struct analysis *analysis);
 void analysis_judge_pace(struct analysis *analysis);
+void analysis_index_files(struct analysis *analysis);
 void analysis_add_warnings(struct analysis *analysis);
 
 const char *verdict_name(enum verdict verdict);

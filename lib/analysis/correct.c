@@ -145,7 +145,7 @@ struct error_model correct(struct observation *observations, size_t count,
 	double scale = 1;
 
 	if (!is_unpaused) {
-		model.noise = all->noise;
+		model.noise = count < FEWEST_FOR_OUTLIERS ? all->tail_noise : all->noise;
 		model.inflation =
 			shared_baseline_inflation(observations, count, all->baseline_count);
 	}

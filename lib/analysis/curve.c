@@ -77,7 +77,7 @@ static double pull_in_outliers(struct observation *all, size_t count, double noi
 	AUTO_FREE double *misses = allocate(count, sizeof *misses);
 	size_t kept = 0;
 
-	if (count < 5)
+	if (count < FEWEST_FOR_OUTLIERS)
 		return 1;
 	find_centres(all, count, centres);
 	for (size_t i = 0; i < count; i++)
@@ -212,6 +212,12 @@ static struct curve_point measure_level(const struct fitting *fitting, const str
 				     level->count };
 }
 
+static struct estimate at_most_all(struct estimate gain)
+{
+	return (struct estimate){ gain.value > 1 ? 1 : gain.value, gain.low > 1 ? 1 : gain.low,
+				  gain.high > 1 ? 1 : gain.high };
+}
+
 struct curve curve_fit(struct observation *observations, size_t count, struct error_model model)
 {
 	AUTO_FREE struct fitting fitting = { .model = model, .count = count };
@@ -240,5 +246,33 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 		    (curve.half.value < point->gain.low || curve.half.value > point->gain.high))
 			curve.half = point->gain;
 	}
+	curve.half = at_most_all(curve.half);
+	curve.whole = at_most_all(curve.whole);
 	return curve;
+}
+
+static struct estimate scaled(struct estimate estimate, double factor)
+{
+	return (struct estimate){ factor * estimate.value,
+				  factor * (factor < 0 ? estimate.high : estimate.low),
+				  factor * (factor < 0 ? estimate.low : estimate.high) };
+}
+
+struct estimate curve_predict(const struct curve *curve, double speedup)
+{
+	const struct estimate rising = scaled(curve->slope, speedup), half = curve->half,
+			      whole = curve->whole;
+	const double past_half = 2 * speedup - 1;
+
+	if (!isnan(curve->knee)) {
+		const struct estimate top = speedup <= 0.5 ? half : whole;
+
+		return (struct estimate){ fmin(rising.value, top.value), fmin(rising.low, top.low),
+					  fmin(rising.high, top.high) };
+	}
+	if (past_half <= 0)
+		return scaled(half, 2 * speedup);
+	return (struct estimate){ half.value + past_half * (whole.value - half.value),
+				  half.low + past_half * (whole.low - half.low),
+				  half.high + past_half * (whole.high - half.high) };
 }

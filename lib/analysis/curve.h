@@ -28,7 +28,13 @@ struct error_model {
 	double scale_error; /* relative, and common to all the gains */
 };
 
+/* With fewer observations, an outlier cannot be told from the rest. */
+enum { FEWEST_FOR_OUTLIERS = 5 };
+
 /* Pulls outliers in, in place. There must be at least one observation. */
 struct curve curve_fit(struct observation *observations, size_t count, struct error_model model);
+
+/* The fitted gain at a speedup of at most 1. Below 0 it extends the slope. */
+struct estimate curve_predict(const struct curve *curve, double speedup);
 
 #endif

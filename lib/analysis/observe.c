@@ -31,29 +31,29 @@ static double measurement_cost(const struct point *point, const struct experimen
 	       (double)(measurement->visits + measurement->departures);
 }
 
-static void gather(const struct profile *profile, const bool *included, const struct point *point,
-		   reading_list *baselines, reading_list *trials)
+static struct reading reading_of(const struct profile *profile, const struct point *point,
+				 struct measured measured)
 {
-	EACH (experiment, &profile->experiments) {
-		for (uint32_t i = 0; included[experiment->run] && i < experiment->measurement_count;
-		     i++) {
-			const struct measurement *measurement =
-				&profile->measurements.items[experiment->first_measurement + i];
+	const struct experiment *experiment = &profile->experiments.items[measured.experiment];
+	const struct measurement *measurement = &profile->measurements.items[measured.measurement];
 
-			if (measurement->point != point->index || measurement->visits == 0)
-				continue;
+	return (struct reading){ experiment, measurement_cost(point, experiment, measurement),
+				 (double)experiment->duration / (double)measurement->visits,
+				 measurement->visits, measurement->is_aligned };
+}
 
-			const struct reading reading = {
-				experiment, measurement_cost(point, experiment, measurement),
-				(double)experiment->duration / (double)measurement->visits,
-				measurement->visits, measurement->is_aligned
-			};
+static void gather(const struct profile *profile, const struct point *point,
+		   const measured_list *measured, reading_list *baselines, reading_list *trials)
+{
+	EACH (each, measured) {
+		const struct reading reading = reading_of(profile, point, *each);
 
-			if (experiment->speedup > 0)
-				PUSH(trials, reading);
-			else if (reading.cost > 0)
-				PUSH(baselines, reading);
-		}
+		if (reading.visits == 0)
+			continue;
+		if (reading.experiment->speedup > 0)
+			PUSH(trials, reading);
+		else if (reading.cost > 0)
+			PUSH(baselines, reading);
 	}
 }
 
@@ -88,15 +88,17 @@ static struct reading typical_baseline(const reading_list *baselines)
 				 .visits = ENOUGH_UNALIGNED_VISITS };
 }
 
-static double judge_noise(const reading_list *baselines)
+static void judge_noise(const reading_list *baselines, struct observations *result)
 {
+	/* A change has twice the variance of one experiment; a gain, one and a half times. */
+	const double to_gain = baselines->count > 4 ? sqrt(1.5 / 2) : NAN;
 	AUTO_FREE double *changes = allocate(baselines->count, sizeof *changes);
 	size_t count = 0;
 
 	for (size_t i = 1; i < baselines->count; i++)
 		changes[count++] = log(baselines->items[i].cost / baselines->items[i - 1].cost);
-	/* A change has twice the variance of one experiment; a gain, one and a half times. */
-	return count >= 4 ? robust_spread(changes, count) * sqrt(1.5 / 2) : NAN;
+	result->noise = robust_spread(changes, count) * to_gain;
+	result->tail_noise = fmax(tail_spread(changes, count) * to_gain, result->noise);
 }
 
 /* `next` is the first baseline after the trial. Returns how many were used. */
@@ -122,20 +124,20 @@ static int average_neighbours(const reading_list *baselines, size_t next, struct
 	return count;
 }
 
-struct observations observe(const struct profile *profile, const bool *included,
-			    const struct point *point)
+struct observations observe(const struct profile *profile, const struct point *point,
+			    const measured_list *measured)
 {
 	AUTO_FREE reading_list baselines = { 0 }, trials = { 0 };
 	size_t next = 0;
 
-	gather(profile, included, point, &baselines, &trials);
+	gather(profile, point, measured, &baselines, &trials);
 	SORT(&baselines, compare_readings);
 	SORT(&trials, compare_readings);
 
 	const struct reading typical = typical_baseline(&baselines);
-	struct observations result = { .baseline_count = baselines.count,
-				       .noise = judge_noise(&baselines) };
+	struct observations result = { .baseline_count = baselines.count };
 
+	judge_noise(&baselines, &result);
 	for (size_t i = 0; i < trials.count && baselines.count; i++) {
 		const struct reading *trial = &trials.items[i];
 		const struct experiment *experiment = trial->experiment;

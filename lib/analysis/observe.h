@@ -17,11 +17,21 @@ struct observation {
 struct observations {
 	VECTOR(struct observation) list; /* by subject, then in order of time */
 	size_t baseline_count;
-	double noise; /* of one gain, judged by the baselines alone; NAN if they are too few */
+	/* Of one gain, judged by the baselines alone, without and with their outliers. NAN if they
+	 * are too few. */
+	double noise, tail_noise;
 };
 
-/* `included` has a flag for each run. Free `list` afterwards. */
-struct observations observe(const struct profile *profile, const bool *included,
-			    const struct point *point);
+/* A measurement and its experiment, by their places in the profile. */
+struct measured {
+	uint32_t experiment, measurement;
+};
+
+/* One point's, in the order of the profile. */
+typedef VECTOR(struct measured) measured_list;
+
+/* Free `list` afterwards. */
+struct observations observe(const struct profile *profile, const struct point *point,
+			    const measured_list *measured);
 
 #endif

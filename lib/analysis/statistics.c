@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* From here on the distribution hardly changes. */
-enum { MOST_FREEDOM = 200 };
-
 static int compare_values(const void *a, const void *b)
 {
 	const double *first = a, *second = b;
@@ -29,6 +26,18 @@ double robust_spread(double *values, size_t count)
 	for (size_t i = 0; i < count; i++)
 		values[i] = fabs(values[i]);
 	return normal_consistency * median(values, count);
+}
+
+double tail_spread(double *values, size_t count)
+{
+	const double normal_limit = 1.96;
+
+	if (count == 0)
+		return NAN;
+	for (size_t i = 0; i < count; i++)
+		values[i] = fabs(values[i]);
+	qsort(values, count, sizeof *values, compare_values);
+	return values[(count - 1) * 19 / 20] / normal_limit;
 }
 
 /* P(|T| < t), as a finite series in the angle atan(t / sqrt(freedom)). */
@@ -63,12 +72,19 @@ double student_limit(double chance, size_t freedom)
 	return sqrt((double)freedom) * tan(high);
 }
 
-struct estimate estimate_around(double value, double error, size_t freedom)
+double student_limit_from(struct student_limits *limits, size_t freedom)
 {
-	static double limits[MOST_FREEDOM + 1];
-	double *limit = &limits[freedom < MOST_FREEDOM ? freedom : MOST_FREEDOM];
+	double *limit = &limits->by_freedom[freedom < MOST_FREEDOM ? freedom : MOST_FREEDOM];
 
 	if (*limit == 0)
-		*limit = student_limit(0.05, freedom);
-	return (struct estimate){ value, value - *limit * error, value + *limit * error };
+		*limit = student_limit(limits->chance, freedom);
+	return *limit;
+}
+
+struct estimate estimate_around(double value, double error, size_t freedom)
+{
+	static struct student_limits limits = { .chance = 0.05 };
+	const double reach = student_limit_from(&limits, freedom) * error;
+
+	return (struct estimate){ value, value - reach, value + reach };
 }

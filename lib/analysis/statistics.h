@@ -9,13 +9,26 @@ struct estimate {
 	double value, low, high;
 };
 
-/* These two reorder `values`, and give NAN if there are none. */
+/* These three reorder `values`, and give NAN if there are none. */
 double median(double *values, size_t count);
 /* The standard deviation about 0, by the median size, so that outliers do not count. */
 double robust_spread(double *values, size_t count);
+/* Likewise, by the size that one in twenty exceeds, so that they do. */
+double tail_spread(double *values, size_t count);
 
 /* The t that Student's distribution exceeds in size with probability `chance`. */
 double student_limit(double chance, size_t freedom);
+
+/* From here on the distribution hardly changes. */
+enum { MOST_FREEDOM = 200 };
+
+/* Remembers the limits for one chance. Set that and zero the rest. */
+struct student_limits {
+	double chance;
+	double by_freedom[MOST_FREEDOM + 1];
+};
+
+double student_limit_from(struct student_limits *limits, size_t freedom);
 
 struct estimate estimate_around(double value, double error, size_t freedom);
 

@@ -10,6 +10,10 @@ static bool is_same_build(const struct run *run, const struct run *newest)
 {
 	bool shares = run->modules.count == 0 || newest->modules.count == 0;
 
+	EACH (binary, &run->binaries)
+		EACH (current, &newest->binaries)
+			if (binary->path == current->path && binary->digest != current->digest)
+				return false;
 	EACH (module, &run->modules) {
 		EACH (current, &newest->modules) {
 			if (module->path == current->path && module->build_id != current->build_id)
@@ -20,21 +24,22 @@ static bool is_same_build(const struct run *run, const struct run *newest)
 	return shares;
 }
 
+static const struct run *newest_build(const struct analysis *analysis)
+{
+	const struct run *newest = NULL;
+
+	EACH (run, &analysis->profile->runs)
+		if ((*run)->started >= analysis->options.since && (*run)->modules.count &&
+		    (!newest || (*run)->started >= newest->started))
+			newest = *run;
+	return newest;
+}
+
 static void choose_runs(struct analysis *analysis)
 {
-	const struct run *reference = NULL;
+	const struct run *reference = analysis->options.build ?: newest_build(analysis);
 	size_t left_out = 0;
 
-	EACH (each, &analysis->profile->runs) {
-		const struct run *run = *each;
-
-		if (run->started < analysis->options.since)
-			continue;
-		if (!analysis->newest || run->started >= analysis->newest->started)
-			analysis->newest = run;
-		if (run->modules.count && (!reference || run->started >= reference->started))
-			reference = run;
-	}
 	EACH (each, &analysis->profile->runs) {
 		const struct run *run = *each;
 		const bool is_wanted = analysis->options.all_builds || !reference ||
@@ -42,14 +47,38 @@ static void choose_runs(struct analysis *analysis)
 
 		if (run->started < analysis->options.since)
 			continue;
+		if (is_wanted && (!analysis->newest || run->started >= analysis->newest->started))
+			analysis->newest = run;
 		analysis->included[run->index] = is_wanted;
 		left_out += !is_wanted;
 	}
+	analysis->has_other_builds = left_out;
 	if (left_out)
 		analysis_warn(analysis, "other-builds",
 			      "Left out: %zu run%s of another build or program.\n"
 			      "`coz report --all` counts every run.",
 			      left_out, plural(left_out));
+}
+
+static bool is_same_program(const struct run *run, const struct run *other)
+{
+	EACH (module, &run->modules)
+		EACH (each, &other->modules)
+			if (strcmp(path_base(module->path), path_base(each->path)) == 0)
+				return true;
+	return false;
+}
+
+const struct run *analysis_previous_build(const struct analysis *analysis)
+{
+	const struct run *newest = newest_build(analysis), *previous = NULL;
+
+	EACH (run, &analysis->profile->runs)
+		if (newest && !analysis->included[(*run)->index] && (*run)->experiments &&
+		    is_same_program(*run, newest) &&
+		    (!previous || (*run)->started >= previous->started))
+			previous = *run;
+	return previous;
 }
 
 static void add_usage(struct usage *sum, const struct usage *usage)
@@ -63,27 +92,38 @@ static void add_usage(struct usage *sum, const struct usage *usage)
 	sum->calm += usage->calm;
 }
 
+static void add_files(struct analysis *analysis, const struct run *run)
+{
+	EACH (source, &run->sources)
+		table_set(&analysis->sources, KEY(source->path), 0, source);
+	EACH (binary, &run->binaries) {
+		const struct run_binary **entry = NULL;
+
+		EACH (known, &analysis->binaries)
+			entry = (*known)->path == binary->path ? known : entry;
+		*(entry ?: PUSH(&analysis->binaries, binary)) = binary;
+	}
+}
+
 static void add_run(struct analysis *analysis, const struct run *run, struct point_total *points)
 {
-	/* Other profilers give counts alone, of about a millisecond each. */
-	const uint64_t foreign_sample = 1000000;
-
 	analysis->runs++;
 	analysis->duration += run->duration;
 	analysis->cpu += run->cpu;
 	analysis->samples += run->samples;
-	analysis->idle_share += run->idle_share * (double)run->duration;
+	add_files(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];
 		struct usage usage = (*entry)->usage;
 
 		if (!run->id) {
-			usage.own = usage.total = usage.samples * foreign_sample;
+			usage.own = usage.total = usage.samples * FOREIGN_SAMPLE;
 			analysis->cpu += usage.own;
 			analysis->samples += usage.samples;
 		}
 		add_usage(&total->usage, &usage);
 		total->calm_duration += run->calm_duration;
+		total->text = (*entry)->text;
 	}
 	EACH (entry, &run->visits) {
 		struct point_total *total = &points[(*entry)->point];
@@ -91,6 +131,36 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 		total->point = analysis->profile->points.items[(*entry)->point];
 		total->visits += (*entry)->visits;
 		total->place = (*entry)->place ?: total->place;
+	}
+}
+
+static double mean_idle_share(const struct analysis *analysis)
+{
+	double idle = 0, duration = 0;
+
+	EACH (run, &analysis->profile->runs) {
+		if (analysis->included[(*run)->index] && !(*run)->is_times_only) {
+			idle += (*run)->idle_share * (double)(*run)->duration;
+			duration += (double)(*run)->duration;
+		}
+	}
+	return idle / fmax(duration, 1);
+}
+
+static void add_experiment(struct analysis *analysis, const struct experiment *experiment,
+			   struct point_total *points)
+{
+	const struct profile *profile = analysis->profile;
+
+	analysis->experiments++;
+	for (uint32_t i = 0; i < experiment->measurement_count; i++) {
+		const struct measured measured = { experiment - profile->experiments.items,
+						   experiment->first_measurement + i };
+		const uint32_t point = profile->measurements.items[measured.measurement].point;
+
+		/* A run that was killed may not have written its totals. */
+		points[point].point = profile->points.items[point];
+		PUSH(&points[point].measured, measured);
 	}
 }
 
@@ -105,20 +175,10 @@ void analysis_add_up(struct analysis *analysis)
 	EACH (run, &profile->runs)
 		if (analysis->included[(*run)->index])
 			add_run(analysis, *run, points);
-	analysis->idle_share /= fmax((double)analysis->duration, 1);
-	EACH (experiment, &profile->experiments) {
-		if (!analysis->included[experiment->run])
-			continue;
-		analysis->experiments++;
-		/* A run that was killed may not have written its totals. */
-		for (uint32_t i = 0; i < experiment->measurement_count; i++) {
-			const uint32_t point =
-				profile->measurements.items[experiment->first_measurement + i]
-					.point;
-
-			points[point].point = profile->points.items[point];
-		}
-	}
+	analysis->idle_share = mean_idle_share(analysis);
+	EACH (experiment, &profile->experiments)
+		if (analysis->included[experiment->run])
+			add_experiment(analysis, experiment, points);
 	for (size_t i = 0; i < profile->points.count; i++)
 		if (points[i].point)
 			PUSH(&analysis->points, points[i]);

@@ -16,26 +16,21 @@ void analysis_warn(struct analysis *analysis, const char *code, const char *form
 	const char *message = name_of(text);
 
 	va_end(arguments);
-	EACH (warning, &analysis->warnings)
-		if (warning->message == message)
-			return;
+	if (table_get(&analysis->warned, 0, KEY(message)))
+		return;
+	table_set(&analysis->warned, 0, KEY(message), message);
+	table_set(&analysis->warned, KEY(name_of(code)), 0, message);
 	PUSH(&analysis->warnings, (struct warning){ name_of(code), message });
 }
 
-static bool has_warning(const struct analysis *analysis, const char *code)
+void analysis_drop_warning(struct analysis *analysis, const char *code)
 {
-	EACH (warning, &analysis->warnings)
-		if (strcmp(warning->code, code) == 0)
-			return true;
-	return false;
-}
+	size_t kept = 0;
 
-static bool has_experiments(const struct analysis *analysis, const struct run *run)
-{
-	EACH (experiment, &analysis->profile->experiments)
-		if (experiment->run == run->index)
-			return true;
-	return false;
+	EACH (warning, &analysis->warnings)
+		if (strcmp(warning->code, code) != 0)
+			analysis->warnings.items[kept++] = *warning;
+	analysis->warnings.count = kept;
 }
 
 /* Why one run came to little is no news once it is old, or others have made up for it. */
@@ -45,9 +40,8 @@ static bool is_outdated(const struct analysis *analysis, const struct run *run, 
 
 	if (strcmp(code, "run-too-short") == 0 || strcmp(code, "too-few-visits") == 0)
 		return run != analysis->newest || analysis->experiments >= ENOUGH_EXPERIMENTS;
-	return run != analysis->newest &&
-	       (has_warning(analysis, code) || starts_with(code, "point-") ||
-		!has_experiments(analysis, run));
+	return run != analysis->newest && (table_get(&analysis->warned, KEY(code), 0) ||
+					   starts_with(code, "point-") || !run->experiments);
 }
 
 static void repeat_recorded(struct analysis *analysis)

@@ -59,6 +59,13 @@ static inline void free_at(void *pointer)
 	free(value);
 }
 
+/* For a VECTOR that was itself allocated. */
+static inline void free_vector(void *vector)
+{
+	free_at(vector);
+	free(vector);
+}
+
 static inline void close_at(const int *file)
 {
 	if (*file >= 0)
@@ -70,6 +77,14 @@ static inline void fclose_at(FILE **stream)
 	if (*stream)
 		fclose(*stream);
 }
+
+/* Hands a pointer on, so that it is not released here. */
+#define TAKE(pointer)                                   \
+	({                                              \
+		__typeof__(pointer) taken_ = (pointer); \
+		(pointer) = NULL;                       \
+		taken_;                                 \
+	})
 
 #define AUTO(release) __attribute__((cleanup(release)))
 #define AUTO_FREE AUTO(free_at)

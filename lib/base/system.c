@@ -62,6 +62,14 @@ uint64_t machine_busy_time(void)
 	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
+uint64_t modified_time(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 ? status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec :
+					  0;
+}
+
 bool write_fully(int file, const void *data, size_t size)
 {
 	for (const char *at = data; size;) {

@@ -43,6 +43,23 @@ void table_put(struct table *table, uint64_t first, uint64_t second, void *value
 	table->count++;
 }
 
+void table_set(struct table *table, uint64_t first, uint64_t second, const void *value)
+{
+	if (table_get(table, first, second))
+		find(table, first, second)->value = (void *)value;
+	else
+		table_put(table, first, second, (void *)value);
+}
+
+void *table_ensure(struct table *table, uint64_t first, uint64_t second, size_t size)
+{
+	void *value = table_get(table, first, second);
+
+	if (!value)
+		table_put(table, first, second, value = allocate(1, size));
+	return value;
+}
+
 void table_clear(struct table *table, void (*release)(void *))
 {
 	for (size_t i = 0; release && i < table->capacity; i++)
@@ -54,8 +71,9 @@ void table_clear(struct table *table, void (*release)(void *))
 
 static struct table names;
 
-static uint64_t hash_text(const char *text, size_t size)
+uint64_t hash_bytes(const void *bytes, size_t size)
 {
+	const char *text = bytes;
 	uint64_t hash = size;
 
 	for (size_t at = 0; at < size; at += sizeof hash) {
@@ -74,7 +92,7 @@ const char *name_of_part(const char *text, size_t size)
 {
 	size = strnlen(text, size);
 
-	const uint64_t hash = hash_text(text, size);
+	const uint64_t hash = hash_bytes(text, size);
 	uint64_t collisions = 0;
 	char *name;
 

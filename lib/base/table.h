@@ -2,6 +2,8 @@
 #ifndef COZ_TABLE_H
 #define COZ_TABLE_H
 
+#include "lib/base/memory.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,15 +21,30 @@ struct table {
 void *table_get(const struct table *table, uint64_t first, uint64_t second);
 /* The key must be new. */
 void table_put(struct table *table, uint64_t first, uint64_t second, void *value);
+/* Replaces any value that the key has. */
+void table_set(struct table *table, uint64_t first, uint64_t second, const void *value);
+/* The key's value, which is `size` zeroed bytes if it had none. */
+__attribute__((returns_nonnull)) void *table_ensure(struct table *table, uint64_t first,
+						    uint64_t second, size_t size);
 /* `release` may be NULL. */
 void table_clear(struct table *table, void (*release)(void *));
 
+/* Profiles hold the results of these two, so they must stay as they are. */
 uint64_t hash_word(uint64_t hash, uint64_t word);
+uint64_t hash_bytes(const void *bytes, size_t size);
+
+/* A hash as profiles hold it: never 0, and exact in a JSON number. */
+static inline uint64_t digest_of(uint64_t hash)
+{
+	return hash >> 16 | 1;
+}
 
 /* Equal names give the same pointer, valid until names_clear(). Not thread-safe. */
 const char *name_of(const char *text);
 const char *name_of_part(const char *text, size_t size);
 void names_clear(void);
+
+typedef VECTOR(const char *) name_list;
 
 /* A name as half of a key. */
 #define KEY(pointer) ((uintptr_t)(pointer))

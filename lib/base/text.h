@@ -41,6 +41,8 @@ void text_print(FILE *out, const char *text);
 void text_print_indented(FILE *out, const char *text);
 /* Prints at most `width` columns, marking a cut, and returns the number used. */
 int text_print_clipped(FILE *out, const char *text, int width);
+/* Likewise, but FILE:LINE loses its start and not its end. */
+int text_print_label(FILE *out, const char *text, int width);
 int text_width(const char *text);
 
 /* "" for one, else "s". */

@@ -154,7 +154,7 @@ static void charge(struct candidates *candidates, struct candidate *candidate,
 static void add_stack(struct candidates *candidates, struct site *const *sites, uint32_t depth,
 		      uint64_t weight)
 {
-	uint64_t hash = 0;
+	uint64_t hash = KEY(sites[0]->file->path);
 
 	for (uint32_t i = 0; i < depth; i++)
 		EACH (function, &sites[i]->functions)
@@ -178,6 +178,7 @@ static void add_stack(struct candidates *candidates, struct site *const *sites, 
 
 		stack = NEW(struct stack);
 		stack->frames = name_of_part(frames, strlen(frames) - 1);
+		stack->module = sites[0]->file->path;
 		table_put(&candidates->stack_by_hash, hash, 0, stack);
 		PUSH(&candidates->stacks, stack);
 	}
@@ -304,10 +305,8 @@ void candidates_restart(struct candidates *candidates)
 		/* The program may have been built again. */
 		(*each)->files.count = 0;
 	}
-	EACH (file, &candidates->code->files) {
+	EACH (file, &candidates->code->files)
 		(*file)->cpu = (*file)->cpu_outside = 0;
-		(*file)->was_recorded = false;
-	}
 	candidates->code->segment->plan->spin_count = 0;
 	table_clear(&candidates->site_by_place, free_site);
 	table_clear(&candidates->stack_by_hash, free);

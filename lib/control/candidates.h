@@ -37,7 +37,7 @@ struct site {
 };
 
 struct stack {
-	const char *frames;
+	const char *frames, *module;
 	uint64_t cpu; /* not yet written */
 };
 

@@ -2,23 +2,9 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/paths.h"
 
 #include <sys/param.h>
-
-static bool matches_any(const char *const *patterns, size_t count, const char *path)
-{
-	for (size_t i = 0; i < count; i++) {
-		/* A relative pattern may start at any folder. */
-		for (const char *tail = path; tail; tail = strchr(tail, '/')) {
-			if (matches_pattern(patterns[i], tail) ||
-			    (*tail == '/' && matches_pattern(patterns[i], ++tail)))
-				return true;
-			if (patterns[i][0] == '/' || patterns[i][0] == '%')
-				break;
-		}
-	}
-	return false;
-}
 
 void code_look_under(struct code *code, const char *root)
 {
@@ -27,9 +13,6 @@ void code_look_under(struct code *code, const char *root)
 
 struct code_file *code_file(struct code *code, uint32_t number)
 {
-	static const char *const system_files[] = { "/lib%", "/usr/lib%", "linux-vdso%",
-						    "%/libcoz.so", "/proc/%/fd/%" };
-
 	if (number == 0 || number >= COZ_MAX_MODULES)
 		return NULL;
 
@@ -53,8 +36,7 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	file->path = name_of(real ?: copy.path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.is_executable;
-	file->is_system = !file->is_executable &&
-			  matches_any(system_files, COUNT_OF(system_files), file->path);
+	file->is_system = !file->is_executable && is_system_library(file->path);
 	PUSH(&code->files, file);
 	return code->by_number[number] = file;
 }
@@ -112,22 +94,18 @@ bool code_file_in_scope(const struct code *code, const struct code_file *file)
 	const name_list *scope = &code->options->binary_scope;
 	bool has_main = scope->count == 0;
 
+	if (code->options->times_only)
+		return !file->is_system || binary_is_named(file->path, &code->options->modules);
 	EACH (pattern, scope)
 		has_main |= strcmp(*pattern, "MAIN") == 0;
 	return (has_main && file->is_executable) ||
-	       matches_any(scope->items, scope->count, file->path);
+	       path_matches_any(scope->items, scope->count, file->path);
 }
 
 bool code_source_in_scope(const struct code *code, const char *path)
 {
-	static const char *const toolchain[] = {
-		"/usr/include/%", "%/sysroot/usr/include/%", "%/include/c++/%",
-		"%/lib/gcc/%",	  "%/lib/clang/%",	     "/rustc/%",
-		"/rust/deps/%",	  "%/lib/rustlib/%",	     "%/coz.h",
-	};
 	const name_list *scope = &code->options->source_scope;
 
-	if (scope->count)
-		return matches_any(scope->items, scope->count, path);
-	return !matches_any(toolchain, COUNT_OF(toolchain), path);
+	return scope->count ? path_matches_any(scope->items, scope->count, path) :
+			      !is_toolchain_source(path);
 }

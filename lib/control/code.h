@@ -13,7 +13,7 @@ struct code_file {
 	bool is_system;	  /* a library of the distribution's, or ours */
 	const char *root; /* under which the path holds, or "" */
 	pid_t attached;	  /* a process that may be running it, or 0 */
-	bool was_opened, was_recorded;
+	bool was_opened;
 	struct module *module;
 	struct layout *layout;
 	struct code_map *map;

@@ -5,7 +5,8 @@
 #include "lib/control/choose.h"
 #include "lib/control/execution.h"
 #include "lib/control/perf.h"
-#include "lib/report/report.h"
+#include "lib/profile/live.h"
+#include "lib/report/terminal.h"
 
 #include <sys/param.h>
 
@@ -45,7 +46,7 @@ struct error *controller_create(bool under_gdb, const char *session, struct cont
 							.candidates = &controller->candidates,
 							.points = &controller->points,
 							.recorder = &controller->recorder };
-	controller->recorder.file = -1;
+	controller->recorder.file = controller->recorder.viewers = -1;
 	*result = controller;
 	return NULL;
 }
@@ -165,6 +166,7 @@ struct error *controller_begin_run(struct controller *controller, struct options
 	options_clear(&controller->options);
 	controller->options = *options;
 	*options = (struct options){ 0 };
+	plan->period = controller->options.period ?: plan->period;
 	candidates_restart(&controller->candidates);
 	controller->next_is_baseline =
 		controller->options.end_to_end && execution_plan(&controller->options);
@@ -293,9 +295,9 @@ static void reconsider(struct controller *controller)
 		profile_run(&controller->recorder.profile, name_of(controller->recorder.run));
 
 	for (int by_function = 1; by_function >= 0; by_function--) {
-		struct analysis analysis =
-			analyse(&controller->recorder.profile,
-				(struct analysis_options){ true, by_function, run->started });
+		struct analysis analysis = analyse(
+			&controller->recorder.profile,
+			(struct analysis_options){ true, by_function, .since = run->started });
 		const struct result *best = analysis.results.items;
 
 		choose_learn(&controller->candidates, &analysis);
@@ -336,6 +338,14 @@ static void mind_stops(struct controller *controller, uint64_t now)
 	controller->rings.resumed = stops->is_stopped ? now : stops->resumed;
 }
 
+static void answer_viewer(struct controller *controller)
+{
+	AUTO_CLOSE const int viewer = live_accept(controller->recorder.viewers);
+
+	if (viewer >= 0)
+		controller_flush(controller);
+}
+
 static void tick(struct controller *controller, uint64_t now)
 {
 	const uint64_t elapsed = now - controller->experiments.began;
@@ -347,6 +357,7 @@ static void tick(struct controller *controller, uint64_t now)
 			       !controller->segment.plan->speedup);
 	if (threads->elapsed > 0)
 		controller->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
+	answer_viewer(controller);
 	if (controller->stops.is_stopped)
 		return;
 	/* Ever less often, so that the file grows with the logarithm of the time. */
@@ -394,7 +405,7 @@ static uint64_t work(struct controller *controller)
 
 	uint64_t next = controller->next_tick;
 
-	if (!controller->stops.is_stopped &&
+	if (!controller->stops.is_stopped && !controller->options.times_only &&
 	    controller_elapsed(controller) >= controller->options.wait) {
 		const uint64_t wanted = experiments_advance(&controller->experiments, now);
 
@@ -470,6 +481,11 @@ char *controller_status(const struct controller *controller)
 	const uint64_t experiments = controller->experiments.finished;
 	uint64_t visits = 0;
 
+	if (controller->options.times_only)
+		return text_format("coz: %.0f s, %s sample%s",
+				   (double)controller_elapsed(controller) / SECOND,
+				   count_format(controller->candidates.samples).text,
+				   plural(controller->candidates.samples));
 	EACH (point, &controller->points.list)
 		visits += (*point)->run_visits;
 	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",

@@ -36,7 +36,7 @@ struct error *controller_foresee(struct controller *controller, const struct pro
 				search_explain_failure(&marker->search),
 				"It stays pending, in case a library or a program that loads later has it.");
 	if (controller->options.points.count || controller->options.end_to_end ||
-	    uses_macros(controller, process))
+	    controller->options.times_only || uses_macros(controller, process))
 		return NULL;
 	/* A shell or the like, which is about to start the real program. */
 	if (!controller->segment.plan->debugged &&
@@ -375,6 +375,11 @@ void controller_diagnose(struct controller *controller)
 		return;
 	warn_of_lost_image(controller);
 	warn_of_unresolved(controller);
+	if (controller->options.times_only) {
+		warn_of_debug_info(controller);
+		warn_of_limits(controller);
+		return;
+	}
 
 	const uint64_t visits = warn_of_points(controller);
 

@@ -263,6 +263,7 @@ void options_clear(struct options *options)
 	CLEAR(&options->points);
 	CLEAR(&options->binary_scope);
 	CLEAR(&options->source_scope);
+	CLEAR(&options->modules);
 	CLEAR(&options->fixed);
 	CLEAR(&options->occupied);
 }

@@ -2,6 +2,7 @@
 #ifndef COZ_OPTIONS_H
 #define COZ_OPTIONS_H
 
+#include "lib/base/table.h"
 #include "lib/symbols/location.h"
 #include "runtime/abi.h"
 
@@ -20,14 +21,15 @@ struct point_request {
 	VECTOR(uint64_t) addresses; /* where GDB found it, in the process that it debugs */
 };
 
-typedef VECTOR(const char *) name_list;
-
 struct options {
 	const char *output, *load;
 	name_list binary_scope, source_scope;
 	VECTOR(struct point_request) points;
 	VECTOR(struct location) fixed;
 	bool fixed_by_chance; /* not by the user, so it is no error if it is gone */
+	bool times_only;      /* no experiments; the scope is all but the system's libraries, */
+	name_list modules;    /* and these, as binary_is_named() takes them */
+	uint64_t period;      /* between samples, or 0 for the usual one */
 	int speedup;
 	bool end_to_end, until_settled;
 	long repeat;

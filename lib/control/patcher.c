@@ -10,13 +10,6 @@ struct counter {
 	bool is_action;
 };
 
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		hash = hash_word(hash, ((const uint8_t *)bytes)[i]);
-	return hash;
-}
-
 static void add_action(struct patcher *patcher, const struct spot *spot, struct counter *counter)
 {
 	const struct span data = code_map_of(spot->file)->layout->data;
@@ -40,9 +33,9 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 {
 	const size_t operations = spot->condition.count;
 	const bool is_action = operations || spot->point->kind == POINT_LATENCY;
-	const uint64_t place =
-		hash_bytes(coz_place_make(spot->file->number, spot->address), spot->condition.items,
-			   operations * sizeof *spot->condition.items);
+	const uint64_t place = hash_word(
+		hash_bytes(spot->condition.items, operations * sizeof *spot->condition.items),
+		coz_place_make(spot->file->number, spot->address));
 	const uint64_t key = hash_word(place, operations ? spot->image : 0);
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
 

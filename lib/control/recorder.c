@@ -2,7 +2,9 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
+#include "lib/base/system.h"
 #include "lib/profile/file.h"
+#include "lib/profile/live.h"
 #include "lib/profile/record.h"
 
 static FILE *begin_record(struct recorder *recorder, const char *type)
@@ -22,7 +24,13 @@ static FILE *begin_note(struct recorder *recorder, const char *about)
 	return out;
 }
 
-static void write_out(struct recorder *recorder, bool remember)
+static void put_unless_zero(FILE *out, const char *key, uint64_t value)
+{
+	if (value)
+		put_count(out, key, value);
+}
+
+void recorder_flush(struct recorder *recorder)
 {
 	AUTO_FREE char *text = text_finish(&recorder->pending);
 
@@ -31,16 +39,10 @@ static void write_out(struct recorder *recorder, bool remember)
 	if (!recorder->failure)
 		recorder->failure = profile_file_append(recorder->file, recorder->path, text);
 	recorder->has_gaps |= recorder->failure != NULL;
-	if (remember) {
-		AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
 
-		error_free(profile_read_stream(&recorder->profile, in, recorder->path));
-	}
-}
+	AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
 
-void recorder_flush(struct recorder *recorder)
-{
-	write_out(recorder, true);
+	error_free(profile_read_stream(&recorder->profile, in, recorder->path));
 }
 
 struct error *recorder_begin(struct recorder *recorder, const struct options *options,
@@ -48,8 +50,10 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 {
 	TRY(profile_file_open(options->output, &recorder->file));
 	recorder->path = options->output;
+	recorder->profile.skips_addresses = recorder->profile.skips_stacks = !options->times_only;
 	recorder->began = clock_now();
 	random_secret(recorder->run, RUN_ID_SIZE);
+	recorder->viewers = live_listen(recorder->run);
 
 	FILE *out = begin_record(recorder, "startup");
 
@@ -59,6 +63,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 	put_text(out, "sampler", sampler);
 	put_count(out, "period", period);
 	put_count(out, "seed", options->seed);
+	put_unless_zero(out, "times-only", options->times_only);
 	put_end(out, recorder->run);
 	recorder_flush(recorder);
 
@@ -73,7 +78,10 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 void recorder_end(struct recorder *recorder)
 {
 	close_at(&recorder->file);
-	recorder->file = -1;
+	close_at(&recorder->viewers);
+	recorder->file = recorder->viewers = -1;
+	sources_clear(&recorder->sources);
+	table_clear(&recorder->described, NULL);
 }
 
 void recorder_clear(struct recorder *recorder)
@@ -133,15 +141,39 @@ void record_probe(struct recorder *recorder, struct probe probe)
 	recorder_flush(recorder);
 }
 
-static void put_unless_zero(FILE *out, const char *key, uint64_t value)
+static bool is_first_mention(struct recorder *recorder, const void *thing, const char *about)
 {
-	if (value)
-		put_count(out, key, value);
+	if (table_get(&recorder->described, KEY(thing), KEY(name_of(about))))
+		return false;
+	table_put(&recorder->described, KEY(thing), KEY(name_of(about)), recorder);
+	return true;
+}
+
+/* Returns the hash of the candidate's line, or 0. */
+static uint32_t record_source(struct recorder *recorder, const struct candidate *candidate)
+{
+	const struct source_file *source =
+		candidate->file ? sources_file(&recorder->sources, candidate->file) : NULL;
+
+	if (!source || !source->path)
+		return 0;
+	if (is_first_mention(recorder, source, "source")) {
+		const uint64_t built =
+			candidate->files.count ? modified_time(candidate->files.items[0]->path) : 0;
+		FILE *out = begin_note(recorder, "source");
+
+		put_text(out, "path", candidate->file);
+		put_count(out, "digest", source->digest);
+		put_unless_zero(out, "newer", built && source->modified > built);
+		put_end(out, recorder->run);
+	}
+	return source_line_hash(source, candidate->line);
 }
 
 static void record_usage(struct recorder *recorder, const struct candidate *candidate)
 {
 	const struct usage *usage = &candidate->usage;
+	const uint32_t text = record_source(recorder, candidate);
 	FILE *out = candidate->is_function ? begin_note(recorder, "function") :
 					     begin_record(recorder, "samples");
 
@@ -154,19 +186,37 @@ static void record_usage(struct recorder *recorder, const struct candidate *cand
 	put_unless_zero(out, "total-wait", usage->total_wait);
 	put_unless_zero(out, "idle", usage->idle);
 	put_unless_zero(out, "calm", usage->calm);
+	put_unless_zero(out, "text", text);
 	put_end(out, recorder->run);
 }
 
-static void record_module(struct recorder *recorder, struct code_file *file)
+static void record_module(struct recorder *recorder, const struct code_file *file)
 {
-	if (file->was_recorded)
+	if (!is_first_mention(recorder, file, "module"))
 		return;
-	file->was_recorded = true;
 
 	FILE *out = begin_note(recorder, "module");
 
 	put_text(out, "path", file->path);
 	put_text(out, "build-id", file->build_id);
+	put_end(out, recorder->run);
+}
+
+static void record_binary(struct recorder *recorder, struct code_file *file)
+{
+	if (!is_first_mention(recorder, file, "binary"))
+		return;
+
+	FILE *out = begin_note(recorder, "binary");
+
+	put_text(out, "path", file->path);
+	put_text(out, "build-id", file->build_id);
+	put_text(out, "kind",
+		 binary_kind_name(file->is_executable ? BINARY_PROGRAM :
+				  file->is_system     ? BINARY_SYSTEM :
+							BINARY_LIBRARY));
+	if (!*file->build_id && code_module(file))
+		put_count(out, "digest", module_code_digest(code_module(file)));
 	put_end(out, recorder->run);
 }
 
@@ -189,8 +239,10 @@ void record_totals(struct recorder *recorder, struct candidates *candidates,
 			continue;
 		(*candidate)->has_news = false;
 		record_usage(recorder, *candidate);
-		EACH (file, &(*candidate)->files)
+		EACH (file, &(*candidate)->files) {
 			record_module(recorder, *file);
+			record_binary(recorder, *file);
+		}
 	}
 	EACH (point, &points->list)
 		if ((*point)->is_wanted)
@@ -209,12 +261,19 @@ void record_totals(struct recorder *recorder, struct candidates *candidates,
 
 static void record_site(struct recorder *recorder, struct site *site)
 {
+	struct module *module = code_module(site->file);
+	const struct symbol *symbol = module ? module_symbol_at(module, site->address) : NULL;
+	const char *name = symbol ? readable_name(symbol->raw_name) : NULL;
+
+	record_binary(recorder, site->file);
+
 	FILE *out = begin_note(recorder, "address");
 
 	put_text(out, "module", site->file->path);
 	put_count(out, "address", site->address);
 	put_text(out, "location", site->location);
 	put_text(out, "function", site->function);
+	put_text(out, "symbol", name == site->function ? NULL : name);
 	put_count(out, "count", site->samples);
 	put_count(out, "cpu", site->cpu);
 	put_end(out, recorder->run);
@@ -233,11 +292,12 @@ void record_stacks(struct recorder *recorder, struct candidates *candidates)
 		FILE *out = begin_note(recorder, "stack");
 
 		put_text(out, "frames", (*stack)->frames);
+		put_text(out, "module", (*stack)->module);
 		put_count(out, "cpu", (*stack)->cpu);
 		put_end(out, recorder->run);
 		(*stack)->cpu = 0;
 	}
-	write_out(recorder, false);
+	recorder_flush(recorder);
 }
 
 void record_warning(struct recorder *recorder, const char *code, const char *format, ...)

@@ -5,15 +5,19 @@
 #include "lib/base/text.h"
 #include "lib/control/candidates.h"
 #include "lib/control/points.h"
+#include "lib/symbols/source.h"
 
-/* Starts zeroed, with `file` at -1. */
+/* Starts zeroed, with `file` and `viewers` at -1. */
 struct recorder {
 	int file;
+	int viewers; /* see live.h */
+	struct sources sources;
+	struct table described; /* the binaries and sources that this run has a record of */
 	const char *path;
 	char run[RUN_ID_SIZE + 1];
 	uint64_t began;
 	struct text pending;
-	struct profile profile; /* all of this controller's runs, less stacks and addresses */
+	struct profile profile; /* all of this controller's runs */
 	bool has_gaps;		/* the file lacks something that `profile` has */
 	struct error *failure;	/* the first write that failed */
 };

@@ -25,6 +25,18 @@ static bool looks_like_profile(int file)
 	return start[0] && !text[0];
 }
 
+bool is_profile_file(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return false;
+
+	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC);
+
+	return file >= 0 && looks_like_profile(file);
+}
+
 struct error *profile_file_open(const char *path, int *file)
 {
 	struct stat status;

@@ -4,6 +4,11 @@
 
 #include "lib/base/error.h"
 
+#include <stdbool.h>
+
+/* Whether it is a regular file that starts as a profile does, or is empty. */
+bool is_profile_file(const char *path);
+
 /* Creates the file if need be. Refuses one that holds something else. */
 MUST_CHECK struct error *profile_file_open(const char *path, int *file);
 

@@ -13,6 +13,7 @@ static struct error *read_startup(struct interpreter *interpreter, struct record
 
 	interpreter->run->started = record_count(record, "time", OPTIONAL);
 	interpreter->run->command = record_name(record, "command", OPTIONAL);
+	interpreter->run->is_times_only = record_count(record, "times-only", OPTIONAL);
 	if (version > PROFILE_VERSION && interpreter->run->id)
 		return error_advise(error_new("format %" PRIu64
 					      " is newer than this coz, which reads %d",
@@ -52,6 +53,7 @@ static struct error *read_experiment(struct interpreter *interpreter, struct rec
 				unit && strcmp(unit, "function") == 0)
 			->index;
 	PUSH(&profile->experiments, experiment);
+	interpreter->run->experiments++;
 	interpreter->state = IN_EXPERIMENT;
 	return NULL;
 }
@@ -116,10 +118,17 @@ static struct error *read_usage(struct interpreter *interpreter, struct record *
 		.calm = record_count(record, "calm", OPTIONAL),
 	};
 
-	if (!record->error)
-		*profile_usage(interpreter->profile, interpreter->run,
-			       profile_subject(interpreter->profile, location, function,
-					       is_function)) = usage;
+	const uint32_t text = record_count(record, "text", OPTIONAL);
+
+	if (record->error)
+		return NULL;
+
+	struct run_usage *entry = profile_usage(
+		interpreter->profile, interpreter->run,
+		profile_subject(interpreter->profile, location, function, is_function));
+
+	entry->usage = usage;
+	entry->text = text;
 	return NULL;
 }
 
@@ -157,6 +166,9 @@ static void read_visits(struct profile *profile, struct run *run, struct record 
 
 static void read_address(struct profile *profile, struct run *run, struct record *record)
 {
+	if (profile->skips_addresses)
+		return;
+
 	const char *module = record_name(record, "module", REQUIRED);
 	const uint64_t address = record_count(record, "address", REQUIRED);
 
@@ -167,8 +179,45 @@ static void read_address(struct profile *profile, struct run *run, struct record
 
 	entry->location = record_name(record, "location", OPTIONAL);
 	entry->function = record_name(record, "function", OPTIONAL);
+	entry->symbol = record_name(record, "symbol", OPTIONAL) ?: entry->function;
 	entry->samples += record_count(record, "count", REQUIRED);
 	entry->time += record_count(record, "cpu", REQUIRED);
+}
+
+static void read_stack(struct profile *profile, struct run *run, struct record *record)
+{
+	if (profile->skips_stacks)
+		return;
+
+	const char *frames = record_name(record, "frames", REQUIRED);
+	const uint64_t time = record_count(record, "cpu", REQUIRED);
+
+	if (!record->error)
+		profile_stack(profile, run, frames, record_name(record, "module", OPTIONAL))
+			->time += time;
+}
+
+static void read_binary(struct run *run, struct record *record)
+{
+	const char *kind = record_text(record, "kind") ?: "";
+	struct run_binary binary = { record_name(record, "path", REQUIRED),
+				     record_name(record, "build-id", REQUIRED),
+				     record_count(record, "digest", OPTIONAL), BINARY_PROGRAM };
+
+	while (binary.kind < BINARY_SYSTEM && strcmp(kind, binary_kind_name(binary.kind)) != 0)
+		binary.kind++;
+	if (!record->error)
+		PUSH(&run->binaries, binary);
+}
+
+static void read_source(struct run *run, struct record *record)
+{
+	const struct run_source source = { record_name(record, "path", REQUIRED),
+					   record_count(record, "digest", REQUIRED),
+					   record_count(record, "newer", OPTIONAL) };
+
+	if (!record->error)
+		PUSH(&run->sources, source);
 }
 
 /* Coz's viewer complains of a new type but ignores this one, so it carries our additions. */
@@ -187,8 +236,11 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 	} else if (strcmp(about, "address") == 0) {
 		read_address(profile, run, record);
 	} else if (strcmp(about, "stack") == 0) {
-		profile_stack(profile, run, record_name(record, "frames", REQUIRED) ?: "")->time +=
-			record_count(record, "cpu", REQUIRED);
+		read_stack(profile, run, record);
+	} else if (strcmp(about, "binary") == 0) {
+		read_binary(run, record);
+	} else if (strcmp(about, "source") == 0) {
+		read_source(run, record);
 	} else if (strcmp(about, "module") == 0) {
 		PUSH(&run->modules,
 		     (struct run_module){ record_name(record, "path", REQUIRED) ?: "",

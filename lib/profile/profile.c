@@ -1,5 +1,7 @@
 #include "lib/profile/profile.h"
 
+#include <limits.h>
+
 /* Gives the entry of `list` under a key, adding it from the initialisers if it is new. */
 #define FIND_OR_ADD(index, first, second, list, ...)                                 \
 	({                                                                           \
@@ -29,6 +31,8 @@ struct subject *profile_subject(struct profile *profile, const char *location, c
 					      .location = location, .is_function = is_function,
 					      .index = profile->subjects.count);
 
+	if (!subject->file)
+		subject->file = location_file(location, &subject->line);
 	if (function)
 		subject->function = function;
 	return subject;
@@ -40,11 +44,11 @@ struct point *profile_point(struct profile *profile, const char *name, enum poin
 			   .kind = kind, .index = profile->points.count);
 }
 
-struct usage *profile_usage(struct profile *profile, struct run *run, const struct subject *subject)
+struct run_usage *profile_usage(struct profile *profile, struct run *run,
+				const struct subject *subject)
 {
-	return &FIND_OR_ADD(&profile->usage_index, run->index, subject->index, &run->usages,
-			    .subject = subject->index)
-			->usage;
+	return FIND_OR_ADD(&profile->usage_index, run->index, subject->index, &run->usages,
+			   .subject = subject->index);
 }
 
 struct run_visits *profile_visits(struct profile *profile, struct run *run,
@@ -54,10 +58,11 @@ struct run_visits *profile_visits(struct profile *profile, struct run *run,
 			   .point = point->index);
 }
 
-struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames)
+struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames,
+				const char *module)
 {
-	return FIND_OR_ADD(&profile->stack_index, run->index, KEY(frames), &run->stacks,
-			   .frames = frames);
+	return FIND_OR_ADD(&profile->stack_index, hash_word(KEY(module), run->index), KEY(frames),
+			   &run->stacks, .frames = frames, .module = module);
 }
 
 struct run_address *profile_address(struct profile *profile, struct run *run, const char *module,
@@ -77,6 +82,8 @@ void profile_clear(struct profile *profile)
 
 	EACH (run, &profile->runs) {
 		CLEAR(&(*run)->modules);
+		CLEAR(&(*run)->binaries);
+		CLEAR(&(*run)->sources);
 		CLEAR(&(*run)->warnings);
 		CLEAR(&(*run)->probes);
 		CLEAR(&(*run)->usages);
@@ -97,4 +104,21 @@ void profile_clear(struct profile *profile)
 const char *point_kind_name(enum point_kind kind)
 {
 	return kind == POINT_LATENCY ? "latency" : "throughput";
+}
+
+const char *binary_kind_name(enum binary_kind kind)
+{
+	static const char *const names[] = { "program", "library", "system" };
+
+	return names[kind];
+}
+
+const char *location_file(const char *location, int *line)
+{
+	const char *colon = strrchr(location, ':');
+	char *end = NULL;
+	const long number = colon ? strtol(colon + 1, &end, 10) : 0;
+
+	*line = number > 0 && number <= INT_MAX && !*end ? (int)number : 0;
+	return *line ? name_of_part(location, colon - location) : name_of(location);
 }

@@ -13,10 +13,17 @@
 
 enum { PROFILE_VERSION = 1, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
 
+/* Other profilers count samples alone, of about this length. */
+#define FOREIGN_SAMPLE UINT64_C(1000000)
+/* The index of a subject that is in no profile. */
+#define NO_SUBJECT UINT32_MAX
+
 /* A line or function that can be sped up. */
 struct subject {
 	const char *location;
 	const char *function; /* NULL if unknown */
+	const char *file;     /* these two are the parts of `location` */
+	int line;	      /* 0 if it has none */
 	bool is_function;
 	uint32_t index;
 };
@@ -67,12 +74,31 @@ struct warning {
 	const char *code, *message;
 };
 
+typedef VECTOR(struct warning) warning_list;
+
 struct run_module {
 	const char *path, *build_id;
 };
 
+enum binary_kind { BINARY_PROGRAM, BINARY_LIBRARY, BINARY_SYSTEM };
+
+/* Any binary in which a sample fell. */
+struct run_binary {
+	const char *path, *build_id;
+	uint64_t digest; /* of its code, if it has no build id */
+	enum binary_kind kind;
+};
+
+/* A source file, as it was during the run. */
+struct run_source {
+	const char *path;
+	uint64_t digest;
+	bool was_newer; /* than the binary */
+};
+
 struct run_usage {
 	uint32_t subject;
+	uint32_t text; /* a hash of its source line, or 0 */
 	struct usage usage;
 };
 
@@ -84,6 +110,7 @@ struct run_visits {
 
 struct run_stack {
 	const char *frames; /* outermost first, joined by ';' */
+	const char *module; /* of the innermost */
 	uint64_t time;
 };
 
@@ -91,18 +118,22 @@ struct run_address {
 	const char *module; /* its path */
 	uint64_t address;
 	const char *location, *function; /* the location is NULL without debug info */
+	const char *symbol; /* the function into which `function` was inlined, or the same */
 	uint64_t samples, time;
 };
 
 struct run {
 	const char *id; /* NULL if another profiler wrote it */
 	const char *command;
-	uint64_t started; /* since the epoch */
+	uint64_t started;   /* since the epoch */
+	bool is_times_only; /* by `coz prof` */
 	uint64_t duration, calm_duration;
-	uint64_t samples, cpu;
+	uint64_t samples, cpu, experiments;
 	double idle_share; /* of busy threads' time, spent waiting for outside work */
 	VECTOR(struct run_module) modules; /* those in scope that ran */
-	VECTOR(struct warning) warnings;
+	VECTOR(struct run_binary) binaries;
+	VECTOR(struct run_source) sources;
+	warning_list warnings;
 	VECTOR(struct probe) probes;
 	VECTOR(struct run_usage *) usages;
 	VECTOR(struct run_visits *) visits;
@@ -111,8 +142,9 @@ struct run {
 	uint32_t index;
 };
 
-/* Starts zeroed. */
+/* Starts zeroed, but for what to skip. */
 struct profile {
+	bool skips_addresses, skips_stacks;
 	VECTOR(struct run *) runs;
 	VECTOR(struct subject *) subjects;
 	VECTOR(struct point *) points;
@@ -133,14 +165,19 @@ struct run *profile_run(struct profile *profile, const char *id);
 struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
 				bool is_function);
 struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind);
-struct usage *profile_usage(struct profile *profile, struct run *run,
-			    const struct subject *subject);
+struct run_usage *profile_usage(struct profile *profile, struct run *run,
+				const struct subject *subject);
 struct run_visits *profile_visits(struct profile *profile, struct run *run,
 				  const struct point *point);
-struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames);
+struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames,
+				const char *module);
 struct run_address *profile_address(struct profile *profile, struct run *run, const char *module,
 				    uint64_t address);
 
 const char *point_kind_name(enum point_kind kind);
+const char *binary_kind_name(enum binary_kind kind);
+
+/* Splits FILE:LINE. The file is a name; the line is 0 if there is none. */
+const char *location_file(const char *location, int *line);
 
 #endif

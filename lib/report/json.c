@@ -1,31 +1,7 @@
 /* `coz report --json`. */
 #include "lib/report/report.h"
 
-#include "lib/base/text.h"
-
-#include <jansson.h>
-#include <math.h>
-
-enum { JSON_VERSION = 1 };
-
-static json_t *text_value(const char *text)
-{
-	AUTO_FREE char *valid = text ? text_as_utf8(text) : NULL;
-
-	return valid ? json_string(valid) : json_null();
-}
-
-static json_t *real_value(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *interval_value(struct estimate estimate)
-{
-	if (!isfinite(estimate.low) || !isfinite(estimate.high))
-		return json_null();
-	return json_pack("[ff]", estimate.low, estimate.high);
-}
+#include "lib/report/values.h"
 
 static json_t *curve_value(const struct curve *curve)
 {
@@ -72,27 +48,21 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 
 void report_json(const struct analysis *analysis, FILE *out)
 {
-	json_t *warnings = json_array(), *points = json_array(), *results = json_array();
+	json_t *points = json_array();
+	struct json_writer writer = { .out = out };
 
-	EACH (warning, &analysis->warnings)
-		json_array_append_new(warnings,
-				      json_pack("{so so}", "code", text_value(warning->code),
-						"message", text_value(warning->message)));
 	EACH (total, &analysis->points)
 		json_array_append_new(points, json_pack("{so ss sI}", "name",
 							text_value(total->point->name), "kind",
 							point_kind_name(total->point->kind),
 							"visits", (json_int_t)total->visits));
+	write_field(&writer, "version", json_integer(JSON_VERSION));
+	write_field(&writer, "experiments", count_value(analysis->experiments));
+	write_field(&writer, "by", text_value(analysis->options.by_function ? "function" : "line"));
+	write_field(&writer, "warnings", warnings_value(&analysis->warnings));
+	write_field(&writer, "points", points);
+	write_list(&writer, "results");
 	EACH (result, &analysis->results)
-		json_array_append_new(results, result_value(analysis, result));
-
-	json_t *report =
-		must_exist(json_pack("{si sI ss so so so}", "version", JSON_VERSION, "experiments",
-				     (json_int_t)analysis->experiments, "by",
-				     analysis->options.by_function ? "function" : "line",
-				     "warnings", warnings, "points", points, "results", results));
-
-	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-	fputc('\n', out);
-	json_decref(report);
+		write_item(&writer, result_value(analysis, result));
+	write_end(&writer);
 }

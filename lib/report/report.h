@@ -2,17 +2,16 @@
 #ifndef COZ_REPORT_H
 #define COZ_REPORT_H
 
-#include "lib/analysis/analysis.h"
-#include "lib/report/terminal.h"
+#include "lib/report/view.h"
 
 enum { DEFAULT_ROWS = 10 };
 
-/* Shows at most `rows` results for each point. */
-void report_table(const struct analysis *analysis, size_t rows, const struct terminal *terminal);
-void report_warnings(const struct analysis *analysis, const struct terminal *terminal);
-void report_json(const struct analysis *analysis, FILE *out);
+/* Shows `rows` results for each point. 0 shows the default, and whatever else is notable. */
+void report_table(struct view *view, size_t rows);
+/* One point's part of that. */
+void report_ranking(struct view *view, const struct point *point, size_t rows, bool with_notable);
 
-/* A function's name, or the shortest end of a location that tells it from other results. */
-const char *subject_label(const struct analysis *analysis, const struct subject *subject);
+void report_json(const struct analysis *analysis, FILE *out);
+void report_csv(const struct analysis *analysis, FILE *out);
 
 #endif

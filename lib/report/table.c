@@ -1,50 +1,26 @@
 /* The ranking as a table. */
 #include "lib/report/report.h"
 
-#include "lib/base/clock.h"
 #include "lib/base/text.h"
-#include "lib/report/source.h"
+#include "lib/report/figures.h"
+#include "lib/report/sentences.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-enum { CPU_WIDTH = 5, GAIN_WIDTH = 15, VERDICT_WIDTH = 9, CURVE_WIDTH = 4, GAP = 2 };
+enum { CURVE_WIDTH = 4, MOST_ROWS = 3 * DEFAULT_ROWS, FEWEST_HELPING = 3 };
 enum { LONGEST_LABEL = 36, LEAST_SOURCE = 24, LEAST_CURVE_TERMINAL = 72 };
-
-/* A line this hot would send the reader of an ordinary profile to work on it. */
-#define HOT_SHARE 0.15
 
 struct layout {
 	const struct analysis *analysis;
 	const struct terminal *terminal;
-	struct sources sources;
+	struct view *view;
 	VECTOR(const struct result *) rows;
 	int label, other; /* the widths of the first two columns */
 	int source;	  /* 0 if the source goes on a line of its own */
 	bool has_curve;
 	double largest_gain;
 };
-
-static const char *location_label(const struct analysis *analysis, const char *location)
-{
-	const char *label = path_base(location);
-
-	EACH (result, &analysis->results) {
-		const char *other = result->subject->location;
-
-		while (other != location && label > location && path_ends_with(other, label))
-			for (label--; label > location && label[-1] != '/';)
-				label--;
-	}
-	return label;
-}
-
-const char *subject_label(const struct analysis *analysis, const struct subject *subject)
-{
-	return subject->is_function && subject->function ?
-		       subject->function :
-		       location_label(analysis, subject->location);
-}
 
 static const char *other_label(const struct analysis *analysis, const struct subject *subject)
 {
@@ -56,9 +32,12 @@ static const char *other_label(const struct analysis *analysis, const struct sub
 static void plan_columns(struct layout *layout)
 {
 	const int width = layout->terminal->width - 1;
+	bool has_source = false, has_sure_scale = false;
 
+	EACH (row, &layout->rows)
+		has_sure_scale |= (*row)->verdict == VERDICT_HELPS;
 	layout->has_curve = width >= LEAST_CURVE_TERMINAL;
-	layout->label = layout->other = (int)strlen("FUNCTION");
+	layout->label = (int)strlen("FUNCTION");
 	layout->largest_gain = NEGLIGIBLE_GAIN;
 	EACH (row, &layout->rows) {
 		const struct subject *subject = (*row)->subject;
@@ -67,8 +46,12 @@ static void plan_columns(struct layout *layout)
 			MAX(layout->label, text_width(subject_label(layout->analysis, subject)));
 		layout->other =
 			MAX(layout->other, text_width(other_label(layout->analysis, subject)));
-		layout->largest_gain = fmax(layout->largest_gain, (*row)->curve.whole.low);
+		if ((*row)->verdict == VERDICT_HELPS || !has_sure_scale)
+			layout->largest_gain = fmax(layout->largest_gain, (*row)->curve.whole.low);
+		has_source |= view_text(layout->view, subject) != NULL;
 	}
+	/* Other profilers name no functions. */
+	layout->other = layout->other ? MAX(layout->other, (int)strlen("FUNCTION")) : 0;
 
 	const int room = width - (CPU_WIDTH + GAIN_WIDTH + VERDICT_WIDTH + 5 * GAP) -
 			 (layout->has_curve ? CURVE_WIDTH + 1 + GAP : 0);
@@ -77,22 +60,8 @@ static void plan_columns(struct layout *layout)
 		MIN(MIN(layout->label, LONGEST_LABEL), MAX(room * 3 / 5, room - layout->other)), 8);
 	layout->other = MAX(MIN(MIN(layout->other, LONGEST_LABEL), room - layout->label), 0);
 	layout->source = room - layout->label - layout->other - GAP;
-	if (layout->source < LEAST_SOURCE)
+	if (layout->source < LEAST_SOURCE || !has_source)
 		layout->source = 0;
-}
-
-static void print_gain(const struct terminal *terminal, const struct result *result)
-{
-	const struct estimate gain = result->curve.half;
-	const double reach = 100 * fmax(gain.high - gain.value, gain.value - gain.low);
-	const bool is_bound = result->is_upper_bound && gain.value > 0;
-	AUTO_FREE char *value = text_format("%s%+.*f%%", is_bound ? "<=" : "", fabs(gain.value) < 1,
-					    100 * fmax(gain.value, -99));
-	AUTO_FREE char *error =
-		reach < 999 ? text_format("%.*f", reach < 10, reach) : copy_string("?");
-
-	fprintf(terminal->out, "%8s %s%-*s", value, terminal->has_unicode ? "\u00b1" : "+-",
-		terminal->has_unicode ? 5 : 4, error);
 }
 
 /* The fitted gain at 25, 50, 75 and 100%, unless the doubt is larger than the scale. */
@@ -103,7 +72,7 @@ static void print_curve(const struct layout *layout, const struct result *result
 	const struct curve *curve = &result->curve;
 
 	for (int i = 1; i <= CURVE_WIDTH; i++) {
-		const double gain = curve->slope.value * fmin((double)i / CURVE_WIDTH, curve->knee);
+		const double gain = curve_predict(curve, (double)i / CURVE_WIDTH).value;
 		const int height = (int)lround(7 * fmin(fmax(gain / layout->largest_gain, 0), 1));
 
 		if (result->verdict == VERDICT_UNSURE &&
@@ -121,7 +90,7 @@ static void print_curve(const struct layout *layout, const struct result *result
 static void print_source(struct layout *layout, const struct subject *subject)
 {
 	const struct terminal *terminal = layout->terminal;
-	const char *text = sources_line(&layout->sources, subject->location);
+	const char *text = view_text(layout->view, subject);
 
 	if (!text || !*text)
 		return;
@@ -135,23 +104,21 @@ static void print_names(const struct layout *layout, const char *label, const ch
 {
 	fputs("  ", layout->terminal->out);
 	terminal_cell(layout->terminal, label, layout->label);
-	fputs("  ", layout->terminal->out);
+	fputs(layout->other ? "  " : "", layout->terminal->out);
 	terminal_cell(layout->terminal, other, layout->other);
 }
 
 static void print_row(struct layout *layout, const struct result *result)
 {
-	static const enum style styles[] = { STYLE_PLAIN, STYLE_GOOD, STYLE_BAD, STYLE_DIM };
 	const struct terminal *terminal = layout->terminal;
 	const double share = layout->analysis->totals[result->subject->index].cpu_share;
 
 	print_names(layout, subject_label(layout->analysis, result->subject),
 		    other_label(layout->analysis, result->subject));
-	if (isnan(share))
-		fprintf(terminal->out, "  %*s  ", CPU_WIDTH, "-");
-	else
-		fprintf(terminal->out, "  %*.*f%%  ", CPU_WIDTH - 1, share < 0.9995, 100 * share);
-	terminal_style(terminal, styles[result->verdict]);
+	fputs("  ", terminal->out);
+	print_share(terminal, share);
+	fputs("  ", terminal->out);
+	terminal_style(terminal, verdict_style(result->verdict));
 	print_gain(terminal, result);
 	fprintf(terminal->out, "  %-*s", layout->has_curve ? VERDICT_WIDTH + GAP : 0,
 		verdict_name(result->verdict));
@@ -175,120 +142,74 @@ static void print_header(const struct layout *layout)
 	fputc('\n', layout->terminal->out);
 }
 
-static bool is_decoy(const struct analysis *analysis, const struct result *result)
+static void print_decoys(const struct layout *layout)
 {
-	const double share = analysis->totals[result->subject->index].cpu_share;
+	EACH (row, &layout->rows) {
+		AUTO_FREE char *text = decoy_sentence(layout->analysis, *row);
 
-	/* Halving it would save half of its share, if CPU time were all that counted. */
-	return share >= HOT_SHARE && result->verdict != VERDICT_HELPS &&
-	       result->curve.half.high < share / 6;
-}
-
-static bool is_unnamed(const struct point *point)
-{
-	return point->kind == POINT_LATENCY && strcmp(point->name, "latency") == 0;
-}
-
-static void print_conclusion(const struct analysis *analysis, const struct terminal *terminal)
-{
-	EACH (result, &analysis->results) {
-		const struct estimate gain = result->curve.half;
-
-		if (result->verdict != VERDICT_HELPS)
-			continue;
-
-		AUTO_FREE char *limit =
-			isnan(result->curve.knee) ?
-				copy_string("") :
-				text_format(" Past a speedup of about %.0f%% it gains no more.",
-					    100 * result->curve.knee);
-
-		terminal_style(terminal, STYLE_BOLD);
-		terminal_paragraph(
-			terminal, 0,
-			"Make %s 50%% faster, and the %s%s%s falls by %.1f%% (%.1f to %.1f).%s",
-			subject_label(analysis, result->subject),
-			result->point->kind == POINT_LATENCY ? "latency" : "time per visit",
-			is_unnamed(result->point) ? "" : " of ",
-			is_unnamed(result->point) ? "" : result->point->name, 100 * gain.value,
-			100 * gain.low, 100 * gain.high, limit);
-		terminal_style(terminal, STYLE_PLAIN);
-		return;
+		if (text)
+			terminal_paragraph(layout->terminal, 2, "%s", text);
 	}
-	terminal_paragraph(terminal, 0,
-			   analysis->results.count ? "No %s is sure to help." :
-						     "No %s was measured.",
-			   analysis->options.by_function ? "function" : "line");
 }
 
-static void print_point(const struct analysis *analysis, const struct point_total *total,
-			size_t rows, const struct terminal *terminal)
+/* What hurts or misleads ranks last, and what is sure may rank below guesses. */
+static bool is_notable(const struct analysis *analysis, const struct result *result,
+		       const struct layout *layout)
 {
-	struct layout layout = { .analysis = analysis, .terminal = terminal };
+	size_t helping = 0;
+
+	if (result->verdict != VERDICT_HELPS)
+		return result->verdict == VERDICT_HURTS || result_is_decoy(analysis, result);
+	EACH (row, &layout->rows)
+		helping += (*row)->verdict == VERDICT_HELPS;
+	return helping < FEWEST_HELPING;
+}
+
+void report_ranking(struct view *view, const struct point *point, size_t rows, bool with_notable)
+{
+	const struct analysis *analysis = view->analysis;
+	struct layout layout = { analysis, &view->terminal, view, .label = 0 };
 	size_t hidden = 0;
 
-	/* What hurts or misleads ranks last, but is worth seeing. */
 	EACH (result, &analysis->results) {
-		if (result->point != total->point)
+		if (result->point != point)
 			continue;
-		if (layout.rows.count < rows ||
-		    (rows == DEFAULT_ROWS &&
-		     (result->verdict == VERDICT_HURTS || is_decoy(analysis, result))))
+		if (layout.rows.count < rows || (with_notable && layout.rows.count < MOST_ROWS &&
+						 (is_notable(analysis, result, &layout))))
 			PUSH(&layout.rows, result);
 		else
 			hidden++;
 	}
-	fputc('\n', terminal->out);
-	terminal_paragraph(terminal, 2, "%s%s: %s visit%s",
-			   is_unnamed(total->point)	       ? "Latency" :
-			   total->point->kind == POINT_LATENCY ? "Latency of " :
-								 "Throughput at ",
-			   is_unnamed(total->point) ? "" : total->point->name,
-			   count_format(total->visits).text, plural(total->visits));
 	plan_columns(&layout);
 	if (layout.rows.count)
 		print_header(&layout);
 	EACH (row, &layout.rows)
 		print_row(&layout, *row);
 	if (hidden)
-		fprintf(terminal->out, "  and %zu more (`coz report --top 0` shows all)\n", hidden);
-	EACH (row, &layout.rows)
-		if (is_decoy(analysis, *row))
-			terminal_paragraph(
-				terminal, 2,
-				"%s uses %.0f%% of the CPU time, but a speedup there would gain %s.",
-				subject_label(analysis, (*row)->subject),
-				100 * analysis->totals[(*row)->subject->index].cpu_share,
-				(*row)->curve.half.low > NEGLIGIBLE_GAIN / 2 ? "little" :
-									       "nothing");
+		print_more(&view->terminal, hidden, "coz report");
+	print_decoys(&layout);
 	CLEAR(&layout.rows);
-	sources_clear(&layout.sources);
 }
 
-void report_warnings(const struct analysis *analysis, const struct terminal *terminal)
+void report_table(struct view *view, size_t rows)
 {
-	EACH (warning, &analysis->warnings) {
+	const struct analysis *analysis = view->analysis;
+	const struct terminal *terminal = &view->terminal;
+	AUTO_FREE char *conclusion = conclusion_sentence(analysis, NULL);
+	AUTO_FREE char *evidence = evidence_sentence(analysis);
+
+	terminal_styled(terminal, STYLE_BOLD, "%s", conclusion);
+	EACH (total, &analysis->points) {
+		AUTO_FREE char *title = point_title(total->point);
+
 		fputc('\n', terminal->out);
-		terminal_style(terminal, STYLE_NOTICE);
-		terminal_paragraph(terminal, 2, "Note: %s", warning->message);
-		terminal_style(terminal, STYLE_PLAIN);
+		terminal_paragraph(terminal, 2, "%s: %s visit%s", title,
+				   count_format(total->visits).text, plural(total->visits));
+		report_ranking(view, total->point, rows ?: DEFAULT_ROWS, rows == 0);
 	}
-}
-
-void report_table(const struct analysis *analysis, size_t rows, const struct terminal *terminal)
-{
-	print_conclusion(analysis, terminal);
-	EACH (total, &analysis->points)
-		print_point(analysis, total, rows, terminal);
 	if (analysis->experiments) {
 		fputc('\n', terminal->out);
-		terminal_style(terminal, STYLE_DIM);
-		terminal_paragraph(
-			terminal, 0, "%s experiment%s in %zu run%s%s%s. Intervals are 95%%.",
-			count_format(analysis->experiments).text, plural(analysis->experiments),
-			analysis->runs, plural(analysis->runs), analysis->duration ? ", " : "",
-			analysis->duration ? duration_format((double)analysis->duration).text : "");
-		terminal_style(terminal, STYLE_PLAIN);
+		terminal_styled(terminal, STYLE_DIM, "%s", evidence);
 	}
-	report_warnings(analysis, terminal);
+	view_print_warnings(view, terminal);
 }

@@ -42,7 +42,21 @@ void terminal_style(const struct terminal *terminal, enum style style)
 
 void terminal_cell(const struct terminal *terminal, const char *text, int width)
 {
-	fprintf(terminal->out, "%*s", width - text_print_clipped(terminal->out, text, width), "");
+	fprintf(terminal->out, "%*s", width - text_print_label(terminal->out, text, width), "");
+}
+
+void terminal_source(const struct terminal *terminal, const char *text, int width)
+{
+	enum { TAB_WIDTH = 4 };
+	AUTO_FREE char *expanded = allocate(strlen(text) + 1, TAB_WIDTH);
+	size_t size = 0;
+
+	for (; *text; text++) {
+		do
+			expanded[size++] = (char)(*text == '\t' ? ' ' : *text);
+		while (*text == '\t' && size % TAB_WIDTH);
+	}
+	text_print_clipped(terminal->out, expanded, width);
 }
 
 static void print_wrapped(const struct terminal *terminal, int column, int indent, char *text)
@@ -73,6 +87,33 @@ void terminal_paragraph(const struct terminal *terminal, int indent, const char 
 
 	va_end(arguments);
 	print_wrapped(terminal, 0, indent, text);
+}
+
+void terminal_styled(const struct terminal *terminal, enum style style, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *text = text_vformat(format, arguments);
+
+	va_end(arguments);
+	terminal_style(terminal, style);
+	print_wrapped(terminal, 0, 0, text);
+	terminal_style(terminal, STYLE_PLAIN);
+}
+
+void terminal_styled_line(const struct terminal *terminal, enum style style, const char *format,
+			  ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	terminal_style(terminal, style);
+	vfprintf(terminal->out, format, arguments);
+	terminal_style(terminal, STYLE_PLAIN);
+	fputc('\n', terminal->out);
+	va_end(arguments);
 }
 
 void terminal_continue(const struct terminal *terminal, int indent, const char *format, ...)

@@ -21,11 +21,23 @@ void terminal_style(const struct terminal *terminal, enum style style);
 /* Prints text in exactly `width` columns, cut or padded. */
 void terminal_cell(const struct terminal *terminal, const char *text, int width);
 
+/* Prints a line of source with its tabs expanded, cut to `width` columns. */
+void terminal_source(const struct terminal *terminal, const char *text, int width);
+
 /* Prints text wrapped at spaces. Lines after the first are indented. */
 PRINTF_LIKE(3)
 void terminal_paragraph(const struct terminal *terminal, int indent, const char *format, ...);
 
-/* Likewise, on a line that is already filled up to `indent`. */
+/* Likewise, in a style and with no indent. */
+PRINTF_LIKE(3)
+void terminal_styled(const struct terminal *terminal, enum style style, const char *format, ...);
+
+/* Prints one line of our own words as it is. */
+PRINTF_LIKE(3)
+void terminal_styled_line(const struct terminal *terminal, enum style style, const char *format,
+			  ...);
+
+/* Like terminal_paragraph(), on a line that is already filled up to `indent`. */
 PRINTF_LIKE(3)
 void terminal_continue(const struct terminal *terminal, int indent, const char *format, ...);
 

@@ -43,6 +43,28 @@ size_t module_frames_at(struct module *module, uint64_t address,
 	return count;
 }
 
+source_frame_list module_lines(struct module *module)
+{
+	source_frame_list lines = { 0 };
+	struct table seen = { 0 };
+
+	module_list_units(module);
+	EACH (unit, &module->units) {
+		unit_read_rows(unit);
+		EACH (row, &unit->rows) {
+			struct source_frame frames[MOST_INLINED_FRAMES];
+
+			if (!row->file || table_get(&seen, KEY(row->file), row->line) ||
+			    !module_frames_at(module, row->address, frames))
+				continue;
+			table_put(&seen, KEY(row->file), row->line, row);
+			PUSH(&lines, frames[0]);
+		}
+	}
+	table_clear(&seen, NULL);
+	return lines;
+}
+
 void module_line_spans(struct module *module, const char *file, int line, span_list *spans)
 {
 	EACH (unit, &module->units) {

@@ -69,12 +69,6 @@ struct error *module_open(const char *path, struct module **result)
 	return NULL;
 }
 
-static void free_index_list(void *list)
-{
-	free_at(list);
-	free(list);
-}
-
 void module_close(struct module *module)
 {
 	if (!module)
@@ -84,8 +78,8 @@ void module_close(struct module *module)
 	CLEAR(&module->units);
 	CLEAR(&module->unit_spans);
 	CLEAR(&module->symbols);
-	table_clear(&module->scopes_by_word, free_index_list);
-	table_clear(&module->symbols_by_word, free_index_list);
+	table_clear(&module->scopes_by_word, free_vector);
+	table_clear(&module->symbols_by_word, free_vector);
 	dwfl_end(module->session);
 	free(module);
 }
@@ -312,6 +306,20 @@ bool module_uses_macros(struct module *module)
 			return true;
 	}
 	return false;
+}
+
+uint64_t module_code_digest(const struct module *module)
+{
+	uint64_t digest = 0;
+	GElf_Phdr segment;
+
+	for (size_t i = 0; i < module_segment_count(module); i++) {
+		const uint8_t *bytes = module_segment(module, i, &segment);
+
+		if (bytes && (segment.p_flags & PF_X))
+			digest = hash_word(digest, hash_bytes(bytes, segment.p_filesz));
+	}
+	return digest_of(digest);
 }
 
 struct code_bytes module_code_at(struct module *module, uint64_t address)

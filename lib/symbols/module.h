@@ -77,6 +77,8 @@ bool module_may_load_more(struct module *module);
 /* Whether it is linked with libraries besides the toolchain's. */
 bool module_needs_own_libraries(struct module *module);
 bool module_uses_macros(struct module *module);
+/* Stands in for a build id. */
+uint64_t module_code_digest(const struct module *module);
 /* The executable segment that holds `address`; its size is 0 if there is none. */
 struct code_bytes module_code_at(struct module *module, uint64_t address);
 
@@ -89,6 +91,11 @@ const char *readable_name(const char *raw_name);
 /* Innermost first. Returns 0 where there is no debug info. */
 size_t module_frames_at(struct module *module, uint64_t address,
 			struct source_frame frames[static MOST_INLINED_FRAMES]);
+
+typedef VECTOR(struct source_frame) source_frame_list;
+
+/* The lines that have code. It reads all of the debug info. */
+source_frame_list module_lines(struct module *module);
 
 /* Whether a breakpoint on some line or function would lie in `span`. */
 bool module_has_stop_in(struct module *module, struct span span);

@@ -50,6 +50,30 @@ uint64_t instruction_reference(const struct instruction *instruction)
 	return is_relative ? instruction_end(instruction) + decoded->raw.disp.value : 0;
 }
 
+struct instruction_text instruction_format(const struct instruction *instruction)
+{
+	static const struct {
+		ZydisFormatterProperty property;
+		ZyanUPointer value;
+	} settings[] = {
+		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
+		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
+		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
+		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
+		{ ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE },
+	};
+	struct instruction_text result = { "(bad)" };
+	ZydisFormatter formatter;
+
+	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	for (size_t i = 0; i < COUNT_OF(settings); i++)
+		ZydisFormatterSetProperty(&formatter, settings[i].property, settings[i].value);
+	ZydisFormatterFormatInstruction(&formatter, &instruction->decoded, instruction->operands,
+					instruction->decoded.operand_count_visible, result.text,
+					sizeof result.text, instruction->address, NULL);
+	return result;
+}
+
 enum flow instruction_flow(const struct instruction *instruction)
 {
 	switch (instruction->decoded.mnemonic) {

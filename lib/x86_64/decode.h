@@ -27,6 +27,13 @@ uint64_t instruction_target(const struct instruction *instruction);
 /* The address that a RIP-relative operand names, or 0. */
 uint64_t instruction_reference(const struct instruction *instruction);
 
+struct instruction_text {
+	char text[128];
+};
+
+/* As GDB writes it. The instruction must have its operands. */
+struct instruction_text instruction_format(const struct instruction *instruction);
+
 enum flow {
 	FLOW_ON,     /* to the next instruction */
 	FLOW_BRANCH, /* there, or to its target */

@@ -24,9 +24,10 @@ static void check_reports(const struct profile *profile)
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
 	struct text table = { 0 }, json = { 0 };
+	AUTO(view_clear)
+	struct view view = { &analysis, .terminal = { text_stream(&table), 80, false, true } };
 
-	report_table(&analysis, DEFAULT_ROWS,
-		     &(struct terminal){ text_stream(&table), 80, false, true });
+	report_table(&view, 0);
 	report_json(&analysis, text_stream(&json));
 
 	AUTO_FREE char *table_text = text_finish(&table), *json_text = text_finish(&json);

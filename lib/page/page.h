@@ -1,0 +1,14 @@
+/* The one HTML file of `coz plot`. */
+#ifndef COZ_PAGE_H
+#define COZ_PAGE_H
+
+#include "lib/report/view.h"
+
+/* The view ranks lines, and `functions` is the same profile by function. */
+void page_write(struct view *view, const struct analysis *functions, bool with_source, FILE *out);
+
+/* The part of that which is the profile, as types.js describes it. */
+void page_write_data(struct view *view, const struct analysis *functions, bool with_source,
+		     FILE *out);
+
+#endif

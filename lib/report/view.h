@@ -1,0 +1,37 @@
+/* An analysis, where to show it, and its source files as they are today. */
+#ifndef COZ_VIEW_H
+#define COZ_VIEW_H
+
+#include "lib/analysis/analysis.h"
+#include "lib/report/terminal.h"
+#include "lib/symbols/source.h"
+
+enum source_state { SOURCE_SAME, SOURCE_MISSING, SOURCE_CHANGED, SOURCE_NEWER, SOURCE_STATES };
+
+struct view {
+	const struct analysis *analysis;
+	struct terminal terminal;
+	struct sources sources;
+	struct table seen;
+	name_list files[SOURCE_STATES]; /* those that were asked for */
+	warning_list warnings;		/* its own, besides the analysis's */
+};
+
+/* `source_folder` may be NULL. */
+struct view view_of(const struct analysis *analysis, FILE *out, const char *source_folder);
+void view_clear(struct view *view);
+
+/* A file that is missing or has changed earns a warning. */
+const struct source_file *view_file(struct view *view, const char *path);
+enum source_state view_source_state(struct view *view, const char *path);
+/* The subject's line as it was profiled, without its indentation, or NULL. */
+const char *view_text(struct view *view, const struct subject *subject);
+
+PRINTF_LIKE(3) void view_warn(struct view *view, const char *code, const char *format, ...);
+/* All of them, or all but those that concern only gains. The caller frees the list. */
+warning_list view_warnings(struct view *view);
+warning_list view_time_warnings(struct view *view);
+void view_print_warnings(struct view *view, const struct terminal *terminal);
+void view_print_time_warnings(struct view *view, const struct terminal *terminal);
+
+#endif

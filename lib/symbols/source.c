@@ -1,0 +1,162 @@
+#include "lib/symbols/source.h"
+
+#include "lib/base/system.h"
+#include "lib/base/text.h"
+
+#include <sys/stat.h>
+
+enum { LARGEST_SOURCE = 64 << 20 };
+
+static void split_lines(struct source_file *source, char *const end)
+{
+	for (char *line = source->text; line < end;) {
+		char *stop = memchr(line, '\n', end - line) ?: end;
+
+		*stop = '\0';
+		if (stop > line && stop[-1] == '\r')
+			stop[-1] = '\0';
+		PUSH(&source->lines, line);
+		line = stop + 1;
+	}
+}
+
+static bool load(struct source_file *source, const char *path)
+{
+	struct stat status;
+
+	/* The profile names the file, and opening a device can have effects. */
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
+		return false;
+
+	AUTO_FCLOSE FILE *in = fopen(path, "re");
+
+	if (!in)
+		return false;
+	source->path = name_of(path);
+	source->modified = modified_time(path);
+	source->text = allocate(status.st_size + 1, 1);
+
+	const size_t size = fread(source->text, 1, status.st_size, in);
+
+	source->digest = digest_of(hash_bytes(source->text, size));
+	split_lines(source, source->text + size);
+	return true;
+}
+
+static bool load_tail(struct source_file *source, const char *folder, const char *path)
+{
+	for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
+		AUTO_FREE char *joined = text_format("%s/%s", folder, tail + (*tail == '/'));
+
+		if (load(source, joined) || !*tail)
+			break;
+	}
+	return source->path;
+}
+
+static bool find(struct source_file *source, const char *folder, const char *path)
+{
+	return (folder && load_tail(source, folder, path)) || load(source, path) ||
+	       load_tail(source, ".", path);
+}
+
+/* JCoz names a class, such as com.shop.Cart$Item, and not its file. */
+static void find_class(struct source_file *source, const char *folder, const char *class)
+{
+	AUTO_FREE char *name = must_exist(strndup(class, strcspn(class, "$")));
+
+	for (char *dot = name; (dot = strchr(dot, '.'));)
+		*dot = '/';
+
+	AUTO_FREE char *path = text_format("src/main/java/%s.java", name);
+
+	find(source, folder, path);
+}
+
+const struct source_file *sources_file(struct sources *sources, const char *path)
+{
+	struct source_file *source = table_get(&sources->files, KEY(name_of(path)), 0);
+
+	if (source)
+		return source;
+	source = NEW(struct source_file);
+	table_put(&sources->files, KEY(name_of(path)), 0, source);
+	if (!find(source, sources->folder, path) && !strchr(path, '/'))
+		find_class(source, sources->folder, path);
+	return source;
+}
+
+static void free_source(void *value)
+{
+	struct source_file *source = value;
+
+	CLEAR(&source->lines);
+	free(source->text);
+	free(source);
+}
+
+void sources_clear(struct sources *sources)
+{
+	table_clear(&sources->files, free_source);
+}
+
+const char *source_line(const struct source_file *source, int line)
+{
+	return line > 0 && (size_t)line <= source->lines.count ? source->lines.items[line - 1] :
+								 NULL;
+}
+
+uint32_t source_line_hash(const struct source_file *source, int line)
+{
+	const char *text = source_line(source, line);
+	uint64_t hash = 0;
+
+	if (!text)
+		return 0;
+	for (; *text; text++)
+		if (*text != ' ' && *text != '\t')
+			hash = hash_word(hash, (unsigned char)*text);
+	return (uint32_t)hash | 1;
+}
+
+/* Steps to the last character of a literal or comment that starts at `at`. */
+static const char *skip_quoted(const char *at, bool *in_comment)
+{
+	if (*in_comment || starts_with(at, "/*")) {
+		const char *end = strstr(at + (*in_comment ? 0 : 2), "*/");
+
+		*in_comment = !end;
+		return end ? end + 1 : at + strlen(at) - 1;
+	}
+	if (starts_with(at, "//"))
+		return at + strlen(at) - 1;
+	/* A quote that does not close at once is a lifetime in Rust. */
+	if (*at != '"' && !(at[0] == '\'' && at[1] && (at[1] == '\\' || at[2] == '\'')))
+		return at;
+	for (const char quote = *at; at[1] && *++at != quote;)
+		at += *at == '\\' && at[1];
+	return at;
+}
+
+int source_block_end(const struct source_file *source, int line)
+{
+	enum { LONGEST_HEAD = 20 };
+	bool in_comment = false;
+	int depth = 0;
+	const char *text;
+
+	for (const int first = line;
+	     (text = source_line(source, line)) && (depth || line - first < LONGEST_HEAD); line++) {
+		for (const char *at = text; *at; at++) {
+			const char character = in_comment ? ' ' : *at;
+
+			at = skip_quoted(at, &in_comment);
+			depth += (character == '{') - (character == '}');
+			/* Braces in the head, as in `: size{0} {`, are followed by more. */
+			if (character == '}' && depth <= 0 && !strchr(at, '{') &&
+			    !ends_with(at, ","))
+				return line;
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* The text of source files. */
+#ifndef COZ_SOURCE_H
+#define COZ_SOURCE_H
+
+#include "lib/base/table.h"
+
+struct source_file {
+	const char *path; /* where it was found, or NULL */
+	VECTOR(const char *) lines;
+	char *text;
+	uint64_t digest;
+	uint64_t modified; /* since the epoch */
+};
+
+/* A cache. Starts zeroed, but for `folder`. */
+struct sources {
+	const char *folder; /* looked in first, unless NULL */
+	struct table files;
+};
+
+/* Tries the path, then ever shorter tails of it from the current folder. */
+const struct source_file *sources_file(struct sources *sources, const char *path);
+void sources_clear(struct sources *sources);
+
+/* Lines count from 1. NULL if there is no such line. */
+const char *source_line(const struct source_file *source, int line);
+/* It ignores white space. 0 if there is no such line. */
+uint32_t source_line_hash(const struct source_file *source, int line);
+/* The line that closes the first block that opens at or soon after `line`, or 0. */
+int source_block_end(const struct source_file *source, int line);
+
+#endif
