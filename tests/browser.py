@@ -48,8 +48,8 @@ class Browser:
 
     def call(self, method, **params):
         self.serial += 1
-        os.write(self.commands, json.dumps(
-            {"id": self.serial, "method": method, "params": params, **self.session}).encode() + b"\0")
+        message = {"id": self.serial, "method": method, "params": params, **self.session}
+        os.write(self.commands, json.dumps(message).encode() + b"\0")
         while (reply := self.receive()).get("id") != self.serial:
             pass
         assert "result" in reply, reply

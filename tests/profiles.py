@@ -34,7 +34,8 @@ def one_run(subjects, points=("done",), rounds=12, visit=MILLISECOND, seed=0, ou
                 extra = {"function": function[0], "credited": 1, "delay": 1, "paused": 1} \
                     if ours else {}
                 yield write("experiment", {"selected": location, "speedup": speedup,
-                                           "duration": length, "selected-samples": 20, **extra}, run)
+                                           "duration": length, "selected-samples": 20, **extra},
+                            run)
                 for number, name in enumerate(points):
                     left = 1 - slope * speedup / 2 ** number
                     count = round(100 * MILLISECOND / visit / (1 if name == "latency" else left))
@@ -48,8 +49,13 @@ def one_run(subjects, points=("done",), rounds=12, visit=MILLISECOND, seed=0, ou
         extra = {"function": function[0], "own": samples * MILLISECOND,
                  "total": samples * MILLISECOND} if ours else {}
         yield write("samples", {"location": location, "count": samples, **extra}, run)
+    for name in points if ours else []:
+        kind = "latency" if name == "latency" else "throughput"
+        yield write("runtime", {"about": "point", "name": name, "kind": kind, "visits": visits},
+                    run)
     samples = sum(figures[1] for figures in subjects.values())
-    yield write("runtime", {"time": duration, "samples": samples, "cpu": samples * MILLISECOND}, run)
+    yield write("runtime", {"time": duration, "samples": samples, "cpu": samples * MILLISECOND},
+                run)
 
 
 def write_profile(path, subjects, runs=1, seed=0, **options):

@@ -53,11 +53,14 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = points reports
+BENCHMARKS = points reports times
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \
 		$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/$$name.py || status=1; done; exit $$status
+
+pictures: all
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/pictures.py
 
 accuracy: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/accuracy.py
@@ -68,7 +71,7 @@ score: all
 
 ALL_C = $(SOURCES) $(call sources,tests/*/*.c tests/*/*/*.c examples/*.c)
 FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
-	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp)
+	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp lib/page/*.js)
 SCRIPTS = quickstart .ci/run
 
 lint: lint-format lint-types lint-scripts lint-page lint-man $(ALL_C:%=lint-tidy/%)
@@ -93,8 +96,7 @@ lint-scripts:
 
 # Only Debian's own node looks in that folder by itself.
 lint-page:
-	cd $(srcdir)/lib/page && NODE_PATH=/usr/share/nodejs eslint *.js && \
-		tsc --allowJs --checkJs --noEmit --strict --target es2020 --lib es2020,dom --types '' *.js
+	cd $(srcdir)/lib/page && NODE_PATH=/usr/share/nodejs eslint -f unix *.js && tsc
 
 lint-man:
 	cd $(srcdir) && mandoc -Tlint -Wwarning $(MAN_PAGES)
@@ -102,4 +104,4 @@ lint-man:
 -include $(foreach kind,plain sanitized fuzzed,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: bench accuracy score check check-real fuzz format lint lint-format lint-types lint-scripts lint-page lint-man
+.PHONY: bench pictures accuracy score check check-real fuzz format lint lint-format lint-types lint-scripts lint-page lint-man

@@ -51,7 +51,7 @@ struct analysis {
 	bool has_other_builds;
 	size_t runs, experiments;
 	uint64_t duration, cpu, samples;
-	double idle_share;
+	double idle_share, sample_time; /* of the runs that made experiments */
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
 	struct subject_total *totals; /* for each subject */

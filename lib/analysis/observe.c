@@ -65,6 +65,17 @@ static int compare_readings(const void *a, const void *b)
 	return ORDER(first->run, second->run) ?: ORDER(first, second);
 }
 
+/* Only runs that shared a file are out of order. */
+static void sort_readings(reading_list *readings)
+{
+	for (size_t i = 1; i < readings->count; i++) {
+		if (compare_readings(&readings->items[i - 1], &readings->items[i]) > 0) {
+			SORT(readings, compare_readings);
+			return;
+		}
+	}
+}
+
 static int compare_observations(const void *a, const void *b)
 {
 	const struct experiment *first = ((const struct observation *)a)->experiment;
@@ -131,8 +142,8 @@ struct observations observe(const struct profile *profile, const struct point *p
 	size_t next = 0;
 
 	gather(profile, point, measured, &baselines, &trials);
-	SORT(&baselines, compare_readings);
-	SORT(&trials, compare_readings);
+	sort_readings(&baselines);
+	sort_readings(&trials);
 
 	const struct reading typical = typical_baseline(&baselines);
 	struct observations result = { .baseline_count = baselines.count };

@@ -1,22 +1,51 @@
 #include "lib/analysis/statistics.h"
 
-#include "lib/base/memory.h"
+#include "lib/base/random.h"
 
 #include <math.h>
 
-static int compare_values(const void *a, const void *b)
+static void swap(double *a, double *b)
 {
-	const double *first = a, *second = b;
+	const double kept = *a;
 
-	return ORDER(*first, *second);
+	*a = *b;
+	*b = kept;
+}
+
+/* The value that sorting would put at `rank`. None before it is then larger. */
+static double select_rank(double *values, size_t count, size_t rank)
+{
+	struct random random = { count };
+
+	for (size_t begin = 0, end = count;;) {
+		const double pivot = values[begin + random_next(&random) % (end - begin)];
+		size_t less = begin, more = end;
+
+		for (size_t at = begin; at < more;) {
+			if (values[at] < pivot)
+				swap(&values[at++], &values[less++]);
+			else if (values[at] > pivot)
+				swap(&values[at], &values[--more]);
+			else
+				at++;
+		}
+		if (rank >= less && rank < more)
+			return pivot;
+		if (rank < less)
+			end = less;
+		else
+			begin = more;
+	}
 }
 
 double median(double *values, size_t count)
 {
 	if (count == 0)
 		return NAN;
-	qsort(values, count, sizeof *values, compare_values);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+
+	const double upper = select_rank(values, count, count / 2);
+
+	return count % 2 ? upper : (select_rank(values, count / 2, count / 2 - 1) + upper) / 2;
 }
 
 double robust_spread(double *values, size_t count)
@@ -36,8 +65,7 @@ double tail_spread(double *values, size_t count)
 		return NAN;
 	for (size_t i = 0; i < count; i++)
 		values[i] = fabs(values[i]);
-	qsort(values, count, sizeof *values, compare_values);
-	return values[(count - 1) * 19 / 20] / normal_limit;
+	return select_rank(values, count, (count - 1) * 19 / 20) / normal_limit;
 }
 
 /* P(|T| < t), as a finite series in the angle atan(t / sqrt(freedom)). */

@@ -134,17 +134,20 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	}
 }
 
-static double mean_idle_share(const struct analysis *analysis)
+static void take_means(struct analysis *analysis)
 {
-	double idle = 0, duration = 0;
+	double idle = 0, duration = 0, cpu = 0, samples = 0;
 
 	EACH (run, &analysis->profile->runs) {
 		if (analysis->included[(*run)->index] && !(*run)->is_times_only) {
 			idle += (*run)->idle_share * (double)(*run)->duration;
 			duration += (double)(*run)->duration;
+			cpu += (double)(*run)->cpu;
+			samples += (double)(*run)->samples;
 		}
 	}
-	return idle / fmax(duration, 1);
+	analysis->idle_share = idle / fmax(duration, 1);
+	analysis->sample_time = cpu / fmax(samples, 1);
 }
 
 static void add_experiment(struct analysis *analysis, const struct experiment *experiment,
@@ -175,7 +178,7 @@ void analysis_add_up(struct analysis *analysis)
 	EACH (run, &profile->runs)
 		if (analysis->included[(*run)->index])
 			add_run(analysis, *run, points);
-	analysis->idle_share = mean_idle_share(analysis);
+	take_means(analysis);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])
 			add_experiment(analysis, experiment, points);

@@ -71,7 +71,7 @@ void table_clear(struct table *table, void (*release)(void *))
 
 static struct table names;
 
-uint64_t hash_bytes(const void *bytes, size_t size)
+uint64_t hash_data(const void *bytes, size_t size)
 {
 	const char *text = bytes;
 	uint64_t hash = size;
@@ -92,7 +92,7 @@ const char *name_of_part(const char *text, size_t size)
 {
 	size = strnlen(text, size);
 
-	const uint64_t hash = hash_bytes(text, size);
+	const uint64_t hash = hash_data(text, size);
 	uint64_t collisions = 0;
 	char *name;
 

@@ -31,7 +31,7 @@ void table_clear(struct table *table, void (*release)(void *));
 
 /* Profiles hold the results of these two, so they must stay as they are. */
 uint64_t hash_word(uint64_t hash, uint64_t word);
-uint64_t hash_bytes(const void *bytes, size_t size);
+uint64_t hash_data(const void *bytes, size_t size);
 
 /* A hash as profiles hold it: never 0, and exact in a JSON number. */
 static inline uint64_t digest_of(uint64_t hash)

@@ -224,7 +224,8 @@ int text_print_label(FILE *out, const char *text, int width)
 	const char *colon = strrchr(text, ':');
 	int left = text_width(text);
 
-	if (left <= width || width < 2 || !colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+	if (left <= width || width < 2 || !colon || !colon[1] ||
+	    colon[1 + strspn(colon + 1, "0123456789")])
 		return text_print_clipped(out, text, width);
 	while (left > width - 2)
 		left -= put_character(NULL, &text);

@@ -34,7 +34,7 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 	const size_t operations = spot->condition.count;
 	const bool is_action = operations || spot->point->kind == POINT_LATENCY;
 	const uint64_t place = hash_word(
-		hash_bytes(spot->condition.items, operations * sizeof *spot->condition.items),
+		hash_data(spot->condition.items, operations * sizeof *spot->condition.items),
 		coz_place_make(spot->file->number, spot->address));
 	const uint64_t key = hash_word(place, operations ? spot->image : 0);
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);

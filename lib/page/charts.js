@@ -1,22 +1,38 @@
 // A result's curve, and CPU share against gain.
 
-const PLOT = { left: 52, right: 422, top: 12, bottom: 238 };
+const PLOT = {
+  left: 52,
+  right: 422,
+  top: 12,
+  bottom: 238
+};
 const MOST_MARKS = 400;
 const MOST_NAMES = 5;
 
-/** Round steps that cover a range. @param {number} low @param {number} high */
+/**
+ * Round steps that cover a range.
+ * @param {number} low
+ * @param {number} high
+ */
 function ticksFor(low, high) {
   const rough = (high - low) / 6;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find(factor => factor * power >= rough) || 10);
   const first = Math.floor(low / step + 1e-9);
-  return Array.from({ length: Math.ceil(high / step - 1e-9) - first + 1 }, (_, i) => (first + i) * step);
+  return Array.from({length: Math.ceil(high / step - 1e-9) - first + 1},
+                    (_, i) => (first + i) * step);
 }
 
-/** Values outside the ticks stay at the edge. @param {number[]} ticks @param {number} from @param {number} to */
+/**
+ * Values outside the ticks stay at the edge.
+ * @param {number[]} ticks
+ * @param {number} from
+ * @param {number} to
+ */
 function scaleFor(ticks, from, to) {
   const [low, high] = [ticks[0], ticks[ticks.length - 1]];
-  return (/** @type {number} */ value) => from + (to - from) * Math.min(Math.max((value - low) / (high - low), 0), 1);
+  return (/** @type {number} */ value) =>
+             from + (to - from) * Math.min(Math.max((value - low) / (high - low), 0), 1);
 }
 
 /**
@@ -35,54 +51,82 @@ function drawAxes(chart, xTicks, yTicks, xTitle, yTitle) {
 
   for (const tick of yTicks) {
     chart.append(
-      shape("line", { class: tick ? "grid" : "axis", x1: PLOT.left, x2: PLOT.right, y1: y(tick), y2: y(tick) }),
-      shape("text", { x: PLOT.left - 6, y: y(tick) + 4, "text-anchor": "end" }, tickText(tick)));
+        shape("line", {
+          class: tick ? "grid" : "axis",
+          x1: PLOT.left,
+          x2: PLOT.right,
+          y1: y(tick),
+          y2: y(tick)
+        }),
+        shape("text", {x: PLOT.left - 6, y: y(tick) + 4, "text-anchor": "end"}, tickText(tick)));
   }
   for (const tick of xTicks) {
-    chart.append(shape("text", { x: x(tick), y: PLOT.bottom + 17, "text-anchor": "middle" }, tickText(tick)));
+    chart.append(
+        shape("text", {x: x(tick), y: PLOT.bottom + 17, "text-anchor": "middle"}, tickText(tick)));
   }
   chart.append(
-    shape("text", { x: (PLOT.left + PLOT.right) / 2, y: PLOT.bottom + 36, "text-anchor": "middle" }, xTitle),
-    shape("text", { transform: `translate(9 ${middle}) rotate(-90)`, "text-anchor": "middle" }, yTitle));
-  return { x, y };
+      shape("text", {x: (PLOT.left + PLOT.right) / 2, y: PLOT.bottom + 36, "text-anchor": "middle"},
+            xTitle),
+      shape("text", {transform: `translate(9 ${middle}) rotate(-90)`, "text-anchor": "middle"},
+            yTitle));
+  return {x, y};
 }
 
-/** The fitted line in its band. @param {Result} result @param {Scales} scales */
-function fitShapes({ fit }, { x, y }) {
+/**
+ * The fitted line in its band.
+ * @param {Result} result
+ * @param {Scales} scales
+ */
+function fitShapes({fit}, {x, y}) {
   const path = (/** @type {Gain[]} */ gains, /** @type {1 | 2 | 3} */ part) =>
-    gains.flatMap(gain => gain[part] === null ? [] : [`${x(gain[0])},${y(Number(gain[part]))}`]).join(" ");
+      gains.flatMap(gain => gain[part] === null ? [] : [`${x(gain[0])},${y(Number(gain[part]))}`])
+          .join(" ");
   // Corners every 5% keep a line straight where the edge of the chart cuts it.
-  const fine = fit.length > 3 ? fit : Array.from({ length: 21 }, (_, i) => gainBetween(fit, i / 20));
+  const fine = fit.length > 3 ? fit : Array.from({length: 21}, (_, i) => gainBetween(fit, i / 20));
 
   return [
-    shape("polygon", { class: "band", points: `${path(fine, 3)} ${path([...fine].reverse(), 2)}` }),
-    shape("polyline", { class: "fit", points: path(fine, 1) })];
+    shape("polygon", {class: "band", points: `${path(fine, 3)} ${path([...fine].reverse(), 2)}`}),
+    shape("polyline", {class: "fit", points: path(fine, 1)})
+  ];
 }
 
-/** @param {Gain[]} fit At 0, a half and 1. @param {number} speedup @returns {Gain} */
+/**
+ * @param {Gain[]} fit At 0, a half and 1.
+ * @param {number} speedup
+ * @returns {Gain}
+ */
 function gainBetween(fit, speedup) {
   const [from, to] = speedup <= 0.5 ? fit : fit.slice(1);
-  const part = (/** @type {1 | 2 | 3} */ i) => from[i] === null || to[i] === null ? null
-    : Number(from[i]) + (Number(to[i]) - Number(from[i])) * 2 * (speedup - from[0]);
+  const part = (/** @type {1 | 2 | 3} */ i) => from[i] === null || to[i] === null
+      ? null
+      : Number(from[i]) + (Number(to[i]) - Number(from[i])) * 2 * (speedup - from[0]);
   return [speedup, part(1), part(2), part(3)];
 }
 
 /** @param {Result} result @param {number} scale The gain at 50% that fills it. */
 function smallCurve(result, scale) {
-  const scales = { x: scaleFor([0, 1], 1, 63), y: scaleFor(result.verdict === "hurts" ? [-2 * scale, 0] : [-0.2 * scale, 2 * scale], 19, 1) };
-  return shape("svg", { viewBox: "0 0 64 20", class: verdictClass(result), "aria-hidden": "true" }, ...fitShapes(result, scales));
+  const scales = {
+    x: scaleFor([0, 1], 1, 63),
+    y: scaleFor(result.verdict === "hurts" ? [-2 * scale, 0] : [-0.2 * scale, 2 * scale], 19, 1)
+  };
+  return shape("svg", {viewBox: "0 0 64 20", class: verdictClass(result), "aria-hidden": "true"},
+               ...fitShapes(result, scales));
 }
 
 /** @param {Result} result @param {Scales} scales */
-function measuredShapes(result, { x, y }) {
+function measuredShapes(result, {x, y}) {
   return result.measured.flatMap((gain, i) => {
     const [speedup, value, low, high] = gain;
-    const tip = `${Math.round(100 * speedup)}% faster: ${gainText(gain)}, ${counted(result.counts[i], "experiment")}`;
+    const tip = `${Math.round(100 * speedup)}% faster: ${gainText(gain)}, ${
+        counted(result.counts[i], "experiment")}`;
     const radius = Math.min(2 + Math.sqrt(result.counts[i]) / 2, 5);
-    const dot = shape("circle", { class: "dot", cx: x(speedup), cy: y(Number(value)), r: radius }, shape("title", {}, tip));
+    const dot = shape("circle", {class: "dot", cx: x(speedup), cy: y(Number(value)), r: radius},
+                      shape("title", {}, tip));
 
-    return low === null || high === null ? [dot]
-      : [shape("line", { class: "whisker", x1: x(speedup), x2: x(speedup), y1: y(low), y2: y(high) }), dot];
+    return low === null || high === null ? [dot] : [
+      shape("line", {class: "whisker", x1: x(speedup), x2: x(speedup), y1: y(low), y2: y(high)}),
+      dot
+    ];
   });
 }
 
@@ -90,28 +134,35 @@ function measuredShapes(result, { x, y }) {
 function curveText(subject, result) {
   const experiments = result.counts.reduce((sum, count) => sum + count, 0);
   return [
-    `At 50% faster: ${resultText(result)} (${result.verdict}), from ${counted(experiments, "experiment")}.`,
+    `At 50% faster: ${resultText(result)} (${result.verdict}), from ${
+        counted(experiments, "experiment")}.`,
     result.knee === null ? "" : `Past ${Math.round(100 * result.knee)}% it gains no more.`,
-    result.decoy || `It uses ${percent(subject.cpu)} of the CPU time.`].join(" ");
+    result.decoy || `It uses ${percent(subject.cpu)} of the CPU time.`
+  ].join(" ");
 }
 
 /** @param {Row | undefined} row @param {number} scale */
 function drawCurve(row, scale) {
-  const chart = byId("curve");
+  const [chart, text] = [byId("curve"), byId("curve-text")];
 
   chart.replaceChildren();
   byId("curve-title").textContent = row ? `If ${row.subject.label} were faster` : "Curve";
-  byId("curve-text").textContent = !row ? "" : row.result ? curveText(row.subject, row.result)
-    : `No experiment tested it. Run for longer, or use --fixed-${row.subject.unit}.`;
+  text.textContent = row ? `Not tested. Run for longer, or use --fixed-${row.subject.unit}.` : "";
   if (!row || !row.result) return;
+  text.textContent = curveText(row.subject, row.result);
 
-  const { result } = row;
-  const gains = [...result.fit.flatMap(gain => gain.slice(1)), ...result.measured.map(gain => gain[1])].map(Number);
+  const {result} = row;
+  const gains = [
+    ...result.fit.flatMap(gain => gain.slice(1)), ...result.measured.map(gain => gain[1])
+  ].map(Number);
   // Never finer than the best line's scale, so that noise does not look like a slope.
-  const ticks = ticksFor(-largest([0, ...gains.map(gain => -gain)]), Math.min(largest([Math.min(scale, 0.1), ...gains]), 1));
-  const scales = drawAxes(chart, [0, 0.25, 0.5, 0.75, 1], ticks, "Speedup", "Gain, with its 95% band");
+  const ticks = ticksFor(-largest([0, ...gains.map(gain => -gain)]),
+                         Math.min(largest([Math.min(scale, 0.1), ...gains]), 1));
+  const scales =
+      drawAxes(chart, [0, 0.25, 0.5, 0.75, 1], ticks, "Speedup", "Gain, with its 95% band");
 
-  chart.append(shape("g", { class: verdictClass(result) }, ...fitShapes(result, scales), ...measuredShapes(result, scales)));
+  chart.append(shape("g", {class: verdictClass(result)}, ...fitShapes(result, scales),
+                     ...measuredShapes(result, scales)));
 }
 
 /**
@@ -123,17 +174,24 @@ function markNames(marks) {
   /** @type {{text: string, isLeft: boolean, begin: number, end: number, y: number}[]} */
   const names = [];
 
-  for (const { row: { subject: { label } }, x, y } of marks) {
+  for (const {row: {subject: {label}}, x, y} of marks) {
     const text = label.length > longest ? `…${label.slice(1 - longest)}` : label;
     const width = letterWidth * text.length;
     const isLeft = x + gap + width > PLOT.right;
     const begin = isLeft ? x - gap - width : x + gap;
-    const isClear = names.every(other => Math.abs(other.y - y) > 14 || other.end < begin || other.begin > begin + width);
+    const isClear = names.every(other => Math.abs(other.y - y) > 14 || other.end < begin ||
+                                    other.begin > begin + width);
 
-    if (isClear && names.length < MOST_NAMES) names.push({ text, isLeft, begin, end: begin + width, y });
+    if (isClear && names.length < MOST_NAMES)
+      names.push({text, isLeft, begin, end: begin + width, y});
   }
-  return names.map(({ text, isLeft, begin, end, y }) =>
-    shape("text", { class: "name", x: isLeft ? end : begin, y: y - 6, "text-anchor": isLeft ? "end" : "start" }, text));
+  return names.map(({text, isLeft, begin, end, y}) => shape("text", {
+                     class: "name",
+                     x: isLeft ? end : begin,
+                     y: y - 6,
+                     "text-anchor": isLeft ? "end" : "start"
+                   },
+                                                            text));
 }
 
 /**
@@ -146,31 +204,50 @@ function drawScatter(rows, chosen, scale, choose) {
   const chart = byId("scatter");
   const cpuOf = (/** @type {Row} */ row) => row.subject.cpu || 0;
   const gainOf = (/** @type {Row} */ row) => row.result ? Number(row.result.half[1]) : 0;
-  const isNotable = (/** @type {Row} */ { result }) => Boolean(result && (result.decoy || result.verdict === "helps" || result.verdict === "hurts"));
-  const tested = rows.filter(row => row.result && row.result.half[1] !== null)
-    .sort((a, b) => Number(b === chosen) - Number(a === chosen) || cpuOf(b) - cpuOf(a)).slice(0, MOST_MARKS);
+  const isNotable = (/** @type {Row} */ {result}) =>
+      Boolean(result && (result.decoy || result.verdict === "helps" || result.verdict === "hurts"));
+  const tested =
+      rows.filter(row => row.result && row.result.half[1] !== null)
+          .sort((a, b) => Number(b === chosen) - Number(a === chosen) || cpuOf(b) - cpuOf(a))
+          .slice(0, MOST_MARKS);
   const xTicks = ticksFor(0, largest([0.02, ...tested.map(cpuOf)]));
   const right = xTicks[xTicks.length - 1];
   const lowest = largest([0, ...tested.map(row => Math.min(-gainOf(row), scale))]);
-  const yTicks = ticksFor(-lowest, Math.max(largest(tested.map(row => Math.min(gainOf(row), scale))), right / 2));
+  const yTicks = ticksFor(
+      -lowest, Math.max(largest(tested.map(row => Math.min(gainOf(row), scale))), right / 2));
 
   chart.replaceChildren();
 
-  const { x, y } = drawAxes(chart, xTicks, yTicks, "Share of CPU time", "Gain at 50% faster");
-  const marks = tested.map(row => ({ row, x: x(cpuOf(row)), y: y(gainOf(row)) }));
+  const {x, y} = drawAxes(chart, xTicks, yTicks, "Share of CPU time", "Gain at 50% faster");
+  const marks = tested.map(row => ({row, x: x(cpuOf(row)), y: y(gainOf(row))}));
 
-  chart.append(shape("line", { class: "expected", x1: x(0), y1: y(0), x2: x(right), y2: y(right / 2) }));
+  chart.append(
+      shape("line", {class: "expected", x1: x(0), y1: y(0), x2: x(right), y2: y(right / 2)}));
   for (const mark of [...marks].reverse()) {
-    const { subject, result } = mark.row;
-    const dot = shape("circle", { class: `mark ${verdictClass(result)}`, cx: mark.x, cy: mark.y, r: isNotable(mark.row) ? 5 : 3 },
-      shape("title", {}, `${subject.label}: ${percent(subject.cpu)} of the CPU time, ${resultText(result)}`));
+    const {subject, result} = mark.row;
+    const dot = shape(
+        "circle", {
+          class: `mark ${verdictClass(result)}`,
+          cx: mark.x,
+          cy: mark.y,
+          r: isNotable(mark.row) ? 5 : 3
+        },
+        shape("title", {},
+              `${subject.label}: ${percent(subject.cpu)} of the CPU time, ${resultText(result)}`));
 
     if (result && result.half[2] !== null && isNotable(mark.row)) {
-      chart.append(shape("line", { class: `whisker ${verdictClass(result)}`, x1: mark.x, x2: mark.x, y1: y(result.half[2]), y2: y(Number(result.half[3])) }));
+      chart.append(shape("line", {
+        class: `whisker ${verdictClass(result)}`,
+        x1: mark.x,
+        x2: mark.x,
+        y1: y(result.half[2]),
+        y2: y(Number(result.half[3]))
+      }));
     }
     dot.addEventListener("click", () => choose(mark.row));
     chart.append(dot);
-    if (mark.row === chosen) chart.append(shape("circle", { class: "ring", cx: mark.x, cy: mark.y, r: 8 }));
+    if (mark.row === chosen)
+      chart.append(shape("circle", {class: "ring", cx: mark.x, cy: mark.y, r: 8}));
   }
   chart.append(...markNames(marks.filter(mark => mark.row === chosen || isNotable(mark.row))));
 }

@@ -48,7 +48,8 @@ function counted(count, noun) {
 function gainText([, value, low, high]) {
   if (value === null) return "?";
   const reach = low === null || high === null ? null : Math.max(high - value, value - low);
-  return `${value < 0 ? "" : "+"}${percent(value)} ±${reach === null ? "?" : (100 * reach).toFixed(1)}`;
+  return `${value < 0 ? "" : "+"}${percent(value)} ±${
+      reach === null ? "?" : (100 * reach).toFixed(1)}`;
 }
 
 /** @param {Result | undefined} result */
@@ -62,8 +63,11 @@ function verdictClass(result) {
   return result ? result.verdict.replace(" ", "-") : "";
 }
 
-/** The line as it was profiled, or "". @param {Subject} subject */
-function sourceText({ file, line }) {
+/**
+ * The line as it was profiled, or "".
+ * @param {Subject} subject
+ */
+function sourceText({file, line}) {
   if (file === null || profile.files[file].state === "changed") return "";
   return (profile.files[file].lines[line] || "").trim();
 }
@@ -73,9 +77,13 @@ function largest(values) {
   return values.reduce((most, value) => Math.max(most, value), -Infinity);
 }
 
-/** The gain that fills a scale. A wild guess must not flatten what is sure. @param {Row[]} rows */
+/**
+ * The gain that fills a scale. A wild guess must not flatten what is sure.
+ * @param {Row[]} rows
+ */
 function gainScale(rows) {
   const results = rows.flatMap(row => row.result ? [row.result] : []);
   const sure = results.filter(result => result.verdict === "helps" || result.verdict === "hurts");
-  return Math.max(0.02, largest((sure.length ? sure : results).map(result => Math.abs(result.half[1] || 0))));
+  return Math.max(
+      0.02, largest((sure.length ? sure : results).map(result => Math.abs(result.half[1] || 0))));
 }

@@ -1,15 +1,19 @@
 // What is chosen, and the controls and keys that change it.
 
 const search = /** @type {HTMLInputElement} */ (byId("search"));
-const [pointMenu, unitMenu, colourMenu] = ["point", "unit", "colour"].map(id => /** @type {HTMLSelectElement} */ (byId(id)));
+const [pointMenu, unitMenu, colourMenu] =
+    ["point", "unit", "colour"].map(id => /** @type {HTMLSelectElement} */ (byId(id)));
 
 const state = {
   /** @type {Row[]} */ all: [],
-  /** @type {Row[]} */ listed: [],
-  /** @type {Row | undefined} */ chosen: undefined,
-  /** @type {Column} */ column: profile.results.length ? "gain" : "cpu",
-  isReversed: false,
-  scale: 1,
+                       /** @type {Row[]} */
+                       listed: [],
+                       /** @type {Row | undefined} */
+                       chosen: undefined,
+                       /** @type {Column} */
+                       column: profile.results.length ? "gain" : "cpu",
+                       isReversed: false,
+                       scale: 1,
 };
 
 function unit() {
@@ -33,9 +37,12 @@ function choose(row) {
   showSource();
 }
 
-/** Chooses a row that the list may be hiding. @param {Row} row */
+/**
+ * Chooses a row that the list may be hiding.
+ * @param {Row} row
+ */
 function reveal(row) {
-  const { scrollTop } = byId("source-scroller");
+  const {scrollTop} = byId("source-scroller");
 
   state.chosen = row;
   if (state.listed.includes(row)) {
@@ -49,12 +56,17 @@ function reveal(row) {
 
 function showHeader() {
   const point = profile.points[pointMenu.selectedIndex];
-  const decoys = state.all.flatMap(({ subject, result }) => subject.unit === unit() && result && result.decoy ? [result.decoy] : []);
+  const decoys = state.all.flatMap(
+      ({subject, result}) =>
+          subject.unit === unit() && result && result.decoy ? [result.decoy] : []);
   const notes = [...decoys.slice(0, 3), ...profile.warnings.map(warning => warning.message)];
 
   byId("conclusion").textContent = profile.results.length ? point.conclusions[unit()]
-    : profile.subjects.length ? "Where the CPU time goes" : "The profile is empty";
-  byId("evidence").textContent = [profile.command, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence].filter(Boolean).join(" · ");
+      : profile.subjects.length                           ? "Where the CPU time goes"
+                                                          : "The profile is empty";
+  byId("evidence").textContent = [
+    profile.command, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence
+  ].filter(Boolean).join(" · ");
   byId("notes").replaceChildren(...notes.map(note => element("li", "", note)));
   byId("label-heading").textContent = unit() === "line" ? "Line" : "Function";
   byId("detail-heading").textContent = unit() === "line" ? "Function" : "At";
@@ -67,13 +79,16 @@ function showList() {
   const subject = state.chosen && state.chosen.subject;
 
   state.scale = gainScale(ofUnit);
-  state.listed = ofUnit.filter(row => !words.length || matches(row, words)).sort((a, b) => state.isReversed ? order(b, a) : order(a, b));
+  state.listed = ofUnit.filter(row => !words.length || matches(row, words))
+                     .sort((a, b) => state.isReversed ? order(b, a) : order(a, b));
   byId("rows").replaceChildren();
   byId("empty").hidden = state.listed.length > 0;
-  byId("empty").textContent = ofUnit.length ? "Nothing matches the search." : `The profile has no ${unit()}s.`;
+  byId("empty").textContent =
+      ofUnit.length ? "Nothing matches the search." : `The profile has no ${unit()}s.`;
   markSorted(state.column, state.isReversed);
   showHeader();
-  choose(state.listed.find(row => row.subject === subject) || state.listed.find(row => verdictClass(row.result) === "helps") || state.listed[0]);
+  choose(state.listed.find(row => row.subject === subject) ||
+         state.listed.find(row => verdictClass(row.result) === "helps") || state.listed[0]);
 }
 
 function showPoint() {
@@ -113,7 +128,9 @@ function advance(menu) {
 }
 
 function sortByNext() {
-  const columns = /** @type {Column[]} */ (Object.keys(ORDERS)).filter(column => profile.results.length || (column !== "gain" && column !== "verdict"));
+  const columns =
+      /** @type {Column[]} */ (Object.keys(ORDERS))
+          .filter(column => profile.results.length || (column !== "gain" && column !== "verdict"));
   sortBy(columns[(columns.indexOf(state.column) + 1) % columns.length]);
 }
 
@@ -136,11 +153,13 @@ const KEYS = {
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-  const { key, target } = event;
+  const {key, target} = event;
   const action = KEYS[key];
   // A menu and the source use the arrows themselves, and the search box uses all but them.
-  const isTaken = target === search ? !key.startsWith("Arrow")
-    : (target instanceof HTMLSelectElement || target === byId("source-scroller")) && key.length > 1;
+  const isTaken = target === search
+      ? !key.startsWith("Arrow")
+      : (target instanceof HTMLSelectElement || target === byId("source-scroller")) &&
+          key.length > 1;
 
   if (target === search && (key === "Enter" || key === "Escape")) {
     if (key === "Escape") search.value = "";
@@ -159,24 +178,31 @@ function listen() {
   unitMenu.addEventListener("change", showList);
   colourMenu.addEventListener("change", showSource);
   byId("theme").addEventListener("click", switchTheme);
-  byId("more").addEventListener("click", () => extendList(state.listed, byId("rows").children.length + 5 * ROWS_AT_ONCE, state.scale));
+  byId("more").addEventListener(
+      "click",
+      () => extendList(state.listed, byId("rows").children.length + 5 * ROWS_AT_ONCE, state.scale));
   byId("rows").addEventListener("click", event => {
     const row = /** @type {Element} */ (event.target).closest("tr");
     if (row) choose(state.listed[row.sectionRowIndex]);
   });
   for (const heading of Array.from(document.querySelectorAll("th"))) {
-    if (heading.dataset.sort) heading.addEventListener("click", () => sortBy(/** @type {Column} */ (heading.dataset.sort)));
+    if (heading.dataset.sort)
+      heading.addEventListener("click", () => sortBy(/** @type {Column} */ (heading.dataset.sort)));
   }
 }
 
 function start() {
   const best = profile.results.find(result => result.verdict === "helps");
-  const first = profile.results.length ? profile.subjects[profile.results[0].subject] : profile.subjects.find(subject => subject.unit === "line") || profile.subjects[0];
+  const first = profile.results.length
+      ? profile.subjects[profile.results[0].subject]
+      : profile.subjects.find(subject => subject.unit === "line") || profile.subjects[0];
 
   document.title = profile.command ? `${profile.command} – causal profile` : document.title;
   document.body.classList.toggle("times-only", profile.results.length === 0);
-  document.body.classList.toggle("no-functions", profile.subjects.every(subject => !subject.detail));
-  /** @type {HTMLElement} */ (unitMenu.parentElement).hidden = new Set(profile.subjects.map(subject => subject.unit)).size < 2;
+  document.body.classList.toggle("no-functions",
+                                 profile.subjects.every(subject => !subject.detail));
+  /** @type {HTMLElement} */ (unitMenu.parentElement).hidden =
+      new Set(profile.subjects.map(subject => subject.unit)).size < 2;
   pointMenu.append(...profile.points.map(point => new Option(point.title)));
   /** @type {HTMLElement} */ (pointMenu.parentElement).hidden = profile.points.length < 2;
   pointMenu.selectedIndex = best ? best.point : 0;

@@ -5,15 +5,16 @@ const MOST_LINES_AROUND = 1000;
 const SOURCE_NOTES = {
   same: "",
   missing: "The source was not found. Run coz plot in its folder, or name that with --source-dir.",
-  changed: "The file has changed since it was profiled, so figures may stand beside the wrong lines.",
+  changed:
+      "The file has changed since it was profiled, so figures may stand beside the wrong lines.",
   newer: "The file is newer than the program, so figures may stand beside the wrong lines.",
   omitted: "The source was left out of this page.",
 };
 
 /** @param {Row} row @param {boolean} byGain @param {number} scale */
-function tintOf({ subject, result }, byGain, scale) {
+function tintOf({subject, result}, byGain, scale) {
   const tint = (/** @type {string} */ colour, /** @type {number} */ strength) =>
-    `rgb(var(--${colour}) / ${(0.06 + 0.44 * Math.min(strength, 1)).toFixed(2)})`;
+      `rgb(var(--${colour}) / ${(0.06 + 0.44 * Math.min(strength, 1)).toFixed(2)})`;
 
   if (!byGain) return shownShare(subject) ? tint("heat", Number(shownShare(subject)) / scale) : "";
   if (!result) return "";
@@ -24,16 +25,19 @@ function tintOf({ subject, result }, byGain, scale) {
 /** @param {SourceFile} file @param {number} line */
 function visitsText(file, line) {
   const place = `/${file.path}:${line}`;
-  return profile.points.filter(point => place.endsWith(`/${point.place}`)).map(point => `  ◀ ${counted(point.visits, "visit")}`).join("");
+  return profile.points.filter(point => place.endsWith(`/${point.place}`))
+      .map(point => `  ◀ ${counted(point.visits, "visit")}`)
+      .join("");
 }
 
 /** @param {SourceFile} file @param {number} line @param {Row | undefined} row */
 function sourceRow(file, line, row) {
   return element("tr", row ? "known" : "",
-    element("td", "number", row ? percent(shownShare(row.subject)) : ""),
-    element("td", "number causal", row ? resultText(row.result) : ""),
-    element("td", "number dim", String(line)),
-    element("td", "code", file.lines[line] || "", element("span", "dim", visitsText(file, line))));
+                 element("td", "number", row ? percent(shownShare(row.subject)) : ""),
+                 element("td", "number causal", row ? resultText(row.result) : ""),
+                 element("td", "number dim", String(line)),
+                 element("td", "code", file.lines[line] || "",
+                         element("span", "dim", visitsText(file, line))));
 }
 
 /**
@@ -48,13 +52,19 @@ function drawSource(rows, subject, byGain, choose) {
 
   body.replaceChildren();
   byId("source-title").textContent = byId("source-title").title = file ? file.path : "Source";
-  note.textContent = file ? SOURCE_NOTES[file.state] : subject ? "It has no debug info. Build it with -g." : "";
+  note.textContent = file ? SOURCE_NOTES[file.state]
+      : subject           ? "It has no debug info. Build it with -g."
+                          : "";
   note.hidden = !note.textContent;
   if (!subject || !file) return;
 
-  const scale = byGain ? gainScale(rows) : largest(rows.map(row => Number(shownShare(row.subject))));
-  const known = new Map(rows.filter(row => row.subject.file === subject.file).map(row => [row.subject.line, row]));
-  const all = [...new Set([...Object.keys(file.lines).map(Number), ...known.keys(), subject.line])].sort((a, b) => a - b);
+  const scale =
+      byGain ? gainScale(rows) : largest(rows.map(row => Number(shownShare(row.subject))));
+  const known = new Map(
+      rows.filter(row => row.subject.file === subject.file).map(row => [row.subject.line, row]));
+  const all =
+      [...new Set([...Object.keys(file.lines).map(Number), ...known.keys(), subject.line])].sort(
+          (a, b) => a - b);
   const place = all.indexOf(subject.line);
   const lines = all.slice(Math.max(place - MOST_LINES_AROUND, 0), place + MOST_LINES_AROUND);
 
@@ -62,11 +72,13 @@ function drawSource(rows, subject, byGain, choose) {
     const row = known.get(line);
     const made = sourceRow(file, line, row);
 
-    if (i && line > lines[i - 1] + 1 && line in file.lines) body.append(element("tr", "", element("td", "number dim", "⋮")));
+    if (i && line > lines[i - 1] + 1 && line in file.lines)
+      body.append(element("tr", "", element("td", "number dim", "⋮")));
     if (row) made.style.background = tintOf(row, byGain, scale);
     if (row) made.addEventListener("click", () => choose(row));
     if (line === subject.line) made.setAttribute("aria-current", "true");
     body.append(made);
   });
-  scroller.scrollTop = /** @type {HTMLElement} */ (body.querySelector("[aria-current]")).offsetTop - scroller.clientHeight / 3;
+  scroller.scrollTop = /** @type {HTMLElement} */ (body.querySelector("[aria-current]")).offsetTop -
+      scroller.clientHeight / 3;
 }

@@ -25,7 +25,7 @@ bool record_is(const struct record *record, const char *type)
 const char *record_text(const struct record *record, const char *key)
 {
 	for (size_t i = 0; i < record->count; i++)
-		if (same_word(record->fields[i].key, key))
+		if (record->fields[i].key[0] == key[0] && same_word(record->fields[i].key, key))
 			return record->fields[i].value;
 	return NULL;
 }
@@ -51,15 +51,26 @@ static struct error *too_many_fields(void)
 	return error_new("more than %d fields", MOST_FIELDS);
 }
 
+/* As strsep(), which takes twice as long. */
+static char *cut_at(char **rest, char separator)
+{
+	char *piece = *rest, *end = strchr(piece, separator);
+
+	if (end)
+		*end++ = '\0';
+	*rest = end;
+	return piece;
+}
+
 static struct error *parse_tabs(struct record *record, char *line)
 {
 	/* Other profilers do not escape, so their `%` is just that. */
 	const bool is_escaped = strchr(line, '%') && strstr(line, "\trun=");
 
-	record->type = strsep(&line, "\t");
+	record->type = cut_at(&line, '\t');
 	while (line) {
-		char *value = strsep(&line, "\t");
-		const char *key = strsep(&value, "=");
+		char *value = cut_at(&line, '\t');
+		const char *key = cut_at(&value, '=');
 
 		if (!value && *key)
 			return error_new("the field \"%.40s\" has no value", key);
@@ -93,7 +104,63 @@ static size_t flatten(json_t *object, FILE *out)
 	return count;
 }
 
-static struct error *parse_json(struct record *record, const char *line)
+/* These give the end of a string without escapes, or of a plain decimal number, or NULL. */
+static char *skip_string(char *at)
+{
+	if (*at != '"')
+		return NULL;
+	for (at++; *at != '"'; at++)
+		if (*at == '\\' || *at < ' ' || *at > '~')
+			return NULL;
+	return at + 1;
+}
+
+static char *skip_number(char *at)
+{
+	char *const start = at;
+
+	while (isdigit((unsigned char)*at) || (*at == '.' && at > start))
+		at++;
+	return at > start ? at : NULL;
+}
+
+static char *skip_spaces(char *at)
+{
+	while (*at == ' ')
+		at++;
+	return at;
+}
+
+/* Jansson takes ten times as long, so it gets only the lines that are not this simple. */
+static bool parse_simple_json(struct record *record, char *line)
+{
+	char *ends[2 * MOST_FIELDS], *at = line;
+	size_t count = 0;
+
+	do {
+		char *key = skip_spaces(at + 1), *key_end = skip_string(key);
+
+		if (count == MOST_FIELDS || !key_end || *key_end != ':')
+			return false;
+
+		char *value = skip_spaces(key_end + 1);
+		const bool is_string = *value == '"';
+
+		if (!(at = is_string ? skip_string(value) : skip_number(value)))
+			return false;
+		ends[2 * count] = key_end - 1;
+		ends[2 * count + 1] = at - is_string;
+		record->fields[count++] = (struct field){ key + 1, value + is_string };
+	} while (*at == ',');
+	if (at[0] != '}' || at[1])
+		return false;
+	for (size_t i = 0; i < 2 * count; i++)
+		*ends[i] = '\0';
+	record->count = count;
+	return true;
+}
+
+static struct error *parse_any_json(struct record *record, const char *line)
 {
 	json_error_t problem;
 	/* A wrapped duration does not fit Jansson's integers. */
@@ -115,6 +182,13 @@ static struct error *parse_json(struct record *record, const char *line)
 		record->fields[record->count++] = (struct field){ at, value };
 		at = value + strlen(value) + 1;
 	}
+	return NULL;
+}
+
+static struct error *parse_json(struct record *record, char *line)
+{
+	if (!parse_simple_json(record, line))
+		TRY(parse_any_json(record, line));
 	record->type = record_text(record, "type");
 	return record->type ? NULL : error_new("a JSON record with no \"type\"");
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { LONGEST_LABEL = 40, LEAST_SOURCE = 32 };
+enum { LONGEST_LABEL = 40, LEAST_LABEL = 16, LEAST_SOURCE = 32 };
 
 struct summary_row {
 	const char *label, *other; /* `other` is shown after the figures */
@@ -22,12 +22,13 @@ static double share_of(const struct analysis *analysis, uint64_t time)
 	return analysis->cpu ? (double)time / (double)analysis->cpu : NAN;
 }
 
-static void print_verdict(const struct terminal *terminal, const struct result *result)
+static void print_verdict(const struct terminal *terminal, const struct result *result, int width)
 {
 	terminal_style(terminal, result ? verdict_style(result->verdict) : STYLE_PLAIN);
 	print_gain(terminal, result);
-	fprintf(terminal->out, "  %-*s", VERDICT_WIDTH,
-		result ? verdict_name(result->verdict) : "");
+	if (width)
+		fprintf(terminal->out, "  %-*s", width,
+			result ? verdict_name(result->verdict) : "");
 	terminal_style(terminal, STYLE_PLAIN);
 }
 
@@ -44,15 +45,19 @@ static void print_summary(const struct view *view, const summary *rows, const ch
 		has_gains |= row->result != NULL;
 		has_other |= row->other && *row->other;
 	}
-	room -= has_gains ? 2 * GAP + GAIN_WIDTH + VERDICT_WIDTH : 0;
+	room -= has_gains ? GAP + GAIN_WIDTH : 0;
+
+	const int verdict =
+		has_gains && room > LEAST_LABEL + GAP + VERDICT_WIDTH ? VERDICT_WIDTH : 0;
+
+	room -= verdict ? GAP + verdict : 0;
 	width = MAX(MIN(width, room), 8);
 	room -= width + GAP;
 	has_other &= room >= 10;
 	terminal_style(terminal, STYLE_BOLD);
-	fprintf(terminal->out, "  %-*s  %*s  %*s  %*s%s%s%s", width, label, SAMPLES_WIDTH,
-		"SAMPLES", CPU_WIDTH, "OWN", CPU_WIDTH, "CPU",
-		has_gains ? "    GAIN AT 50%    VERDICT  " : "", has_other ? "  " : "",
-		has_other ? other : "");
+	fprintf(terminal->out, "  %-*s  %*s  %*s  %*s%s%s%s%s", width, label, SAMPLES_WIDTH,
+		"SAMPLES", CPU_WIDTH, "OWN", CPU_WIDTH, "CPU", has_gains ? "    GAIN AT 50%  " : "",
+		verdict ? "  VERDICT  " : "", has_other ? "  " : "", has_other ? other : "");
 	terminal_style(terminal, STYLE_PLAIN);
 	EACH (row, rows) {
 		fputs("\n  ", terminal->out);
@@ -64,7 +69,7 @@ static void print_summary(const struct view *view, const summary *rows, const ch
 		print_share(terminal, share_of(view->analysis, row->usage.total));
 		if (has_gains) {
 			fputs("  ", terminal->out);
-			print_verdict(terminal, row->result);
+			print_verdict(terminal, row->result, verdict);
 		}
 		if (has_other && row->other) {
 			fputs("  ", terminal->out);

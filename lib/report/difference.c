@@ -218,13 +218,14 @@ static json_t *estimate_value(struct estimate estimate)
 static json_t *line_value(const struct line_change *line)
 {
 	const struct subject *before = line->match.before, *after = line->match.after;
+	const char *function = before ? before->function : after ? after->function : NULL;
 
 	return json_pack("{so so so sb sb so so so so}", "before",
 			 text_value(before ? before->location : NULL), "after",
 			 text_value(after ? after->location : NULL), "function",
-			 text_value((before ?: after)->function), "edited", line->match.is_edited,
-			 "changed", line->has_changed, "speedup", real_value(line->speedup),
-			 "predicted", estimate_value(line->predicted), "gain_before",
+			 text_value(function), "edited", line->match.is_edited, "changed",
+			 line->has_changed, "speedup", real_value(line->speedup), "predicted",
+			 estimate_value(line->predicted), "gain_before",
 			 line->before ? estimate_value(line->before->curve.half) : json_null(),
 			 "gain_after",
 			 line->after ? estimate_value(line->after->curve.half) : json_null());

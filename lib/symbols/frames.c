@@ -54,10 +54,12 @@ source_frame_list module_lines(struct module *module)
 		EACH (row, &unit->rows) {
 			struct source_frame frames[MOST_INLINED_FRAMES];
 
+			/* Of several rows at one address, only the last has code. */
 			if (!row->file || table_get(&seen, KEY(row->file), row->line) ||
-			    !module_frames_at(module, row->address, frames))
+			    !module_frames_at(module, row->address, frames) ||
+			    table_get(&seen, KEY(frames->file), frames->line))
 				continue;
-			table_put(&seen, KEY(row->file), row->line, row);
+			table_put(&seen, KEY(frames->file), frames->line, row);
 			PUSH(&lines, frames[0]);
 		}
 	}

@@ -317,7 +317,7 @@ uint64_t module_code_digest(const struct module *module)
 		const uint8_t *bytes = module_segment(module, i, &segment);
 
 		if (bytes && (segment.p_flags & PF_X))
-			digest = hash_word(digest, hash_bytes(bytes, segment.p_filesz));
+			digest = hash_word(digest, hash_data(bytes, segment.p_filesz));
 	}
 	return digest_of(digest);
 }

@@ -38,7 +38,7 @@ static bool load(struct source_file *source, const char *path)
 
 	const size_t size = fread(source->text, 1, status.st_size, in);
 
-	source->digest = digest_of(hash_bytes(source->text, size));
+	source->digest = digest_of(hash_data(source->text, size));
 	split_lines(source, source->text + size);
 	return true;
 }

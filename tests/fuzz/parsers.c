@@ -5,7 +5,11 @@
 #include "lib/base/text.h"
 #include "lib/control/condition.h"
 #include "lib/control/options.h"
+#include "lib/page/page.h"
+#include "lib/report/annotation.h"
+#include "lib/report/difference.h"
 #include "lib/report/report.h"
+#include "lib/report/time_table.h"
 #include "runtime/signal/cfi.h"
 #include "runtime/signal/condition.h"
 
@@ -18,23 +22,53 @@ static char *text_of(const uint8_t *bytes, size_t size)
 	return memcpy(allocate(size + 1, 1), bytes, size);
 }
 
-/* Whatever loads gives valid JSON, and a table that cannot steer a terminal. */
+static void print_texts(struct view *view)
+{
+	const struct analysis *analysis = view->analysis;
+	AUTO(times_clear) struct times times = { analysis, .request = &(struct time_request){ 0 } };
+	AUTO(excerpts_clear) struct excerpts excerpts = { .view = view };
+	AUTO(comparison_clear) struct comparison comparison = compare(analysis, analysis);
+	const struct point *point = analysis->points.count ? analysis->points.items[0].point : NULL;
+
+	report_table(view, 0);
+	report_csv(analysis, view->terminal.out);
+	error_free(times_add_up(&times));
+	times_sort(&times);
+	times_table(&times, view, DEFAULT_ROWS, false);
+	times_folded(&times, view->terminal.out);
+	excerpts_add_figures(&excerpts, analysis, point);
+	annotate_summary(&excerpts, point, DEFAULT_ROWS);
+	annotate_source(&excerpts, COVER_HOTTEST, DEFAULT_ROWS);
+	difference_table(&comparison, view, DEFAULT_ROWS);
+}
+
+static bool is_json(const char *text)
+{
+	json_t *parsed = json_loads(text, 0, NULL);
+
+	json_decref(parsed);
+	return parsed;
+}
+
+/* Whatever loads gives valid JSON, tables that cannot steer a terminal, and no markup. */
 static void check_reports(const struct profile *profile)
 {
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
-	struct text table = { 0 }, json = { 0 };
+	struct text tables = { 0 }, json = { 0 }, page = { 0 };
 	AUTO(view_clear)
-	struct view view = { &analysis, .terminal = { text_stream(&table), 80, false, true } };
+	struct view view = { &analysis, .terminal = { text_stream(&tables), 80, false, true } };
 
-	report_table(&view, 0);
+	print_texts(&view);
 	report_json(&analysis, text_stream(&json));
+	page_write_data(&view, &analysis, true, text_stream(&page));
 
-	AUTO_FREE char *table_text = text_finish(&table), *json_text = text_finish(&json);
-	json_t *parsed = json_loads(json_text, 0, NULL);
+	AUTO_FREE char *tables_text = text_finish(&tables), *json_text = text_finish(&json),
+		       *page_text = text_finish(&page);
 
-	MUST(parsed && !strpbrk(table_text, "\033\r\b"));
-	json_decref(parsed);
+	MUST(!strpbrk(tables_text, "\033\r\b"));
+	MUST(is_json(json_text));
+	MUST(is_json(page_text) && !strchr(page_text, '<'));
 }
 
 static void feed_profile(const uint8_t *bytes, size_t size)
@@ -123,6 +157,12 @@ const struct parser parsers[] = {
 	{ "profile", feed_profile,
 	  "startup\ttime=1\tversion=1\tcommand=a%09b" RUN PAIR(750) PAIR(760) PAIR(740) PAIR(
 		  755) "samples\tlocation=a.c:3\tcount=4\town=9\ttotal=9\tcalm=5" RUN
+		       "runtime\tabout=address\tmodule=m\taddress=1\tlocation=a.c:3\tfunction=f\tcount=1\tcpu=9" RUN
+		       "runtime\tabout=stack\tframes=g;f\tmodule=m\tcpu=9" RUN
+		       "runtime\tabout=binary\tpath=m\tbuild-id=ab\tkind=program" RUN
+		       "runtime\tabout=source\tpath=a.c\tdigest=5" RUN
+		       "runtime\tabout=function\tlocation=a.c:1\tfunction=f\tcount=4\ttotal=9\ttext=3" RUN
+		       "runtime\tabout=point\tname=p\tkind=throughput\tvisits=9\tlocation=a.c:4" RUN
 		       "runtime\tabout=probe\tslowdown=0.1\tloss=0.1" RUN
 		       "runtime\tabout=warning\tcode=c\tmessage=m" RUN
 		       "runtime\ttime=9\tcpu=20\tcalm=9\tsamples=4\tidle-share=0.1" RUN

@@ -6,7 +6,7 @@ from harness import BUILD, build, for_each_gdb, line_of
 
 FOREVER = 10**9
 COMMANDS = ["progress", "begin", "end", "line", "function", "speedup", "scope", "output", "set",
-            "run", "info", "delete", "reset", "report"]
+            "run", "info", "delete", "reset", "report", "annotate", "plot", "prof", "diff"]
 
 
 class Commands:

@@ -218,7 +218,7 @@ TEST(a_line_of_one_phase_is_scaled_by_that_phases_share)
 	/* It took half the time while it was tested, but an eighth of the whole run. */
 	world.run->calm_duration = world.run->cpu = 8000000000;
 	world.run->samples = 4000;
-	profile_usage(&world.profile, world.run, line(&world, 1))->calm = 1000000000;
+	profile_usage(&world.profile, world.run, line(&world, 1))->usage.calm = 1000000000;
 
 	ANALYSE(world);
 	ck_assert_double_eq_tol(analysis.results.items[0].curve.slope.value, 0.125, 0.01);
@@ -262,4 +262,23 @@ TEST(latency_follows_littles_law)
 	struct analysis analysis = analyse(&profile, (struct analysis_options){ 0 });
 
 	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.25, 1e-9);
+}
+
+TEST(a_lone_gain_beyond_a_lines_time_is_unknown_and_ranks_last)
+{
+	AUTO(end_world) struct world world = { .noise = 0.01 };
+
+	begin_world(&world, 1);
+	test_line(&world, 1, 12, 0.2, 1);
+	test_line(&world, 2, 1, 1, 1);
+	test_line(&world, 3, 1, 1, 1);
+	profile_usage(&world.profile, world.run, line(&world, 2))->usage.total =
+		world.run->duration / 100;
+	profile_usage(&world.profile, world.run, line(&world, 3))->usage.total =
+		world.run->duration;
+
+	ANALYSE(world);
+	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.5, 0.05);
+	ck_assert_str_eq(analysis.results.items[2].subject->location, "a.c:2");
+	ck_assert_double_nan(analysis.results.items[2].curve.half.value);
 }

@@ -38,6 +38,8 @@ TEST(every_ordinary_form_loads_alike)
 		EXPERIMENT "progress-point\tname=p\ttype=source\tdelta=7\nshutdown\ttime=9",
 		"{\"type\":\"experiment\",\"selected\":\"a.c:3\",\"speedup\":0.25,\"duration\":1000,"
 		"\"selected_samples\":2,\"more\":[1]}\n" POINT,
+		"{\"type\": \"experiment\", \"selected\": \"a.c:3\", \"speedup\": 0.25, \"duration\": 1000}\n" POINT,
+		"{\"type\":\"experiment\",\"selected\":\"\\u0061.c:3\",\"speedup\":25e-2,\"duration\":1000}\n" POINT,
 		EXPERIMENT "{\"type\":\"throughput_point\",\"name\":\"p\",\"delta\":7}\n",
 	};
 
