@@ -52,7 +52,7 @@ static bool was_exercised(const struct profile *profile, const struct observatio
 
 /* One experiment in an odd phase of the program can show a gain that the subject, with all of its
  * time, could not give. Too few experiments cannot outvote it. */
-static void drop_if_impossible(const struct analysis *analysis, struct result *result)
+static void doubt_if_impossible(const struct analysis *analysis, struct result *result)
 {
 	const struct usage *usage = &analysis->totals[result->subject->index].usage;
 	const double time = (double)(usage->total + usage->total_wait);
@@ -62,9 +62,11 @@ static void drop_if_impossible(const struct analysis *analysis, struct result *r
 		curve->half.value > NEGLIGIBLE_GAIN + 2 * time / (double)analysis->duration &&
 		curve->half.low > 0;
 
-	if (result->experiments < FEWEST_FOR_OUTLIERS &&
-	    (curve->half.value >= 1 || is_beyond_its_time))
+	if (result->experiments < FEWEST_FOR_OUTLIERS && curve->half.value >= 1)
 		curve->slope = curve->half = curve->whole = (struct estimate){ NAN, NAN, NAN };
+	if (result->experiments < FEWEST_EXPERIMENTS && is_beyond_its_time)
+		curve->slope.low = curve->half.low = curve->whole.low = curve->slope.high =
+			curve->half.high = curve->whole.high = NAN;
 }
 
 static void add_results(struct analysis *analysis, const struct point_total *total)
@@ -88,7 +90,7 @@ static void add_results(struct analysis *analysis, const struct point_total *tot
 		const struct error_model model =
 			correct(own, count, &all, point->kind, activity_of(analysis, subject));
 
-		drop_if_impossible(
+		doubt_if_impossible(
 			analysis,
 			PUSH(&analysis->results,
 			     (struct result){ subject, point, curve_fit(own, count, model),

@@ -109,8 +109,8 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 {
 	analysis->runs++;
 	analysis->duration += run->duration;
-	analysis->cpu += run->cpu;
-	analysis->samples += run->samples;
+	analysis->cpu += run->id ? run->cpu : 0;
+	analysis->samples += run->id ? run->samples : 0;
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];

@@ -264,7 +264,7 @@ TEST(latency_follows_littles_law)
 	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.25, 1e-9);
 }
 
-TEST(a_lone_gain_beyond_a_lines_time_is_unknown_and_ranks_last)
+TEST(a_lone_gain_beyond_a_lines_time_has_no_interval_and_ranks_last)
 {
 	AUTO(end_world) struct world world = { .noise = 0.01 };
 
@@ -280,5 +280,5 @@ TEST(a_lone_gain_beyond_a_lines_time_is_unknown_and_ranks_last)
 	ANALYSE(world);
 	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.5, 0.05);
 	ck_assert_str_eq(analysis.results.items[2].subject->location, "a.c:2");
-	ck_assert_double_nan(analysis.results.items[2].curve.half.value);
+	ck_assert_double_nan(analysis.results.items[2].curve.half.low);
 }
