@@ -64,14 +64,20 @@ static bool is_program(const char *path)
 static struct error *take_operands(struct request *request, char *const *words)
 {
 	for (; *words; words++) {
+		if (access(*words, R_OK) != 0 && !ends_with(*words, ".coz") &&
+		    strcmp(*words, "-") != 0)
+			return error_advise(
+				error_from_errno("cannot read %s", *words),
+				"Name a program or a profile. For a function or a line, use --at.");
 		if (!is_program(*words))
 			PUSH(&request->profiles, *words);
 		else if (!request->program)
 			request->program = *words;
 		else
-			return error_advise(
-				error_new("%s and %s are both programs", request->program, *words),
-				"Name one, and the profile.");
+			return usage_error("annotate",
+					   error_advise(error_new("%s and %s are both programs",
+								  request->program, *words),
+							"Name one, and the profile."));
 	}
 	return NULL;
 }
@@ -93,7 +99,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 	for (const char *name;;) {
 		TRY(next_option(argc, argv, "An:", table, &name));
 		if (!name)
-			return usage_error(argv[0], take_operands(request, argv + optind));
+			return take_operands(request, argv + optind);
 		TRY(usage_error(argv[0], viewing_set(&request->viewing, name)));
 		if (IS_OPTION("at"))
 			PUSH(&request->places, optarg);
@@ -103,16 +109,46 @@ static struct error *parse(int argc, char **argv, struct request *request)
 	}
 }
 
+static bool is_usable(const struct binary *binary)
+{
+	return binary->module && !binary->has_changed;
+}
+
+static bool is_own_and_usable(const struct binary *binary)
+{
+	return is_usable(binary) && !(binary->recorded && binary->recorded->kind == BINARY_SYSTEM);
+}
+
 static void add_all_code(struct excerpts *excerpts, const struct binaries *binaries)
 {
 	EACH (binary, &binaries->list)
-		if ((*binary)->module && !(*binary)->has_changed)
+		if (is_own_and_usable(*binary))
 			excerpts_add_code(excerpts, (*binary)->module);
 }
 
+static void add_place(struct excerpts *excerpts, const struct binaries *binaries,
+		      const struct location *location)
+{
+	EACH (binary, &binaries->list)
+		if (is_usable(*binary))
+			excerpts_add_place(excerpts, (*binary)->module, location);
+}
+
+/* A point's function may have had no sample. */
+static void add_points(struct excerpts *excerpts, const struct binaries *binaries)
+{
+	EACH (total, &excerpts->view->analysis->points) {
+		struct location location;
+		struct error *error = location_parse(total->place ?: total->point->name, &location);
+
+		if (!error && location.kind == LOCATION_LINE)
+			add_place(excerpts, binaries, &location);
+		error_free(error);
+	}
+}
+
 /* `text` may end in a comma and a last line, as for GDB's `list`. */
-static struct error *ask_for(struct excerpts *excerpts, const struct binaries *binaries,
-			     const char *text)
+static struct error *ask_for(struct excerpts *excerpts, struct binaries *binaries, const char *text)
 {
 	const char *comma = strrchr(text, ',');
 	const bool is_range = comma && comma[1] && !comma[1 + strspn(comma + 1, "0123456789")];
@@ -130,6 +166,12 @@ static struct error *ask_for(struct excerpts *excerpts, const struct binaries *b
 	if (excerpts_ask_for(excerpts, &location, last))
 		return NULL;
 	add_all_code(excerpts, binaries);
+	if (excerpts_ask_for(excerpts, &location, last))
+		return NULL;
+	EACH (recorded, &excerpts->view->analysis->binaries)
+		if ((*recorded)->path[0] == '/')
+			binaries_open(binaries, *recorded);
+	add_place(excerpts, binaries, &location);
 	if (excerpts_ask_for(excerpts, &location, last))
 		return NULL;
 	EACH (excerpt, &excerpts->list)
@@ -165,8 +207,12 @@ static void print_code(const struct request *request, struct excerpts *excerpts,
 	const enum coverage coverage = request->places.count ? COVER_ASKED :
 				       request->wants_all    ? COVER_ALL :
 							       COVER_HOTTEST;
+	bool has_code = binaries->list.count == 0;
 
-	if (request->wants_assembly && annotate_assembly(excerpts, binaries, coverage, count))
+	EACH (binary, &binaries->list)
+		has_code |= is_own_and_usable(*binary);
+	if (request->wants_assembly && has_code &&
+	    annotate_assembly(excerpts, binaries, coverage, count))
 		return;
 	if (request->wants_assembly)
 		view_warn(
@@ -189,20 +235,23 @@ static struct error *show(struct request *request, struct view *view,
 
 	if (program)
 		binaries_substitute(&binaries, program);
+	if (!analysis->samples && !analysis->results.count && !analysis->binaries.count) {
+		view_warn(
+			view, "no-samples",
+			"The profile holds no samples.\n`coz run` and `coz prof COMMAND` add some.");
+		return NULL;
+	}
 	TRY(open_binaries(&binaries, request->wants_assembly));
 	/* Another profiler's lines get their functions from the program. */
 	if (request->wants_all || analysis->binaries.count == 0)
 		add_all_code(&excerpts, &binaries);
+	add_points(&excerpts, &binaries);
 	end_pass(request, "read the program");
 	excerpts_add_figures(&excerpts, functions, point);
 	EACH (place, &request->places)
 		TRY(ask_for(&excerpts, &binaries, *place));
 	end_pass(request, "group the lines");
-	if (!analysis->samples && !analysis->results.count)
-		view_warn(
-			view, "no-samples",
-			"The profile holds no samples.\n`coz run` and `coz prof COMMAND` add some.");
-	else if (!request->places.count)
+	if (!request->places.count)
 		annotate_summary(&excerpts, point, count);
 	print_code(request, &excerpts, &binaries, count);
 	end_pass(request, "print");

@@ -28,7 +28,7 @@ struct request {
 	struct viewing viewing;
 	name_list paths;
 	const char *page;
-	bool without_browser, without_source, wants_text;
+	bool has_page, without_browser, without_source, wants_text;
 };
 
 static void request_clear(struct request *request)
@@ -59,6 +59,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 			PUSH(&request->paths, optarg);
 		if (IS_OPTION("output"))
 			request->page = optarg;
+		request->has_page |= IS_OPTION("output");
 		request->without_browser |= IS_OPTION("no-browser");
 		request->without_source |= IS_OPTION("no-source");
 		request->wants_text |= IS_OPTION("text");
@@ -67,27 +68,27 @@ static struct error *parse(int argc, char **argv, struct request *request)
 	return NULL;
 }
 
-/* A slip such as `-o profile.coz` or `-o main.c` must lose nothing. */
-static struct error *check_target(const char *path)
+/* A slip such as `-o profile.coz` must lose nothing, nor may a project's own profile.html. */
+static struct error *check_target(const char *path, bool was_named)
 {
+	char start[256] = "";
 	struct stat status;
 
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+	    (was_named && ends_with(path, ".html") && !is_profile_file(path)))
 		return NULL;
 
 	AUTO_FCLOSE FILE *in = fopen(path, "re");
 
-	if (in && (fgetc(in) == '<' || ((ends_with(path, ".html") || ends_with(path, ".htm")) &&
-					!is_profile_file(path))))
+	if (in && fread(start, 1, sizeof start - 1, in) && strstr(start, PAGE_MARK))
 		return NULL;
-	return error_advise(error_new("%s is not a page, so coz will not replace it", path),
-			    "Choose another file with -o.");
+	return error_advise(
+		error_new("%s is not a page of coz's, so coz will not replace it", path),
+		"Choose another file with -o.");
 }
 
 static struct error *write_page(const char *path, const char *text)
 {
-	TRY(check_target(path));
-
 	AUTO_CLOSE const int file =
 		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
 
@@ -171,6 +172,7 @@ static struct error *draw(const struct request *request, struct view *view)
 	if (strcmp(request->page, "-") == 0) {
 		fputs(text, stdout);
 	} else {
+		TRY(check_target(request->page, request->has_page));
 		TRY(write_page(request->page, text));
 		announce(request);
 	}

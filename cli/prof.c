@@ -162,6 +162,12 @@ static struct error *profile_command(struct request *request, char *const *words
 	struct controller *controller;
 
 	options.output = name_of(request->output ?: default_profile());
+	if (strcmp(options.output, "-") == 0)
+		return usage_error(
+			"prof",
+			error_advise(
+				error_new("the profile cannot go to standard output"),
+				"Name a file. --folded and --json print their results there."));
 	options.times_only = true;
 	options.period = request->period ?: MILLISECOND;
 	options.verbosity = request->in_background ? -1 : 0;
@@ -196,7 +202,8 @@ static bool names_a_profile(const char *word)
 
 int command_prof(int argc, char **argv)
 {
-	AUTO(request_clear) struct request request = { 0 };
+	AUTO(request_clear)
+	struct request request = { .viewing.analysis.with_time_profiles = true };
 	struct error *error = parse(argc, argv, &request);
 	char *const *words = argv + optind;
 	int status = 0;
@@ -209,5 +216,10 @@ int command_prof(int argc, char **argv)
 		error = profile_command(&request, words, &status);
 	if (error)
 		background_fail(error);
+	/* The plug-in would take the command's status for a failure of ours. */
+	if (status && getenv("COZ_GDB_VIEW")) {
+		printf("The command ended with status %d.\n", status);
+		status = 0;
+	}
 	return viewing_status(error) ?: status;
 }

@@ -16,15 +16,39 @@ static const char *quoted(const char *word)
 	return scratch_format("%s'%s'", text, word);
 }
 
-static bool takes_value(const char *option)
+/* Allows for clusters such as -An, and for abbreviations. */
+static bool takes_value(const char *word)
 {
-	static const char *const options[] = { "-n",	  "--top",	  "--at",
-					       "--point", "--source-dir", "--since" };
+	static const char *const options[] = { "--top", "--at", "--point", "--source-dir",
+					       "--since" };
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		if (same(option, options[i]))
+		if (strlen(word) > strlen("--a") && after(options[i], word))
 			return true;
-	return false;
+	return word[0] == '-' && same(word + 1 + strspn(word + 1, "A"), "n");
+}
+
+static bool is_option(const char *word)
+{
+	static const char *const parts_of_a_location[] = { "-function", "-line", "-source",
+							   "-label", "-qualified" };
+
+	for (size_t i = 0; i < COUNT_OF(parts_of_a_location); i++)
+		if (word[0] && word[1] && after(parts_of_a_location[i], word))
+			return false;
+	return word[0] == '-';
+}
+
+/* The comma of FIRST,LAST, and not one between parameters. */
+static const char *find_comma(const char *location)
+{
+	for (int depth = 0; *location; location++) {
+		depth += (*location == '(' || *location == '<') -
+			 (*location == ')' || *location == '>');
+		if (*location == ',' && depth <= 0)
+			return location;
+	}
+	return NULL;
 }
 
 /* A bare name is a function, even if a program is called so too. */
@@ -32,7 +56,7 @@ static bool is_file(const char *word)
 {
 	struct stat status;
 
-	return strpbrk(word, "./") && stat(word, &status) == 0;
+	return after(word, "~/") || (strpbrk(word, "./") && stat(word, &status) == 0);
 }
 
 /* Whether a word such as main.c names a whole source file, which GDB has no location for. */
@@ -64,7 +88,7 @@ void start_annotate(const struct words *input)
 	for (size_t i = 0; i < typed.count; i++) {
 		const char *word = typed.items[i];
 
-		if (word[0] == '-' || (i && takes_value(typed.items[i - 1])) ||
+		if (is_option(word) || (i && takes_value(typed.items[i - 1])) ||
 		    (is_file(word) && !is_source_file(word)))
 			others = scratch_format("%s %s", others, quoted(word));
 		else if (is_source_file(word))
@@ -78,35 +102,49 @@ void start_annotate(const struct words *input)
 		return;
 	}
 
-	const char *comma = strrchr(location, ',');
+	const char *comma = find_comma(location);
 	const char *last = comma ? comma + 1 + strspn(comma + 1, " ") : "";
-	const bool is_range = *last && !last[strspn(last, "0123456789")];
+	const char *first =
+		comma ? scratch_format("%.*s", (int)(comma - location), location) : location;
 
+	if (!first[strspn(first, " ")]) {
+		first = last;
+		last = "";
+	}
 	continue_with("annotate-located");
 	pass_on(others);
-	pass_on(is_range ? scratch_format(",%s", last) : "");
-	capture("info line%.*s", (int)(is_range ? (size_t)(comma - location) : strlen(location)),
-		location);
+	capture("info line %s", first);
+	/* A bare number is a line of the first one's file. */
+	if (last[strspn(last, "0123456789")])
+		capture("info line %s", last);
+	else
+		pass_on(scratch_format("Line %s", last));
+}
+
+/* Line 29 of "demo.c" starts at ... */
+static const char *number_in(const char *answer)
+{
+	const char *number = after(answer, "Line ") ?: "";
+
+	return scratch_format("%.*s", (int)strspn(number, "0123456789"), number);
 }
 
 void step_annotate_located(const struct words *input)
 {
-	enum { OTHERS = 1, RANGE, ANSWER };
-	const struct words lines = lines_of(word_at(input, ANSWER));
-	const char *places = "";
+	enum { OTHERS = 1, FIRST, LAST };
+	const struct words lines = lines_of(word_at(input, FIRST));
+	const char *places = "", *last = number_in(word_at(input, LAST));
 
-	/* Line 29 of "demo.c" starts at ... */
 	for (size_t i = 0; i < lines.count; i++) {
-		const char *number = after(lines.items[i], "Line ");
-		const size_t digits = number ? strspn(number, "0123456789") : 0;
-		const char *file = digits ? after(number + digits, " of \"") : NULL;
+		const char *number = number_in(lines.items[i]);
+		const char *file = after(lines.items[i], scratch_format("Line %s of \"", number));
 
 		if (file && strrchr(file, '"'))
 			places = scratch_format(
 				"%s --at %s", places,
-				quoted(scratch_format("%.*s:%.*s%s",
+				quoted(scratch_format("%.*s:%s%s%s",
 						      (int)(strrchr(file, '"') - file), file,
-						      (int)digits, number, word_at(input, RANGE))));
+						      number, *last ? "," : "", last)));
 	}
 	if (*places)
 		show_view(scratch_format("%s%s", word_at(input, OTHERS), places));

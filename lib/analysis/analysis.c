@@ -13,11 +13,12 @@ enum { FEWEST_EXPERIMENTS = 3 };
 static struct activity activity_of(const struct analysis *analysis, const struct subject *subject)
 {
 	const struct subject_total *total = &analysis->totals[subject->index];
+	const double sample = (double)analysis->cpu / fmax((double)analysis->samples, 1);
 
 	if (!total->calm_duration || !total->usage.calm)
 		return (struct activity){ NAN, NAN };
 	return (struct activity){ (double)total->usage.calm / (double)total->calm_duration,
-				  sqrt(analysis->sample_time / (double)total->usage.calm) };
+				  sqrt(sample / (double)total->usage.calm) };
 }
 
 static enum verdict judge(const struct analysis *analysis, const struct result *result,

@@ -40,6 +40,7 @@ struct analysis_options {
 	bool by_function;
 	uint64_t since;		 /* leaves out runs that started earlier, by the epoch */
 	const struct run *build; /* a run of the build to count, or NULL for the newest */
+	bool with_time_profiles; /* even beside runs that have experiments */
 };
 
 /* Points into its profile, which must outlive it and stay as it is. */
@@ -48,10 +49,10 @@ struct analysis {
 	struct analysis_options options;
 	bool *included;		  /* for each run */
 	const struct run *newest; /* of those that count */
-	bool has_other_builds;
+	bool has_other_builds, is_filtered;
 	size_t runs, experiments;
 	uint64_t duration, cpu, samples;
-	double idle_share, sample_time; /* of the runs that made experiments */
+	double idle_share;
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
 	struct subject_total *totals; /* for each subject */

@@ -19,6 +19,8 @@ struct batch {
 	double time, visits;
 };
 
+typedef VECTOR(struct batch) batch_list;
+
 /* `error` is relative. */
 struct cost {
 	double value, error;
@@ -38,48 +40,63 @@ static void add_baseline(struct batch *batch, const struct point *point,
 }
 
 /* Neighbouring baselines share the machine's mood, so their scatter is judged in batches: whole
- * runs if there are enough. */
-static struct cost measure_cost(const struct analysis *analysis, const struct point_total *total)
+ * executions if there are enough. */
+static batch_list gather_batches(const struct analysis *analysis, const struct point_total *total,
+				 bool *spans_runs)
 {
 	const struct profile *profile = analysis->profile;
 	AUTO_FREE measured_list baselines = { 0 };
-	AUTO_FREE struct batch *batches =
-		allocate(MAX(profile->runs.count, BATCHES), sizeof *batches);
-	AUTO_FREE size_t *batch_of_run = allocate(profile->runs.count, sizeof *batch_of_run);
-	struct batch sum = { 0 };
-	size_t runs = 0;
-	double scatter = 0;
+	struct table executions = { 0 };
+	batch_list batches = { 0 };
 
 	EACH (measured, &total->measured) {
 		const struct experiment *experiment =
 			&profile->experiments.items[measured->experiment];
 
-		if (experiment->speedup == 0) {
-			PUSH(&baselines, *measured);
-			batch_of_run[experiment->run] = batch_of_run[experiment->run] ?: ++runs;
-		}
+		if (experiment->speedup > 0)
+			continue;
+		PUSH(&baselines, *measured);
+
+		size_t *number = table_ensure(&executions, experiment->run, experiment->execution,
+					      sizeof *number);
+
+		*number = *number ?: executions.count;
 	}
-
-	const size_t count = runs >= ENOUGH_RUNS ? runs : MIN(baselines.count, BATCHES);
-
+	*spans_runs = executions.count >= ENOUGH_RUNS;
+	while (batches.count < (*spans_runs ? executions.count : MIN(baselines.count, BATCHES)))
+		PUSH(&batches, (struct batch){ 0 });
 	for (size_t i = 0; i < baselines.count; i++) {
 		const struct experiment *experiment =
 			&profile->experiments.items[baselines.items[i].experiment];
-		const struct measurement *measurement =
-			&profile->measurements.items[baselines.items[i].measurement];
+		const size_t *number =
+			table_get(&executions, experiment->run, experiment->execution);
 
-		add_baseline(&batches[runs >= ENOUGH_RUNS ? batch_of_run[experiment->run] - 1 :
-							    i * count / baselines.count],
-			     total->point, experiment, measurement);
-		add_baseline(&sum, total->point, experiment, measurement);
+		add_baseline(&batches.items[*spans_runs ? *number - 1 :
+							  i * batches.count / baselines.count],
+			     total->point, experiment,
+			     &profile->measurements.items[baselines.items[i].measurement]);
 	}
+	table_clear(&executions, free);
+	return batches;
+}
+
+static struct cost measure_cost(const struct analysis *analysis, const struct point_total *total)
+{
+	bool spans_runs;
+	AUTO_FREE batch_list batches = gather_batches(analysis, total, &spans_runs);
+	const double count = (double)batches.count;
+	struct batch sum = { 0 };
+	double scatter = 0;
+
+	EACH (batch, &batches)
+		sum = (struct batch){ sum.time + batch->time, sum.visits + batch->visits };
 	if (!(sum.time > 0 && sum.visits > 0))
 		return (struct cost){ NAN, NAN, 0, false };
-	for (size_t i = 0; i < count; i++)
-		scatter += pow(batches[i].time / sum.time - batches[i].visits / sum.visits, 2);
+	EACH (batch, &batches)
+		scatter += pow(batch->time / sum.time - batch->visits / sum.visits, 2);
 	return (struct cost){ sum.time / sum.visits,
-			      count > 1 ? sqrt(scatter * (double)count / (double)(count - 1)) : NAN,
-			      count - 1, runs >= ENOUGH_RUNS };
+			      count > 1 ? sqrt(scatter * count / (count - 1)) : NAN,
+			      batches.count - 1, spans_runs };
 }
 
 static struct estimate estimate_of(struct cost cost)
@@ -108,17 +125,44 @@ struct dose {
 	double own, total, variance;
 };
 
-static struct dose dose_of(const struct analysis *analysis, const struct subject *subject,
-			   const struct point_total *point)
+static uint64_t visits_in(const struct run *run, const struct point *point)
 {
-	const struct usage usage =
-		subject ? analysis->totals[subject->index].usage : (struct usage){ 0 };
+	EACH (entry, &run->visits)
+		if ((*entry)->point == point->index)
+			return (*entry)->visits;
+	return 0;
+}
+
+/* For each subject and lastly for none, from the runs that counted the point. The caller frees
+ * them. */
+static struct dose *measure_doses(const struct analysis *analysis, const struct point_total *point)
+{
+	const size_t count = analysis->profile->subjects.count + 1;
 	const double visits = point->visits && analysis->samples ? (double)point->visits : NAN;
 	const double sample = (double)analysis->cpu / (double)analysis->samples / visits;
-	const double own = (double)(usage.own + usage.own_wait) / visits;
+	struct dose *doses = allocate(count, sizeof *doses);
 
-	return (struct dose){ own, (double)(usage.total + usage.total_wait) / visits,
-			      sample * (own + sample) };
+	EACH (run, &analysis->profile->runs) {
+		if (!analysis->included[(*run)->index] || !visits_in(*run, point->point))
+			continue;
+		EACH (entry, &(*run)->usages) {
+			const struct usage *usage = &(*entry)->usage;
+
+			doses[(*entry)->subject].own += (double)(usage->own + usage->own_wait);
+			doses[(*entry)->subject].total +=
+				(double)(usage->total + usage->total_wait);
+		}
+	}
+	for (struct dose *dose = doses; dose < doses + count; dose++)
+		*dose = (struct dose){ dose->own / visits, dose->total / visits,
+				       sample * (dose->own / visits + sample) };
+	return doses;
+}
+
+static struct dose dose_of(const struct analysis *analysis, const struct dose *doses,
+			   const struct subject *subject)
+{
+	return doses[subject ? subject->index : analysis->profile->subjects.count];
 }
 
 static struct table index_results(const struct analysis *analysis, const struct point *point)
@@ -132,36 +176,43 @@ static struct table index_results(const struct analysis *analysis, const struct 
 }
 
 /* Work that an edit has put on new lines is taken off what the changed ones saved. */
-static double share_really_saved(const struct comparison *comparison,
-				 const struct point_change *change)
+static double share_really_saved(const struct point_change *change)
 {
 	double saved = 0, added = 0;
 
 	EACH (line, &change->lines) {
-		const double before =
-			dose_of(comparison->before, line->match.before, change->before).own;
-		const double after =
-			dose_of(comparison->after, line->match.after, change->after).own;
-
 		if (line->has_changed) {
-			saved += fmax(before - after, 0);
-			added += line->match.before ? 0 : after;
+			saved += fmax(line->saved, 0);
+			added -= line->match.before ? 0 : line->saved;
 		}
 	}
-	return saved > 0 ? 1 - added / saved : 1;
+	return saved > added ? 1 - added / saved : NAN;
 }
 
-static void predict(const struct comparison *comparison, struct point_change *change)
+static struct estimate predict_line(const struct line_change *line, double kept)
 {
-	const double kept = share_really_saved(comparison, change);
+	const double speedup = line->speedup * (line->speedup > 0 ? kept : 1);
+
+	/* A curve says little of a line that takes over twice as long. */
+	if (!line->has_changed || !line->before || !(speedup >= -1))
+		return unknown;
+
+	const struct estimate gain = curve_predict(&line->before->curve, speedup);
+	const double doubt = estimate_around(0, line->speedup_error, MOST_FREEDOM).high *
+			     line->before->curve.slope.value;
+
+	return (struct estimate){ gain.value, gain.value - hypot(gain.value - gain.low, doubt),
+				  gain.value + hypot(gain.high - gain.value, doubt) };
+}
+
+static void predict(struct point_change *change)
+{
+	const double kept = share_really_saved(change);
 	double value = 0, below = 0, above = 0;
 	bool has_any = false;
 
 	EACH (line, &change->lines) {
-		if (!line->has_changed || !line->before || isnan(line->speedup))
-			continue;
-		line->predicted = curve_predict(&line->before->curve,
-						line->speedup * (line->speedup > 0 ? kept : 1));
+		line->predicted = predict_line(line, kept);
 		if (isnan(line->predicted.value))
 			continue;
 		has_any = true;
@@ -199,17 +250,23 @@ static void add_lines(const struct comparison *comparison, const match_list *mat
 {
 	struct table before = index_results(comparison->before, change->before->point);
 	struct table after = index_results(comparison->after, change->after->point);
+	AUTO_FREE struct dose *doses_before = measure_doses(comparison->before, change->before);
+	AUTO_FREE struct dose *doses_after = measure_doses(comparison->after, change->after);
 
 	EACH (match, matches) {
-		const struct dose was = dose_of(comparison->before, match->before, change->before);
-		const struct dose is = dose_of(comparison->after, match->after, change->after);
+		const struct dose was = dose_of(comparison->before, doses_before, match->before);
+		const struct dose is = dose_of(comparison->after, doses_after, match->after);
+		const double whole = was.total > 0 ? was.total : NAN;
 		const struct line_change line = {
-			*match,
-			table_get(&before, KEY(match->before), 0),
-			table_get(&after, KEY(match->after), 0),
-			was.total > 0 ? (was.own - is.own) / was.total : NAN,
-			has_changed(was, is, match->is_edited, change->cost_before.value),
-			unknown
+			.match = *match,
+			.before = table_get(&before, KEY(match->before), 0),
+			.after = table_get(&after, KEY(match->after), 0),
+			.saved = was.own - is.own,
+			.speedup = (was.own - is.own) / whole,
+			.speedup_error =
+				sqrt(is.variance + was.variance * pow(is.own / whole, 2)) / whole,
+			.has_changed =
+				has_changed(was, is, match->is_edited, change->cost_before.value),
 		};
 
 		if (line.has_changed || (line.before && line.before->verdict == VERDICT_HELPS))
@@ -217,7 +274,7 @@ static void add_lines(const struct comparison *comparison, const match_list *mat
 	}
 	table_clear(&before, NULL);
 	table_clear(&after, NULL);
-	predict(comparison, change);
+	predict(change);
 	SORT(&change->lines, compare_changes);
 }
 

@@ -7,7 +7,8 @@
 struct line_change {
 	struct line_match match;
 	const struct result *before, *after; /* either may be NULL */
-	double speedup;			     /* by its time per visit; NAN if that is unknown */
+	double saved;			     /* of its own time per visit */
+	double speedup, speedup_error;	     /* that as a share of its time; NAN if it is unknown */
 	bool has_changed;		     /* by more than chance would explain */
 	struct estimate predicted;	     /* for that speedup */
 };

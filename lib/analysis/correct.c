@@ -128,9 +128,11 @@ static double scale_to_activity(struct observation *all, size_t count, struct ac
 	const double response = fmin(fmax(sums.gain / sums.dose, 0), 1);
 
 	*scale = fmin(1 - trust + trust * ratio, LARGEST_SCALE);
-	for (struct observation *one = all; one < all + count; one++)
+	for (struct observation *one = all; one < all + count; one++) {
 		one->gain =
 			*scale * (one->gain - response * (one->dose - one->speedup * dose_rate));
+		one->raw_gain *= *scale;
+	}
 	return sqrt(pow(1 - trust, 2) * in_trials.variance +
 		    pow(trust, 2) * (overall + (is_unpaused ? 0 : tested.variance)));
 }

@@ -18,6 +18,7 @@ enum { KNEES = 20 };
 struct level {
 	double speedup, mean, scatter;
 	size_t count;
+	struct estimate raw;
 };
 
 struct fitting {
@@ -94,6 +95,18 @@ static double pull_in_outliers(struct observation *all, size_t count, double noi
 	return fmax((double)kept / (double)count, 0.5);
 }
 
+static struct estimate raw_quartiles(const struct observation *all, size_t count)
+{
+	AUTO_FREE double *gains = allocate(count, sizeof *gains);
+
+	for (size_t i = 0; i < count; i++)
+		gains[i] = all[i].raw_gain;
+
+	const double low = quantile(gains, count, 0.25), high = quantile(gains, count, 0.75);
+
+	return (struct estimate){ median(gains, count), low, high };
+}
+
 static void gather_levels(struct fitting *fitting, const struct observation *all, size_t count)
 {
 	for (size_t at = 0; at < count;) {
@@ -104,6 +117,7 @@ static void gather_levels(struct fitting *fitting, const struct observation *all
 			level.mean += all[at + i].gain / (double)level.count;
 		for (size_t i = 0; i < level.count; i++)
 			level.scatter += pow(all[at + i].gain - level.mean, 2);
+		level.raw = raw_quartiles(all + at, level.count);
 		at += level.count;
 		PUSH(&fitting->levels, level);
 	}
@@ -209,7 +223,7 @@ static struct curve_point measure_level(const struct fitting *fitting, const str
 						     error_of(fitting, level->mean,
 							      variance / (double)level->count),
 						     freedom),
-				     level->count };
+				     level->count, level->raw };
 }
 
 static struct estimate at_most_all(struct estimate gain)

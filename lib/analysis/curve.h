@@ -9,6 +9,7 @@ struct curve_point {
 	double speedup;
 	struct estimate gain;
 	size_t experiments;
+	struct estimate raw; /* the median of their raw gains, and its quartiles */
 };
 
 struct curve {

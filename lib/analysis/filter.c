@@ -97,6 +97,7 @@ static void filter_results(struct analysis *analysis, const struct filter *filte
 			analysis, "filtered-out",
 			"The filters leave none of the %zu result%s.\nWiden them, or test that code with --fixed-line or --fixed-function.",
 			analysis->results.count, plural(analysis->results.count));
+	analysis->is_filtered = kept < analysis->results.count;
 	analysis->results.count = kept;
 }
 

@@ -8,6 +8,7 @@ struct line {
 	const struct subject *subject;
 	uint32_t text;
 	uint64_t time;
+	const struct group *group;
 	struct line *partner;
 };
 
@@ -73,7 +74,7 @@ static void add_side(struct matching *matching, enum side side)
 		if (subject->is_function == matching->by_function)
 			PUSH(&group->lines[side],
 			     (struct line){ subject, analysis->totals[subject->index].text, time,
-					    NULL });
+					    group, NULL });
 		else if (subject->is_function && matching->knows_functions)
 			group->starts[side] = subject->line;
 	}
@@ -116,8 +117,13 @@ static void pair_equal_texts(struct group *group)
 	}
 }
 
-/* A rewritten line keeps its place among its neighbours. It is the hottest new line between
- * theirs, or without texts to go by, the one at the same distance. */
+static bool is_anchor(const struct line *line)
+{
+	return line->partner && line->partner->group == line->group;
+}
+
+/* A rewritten line keeps its place among its neighbours: it is the hottest new one between theirs.
+ */
 static void pair_by_place(struct group *group, struct line *before)
 {
 	const struct line *first = group->lines[BEFORE].items,
@@ -125,20 +131,15 @@ static void pair_by_place(struct group *group, struct line *before)
 	const struct line *above = before, *below = before;
 	struct line *best = NULL;
 
-	while (above > first && !above->partner)
+	while (above > first && !is_anchor(above))
 		above--;
-	while (below + 1 < end && !below->partner)
+	while (below + 1 < end && !is_anchor(below))
 		below++;
-
-	const long shift = above->partner ? shift_of(above, above->partner) :
-					    (long)group->starts[AFTER] - group->starts[BEFORE];
-
 	EACH (after, &group->lines[AFTER]) {
-		if (after->partner || (above->partner && after < above->partner) ||
-		    (below->partner && after > below->partner))
+		if (after->partner || (is_anchor(above) && after < above->partner) ||
+		    (is_anchor(below) && after > below->partner))
 			continue;
-		if (before->text && after->text ? !best || after->time > best->time :
-						  shift_of(before, after) == shift)
+		if (!best || after->time > best->time)
 			best = after;
 	}
 	if (best)
@@ -150,21 +151,85 @@ static int compare_heat(const void *a, const void *b)
 	return ORDER((*(struct line *const *)b)->time, (*(struct line *const *)a)->time);
 }
 
-static void match_group(struct group *group, bool by_function, match_list *matches)
+/* Without texts to go by, a line keeps its distance from the start of its function. */
+static void pair_by_number(struct group *group)
+{
+	const long shift = (long)group->starts[AFTER] - group->starts[BEFORE];
+	struct line *after = group->lines[AFTER].items;
+	size_t at = 0;
+
+	EACH (before, &group->lines[BEFORE]) {
+		while (at < group->lines[AFTER].count && shift_of(before, &after[at]) < shift)
+			at++;
+		if (at < group->lines[AFTER].count && shift_of(before, &after[at]) == shift)
+			pair(before, &after[at++]);
+	}
+}
+
+static bool has_texts(const struct group *group)
+{
+	return group->lines[BEFORE].count && group->lines[BEFORE].items->text &&
+	       group->lines[AFTER].count && group->lines[AFTER].items->text;
+}
+
+static void pair_unchanged(struct group *group, bool by_function)
+{
+	SORT(&group->lines[BEFORE], compare_lines);
+	SORT(&group->lines[AFTER], compare_lines);
+	if (by_function && group->lines[BEFORE].count == 1 && group->lines[AFTER].count == 1)
+		pair(group->lines[BEFORE].items, group->lines[AFTER].items);
+	else if (has_texts(group))
+		pair_equal_texts(group);
+	else
+		pair_by_number(group);
+}
+
+/* For a function that was renamed, or split. A text that is there twice tells nothing. */
+static void pair_across_functions(struct matching *matching)
+{
+	struct table loose = { 0 };
+	struct namesakes {
+		struct line *lines[SIDES];
+		size_t count;
+	};
+
+	EACH (group, &matching->list) {
+		for (enum side side = 0; side < SIDES; side++) {
+			EACH (line, &(*group)->lines[side]) {
+				if (line->partner || !line->text)
+					continue;
+
+				struct namesakes *found =
+					table_ensure(&loose, line->text, 0, sizeof *found);
+
+				found->lines[side] = line;
+				found->count++;
+			}
+		}
+	}
+	for (size_t i = 0; i < loose.capacity; i++) {
+		const struct namesakes *found = loose.entries[i].value;
+
+		if (found && found->count == SIDES && found->lines[BEFORE] && found->lines[AFTER])
+			pair(found->lines[BEFORE], found->lines[AFTER]);
+	}
+	table_clear(&loose, free);
+}
+
+static void pair_rewritten(struct group *group)
 {
 	AUTO_FREE VECTOR(struct line *) left = { 0 };
 
-	SORT(&group->lines[BEFORE], compare_lines);
-	SORT(&group->lines[AFTER], compare_lines);
-	pair_equal_texts(group);
-	if (by_function && group->lines[BEFORE].count == 1 && group->lines[AFTER].count == 1)
-		pair(group->lines[BEFORE].items, group->lines[AFTER].items);
 	EACH (line, &group->lines[BEFORE])
-		if (!line->partner)
+		if (!line->partner && has_texts(group))
 			PUSH(&left, line);
 	SORT(&left, compare_heat);
 	EACH (line, &left)
 		pair_by_place(group, *line);
+}
+
+static void list_matches(const struct group *group, match_list *matches)
+{
 	EACH (line, &group->lines[BEFORE])
 		PUSH(matches, (struct line_match){
 				      line->subject, line->partner ? line->partner->subject : NULL,
@@ -201,65 +266,15 @@ match_list match_lines(const struct analysis *before, const struct analysis *aft
 	add_side(&matching, BEFORE);
 	add_side(&matching, AFTER);
 	EACH (group, &matching.list)
-		match_group(*group, matching.by_function, &matches);
+		pair_unchanged(*group, matching.by_function);
+	pair_across_functions(&matching);
+	EACH (group, &matching.list) {
+		pair_rewritten(*group);
+		list_matches(*group, &matches);
+	}
 	table_clear(&matching.places[BEFORE], NULL);
 	table_clear(&matching.places[AFTER], NULL);
 	table_clear(&matching.groups, free_group);
 	CLEAR(&matching.list);
 	return matches;
-}
-
-static const struct point_total *find_named(const struct analysis *analysis,
-					    const struct point *point)
-{
-	EACH (total, &analysis->points)
-		if (total->point->name == point->name && total->point->kind == point->kind)
-			return total;
-	return NULL;
-}
-
-/* The line of a point that is named after its place and has no namesake, or else 0. */
-static int loose_line(const struct point_total *total, const struct point_total *like,
-		      const struct analysis *other)
-{
-	int line, unused;
-	const char *base = path_base(location_file(total->point->name, &line));
-
-	return total->point->kind == like->point->kind && !find_named(other, total->point) &&
-			       strcmp(base, path_base(location_file(like->point->name, &unused))) ==
-				       0 ?
-		       line :
-		       0;
-}
-
-/* How many such points there are in the file of `like`, before `line`. */
-static size_t count_loose(const struct analysis *analysis, const struct point_total *like,
-			  const struct analysis *other, long line)
-{
-	size_t count = 0;
-
-	EACH (total, &analysis->points)
-		count += loose_line(total, like, other) && loose_line(total, like, other) < line;
-	return count;
-}
-
-const struct point_total *match_point(const struct analysis *before,
-				      const struct point_total *point, const struct analysis *after)
-{
-	const int line = loose_line(point, point, after);
-
-	if (find_named(after, point->point))
-		return find_named(after, point->point);
-	/* Points that an edit has moved keep their order. */
-	if (line && count_loose(before, point, after, INT64_MAX) ==
-			    count_loose(after, point, before, INT64_MAX))
-		EACH (total, &after->points)
-			if (loose_line(total, point, before) &&
-			    count_loose(after, point, before, loose_line(total, point, before)) ==
-				    count_loose(before, point, after, line))
-				return total;
-	if (before->points.count == 1 && after->points.count == 1 &&
-	    after->points.items->point->kind == point->point->kind)
-		return after->points.items;
-	return NULL;
 }

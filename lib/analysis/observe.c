@@ -165,7 +165,7 @@ struct observations observe(const struct profile *profile, const struct point *p
 		if (profile->runs.items[experiment->run]->id && !trial->is_aligned &&
 		    baseline.visits < ENOUGH_UNALIGNED_VISITS)
 			continue;
-		observation.gain = 1 - trial->cost / baseline.cost;
+		observation.gain = observation.raw_gain = 1 - trial->cost / baseline.cost;
 		observation.dose =
 			(double)experiment->credited / (double)trial->visits / baseline.visit_time;
 		PUSH(&result.list, observation);

@@ -10,6 +10,7 @@ struct observation {
 	const struct experiment *experiment;
 	uint32_t baselines[2]; /* which ones it was held against */
 	double speedup, gain;
+	double raw_gain;		       /* by the visits alone, with no noise taken out */
 	const struct experiment *own_baseline; /* one of them that had the same subject, or NULL */
 	double dose; /* the time credited, as a share of what the same work takes unpaused */
 };

@@ -48,6 +48,12 @@ double median(double *values, size_t count)
 	return count % 2 ? upper : (select_rank(values, count / 2, count / 2 - 1) + upper) / 2;
 }
 
+double quantile(double *values, size_t count, double share)
+{
+	return count ? select_rank(values, count, (size_t)lround(share * (double)(count - 1))) :
+		       NAN;
+}
+
 double robust_spread(double *values, size_t count)
 {
 	const double normal_consistency = 1.4826;

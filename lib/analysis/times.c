@@ -26,24 +26,29 @@ bool times_wants_module(const struct times *times, const char *module)
 
 void times_add(struct times *times, struct time_row row)
 {
-	const bool is_function = row.function && (times->request->by_function || !row.location);
-	int line;
-	const char *key = is_function		      ? row.function :
-			  times->request->by_function ? location_file(row.location ?: "", &line) :
-							row.location;
-	const size_t known = times->index.count;
-	struct time_row *sum =
-		table_ensure(&times->index, KEY(key), KEY(row.module) + is_function, sizeof *sum);
+	/* Lines in different copies of a template are one row. */
+	const char *function = row.location && !times->request->by_function ? NULL : row.function;
+	struct time_row *sum = table_get(&times->index, KEY(row.location),
+					 hash_word(KEY(function), KEY(row.module)));
 
-	if (times->index.count > known) {
-		*sum = row;
-		times->lacks_functions |= times->request->by_function && !is_function;
-		PUSH(&times->rows, sum);
+	if (sum) {
+		sum->samples += row.samples;
+		sum->time += row.time;
 		return;
 	}
-	sum->samples += row.samples;
-	sum->time += row.time;
-	sum->location = sum->location ?: row.location;
+	sum = *PUSH(&times->rows, NEW(struct time_row));
+	*sum = row;
+	table_put(&times->index, KEY(row.location), hash_word(KEY(function), KEY(row.module)), sum);
+}
+
+void times_add_subject(struct times *times, const struct subject *subject,
+		       const struct usage *usage)
+{
+	const bool by_function = times->request->by_function;
+
+	times->lacks_functions |= by_function && !subject->function;
+	times_add(times, (struct time_row){ by_function ? subject->file : subject->location,
+					    subject->function, NULL, usage->samples, usage->own });
 }
 
 static void add_addresses(struct times *times, const struct run *run)
@@ -53,16 +58,15 @@ static void add_addresses(struct times *times, const struct run *run)
 
 	EACH (each, &run->addresses) {
 		const struct run_address *address = *each;
-		const bool is_inlined = address->symbol != address->function;
 
 		times->samples += address->samples;
 		times->time += address->time;
 		if (address->module != module)
 			is_wanted = times_wants_module(times, module = address->module);
 		if (is_wanted && times->request->by_function)
-			times_add(times, (struct time_row){ is_inlined ? NULL : address->location,
-							    address->symbol, module,
-							    address->samples, address->time });
+			times_add(times,
+				  (struct time_row){ address->declared, address->symbol, module,
+						     address->samples, address->time });
 		else if (is_wanted)
 			times_add(times,
 				  (struct time_row){ address->location, address->function, module,
@@ -77,30 +81,14 @@ static void add_usages(struct times *times, const struct run *run)
 		const struct subject *subject =
 			times->analysis->profile->subjects.items[(*entry)->subject];
 		const struct usage *usage = &(*entry)->usage;
-		const uint64_t time = run->id ? usage->own : usage->samples * FOREIGN_SAMPLE;
 
-		if (subject->is_function || !time)
+		if (subject->is_function || !usage->own)
 			continue;
 		times->samples += usage->samples;
-		times->time += time;
+		times->time += usage->own;
 		if (times_wants_module(times, NULL))
-			times_add(times, (struct time_row){ subject->location, subject->function,
-							    NULL, usage->samples, time });
+			times_add_subject(times, subject, usage);
 	}
-}
-
-/* A function whose samples were all in inlined code has no line of its own yet. */
-static void locate_functions(struct times *times)
-{
-	struct table locations = { 0 };
-
-	EACH (subject, &times->analysis->profile->subjects)
-		if ((*subject)->is_function && (*subject)->line)
-			table_set(&locations, KEY((*subject)->function), 0, (*subject)->location);
-	EACH (row, &times->rows)
-		if (!(*row)->location && !is_system_library((*row)->module ?: ""))
-			(*row)->location = table_get(&locations, KEY((*row)->function), 0);
-	table_clear(&locations, NULL);
 }
 
 static struct error *check_module(const struct analysis *analysis, const char *typed)
@@ -129,8 +117,6 @@ struct error *times_add_up(struct times *times)
 	EACH (run, &analysis->profile->runs)
 		if (analysis->included[(*run)->index])
 			((*run)->addresses.count ? add_addresses : add_usages)(times, *run);
-	if (times->request->by_function)
-		locate_functions(times);
 	EACH (typed, &times->request->modules)
 		error = error ?: check_module(analysis, *typed);
 	return error;

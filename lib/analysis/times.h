@@ -13,7 +13,7 @@ struct time_request {
 
 /* What is unknown is NULL. */
 struct time_row {
-	const char *location; /* of a function, one of its lines */
+	const char *location; /* of a function, where it is declared */
 	const char *function, *module;
 	uint64_t samples, time;
 };
@@ -33,6 +33,9 @@ MUST_CHECK struct error *times_add_up(struct times *times);
 bool times_wants_module(const struct times *times, const char *module);
 /* Adds to the row, which may be new. */
 void times_add(struct times *times, struct time_row row);
+/* Likewise, where the profile has no addresses. */
+void times_add_subject(struct times *times, const struct subject *subject,
+		       const struct usage *usage);
 /* Most time first. */
 void times_sort(struct times *times);
 void times_clear(struct times *times);

@@ -35,6 +35,17 @@ static const struct run *newest_build(const struct analysis *analysis)
 	return newest;
 }
 
+/* Their scope is wider, so their time would not add up with that of the others. */
+static void leave_out_time_profiles(struct analysis *analysis)
+{
+	bool has_experiments = false;
+
+	EACH (run, &analysis->profile->runs)
+		has_experiments |= analysis->included[(*run)->index] && (*run)->experiments;
+	EACH (run, &analysis->profile->runs)
+		analysis->included[(*run)->index] &= !(has_experiments && (*run)->is_times_only);
+}
+
 static void choose_runs(struct analysis *analysis)
 {
 	const struct run *reference = analysis->options.build ?: newest_build(analysis);
@@ -47,11 +58,11 @@ static void choose_runs(struct analysis *analysis)
 
 		if (run->started < analysis->options.since)
 			continue;
-		if (is_wanted && (!analysis->newest || run->started >= analysis->newest->started))
-			analysis->newest = run;
 		analysis->included[run->index] = is_wanted;
 		left_out += !is_wanted;
 	}
+	if (!analysis->options.with_time_profiles)
+		leave_out_time_profiles(analysis);
 	analysis->has_other_builds = left_out;
 	if (left_out)
 		analysis_warn(analysis, "other-builds",
@@ -107,17 +118,19 @@ static void add_files(struct analysis *analysis, const struct run *run)
 
 static void add_run(struct analysis *analysis, const struct run *run, struct point_total *points)
 {
+	if (!analysis->newest || run->started >= analysis->newest->started)
+		analysis->newest = run;
 	analysis->runs++;
 	analysis->duration += run->duration;
 	analysis->cpu += run->id ? run->cpu : 0;
 	analysis->samples += run->id ? run->samples : 0;
+	analysis->idle_share += run->idle_share * (double)run->duration;
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];
-		struct usage usage = (*entry)->usage;
+		const struct usage usage = (*entry)->usage;
 
 		if (!run->id) {
-			usage.own = usage.total = usage.samples * FOREIGN_SAMPLE;
 			analysis->cpu += usage.own;
 			analysis->samples += usage.samples;
 		}
@@ -132,22 +145,6 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 		total->visits += (*entry)->visits;
 		total->place = (*entry)->place ?: total->place;
 	}
-}
-
-static void take_means(struct analysis *analysis)
-{
-	double idle = 0, duration = 0, cpu = 0, samples = 0;
-
-	EACH (run, &analysis->profile->runs) {
-		if (analysis->included[(*run)->index] && !(*run)->is_times_only) {
-			idle += (*run)->idle_share * (double)(*run)->duration;
-			duration += (double)(*run)->duration;
-			cpu += (double)(*run)->cpu;
-			samples += (double)(*run)->samples;
-		}
-	}
-	analysis->idle_share = idle / fmax(duration, 1);
-	analysis->sample_time = cpu / fmax(samples, 1);
 }
 
 static void add_experiment(struct analysis *analysis, const struct experiment *experiment,
@@ -178,7 +175,7 @@ void analysis_add_up(struct analysis *analysis)
 	EACH (run, &profile->runs)
 		if (analysis->included[(*run)->index])
 			add_run(analysis, *run, points);
-	take_means(analysis);
+	analysis->idle_share /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])
 			add_experiment(analysis, experiment, points);

@@ -85,6 +85,7 @@ static void describe(struct candidates *candidates, struct site *site)
 		describe_by_symbol(candidates, site, in_scope);
 		return;
 	}
+	site->outermost = frames[count - 1].function;
 	for (size_t i = count; i--;) {
 		if (i + 1 < count && !code_source_in_scope(candidates->code, frames[i].file))
 			continue;

@@ -473,6 +473,7 @@ void controller_finish_execution(struct controller *controller)
 	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates,
 		    clock_now());
 	experiments_end_whole_run(&controller->experiments);
+	controller->recorder.execution++;
 	processes_sweep(&controller->processes);
 }
 

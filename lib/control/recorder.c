@@ -52,6 +52,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 	recorder->path = options->output;
 	recorder->profile.skips_addresses = recorder->profile.skips_stacks = !options->times_only;
 	recorder->began = clock_now();
+	recorder->execution = 0;
 	random_secret(recorder->run, RUN_ID_SIZE);
 	recorder->viewers = live_listen(recorder->run);
 
@@ -102,6 +103,7 @@ void record_experiment(struct recorder *recorder, const struct candidate *candid
 	put_count(out, "selected-samples", experiment->selected_samples);
 	put_text(out, "function", candidate->function.name);
 	put_text(out, "unit", candidate->is_function ? "function" : NULL);
+	put_unless_zero(out, "execution", recorder->execution);
 	if (experiment->speedup > 0) {
 		put_count(out, "delay", experiment->delay);
 		put_count(out, "credited", experiment->credited);
@@ -264,6 +266,9 @@ static void record_site(struct recorder *recorder, struct site *site)
 	struct module *module = code_module(site->file);
 	const struct symbol *symbol = module ? module_symbol_at(module, site->address) : NULL;
 	const char *name = symbol ? readable_name(symbol->raw_name) : NULL;
+	AUTO_FREE char *declared = site->outermost.file ? text_format("%s:%d", site->outermost.file,
+								      site->outermost.line) :
+							  NULL;
 
 	record_binary(recorder, site->file);
 
@@ -274,6 +279,7 @@ static void record_site(struct recorder *recorder, struct site *site)
 	put_text(out, "location", site->location);
 	put_text(out, "function", site->function);
 	put_text(out, "symbol", name == site->function ? NULL : name);
+	put_text(out, "declared", declared);
 	put_count(out, "count", site->samples);
 	put_count(out, "cpu", site->cpu);
 	put_end(out, recorder->run);

@@ -16,6 +16,7 @@ struct recorder {
 	const char *path;
 	char run[RUN_ID_SIZE + 1];
 	uint64_t began;
+	uint32_t execution; /* how many have ended in this run */
 	struct text pending;
 	struct profile profile; /* all of this controller's runs */
 	bool has_gaps;		/* the file lacks something that `profile` has */

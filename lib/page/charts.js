@@ -115,10 +115,9 @@ function smallCurve(result, scale) {
 
 /** @param {Result} result @param {Scales} scales */
 function measuredShapes(result, {x, y}) {
-  return result.measured.flatMap((gain, i) => {
-    const [speedup, value, low, high] = gain;
-    const tip = `${Math.round(100 * speedup)}% faster: ${gainText(gain)}, ${
-        counted(result.counts[i], "experiment")}`;
+  return result.measured.flatMap(([speedup, value, low, high], i) => {
+    const tip = `${Math.round(100 * speedup)}% faster: a median of ${percent(value)} in ` +
+        counted(result.counts[i], "experiment");
     const radius = Math.min(2 + Math.sqrt(result.counts[i]) / 2, 5);
     const dot = shape("circle", {class: "dot", cx: x(speedup), cy: y(Number(value)), r: radius},
                       shape("title", {}, tip));
@@ -130,14 +129,14 @@ function measuredShapes(result, {x, y}) {
   });
 }
 
-/** @param {Subject} subject @param {Result} result */
-function curveText(subject, result) {
+/** @param {Result} result */
+function curveText(result) {
   const experiments = result.counts.reduce((sum, count) => sum + count, 0);
   return [
     `At 50% faster: ${resultText(result)} (${result.verdict}), from ${
         counted(experiments, "experiment")}.`,
     result.knee === null ? "" : `Past ${Math.round(100 * result.knee)}% it gains no more.`,
-    result.decoy || `It uses ${percent(subject.cpu)} of the CPU time.`
+    "Dots are the medians as measured, with their middle halves."
   ].join(" ");
 }
 
@@ -149,7 +148,7 @@ function drawCurve(row, scale) {
   byId("curve-title").textContent = row ? `If ${row.subject.label} were faster` : "Curve";
   text.textContent = row ? `Not tested. Run for longer, or use --fixed-${row.subject.unit}.` : "";
   if (!row || !row.result) return;
-  text.textContent = curveText(row.subject, row.result);
+  text.textContent = curveText(row.result);
 
   const {result} = row;
   const gains = [
@@ -188,7 +187,7 @@ function markNames(marks) {
   return names.map(({text, isLeft, begin, end, y}) => shape("text", {
                      class: "name",
                      x: isLeft ? end : begin,
-                     y: y - 6,
+                     y: Math.max(y - 6, PLOT.top),
                      "text-anchor": isLeft ? "end" : "start"
                    },
                                                             text));
@@ -214,12 +213,17 @@ function drawScatter(rows, chosen, scale, choose) {
   const right = xTicks[xTicks.length - 1];
   const lowest = largest([0, ...tested.map(row => Math.min(-gainOf(row), scale))]);
   const yTicks = ticksFor(
-      -lowest, Math.max(largest(tested.map(row => Math.min(gainOf(row), scale))), right / 2));
+      -lowest,
+      Math.max(
+          largest(tested.map(row => row === chosen ? gainOf(row) : Math.min(gainOf(row), scale))),
+          right / 2));
 
   chart.replaceChildren();
 
   const {x, y} = drawAxes(chart, xTicks, yTicks, "Share of CPU time", "Gain at 50% faster");
-  const marks = tested.map(row => ({row, x: x(cpuOf(row)), y: y(gainOf(row))}));
+  const isInside = (/** @type {Row} */ row) =>
+      row === chosen || (gainOf(row) >= yTicks[0] && gainOf(row) <= yTicks[yTicks.length - 1]);
+  const marks = tested.filter(isInside).map(row => ({row, x: x(cpuOf(row)), y: y(gainOf(row))}));
 
   chart.append(
       shape("line", {class: "expected", x1: x(0), y1: y(0), x2: x(right), y2: y(right / 2)}));

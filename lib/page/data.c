@@ -156,7 +156,7 @@ static json_t *result_value(const struct page *page, const struct result *result
 		json_array_append_new(fit, gain_value((double)step / steps,
 						      curve_predict(curve, (double)step / steps)));
 	EACH (point, &curve->points) {
-		json_array_append_new(measured, gain_value(point->speedup, point->gain));
+		json_array_append_new(measured, gain_value(point->speedup, point->raw));
 		json_array_append_new(counts, count_value(point->experiments));
 	}
 	return json_pack("{so so ss so so sb so so so so}", "subject",
@@ -194,7 +194,7 @@ static json_t *lines_value(struct page *page, const struct page_file *file,
 
 static json_t *file_value(struct page *page, const struct page_file *file, bool with_source)
 {
-	static const char *const states[] = { "same", "missing", "changed", "newer" };
+	static const char *const states[] = { "same", "missing", "changed", "newer", "guessed" };
 	const bool fits = page->source_bytes < MOST_SOURCE_BYTES;
 
 	page->is_cut |= !fits;

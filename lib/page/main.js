@@ -72,6 +72,16 @@ function showHeader() {
   byId("detail-heading").textContent = unit() === "line" ? "Function" : "At";
 }
 
+/**
+ * The row that the conclusion names.
+ * @param {Row[]} rows
+ */
+function firstOfNote(rows) {
+  const withVerdict = (/** @type {Verdict} */ verdict) =>
+      rows.filter(row => row.result && row.result.verdict === verdict);
+  return withVerdict("helps")[0] || withVerdict("hurts").sort(ORDERS.cpu)[0] || rows[0];
+}
+
 function showList() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const ofUnit = state.all.filter(row => row.subject.unit === unit());
@@ -87,8 +97,7 @@ function showList() {
       ofUnit.length ? "Nothing matches the search." : `The profile has no ${unit()}s.`;
   markSorted(state.column, state.isReversed);
   showHeader();
-  choose(state.listed.find(row => row.subject === subject) ||
-         state.listed.find(row => verdictClass(row.result) === "helps") || state.listed[0]);
+  choose(state.listed.find(row => row.subject === subject) || firstOfNote(state.listed));
 }
 
 function showPoint() {

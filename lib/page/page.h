@@ -4,6 +4,9 @@
 
 #include "lib/report/view.h"
 
+/* Within the first hundred bytes or so of every page. */
+#define PAGE_MARK "content=\"coz plot\""
+
 /* The view ranks lines, and `functions` is the same profile by function. */
 void page_write(struct view *view, const struct analysis *functions, bool with_source, FILE *out);
 

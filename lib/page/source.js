@@ -8,6 +8,7 @@ const SOURCE_NOTES = {
   changed:
       "The file has changed since it was profiled, so figures may stand beside the wrong lines.",
   newer: "The file is newer than the program, so figures may stand beside the wrong lines.",
+  guessed: "The file was found by its name alone, and may be another one.",
   omitted: "The source was left out of this page.",
 };
 

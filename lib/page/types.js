@@ -39,14 +39,14 @@
  * @property {boolean} isBound
  * @property {string | null} decoy
  * @property {Gain[]} fit
- * @property {Gain[]} measured
+ * @property {Gain[]} measured Medians and quartiles.
  * @property {number[]} counts The experiments behind each of `measured`.
  */
 
 /**
  * @typedef {object} SourceFile
  * @property {string} path
- * @property {"same" | "missing" | "changed" | "newer" | "omitted"} state
+ * @property {"same" | "missing" | "changed" | "newer" | "guessed" | "omitted"} state
  * @property {Record<number, string | undefined>} lines
  */
 

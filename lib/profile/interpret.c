@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+/* Other profilers count samples alone, of about this length. */
+#define FOREIGN_SAMPLE UINT64_C(1000000)
 /* Past this, a number can only have wrapped below zero. */
 #define WRAPPED (UINT64_C(1) << 62)
 
@@ -29,6 +31,7 @@ static struct error *read_experiment(struct interpreter *interpreter, struct rec
 	const char *unit = record_text(record, "unit");
 	struct experiment experiment = {
 		.run = interpreter->run->index,
+		.execution = record_count(record, "execution", OPTIONAL),
 		.first_measurement = profile->measurements.count,
 		.speedup = record_real(record, "speedup", REQUIRED),
 		.duration = record_count(record, "duration", REQUIRED),
@@ -127,6 +130,8 @@ static struct error *read_usage(struct interpreter *interpreter, struct record *
 		interpreter->profile, interpreter->run,
 		profile_subject(interpreter->profile, location, function, is_function));
 
+	if (!interpreter->run->id)
+		usage.own = usage.total = usage.samples * FOREIGN_SAMPLE;
 	entry->usage = usage;
 	entry->text = text;
 	return NULL;
@@ -180,6 +185,7 @@ static void read_address(struct profile *profile, struct run *run, struct record
 	entry->location = record_name(record, "location", OPTIONAL);
 	entry->function = record_name(record, "function", OPTIONAL);
 	entry->symbol = record_name(record, "symbol", OPTIONAL) ?: entry->function;
+	entry->declared = record_name(record, "declared", OPTIONAL);
 	entry->samples += record_count(record, "count", REQUIRED);
 	entry->time += record_count(record, "cpu", REQUIRED);
 }

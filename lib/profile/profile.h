@@ -13,8 +13,6 @@
 
 enum { PROFILE_VERSION = 1, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
 
-/* Other profilers count samples alone, of about this length. */
-#define FOREIGN_SAMPLE UINT64_C(1000000)
 /* The index of a subject that is in no profile. */
 #define NO_SUBJECT UINT32_MAX
 
@@ -55,6 +53,7 @@ struct measurement {
 
 struct experiment {
 	uint32_t run, subject;
+	uint32_t execution; /* of the command, within the run */
 	uint32_t first_measurement, measurement_count;
 	double speedup;
 	uint64_t duration; /* less the delay */
@@ -118,7 +117,8 @@ struct run_address {
 	const char *module; /* its path */
 	uint64_t address;
 	const char *location, *function; /* the location is NULL without debug info */
-	const char *symbol; /* the function into which `function` was inlined, or the same */
+	const char *symbol;   /* the function into which `function` was inlined, or the same */
+	const char *declared; /* where that is, or NULL */
 	uint64_t samples, time;
 };
 

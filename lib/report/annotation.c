@@ -7,7 +7,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { LONGEST_LABEL = 40, LEAST_LABEL = 16, LEAST_SOURCE = 32 };
+enum { LONGEST_LABEL = 40, LEAST_LABEL = 16, LEAST_SOURCE = 20 };
 
 struct summary_row {
 	const char *label, *other; /* `other` is shown after the figures */

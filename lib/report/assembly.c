@@ -23,6 +23,7 @@ struct routine {
 	struct module *module;
 	const struct symbol *symbol;
 	struct heat heat;
+	bool is_asked_for;
 };
 
 struct assembly {
@@ -74,7 +75,29 @@ static void add_samples(struct assembly *assembly, const struct binary *binary,
 	}
 }
 
-static void add_binary(struct assembly *assembly, const struct binary *binary, bool with_unsampled)
+/* Marks the routines that are, or have inlined, a function that was asked for. */
+static void find_asked(struct assembly *assembly, const struct binary *binary)
+{
+	AUTO_FREE span_list spans = { 0 };
+
+	/* Only the units that have been looked at are searched. */
+	EACH (routine, &assembly->routines)
+		if ((*routine)->module == binary->module && binary->recorded->kind != BINARY_SYSTEM)
+			module_frames_at(binary->module, (*routine)->symbol->span.begin,
+					 (struct source_frame[MOST_INLINED_FRAMES]){ 0 });
+	EACH (excerpt, &assembly->excerpts->list)
+		if ((*excerpt)->is_asked_for && (*excerpt)->function.name)
+			module_function_spans(binary->module, &(*excerpt)->function, &spans);
+	EACH (span, &spans) {
+		const struct symbol *symbol = module_symbol_at(binary->module, span->begin);
+
+		if (symbol)
+			routine_of(assembly, binary, symbol)->is_asked_for = true;
+	}
+}
+
+static void add_binary(struct assembly *assembly, const struct binary *binary,
+		       enum coverage coverage)
 {
 	const struct analysis *analysis = assembly->excerpts->view->analysis;
 	size_t count;
@@ -94,7 +117,10 @@ static void add_binary(struct assembly *assembly, const struct binary *binary, b
 		if (analysis->included[(*run)->index] && is_same_build)
 			add_samples(assembly, binary, *run);
 	}
-	for (size_t i = 0; with_unsampled && i < count; i++)
+	if (coverage == COVER_ASKED)
+		find_asked(assembly, binary);
+	for (size_t i = 0;
+	     coverage == COVER_ALL && binary->recorded->kind != BINARY_SYSTEM && i < count; i++)
 		routine_of(assembly, binary, &symbols[i]);
 }
 
@@ -256,27 +282,6 @@ static void print_routine(const struct assembly *assembly, const struct routine 
 	}
 }
 
-/* Whether it is, or has inlined, a function that was asked for. */
-static bool is_asked_for(const struct assembly *assembly, const struct routine *routine)
-{
-	bool found = false;
-
-	EACH (excerpt, &assembly->excerpts->list) {
-		AUTO_FREE span_list spans = { 0 };
-
-		if (!(*excerpt)->is_asked_for || !(*excerpt)->function.name)
-			continue;
-		/* Only the units that have been looked at are searched. */
-		module_frames_at(routine->module, routine->symbol->span.begin,
-				 (struct source_frame[MOST_INLINED_FRAMES]){ 0 });
-		module_function_spans(routine->module, &(*excerpt)->function, &spans);
-		EACH (span, &spans)
-			found |= span->begin < routine->symbol->span.end &&
-				 span->end > routine->symbol->span.begin;
-	}
-	return found;
-}
-
 static int compare_routines(const void *a, const void *b)
 {
 	const struct routine *first = *(struct routine *const *)a,
@@ -298,17 +303,15 @@ bool annotate_assembly(struct excerpts *excerpts, struct binaries *binaries, enu
 		EACH (address, &(*run)->addresses)
 			assembly.time += analysis->included[(*run)->index] ? (*address)->time : 0;
 	EACH (recorded, &analysis->binaries)
-		if ((*recorded)->path[0] == '/' &&
-		    ((*recorded)->kind != BINARY_SYSTEM || coverage != COVER_ASKED))
-			add_binary(&assembly, binaries_open(binaries, *recorded),
-				   coverage != COVER_HOTTEST && (*recorded)->kind != BINARY_SYSTEM);
+		if ((*recorded)->path[0] == '/')
+			add_binary(&assembly, binaries_open(binaries, *recorded), coverage);
 	SORT(&assembly.routines, compare_routines);
 	for (size_t i = 0; i < assembly.routines.count; i++) {
 		const struct routine *routine = assembly.routines.items[i];
 
 		if (coverage == COVER_ALL ||
 		    (coverage == COVER_ASKED ?
-			     is_asked_for(&assembly, routine) :
+			     routine->is_asked_for :
 			     is_among_hottest(i, count, share_of(&assembly, routine->heat)))) {
 			print_routine(&assembly, routine, coverage != COVER_HOTTEST);
 			has_shown = true;

@@ -92,7 +92,7 @@ static char *prediction_sentence(const struct point_change *change)
 				   amount);
 	EACH (line, &change->lines)
 		if (line->has_changed)
-			return copy_string("BEFORE did not test the lines that changed.");
+			return copy_string("BEFORE has no prediction for the lines that changed.");
 	return copy_string("No line is measurably faster or slower.");
 }
 

@@ -42,6 +42,25 @@ void excerpts_add_code(struct excerpts *excerpts, struct module *module)
 				  excerpt_of(excerpts, frame->function));
 }
 
+void excerpts_add_place(struct excerpts *excerpts, struct module *module,
+			const struct location *location)
+{
+	AUTO(search_clear)
+	struct search search = { .location = *location, .purpose = FOR_EXPERIMENT };
+	size_t count = 0;
+	const struct symbol *symbols = location->function ? module_symbols(module, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (function_name_matches(readable_name(symbols[i].raw_name), location->function))
+			excerpt_of(excerpts,
+				   (struct function){ .name = readable_name(symbols[i].raw_name) });
+	if (location->kind == LOCATION_LINE)
+		search_module(&search, module, false);
+	EACH (match, &search.matches)
+		if (match->source.file && match->source.function.file == match->source.file)
+			excerpt_of(excerpts, match->source.function);
+}
+
 /* Overloads share a name, so it is the last one that starts at or before the line. */
 static struct excerpt *find_named(const struct excerpts *excerpts, const struct subject *subject)
 {

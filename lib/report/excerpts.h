@@ -40,6 +40,9 @@ struct excerpts {
 
 /* Adds every function of the module, sampled or not. */
 void excerpts_add_code(struct excerpts *excerpts, struct module *module);
+/* Adds only the functions at a line, or those whose symbols have that name. */
+void excerpts_add_place(struct excerpts *excerpts, struct module *module,
+			const struct location *location);
 /* Adds the view's figures for `point`, which may be NULL. `functions` ranks functions. Sorts by own
  * time. */
 void excerpts_add_figures(struct excerpts *excerpts, const struct analysis *functions,

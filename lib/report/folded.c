@@ -31,9 +31,7 @@ static void add_lines(struct stacks *stacks, const struct analysis *analysis, co
 		for (char *semicolon = frame; (semicolon = strchr(semicolon, ';'));)
 			*semicolon = ',';
 		if (!subject->is_function)
-			add_stack(stacks, name_of(frame),
-				  run->id ? (*entry)->usage.own :
-					    (*entry)->usage.samples * FOREIGN_SAMPLE);
+			add_stack(stacks, name_of(frame), (*entry)->usage.own);
 	}
 }
 

@@ -66,6 +66,8 @@ char *conclusion_sentence(const struct analysis *analysis, const struct point *p
 				       analysis->totals[worst->subject->index].cpu_share))
 			worst = result;
 	}
+	if (!has_results && analysis->is_filtered)
+		return copy_string("No result passes the filters.");
 	if (worst)
 		return text_format(
 			"No %s is sure to help. A speedup of %s would do harm, which points to contention there.",

@@ -47,10 +47,14 @@ static void add_zeros_of(struct times *times, struct module *module, const char 
 	for (size_t i = 0; i < count; i++) {
 		struct source_frame frames[MOST_INLINED_FRAMES];
 		const size_t depth = module_frames_at(module, symbols[i].span.begin, frames);
-		struct source_frame frame = depth ? frames[depth - 1] : (struct source_frame){ 0 };
+		const struct function function =
+			depth ? frames[depth - 1].function : (struct function){ 0 };
 
-		frame.function.name = readable_name(symbols[i].raw_name);
-		add_zero(times, &frame, path);
+		add_zero(times,
+			 &(struct source_frame){ function.file,
+						 function.line,
+						 { .name = readable_name(symbols[i].raw_name) } },
+			 path);
 	}
 }
 
@@ -74,8 +78,7 @@ void times_add_zeros(struct times *times, struct view *view)
 	}
 	if (analysis->binaries.count == 0)
 		EACH (subject, &analysis->profile->subjects)
-			times_add(times, (struct time_row){ (*subject)->location,
-							    (*subject)->function, NULL, 0, 0 });
+			times_add_subject(times, *subject, &(struct usage){ 0 });
 }
 
 static const char *file_of(const struct time_row *row)
@@ -88,7 +91,7 @@ static const char *file_of(const struct time_row *row)
 static const char *cell(const struct layout *layout, const struct time_row *row, enum column column)
 {
 	const bool by_function = layout->times->request->by_function;
-	const char *place = by_function ? file_of(row) : row->location;
+	const char *place = row->location;
 
 	if (column == COLUMN_FUNCTION)
 		return row->function ?: "";
@@ -258,9 +261,8 @@ void times_json(const struct times *times, struct view *view, size_t rows)
 		const struct time_row *row = times->rows.items[i];
 
 		write_item(&writer,
-			   json_pack("{so so so so so so}", "location",
-				     text_value(by_function ? NULL : row->location), "file",
-				     text_value(file_of(row)), "function",
+			   json_pack("{so so so so so so}", "location", text_value(row->location),
+				     "file", text_value(file_of(row)), "function",
 				     text_value(row->function), "module", text_value(row->module),
 				     "samples", count_value(row->samples), "share",
 				     real_value(share_of(times, row))));

@@ -29,7 +29,7 @@ enum source_state view_source_state(struct view *view, const char *path)
 	if (recorded ? recorded->was_newer :
 		       newest && newest->started && source->modified > newest->started)
 		return SOURCE_NEWER;
-	return SOURCE_SAME;
+	return source->is_guessed && !recorded ? SOURCE_GUESSED : SOURCE_SAME;
 }
 
 const struct source_file *view_file(struct view *view, const char *path)
@@ -95,6 +95,9 @@ static void add_source_warning(const name_list *files, enum source_state state,
 		[SOURCE_NEWER] = { "source-newer",
 				   "Source is newer than the program that was profiled",
 				   "If it has changed, figures may stand beside the wrong lines. Build and profile again." },
+		[SOURCE_GUESSED] = { "source-guessed",
+				     "Source found in this folder by its name alone",
+				     "If that is another file, name the right folder with --source-dir." },
 	};
 	AUTO_FREE char *others =
 		text_format(", and %zu more file%s", files->count - 1, plural(files->count - 1));

@@ -6,7 +6,14 @@
 #include "lib/report/terminal.h"
 #include "lib/symbols/source.h"
 
-enum source_state { SOURCE_SAME, SOURCE_MISSING, SOURCE_CHANGED, SOURCE_NEWER, SOURCE_STATES };
+enum source_state {
+	SOURCE_SAME,
+	SOURCE_MISSING,
+	SOURCE_CHANGED,
+	SOURCE_NEWER,
+	SOURCE_GUESSED,
+	SOURCE_STATES
+};
 
 struct view {
 	const struct analysis *analysis;

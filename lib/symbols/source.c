@@ -56,8 +56,11 @@ static bool load_tail(struct source_file *source, const char *folder, const char
 
 static bool find(struct source_file *source, const char *folder, const char *path)
 {
-	return (folder && load_tail(source, folder, path)) || load(source, path) ||
-	       load_tail(source, ".", path);
+	if ((folder && load_tail(source, folder, path)) || load(source, path))
+		return true;
+	source->is_guessed =
+		load_tail(source, ".", path) && !strchr(source->path + strlen("./"), '/');
+	return source->path;
 }
 
 /* JCoz names a class, such as com.shop.Cart$Item, and not its file. */

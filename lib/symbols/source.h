@@ -4,9 +4,12 @@
 
 #include "lib/base/table.h"
 
+#include <stdbool.h>
+
 struct source_file {
 	const char *path; /* where it was found, or NULL */
 	VECTOR(const char *) lines;
+	bool is_guessed; /* only the last part of its path fits */
 	char *text;
 	uint64_t digest;
 	uint64_t modified; /* since the epoch */

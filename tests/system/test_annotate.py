@@ -35,6 +35,7 @@ class Annotate(Case):
                                       r"WORK\(750\).*\n +9  }\n\n")
         self.assertRegex(done.stdout, r" 1,000 +20 +finished = round \+ 1;")
         self.assertEqual(titles(done.stdout)[:2], ["heavy_step", "light_step"])
+        self.assertIn("finish_round", titles(done.stdout))
         self.assertNotIn("too many rounds", done.stdout)
         self.assertNotIn("changed", done.stderr)
         for arguments in ["-A"], ["serial", "profile.coz"], ["profile.coz", "./serial"]:
@@ -70,6 +71,11 @@ class Annotate(Case):
                          re.findall(r"^ +(\w+):", listed.stdout, re.M))
         self.assertEqual(titles(self.coz("annotate", "--asm").stdout)[:2], ["heavy_step", "main"])
 
+    def test_instructions_of_a_function_with_no_debug_info(self):
+        self.coz("prof", build("serial.c", "-g0"), 100)
+        self.assertEqual(titles(self.coz("annotate", "--asm", "--at", "never_called").stdout),
+                         ["never_called"])
+
     def test_a_changed_source(self):
         self.record()
         (self.folder / "serial.c").touch()
@@ -79,6 +85,7 @@ class Annotate(Case):
         self.assertRegex(self.coz("report").stdout, HEAVY + r" .*WORK\(750\)")
         self.edit("750", "740")
         self.assertNotIn("WORK", self.coz("report").stdout)
+        self.profile.unlink()
         self.coz("prof", "./serial", 100)
         self.assertSays(self.coz("annotate").stderr, "Source is newer than the program")
         (self.folder / "serial.c").unlink()
@@ -130,6 +137,9 @@ class Views:
         self.coz("prof", build("serial.c"), 300)
         for where, expected in [("heavy_step", ["heavy_step"]), (HEAVY, ["heavy_step"]),
                                 ("13", ["light_step"]), ("*heavy_step+4", ["heavy_step"]),
+                                ("-function heavy_step", ["heavy_step"]), ("8,", ["heavy_step"]),
+                                ("heavy_step,serial.c:13", ["heavy_step", "light_step"]),
+                                ("-An 2 ,13", ["light_step"]),
                                 ("8, 13", ["heavy_step", "light_step"]),
                                 ("serial.c:heavy_step profile.coz", ["heavy_step"])]:
             out = self.gdb(f"list heavy_step\ncoz annotate {where}", build("serial.c"))
@@ -141,7 +151,7 @@ class Views:
         out = self.gdb("break finish_round if round == 300\ncoz start\nrun\ncoz prof",
                        build("serial.c"))
         self.assertRegex(out, rf"SAMPLES .*\n.* {HEAVY} ")
-        self.assertIn("200 rounds", self.gdb(f"coz prof {build('serial.c')} 200"))
+        self.assertIn("status 3", self.gdb(f"coz prof {build('serial.c')} 200 3"))
 
 
 for_each_gdb(Views, globals())

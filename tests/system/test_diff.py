@@ -2,7 +2,7 @@
 import json
 import shutil
 
-from harness import Case, line_of, source_of
+from harness import Case, build, line_of, source_of
 from profiles import MILLISECOND, write_profile
 
 
@@ -61,6 +61,21 @@ class Diff(Case):
         self.assertSays(self.coz("diff", files[0], files[2], status=1).stderr, "no point in common")
         self.coz("diff", *files, status=2)
         self.coz("diff", "--before", files[0], status=2)
+
+    def test_repeats_count_as_runs_and_a_run_with_no_point_changes_nothing(self):
+        program = [build("serial.c"), 800]
+        self.coz("run", "-p", "finish_round", "--repeat", 4, "---", *program)
+        before = shutil.copy(self.profile, self.folder / "before.coz")
+        self.coz("prof", *program)
+        self.coz("run", "---", *program)
+        done = self.diff(before, self.profile)
+        self.assertNotIn("few-runs", [warning["code"] for warning in done["warnings"]])
+        self.assertEqual([line for line in done["points"][0]["lines"] if line["speedup"]], [])
+
+    def test_time_that_moves_to_new_lines_has_no_prediction(self):
+        files = [write_profile(self.folder / f"{name}.coz", {f"{name}.c:1": (0.5, samples)})
+                 for name, samples in (("a", 1000), ("b", 3000))]
+        self.assertSays(self.coz("diff", *files).stdout, "BEFORE has no prediction", "(gone)")
 
     def test_an_edit_that_moves_and_rewrites_lines(self):
         shutil.copy(source_of("target.h"), self.folder)

@@ -34,6 +34,10 @@ class File(Case):
         before = self.profile.read_text()
         self.assertSays(self.coz("plot", "-o", self.profile, status=1).stderr, "is not a page")
         self.assertEqual(self.profile.read_text(), before)
+        for name, arguments in ("pom.xml", ["-o", "pom.xml"]), ("profile.html", []):
+            (self.folder / name).write_text("<mine/>")
+            self.coz("plot", *arguments, status=1)
+            self.assertEqual((self.folder / name).read_text(), "<mine/>")
         self.assertSays(self.coz("plot", "-o", "no/p.html", status=1).stderr, "cannot write")
         for _ in range(2):
             self.coz("plot", "--no-browser", "-o", "page")

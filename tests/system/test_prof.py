@@ -4,7 +4,7 @@ import os
 import re
 import signal
 
-from harness import Case, build, line_of, records, wait_until
+from harness import TESTS, Case, build, line_of, records, wait_until
 
 HEAVY, LIGHT = line_of("serial.c", "heavy"), line_of("serial.c", "light")
 
@@ -27,7 +27,7 @@ class Prof(Case):
     def test_by_function_with_names_and_zeros(self):
         self.coz("prof", build("serial.c"), 500)
         self.assertRegex(self.coz("prof", "-f").stdout, r"heavy_step +serial\n.*  main +serial\n")
-        self.assertRegex(self.coz("prof", "-fn").stdout, r"heavy_step +serial +/.*/serial.c\n")
+        self.assertRegex(self.coz("prof", "-fn").stdout, r"heavy_step +serial +/.*/serial.c:6\n")
         self.assertRegex(self.coz("prof", "-n").stdout, rf" /.*/targets/{HEAVY} ")
         self.assertNotIn("never_called", self.shares())
         self.assertEqual(self.shares("-v")["never_called"], 0)
@@ -92,5 +92,15 @@ class Prof(Case):
         self.coz("run", "-p", "finish_round", "--fixed-line", HEAVY, "---", build("serial.c"))
         before = self.report()
         self.coz("prof", build("serial.c"), 200)
-        self.assertEqual([result["curve"] for result in self.report()["results"]],
-                         [result["curve"] for result in before["results"]])
+        self.assertEqual(self.report(), before)
+        self.assertIn("in 2 runs", self.coz("prof").stdout)
+
+    def test_functions_of_one_name_stay_apart(self):
+        for name, calls in ("a", "void b(void); int main(void) { helper(); b(); }"), \
+                ("b", "void b(void) { helper(); }"):
+            (self.folder / f"{name}.c").write_text(
+                '#include "target.h"\nstatic NOINLINE void helper(void) { WORK(50000); }\n' + calls)
+        self.execute("gcc", "-O1", "-g", f"-I{TESTS}/targets", "a.c", "b.c", "-o", "two")
+        self.assertEqual({(row["function"], row["location"].rsplit("/")[-1])
+                          for row in self.times("-fe", "./two")["rows"][:2]},
+                         {("helper", "a.c:2"), ("helper", "b.c:2")})

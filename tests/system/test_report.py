@@ -54,7 +54,8 @@ class Table(Case):
             self.assertEqual(self.listed(*arguments, "--point", "first"),
                              [("first", "lib/b.c:1"), ("first", "lib/b.c:2")])
         self.assertEqual(len(self.listed("--min-experiments", 12)), 8)
-        self.assertSays(self.coz("report", "--min-experiments", 13).stdout, "leave none of the 8")
+        self.assertSays(self.coz("report", "--min-experiments", 13).stdout,
+                        "No result passes the filters", "leave none of the 8")
         self.assertSays(self.coz("report", "--top", 1).stdout, "and 3 more")
 
     def test_a_filter_that_matches_nothing_says_what_there_is(self):
@@ -77,6 +78,8 @@ class Table(Case):
     def test_source_is_found_in_a_named_folder(self):
         (self.folder / "away").mkdir()
         (self.folder / "away/b.c").write_text("keep(it);\n")
+        (self.folder / "b.c").write_text("another(file);\n")
+        self.assertSays(self.coz("report").stdout, "by its name alone: lib/b.c")
         self.assertIn("keep(it);", self.coz("report", "--source-dir", "away").stdout)
         self.assertSays(self.coz("report", "--source-dir", "no", status=2).stderr, "not a folder")
 

@@ -59,6 +59,12 @@ TEST(a_function_is_followed_to_another_file_but_not_taken_for_its_namesake)
 		       LINE("c.c:5", "f", 1, 9) LINE("b.c:2", "g", 3, 9), "1>5 7>0 9>2 ");
 }
 
+TEST(a_renamed_function_keeps_its_lines)
+{
+	expect_matches(LINE("a.c:1", "f", 1, 9) LINE("a.c:2", "f", 3, 9),
+		       LINE("a.c:4", "g", 1, 9) LINE("a.c:5", "g", 3, 9), "1>4 2>5 ");
+}
+
 TEST(without_texts_lines_are_matched_by_number)
 {
 	expect_matches("samples\tlocation=x/a.c:1\tcount=1\nsamples\tlocation=x/a.c:2\tcount=1\n",
