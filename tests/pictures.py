@@ -32,14 +32,14 @@ def main(folder):
     for view in ["report"], ["annotate", "--at", "parse"], ["prof"]:
         show(*view)
     run(COZ, "plot", "--no-browser")
-    browser = Browser(folder, 1200, 760)
+    browser = Browser(folder, 1200, 820)
     try:
         browser.open(folder / "profile.html")
         browser.screenshot(SOURCE / "docs/page.png")
     finally:
         browser.close()
     source.write_text(source.read_text().replace(
-        "\tSCAN(state, 20);", "\t/* Needs fewer passes now. */\n\tSCAN(state, 14);"))
+        "\tSCAN(state, 20);", "\t/* Needs fewer passes now. */\n\tSCAN(state, 13);"))
     profile()
     show("diff")
 

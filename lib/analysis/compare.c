@@ -175,23 +175,28 @@ static struct table index_results(const struct analysis *analysis, const struct 
 	return results;
 }
 
-/* Work that an edit has put on new lines is taken off what the changed ones saved. */
+/* Work that an edit has moved to other lines is taken off what was saved. NAN if nothing is left.
+ */
 static double share_really_saved(const struct point_change *change)
 {
 	double saved = 0, added = 0;
 
 	EACH (line, &change->lines) {
-		if (line->has_changed) {
-			saved += fmax(line->saved, 0);
-			added -= line->match.before ? 0 : line->saved;
-		}
+		if (line->has_changed && line->saved > 0)
+			saved += line->saved;
+		else if (line->has_changed &&
+			 !(line->before && line->before->verdict == VERDICT_NO_EFFECT))
+			added -= line->saved;
 	}
 	return saved > added ? 1 - added / saved : NAN;
 }
 
 static struct estimate predict_line(const struct line_change *line, double kept)
 {
-	const double speedup = line->speedup * (line->speedup > 0 ? kept : 1);
+	/* A slower line has its own prediction only if it is not set against faster ones. */
+	const double speedup = line->speedup > 0 ? line->speedup * kept :
+			       isnan(kept)	 ? line->speedup :
+						   NAN;
 
 	/* A curve says little of a line that takes over twice as long. */
 	if (!line->has_changed || !line->before || !(speedup >= -1))

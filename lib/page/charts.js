@@ -1,13 +1,15 @@
 // A result's curve, and CPU share against gain.
 
-const PLOT = {
-  left: 52,
-  right: 422,
-  top: 12,
-  bottom: 238
-};
 const MOST_MARKS = 400;
 const MOST_NAMES = 5;
+
+/**
+ * In pixels, so that the text has one size in any window.
+ * @param {Element} chart
+ */
+function plotArea(chart) {
+  return {left: 56, right: chart.clientWidth - 20, top: 14, bottom: chart.clientHeight - 42};
+}
 
 /**
  * Round steps that cover a range.
@@ -44,30 +46,31 @@ function scaleFor(ticks, from, to) {
  * @returns {Scales}
  */
 function drawAxes(chart, xTicks, yTicks, xTitle, yTitle) {
-  const x = scaleFor(xTicks, PLOT.left, PLOT.right);
-  const y = scaleFor(yTicks, PLOT.bottom, PLOT.top);
+  const area = plotArea(chart);
+  const x = scaleFor(xTicks, area.left, area.right);
+  const y = scaleFor(yTicks, area.bottom, area.top);
   const tickText = (/** @type {number} */ tick) => `${Number((100 * tick).toFixed(2))}%`;
-  const middle = (PLOT.top + PLOT.bottom) / 2;
+  const middle = (area.top + area.bottom) / 2;
 
   for (const tick of yTicks) {
     chart.append(
         shape("line", {
           class: tick ? "grid" : "axis",
-          x1: PLOT.left,
-          x2: PLOT.right,
+          x1: area.left,
+          x2: area.right,
           y1: y(tick),
           y2: y(tick)
         }),
-        shape("text", {x: PLOT.left - 6, y: y(tick) + 4, "text-anchor": "end"}, tickText(tick)));
+        shape("text", {x: area.left - 6, y: y(tick) + 4, "text-anchor": "end"}, tickText(tick)));
   }
   for (const tick of xTicks) {
     chart.append(
-        shape("text", {x: x(tick), y: PLOT.bottom + 17, "text-anchor": "middle"}, tickText(tick)));
+        shape("text", {x: x(tick), y: area.bottom + 17, "text-anchor": "middle"}, tickText(tick)));
   }
   chart.append(
-      shape("text", {x: (PLOT.left + PLOT.right) / 2, y: PLOT.bottom + 36, "text-anchor": "middle"},
+      shape("text", {x: (area.left + area.right) / 2, y: area.bottom + 36, "text-anchor": "middle"},
             xTitle),
-      shape("text", {transform: `translate(9 ${middle}) rotate(-90)`, "text-anchor": "middle"},
+      shape("text", {transform: `translate(11 ${middle}) rotate(-90)`, "text-anchor": "middle"},
             yTitle));
   return {x, y};
 }
@@ -169,6 +172,7 @@ function drawCurve(row, scale) {
  * @param {{row: Row, x: number, y: number}[]} marks
  */
 function markNames(marks) {
+  const area = plotArea(byId("scatter"));
   const [longest, letterWidth, gap] = [24, 7, 10];
   /** @type {{text: string, isLeft: boolean, begin: number, end: number, y: number}[]} */
   const names = [];
@@ -176,7 +180,7 @@ function markNames(marks) {
   for (const {row: {subject: {label}}, x, y} of marks) {
     const text = label.length > longest ? `…${label.slice(1 - longest)}` : label;
     const width = letterWidth * text.length;
-    const isLeft = x + gap + width > PLOT.right;
+    const isLeft = x + gap + width > area.right;
     const begin = isLeft ? x - gap - width : x + gap;
     const isClear = names.every(other => Math.abs(other.y - y) > 14 || other.end < begin ||
                                     other.begin > begin + width);
@@ -187,7 +191,7 @@ function markNames(marks) {
   return names.map(({text, isLeft, begin, end, y}) => shape("text", {
                      class: "name",
                      x: isLeft ? end : begin,
-                     y: Math.max(y - 6, PLOT.top),
+                     y: Math.max(y - 6, area.top),
                      "text-anchor": isLeft ? "end" : "start"
                    },
                                                             text));

@@ -23,7 +23,7 @@ function rowsFor(point) {
 }
 
 /**
- * Without experiments a line is ranked as `coz prof` does, by its own time.
+ * Without experiments a line is ranked by its own time.
  * @param {Subject} subject
  */
 function shownShare(subject) {

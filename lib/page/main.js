@@ -182,6 +182,7 @@ function onKey(event) {
 
 function listen() {
   document.addEventListener("keydown", onKey);
+  window.addEventListener("resize", () => choose(state.chosen));
   search.addEventListener("input", showList);
   pointMenu.addEventListener("change", showPoint);
   unitMenu.addEventListener("change", showList);

@@ -51,7 +51,7 @@ static struct error *too_many_fields(void)
 	return error_new("more than %d fields", MOST_FIELDS);
 }
 
-/* As strsep(), which takes twice as long. */
+/* As strsep(), which is slower. */
 static char *cut_at(char **rest, char separator)
 {
 	char *piece = *rest, *end = strchr(piece, separator);
@@ -131,7 +131,7 @@ static char *skip_spaces(char *at)
 	return at;
 }
 
-/* Jansson takes ten times as long, so it gets only the lines that are not this simple. */
+/* Jansson is several times slower, so it gets only the lines that are not this simple. */
 static bool parse_simple_json(struct record *record, char *line)
 {
 	char *ends[2 * MOST_FIELDS], *at = line;

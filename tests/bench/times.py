@@ -9,7 +9,7 @@ from collections import Counter
 
 from harness import COZ, ENVIRONMENT, conda_program
 
-ROUNDS, MOST_POINTS = 3, 2
+ROUNDS, MOST_POINTS = 5, 2
 WORK = """
 create table t as with recursive n(i) as (select 1 union all select i + 1 from n where i < 400000)
     select i, (i * 7919) % 100003 as k, printf('%x-%d', i * 2654435761, i % 977) as s from n;
@@ -22,7 +22,7 @@ select count(*) from (select substr(s, 1, 4), avg(k) from t where s like '%a%' g
 
 def plain(name):
     """Either tool may choose another of glibc's aliases, and only perf keeps a clone's suffix."""
-    return re.sub(r"^_*(GI_+)?(libc_)?", "", re.split(r"[.@]", name)[0])
+    return re.sub(r"^_*(GI_+)?(libc_)?", "", re.split(r"[.@]", name)[0]).replace("memmove", "memcpy")
 
 
 def main(folder):
@@ -36,9 +36,10 @@ def main(folder):
         return True
     theirs, ours, command = Counter(), Counter(), [sqlite, ":memory:", WORK]
     for _ in range(ROUNDS):
-        run("perf", "record", "-N", "-e", "cpu-clock:u", "-c", "1000000", *command)
+        run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock", "-c", "1000000", *command)
         for share, name in re.findall(r"^ +([\d.]+)% +\[\.\] (\S+)",
-                                      run("perf", "report", "--stdio", "--sort", "symbol"), re.M):
+                                      run("perf", "report", "-i", "perf.data", "--stdio", "-s",
+                                          "symbol"), re.M):
             theirs[plain(name)] += float(share) / ROUNDS
         run(COZ, "prof", *command)
     for row in json.loads(run(COZ, "prof", "-f", "--json"))["rows"]:

@@ -77,6 +77,13 @@ class Diff(Case):
                  for name, samples in (("a", 1000), ("b", 3000))]
         self.assertSays(self.coz("diff", *files).stdout, "BEFORE has no prediction", "(gone)")
 
+    def test_time_that_moves_to_a_known_line_is_set_against_what_was_saved(self):
+        files = [write_profile(self.folder / f"{first}.coz",
+                               {"a.c:1": (0.4, first), "a.c:2": (0.4, second)})
+                 for first, second in ((4000, 4000), (1000, 5000))]
+        (point,) = self.diff(*files)["points"]
+        self.assertAlmostEqual(point["predicted"]["value"], 0.2, delta=0.01)
+
     def test_an_edit_that_moves_and_rewrites_lines(self):
         shutil.copy(source_of("target.h"), self.folder)
         text = source_of("serial.c").read_text()
