@@ -22,7 +22,8 @@ select count(*) from (select substr(s, 1, 4), avg(k) from t where s like '%a%' g
 
 def plain(name):
     """Either tool may choose another of glibc's aliases, and only perf keeps a clone's suffix."""
-    return re.sub(r"^_*(GI_+)?(libc_)?", "", re.split(r"[.@]", name)[0]).replace("memmove", "memcpy")
+    stem = re.split(r"[.@]", name)[0].replace("memmove", "memcpy")
+    return re.sub(r"^_*(GI_+)?(libc_)?", "", stem)
 
 
 def main(folder):
