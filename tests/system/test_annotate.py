@@ -148,7 +148,7 @@ class Views:
         self.assertSays(self.gdb("coz annotate nowhere", build("serial.c"), status=1), "nowhere")
 
     def test_prof_needs_no_point(self):
-        out = self.gdb("break finish_round if round == 300\ncoz start\nrun\ncoz prof",
+        out = self.gdb("set breakpoint pending on\nbreak exit\ncoz start\nrun\ncoz prof",
                        build("serial.c"))
         self.assertRegex(out, rf"SAMPLES .*\n.* {HEAVY} ")
         self.assertIn("status 3", self.gdb(f"coz prof {build('serial.c')} 200 3"))
