@@ -2,12 +2,12 @@
 #include "cli/viewing.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/system.h"
 #include "lib/base/text.h"
 #include "lib/report/annotation.h"
 #include "lib/report/report.h"
 
 #include <elf.h>
-#include <sys/stat.h>
 
 static const char help[] =
 	"Usage: coz annotate [OPTIONS] [PROGRAM] [FILE...]\n\n"
@@ -50,10 +50,9 @@ static void end_pass(struct request *request, const char *name)
 static bool is_program(const char *path)
 {
 	char start[SELFMAG] = "";
-	struct stat status;
 
 	/* Reading a pipe would take bytes from the profile. */
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+	if (!is_regular_file(path))
 		return false;
 
 	AUTO_FCLOSE FILE *in = fopen(path, "re");
@@ -109,14 +108,10 @@ static struct error *parse(int argc, char **argv, struct request *request)
 	}
 }
 
-static bool is_usable(const struct binary *binary)
-{
-	return binary->module && !binary->has_changed;
-}
-
 static bool is_own_and_usable(const struct binary *binary)
 {
-	return is_usable(binary) && !(binary->recorded && binary->recorded->kind == BINARY_SYSTEM);
+	return binary_is_usable(binary) &&
+	       !(binary->recorded && binary->recorded->kind == BINARY_SYSTEM);
 }
 
 static void add_all_code(struct excerpts *excerpts, const struct binaries *binaries)
@@ -130,7 +125,7 @@ static void add_place(struct excerpts *excerpts, const struct binaries *binaries
 		      const struct location *location)
 {
 	EACH (binary, &binaries->list)
-		if (is_usable(*binary))
+		if (binary_is_usable(*binary))
 			excerpts_add_place(excerpts, (*binary)->module, location);
 }
 
@@ -236,9 +231,7 @@ static struct error *show(struct request *request, struct view *view,
 	if (program)
 		binaries_substitute(&binaries, program);
 	if (!analysis->samples && !analysis->results.count && !analysis->binaries.count) {
-		view_warn(
-			view, "no-samples",
-			"The profile holds no samples.\n`coz run` and `coz prof COMMAND` add some.");
+		view_warn_of_no_samples(view);
 		return NULL;
 	}
 	TRY(open_binaries(&binaries, request->wants_assembly));
@@ -284,7 +277,7 @@ static struct error *annotate(struct request *request)
 	TRY(analysis_filter(&lines, &request->viewing.filter));
 	end_pass(request, "analyse");
 	TRY(show(request, &view, &functions, TAKE(program)));
-	(lines.experiments ? view_print_warnings : view_print_time_warnings)(&view, &notes);
+	view_print_warnings(&view, &notes, lines.experiments);
 	if (request->wants_times) {
 		AUTO_FREE char *times = text_finish(&request->times);
 

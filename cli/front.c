@@ -1,8 +1,7 @@
 #include "cli/front.h"
 
+#include "lib/base/system.h"
 #include "lib/report/report.h"
-
-#include <sys/stat.h>
 
 const char run_options_help[] =
 	"What to measure:\n"
@@ -54,22 +53,14 @@ void list_locations(const struct controller *controller)
 	}
 }
 
-static bool has_whole_file(const struct controller *controller)
-{
-	struct stat status;
-
-	return !controller->recorder.has_gaps && stat(controller->options.output, &status) == 0 &&
-	       S_ISREG(status.st_mode);
-}
-
 void show_report(const struct controller *controller)
 {
 	const char *path = controller->options.output;
 	AUTO(profile_clear) struct profile file = { .skips_addresses = true, .skips_stacks = true };
 	const struct profile *profile = &controller->recorder.profile;
 
-	/* The file adds earlier runs. */
-	if (has_whole_file(controller)) {
+	/* The file adds earlier runs, if it can be read back. */
+	if (!controller->recorder.has_gaps && is_regular_file(path)) {
 		struct error *error = profile_read_file(&file, path);
 
 		if (error)
@@ -87,7 +78,7 @@ void show_report(const struct controller *controller)
 		fputc('\n', stderr);
 		report_table(&view, 0);
 	} else if (analysis.experiments == 0) {
-		view_print_warnings(&view, &view.terminal);
+		view_print_warnings(&view, &view.terminal, true);
 	}
 	fflush(stderr);
 }

@@ -136,9 +136,8 @@ static struct error *open_browser(char *page)
 static void announce(const struct request *request)
 {
 	AUTO_FREE char *path = realpath(request->page, NULL);
-	struct stat status;
 
-	if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+	if (!path || !is_regular_file(path))
 		return;
 	fputs("The page is ", stdout);
 	text_print(stdout, path);
@@ -176,8 +175,7 @@ static struct error *draw(const struct request *request, struct view *view)
 		TRY(write_page(request->page, text));
 		announce(request);
 	}
-	(view->analysis->experiments ? view_print_warnings : view_print_time_warnings)(view,
-										       &notes);
+	view_print_warnings(view, &notes, view->analysis->experiments);
 	return NULL;
 }
 

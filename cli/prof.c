@@ -140,7 +140,7 @@ static struct error *show(const struct profile *profile, const struct request *r
 				    request->with_zeros ? ALL_ROWS :
 							  USUAL_ROWS,
 			    request->with_files);
-	view_print_time_warnings(&view, &notes);
+	view_print_warnings(&view, &notes, false);
 	return NULL;
 }
 

@@ -70,7 +70,7 @@ static struct error *report(int argc, char **argv)
 		report_json(&analysis, stdout);
 	} else if (wants_csv) {
 		report_csv(&analysis, stdout);
-		view_print_warnings(&view, &notes);
+		view_print_warnings(&view, &notes, true);
 	} else {
 		report_table(&view, viewing.top);
 	}

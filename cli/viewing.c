@@ -1,5 +1,6 @@
 #include "cli/viewing.h"
 
+#include "lib/base/system.h"
 #include "lib/control/options.h"
 #include "lib/profile/live.h"
 
@@ -73,11 +74,8 @@ static struct error *read_all(struct profile *profile, const name_list *paths)
 
 static bool can_be_read_again(const name_list *paths)
 {
-	struct stat status;
-
 	EACH (path, paths)
-		if (strcmp(*path, "-") == 0 || stat(*path, &status) != 0 ||
-		    !S_ISREG(status.st_mode))
+		if (strcmp(*path, "-") == 0 || !is_regular_file(*path))
 			return false;
 	return true;
 }

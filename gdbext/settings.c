@@ -53,13 +53,18 @@ static void store(const char *name, const char *value)
 	*link = setting;
 }
 
-static const char *absolute(const char *path)
+const char *expand_home(const char *path)
 {
-	const struct words request = request_for("");
 	const char *home = getenv("HOME"), *in_home = after(path, "~/");
 
-	if (home && in_home)
-		return scratch_format("%s/%s", home, in_home);
+	return home && in_home ? scratch_format("%s/%s", home, in_home) : path;
+}
+
+static const char *absolute(const char *typed)
+{
+	const struct words request = request_for("");
+	const char *path = expand_home(typed);
+
 	return path[0] == '/' ? path : scratch_format("%s/%s", word_at(&request, 1), path);
 }
 

@@ -13,6 +13,7 @@ void settings_describe(struct words *words);
 /* NULL if it is not set. */
 const char *settings_value(const char *name);
 
+const char *expand_home(const char *path);
 /* Absolute, and without its quotes. */
 const char *path_as_typed(const char *text);
 

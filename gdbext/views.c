@@ -112,7 +112,6 @@ static long width_from(const char *shown)
 void step_view(const struct words *input)
 {
 	const struct words typed = words_split(word_at(input, 2));
-	const char *home = getenv("HOME");
 	const long width = width_from(word_at(input, 3));
 	struct words arguments = { 0 }, variables = { 0 };
 
@@ -121,9 +120,7 @@ void step_view(const struct words *input)
 	if (*settings_since() && !same(word_at(input, 1), "diff"))
 		words_add(&arguments, scratch_format("--since=%s", settings_since()));
 	for (size_t i = 0; i < typed.count; i++)
-		words_add(&arguments, after(typed.items[i], "~/") && home ?
-					      scratch_format("%s%s", home, typed.items[i] + 1) :
-					      typed.items[i]);
+		words_add(&arguments, expand_home(typed.items[i]));
 	words_add(&variables, "COZ_GDB_VIEW=1");
 	words_add(&variables, scratch_format("COZ_PROFILE=%s", settings_output()));
 	if (width > 0)

@@ -179,15 +179,6 @@ class Case(unittest.TestCase):
     def experiments(self):
         return [record for record in records(self.profile) if record["type"] == "experiment"]
 
-    def browse(self, page, *flags):
-        """The page's document after its scripts have run."""
-        browser = self.require(shutil.which("chromium"), "Chromium")
-        return self.execute(
-            browser, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-            "--disable-background-networking", "--disable-component-update", "--disable-sync",
-            f"--user-data-dir={self.folder}/browser", *["--no-sandbox"] * (os.getuid() == 0),
-            *(flags or ["--dump-dom"]), f"file://{page}").stdout
-
     def open_terminal(self, *command, env=None):
         self.require(shutil.which("tmux"), "tmux")
         self.tmux = ["tmux", "-f", "/dev/null", "-S", self.folder / "tmux"]

@@ -168,6 +168,14 @@ void analysis_clear(struct analysis *analysis)
 	*analysis = (struct analysis){ 0 };
 }
 
+void analysis_index_results(const struct analysis *analysis, const struct point *point,
+			    struct table *results)
+{
+	EACH (result, &analysis->results)
+		if (result->point == point)
+			table_set(results, KEY(result->subject), 0, result);
+}
+
 bool result_is_decoy(const struct analysis *analysis, const struct result *result)
 {
 	const double share = analysis->totals[result->subject->index].cpu_share;

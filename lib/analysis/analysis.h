@@ -71,6 +71,10 @@ void analysis_clear(struct analysis *analysis);
 /* The newest run of an earlier build of the same program, or NULL. */
 const struct run *analysis_previous_build(const struct analysis *analysis);
 
+/* Adds the point's results to the table, by their subjects. */
+void analysis_index_results(const struct analysis *analysis, const struct point *point,
+			    struct table *results);
+
 /* Whether an ordinary profile would send its reader there in vain. */
 bool result_is_decoy(const struct analysis *analysis, const struct result *result);
 

@@ -14,12 +14,8 @@ enum { BATCHES = 8, ENOUGH_RUNS = 3 };
 
 static const struct estimate unknown = { NAN, NAN, NAN };
 
-/* Baselines that follow each other. Their cost is `time` over `visits`. */
-struct batch {
-	double time, visits;
-};
-
-typedef VECTOR(struct batch) batch_list;
+/* Each is of baselines that follow each other. */
+typedef VECTOR(struct work) batch_list;
 
 /* `error` is relative. */
 struct cost {
@@ -28,15 +24,10 @@ struct cost {
 	bool spans_runs;
 };
 
-static void add_baseline(struct batch *batch, const struct point *point,
-			 const struct experiment *experiment, const struct measurement *measurement)
+static void add_work(struct work *sum, struct work work)
 {
-	const bool is_latency = point->kind == POINT_LATENCY;
-
-	/* Little's law. */
-	batch->time += (double)experiment->duration * (is_latency ? measurement->in_flight : 1);
-	batch->visits += is_latency ? (double)(measurement->visits + measurement->departures) / 2 :
-				      (double)measurement->visits;
+	sum->time += work.time;
+	sum->visits += work.visits;
 }
 
 /* Neighbouring baselines share the machine's mood, so their scatter is judged in batches: whole
@@ -64,17 +55,16 @@ static batch_list gather_batches(const struct analysis *analysis, const struct p
 	}
 	*spans_runs = executions.count >= ENOUGH_RUNS;
 	while (batches.count < (*spans_runs ? executions.count : MIN(baselines.count, BATCHES)))
-		PUSH(&batches, (struct batch){ 0 });
+		PUSH(&batches, (struct work){ 0 });
 	for (size_t i = 0; i < baselines.count; i++) {
 		const struct experiment *experiment =
 			&profile->experiments.items[baselines.items[i].experiment];
 		const size_t *number =
 			table_get(&executions, experiment->run, experiment->execution);
 
-		add_baseline(&batches.items[*spans_runs ? *number - 1 :
-							  i * batches.count / baselines.count],
-			     total->point, experiment,
-			     &profile->measurements.items[baselines.items[i].measurement]);
+		add_work(&batches.items[*spans_runs ? *number - 1 :
+						      i * batches.count / baselines.count],
+			 work_measured(profile, total->point, baselines.items[i]));
 	}
 	table_clear(&executions, free);
 	return batches;
@@ -85,11 +75,11 @@ static struct cost measure_cost(const struct analysis *analysis, const struct po
 	bool spans_runs;
 	AUTO_FREE batch_list batches = gather_batches(analysis, total, &spans_runs);
 	const double count = (double)batches.count;
-	struct batch sum = { 0 };
+	struct work sum = { 0 };
 	double scatter = 0;
 
 	EACH (batch, &batches)
-		sum = (struct batch){ sum.time + batch->time, sum.visits + batch->visits };
+		add_work(&sum, *batch);
 	if (!(sum.time > 0 && sum.visits > 0))
 		return (struct cost){ NAN, NAN, 0, false };
 	EACH (batch, &batches)
@@ -163,16 +153,6 @@ static struct dose dose_of(const struct analysis *analysis, const struct dose *d
 			   const struct subject *subject)
 {
 	return doses[subject ? subject->index : analysis->profile->subjects.count];
-}
-
-static struct table index_results(const struct analysis *analysis, const struct point *point)
-{
-	struct table results = { 0 };
-
-	EACH (result, &analysis->results)
-		if (result->point == point)
-			table_set(&results, KEY(result->subject), 0, result);
-	return results;
 }
 
 /* Work that an edit has moved to other lines is taken off what was saved. NAN if nothing is left.
@@ -253,11 +233,12 @@ static bool has_changed(struct dose was, struct dose is, bool is_edited, double 
 static void add_lines(const struct comparison *comparison, const match_list *matches,
 		      struct point_change *change)
 {
-	struct table before = index_results(comparison->before, change->before->point);
-	struct table after = index_results(comparison->after, change->after->point);
+	struct table before = { 0 }, after = { 0 };
 	AUTO_FREE struct dose *doses_before = measure_doses(comparison->before, change->before);
 	AUTO_FREE struct dose *doses_after = measure_doses(comparison->after, change->after);
 
+	analysis_index_results(comparison->before, change->before->point, &before);
+	analysis_index_results(comparison->after, change->after->point, &after);
 	EACH (match, matches) {
 		const struct dose was = dose_of(comparison->before, doses_before, match->before);
 		const struct dose is = dose_of(comparison->after, doses_after, match->after);

@@ -265,16 +265,9 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 	return curve;
 }
 
-static struct estimate scaled(struct estimate estimate, double factor)
-{
-	return (struct estimate){ factor * estimate.value,
-				  factor * (factor < 0 ? estimate.high : estimate.low),
-				  factor * (factor < 0 ? estimate.low : estimate.high) };
-}
-
 struct estimate curve_predict(const struct curve *curve, double speedup)
 {
-	const struct estimate rising = scaled(curve->slope, speedup), half = curve->half,
+	const struct estimate rising = estimate_scaled(curve->slope, speedup), half = curve->half,
 			      whole = curve->whole;
 	const double past_half = 2 * speedup - 1;
 
@@ -285,7 +278,7 @@ struct estimate curve_predict(const struct curve *curve, double speedup)
 					  fmin(rising.high, top.high) };
 	}
 	if (past_half <= 0)
-		return scaled(half, 2 * speedup);
+		return estimate_scaled(half, 2 * speedup);
 	return (struct estimate){ half.value + past_half * (whole.value - half.value),
 				  half.low + past_half * (whole.low - half.low),
 				  half.high + past_half * (whole.high - half.high) };

@@ -16,19 +16,17 @@ struct reading {
 
 typedef VECTOR(struct reading) reading_list;
 
-/* The time per visit, or the mean latency; NAN if the point was not visited. */
-static double measurement_cost(const struct point *point, const struct experiment *experiment,
-			       const struct measurement *measurement)
+struct work work_measured(const struct profile *profile, const struct point *point,
+			  struct measured measured)
 {
-	const double duration = (double)experiment->duration;
+	const double duration = (double)profile->experiments.items[measured.experiment].duration;
+	const struct measurement *measurement = &profile->measurements.items[measured.measurement];
 
-	if (measurement->visits == 0)
-		return NAN;
 	if (point->kind == POINT_THROUGHPUT)
-		return duration / (double)measurement->visits;
+		return (struct work){ duration, (double)measurement->visits };
 	/* Little's law. */
-	return 2 * measurement->in_flight * duration /
-	       (double)(measurement->visits + measurement->departures);
+	return (struct work){ duration * measurement->in_flight,
+			      (double)(measurement->visits + measurement->departures) / 2 };
 }
 
 static struct reading reading_of(const struct profile *profile, const struct point *point,
@@ -36,8 +34,9 @@ static struct reading reading_of(const struct profile *profile, const struct poi
 {
 	const struct experiment *experiment = &profile->experiments.items[measured.experiment];
 	const struct measurement *measurement = &profile->measurements.items[measured.measurement];
+	const struct work work = work_measured(profile, point, measured);
 
-	return (struct reading){ experiment, measurement_cost(point, experiment, measurement),
+	return (struct reading){ experiment, work.time / work.visits,
 				 (double)experiment->duration / (double)measurement->visits,
 				 measurement->visits, measurement->is_aligned };
 }

@@ -31,6 +31,14 @@ struct measured {
 /* One point's, in the order of the profile. */
 typedef VECTOR(struct measured) measured_list;
 
+/* The time per visit, or the mean latency, is `time` over `visits`. */
+struct work {
+	double time, visits;
+};
+
+struct work work_measured(const struct profile *profile, const struct point *point,
+			  struct measured measured);
+
 /* Free `list` afterwards. */
 struct observations observe(const struct profile *profile, const struct point *point,
 			    const measured_list *measured);

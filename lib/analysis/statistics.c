@@ -122,3 +122,10 @@ struct estimate estimate_around(double value, double error, size_t freedom)
 
 	return (struct estimate){ value, value - reach, value + reach };
 }
+
+struct estimate estimate_scaled(struct estimate estimate, double factor)
+{
+	return (struct estimate){ factor * estimate.value,
+				  factor * (factor < 0 ? estimate.high : estimate.low),
+				  factor * (factor < 0 ? estimate.low : estimate.high) };
+}

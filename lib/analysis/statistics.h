@@ -32,5 +32,6 @@ struct student_limits {
 double student_limit_from(struct student_limits *limits, size_t freedom);
 
 struct estimate estimate_around(double value, double error, size_t freedom);
+struct estimate estimate_scaled(struct estimate estimate, double factor);
 
 #endif

@@ -11,7 +11,7 @@ static bool is_program(const struct analysis *analysis, const char *module)
 	return false;
 }
 
-bool times_wants_module(const struct times *times, const char *module)
+static bool is_requested(const struct times *times, const char *module)
 {
 	const struct time_request *request = times->request;
 
@@ -22,6 +22,18 @@ bool times_wants_module(const struct times *times, const char *module)
 		return true;
 	return (request->programs_only && is_program(times->analysis, module)) ||
 	       binary_is_named(module, &request->modules);
+}
+
+/* A name is looked up in the file system, so each module is judged once. */
+bool times_wants_module(struct times *times, const char *module)
+{
+	bool *is_wanted = table_get(&times->wanted, KEY(module), 0);
+
+	if (!is_wanted) {
+		is_wanted = table_ensure(&times->wanted, KEY(module), 0, sizeof *is_wanted);
+		*is_wanted = is_requested(times, module);
+	}
+	return *is_wanted;
 }
 
 void times_add(struct times *times, struct time_row row)
@@ -53,24 +65,19 @@ void times_add_subject(struct times *times, const struct subject *subject,
 
 static void add_addresses(struct times *times, const struct run *run)
 {
-	const char *module = NULL;
-	bool is_wanted = false;
+	const bool by_function = times->request->by_function;
 
 	EACH (each, &run->addresses) {
 		const struct run_address *address = *each;
 
 		times->samples += address->samples;
 		times->time += address->time;
-		if (address->module != module)
-			is_wanted = times_wants_module(times, module = address->module);
-		if (is_wanted && times->request->by_function)
+		if (times_wants_module(times, address->module))
 			times_add(times,
-				  (struct time_row){ address->declared, address->symbol, module,
-						     address->samples, address->time });
-		else if (is_wanted)
-			times_add(times,
-				  (struct time_row){ address->location, address->function, module,
-						     address->samples, address->time });
+				  (struct time_row){
+					  by_function ? address->declared : address->location,
+					  by_function ? address->symbol : address->function,
+					  address->module, address->samples, address->time });
 	}
 }
 
@@ -140,5 +147,6 @@ void times_sort(struct times *times)
 void times_clear(struct times *times)
 {
 	table_clear(&times->index, free);
+	table_clear(&times->wanted, free);
 	CLEAR(&times->rows);
 }

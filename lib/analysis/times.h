@@ -23,14 +23,14 @@ struct times {
 	const struct analysis *analysis;
 	const struct time_request *request;
 	VECTOR(struct time_row *) rows;
-	struct table index;
+	struct table index, wanted;
 	uint64_t samples, time; /* in every module, wanted or not */
 	bool lacks_functions;
 };
 
 /* Fails if a module that is asked for is not in the profile. */
 MUST_CHECK struct error *times_add_up(struct times *times);
-bool times_wants_module(const struct times *times, const char *module);
+bool times_wants_module(struct times *times, const char *module);
 /* Adds to the row, which may be new. */
 void times_add(struct times *times, struct time_row row);
 /* Likewise, where the profile has no addresses. */

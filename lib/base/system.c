@@ -62,6 +62,13 @@ uint64_t machine_busy_time(void)
 	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
+bool is_regular_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 uint64_t modified_time(const char *path)
 {
 	struct stat status;

@@ -33,6 +33,7 @@ uint64_t pid_namespace_of(pid_t pid);
 /* The nanoseconds that all cores together have worked since the machine started, or 0. */
 uint64_t machine_busy_time(void);
 
+bool is_regular_file(const char *path);
 /* In nanoseconds since the epoch, or 0 if there is no such file. */
 uint64_t modified_time(const char *path);
 

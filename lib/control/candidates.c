@@ -85,14 +85,12 @@ static void describe(struct candidates *candidates, struct site *site)
 		describe_by_symbol(candidates, site, in_scope);
 		return;
 	}
-	site->outermost = frames[count - 1].function;
+	site->declared =
+		location_of(frames[count - 1].function.file, frames[count - 1].function.line);
 	for (size_t i = count; i--;) {
 		if (i + 1 < count && !code_source_in_scope(candidates->code, frames[i].file))
 			continue;
-
-		AUTO_FREE char *location = text_format("%s:%d", frames[i].file, frames[i].line);
-
-		site->location = name_of(location);
+		site->location = location_of(frames[i].file, frames[i].line);
 		site->function = frames[i].function.name;
 	}
 	for (size_t i = 0; i < count; i++) {

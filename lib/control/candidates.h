@@ -30,7 +30,7 @@ struct site {
 	struct code_file *file;
 	uint64_t address;
 	const char *location, *function; /* innermost, whether in scope or not */
-	struct function outermost;	 /* its file is NULL without debug info */
+	const char *declared;		 /* where the outermost function is, or NULL */
 	VECTOR(const char *) functions;	 /* inlined ones too, innermost first */
 	VECTOR(struct candidate *) candidates;
 	bool was_leaf, is_spin;

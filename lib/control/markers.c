@@ -5,11 +5,9 @@
 
 static void note_place(struct marker *marker, const struct source_frame *source)
 {
-	AUTO_FREE char *place = source->file ? text_format("%s:%d", source->file, source->line) :
-					       copy_string(source->function.name);
-
 	if (!marker->place)
-		marker->place = name_of(place);
+		marker->place =
+			location_of(source->file, source->line) ?: name_of(source->function.name);
 	if (marker->point && !marker->point->place)
 		marker->point->place = marker->place;
 }

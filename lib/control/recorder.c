@@ -30,7 +30,7 @@ static void put_unless_zero(FILE *out, const char *key, uint64_t value)
 		put_count(out, key, value);
 }
 
-void recorder_flush(struct recorder *recorder)
+static void write_out(struct recorder *recorder, bool remember)
 {
 	AUTO_FREE char *text = text_finish(&recorder->pending);
 
@@ -39,10 +39,16 @@ void recorder_flush(struct recorder *recorder)
 	if (!recorder->failure)
 		recorder->failure = profile_file_append(recorder->file, recorder->path, text);
 	recorder->has_gaps |= recorder->failure != NULL;
+	if (remember) {
+		AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
 
-	AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
+		error_free(profile_read_stream(&recorder->profile, in, recorder->path));
+	}
+}
 
-	error_free(profile_read_stream(&recorder->profile, in, recorder->path));
+void recorder_flush(struct recorder *recorder)
+{
+	write_out(recorder, true);
 }
 
 struct error *recorder_begin(struct recorder *recorder, const struct options *options,
@@ -50,7 +56,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 {
 	TRY(profile_file_open(options->output, &recorder->file));
 	recorder->path = options->output;
-	recorder->profile.skips_addresses = recorder->profile.skips_stacks = !options->times_only;
+	recorder->keeps_stacks = options->times_only;
 	recorder->began = clock_now();
 	recorder->execution = 0;
 	random_secret(recorder->run, RUN_ID_SIZE);
@@ -266,9 +272,6 @@ static void record_site(struct recorder *recorder, struct site *site)
 	struct module *module = code_module(site->file);
 	const struct symbol *symbol = module ? module_symbol_at(module, site->address) : NULL;
 	const char *name = symbol ? readable_name(symbol->raw_name) : NULL;
-	AUTO_FREE char *declared = site->outermost.file ? text_format("%s:%d", site->outermost.file,
-								      site->outermost.line) :
-							  NULL;
 
 	record_binary(recorder, site->file);
 
@@ -279,7 +282,7 @@ static void record_site(struct recorder *recorder, struct site *site)
 	put_text(out, "location", site->location);
 	put_text(out, "function", site->function);
 	put_text(out, "symbol", name == site->function ? NULL : name);
-	put_text(out, "declared", declared);
+	put_text(out, "declared", site->declared);
 	put_count(out, "count", site->samples);
 	put_count(out, "cpu", site->cpu);
 	put_end(out, recorder->run);
@@ -303,7 +306,7 @@ void record_stacks(struct recorder *recorder, struct candidates *candidates)
 		put_end(out, recorder->run);
 		(*stack)->cpu = 0;
 	}
-	recorder_flush(recorder);
+	write_out(recorder, recorder->keeps_stacks);
 }
 
 void record_warning(struct recorder *recorder, const char *code, const char *format, ...)

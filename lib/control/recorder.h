@@ -19,6 +19,7 @@ struct recorder {
 	uint32_t execution; /* how many have ended in this run */
 	struct text pending;
 	struct profile profile; /* all of this controller's runs */
+	bool keeps_stacks;	/* and addresses, in `profile` */
 	bool has_gaps;		/* the file lacks something that `profile` has */
 	struct error *failure;	/* the first write that failed */
 };

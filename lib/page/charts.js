@@ -208,7 +208,7 @@ function drawScatter(rows, chosen, scale, choose) {
   const cpuOf = (/** @type {Row} */ row) => row.subject.cpu || 0;
   const gainOf = (/** @type {Row} */ row) => row.result ? Number(row.result.half[1]) : 0;
   const isNotable = (/** @type {Row} */ {result}) =>
-      Boolean(result && (result.decoy || result.verdict === "helps" || result.verdict === "hurts"));
+      Boolean(result && (result.decoy || helpsOrHurts(result)));
   const tested =
       rows.filter(row => row.result && row.result.half[1] !== null)
           .sort((a, b) => Number(b === chosen) - Number(a === chosen) || cpuOf(b) - cpuOf(a))

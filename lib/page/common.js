@@ -72,6 +72,11 @@ function sourceText({file, line}) {
   return (profile.files[file].lines[line] || "").trim();
 }
 
+/** @param {Result} result */
+function helpsOrHurts({verdict}) {
+  return verdict === "helps" || verdict === "hurts";
+}
+
 /** @param {number[]} values */
 function largest(values) {
   return values.reduce((most, value) => Math.max(most, value), -Infinity);
@@ -83,7 +88,7 @@ function largest(values) {
  */
 function gainScale(rows) {
   const results = rows.flatMap(row => row.result ? [row.result] : []);
-  const sure = results.filter(result => result.verdict === "helps" || result.verdict === "hurts");
+  const sure = results.filter(helpsOrHurts);
   return Math.max(
       0.02, largest((sure.length ? sure : results).map(result => Math.abs(result.half[1] || 0))));
 }

@@ -129,15 +129,14 @@ static json_t *subject_value(const struct page *page, const struct subject *subj
 	const struct page_file *file =
 		subject->line ? table_get(&page->file_index, KEY(subject->file), 0) : NULL;
 
-	return json_pack("{ss so so so si so so so}", "unit",
-			 subject->is_function ? "function" : "line", "label",
-			 text_value(subject_label(analysis, subject)), "detail",
-			 text_value(!subject->is_function ? subject->function ?: "" :
-				    subject->line ? location_label(analysis, subject->location) :
-						    ""),
-			 "file", file ? count_value(file->number) : json_null(), "line",
-			 subject->line, "samples", count_value(total->usage.samples), "own",
-			 real_value(total->own_share), "cpu", real_value(total->cpu_share));
+	return json_pack(
+		"{ss so so so si so so}", "unit", subject->is_function ? "function" : "line",
+		"label", text_value(subject_label(analysis, subject)), "detail",
+		text_value(!subject->is_function ? subject->function ?: "" :
+			   subject->line	 ? location_label(analysis, subject->location) :
+						   ""),
+		"file", file ? count_value(file->number) : json_null(), "line", subject->line,
+		"own", real_value(total->own_share), "cpu", real_value(total->cpu_share));
 }
 
 static json_t *gain_value(double speedup, struct estimate gain)
@@ -215,12 +214,9 @@ static void write_summary(struct page *page)
 			page->view, "page-cut",
 			"The page holds only the best and the hottest lines, and their source.\n`coz report --top 0` lists them all.");
 	if (page->subjects.count == 0)
-		view_warn(
-			page->view, "no-samples",
-			"The profile holds no samples.\n`coz run` and `coz prof COMMAND` add some.");
+		view_warn_of_no_samples(page->view);
 
-	AUTO_FREE warning_list warnings =
-		(analysis->experiments ? view_warnings : view_time_warnings)(page->view);
+	AUTO_FREE warning_list warnings = view_warnings(page->view, analysis->experiments);
 
 	write_field(&page->writer, "command",
 		    text_value(analysis->newest ? analysis->newest->command : NULL));

@@ -4,16 +4,14 @@ const search = /** @type {HTMLInputElement} */ (byId("search"));
 const [pointMenu, unitMenu, colourMenu] =
     ["point", "unit", "colour"].map(id => /** @type {HTMLSelectElement} */ (byId(id)));
 
+/** @type {State} */
 const state = {
-  /** @type {Row[]} */ all: [],
-                       /** @type {Row[]} */
-                       listed: [],
-                       /** @type {Row | undefined} */
-                       chosen: undefined,
-                       /** @type {Column} */
-                       column: profile.results.length ? "gain" : "cpu",
-                       isReversed: false,
-                       scale: 1,
+  all: [],
+  listed: [],
+  chosen: undefined,
+  column: profile.results.length ? "gain" : "cpu",
+  isReversed: false,
+  scale: 1,
 };
 
 function unit() {

@@ -19,7 +19,7 @@ function tintOf({subject, result}, byGain, scale) {
 
   if (!byGain) return shownShare(subject) ? tint("heat", Number(shownShare(subject)) / scale) : "";
   if (!result) return "";
-  if (result.verdict !== "helps" && result.verdict !== "hurts") return tint("neutral", 0.1);
+  if (!helpsOrHurts(result)) return tint("neutral", 0.1);
   return tint(result.verdict, Math.abs(Number(result.half[1])) / scale);
 }
 

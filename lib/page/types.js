@@ -24,7 +24,6 @@
  * @property {string} detail A line's function, or a function's line.
  * @property {number | null} file
  * @property {number} line
- * @property {number} samples
  * @property {number | null} own
  * @property {number | null} cpu
  */
@@ -67,6 +66,16 @@
  * @property {Subject} subject
  * @property {Result | undefined} result
  * @property {number} rank
+ */
+
+/**
+ * @typedef {object} State
+ * @property {Row[]} all
+ * @property {Row[]} listed
+ * @property {Row | undefined} chosen
+ * @property {Column} column
+ * @property {boolean} isReversed
+ * @property {number} scale
  */
 
 /** @typedef {{x: (value: number) => number, y: (value: number) => number}} Scales */

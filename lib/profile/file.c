@@ -27,9 +27,7 @@ static bool looks_like_profile(int file)
 
 bool is_profile_file(const char *path)
 {
-	struct stat status;
-
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+	if (!is_regular_file(path))
 		return false;
 
 	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC);

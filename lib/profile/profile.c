@@ -1,5 +1,7 @@
 #include "lib/profile/profile.h"
 
+#include "lib/base/text.h"
+
 #include <limits.h>
 
 /* Gives the entry of `list` under a key, adding it from the initialisers if it is new. */
@@ -111,6 +113,13 @@ const char *binary_kind_name(enum binary_kind kind)
 	static const char *const names[] = { "program", "library", "system" };
 
 	return names[kind];
+}
+
+const char *location_of(const char *file, int line)
+{
+	AUTO_FREE char *location = file ? text_format("%s:%d", file, line) : NULL;
+
+	return location ? name_of(location) : NULL;
 }
 
 const char *location_file(const char *location, int *line)

@@ -177,6 +177,8 @@ struct run_address *profile_address(struct profile *profile, struct run *run, co
 const char *point_kind_name(enum point_kind kind);
 const char *binary_kind_name(enum binary_kind kind);
 
+/* FILE:LINE as a name, or NULL if the file is. */
+const char *location_of(const char *file, int line);
 /* Splits FILE:LINE. The file is a name; the line is 0 if there is none. */
 const char *location_file(const char *location, int *line);
 

@@ -83,10 +83,9 @@ static const char *place_of(const struct analysis *analysis, const struct functi
 {
 	if (!function->file)
 		return NULL;
-
-	AUTO_FREE char *location = text_format("%s:%d", function->file, function->line);
-
-	return location_label(analysis, function->line ? name_of(location) : function->file);
+	return location_label(analysis, function->line ?
+						location_of(function->file, function->line) :
+						function->file);
 }
 
 static void print_hottest_functions(struct excerpts *excerpts, size_t count)

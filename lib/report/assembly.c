@@ -102,7 +102,7 @@ static void add_binary(struct assembly *assembly, const struct binary *binary,
 	const struct analysis *analysis = assembly->excerpts->view->analysis;
 	size_t count;
 
-	if (!binary->module || binary->has_changed)
+	if (!binary_is_usable(binary))
 		return;
 
 	const struct symbol *symbols = module_symbols(binary->module, &count);

@@ -12,6 +12,12 @@ struct binary {
 	bool has_changed;
 };
 
+/* Whether its addresses are those of the profile. */
+static inline bool binary_is_usable(const struct binary *binary)
+{
+	return binary->module && !binary->has_changed;
+}
+
 /* Set `view` and zero the rest. */
 struct binaries {
 	struct view *view;

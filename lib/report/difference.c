@@ -61,18 +61,13 @@ static char *percent_text(struct estimate share, bool is_signed)
 		       text_format("%s (%.1f to %.1f)", value, 100 * share.low, 100 * share.high);
 }
 
-static struct estimate negated(struct estimate estimate)
-{
-	return (struct estimate){ -estimate.value, -estimate.high, -estimate.low };
-}
-
 static char *outcome_sentence(const struct point_change *change)
 {
 	const struct estimate gain = change->gain;
 	const bool is_flat = gain.low <= 0 && gain.high >= 0;
 	AUTO_FREE char *cost = point_cost_name(change->after->point);
-	AUTO_FREE char *amount =
-		percent_text(gain.value < 0 && !is_flat ? negated(gain) : gain, is_flat);
+	AUTO_FREE char *amount = percent_text(
+		gain.value < 0 && !is_flat ? estimate_scaled(gain, -1) : gain, is_flat);
 
 	if (isnan(gain.value))
 		return text_format("The %s was not measured on both sides.", cost);
@@ -103,7 +98,7 @@ static void print_costs(const struct point_change *change, const struct terminal
 	const bool is_latency = change->after->point->kind == POINT_LATENCY;
 	AUTO_FREE char *title = point_title(change->after->point);
 	AUTO_FREE char *growth =
-		percent_text(is_latency ? negated(gain) :
+		percent_text(is_latency ? estimate_scaled(gain, -1) :
 					  (struct estimate){ gain.value / (1 - gain.value),
 							     gain.low / (1 - gain.low),
 							     gain.high / (1 - gain.high) },
@@ -206,7 +201,7 @@ void difference_table(const struct comparison *comparison, struct view *view, si
 		report_ranking(view, change->after->point, rows, false);
 	}
 	add_warnings(comparison, view);
-	view_print_warnings(view, terminal);
+	view_print_warnings(view, terminal, true);
 }
 
 static json_t *estimate_value(struct estimate estimate)
@@ -256,7 +251,7 @@ void difference_json(const struct comparison *comparison, struct view *view)
 
 	add_warnings(comparison, view);
 
-	AUTO_FREE warning_list warnings = view_warnings(view);
+	AUTO_FREE warning_list warnings = view_warnings(view, true);
 
 	write_field(&writer, "version", json_integer(JSON_VERSION));
 	write_field(&writer, "warnings", warnings_value(&warnings));

@@ -191,10 +191,8 @@ void excerpts_add_figures(struct excerpts *excerpts, const struct analysis *func
 	const struct analysis *analysis = excerpts->view->analysis;
 	struct table results = { 0 };
 
-	for (int i = 0; i < 2; i++)
-		EACH (result, i ? &functions->results : &analysis->results)
-			if (result->point == point)
-				table_set(&results, KEY(result->subject), 0, result);
+	analysis_index_results(analysis, point, &results);
+	analysis_index_results(functions, point, &results);
 	for (int is_function = 1; is_function >= 0; is_function--) {
 		EACH (subject, &analysis->profile->subjects) {
 			const struct usage *usage = &analysis->totals[(*subject)->index].usage;

@@ -41,7 +41,7 @@ static int compare_stacks(const void *a, const void *b)
 		      (*(struct run_stack *const *)b)->frames);
 }
 
-void times_folded(const struct times *times, FILE *out)
+void times_folded(struct times *times, FILE *out)
 {
 	/* Samples stand for unequal times, so a count is in those of the mean length. */
 	const double sample = fmax((double)times->time, 1) / fmax((double)times->samples, 1);

@@ -175,7 +175,7 @@ void report_ranking(struct view *view, const struct point *point, size_t rows, b
 		if (result->point != point)
 			continue;
 		if (layout.rows.count < rows || (with_notable && layout.rows.count < MOST_ROWS &&
-						 (is_notable(analysis, result, &layout))))
+						 is_notable(analysis, result, &layout)))
 			PUSH(&layout.rows, result);
 		else
 			hidden++;
@@ -211,5 +211,5 @@ void report_table(struct view *view, size_t rows)
 		fputc('\n', terminal->out);
 		terminal_styled(terminal, STYLE_DIM, "%s", evidence);
 	}
-	view_print_warnings(view, terminal);
+	view_print_warnings(view, terminal, true);
 }

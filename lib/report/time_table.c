@@ -7,7 +7,6 @@
 #include "lib/report/values.h"
 #include "lib/symbols/paths.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -22,15 +21,6 @@ struct layout {
 	int source;
 };
 
-static void add_zero(struct times *times, const struct source_frame *frame, const char *module)
-{
-	AUTO_FREE char *location =
-		frame->file ? text_format("%s:%d", frame->file, frame->line) : NULL;
-
-	times_add(times, (struct time_row){ location ? name_of(location) : NULL,
-					    frame->function.name, module, 0, 0 });
-}
-
 static void add_zeros_of(struct times *times, struct module *module, const char *path)
 {
 	size_t count;
@@ -41,7 +31,9 @@ static void add_zeros_of(struct times *times, struct module *module, const char 
 
 		EACH (frame, &lines)
 			if (!is_toolchain_source(frame->file))
-				add_zero(times, frame, path);
+				times_add(times,
+					  (struct time_row){ location_of(frame->file, frame->line),
+							     frame->function.name, path, 0, 0 });
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -50,11 +42,9 @@ static void add_zeros_of(struct times *times, struct module *module, const char 
 		const struct function function =
 			depth ? frames[depth - 1].function : (struct function){ 0 };
 
-		add_zero(times,
-			 &(struct source_frame){ function.file,
-						 function.line,
-						 { .name = readable_name(symbols[i].raw_name) } },
-			 path);
+		times_add(times,
+			  (struct time_row){ location_of(function.file, function.line),
+					     readable_name(symbols[i].raw_name), path, 0, 0 });
 	}
 }
 
@@ -73,7 +63,7 @@ void times_add_zeros(struct times *times, struct view *view)
 
 		const struct binary *binary = binaries_open(&binaries, recorded);
 
-		if (binary->module && !binary->has_changed)
+		if (binary_is_usable(binary))
 			add_zeros_of(times, binary->module, recorded->path);
 	}
 	if (analysis->binaries.count == 0)
@@ -248,7 +238,7 @@ void times_table(const struct times *times, struct view *view, size_t rows, bool
 void times_json(const struct times *times, struct view *view, size_t rows)
 {
 	struct json_writer writer = { .out = view->terminal.out };
-	AUTO_FREE warning_list warnings = view_time_warnings(view);
+	AUTO_FREE warning_list warnings = view_warnings(view, false);
 	const bool by_function = times->request->by_function;
 
 	write_field(&writer, "version", json_integer(JSON_VERSION));

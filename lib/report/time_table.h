@@ -11,6 +11,6 @@ void times_add_zeros(struct times *times, struct view *view);
 void times_table(const struct times *times, struct view *view, size_t rows, bool with_files);
 void times_json(const struct times *times, struct view *view, size_t rows);
 /* A stack and its number of samples on each line. The profile must hold its stacks. */
-void times_folded(const struct times *times, FILE *out);
+void times_folded(struct times *times, FILE *out);
 
 #endif

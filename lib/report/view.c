@@ -82,6 +82,12 @@ void view_warn(struct view *view, const char *code, const char *format, ...)
 	PUSH(&view->warnings, (struct warning){ name_of(code), name_of(text) });
 }
 
+void view_warn_of_no_samples(struct view *view)
+{
+	view_warn(view, "no-samples",
+		  "The profile holds no samples.\n`coz run` and `coz prof COMMAND` add some.");
+}
+
 static void add_source_warning(const name_list *files, enum source_state state,
 			       warning_list *warnings)
 {
@@ -106,20 +112,6 @@ static void add_source_warning(const name_list *files, enum source_state state,
 			    files->count > 1 ? others : "", texts[state].rest);
 
 	PUSH(warnings, (struct warning){ name_of(texts[state].code), name_of(message) });
-}
-
-warning_list view_warnings(struct view *view)
-{
-	warning_list warnings = { 0 };
-
-	EACH (warning, &view->analysis->warnings)
-		PUSH(&warnings, *warning);
-	EACH (warning, &view->warnings)
-		PUSH(&warnings, *warning);
-	for (enum source_state state = SOURCE_MISSING; state < SOURCE_STATES; state++)
-		if (view->files[state].count)
-			add_source_warning(&view->files[state], state, &warnings);
-	return warnings;
 }
 
 static bool concerns_gains(const char *code)
@@ -148,20 +140,29 @@ static bool concerns_gains(const char *code)
 	return false;
 }
 
-warning_list view_time_warnings(struct view *view)
+static void add_warnings(const warning_list *from, bool of_gains, warning_list *warnings)
 {
-	AUTO_FREE warning_list all = view_warnings(view);
+	EACH (warning, from)
+		if (of_gains || !concerns_gains(warning->code))
+			PUSH(warnings, *warning);
+}
+
+warning_list view_warnings(struct view *view, bool of_gains)
+{
 	warning_list warnings = { 0 };
 
-	EACH (warning, &all)
-		if (!concerns_gains(warning->code))
-			PUSH(&warnings, *warning);
+	add_warnings(&view->analysis->warnings, of_gains, &warnings);
+	add_warnings(&view->warnings, of_gains, &warnings);
+	for (enum source_state state = SOURCE_MISSING; state < SOURCE_STATES; state++)
+		if (view->files[state].count)
+			add_source_warning(&view->files[state], state, &warnings);
 	return warnings;
 }
 
-static void print_warnings(const struct view *view, warning_list warnings,
-			   const struct terminal *terminal)
+void view_print_warnings(struct view *view, const struct terminal *terminal, bool of_gains)
 {
+	AUTO_FREE warning_list warnings = view_warnings(view, of_gains);
+
 	fflush(view->terminal.out);
 	EACH (warning, &warnings) {
 		fputc('\n', terminal->out);
@@ -169,15 +170,4 @@ static void print_warnings(const struct view *view, warning_list warnings,
 		terminal_paragraph(terminal, 2, "Note: %s", warning->message);
 		terminal_style(terminal, STYLE_PLAIN);
 	}
-	CLEAR(&warnings);
-}
-
-void view_print_warnings(struct view *view, const struct terminal *terminal)
-{
-	print_warnings(view, view_warnings(view), terminal);
-}
-
-void view_print_time_warnings(struct view *view, const struct terminal *terminal)
-{
-	print_warnings(view, view_time_warnings(view), terminal);
 }

@@ -35,10 +35,10 @@ enum source_state view_source_state(struct view *view, const char *path);
 const char *view_text(struct view *view, const struct subject *subject);
 
 PRINTF_LIKE(3) void view_warn(struct view *view, const char *code, const char *format, ...);
-/* All of them, or all but those that concern only gains. The caller frees the list. */
-warning_list view_warnings(struct view *view);
-warning_list view_time_warnings(struct view *view);
-void view_print_warnings(struct view *view, const struct terminal *terminal);
-void view_print_time_warnings(struct view *view, const struct terminal *terminal);
+void view_warn_of_no_samples(struct view *view);
+/* Without `of_gains`, these leave out the warnings that concern only gains. The caller frees the
+ * list. */
+warning_list view_warnings(struct view *view, bool of_gains);
+void view_print_warnings(struct view *view, const struct terminal *terminal, bool of_gains);
 
 #endif

@@ -2,6 +2,7 @@
 import json
 import re
 
+from browser import CHROMIUM, Browser
 from harness import DEBIAN_COZ, SOURCE, Case, build, line_of
 
 ODD_NAME = "odd\tname=100%"
@@ -49,7 +50,11 @@ class Viewer(Case):
                                         () => 1, title => complaints.push(title));
             document.body.textContent = "RESULT" + JSON.stringify(
                 [complaints, profile.getSpeedupData(2).map(line => line.name)]);</script>""")
-        shown = self.browse(self.folder / "page.html")
+        self.require(CHROMIUM, "Chromium")
+        browser = Browser(self.folder)
+        self.addCleanup(browser.close)
+        browser.open(self.folder / "page.html")
+        (shown,) = browser.each("body")
         complaints, lines = json.loads(re.search(r"RESULT(\[.*\])", shown)[1])
         self.assertEqual(complaints, [])
         self.assertTrue(any(line.endswith(line_of("macros.c", "inside")) for line in lines), lines)
