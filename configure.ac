@@ -23,6 +23,7 @@ COZ_NEED([elfutils/libdwfl.h], [dw], [dwarf_get_units], [libdw-dev])
 COZ_NEED([jansson.h], [jansson], [json_pack], [libjansson-dev])
 COZ_NEED([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
 COZ_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
+COZ_NEED([perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev])
 AC_CHECK_HEADER([gdb/jit-reader.h], [], [missing="$missing gdb"])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([some libraries are missing. On Debian or Ubuntu:
     sudo apt-get install$missing])])

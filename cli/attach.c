@@ -46,20 +46,13 @@ static struct error *parse(int argc, char **argv, struct options *options, bool 
 
 static struct error *check_process(pid_t pid)
 {
-	const long leader = process_status_field(pid, "Tgid");
-
-	if (process_state(pid) == 'Z' && process_status_field(pid, "Threads") > 1)
+	TRY(process_check_id(pid));
+	if (process_state(pid) == 'Z')
 		return error_advise(
 			error_new(
 				"the main thread of process %d has ended, and the others cannot be attached to",
 				pid),
 			"Start the program with `coz run` instead.");
-	if (leader < 0 || process_state(pid) == 'Z')
-		return error_advise(error_new("there is no process %d", pid),
-				    "`pidof NAME` finds one by its name.");
-	if (leader != pid)
-		return error_advise(error_new("%d is a thread", pid), "Its process is %ld.",
-				    leader);
 	return program_check_process(pid);
 }
 

@@ -14,10 +14,12 @@ int command_plot(int argc, char **argv);
 int command_annotate(int argc, char **argv);
 int command_prof(int argc, char **argv);
 int command_diff(int argc, char **argv);
+int command_track(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_gdb(int argc, char **argv);
-/* The controller that the GDB plug-in starts. */
+/* The helpers that the GDB plug-in starts. */
 int command_serve(int argc, char **argv);
+int command_serve_track(int argc, char **argv);
 
 /* getopt_long(), giving the option's long name, or NULL at the end. `letters` may start with `+`.
  */

@@ -21,8 +21,10 @@ static const struct command {
 	{ "annotate", command_annotate, "show source beside its samples and gains" },
 	{ "prof", command_prof, "show where the time goes, with no experiments" },
 	{ "diff", command_diff, "set the gain achieved beside the gain predicted" },
+	{ "track", command_track, "count events in each thread, over time" },
 	{ "doctor", command_doctor, "tell what will work here, and how to fix what will not" },
 	{ "serve-gdb", command_serve, NULL },
+	{ "serve-track", command_serve_track, NULL },
 };
 
 static void print_help(FILE *out)

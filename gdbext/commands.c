@@ -2,6 +2,7 @@
 
 #include "gdbext/run.h"
 #include "gdbext/script.h"
+#include "gdbext/track.h"
 
 #define WHERE_HELP                                                                          \
 	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n"        \
@@ -103,6 +104,14 @@ static const struct step {
 	  "Usage: coz diff [OPTIONS] [BEFORE AFTER]\n"
 	  "Without files it compares the last two builds in the profile.\n"
 	  "It takes the same options as in the shell: see \"coz diff --help\"." },
+	{ "track", start_track,
+	  "Count events in each thread, and print the counts at every stop.\n"
+	  "Usage: coz track -c SPEC... [OPTIONS] | off\n"
+	  "After \"coz track -c task-clock,page-faults\", \"next\" shows what a line costs. With\n"
+	  "progress points it also gives events per visit. See \"coz track -h\"." },
+	{ "track-switch", step_track_switch, NULL },
+	{ "track-ready", step_track_ready, NULL },
+	{ "track-stop", step_track_stop, NULL },
 	{ "mark-find", step_mark_find, NULL },
 	{ "mark-compiled", step_mark_compiled, NULL },
 	{ "mark-name", step_mark_name, NULL },
@@ -215,7 +224,7 @@ static void start_command(const struct step *step, struct words input)
 
 void commands_take_step(struct words input)
 {
-	static bool is_defined, needs_new_run;
+	static bool is_defined, has_changed;
 
 	if (input.count == 0) {
 		if (!is_defined)
@@ -228,13 +237,21 @@ void commands_take_step(struct words input)
 
 	if (step && !step->help) {
 		step->take(&input);
+	} else if (same(input.items[0], EVENT) &&
+		   same(typed_arguments(word_at(&input, 1)) ?: "", "stopped")) {
+		/* This comes in the middle of other commands, and must leave their state alone. */
+		track_stop();
+		return;
 	} else {
-		needs_new_run = is_started() && changes_settings(input.items[0]);
+		has_changed = changes_settings(input.items[0]);
 		start_command(step, input);
 	}
-	/* Under `coz start`, a change takes effect as its command ends. */
-	if (needs_new_run && !script_continues()) {
-		needs_new_run = false;
-		run_inspect(OPEN_PLAN);
+	/* A change takes effect as its command ends. */
+	if (has_changed && !script_continues()) {
+		has_changed = false;
+		if (is_started())
+			run_inspect(OPEN_PLAN);
+		else
+			track_look_again();
 	}
 }

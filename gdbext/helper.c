@@ -18,7 +18,12 @@
 /* Reading a large program's debug info can take a while, but GDB must not hang. */
 enum { PATIENCE_SECONDS = 120, LARGEST_OUTPUT = 256 << 20 };
 
-static int controller = -1;
+static struct helper controller = {
+	"serve-gdb",
+	"coz: the controller does not answer\n"
+	"  Finished experiments are in the profile. To go on, kill the program and run it again.\n",
+	-1
+};
 
 struct bytes {
 	char *data;
@@ -135,8 +140,11 @@ static ssize_t receive(int channel, struct bytes *bytes, int patience)
 
 void helper_show(const struct words *arguments, const struct words *variables)
 {
-	/* It may run a command of the user's, which takes what time it takes. Ctrl-C ends it. */
-	const int patience = same(word_at(arguments, 0), "prof") ? INT_MAX : PATIENCE_SECONDS;
+	/* These may run a command of the user's, which takes what time it takes. Ctrl-C ends it. */
+	const int patience =
+		same(word_at(arguments, 0), "prof") || same(word_at(arguments, 0), "track") ?
+			INT_MAX :
+			PATIENCE_SECONDS;
 	struct bytes output = { 0 };
 	ssize_t size;
 	pid_t pid = 0;
@@ -166,24 +174,32 @@ struct words request_for(const char *name)
 	return request;
 }
 
-bool controller_is_running(void)
+void helper_end(struct helper *helper)
 {
-	struct pollfd hangup = { controller, POLLRDHUP, 0 };
-
-	if (controller >= 0 && poll(&hangup, 1, 0) > 0) {
-		close(controller);
-		controller = -1;
-	}
-	return controller >= 0;
+	if (helper->channel >= 0)
+		close(helper->channel);
+	helper->channel = -1;
 }
 
-static bool send_bytes(const char *data, size_t size)
+bool helper_is_running(struct helper *helper)
+{
+	if (poll(&(struct pollfd){ helper->channel, POLLRDHUP, 0 }, 1, 0) > 0)
+		helper_end(helper);
+	return helper->channel >= 0;
+}
+
+bool controller_is_running(void)
+{
+	return helper_is_running(&controller);
+}
+
+static bool send_bytes(int channel, const char *data, size_t size)
 {
 	const struct timeval patience = { .tv_sec = 10 };
 
-	setsockopt(controller, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+	setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
 	while (size) {
-		const ssize_t sent = send(controller, data, size, MSG_NOSIGNAL);
+		const ssize_t sent = send(channel, data, size, MSG_NOSIGNAL);
 
 		if (sent < 0 && errno != EINTR)
 			return false;
@@ -193,23 +209,23 @@ static bool send_bytes(const char *data, size_t size)
 	return true;
 }
 
-static bool send_request(const struct words *request)
+static bool send_request(int channel, const struct words *request)
 {
 	for (size_t i = 0; i < request->count; i++) {
 		const char *word = scratch_format("+%s", request->items[i]);
 
-		if (!send_bytes(word, strlen(word) + 1))
+		if (!send_bytes(channel, word, strlen(word) + 1))
 			return false;
 	}
-	return send_bytes("", 1);
+	return send_bytes(channel, "", 1);
 }
 
-static bool receive_reply(struct words *reply)
+static bool receive_reply(int channel, struct words *reply)
 {
 	struct bytes bytes = { 0 };
 
 	while (bytes.size < 2 || bytes.data[bytes.size - 1] || bytes.data[bytes.size - 2])
-		if (receive(controller, &bytes, PATIENCE_SECONDS) <= 0)
+		if (receive(channel, &bytes, PATIENCE_SECONDS) <= 0)
 			return false;
 	*reply = message_words(bytes.data, bytes.size);
 	return true;
@@ -237,27 +253,30 @@ bool take_reply(const struct words *reply, struct words *data)
 	return true;
 }
 
-bool controller_ask(const struct words *request, struct words *data)
+bool helper_ask(struct helper *helper, const struct words *request, struct words *data)
 {
 	struct words reply = { 0 };
 
-	if (!controller_is_running()) {
+	if (!helper_is_running(helper)) {
 		struct words arguments = { 0 };
 		pid_t pid = 0;
 
-		words_add(&arguments, "serve-gdb");
-		if ((controller = start(&arguments, &(struct words){ 0 }, false, &pid)) < 0)
+		words_add(&arguments, helper->command);
+		if ((helper->channel = start(&arguments, &(struct words){ 0 }, false, &pid)) < 0)
 			return false;
 		reap(pid);
 	}
-	if (!send_request(request) || !receive_reply(&reply)) {
-		close(controller);
-		controller = -1;
-		fail("coz: the controller does not answer\n"
-		     "  Finished experiments are in the profile. To go on, kill the program and run it again.\n");
+	if (!send_request(helper->channel, request) || !receive_reply(helper->channel, &reply)) {
+		helper_end(helper);
+		fail("%s", helper->silence);
 		return false;
 	}
 	return take_reply(&reply, data);
+}
+
+bool controller_ask(const struct words *request, struct words *data)
+{
+	return helper_ask(&controller, request, data);
 }
 
 bool controller_tell(const char *name, const char *word)

@@ -2,6 +2,7 @@
 
 #include "gdbext/script.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Ends our part. */
@@ -41,4 +42,17 @@ void hook_set(const char *captured, const char *name, const char *lines)
 		emit("%s", all.items[i]);
 	emit("end");
 	aside_finish("with confirm off --");
+}
+
+void stop_hook_set(const char *captured, enum stop_hook_part part, const char *lines)
+{
+	static char *parts[STOP_HOOK_PARTS];
+	const char *all = "";
+
+	free(parts[part]);
+	parts[part] = *lines ? strdup(lines) : NULL;
+	for (size_t i = 0; i < STOP_HOOK_PARTS; i++)
+		if (parts[i])
+			all = scratch_format("%s%s%s", all, *all ? "\n" : "", parts[i]);
+	hook_set(captured, "hook-stop", all);
 }

@@ -9,4 +9,8 @@ void capture_hooks(void);
  */
 void hook_set(const char *captured, const char *name, const char *lines);
 
+/* hook-stop has a part for each of these, which is set by itself. */
+enum stop_hook_part { FOR_PROFILING, FOR_TRACKING, STOP_HOOK_PARTS };
+void stop_hook_set(const char *captured, enum stop_hook_part part, const char *lines);
+
 #endif

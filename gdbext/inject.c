@@ -8,6 +8,7 @@
 #include "gdbext/run.h"
 #include "gdbext/script.h"
 #include "gdbext/settings.h"
+#include "gdbext/track.h"
 #include "gdbext/undo.h"
 #include "runtime/abi.h"
 
@@ -92,6 +93,7 @@ static void run_to_safety(const char *plan, const struct words *ways)
 			"");
 		emit("set var $_coz_way%zu = $_coz_newest", i);
 	}
+	track_skip_stop();
 	emit("with pagination off -- continue");
 	for (size_t i = 1; i + 1 < ways->count; i += 2)
 		emit_quietly("delete $_coz_way%zu", i);
@@ -247,12 +249,14 @@ static void finish_open_call(const struct words *input)
 		return;
 	}
 	if (!is_loading && milliseconds_now() >= deadline &&
-	    strtol(word_at(input, SYSTEM_CALL), NULL, 10) == SYS_futex)
+	    strtol(word_at(input, SYSTEM_CALL), NULL, 10) == SYS_futex) {
 		abandon_call(thread, word_at(input, STACK));
-	else if (set_alarm())
+	} else if (set_alarm()) {
+		track_skip_stop();
 		emit_quietly("thread apply %s -s -q continue", thread);
-	else
+	} else {
 		return;
+	}
 	look_around("inject-load", word_at(input, PLAN));
 	for (size_t i = THREAD; i < PROBED; i++)
 		pass_on(word_at(input, i));

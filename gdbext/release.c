@@ -8,6 +8,7 @@
 #include "gdbext/remote.h"
 #include "gdbext/run.h"
 #include "gdbext/script.h"
+#include "gdbext/track.h"
 #include "gdbext/undo.h"
 
 enum { MASKS = LOOKED_AROUND, RUNTIME, HOOKS = LOOKED_AROUND };
@@ -59,6 +60,7 @@ void step_release_finish(const struct words *input)
 	inject_forget();
 	start_disarm(word_at(input, BREAKPOINTS));
 	run_remove_hooks(word_at(input, HOOKS));
+	track_note_profiling(input, false);
 	hook_set(word_at(input, HOOKS), "hook-detach", "");
 	hook_set(word_at(input, HOOKS), "hook-quit", "");
 }

@@ -11,6 +11,7 @@
 #include "gdbext/remote.h"
 #include "gdbext/script.h"
 #include "gdbext/settings.h"
+#include "gdbext/track.h"
 #include "gdbext/views.h"
 #include "runtime/abi.h"
 
@@ -219,7 +220,7 @@ static const char *stop_hook(const char *key, bool flushes)
 
 void run_remove_hooks(const char *captured)
 {
-	hook_set(captured, "hook-stop", "");
+	stop_hook_set(captured, FOR_PROFILING, "");
 	if (is_started())
 		return;
 	hook_set(captured, "hook-run", "");
@@ -231,8 +232,9 @@ void step_run_continue(const struct words *input)
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const bool is_open = same(word_at(input, PLAN), OPEN_PLAN);
 
-	hook_set(word_at(input, HOOKS), "hook-stop",
-		 stop_hook(word_at(input, STOPS_KEY), is_open && is_remote(&inferior)));
+	track_note_profiling(input, true);
+	stop_hook_set(word_at(input, HOOKS), FOR_PROFILING,
+		      stop_hook(word_at(input, STOPS_KEY), is_open && is_remote(&inferior)));
 	if (is_remote(&inferior))
 		emit_silent_breakpoint(
 			"with breakpoint pending on -- tbreak -qualified " COZ_EXIT_FUNCTION,
@@ -271,6 +273,7 @@ void step_run_end(const struct words *input)
 		return;
 	run_delete_breakpoints(word_at(input, BREAKPOINTS));
 	run_remove_hooks(word_at(input, HOOKS));
+	track_note_profiling(input, false);
 	if (inferior.pid) {
 		edits_apply(&data, 1, "");
 		drop_own_sigstop(&inferior, word_at(&data, 0));

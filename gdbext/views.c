@@ -117,7 +117,8 @@ void step_view(const struct words *input)
 
 	words_add(&arguments, word_at(input, 1));
 	/* A comparison needs the runs that `coz reset` has put behind it. */
-	if (*settings_since() && !same(word_at(input, 1), "diff"))
+	if (*settings_since() && !same(word_at(input, 1), "diff") &&
+	    !same(word_at(input, 1), "track"))
 		words_add(&arguments, scratch_format("--since=%s", settings_since()));
 	for (size_t i = 0; i < typed.count; i++)
 		words_add(&arguments, expand_home(typed.items[i]));
@@ -136,15 +137,12 @@ void start_info(const struct words *input)
 	look_around("info-show", "");
 }
 
-/* The words that the controller gives for each point. */
-enum { NAME, KIND, MECHANISM, VISITS, REMARKS, POINT_WORDS };
-
 static const char *counting(const struct words *points, size_t at)
 {
-	const char *visits = word_at(points, at + VISITS);
+	const char *visits = word_at(points, at + POINT_VISITS);
 
-	return scratch_format("%s, %s visit%s%s", word_at(points, at + MECHANISM), visits,
-			      same(visits, "1") ? "" : "s", word_at(points, at + REMARKS));
+	return scratch_format("%s, %s visit%s%s", word_at(points, at + POINT_MECHANISM), visits,
+			      same(visits, "1") ? "" : "s", word_at(points, at + POINT_REMARKS));
 }
 
 static void show_point(const struct mark *mark, const struct words *points, const char *breakpoints)
@@ -153,8 +151,9 @@ static void show_point(const struct mark *mark, const struct words *points, cons
 	struct breakpoint breakpoint = { .place = "" };
 
 	for (size_t at = 0; at < points->count; at += POINT_WORDS)
-		if (same(word_at(points, at + NAME), mark->name) &&
-		    same(word_at(points, at + KIND), "throughput") == same(mark->kind, "progress"))
+		if (same(word_at(points, at + POINT_NAME), mark->name) &&
+		    same(word_at(points, at + POINT_KIND), "throughput") ==
+			    same(mark->kind, "progress"))
 			state = counting(points, at);
 	find_breakpoint(breakpoints, mark->number, &breakpoint);
 	show("%-3d %-9s \"%s\" at %s: %s\n", mark->number, mark->kind, mark->name,
@@ -184,9 +183,10 @@ void step_info(const struct words *input)
 			show("%-3d %-9s %s\n", mark->number, mark->kind, mark->location);
 	}
 	for (size_t at = 0; at < points.count; at += POINT_WORDS)
-		if (same(word_at(&points, at + MECHANISM), "macro"))
+		if (same(word_at(&points, at + POINT_MECHANISM), "macro"))
 			show("-   %-9s \"%s\": %s\n",
-			     same(word_at(&points, at + KIND), "latency") ? "latency" : "progress",
+			     same(word_at(&points, at + POINT_KIND), "latency") ? "latency" :
+										  "progress",
 			     points.items[at], counting(&points, at));
 	if (!settings_value("output"))
 		show("    %-9s %s\n", "output", settings_output());

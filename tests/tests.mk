@@ -53,7 +53,7 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = points reports times
+BENCHMARKS = points reports times counters
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \

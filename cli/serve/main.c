@@ -6,17 +6,11 @@
 #include "lib/attach/reach.h"
 #include "lib/base/clock.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 
-enum { PLUGIN = STDIN_FILENO };
-
 #define LOOK_EVERY (50 * MILLISECOND)
-
-typedef VECTOR(char) byte_buffer;
 
 void add_data(struct server *server, const char *format, ...)
 {
@@ -62,10 +56,8 @@ static struct error *perform(struct server *server, char *message)
 		{ "explain", 1, explain_outcome },
 		{ "release", 0, release_rest },
 	};
-	AUTO_FREE VECTOR(char *) words = { 0 };
+	AUTO_FREE word_list words = message_words(message);
 
-	for (; *message; message += strlen(message) + 1)
-		PUSH(&words, message + 1);
 	server->alarm = 0;
 	for (size_t i = 0; i < COUNT_OF(requests); i++) {
 		if (words.count < 2 + requests[i].least ||
@@ -75,8 +67,7 @@ static struct error *perform(struct server *server, char *message)
 			return error_from_errno("cannot enter %s", words.items[1]);
 		return requests[i].perform(server, words.items + 2, words.count - 2);
 	}
-	return error_advise(error_new("the plug-in and the coz command do not match"),
-			    "Install one version of coz throughout, and restart GDB.");
+	return unknown_request();
 }
 
 /* On a remote target the reply ends with what has been added to the profile. */
@@ -92,42 +83,17 @@ static void add_new_records(struct server *server)
 static void answer(struct server *server, char *message, int out)
 {
 	struct error *error = perform(server, message);
-	const char *outcome = error ? "error" : "ok";
+	const bool is_error = error;
 
 	say(server, error);
 	if (server->remote_profile)
 		add_new_records(server);
-
-	AUTO_FREE char *text = text_finish(&server->reply);
-
-	fflush(text_stream(&server->data));
-	dprintf(out, "+%s%c+%s%c", outcome, 0, text, 0);
-	write_fully(out, server->data.data, server->data.size + 1);
-	free(text_finish(&server->data));
+	send_reply(out, is_error, &server->reply, &server->data);
 }
 
-static bool is_whole(const byte_buffer *input)
+static void answer_plugin(void *server, char *message)
 {
-	return input->count > 1 && !input->items[input->count - 1] &&
-	       !input->items[input->count - 2];
-}
-
-/* Returns false once GDB has gone. */
-static bool read_socket(struct server *server, byte_buffer *input)
-{
-	char bytes[4096];
-	ssize_t size;
-
-	while ((size = recv(PLUGIN, bytes, sizeof bytes, MSG_DONTWAIT)) > 0) {
-		for (ssize_t i = 0; i < size; i++) {
-			PUSH(input, bytes[i]);
-			if (is_whole(input)) {
-				answer(server, input->items, PLUGIN);
-				input->count = 0;
-			}
-		}
-	}
-	return size < 0 && (errno == EAGAIN || errno == EINTR);
+	answer(server, message, PLUGIN);
 }
 
 /* Returns false once gdbserver has gone, or has had all that it needs. */
@@ -140,7 +106,7 @@ static bool read_mailbox(struct server *server, byte_buffer *input)
 	while ((size = pread(COZ_REQUEST_DESCRIPTOR, bytes, sizeof bytes, (off_t)input->count)) > 0)
 		for (ssize_t i = 0; i < size; i++)
 			PUSH(input, bytes[i]);
-	if (is_whole(input) && ftruncate(COZ_REQUEST_DESCRIPTOR, 0) == 0 &&
+	if (message_is_whole(input) && ftruncate(COZ_REQUEST_DESCRIPTOR, 0) == 0 &&
 	    ftruncate(COZ_REPLY_DESCRIPTOR, 0) == 0) {
 		server->leaves = 0;
 		lseek(COZ_REPLY_DESCRIPTOR, 0, SEEK_SET);
@@ -176,11 +142,8 @@ static struct error *open_mailbox(struct server *server)
 
 static void ring_alarm(struct server *server)
 {
-	struct ucred gdb;
-	socklen_t size = sizeof gdb;
-
-	if (getsockopt(PLUGIN, SOL_SOCKET, SO_PEERCRED, &gdb, &size) == 0 && gdb.pid > 0)
-		kill(gdb.pid, SIGINT);
+	if (plugin_process() > 0)
+		kill(plugin_process(), SIGINT);
 	server->alarm = 0;
 }
 
@@ -190,7 +153,7 @@ static void serve(struct server *server)
 	AUTO_FREE byte_buffer input = { 0 };
 
 	while (server->remote_profile ? read_mailbox(server, &input) :
-					read_socket(server, &input)) {
+					read_requests(&input, answer_plugin, server)) {
 		controller->is_watched =
 			server->remote_profile || server->alarm || server->stops_program;
 		error_free(controller_poll(controller));
@@ -215,17 +178,10 @@ int command_serve(int argc, char **argv)
 	const bool is_remote =
 		argc == 2 && strcmp(argv[1], "--remote") == 0 && getenv(COZ_SESSION_VARIABLE);
 	struct server server = { 0 };
+	struct error *error = is_remote ? open_mailbox(&server) : leave_gdb();
 
-	if ((argc > 1 && !is_remote) || isatty(PLUGIN))
-		return error_exit_status(
-			usage_error("gdb", error_new("only the GDB plug-in runs this")));
-	/* Not GDB's child, nor in its process group: it must not reap or signal us. */
-	if (!is_remote && fork() != 0)
-		return 0;
-	setsid();
-
-	struct error *error = is_remote ? open_mailbox(&server) : NULL;
-
+	if (is_remote)
+		setsid();
 	if (error ||
 	    (error = controller_create(true, is_remote ? getenv(COZ_SESSION_VARIABLE) : NULL,
 				       &server.controller)))

@@ -2,8 +2,8 @@
 #ifndef COZ_SERVER_H
 #define COZ_SERVER_H
 
+#include "cli/serve/messages.h"
 #include "cli/status_line.h"
-#include "lib/base/text.h"
 #include "lib/control/launch.h"
 
 struct server {
@@ -29,11 +29,6 @@ void say(struct server *server, struct error *notice);
 /* Pairs of an option and its value, and "point" with its six words, and "occupied" with any text
  * that holds addresses. */
 MUST_CHECK struct error *read_settings(struct options *options, char *const *words, size_t count);
-
-static inline pid_t pid_in(const char *word)
-{
-	return (pid_t)strtol(word, NULL, 10);
-}
 
 typedef struct error *request_function(struct server *server, char *const *words, size_t count);
 

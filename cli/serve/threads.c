@@ -25,13 +25,11 @@ static void print_row(struct server *server, const char *number, bool is_current
 {
 	const struct controller *controller = server->controller;
 	const struct terminal terminal = { .out = text_stream(&server->reply) };
-	AUTO_FREE char *name = read_small_file("/proc/%d/comm", tid);
+	AUTO_FREE char *name = thread_name(tid);
 	const long slot = find_slot(controller, tid);
 
-	if (name)
-		name[strcspn(name, "\n")] = '\0';
 	fprintf(terminal.out, "%c %-5s %8d  ", is_current ? '*' : ' ', number, tid);
-	terminal_cell(&terminal, name ?: "", NAME_WIDTH);
+	terminal_cell(&terminal, name, NAME_WIDTH);
 	if (slot < 0) {
 		fputs("  not profiled\n", terminal.out);
 		return;

@@ -50,6 +50,26 @@ char process_state(pid_t pid)
 	return after_name[2];
 }
 
+struct error *process_check_id(pid_t pid)
+{
+	const long leader = process_status_field(pid, "Tgid");
+
+	if (leader < 0 || (process_state(pid) == 'Z' && process_status_field(pid, "Threads") <= 1))
+		return error_advise(error_new("there is no process %d", pid),
+				    "`pidof NAME` finds one by its name.");
+	return leader == pid ? NULL :
+			       error_advise(error_new("%d is a thread", pid), "Its process is %ld.",
+					    leader);
+}
+
+char *thread_name(pid_t tid)
+{
+	char *name = read_small_file("/proc/%d/comm", tid) ?: copy_string("");
+
+	name[strcspn(name, "\n")] = '\0';
+	return name;
+}
+
 uint64_t machine_busy_time(void)
 {
 	AUTO_FREE char *totals = read_small_file("/proc/stat");

@@ -16,6 +16,11 @@ long process_status_field(pid_t pid, const char *label);
 /* The state letter of a process or thread, or 0 if it is gone. */
 char process_state(pid_t pid);
 
+/* Fails unless it is a process with a thread that lives. */
+MUST_CHECK struct error *process_check_id(pid_t pid);
+/* "" if it is gone. The caller frees it. */
+char *thread_name(pid_t tid);
+
 typedef VECTOR(pid_t) pid_list;
 
 /* The caller frees these. */

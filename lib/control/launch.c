@@ -25,7 +25,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	(void)context;
 	if (original.handler)
 		original.handler(info);
-	segment_ring(original.segment);
+	if (original.segment)
+		segment_ring(original.segment);
 	errno = saved_errno;
 }
 
@@ -42,7 +43,7 @@ void launch_prepare(const struct controller *controller, const int *numbers,
 					  .sa_flags = SA_SIGINFO | SA_RESTART };
 	const struct sigaction ignored = { .sa_handler = SIG_IGN };
 
-	original.segment = &controller->segment;
+	original.segment = controller ? &controller->segment : NULL;
 	original.handler = handler;
 	sigemptyset(&original.changed);
 	for (; *numbers; numbers++) {
@@ -61,13 +62,18 @@ void launch_prepare(const struct controller *controller, const int *numbers,
 		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
 }
 
-static void become_profiled(const struct segment *segment)
+void launch_restore(void)
 {
 	for (int number = 1; number < NSIG; number++)
 		if (sigismember(&original.changed, number) == 1)
 			sigaction(number, &original.actions[number], NULL);
 	sigprocmask(SIG_SETMASK, &original.mask, NULL);
 	setrlimit(RLIMIT_NOFILE, &original.files);
+}
+
+static void become_profiled(const struct segment *segment)
+{
+	launch_restore();
 	unsetenv(COZ_LOAD_VARIABLE);
 	for (size_t i = 0; i < COUNT_OF(segment_variables); i++) {
 		AUTO_FREE char *value =
@@ -93,6 +99,13 @@ static pid_t fork_quietly(const struct segment *segment)
 	return pid;
 }
 
+struct error *launch_error(const char *command, int reason)
+{
+	errno = reason;
+	return error_with_status(error_from_errno("cannot run %s", command),
+				 reason == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
 struct error *launch_program(const struct controller *controller, const char *path,
 			     char *const *arguments, pid_t *pid)
 {
@@ -113,10 +126,7 @@ struct error *launch_program(const struct controller *controller, const char *pa
 	if (*pid > 0 && read(report[0], &reason, sizeof reason) > 0)
 		waitpid(*pid, NULL, 0);
 	close(report[0]);
-	errno = reason;
-	return reason ? error_with_status(error_from_errno("cannot run %s", arguments[0]),
-					  reason == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN) :
-			NULL;
+	return reason ? launch_error(arguments[0], reason) : NULL;
 }
 
 int exit_status_of(int wait_status)

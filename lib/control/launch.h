@@ -5,10 +5,16 @@
 #include "lib/control/controller.h"
 
 /* Remembers the signal state and limits that children should get, then changes
- * ours: a signal in `numbers` (ended by 0) calls `handler` and ends a poll. */
+ * ours: a signal in `numbers` (ended by 0) calls `handler` and ends a poll of
+ * `controller`, which may be NULL. */
 void launch_prepare(const struct controller *controller, const int *numbers,
 		    void (*handler)(const siginfo_t *));
 
+/* In a child: puts back what that changed. */
+void launch_restore(void);
+
+/* For an exec that failed. */
+MUST_CHECK struct error *launch_error(const char *command, int reason);
 MUST_CHECK struct error *launch_program(const struct controller *controller, const char *path,
 					char *const *arguments, pid_t *pid);
 

@@ -7,17 +7,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-static int open_event(struct perf_event_attr attributes, pid_t thread)
+int perf_open(struct perf_event_attr attributes, pid_t thread, int core)
 {
 	attributes.size = sizeof attributes;
+	return (int)syscall(SYS_perf_event_open, &attributes, thread, core, -1,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_event(struct perf_event_attr attributes, pid_t thread)
+{
 	/* A signal from inside the kernel would interrupt system calls. */
 	attributes.exclude_kernel = attributes.exclude_hv = 1;
 	attributes.remove_on_exec = 1;
-	return (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return perf_open(attributes, thread, -1);
 }
 
 static int open_task_clock(pid_t thread, uint64_t period)
@@ -82,12 +87,18 @@ struct error *perf_check_sampler(void)
 	return event < 0 ? perf_explain("sample with perf_event_open") : NULL;
 }
 
+long perf_paranoid_level(void)
+{
+	AUTO_FREE char *setting = read_small_file("/proc/sys/kernel/perf_event_paranoid");
+
+	return setting ? strtol(setting, NULL, 10) : 0;
+}
+
 struct error *perf_explain(const char *action)
 {
 	const int reason = errno;
 	struct error *error = error_from_errno("cannot %s", action);
-	AUTO_FREE char *setting = read_small_file("/proc/sys/kernel/perf_event_paranoid");
-	const long level = setting ? strtol(setting, NULL, 10) : 0;
+	const long level = perf_paranoid_level();
 
 	if (reason == EACCES && level > 2)
 		return error_advise(error,

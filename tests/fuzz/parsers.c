@@ -10,6 +10,7 @@
 #include "lib/report/difference.h"
 #include "lib/report/report.h"
 #include "lib/report/time_table.h"
+#include "lib/track/plan.h"
 #include "runtime/signal/cfi.h"
 #include "runtime/signal/condition.h"
 
@@ -145,6 +146,16 @@ static void feed_unwind_data(const uint8_t *bytes, size_t size)
 		      &entry);
 }
 
+static void feed_events(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO(plan_clear) struct plan plan = { 0 };
+	struct error *error = plan_add_set(&plan, text);
+
+	MUST(!error == (plan.pics.count > 0));
+	error_free(error);
+}
+
 #define RUN "\trun=0123456789abcdef\n"
 #define PAIR(duration)                                                                   \
 	"experiment\tselected=a.c:3\tspeedup=0.00\tduration=1000\tselected-time=500" RUN \
@@ -180,6 +191,8 @@ const struct parser parsers[] = {
 	  "2.1                         y-  0x1139 in main(int) at /a.cc:3\n"
 	  "3       breakpoint     keep y   <PENDING>  late if x\nbreak late\n"
 	  "* 1    Thread 0x7f (LWP 12) \"a\"\n1000-2000 r-xp 0 0:0 1 /lib/libc.so.6\n" },
+	{ "events", feed_events,
+	  "pic1=task-clock,faults,r1c2,0x3c,sys,nouser2,umask2=0x1,inv,cmask=3,cycles:k" },
 	{ "unwind-data", feed_unwind_data,
 	  "\x0c\x07\x08\x90\x01\x41\x0e\x10\x86\x02\x0a\x43\x0d\x06\x0b\x0f\x03\x77\x08\x06" },
 	{ 0 },

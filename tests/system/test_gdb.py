@@ -6,7 +6,8 @@ from harness import BUILD, build, for_each_gdb, line_of
 
 FOREVER = 10**9
 COMMANDS = ["progress", "begin", "end", "line", "function", "speedup", "scope", "output", "set",
-            "run", "info", "delete", "reset", "report", "annotate", "plot", "prof", "diff"]
+            "run", "info", "delete", "reset", "report", "annotate", "plot", "prof", "diff",
+            "track"]
 
 
 class Commands:

@@ -182,7 +182,7 @@ class BadInput(Case):
 class Command(Case):
     def test_help_and_version(self):
         self.assertRegex(self.coz("--version").stdout, r"^coz \(gdb-coz\) \d+\.\d+\.\d+\n$")
-        for command in "run", "report", "plot", "annotate", "prof", "diff", "gdb":
+        for command in "run", "report", "plot", "annotate", "prof", "diff", "track", "gdb":
             self.assertIn(f"  {command} ", self.coz("--help").stdout)
             self.assertIn(f"Usage: coz {command}", self.coz(command, "--help").stdout)
 

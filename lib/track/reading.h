@@ -1,0 +1,30 @@
+/* What a counter has counted, and how far to trust it. */
+#ifndef COZ_READING_H
+#define COZ_READING_H
+
+#include "lib/track/events.h"
+
+/* The first three are as the kernel gives them. The times are the thread's CPU time. */
+struct reading {
+	uint64_t value, enabled, running;
+	uint64_t missed; /* at most this much went by with no counter at all */
+};
+
+/* Zeroes if there is no such counter. */
+struct reading reading_take(int counter);
+struct reading reading_sum(struct reading a, struct reading b);
+/* Of counters for different cores, each of which was enabled all along. */
+struct reading reading_across_cores(struct reading a, struct reading b);
+struct reading reading_since(struct reading now, struct reading before);
+
+/* False if the thread ran, but was never counted. */
+bool reading_is_known(struct reading reading);
+bool reading_is_scaled(struct reading reading);
+bool reading_is_partial(struct reading reading);
+/* The value, scaled up if the counter had to share the hardware. */
+uint64_t reading_estimate(struct reading reading);
+
+/* What a new thread did in the `age` before `counter` was opened on it, as far as /proc tells. */
+struct reading reading_before(const struct event *event, pid_t tid, int counter, uint64_t age);
+
+#endif

@@ -1,0 +1,156 @@
+#include "lib/track/visits.h"
+
+#include "lib/attach/maps.h"
+#include "lib/base/system.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+#include "lib/control/perf.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+
+static struct visited_point *find_point(const struct visits *visits, const char *name)
+{
+	EACH (point, &visits->points)
+		if (point->name == name)
+			return point;
+	return NULL;
+}
+
+void visits_add(struct visits *visits, const char *name, const char *addresses, bool has_condition)
+{
+	struct visited_point *point = find_point(visits, name_of(name)) ?:
+					      PUSH(&visits->points, { .name = name_of(name) });
+	char *end;
+
+	point->has_condition |= has_condition;
+	for (uint64_t address; (address = strtoull(addresses, &end, 16)); addresses = end)
+		PUSH(&point->addresses, address);
+}
+
+static void unwatch(struct visited_point *point)
+{
+	EACH (breakpoint, &point->breakpoints)
+		close(*breakpoint);
+	CLEAR(&point->breakpoints);
+	CLEAR(&point->watched);
+}
+
+static void watch(struct visited_point *point, const pid_list *threads, uint64_t address)
+{
+	const struct perf_event_attr attributes = { .type = PERF_TYPE_BREAKPOINT,
+						    .bp_type = HW_BREAKPOINT_X,
+						    .bp_addr = address,
+						    .bp_len = sizeof(long),
+						    .exclude_kernel = 1,
+						    .exclude_hv = 1,
+						    .inherit = 1,
+						    .inherit_thread = 1,
+						    .remove_on_exec = 1 };
+
+	PUSH(&point->watched, address);
+	EACH (tid, threads) {
+		const int breakpoint = perf_open(attributes, *tid, -1);
+
+		if (breakpoint >= 0)
+			PUSH(&point->breakpoints, breakpoint);
+		else if (errno != ESRCH)
+			point->refusal = errno;
+	}
+}
+
+static bool is_code_of(const mapping_list *maps, const char *program, uint64_t address)
+{
+	const struct mapping *mapping = maps_at(maps, address);
+
+	return mapping->is_code && strcmp(mapping->path, program) == 0;
+}
+
+/* Where the program's file begins in memory, or 0 if its code is not there. */
+static uint64_t base_of(const mapping_list *maps, const char *program)
+{
+	uint64_t base = 0;
+
+	EACH (mapping, maps) {
+		if (strcmp(mapping->path, program) != 0)
+			continue;
+		base = base ?: mapping->span.begin;
+		if (mapping->is_code)
+			return base;
+	}
+	return 0;
+}
+
+/* GDB has the last run's addresses, or before any run and after a rebuild the file's own. */
+static uint64_t moved(const mapping_list *maps, const char *program, uint64_t last_base,
+		      uint64_t address)
+{
+	const uint64_t base = base_of(maps, program);
+	const uint64_t guesses[] = { address - last_base + base, address, address + base };
+
+	for (size_t i = 0; i < COUNT_OF(guesses); i++)
+		if (is_code_of(maps, program, guesses[i]))
+			return guesses[i];
+	return address;
+}
+
+void visits_watch(struct visits *visits, pid_t pid, bool is_new)
+{
+	AUTO_FREE char *link = text_format("/proc/%d/exe", pid), *path = realpath(link, NULL);
+	const char *program = path ?: "?";
+	AUTO_FREE mapping_list maps = maps_of(pid);
+	AUTO_FREE pid_list threads = threads_of(pid);
+
+	/* The kernel announces an exec before it maps the program. */
+	for (int tries = 0; is_new && path && !base_of(&maps, program) && tries < 1000; tries++) {
+		usleep(200);
+		CLEAR(&maps);
+		maps = maps_of(pid);
+	}
+	EACH (point, &visits->points) {
+		unwatch(point);
+		point->refusal = 0;
+		EACH (address, &point->addresses) {
+			if (is_new)
+				*address = moved(&maps, program, visits->base, *address);
+			if (!point->has_condition)
+				watch(point, &threads, *address);
+		}
+		if (point->refusal)
+			unwatch(point);
+	}
+	visits->base = base_of(&maps, program);
+}
+
+const char *visits_read(const struct visits *visits, const struct visited_point *now,
+			uint64_t *count)
+{
+	const struct visited_point *point = find_point(visits, now->name);
+
+	*count = 0;
+	if (now->has_condition)
+		return "a condition is counted only under \"coz start\" or \"coz run\"";
+	if (point && point->refusal)
+		return "no hardware breakpoint is free for it, but \"coz start\" needs none";
+	if (!point || !point->watched.count)
+		return now->addresses.count ? "it is counted from this stop on" :
+					      "its code is not loaded, or was not at the last stop";
+	/* At an exit, GDB forgets the addresses in libraries. */
+	if (now->addresses.count &&
+	    (now->addresses.count != point->watched.count ||
+	     memcmp(now->addresses.items, point->watched.items,
+		    point->watched.count * sizeof *point->watched.items) != 0))
+		return "its code has moved, so it is counted from this stop on";
+	EACH (breakpoint, &point->breakpoints)
+		*count += perf_read_count(*breakpoint);
+	return NULL;
+}
+
+void visits_clear(struct visits *visits)
+{
+	EACH (point, &visits->points) {
+		unwatch(point);
+		CLEAR(&point->addresses);
+	}
+	CLEAR(&visits->points);
+}
