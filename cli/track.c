@@ -9,7 +9,7 @@
 #include "lib/track/held.h"
 
 #include <errno.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 static const char help[] = "Usage: coz track -c SPEC [-c SPEC]... [OPTIONS] COMMAND... | -p PID\n\n"
@@ -32,48 +32,59 @@ static const char help[] = "Usage: coz track -c SPEC [-c SPEC]... [OPTIONS] COMM
 
 struct session {
 	struct tracking tracking;
-	int signals;
-	pid_t command; /* until it has been reaped */
 	int status, write_error;
-	bool is_interrupted;
 };
 
-/* Returns a descriptor that gives them. */
-static int catch_signals(void)
-{
-	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 };
-	struct sigaction hangup;
-	sigset_t set;
+static volatile sig_atomic_t command; /* until it has been reaped */
+static volatile sig_atomic_t is_interrupted, was_typed;
+static int wakeups = -1;
 
-	launch_prepare(NULL, (const int[]){ SIGCHLD, 0 }, NULL);
-	sigemptyset(&set);
-	for (size_t i = 0; i < COUNT_OF(caught); i++)
-		sigaddset(&set, caught[i]);
-	/* As under nohup. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
-		sigdelset(&set, SIGHUP);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+static void on_signal(const siginfo_t *info)
+{
+	eventfd_write(wakeups, 1);
+	if (info->si_signo == SIGCHLD)
+		return;
+	was_typed |= info->si_signo == SIGINT && info->si_code == SI_KERNEL;
+	if (info->si_signo != SIGUSR1 && info->si_signo != SIGUSR2) {
+		is_interrupted = true;
+		/* Ends us even if nobody reads our rows. */
+		if (!command)
+			alarm(3);
+	}
+	/* What the terminal sent has reached the command too. */
+	if (command && info->si_code != SI_KERNEL && info->si_pid != command)
+		kill(command, info->si_signo);
 }
 
-static void take_signals(struct session *session)
+static void catch_signals(const struct tracking *tracking)
 {
-	int status;
+	static const int caught[] = {
+		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, 0
+	};
 
-	for (struct signalfd_siginfo info; read(session->signals, &info, sizeof info) > 0;) {
-		if (info.ssi_signo == SIGCHLD) {
-			if (session->command && waitpid(session->command, &status, WNOHANG) > 0) {
-				session->command = 0;
-				session->status = exit_status_of(status);
-			}
-			continue;
-		}
-		session->is_interrupted |= info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
-		/* What the terminal sent has reached the command too. */
-		if (session->command && info.ssi_code != SI_KERNEL &&
-		    (pid_t)info.ssi_pid != session->command)
-			kill(session->command, (int)info.ssi_signo);
+	wakeups = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	/* A script's `&` ignores it, but it is the way to end this. */
+	if (tracking->pid)
+		signal(SIGINT, SIG_DFL);
+	launch_prepare(NULL, caught, on_signal);
+}
+
+static void reap(struct session *session)
+{
+	eventfd_read(wakeups, &(eventfd_t){ 0 });
+	if (command && waitpid(command, &session->status, WNOHANG) > 0)
+		command = 0;
+}
+
+/* A shell ends a loop only for a command that has died of Ctrl-C. */
+static int status_to_give(const struct session *session)
+{
+	if (was_typed && WIFSIGNALED(session->status) && WTERMSIG(session->status) == SIGINT) {
+		signal(SIGINT, SIG_DFL);
+		raise(SIGINT);
 	}
+	return exit_status_of(session->status) ?:
+		       session->write_error && session->write_error != EPIPE;
 }
 
 static void flush_rows(struct session *session)
@@ -91,9 +102,9 @@ static void follow(struct session *session)
 
 	while (tracker->threads.count && !session->write_error &&
 	       !tracking_has_all_samples(tracking)) {
-		tracking_wait(tracking, session->signals, -1);
-		take_signals(session);
-		if (session->is_interrupted && !session->command) {
+		tracking_wait(tracking, wakeups, -1);
+		reap(session);
+		if (is_interrupted && !command) {
 			tracker_settle(tracker);
 			tracking_sample(tracking);
 			break;
@@ -152,6 +163,7 @@ static struct error *begin(struct tracking *tracking, pid_t pid)
 static struct error *track(struct session *session)
 {
 	struct tracking *tracking = &session->tracking;
+	pid_t held = 0;
 
 	if (!tracking->command && !tracking->pid)
 		return error_advise(error_new("track needs a command, or -p PID"),
@@ -159,46 +171,46 @@ static struct error *track(struct session *session)
 	if (tracking->pid)
 		TRY(process_check_id((pid_t)tracking->pid));
 	tracking->interval = tracking->interval ?: SECOND;
-	session->signals = catch_signals();
+	catch_signals(tracking);
 	TRY(tracking_open(tracking, stderr));
 	if (tracking->command)
-		TRY(start_held(tracking->command, &session->command));
+		TRY(start_held(tracking->command, &held));
+	command = held;
 
-	struct error *error = begin(tracking, session->command ?: (pid_t)tracking->pid);
+	struct error *error = begin(tracking, command ?: (pid_t)tracking->pid);
 
 	if (!error)
 		flush_rows(session);
 	/* It has not run an instruction yet. */
-	if (session->command)
-		kill(session->command, error ? SIGKILL : SIGCONT);
+	if (command)
+		kill(command, error ? SIGKILL : SIGCONT);
 	if (!error) {
 		follow(session);
 		tell_troubles(session);
 	}
 	tracking->next_tick = 0;
-	for (take_signals(session); session->command; take_signals(session))
-		tracking_wait(tracking, session->signals, -1);
+	for (reap(session); command; reap(session))
+		tracking_wait(tracking, wakeups, -1);
 	return error;
 }
 
 int command_track(int argc, char **argv)
 {
-	struct session session = { .signals = -1 };
+	struct session session = { 0 };
 	struct error *error = tracking_parse(&session.tracking, argc, argv);
 
 	if (!error && session.tracking.wants_help) {
 		fputs(help, stdout);
 		events_list(stdout);
-		session.status = finish_output();
+		session.write_error = finish_output() ? EIO : 0;
 	} else if (!error) {
 		error = track(&session);
 	}
 	tracking_close(&session.tracking);
-	close_at(&session.signals);
 	if (error)
 		return error_exit_status(error->status == STATUS_CANNOT_RUN ||
 							 error->status == STATUS_NOT_FOUND ?
 						 error :
 						 error_with_status(error, STATUS_CANNOT_START));
-	return session.status ?: session.write_error && session.write_error != EPIPE;
+	return status_to_give(&session);
 }

@@ -176,6 +176,7 @@ static void define_commands(void)
 	emit_command_body(EVENT);
 	emit("end");
 	emit_document("coz-event", "For coz's own hooks and breakpoints.");
+	track_define_hook();
 	emit("set var $_coz_again = 0");
 	/* Frees the one reader slot. With a process, that would drop its JIT symbols. */
 	emit("if $_thread");
@@ -235,13 +236,13 @@ void commands_take_step(struct words input)
 
 	const struct step *step = find_step(input.items[0]);
 
+	/* It comes in the middle of other commands, and must leave their state alone. */
+	if (step && step->take == step_track_stop) {
+		step->take(&input);
+		return;
+	}
 	if (step && !step->help) {
 		step->take(&input);
-	} else if (same(input.items[0], EVENT) &&
-		   same(typed_arguments(word_at(&input, 1)) ?: "", "stopped")) {
-		/* This comes in the middle of other commands, and must leave their state alone. */
-		track_stop();
-		return;
 	} else {
 		has_changed = changes_settings(input.items[0]);
 		start_command(step, input);

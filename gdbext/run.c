@@ -26,6 +26,11 @@ enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
 void look_around(const char *step, const char *plan)
 {
 	continue_with(step);
+	capture_surroundings(plan);
+}
+
+void capture_surroundings(const char *plan)
+{
 	pass_on(plan);
 	capture_inferior();
 	capture_breakpoints();

@@ -12,6 +12,7 @@
 enum { PLAN = 1, INFERIOR, BREAKPOINTS, THREADS, LOOKED_AROUND };
 
 void look_around(const char *step, const char *plan);
+void capture_surroundings(const char *plan);
 
 /* The `input` of all these is from look_around(). */
 bool has_running_threads(const struct words *input);

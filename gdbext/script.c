@@ -18,7 +18,7 @@
 enum { MOST_ARGUMENTS = 48, ASIDES = 8 };
 
 static int input = -1, reload = -1, spare = -1, asides[ASIDES];
-static bool is_forgiving, continues;
+static bool is_forgiving, is_bypassed, continues;
 static char *plugin;
 static struct script {
 	FILE *stream;
@@ -232,7 +232,9 @@ static char *escaped(const char *text, size_t size)
 
 static void show_text(const char *text)
 {
-	if (*text)
+	if (is_bypassed)
+		dprintf(STDOUT_FILENO, "%s", text);
+	else if (*text)
 		emit("echo %s", escaped(text, strlen(text)));
 }
 
@@ -346,6 +348,31 @@ const char *typed_arguments(const char *captured)
 	return text ? scratch_format("%.*s", (int)strcspn(text + (*text == ' '), "\n"),
 				     text + (*text == ' ')) :
 		      NULL;
+}
+
+static void emit_if_shell(const char *test, const char *line)
+{
+	emit("pipe echo | %s", test);
+	emit("if $_shell_exitcode");
+	emit("else");
+	emit("%s", line);
+	emit("end");
+}
+
+void emit_hook_body(const char *step, void (*capture_all)(void))
+{
+	emit_step_name(step);
+	capture_all();
+	emit_if_shell(scratch_format("grep -q ^jit-reader-unload /proc/$PPID/fd/%d", reload),
+		      "jit-reader-unload");
+	emit("jit-reader-load %s", plugin);
+	emit_if_shell(scratch_format("test -s /proc/$PPID/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR),
+		      scratch_format("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR));
+}
+
+void script_bypass(bool bypasses)
+{
+	is_bypassed = bypasses;
 }
 
 void emit_command_body(const char *step)

@@ -43,6 +43,11 @@ void pass_on(const char *text);
 
 /* The body of a user command that starts with `step`. */
 void emit_command_body(const char *step);
+/* Likewise for one step from hook-stop. After each line of a script, GDB runs the commands of the
+ * breakpoint that it has stopped at, so this one runs no script if the step emits nothing. */
+void emit_hook_body(const char *step, void (*capture_all)(void));
+/* While it is on, text goes straight to the standard output. */
+void script_bypass(bool bypasses);
 /* What the user typed, from the capture that such a body makes; NULL if it was too much. */
 const char *typed_arguments(const char *captured);
 

@@ -5,6 +5,7 @@
 #include "gdbext/remote.h"
 #include "gdbext/run.h"
 #include "gdbext/script.h"
+#include "gdbext/track.h"
 #include "runtime/abi.h"
 
 enum { ENVIRONMENT = LOOKED_AROUND, HOOKS };
@@ -119,6 +120,8 @@ void start_event(const struct words *input)
 	script_forgive(!same(event, "started"));
 	if (same(event, "started")) {
 		run_inspect(OPEN_PLAN);
+	} else if (same(event, "watching")) {
+		track_look_again();
 	} else if (same(event, "leaving")) {
 		look_around("release-unpatch", "");
 	} else if (same(event, "exiting")) {

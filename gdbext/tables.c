@@ -77,6 +77,7 @@ static void add_detail(struct breakpoint *breakpoint, const char *row)
 
 	breakpoint->is_selective |=
 		after(row, "\tstop only in thread") || after(row, "\tignore next");
+	breakpoint->has_commands |= after(row, "        ") && !same(word_at(&words, 0), "silent");
 	if (condition)
 		breakpoint->condition = without_evaluator(condition);
 	/* One location of several. "y-" means that only the whole is disabled. */
@@ -107,13 +108,46 @@ bool find_breakpoint(const char *table, int number, struct breakpoint *found)
 
 		is_inside = number == 0 || own == number;
 		if (is_inside)
-			*found = (struct breakpoint){ own, is_code, code_index, 0,    "",
-						      "",  "",	    "",		false };
+			*found = (struct breakpoint){ own,	     is_code,
+						      code_index,    .addresses = "",
+						      .place = "",   .condition = "",
+						      .function = "" };
 		if (is_inside && is_code)
 			add_location(found, row);
 		code_index += is_code;
 	}
 	return found->number > 0;
+}
+
+static bool is_enabled(const char *row)
+{
+	return isdigit((unsigned char)row[0]) && strstr(row, " y ");
+}
+
+bool uses_debug_registers(const char *table)
+{
+	const struct words rows = lines_of(table);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct words words = words_split(rows.items[i]);
+		const char *kind = word_at(&words, 1);
+
+		if (isdigit((unsigned char)rows.items[i][0]) &&
+		    (same(kind, "hw") || same(kind, "read") || same(kind, "acc")))
+			return true;
+	}
+	return false;
+}
+
+bool stops_at_any(const char *table, const char *addresses)
+{
+	const struct words rows = lines_of(table), wanted = words_split(addresses);
+
+	for (size_t i = 0; i < rows.count; i++)
+		for (size_t j = 0; is_enabled(rows.items[i]) && j < wanted.count; j++)
+			if (strstr(rows.items[i], wanted.items[j]))
+				return true;
+	return false;
 }
 
 const char *find_own_breakpoint(const char *table, const char *disposition, const char *text)

@@ -14,11 +14,16 @@ struct breakpoint {
 	const char *condition; /* or "" */
 	const char *function;  /* of the first location, with no parameters, or "" */
 	bool is_selective;     /* it has a thread or an ignore count */
+	bool has_commands;
 };
 
 void capture_breakpoints(void);
 /* Number 0 asks for the newest. */
 bool find_breakpoint(const char *table, int number, struct breakpoint *found);
+/* Whether there is a hardware watchpoint or breakpoint, even a disabled one. */
+bool uses_debug_registers(const char *table);
+/* Whether an enabled breakpoint lies at one of them. */
+bool stops_at_any(const char *table, const char *addresses);
 /* The number of the breakpoint of that disposition whose row holds `text`, or NULL. */
 const char *find_own_breakpoint(const char *table, const char *disposition, const char *text);
 /* The location as it was typed, from what `save breakpoints` wrote. */

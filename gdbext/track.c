@@ -12,11 +12,14 @@
 #include "gdbext/views.h"
 #include "runtime/abi.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+/* The further captures of each step. */
 enum { HOOKS = LOOKED_AROUND };
+enum { REASON = LOOKED_AROUND };
 
-#define HOOK "if $_coz_own_stop\nset var $_coz_own_stop = 0\nelse\ncoz-event stopped\nend"
+#define HOOK "if $_coz_own_stop\nset var $_coz_own_stop = 0\nelse\ncoz-sample\nend"
 
 static struct helper counters = {
 	"serve-track",
@@ -24,6 +27,7 @@ static struct helper counters = {
 	-1
 };
 static bool is_tracking, is_profiling;
+static bool is_over; /* but the hooks are still to be taken out */
 
 void start_track(const struct words *input)
 {
@@ -32,12 +36,35 @@ void start_track(const struct words *input)
 }
 
 static void add_point(struct words *request, const char *name, const char *addresses,
-		      const char *condition, const char *visits)
+		      const char *obstacle, const char *visits)
 {
 	words_add(request, name);
 	words_add(request, addresses);
-	words_add(request, condition);
+	words_add(request, obstacle);
 	words_add(request, visits);
+}
+
+/* Why a hardware breakpoint of ours cannot count it, or "". */
+static const char *obstacle_to(const struct breakpoint *point, const char *table)
+{
+	if (*point->condition)
+		return "it has a condition";
+	/* GDB could not resume a thread whose registers are taken, and would leave it broken. */
+	if (uses_debug_registers(table))
+		return "the debug registers are left to GDB's watchpoints";
+	return stops_at_any(table, point->addresses) ? "GDB has a breakpoint there too" : "";
+}
+
+static void set_hooks(const char *captured, bool is_on)
+{
+	static const char *const takers[] = { "watch", "rwatch", "awatch", "hbreak", "thbreak" };
+
+	stop_hook_set(captured, FOR_TRACKING, is_on ? HOOK : "");
+	for (size_t i = 0; i < COUNT_OF(takers); i++)
+		hook_set(captured, scratch_format("hookpost-%s", takers[i]),
+			 is_on ? "coz-event watching" : "");
+	is_tracking = is_on;
+	is_over = false;
 }
 
 static struct words request_with_points(const char *name, const struct words *input)
@@ -57,8 +84,8 @@ static struct words request_with_points(const char *name, const struct words *in
 	for (const struct mark *mark = first_mark(); mark && !is_profiling; mark = mark->next)
 		if (same(mark->kind, "progress") &&
 		    find_breakpoint(word_at(input, BREAKPOINTS), mark->number, &breakpoint))
-			add_point(&request, mark->name, breakpoint.addresses, breakpoint.condition,
-				  "");
+			add_point(&request, mark->name, breakpoint.addresses,
+				  obstacle_to(&breakpoint, word_at(input, BREAKPOINTS)), "");
 	return request;
 }
 
@@ -77,8 +104,7 @@ static void turn_off(const char *hooks)
 	if (helper_is_running(&counters))
 		helper_ask(&counters, &request, NULL);
 	helper_end(&counters);
-	stop_hook_set(hooks, FOR_TRACKING, "");
-	is_tracking = false;
+	set_hooks(hooks, false);
 	show("Counting is off.\n");
 }
 
@@ -107,9 +133,8 @@ static void turn_on(const struct words *input, const struct words *typed)
 	if (is_for_shell.count) {
 		view("track", word_at(input, PLAN));
 	} else if (can_count(&inferior)) {
-		is_tracking = true;
 		emit("set var $_coz_own_stop = 0");
-		stop_hook_set(word_at(input, HOOKS), FOR_TRACKING, HOOK);
+		set_hooks(word_at(input, HOOKS), true);
 		show("Counting while the program runs, until \"coz track off\".\n");
 		step_track_ready(input);
 	}
@@ -129,10 +154,35 @@ void step_track_switch(const struct words *input)
 		helper_end(&counters);
 }
 
-void track_stop(void)
+static void capture_stop(void)
 {
-	if (is_tracking)
-		look_around("track-stop", "");
+	capture_surroundings("");
+	capture("info program");
+}
+
+void track_define_hook(void)
+{
+	emit("define coz-sample");
+	emit_hook_body("track-stop", capture_stop);
+	emit("end");
+	emit("document coz-sample");
+	emit("For the hook of \"coz track\".");
+	emit("end");
+}
+
+static bool has_commands_to_run(const struct words *input)
+{
+	static const char stopped[] = "stopped at breakpoint ";
+	struct breakpoint breakpoint;
+
+	for (const char *at = word_at(input, REASON); (at = strstr(at, stopped));) {
+		at += strlen(stopped);
+		if (find_breakpoint(word_at(input, BREAKPOINTS), (int)strtol(at, NULL, 10),
+				    &breakpoint) &&
+		    breakpoint.has_commands)
+			return true;
+	}
+	return false;
 }
 
 static bool is_runtime_starting(const struct words *input)
@@ -145,31 +195,38 @@ static bool is_runtime_starting(const struct words *input)
 	return false;
 }
 
-void step_track_stop(const struct words *input)
+/* Returns whether counting goes on. */
+static bool take_sample(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
-	struct words is_last = { 0 };
-
-	if (is_runtime_starting(input))
-		return;
-	/* An error in a hook would hide the stop. */
-	script_forgive(true);
-
 	const struct words request = request_with_points("stop", input);
+	struct words is_last = { 0 };
 
 	if (!helper_is_running(&counters))
 		fail("%s", counters.silence);
-	if (!can_count(&inferior) || !helper_is_running(&counters) ||
-	    !helper_ask(&counters, &request, &is_last) || is_last.count) {
-		look_around("track-switch", "off");
-		capture_hooks();
-	}
+	return helper_is_running(&counters) && can_count(&inferior) &&
+	       helper_ask(&counters, &request, &is_last) && !is_last.count;
+}
+
+void step_track_stop(const struct words *input)
+{
+	const bool must_not_emit = has_commands_to_run(input);
+
+	if (!is_tracking || is_runtime_starting(input))
+		return;
+	/* An error in a hook would hide the stop. */
+	script_forgive(true);
+	script_bypass(must_not_emit);
+	is_over = is_over || !take_sample(input);
+	script_bypass(false);
 	script_forgive(false);
+	if (is_over && !must_not_emit)
+		emit("coz track off");
 }
 
 void track_look_again(void)
 {
-	if (is_tracking)
+	if (is_tracking && helper_is_running(&counters))
 		look_around("track-ready", "");
 }
 

@@ -4,8 +4,6 @@
 
 #include "gdbext/scratch.h"
 
-/* The hook's event. */
-void track_stop(void);
 /* Ends a command that has changed the points. */
 void track_look_again(void);
 /* While the profiler counts visits, ours would only slow the program. `input` is from
@@ -13,5 +11,8 @@ void track_look_again(void);
 void track_note_profiling(const struct words *input, bool is_on);
 /* The next stop is one of our own, and no sample. */
 void track_skip_stop(void);
+
+/* Defines the command that hook-stop runs. */
+void track_define_hook(void);
 
 #endif

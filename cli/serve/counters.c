@@ -9,8 +9,8 @@
 #include "lib/control/launch.h"
 #include "lib/track/visits.h"
 
+#include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 struct counters {
 	struct tracking *tracking; /* NULL until it is on */
@@ -24,9 +24,9 @@ struct counters {
 	bool has_counted; /* since the last stop */
 };
 
-/* PID, then for each point its name, its addresses, its condition, and the profiler's count of
- * visits. */
-enum { NAME, ADDRESSES, CONDITION, PROFILED, POINT_WORDS };
+/* PID, then for each point its name, its addresses, any obstacle to counting it, and the profiler's
+ * count of visits. */
+enum { NAME, ADDRESSES, OBSTACLE, PROFILED, POINT_WORDS };
 
 static void note(struct counters *counters, struct error *error)
 {
@@ -43,20 +43,25 @@ static void begin_rows(struct counters *counters)
 
 static void attach(struct counters *counters, pid_t pid)
 {
-	if (!counters->tracking->tracker.threads.count)
+	if (!counters->has_counted)
 		tracking_start_clock(counters->tracking);
 	note(counters, tracker_attach(&counters->tracking->tracker, pid));
 	counters->debugged = pid;
 	counters->has_counted = true;
 }
 
-static bool runs_shell(pid_t pid)
+/* GDB starts a program by `SHELL -c "exec ..."`. The kernel announces an exec before it maps the
+ * program, and gives the arguments after. */
+static bool is_startup_shell(pid_t pid)
 {
-	AUTO_FREE char *link = text_format("/proc/%d/exe", pid);
-	struct stat program, shell;
+	AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
+	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC);
+	static const char middle[] = "\0-c\0exec ";
+	char words[1024] = "";
 
-	return stat(link, &program) == 0 && stat(getenv("SHELL") ?: "/bin/sh", &shell) == 0 &&
-	       program.st_dev == shell.st_dev && program.st_ino == shell.st_ino;
+	for (int tries = 0; tries < 1000 && pread(file, words, sizeof words / 2, 0) == 0; tries++)
+		usleep(200);
+	return memcmp(words + strlen(words), middle, sizeof middle - 1) == 0;
 }
 
 /* GDB holds a program after its exec while it reads symbols, which gives us the time. */
@@ -68,7 +73,7 @@ static void notice_launches(struct counters *counters)
 	for (const struct news *news; (news = feed_next(&counters->launches, NEVER));) {
 		if (news->kind != NEWS_EXEC || process_status_field(news->pid, "TracerPid") <= 0 ||
 		    process_status_field(news->pid, "PPid") != plugin_process() ||
-		    runs_shell(news->pid))
+		    is_startup_shell(news->pid))
 			continue;
 		if (!tracker_has(tracker, news->pid))
 			attach(counters, news->pid);
@@ -123,6 +128,7 @@ static struct error *turn_on(struct counters *counters, char **words, size_t cou
 		return error;
 	}
 	turn_off(counters);
+	counters->has_counted = false;
 	counters->at_last_stop =
 		allocate(tracking->plan.pics.count, sizeof *counters->at_last_stop);
 	counters->tracking = TAKE(tracking);
@@ -137,7 +143,7 @@ static struct visits read_points(char *const *words, size_t count)
 	for (size_t at = 1; at + POINT_WORDS <= count; at += POINT_WORDS)
 		if (!*words[at + PROFILED])
 			visits_add(&visits, words[at + NAME], words[at + ADDRESSES],
-				   *words[at + CONDITION]);
+				   words[at + OBSTACLE]);
 	return visits;
 }
 
@@ -171,8 +177,9 @@ static void print_visits(struct counters *counters, struct row row, char *const 
 
 		row.name = point->name;
 		if (obstacle)
-			note(counters,
-			     error_new("no visits for \"%s\": %s", point->name, obstacle));
+			note(counters, error_advise(error_new("no visits for \"%s\": %s",
+							      point->name, obstacle),
+						    "Under \"coz start\" any point is counted."));
 		else
 			rows_print_per_visit(&counters->tracking->rows, &row, visits);
 	}
@@ -237,8 +244,10 @@ static void at_stop(struct counters *counters, char *const *words, size_t count)
 	if (pid ? tracker_has(&tracking->tracker, pid) : counters->has_counted)
 		print_stop(counters, words, count);
 	else
-		note(counters, error_new(pid ? "counting begins at this stop" :
-					       "the program ended before counting could begin"));
+		note(counters,
+		     error_new(
+			     pid ? "counting begins at this stop; for a child, -f begins it at the fork" :
+				   "the program ended before counting could begin"));
 	counters->has_counted = tracking->tracker.threads.count;
 	if (tracking_has_all_samples(tracking))
 		fprintf(text_stream(&counters->data), "+last%c", 0);
@@ -293,7 +302,8 @@ static void tend(struct counters *counters)
 	tracking_wait(tracking, PLUGIN, counters->launches.wakeups);
 	notice_launches(counters);
 	/* The last sample is left for a stop, at which GDB can be told. */
-	if (tracking_is_due(tracking) && tracking->samples + 1 != tracking->most_samples)
+	if (tracking_is_due(tracking) && process_state(counters->debugged) != 't' &&
+	    tracking->samples + 1 != tracking->most_samples)
 		tracking_sample(tracking);
 	if (tracking->output)
 		fflush(tracking->rows.out);

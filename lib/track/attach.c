@@ -2,18 +2,15 @@
 #include "lib/track/roster.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/system.h"
 #include "lib/control/perf.h"
 
 #include <errno.h>
 
 enum { ATTACH_ROUNDS = 8 };
 
-static struct error *refused(pid_t pid, int reason)
+struct error *advise_on_refusal(struct error *error, int reason)
 {
-	errno = reason;
-
-	struct error *error = error_from_errno("cannot count in process %d", pid);
-
 	if (reason == EMFILE || reason == ENFILE)
 		return error_advise(error,
 				    "Each thread takes some descriptors: raise `ulimit -Hn`.");
@@ -21,9 +18,15 @@ static struct error *refused(pid_t pid, int reason)
 		return error;
 	return error_advise(
 		error,
-		"It is another user's, or has privileges of its own, so it takes root or CAP_PERFMON.\n"
+		"It is another user's, has privileges or forbids core dumps, so it takes root or CAP_PERFMON.\n"
 		"kernel.perf_event_paranoid is %ld.",
 		perf_paranoid_level());
+}
+
+static struct error *refused(pid_t pid, int reason)
+{
+	errno = reason;
+	return advise_on_refusal(error_from_errno("cannot count in process %d", pid), reason);
 }
 
 static struct error *attach_thread(struct tracker *tracker, pid_t pid, pid_t tid, size_t threads)

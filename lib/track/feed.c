@@ -125,8 +125,9 @@ static void bequeath(struct feed *feed, const struct pic *pic, pid_t tid, size_t
 					      .pic = pic - feed->plan->pics.items,
 					      .ancestor = tid });
 
-		if (map_ring(ring, pages))
+		if (feed->totals.count <= MOST_RINGS && map_ring(ring, pages))
 			continue;
+		feed->lacks_totals = true;
 		while (feed->totals.count > before)
 			close_ring(&feed->totals.items[--feed->totals.count]);
 		return;
@@ -143,7 +144,7 @@ bool feed_follow(struct feed *feed, pid_t tid, size_t threads, size_t set)
 		pages /= 2;
 	/* These come first, so that a thread that we hear of has them. */
 	EACH (pic, &feed->plan->pics)
-		if (feed_gives_total(feed, pic) && feed->totals.count < MOST_RINGS)
+		if (feed_gives_total(feed, pic))
 			bequeath(feed, pic, tid, pages, set);
 	attributes.task = attributes.comm = attributes.comm_exec = 1;
 	EACH (core, &feed->cores) {

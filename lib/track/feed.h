@@ -39,7 +39,8 @@ struct feed {
 	VECTOR(struct news) waiting;
 	size_t taken;
 	uint64_t sequence, lost;
-	int wakeups; /* readable when there is news; valid once it is open */
+	bool lacks_totals; /* for the offspring of some thread */
+	int wakeups;	   /* readable when there is news; valid once it is open */
 };
 
 MUST_CHECK struct error *feed_open(struct feed *feed);

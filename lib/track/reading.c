@@ -44,6 +44,12 @@ struct reading reading_since(struct reading now, struct reading before)
 				 excess(now.missed, before.missed) };
 }
 
+struct reading reading_in_doubt(struct reading reading)
+{
+	reading.missed = MAX(reading.missed, reading.enabled / 50);
+	return reading;
+}
+
 bool reading_is_known(struct reading reading)
 {
 	return reading.running || (!reading.enabled && !reading.missed);

@@ -16,6 +16,8 @@ struct reading reading_sum(struct reading a, struct reading b);
 /* Of counters for different cores, each of which was enabled all along. */
 struct reading reading_across_cores(struct reading a, struct reading b);
 struct reading reading_since(struct reading now, struct reading before);
+/* The same, but partial. */
+struct reading reading_in_doubt(struct reading reading);
 
 /* False if the thread ran, but was never counted. */
 bool reading_is_known(struct reading reading);

@@ -1,9 +1,19 @@
 #include "lib/track/roster.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/system.h"
 #include "lib/control/perf.h"
 
 #include <errno.h>
+#include <signal.h>
+
+/* /proc is silent too when we have no descriptor left. */
+bool has_ended(pid_t tid)
+{
+	const char state = process_state(tid);
+
+	return state ? state == 'Z' || state == 'X' : kill(tid, 0) != 0 && errno == ESRCH;
+}
 
 static size_t place_of(const struct tracker *tracker, pid_t tid)
 {
@@ -120,8 +130,11 @@ struct tracked_thread *add_thread(struct tracker *tracker, struct tracked_proces
 		thread->counters[i].descriptor = perf_open(
 			pic_attributes(tracker->plan, &tracker->plan->pics.items[i], tracker->set),
 			tid, -1);
-		if (thread->counters[i].descriptor < 0 && errno != ESRCH && !has_ended(tid))
-			tracker->refusal = errno;
+
+		const int reason = errno;
+
+		if (thread->counters[i].descriptor < 0 && reason != ESRCH && !has_ended(tid))
+			tracker->refusal = reason;
 	}
 
 	const uint64_t age = born ? clock_now() - born : 0;
@@ -176,7 +189,12 @@ void finish_thread(struct tracker *tracker, struct tracked_thread *thread, uint6
 	for (size_t i = 0; i < pic_count(tracker); i++) {
 		report_counter(tracker, thread, i);
 		totals[i] = thread->counters[i].reported;
+		if (thread->died && thread->born && !has_total(tracker, &thread->counters[i]) &&
+		    feed_gives_total(&tracker->feed, &tracker->plan->pics.items[i]))
+			totals[i] = reading_in_doubt(totals[i]);
 		process->totals[i] = reading_sum(process->totals[i], totals[i]);
+		if (tracker->feed.lost)
+			process->totals[i] = reading_in_doubt(process->totals[i]);
 		close_at(&thread->counters[i].descriptor);
 	}
 	if (tracker->rows->is_verbose)

@@ -2,7 +2,6 @@
 #ifndef COZ_ROSTER_H
 #define COZ_ROSTER_H
 
-#include "lib/base/system.h"
 #include "lib/track/tracker.h"
 
 struct tracked_process {
@@ -34,10 +33,7 @@ static inline size_t pic_count(const struct tracker *tracker)
 	return tracker->plan->pics.count;
 }
 
-static inline bool has_ended(pid_t tid)
-{
-	return strchr("ZX", process_state(tid));
-}
+bool has_ended(pid_t tid);
 
 struct tracked_thread *find_thread(const struct tracker *tracker, pid_t tid);
 /* One that is alive, if any is. */
@@ -55,6 +51,9 @@ void welcome(struct tracker *tracker, const struct tracked_thread *thread, uint6
  * `last`. Either event may be NULL. Frees it. */
 void finish_thread(struct tracker *tracker, struct tracked_thread *thread, uint64_t time,
 		   const char *ending, struct row last);
+
+/* attach.c: adds the remedy for a counter that would not open. */
+struct error *advise_on_refusal(struct error *error, int reason);
 
 struct row row_of(const struct tracker *tracker, const struct tracked_thread *thread,
 		  const char *event, uint64_t time);

@@ -1,6 +1,7 @@
 #include "lib/track/tracker.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/system.h"
 #include "lib/track/roster.h"
 
 #include <errno.h>
@@ -224,14 +225,21 @@ struct error *tracker_open(struct tracker *tracker)
 struct error *tracker_trouble(struct tracker *tracker)
 {
 	const bool has_lost = tracker->feed.lost > tracker->lost;
+	const bool lacks_totals = tracker->feed.lacks_totals;
+	const int refusal = tracker->refusal;
 
 	tracker->lost = tracker->feed.lost;
-	errno = tracker->refusal;
 	tracker->refusal = 0;
-	if (errno)
+	tracker->feed.lacks_totals = false;
+	errno = refusal;
+	if (refusal)
+		return advise_on_refusal(
+			error_from_errno("some threads got no counters for their ticks"), refusal);
+	if (lacks_totals && !has_lost)
 		return error_advise(
-			error_from_errno("some threads got no counters for their ticks"),
-			"Each takes a descriptor for each event: see `ulimit -Hn`.");
+			error_new(
+				"there were too many threads to follow all of their offspring from birth"),
+			"Totals that this touches are marked. A higher `ulimit -l` may help.");
 	return has_lost ?
 		       error_advise(
 			       error_new(

@@ -9,6 +9,11 @@
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 
+/* Of four. A front end can set a watchpoint without our knowing. */
+enum { MOST_REGISTERS = 2 };
+
+#define NO_REGISTER "there are hardware breakpoints for only two addresses"
+
 static struct visited_point *find_point(const struct visits *visits, const char *name)
 {
 	EACH (point, &visits->points)
@@ -17,13 +22,15 @@ static struct visited_point *find_point(const struct visits *visits, const char 
 	return NULL;
 }
 
-void visits_add(struct visits *visits, const char *name, const char *addresses, bool has_condition)
+void visits_add(struct visits *visits, const char *name, const char *addresses,
+		const char *obstacle)
 {
 	struct visited_point *point = find_point(visits, name_of(name)) ?:
 					      PUSH(&visits->points, { .name = name_of(name) });
 	char *end;
 
-	point->has_condition |= has_condition;
+	if (*obstacle)
+		point->obstacle = name_of(obstacle);
 	for (uint64_t address; (address = strtoull(addresses, &end, 16)); addresses = end)
 		PUSH(&point->addresses, address);
 }
@@ -55,7 +62,7 @@ static void watch(struct visited_point *point, const pid_list *threads, uint64_t
 		if (breakpoint >= 0)
 			PUSH(&point->breakpoints, breakpoint);
 		else if (errno != ESRCH)
-			point->refusal = errno;
+			point->obstacle = NO_REGISTER;
 	}
 }
 
@@ -100,24 +107,21 @@ void visits_watch(struct visits *visits, pid_t pid, bool is_new)
 	const char *program = path ?: "?";
 	AUTO_FREE mapping_list maps = maps_of(pid);
 	AUTO_FREE pid_list threads = threads_of(pid);
+	size_t used = 0;
 
-	/* The kernel announces an exec before it maps the program. */
-	for (int tries = 0; is_new && path && !base_of(&maps, program) && tries < 1000; tries++) {
-		usleep(200);
-		CLEAR(&maps);
-		maps = maps_of(pid);
-	}
 	EACH (point, &visits->points) {
 		unwatch(point);
-		point->refusal = 0;
+		if (!point->obstacle && used + point->addresses.count > MOST_REGISTERS)
+			point->obstacle = NO_REGISTER;
 		EACH (address, &point->addresses) {
 			if (is_new)
 				*address = moved(&maps, program, visits->base, *address);
-			if (!point->has_condition)
+			if (!point->obstacle)
 				watch(point, &threads, *address);
 		}
-		if (point->refusal)
+		if (point->obstacle)
 			unwatch(point);
+		used += point->watched.count;
 	}
 	visits->base = base_of(&maps, program);
 }
@@ -128,10 +132,8 @@ const char *visits_read(const struct visits *visits, const struct visited_point 
 	const struct visited_point *point = find_point(visits, now->name);
 
 	*count = 0;
-	if (now->has_condition)
-		return "a condition is counted only under \"coz start\" or \"coz run\"";
-	if (point && point->refusal)
-		return "no hardware breakpoint is free for it, but \"coz start\" needs none";
+	if (now->obstacle || (point && point->obstacle))
+		return now->obstacle ?: point->obstacle;
 	if (!point || !point->watched.count)
 		return now->addresses.count ? "it is counted from this stop on" :
 					      "its code is not loaded, or was not at the last stop";

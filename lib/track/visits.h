@@ -13,10 +13,9 @@ typedef VECTOR(uint64_t) address_list;
 struct visited_point {
 	const char *name;	/* from name_of() */
 	address_list addresses; /* as GDB last gave them */
-	bool has_condition;
+	const char *obstacle;	/* to counting it, or NULL; a name */
 	address_list watched;
 	VECTOR(int) breakpoints;
-	int refusal; /* an errno */
 };
 
 /* Starts zeroed. */
@@ -26,7 +25,8 @@ struct visits {
 };
 
 /* `addresses` are in hexadecimal, with spaces between. Points of one name are one point. */
-void visits_add(struct visits *visits, const char *name, const char *addresses, bool has_condition);
+void visits_add(struct visits *visits, const char *name, const char *addresses,
+		const char *obstacle);
 /* Counts from 0 in a process. One that `is_new` may lie elsewhere than GDB has said. */
 void visits_watch(struct visits *visits, pid_t pid, bool is_new);
 /* Returns why they were not counted, or NULL. `now` is the point as GDB has it at this stop. */

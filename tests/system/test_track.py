@@ -194,6 +194,22 @@ class Track(Counting, Case):
             if row["lwp"] in born:
                 self.assertPages(row["pic0"], 20)
 
+    def test_too_few_descriptors_are_never_taken_for_ended_threads(self):
+        target, _ = self.lingering(threads=30)
+        for limit in range(40, 52):
+            done = self.execute("prlimit", f"--nofile={limit}", COZ, "track", "-N", 1, "-c",
+                                "faults", "-p", target.pid, status=125)
+            self.assertSays(done.stderr, "Too many open files")
+
+    def test_a_signal_ends_an_attach_whose_rows_nobody_reads(self):
+        target, _ = self.lingering(threads=30)
+        tracker = self.start(COZ, "track", "-T", 0.001, "-c", "faults", "-p", target.pid)
+        wait_until(lambda: Path(f"/proc/{tracker.pid}/syscall").read_text().startswith("1 "),
+                   "a full pipe")
+        tracker.terminate()
+        tracker.wait(PATIENCE)
+        self.assertIsNone(target.poll())
+
     def test_the_command_keeps_its_status_signals_and_descriptors(self):
         self.coz("track", "-c", "faults", "sh", "-c", "exit 42", status=42)
         self.coz("track", "-c", "faults", "--", "sh", "-c", "kill -SEGV $$", status=139)
@@ -360,7 +376,44 @@ class InGdb(Counting):
                              coz track -c faults
                              run""", self.touches, "threads", 2, 500)
         self.assertRegex(output, r'"touch": 4 visits, per visit: 5\d\d faults')
-        self.assertSays(output, 'no visits for "some": a condition')
+        self.assertSays(output, 'no visits for "some": it has a condition')
+
+    def test_watchpoints_get_the_debug_registers(self):
+        output = self.gdb(f"""coz progress touch
+                              coz progress work
+                              coz progress munmap
+                              break {line_of("touches.c", "third")}
+                              coz track -c faults
+                              run
+                              delete 4
+                              watch pages
+                              watch lingers
+                              awatch next_program
+                              continue
+                              delete 5 6 7
+                              continue""", self.touches, "threads", 1, 10)
+        self.assertSays(output, '"touch": 2 visits', "left to GDB's watchpoints", "exited normally")
+
+    def test_breakpoint_commands_run_once_and_after_the_rows(self):
+        output = self.gdb("""break touch
+                             commands
+                             echo mine\\n
+                             continue
+                             end
+                             coz track -n -c faults
+                             run""", self.touches, "threads", 0, 0)
+        self.assertEqual(re.findall("tick|mine|lwp_exit", output),
+                         ["tick", "mine", "tick", "mine", "lwp_exit"])
+
+    def test_together_with_coz_start(self):
+        rows, = self.stretches(f"""coz progress touch
+                                   break {line_of("touches.c", "third")}
+                                   coz track --json -c faults
+                                   coz start
+                                   echo @
+                                   run""", "threads", 2, 10)
+        self.assertSays(self.output, "Breakpoint 2, main")
+        self.assertEqual([row["visits"] for row in of(rows, "visits")], [2])
 
     def test_sets_files_and_samples(self):
         output = self.gdb("""break touch

@@ -70,5 +70,5 @@ int main(int argc, char **argv)
 		pthread_exit(NULL);
 	for (long i = 0; at_once && i < count; i++)
 		pthread_join(threads[i], NULL);
-	return 0; /* end */
+	return 0;
 }
