@@ -2,6 +2,7 @@
 #include "cli/viewing.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/suggest.h"
 #include "lib/base/system.h"
 #include "lib/base/text.h"
 #include "lib/report/annotation.h"

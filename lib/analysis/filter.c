@@ -1,4 +1,5 @@
 #include "lib/analysis/filter.h"
+#include "lib/base/suggest.h"
 
 #include "lib/base/text.h"
 #include "lib/symbols/location.h"

@@ -69,12 +69,14 @@ struct module *code_module(struct code_file *file)
 	return file->module;
 }
 
-const struct code_map *code_map_of(struct code_file *file)
+const struct code_map *code_map_around(struct code_file *file, uint64_t address)
 {
 	if (!file->map && code_module(file)) {
 		file->layout = layout_read(file->module);
 		file->map = code_map_create(file->layout);
 	}
+	if (file->map)
+		code_map_study(file->map, address);
 	return file->map;
 }
 

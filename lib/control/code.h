@@ -40,7 +40,7 @@ struct code_file *code_file(struct code *code, uint32_t number);
 /* NULL if the file cannot be read, or is no longer the one that was loaded. */
 struct module *code_module(struct code_file *file);
 /* Likewise. It decodes all of the code, once. */
-const struct code_map *code_map_of(struct code_file *file);
+const struct code_map *code_map_around(struct code_file *file, uint64_t address);
 void code_clear(struct code *code);
 
 bool code_file_in_scope(const struct code *code, const struct code_file *file);

@@ -38,7 +38,7 @@ static struct error *adopt_address(struct markers *markers, struct marker *marke
 {
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	const char *bytecode = marker->request->bytecode;
-	const struct code_map *map = code_map_of(spot.file);
+	const struct code_map *map = code_map_around(spot.file, spot.address);
 	const struct mapped_function *function = code_map_function(map, spot.address);
 
 	if (function && !function->is_opaque && !code_map_starts_at(map, spot.address))

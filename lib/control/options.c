@@ -1,4 +1,5 @@
 #include "lib/control/options.h"
+#include "lib/base/suggest.h"
 
 #include "lib/base/clock.h"
 #include "lib/base/random.h"

@@ -12,7 +12,7 @@ struct counter {
 
 static void add_action(struct patcher *patcher, const struct spot *spot, struct counter *counter)
 {
-	const struct span data = code_map_of(spot->file)->layout->data;
+	const struct span data = spot->file->layout->data;
 
 	counter->action = patcher->actions_used++;
 	patcher->plan->actions[counter->action] = (struct coz_action){
@@ -177,8 +177,9 @@ void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch)
 	size_t kept = 0, next = 0;
 
 	EACH (each, spots) {
-		const struct counter *counter =
-			code_map_of((*each)->file) ? counter_for(patcher, *each) : NULL;
+		const struct counter *counter = code_map_around((*each)->file, (*each)->address) ?
+							counter_for(patcher, *each) :
+							NULL;
 
 		(*each)->is_planned = true;
 		(*each)->patch = NO_PATCH;

@@ -37,7 +37,8 @@ struct scope_span {
 struct unit {
 	Dwarf_Die die;
 	const char *folder;
-	bool has_rows, has_scopes;
+	bool has_rows, has_scopes, is_indexed;
+	struct table paths; /* by libdw's pointer to a file's name */
 	VECTOR(struct row) rows;
 	VECTOR(struct scope) scopes;
 	VECTOR(struct scope_span) spans;
@@ -64,8 +65,9 @@ struct module {
 	VECTOR(struct symbol) symbols;
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_span) unit_spans;
-	/* By the last word of a function's name; see search.c. Values are index_lists. */
+	/* By the last word of a function's name; see index.c. Values are index_lists. */
 	struct table scopes_by_word, symbols_by_word;
+	size_t narrow_searches;
 };
 
 /* The part of the file that segment `index` loads; NULL if there is none. */
@@ -78,11 +80,25 @@ void unit_clear(struct unit *unit);
 
 void unit_read_rows(struct unit *unit);
 void unit_read_scopes(struct unit *unit);
-const char *unit_path(const struct unit *unit, const char *file);
+const char *unit_path(struct unit *unit, const char *file);
 const struct row *unit_row_at(struct unit *unit, uint64_t address);
 /* The innermost scope, or NO_SCOPE. */
 int unit_scope_at(struct unit *unit, uint64_t address);
 /* Of a scope that is not a block. */
 const struct function *unit_function(struct unit *unit, int scope);
+/* Its name in the source, or "". */
+const char *unit_unmangled_name(struct unit *unit, int scope);
+
+typedef VECTOR(struct unit *) unit_list;
+
+/* The caller frees these. This one gives all that name a function or a file so, and perhaps more.
+ */
+unit_list module_units_mentioning(struct module *module, const char *text, bool is_file);
+/* `word` is from function_name_word(). */
+index_list module_scopes_named(struct module *module, const char *word);
+index_list module_symbols_named(struct module *module, const char *word);
+
+const struct table *module_index_all_scopes(struct module *module);
+const struct table *module_index_all_symbols(struct module *module);
 
 #endif

@@ -2,7 +2,6 @@
 #ifndef COZ_LOCATION_H
 #define COZ_LOCATION_H
 
-#include "lib/base/suggest.h"
 #include "lib/symbols/module.h"
 
 enum location_kind { LOCATION_LINE, LOCATION_FUNCTION, LOCATION_ADDRESS };
@@ -45,7 +44,7 @@ struct search {
 	bool found, saw_debug_info, is_indirect;
 	const char *known_file;
 	int line_before, line_after;
-	struct suggestions suggestions;
+	VECTOR(struct module *) searched; /* still open, if a failure is to be explained */
 };
 
 /* With `symbols_only`, the module's debug info is left unread. */

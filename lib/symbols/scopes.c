@@ -16,9 +16,9 @@ static Dwarf_Word read_number(Dwarf_Attribute *attribute)
 
 /* A file index counts in the unit that holds the attribute, which LTO and dwz
  * make another one. libdw's dwarf_decl_file() rejects DWARF 5's index 0. */
-static const char *read_file(const struct unit *unit, Dwarf_Attribute *attribute)
+static const char *read_file(struct unit *unit, Dwarf_Attribute *attribute)
 {
-	struct unit holder = { .folder = unit->folder };
+	AUTO(unit_clear) struct unit holder = { .folder = unit->folder };
 	Dwarf_Attribute folder;
 	Dwarf_Files *files;
 	Dwarf_Half version;
@@ -34,7 +34,8 @@ static const char *read_file(const struct unit *unit, Dwarf_Attribute *attribute
 	const Dwarf_Word index = read_number(attribute);
 
 	return index < count && (index || version >= 5) ?
-		       unit_path(&holder, dwarf_filesrc(files, index, NULL, NULL)) :
+		       unit_path(attribute->cu == unit->die.cu ? unit : &holder,
+				 dwarf_filesrc(files, index, NULL, NULL)) :
 		       NULL;
 }
 
@@ -143,6 +144,17 @@ static const char *read_string(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+const char *unit_unmangled_name(struct unit *unit, int index)
+{
+	Dwarf_Die *die = &unit->scopes.items[index].die;
+	const char *linked = read_string(die, DW_AT_linkage_name);
+
+	/* Such a name was chosen by an asm label, and is the one that we show. */
+	return linked && linked[0] == '_' && linked[1] != 'Z' && linked[1] != 'R' ? "" :
+	       read_string(die, DW_AT_name)					  ?:
+										    "";
 }
 
 const struct function *unit_function(struct unit *unit, int index)

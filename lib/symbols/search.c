@@ -5,8 +5,6 @@
 #include "lib/base/text.h"
 #include "lib/symbols/internal.h"
 
-#include <inttypes.h>
-
 static void add_match(struct search *search, uint64_t address, struct source_frame source)
 {
 	EACH (match, &search->matches)
@@ -42,7 +40,7 @@ static void note_line(struct search *search, const char *file, int line)
 		search->line_after = line;
 }
 
-static bool unit_mentions(struct unit *unit, struct search *search)
+static bool unit_mentions(struct unit *unit, const struct search *search)
 {
 	const char *base = path_base(search->location.file);
 	Dwarf_Files *files;
@@ -56,8 +54,6 @@ static bool unit_mentions(struct unit *unit, struct search *search)
 
 		if (file && strcmp(path_base(file), base) == 0)
 			found = path_ends_with(unit_path(unit, file), search->location.file);
-		if (file && !found && !search->known_file && path_base(file)[0] == base[0])
-			suggestions_offer(&search->suggestions, name_of(path_base(file)));
 	}
 	return found;
 }
@@ -118,11 +114,13 @@ static void match_inlined_calls(struct search *search, struct unit *unit)
 
 static void search_line(struct search *search, struct module *module)
 {
-	AUTO_FREE VECTOR(struct unit *) units = { 0 };
+	AUTO_FREE unit_list likely =
+		module_units_mentioning(module, path_base(search->location.file), true);
+	AUTO_FREE unit_list units = { 0 };
 
-	EACH (unit, &module->units)
-		if (unit_mentions(unit, search))
-			PUSH(&units, unit);
+	EACH (unit, &likely)
+		if (unit_mentions(*unit, search))
+			PUSH(&units, *unit);
 	EACH (unit, &units)
 		match_line_in_unit(search, module, *unit, search->location.line);
 	if (search->purpose == FOR_EXPERIMENT || search->matches.count == 0)
@@ -152,30 +150,6 @@ static bool is_wanted_function(const struct search *search, const struct functio
 	       (!wanted->file || (function->file && path_ends_with(function->file, wanted->file)));
 }
 
-static void index_add(struct table *index, const char *word, struct index_entry entry)
-{
-	index_list *list = table_get(index, KEY(word), 0);
-
-	if (!list)
-		table_put(index, KEY(word), 0, list = NEW(index_list));
-	PUSH(list, entry);
-}
-
-static const index_list *index_find(const struct table *index, const char *typed)
-{
-	static const index_list none;
-
-	return table_get(index, KEY(function_name_word(typed)), 0) ?: &none;
-}
-
-static void suggest_from(struct search *search, const struct table *index)
-{
-	for (size_t i = 0; i < index->capacity && !search->found && !search->matches.count; i++)
-		if (index->entries[i].value)
-			suggestions_offer(&search->suggestions,
-					  (const char *)index->entries[i].first);
-}
-
 /* GCC may split the body off a function, and inline it back or jump to it. The
  * part has the function's name, but entering it is no new call. */
 static bool continues_same_call(struct module *module, struct unit *unit, int index)
@@ -195,26 +169,12 @@ static bool continues_same_call(struct module *module, struct unit *unit, int in
 	       scope->call_line == function->line;
 }
 
-static void index_scopes(struct module *module)
-{
-	EACH (unit, &module->units) {
-		unit_read_scopes(unit);
-		for (int i = 0; i < (int)unit->scopes.count; i++)
-			if (unit->scopes.items[i].kind != SCOPE_BLOCK)
-				index_add(&module->scopes_by_word,
-					  function_name_word(unit_function(unit, i)->name),
-					  (struct index_entry){ unit, i });
-	}
-}
-
 static void search_scopes(struct search *search, struct module *module)
 {
-	if (module->scopes_by_word.count == 0)
-		index_scopes(module);
+	AUTO_FREE index_list found =
+		module_scopes_named(module, function_name_word(search->location.function));
 
-	const index_list *found = index_find(&module->scopes_by_word, search->location.function);
-
-	EACH (entry, found) {
+	EACH (entry, &found) {
 		const struct function *function = unit_function(entry->unit, entry->index);
 
 		if (is_wanted_function(search, function) &&
@@ -223,7 +183,6 @@ static void search_scopes(struct search *search, struct module *module)
 				search, entry->unit->scopes.items[entry->index].entry,
 				(struct source_frame){ function->file, function->line, *function });
 	}
-	suggest_from(search, &module->scopes_by_word);
 }
 
 static void add_address(struct search *search, struct module *module, uint64_t address,
@@ -244,17 +203,11 @@ static void search_symbols(struct search *search, struct module *module, bool sy
 	const char *typed = search->location.function;
 	size_t count;
 	const struct symbol *symbols = module_symbols(module, &count);
-
-	if (module->symbols_by_word.count == 0)
-		for (int i = 0; i < (int)count; i++)
-			index_add(&module->symbols_by_word,
-				  function_name_word(readable_name(symbols[i].raw_name)),
-				  (struct index_entry){ NULL, i });
-
 	/* A mangled name, or one with a suffix, is found under its readable form. */
-	const index_list *found = index_find(&module->symbols_by_word, readable_name(typed));
+	AUTO_FREE index_list found =
+		module_symbols_named(module, function_name_word(readable_name(typed)));
 
-	EACH (entry, found) {
+	EACH (entry, &found) {
 		const struct symbol *symbol = &symbols[entry->index];
 		const struct function function = { .name = readable_name(symbol->raw_name) };
 
@@ -263,7 +216,6 @@ static void search_symbols(struct search *search, struct module *module, bool sy
 		     !strstr(symbol->raw_name, ".part.")))
 			add_address(search, module, symbol->span.begin, symbols_only);
 	}
-	suggest_from(search, &module->symbols_by_word);
 }
 
 void search_module(struct search *search, struct module *module, bool symbols_only)
@@ -273,8 +225,7 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 
 	search->matches.count = 0;
 	search->saw_debug_info |= has_debug_info;
-	search->suggestions.wanted = location->function ? function_name_word(location->function) :
-							  path_base(location->file ?: "");
+	PUSH(&search->searched, module);
 	search->is_indirect |= !search->found && location->function && !location->file &&
 			       module_exports_indirectly(module, location->function);
 	if (search->is_indirect)
@@ -295,48 +246,8 @@ bool search_may_succeed_later(const struct search *search)
 	return !search->known_file && !search->is_indirect;
 }
 
-static struct error *explain_missing_line(const struct search *search)
-{
-	struct error *error = error_new("no code at %s", search->location.text);
-
-	if (search->line_before && search->line_after)
-		return error_advise(error, "The nearest lines with code are %d and %d.",
-				    search->line_before, search->line_after);
-	return error_advise(error, "The nearest line with code is %d.",
-			    search->line_before ?: search->line_after);
-}
-
-struct error *search_explain_failure(const struct search *search)
-{
-	const struct location *location = &search->location;
-	struct error *error;
-
-	if (location->kind == LOCATION_ADDRESS)
-		return error_advise(
-			error_new("no code at address 0x%" PRIx64, location->address),
-			"Give the address as nm or objdump shows it in the executable.");
-	if (search->is_indirect)
-		return error_advise(
-			error_new("%s has several forms, of which the loader picks one",
-				  location->text),
-			"Name a line that calls it, or use `coz gdb`, which knows the choice.");
-	if (search->known_file)
-		return explain_missing_line(search);
-	if (location->kind == LOCATION_LINE)
-		error = error_new("no code from a source file named %s", location->file);
-	else
-		error = error_new("no function named %s", location->text);
-	if (!search->saw_debug_info)
-		return error_advise(
-			suggestions_advise(&search->suggestions, error),
-			"The program has no debug info. Build it with -g, and do not strip it.");
-	suggestions_advise(&search->suggestions, error);
-	return error->remedy ?
-		       error :
-		       error_advise(error, "Check the spelling, and that it was built with -g.");
-}
-
 void search_clear(struct search *search)
 {
 	CLEAR(&search->matches);
+	CLEAR(&search->searched);
 }

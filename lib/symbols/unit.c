@@ -64,12 +64,15 @@ void unit_clear(struct unit *unit)
 	CLEAR(&unit->rows);
 	CLEAR(&unit->scopes);
 	CLEAR(&unit->spans);
+	table_clear(&unit->paths, NULL);
 }
 
-const char *unit_path(const struct unit *unit, const char *file)
+const char *unit_path(struct unit *unit, const char *file)
 {
-	if (!file)
-		return NULL;
+	const char *known = table_get(&unit->paths, KEY(file), 0);
+
+	if (known || !file)
+		return known;
 
 	/* libdw has already joined some names to the folder, even to a relative one. */
 	const bool is_whole =
@@ -79,10 +82,11 @@ const char *unit_path(const struct unit *unit, const char *file)
 		is_whole ? copy_string(file) : text_format("%s/%s", unit->folder, file);
 
 	path_tidy(path);
+	table_set(&unit->paths, KEY(file), 0, name_of(path));
 	return name_of(path);
 }
 
-static struct row read_row(const struct unit *unit, Dwarf_Line *line, struct table *paths)
+static struct row read_row(struct unit *unit, Dwarf_Line *line)
 {
 	const char *file = dwarf_linesrc(line, NULL, NULL);
 	struct row row = { 0 };
@@ -94,17 +98,12 @@ static struct row read_row(const struct unit *unit, Dwarf_Line *line, struct tab
 		return row;
 	dwarf_lineno(line, &row.line);
 	dwarf_linebeginstatement(line, &row.is_statement);
-	row.file = table_get(paths, KEY(file), 0);
-	if (!row.file) {
-		row.file = unit_path(unit, file);
-		table_put(paths, KEY(file), 0, (void *)row.file);
-	}
+	row.file = unit_path(unit, file);
 	return row;
 }
 
 void unit_read_rows(struct unit *unit)
 {
-	struct table paths = { 0 };
 	Dwarf_Lines *lines;
 	size_t count;
 
@@ -114,13 +113,12 @@ void unit_read_rows(struct unit *unit)
 	if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		const struct row row = read_row(unit, dwarf_onesrcline(lines, i), &paths);
+		const struct row row = read_row(unit, dwarf_onesrcline(lines, i));
 
 		/* Line 0 is code that the compiler made up: it joins the line before. */
 		if (!row.file || row.line > 0)
 			PUSH(&unit->rows, row);
 	}
-	table_clear(&paths, NULL);
 }
 
 const struct row *unit_row_at(struct unit *unit, uint64_t address)

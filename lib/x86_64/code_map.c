@@ -1,6 +1,11 @@
 #include "lib/x86_64/code_map.h"
 
-typedef VECTOR(uint64_t) address_list;
+#include <sys/param.h>
+
+/* Past this many places it is quicker to study everything. */
+enum { MOST_STUDIES = 8 };
+/* More than a window looks around a function, and more than a short jump goes. */
+enum { MARGIN = 512, SHORT_JUMP = 160 };
 
 static bool get_bit(const struct code_map *map, const uint8_t *bits, uint64_t address)
 {
@@ -24,7 +29,11 @@ bool code_map_starts_at(const struct code_map *map, uint64_t address)
 
 bool code_map_is_entry(const struct code_map *map, uint64_t address)
 {
-	return get_bit(map, map->entries, address);
+	bool is_studied = map->is_whole;
+
+	EACH (span, &map->studied)
+		is_studied |= address >= span->begin && address < span->end;
+	return !is_studied || get_bit(map, map->entries, address);
 }
 
 const struct mapped_function *code_map_function(const struct code_map *map, uint64_t address)
@@ -53,7 +62,7 @@ struct sweep {
 };
 
 static void note_instruction(struct code_map *map, const struct instruction *instruction,
-			     struct span function, struct sweep *sweep, address_list *tables)
+			     struct span function, struct sweep *sweep)
 {
 	const ZydisDecodedInstruction *decoded = &instruction->decoded;
 	const enum flow flow = instruction_flow(instruction);
@@ -76,12 +85,12 @@ static void note_instruction(struct code_map *map, const struct instruction *ins
 	if (reference && decoded->mnemonic == ZYDIS_MNEMONIC_LEA) {
 		set_bit(map, map->entries, reference);
 		sweep->takes_own_label |= reference > function.begin && reference < function.end;
-		PUSH(tables, reference);
+		PUSH(&map->tables, reference);
 	}
 }
 
 /* Returns whether all ways into the code are known. */
-static bool sweep_span(struct code_map *map, struct span span, address_list *tables)
+static bool sweep_span(struct code_map *map, struct span span)
 {
 	const struct code_bytes code = layout_segment(map->layout, span.begin);
 	struct sweep sweep = { .ran_off = true };
@@ -91,7 +100,7 @@ static bool sweep_span(struct code_map *map, struct span span, address_list *tab
 
 	while (at < span.end) {
 		if (instruction_skim(code, at, &instruction)) {
-			note_instruction(map, &instruction, span, &sweep, tables);
+			note_instruction(map, &instruction, span, &sweep);
 			at = instruction_end(&instruction);
 		} else {
 			is_sound = false;
@@ -100,6 +109,27 @@ static bool sweep_span(struct code_map *map, struct span span, address_list *tab
 	}
 	/* A jump to a label plus some amount could go anywhere. */
 	return is_sound && at == span.end && !(sweep.jumps_indirectly && sweep.takes_own_label);
+}
+
+static void sweep_piece(struct code_map *map, struct code_piece *piece)
+{
+	if (piece->is_swept)
+		return;
+	piece->is_swept = true;
+
+	const bool is_understood = sweep_span(map, piece->span);
+
+	if (piece->is_function)
+		map->functions.items[COUNT_UP_TO(&map->functions, piece->span.begin) - 1]
+			.is_opaque = !is_understood;
+}
+
+static void sweep_over(struct code_map *map, uint64_t begin, uint64_t end)
+{
+	for (size_t i = MAX(COUNT_UP_TO(&map->pieces, begin), 1) - 1;
+	     i < map->pieces.count && map->pieces.items[i].span.begin < end; i++)
+		if (map->pieces.items[i].span.end > begin)
+			sweep_piece(map, &map->pieces.items[i]);
 }
 
 /* A function may be split into hot and cold parts, but not into more than this. */
@@ -133,6 +163,7 @@ static void read_table(struct code_map *map, uint64_t table)
 		/* A case that cannot happen may point just past its function. */
 		const struct mapped_function *before = code_map_function(map, target - 1);
 
+		sweep_over(map, target, target + 1);
 		if (!code_map_starts_at(map, target) && !(before && before->span.end == target))
 			return;
 		if (before && target < before->span.end && !add_part(parts, before))
@@ -153,7 +184,94 @@ static void read_pointers(struct code_map *map, struct code_bytes data)
 	}
 }
 
-static void sweep_segment(struct code_map *map, struct span segment, address_list *tables)
+static bool is_within(struct span span, uint64_t address)
+{
+	return address - span.begin < span.end - span.begin;
+}
+
+static bool table_may_lead_into(const struct code_map *map, uint64_t table, struct span region)
+{
+	const struct code_bytes data = layout_segment(map->layout, table);
+
+	for (uint64_t at = table - data.address; data.size >= 4 && at <= data.size - 4; at += 4) {
+		int32_t distance;
+
+		memcpy(&distance, data.bytes + at, sizeof distance);
+		if (is_within(region, table + distance))
+			return true;
+		if (!is_within((struct span){ map->span.begin, map->span.end + 1 },
+			       table + distance))
+			break;
+	}
+	return false;
+}
+
+/* Takes any four bytes for an operand, which is far quicker than decoding, and sweeps the code
+ * where one would lead into the region. */
+static void sweep_sources(struct code_map *map, struct span code, struct span region)
+{
+	enum { LEA = 0x8d, MODE_MASK = 0xc7, FROM_RIP = 5 };
+	const struct code_bytes segment = layout_segment(map->layout, code.begin);
+	const struct span absolute = map->layout->is_relocatable ? (struct span){ 0 } : region;
+
+	for (uint64_t at = code.begin + 1; at + 4 <= code.end; at++) {
+		const uint8_t *bytes = segment.bytes + (at - segment.address);
+		int32_t operand;
+
+		memcpy(&operand, bytes, sizeof operand);
+		if (is_within(region, at + 4 + operand) || is_within(absolute, (uint32_t)operand) ||
+		    (at - code.begin >= 2 && bytes[-2] == LEA &&
+		     (bytes[-1] & MODE_MASK) == FROM_RIP &&
+		     table_may_lead_into(map, at + 4 + operand, region)))
+			sweep_over(map, at, at + 1);
+	}
+}
+
+/* Reading a table can sweep more code, but none that leads into the region. */
+static void read_data(struct code_map *map, struct span region)
+{
+	const size_t count = map->tables.count;
+
+	SORT(&map->tables, compare_addresses);
+	for (size_t i = 0; i < count; i++)
+		if ((i == 0 || map->tables.items[i - 1] != map->tables.items[i]) &&
+		    table_may_lead_into(map, map->tables.items[i], region))
+			read_table(map, map->tables.items[i]);
+	EACH (segment, &map->layout->segments)
+		read_pointers(map, *segment);
+}
+
+void code_map_study_all(struct code_map *map)
+{
+	if (map->is_whole)
+		return;
+	map->is_whole = true;
+	sweep_over(map, map->span.begin, map->span.end);
+	read_data(map, map->span);
+}
+
+void code_map_study(struct code_map *map, uint64_t address)
+{
+	const struct mapped_function *function = code_map_function(map, address);
+	const struct span around = function ? function->span : (struct span){ address, address };
+	const struct span region = { around.begin - MIN(around.begin, MARGIN),
+				     around.end + MARGIN };
+
+	EACH (span, &map->studied)
+		if (span->begin == region.begin && span->end == region.end)
+			return;
+	if (map->is_whole || map->studied.count == MOST_STUDIES) {
+		code_map_study_all(map);
+		return;
+	}
+	PUSH(&map->studied, region);
+	sweep_over(map, region.begin - MIN(region.begin, SHORT_JUMP), region.end + SHORT_JUMP);
+	EACH (code, &map->layout->code)
+		sweep_sources(map, *code, region);
+	read_data(map, region);
+}
+
+static void cut_into_pieces(struct code_map *map, struct span segment)
 {
 	uint64_t done = segment.begin;
 
@@ -163,18 +281,19 @@ static void sweep_segment(struct code_map *map, struct span segment, address_lis
 		set_bit(map, map->entries, span->begin);
 		if (span->begin < done)
 			continue;
-		sweep_span(map, (struct span){ done, span->begin }, tables);
-		PUSH(&map->functions,
-		     (struct mapped_function){ *span, !sweep_span(map, *span, tables) });
+		if (span->begin > done)
+			PUSH(&map->pieces, { .span = { done, span->begin } });
+		PUSH(&map->pieces, { *span, .is_function = true });
+		PUSH(&map->functions, { *span, .is_opaque = true });
 		done = span->end;
 	}
-	sweep_span(map, (struct span){ done, segment.end }, tables);
+	if (segment.end > done)
+		PUSH(&map->pieces, { .span = { done, segment.end } });
 }
 
 struct code_map *code_map_create(const struct layout *layout)
 {
 	struct code_map *map = NEW(struct code_map);
-	AUTO_FREE address_list tables = { 0 };
 
 	map->layout = layout;
 	EACH (code, &layout->code) {
@@ -184,13 +303,7 @@ struct code_map *code_map_create(const struct layout *layout)
 	map->starts = allocate((map->span.end - map->span.begin) / 8 + 1, 1);
 	map->entries = allocate((map->span.end - map->span.begin) / 8 + 1, 1);
 	EACH (code, &layout->code)
-		sweep_segment(map, *code, &tables);
-	SORT(&tables, compare_addresses);
-	EACH (table, &tables)
-		if (table == tables.items || table[-1] != *table)
-			read_table(map, *table);
-	EACH (segment, &layout->segments)
-		read_pointers(map, *segment);
+		cut_into_pieces(map, *code);
 	EACH (pad, &layout->landing_pads)
 		set_bit(map, map->entries, *pad);
 	return map;
@@ -201,6 +314,9 @@ void code_map_free(struct code_map *map)
 	if (!map)
 		return;
 	CLEAR(&map->functions);
+	CLEAR(&map->pieces);
+	CLEAR(&map->studied);
+	CLEAR(&map->tables);
 	free(map->starts);
 	free(map->entries);
 	free(map);

@@ -11,16 +11,30 @@ struct mapped_function {
 	bool is_opaque; /* control may enter it anywhere */
 };
 
+/* A function, or what lies between two. */
+struct code_piece {
+	struct span span;
+	bool is_function, is_swept;
+};
+
 struct code_map {
 	const struct layout *layout;
 	struct span span;
 	uint8_t *starts, *entries; /* a bit for each byte of `span` */
 	VECTOR(struct mapped_function) functions;
+	VECTOR(struct code_piece) pieces;
+	VECTOR(uint64_t) tables; /* where swept code points, which may be jump tables */
+	span_list studied;
+	bool is_whole;
 };
 
 /* The layout must outlive the map. */
 struct code_map *code_map_create(const struct layout *layout);
 void code_map_free(struct code_map *map);
+
+/* The questions below have answers only in and around functions that have been studied. */
+void code_map_study(struct code_map *map, uint64_t address);
+void code_map_study_all(struct code_map *map);
 
 bool code_map_starts_at(const struct code_map *map, uint64_t address);
 /* Whether anything but running on from the instruction before can lead here. */

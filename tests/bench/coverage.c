@@ -37,6 +37,7 @@ int main(int argc, char **argv)
 	struct code_map *map = code_map_create(layout);
 	const struct symbol *symbols = module_symbols(module, &count);
 
+	code_map_study_all(map);
 	for (size_t i = 0; i < count; i++)
 		if (!strstr(symbols[i].raw_name, ".cold"))
 			PUSH(&entries, symbols[i].span.begin);

@@ -5,6 +5,7 @@
 #include "lib/x86_64/trampoline.h"
 #include "runtime/x86_64/arch.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 /* One mapping holds the code, its data and the arena. */
@@ -194,6 +195,7 @@ static int check_program(struct program *program, struct random *random, int *fo
 	struct deed deeds[POINTS];
 	int visits[POINTS], count = 0;
 
+	code_map_study(map, 0);
 	for (uint64_t at = random_next(random) % 8; at <= LENGTH && count < POINTS;
 	     at += 1 + random_next(random) % 8) {
 		deeds[count] = (struct deed){ .index = count };
@@ -241,4 +243,42 @@ TEST(patched_code_does_the_same_and_counts_as_a_breakpoint_would)
 	ck_assert_int_gt(patched, 15000);
 	for (size_t i = 0; i < COUNT_OF(forms); i++)
 		ck_assert_int_gt(forms[i], 100);
+}
+
+static void compare_studies(const char *path, size_t functions)
+{
+	AUTO(module_close_at) struct module *module = NULL;
+
+	expect_success(module_open(path, &module));
+
+	struct layout *layout = layout_read(module);
+	struct code_map *whole = code_map_create(layout);
+
+	code_map_study_all(whole);
+	ck_assert_uint_gt(whole->functions.count, functions);
+	for (size_t i = 0; i < whole->functions.count; i += whole->functions.count / functions) {
+		const struct mapped_function *function = &whole->functions.items[i];
+		struct code_map *part = code_map_create(layout);
+		uint64_t at = function->span.begin;
+
+		code_map_study(part, at);
+		ck_assert(code_map_function(part, at)->is_opaque == function->is_opaque);
+		while (at < function->span.end + COZ_MAX_PATCH_SIZE &&
+		       code_map_starts_at(part, at) == code_map_starts_at(whole, at) &&
+		       code_map_is_entry(part, at) == code_map_is_entry(whole, at))
+			at++;
+		ck_assert_uint_eq(at, function->span.end + COZ_MAX_PATCH_SIZE);
+		code_map_free(part);
+	}
+	code_map_free(whole);
+	layout_free(layout);
+}
+
+TEST(a_function_studied_alone_has_the_same_ways_in)
+{
+	Dl_info libc;
+
+	ck_assert(dladdr(stdin, &libc));
+	compare_studies(libc.dli_fname, 150);
+	compare_studies("/proc/self/exe", 100);
 }

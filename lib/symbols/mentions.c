@@ -1,0 +1,200 @@
+/* Finds the compilation units that may mention a name, by a search of their raw bytes. That is
+ * many times quicker than parsing them all, and the program waits meanwhile. */
+#include "lib/symbols/internal.h"
+
+#include "lib/base/text.h"
+
+#include <dwarf.h>
+#include <sys/param.h>
+
+struct bytes {
+	const uint8_t *at;
+	size_t size;
+};
+
+/* Offsets into the string sections. */
+struct references {
+	VECTOR(uint64_t) offsets;
+	bool has_low_half[1 << 16];
+};
+
+/* libdw has already unpacked any that were compressed. */
+static struct bytes debug_section(struct module *module, const char *ending)
+{
+	Dwarf_Addr bias;
+	Elf *elf = dwarf_getelf(dwfl_module_getdwarf(module->handle, &bias));
+	GElf_Shdr header;
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+		const char *name = elf_strptr(elf, names, header.sh_name);
+		const Elf_Data *data =
+			name && ends_with(name, ending) ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf)
+			return (struct bytes){ data->d_buf, data->d_size };
+	}
+	return (struct bytes){ (const uint8_t *)"", 0 };
+}
+
+static struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size)
+{
+	offset = MIN(offset, whole.size);
+	return (struct bytes){ whole.at + offset, MIN(size, whole.size - offset) };
+}
+
+static uint32_t word_at(struct bytes bytes, uint64_t offset)
+{
+	uint32_t word = UINT32_MAX;
+
+	if (part_of(bytes, offset, sizeof word).size == sizeof word)
+		memcpy(&word, bytes.at + offset, sizeof word);
+	return word;
+}
+
+static const uint8_t *find(struct bytes bytes, const uint8_t *from, const char *text)
+{
+	return memmem(from, bytes.at + bytes.size - from, text, strlen(text));
+}
+
+static void add_reference(struct references *references, uint64_t offset)
+{
+	PUSH(&references->offsets, offset);
+	references->has_low_half[(uint16_t)offset] = true;
+}
+
+/* The linker lets a string stand for its endings too. A file's name may have folders before it. */
+static void note_strings(struct references *references, struct bytes strings, const char *text,
+			 bool is_file)
+{
+	for (const uint8_t *at = strings.at; (at = find(strings, at, text)); at++) {
+		const struct bytes rest = part_of(strings, at - strings.at + strlen(text), 1);
+
+		if (!rest.size || (*rest.at && (is_file || *rest.at != '<')))
+			continue;
+		add_reference(references, at - strings.at);
+		for (const uint8_t *start = at; is_file && start > strings.at && *--start;)
+			add_reference(references, start - strings.at);
+	}
+}
+
+static bool refers(struct bytes bytes, const struct references *references)
+{
+	for (size_t i = 0; references->offsets.count && i + sizeof(uint32_t) <= bytes.size; i++) {
+		uint16_t low_half;
+
+		memcpy(&low_half, bytes.at + i, sizeof low_half);
+		if (!references->has_low_half[low_half])
+			continue;
+
+		const uint64_t offset = word_at(bytes, i);
+		const size_t count = COUNT_UP_TO(&references->offsets, offset);
+
+		if (count && references->offsets.items[count - 1] == offset)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t take_uleb(struct bytes *bytes)
+{
+	uint64_t value = 0, byte = 0x80;
+
+	for (unsigned shift = 0; (byte & 0x80) && bytes->size; shift += 7, bytes->size--) {
+		byte = *bytes->at++;
+		value |= shift < 64 ? (byte & 0x7f) << shift : 0;
+	}
+	return value;
+}
+
+/* With LTO or dwz, a function's name may lie in another unit or file. */
+static bool borrows_names(struct bytes abbreviations)
+{
+	while (take_uleb(&abbreviations)) {
+		take_uleb(&abbreviations); /* the tag */
+		take_uleb(&abbreviations); /* whether it has children */
+		for (uint64_t name, form = 1; form;) {
+			name = take_uleb(&abbreviations);
+			form = take_uleb(&abbreviations);
+			if (form == DW_FORM_implicit_const)
+				take_uleb(&abbreviations);
+			if (form == DW_FORM_GNU_strp_alt || form == DW_FORM_strp_sup ||
+			    ((name == DW_AT_abstract_origin || name == DW_AT_specification) &&
+			     (form < DW_FORM_ref1 || form > DW_FORM_ref_udata)))
+				return true;
+		}
+	}
+	return false;
+}
+
+static uint64_t offset_in(struct unit *unit, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	return dwarf_formudata(dwarf_attr(&unit->die, name, &attribute), &offset) == 0 ? offset :
+											 UINT64_MAX;
+}
+
+struct sections {
+	struct bytes info, abbreviations, lines, string_offsets;
+};
+
+static bool holds(struct bytes bytes, const char *text, const struct references *references)
+{
+	return find(bytes, bytes.at, text) || refers(bytes, references);
+}
+
+/* Whatever is out of the ordinary may. */
+static bool may_mention(struct unit *unit, const struct sections *sections, const char *text,
+			bool is_file, const struct references *references)
+{
+	enum { LENGTH = 4, OFFSETS_HEADER = 8 };
+	Dwarf_Off abbreviations;
+	uint8_t offset_size = 0, type = 0;
+
+	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, &offset_size);
+	if (offset_size != LENGTH || !dwarf_cu_die(unit->die.cu, &(Dwarf_Die){ 0 }, NULL,
+						   &abbreviations, NULL, NULL, NULL, NULL))
+		return true;
+	if (is_file) {
+		const struct bytes table =
+			part_of(sections->lines, offset_in(unit, DW_AT_stmt_list), UINT64_MAX);
+		const uint64_t header_length = (uint16_t)word_at(table, LENGTH) >= 5 ? 8 : 6;
+
+		return holds(part_of(table, header_length + LENGTH, word_at(table, header_length)),
+			     text, references);
+	}
+
+	const uint64_t begin = dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die);
+	const uint64_t base = offset_in(unit, DW_AT_str_offsets_base);
+
+	return type != DW_UT_compile ||
+	       borrows_names(part_of(sections->abbreviations, abbreviations, UINT64_MAX)) ||
+	       refers(part_of(sections->string_offsets, base,
+			      word_at(sections->string_offsets, base - OFFSETS_HEADER)),
+		      references) ||
+	       holds(part_of(sections->info, begin + LENGTH, word_at(sections->info, begin)), text,
+		     references);
+}
+
+unit_list module_units_mentioning(struct module *module, const char *text, bool is_file)
+{
+	const struct sections sections = { debug_section(module, "debug_info"),
+					   debug_section(module, "debug_abbrev"),
+					   debug_section(module, "debug_line"),
+					   debug_section(module, "debug_str_offsets") };
+	AUTO_FREE struct references *references = NEW(struct references);
+	unit_list units = { 0 };
+
+	note_strings(references, debug_section(module, "debug_str"), text, is_file);
+	note_strings(references, debug_section(module, "debug_line_str"), text, is_file);
+	SORT(&references->offsets, compare_addresses);
+	EACH (unit, &module->units)
+		if (!sections.info.size || may_mention(unit, &sections, text, is_file, references))
+			PUSH(&units, unit);
+	CLEAR(&references->offsets);
+	return units;
+}
