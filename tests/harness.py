@@ -87,6 +87,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
@@ -137,9 +142,9 @@ class Case(unittest.TestCase):
         self.addCleanup(lambda: process.returncode is None and end_group(process))
         return process
 
-    def execute(self, *command, status=0, input="", **options):
+    def execute(self, *command, status=0, input="", patience=1, **options):
         process = self.start(*command, **options)
-        stdout, stderr = process.communicate(input, timeout=PATIENCE)
+        stdout, stderr = process.communicate(input, timeout=patience * PATIENCE)
         if status is not None:
             self.assertEqual(process.returncode, status, f"\n{stdout}\n{stderr}")
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)

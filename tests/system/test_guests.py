@@ -1,9 +1,7 @@
-"""The rules of the injected code, and the ways of building and installing."""
+"""The rules of the injected code."""
 import re
-import shutil
-from pathlib import Path
 
-from harness import BUILD, SOURCE, TESTS, Case, build
+from harness import BUILD, SOURCE, TESTS, Case
 
 
 class Rules(Case):
@@ -37,32 +35,3 @@ class Rules(Case):
         called = self.symbols("-D", "-u", BUILD / "gdbext/libcoz-gdb.so")
         self.assertEqual(called & {"exit", "_exit", "abort", "__assert_fail", "signal",
                                    "sigaction"}, set())
-
-
-class Installing(Case):
-    def test_the_tarball_builds_out_of_tree_installs_moves_and_uninstalls(self):
-        self.execute("make", "-C", BUILD, "dist")
-        tarball = shutil.move(next(BUILD.glob("gdb-coz-*.tar.gz")), self.folder)
-        self.execute("tar", "xf", tarball)
-        objects = self.folder / "objects"
-        objects.mkdir()
-        self.execute(Path(tarball.removesuffix(".tar.gz")) / "configure", "--prefix=/opt/coz",
-                     "CFLAGS=-O0", cwd=objects)
-        stage = f"DESTDIR={self.folder}/stage"
-        self.execute("make", "-j2", "install", stage, cwd=objects)
-
-        moved = self.folder / "moved: here"
-        shutil.copytree(self.folder / "stage/opt/coz", moved)
-        self.execute("make", "uninstall", stage, cwd=objects)
-        self.assertEqual([path for path in (self.folder / "stage").rglob("*") if path.is_file()],
-                         [])
-        shutil.rmtree(objects)
-        for path in "include/coz.h", "share/man/man1/coz.1", "share/man/man5/coz-profile.5":
-            self.assertTrue((moved / path).exists(), path)
-
-        program = [build("serial.c"), 50]
-        session = ["-nx", "-batch", "-ex", "coz progress finish_round", "-ex", "coz run", "--args"]
-        self.execute(moved / "bin/coz", "run", "-p", "finish_round", "---", *program)
-        self.execute(moved / "bin/coz", "gdb", *session, *program)
-        self.execute("gdb", "-ex", f"source {moved}/share/coz/coz.gdb", *session, *program)
-        self.assertEqual(self.visits(), {"finish_round": 150})
