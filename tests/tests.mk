@@ -53,11 +53,11 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = points reports times counters
+BENCHMARKS = costs points reports times counters
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \
-		$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/$$name.py || status=1; done; exit $$status
+		$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/bench/$$name.py $(ARGS) || status=1; done; exit $$status
 
 pictures: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/pictures.py
@@ -72,7 +72,7 @@ score: all
 ALL_C = $(SOURCES) $(call sources,tests/*/*.c tests/*/*/*.c examples/*.c)
 FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
 	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp lib/page/*.js)
-SCRIPTS = quickstart .ci/run
+SCRIPTS = quickstart .ci/run share/coz.bash
 
 lint: lint-format lint-types lint-scripts lint-page lint-man $(ALL_C:%=lint-tidy/%)
 

@@ -4,9 +4,9 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import GDBS, GdbCase, build, end_group, free_port, wait_until
+from harness import GDBS, GdbCase, build, end_group, free_port, is_listening, wait_until
 from processes import descriptors, footprint
-from real.redis import SERVER, is_listening
+from real.redis import SERVER
 
 CYCLES = int(sys.argv.pop(1)) if sys.argv[1:2] and sys.argv[1].isdigit() else 100
 

@@ -12,8 +12,8 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import COZ, PATIENCE, SOURCE, Case, build, free_port, wait_until
-from real.redis import SERVER, is_listening
+from harness import COZ, PATIENCE, SOURCE, Case, build, free_port, is_listening, wait_until
+from real.redis import SERVER
 
 SECONDS = 6
 

@@ -4,22 +4,17 @@ It needs one with debug info: REDIS_SERVER, or else conda-forge's through microm
 """
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
 import unittest
 from pathlib import Path
 
-from harness import COZ, GDBS, GdbCase, conda_program, end_group, free_port, wait_until
+from harness import (COZ, GDBS, GdbCase, conda_program, end_group, free_port, is_listening,
+                     wait_until)
 
 SERVER = os.environ.get("REDIS_SERVER") or conda_program("redis-server", "redis-server")
 SECONDS = 30
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Redis(GdbCase):
