@@ -7,13 +7,14 @@
 #include "lib/base/text.h"
 #include "lib/report/annotation.h"
 #include "lib/report/report.h"
+#include "runtime/abi.h"
 
 #include <elf.h>
 
 static const char help[] =
 	"Usage: coz annotate [OPTIONS] [PROGRAM] [FILE...]\n\n"
 	"Shows the hottest functions and lines, then their source with samples, gains and visits.\n"
-	"FILE defaults to " DEFAULT_PROFILE ", and PROGRAM to the one that was profiled.\n\n"
+	"FILE defaults to " COZ_DEFAULT_PROFILE ", and PROGRAM to the one that was profiled.\n\n"
 	"  -A                   print the hottest functions; the default\n"
 	"  --print-all-code     print all of them\n"
 	"  --at LOCATION        print only this function, FILE:LINE or file; repeatable\n"

@@ -30,6 +30,25 @@ static struct error *unknown_option(const char *word, const struct option *table
 		       error;
 }
 
+/* getopt takes the first of several that it cannot tell apart by their values. */
+static struct error *check_abbreviation(const char *word, const struct option *table)
+{
+	const size_t size = strcspn(word + 2, "=");
+	const char *first = NULL, *second = NULL;
+
+	for (; table->name; table++) {
+		if (strncmp(table->name, word + 2, size) != 0)
+			continue;
+		if (!table->name[size])
+			return NULL;
+		second = second ?: first ? table->name : NULL;
+		first = first ?: table->name;
+	}
+	return second ? error_new("--%.*s could be --%s or --%s", (int)size, word + 2, first,
+				  second) :
+			NULL;
+}
+
 struct error *next_option(int argc, char **argv, const char *letters, const struct option *table,
 			  const char **name)
 {
@@ -43,9 +62,14 @@ struct error *next_option(int argc, char **argv, const char *letters, const stru
 	if (letter == ':')
 		return usage_error(argv[0], error_new("%s needs a value", word));
 	if (letter == '?')
-		return usage_error(argv[0], starts_with(word, "--") && !optopt ?
-						    unknown_option(word, table) :
-						    error_new("there is no option -%c", optopt));
+		return usage_error(argv[0],
+				   starts_with(word, "--") && (!optopt || strchr(letters, optopt) ||
+							       optopt == 'h') ?
+					   unknown_option(word, table) :
+					   error_new("there is no option -%c", optopt));
+	if (index >= 0)
+		TRY(usage_error(argv[0], check_abbreviation(
+						 optarg == word ? argv[optind - 2] : word, table)));
 	for (; letter > 0 && !*name && table->name; table++)
 		if (table->val == letter)
 			*name = table->name;

@@ -6,6 +6,7 @@
 #include "lib/attach/inject.h"
 #include "lib/attach/reach.h"
 #include "lib/control/launch.h"
+#include "lib/control/load.h"
 #include "lib/symbols/program.h"
 
 #include <limits.h>
@@ -29,7 +30,7 @@ static struct error *parse(int argc, char **argv, struct options *options, bool 
 		TRY(next_option(argc, argv, RUN_SHORT_OPTIONS, run_option_table, &name));
 		if (!name)
 			break;
-		*wants_help |= strcmp(name, "help") == 0;
+		*wants_help |= IS_OPTION("help");
 		TRY(options_set(options, name, optarg));
 	}
 	if (*wants_help)
@@ -56,16 +57,6 @@ static struct error *check_process(pid_t pid)
 	return program_check_process(pid);
 }
 
-static void say_notice(struct controller *controller, struct status_line *line)
-{
-	if (controller->notice && controller->options.verbosity >= 0) {
-		status_line_erase(line);
-		error_print(controller->notice, stderr);
-	}
-	error_free(controller->notice);
-	controller->notice = NULL;
-}
-
 static bool program_goes_on(const struct controller *controller)
 {
 	EACH (process, &controller->processes.list)
@@ -82,7 +73,7 @@ static struct error *follow(struct controller *controller)
 
 	while (!error && !interrupted && program_goes_on(controller) &&
 	       !controller_is_done(controller) && !load_tend(&load, controller)) {
-		say_notice(controller, &line);
+		show_notice(controller, &line);
 		error = controller_poll(controller);
 		load_reap(&load, controller);
 		status_line_update(&line, controller);
@@ -115,11 +106,11 @@ static struct error *attach(struct options *options, pid_t pid)
 	TRY(options_check(options));
 	TRY(check_process(pid));
 	TRY(controller_create(false, NULL, &controller));
-	launch_prepare(controller, caught, on_signal);
+	launch_prepare(&controller->segment, caught, on_signal);
 
 	struct error *error = profile_process(controller, options, pid);
-	struct error *const troubles[] = { controller_end_run(controller),
-					   inject_release_all(controller) };
+	struct error *unwritten = controller_end_run(controller);
+	struct error *const troubles[] = { unwritten, inject_release_all(controller) };
 
 	reach_end();
 	if (!error)
@@ -139,7 +130,8 @@ int command_attach(int argc, char **argv)
 	struct error *error = parse(argc, argv, &options, &wants_help, &pid);
 
 	if (!error && wants_help) {
-		printf("%s%s", help, run_options_help);
+		fputs(help, stdout);
+		print_run_options(false);
 		return finish_output();
 	}
 	if (!error && !(error = attach(&options, (pid_t)pid)))

@@ -2,7 +2,7 @@
 #ifndef COZ_COMMANDS_H
 #define COZ_COMMANDS_H
 
-#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #include <getopt.h>
 
@@ -25,9 +25,6 @@ int command_serve_track(int argc, char **argv);
  */
 MUST_CHECK struct error *next_option(int argc, char **argv, const char *letters,
 				     const struct option *table, const char **name);
-
-/* For use where `name` is what that gave. */
-#define IS_OPTION(word) (strcmp(name, word) == 0)
 
 /* Adds where to find help, and the status for wrong usage. */
 MUST_CHECK struct error *usage_error(const char *command, struct error *error);

@@ -2,6 +2,7 @@
 #include "cli/viewing.h"
 
 #include "lib/report/difference.h"
+#include "runtime/abi.h"
 
 enum { USUAL_ROWS = 5 };
 
@@ -9,7 +10,7 @@ static const char help[] =
 	"Usage: coz diff [OPTIONS] BEFORE AFTER\n"
 	"       coz diff [OPTIONS] [FILE]\n\n"
 	"Shows how throughput and latency really changed, beside what BEFORE predicted.\n"
-	"With one profile, by default " DEFAULT_PROFILE
+	"With one profile, by default " COZ_DEFAULT_PROFILE
 	", it compares the last two builds in it.\n\n"
 	"  --before FILE, --after FILE\n"
 	"                       merge this file into that side; repeatable\n"

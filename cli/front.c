@@ -2,32 +2,39 @@
 
 #include "lib/base/system.h"
 #include "lib/report/report.h"
+#include "runtime/abi.h"
 
-const char run_options_help[] =
-	"What to measure:\n"
-	"  -p, --progress [NAME=]LOC     count throughput here; repeatable\n"
-	"  --begin [NAME=]LOC, --end [NAME=]LOC\n"
-	"                                measure the latency between two places\n"
-	"  --end-to-end                  measure the whole execution\n"
-	"  --load COMMAND                run a client on the same virtual clock\n\n"
-	"What to test:\n"
-	"  -b, --binary-scope PATTERN    these files; % is the wildcard; default MAIN\n"
-	"  -s, --source-scope PATTERN    these sources; default all but system headers\n"
-	"  --fixed-line FILE:LINE        only this line; repeatable\n"
-	"  --fixed-function NAME         only this function; repeatable\n"
-	"  --fixed-speedup 0..100        only this speedup, between baselines\n\n"
-	"When:\n"
-	"  --wait DURATION               start experiments after this long\n"
-	"  --duration DURATION           then stop after this long\n"
-	"  --until-settled               stop when the ranking is sure\n"
-	"  --repeat N                    run the command N times\n\n"
-	"How:\n"
-	"  -o, --output FILE             append to this profile; default " DEFAULT_PROFILE "\n"
-	"  --max-slowdown FACTOR         bound what pauses may cost; default 4\n"
-	"  --sampler perf|timer          force a sampler\n"
-	"  --count-by hardware|trap      do not patch points\n"
-	"  --seed N                      repeat a sequence of choices\n"
-	"  -q, --quiet, -v, --verbose    say less, or more\n";
+void print_run_options(bool starts_program)
+{
+	printf("What to measure:\n"
+	       "  -p, --progress [NAME=]LOC     count throughput here; repeatable\n"
+	       "  --begin [NAME=]LOC, --end [NAME=]LOC\n"
+	       "                                measure the latency between two places\n"
+	       "%s"
+	       "  --load COMMAND                run a client on the same virtual clock\n\n"
+	       "What to test:\n"
+	       "  -b, --binary-scope PATTERN    these files; %% is the wildcard; default MAIN\n"
+	       "  -s, --source-scope PATTERN    these sources; default all but system headers\n"
+	       "  --fixed-line FILE:LINE        only this line; repeatable\n"
+	       "  --fixed-function NAME         only this function; repeatable\n"
+	       "  --fixed-speedup 0..100        only this speedup, between baselines\n\n"
+	       "When:\n"
+	       "  --wait DURATION               start experiments after this long\n"
+	       "  --duration DURATION           then stop after this long\n"
+	       "  --until-settled               stop when the ranking is sure\n"
+	       "%s\n"
+	       "How:\n"
+	       "  -o, --output FILE             append to this profile; default " COZ_DEFAULT_PROFILE
+	       "\n"
+	       "  --max-slowdown FACTOR         bound what pauses may cost; default 4\n"
+	       "  --sampler perf|timer          force a sampler\n"
+	       "  --count-by hardware|trap      do not patch points\n"
+	       "  --seed N                      repeat a sequence of choices\n"
+	       "  -q, --quiet, -v, --verbose    say less, or more\n",
+	       starts_program ? "  --end-to-end                  measure the whole execution\n" :
+				"",
+	       starts_program ? "  --repeat N                    run the command N times\n" : "");
+}
 
 void list_locations(const struct controller *controller)
 {
@@ -81,4 +88,14 @@ void show_report(const struct controller *controller)
 		view_print_warnings(&view, &view.terminal, true);
 	}
 	fflush(stderr);
+}
+
+void show_notice(struct controller *controller, struct status_line *line)
+{
+	if (controller->notice && controller->options.verbosity >= 0) {
+		status_line_erase(line);
+		error_print(controller->notice, stderr);
+	}
+	error_free(controller->notice);
+	controller->notice = NULL;
 }

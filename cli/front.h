@@ -2,13 +2,15 @@
 #ifndef COZ_FRONT_H
 #define COZ_FRONT_H
 
+#include "cli/status_line.h"
 #include "lib/control/controller.h"
 
-extern const char run_options_help[];
+void print_run_options(bool starts_program);
 
 /* Says where the named locations are, as far as the verbosity asks. */
 void list_locations(const struct controller *controller);
-/* To stderr. */
+/* These two write to stderr. */
+void show_notice(struct controller *controller, struct status_line *line);
 void show_report(const struct controller *controller);
 
 #endif

@@ -6,6 +6,7 @@
 #include "lib/page/page.h"
 #include "lib/profile/file.h"
 #include "lib/report/report.h"
+#include "runtime/abi.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,7 @@
 static const char help[] =
 	"Usage: coz plot [OPTIONS] [FILE...]\n\n"
 	"Draws the profile as one HTML page, and opens it if there is a display.\n"
-	"FILE defaults to " DEFAULT_PROFILE ".\n\n"
+	"FILE defaults to " COZ_DEFAULT_PROFILE ".\n\n"
 	"  -o, --output PAGE    where to write it; default " DEFAULT_PAGE ", and - is stdout\n"
 	"  --no-browser         do not open it\n"
 	"  --no-source          leave the source text out\n"

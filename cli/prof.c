@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/profile/file.h"
 #include "lib/report/time_table.h"
+#include "runtime/abi.h"
 
 #include <sys/stat.h>
 
@@ -14,7 +15,7 @@ enum { USUAL_ROWS = 40 };
 static const char help[] =
 	"Usage: coz prof [OPTIONS] [COMMAND... | FILE...]\n\n"
 	"Shows where the CPU time goes. It needs no progress point and makes no experiments.\n"
-	"Without a command it shows the profile so far, by default " DEFAULT_PROFILE ".\n\n"
+	"Without a command it shows the profile so far, by default " COZ_DEFAULT_PROFILE ".\n\n"
 	"  -l, -f               by line (the default), or by function\n"
 	"  -n                   with the files' whole names\n"
 	"  -v                   with the rows that took no time\n"
@@ -217,7 +218,7 @@ int command_prof(int argc, char **argv)
 	if (error)
 		background_fail(error);
 	/* The plug-in would take the command's status for a failure of ours. */
-	if (status && getenv("COZ_GDB_VIEW")) {
+	if (status && getenv(COZ_VIEW_VARIABLE)) {
 		printf("The command ended with status %d.\n", status);
 		status = 0;
 	}

@@ -2,10 +2,12 @@
 #include "cli/viewing.h"
 
 #include "lib/report/report.h"
+#include "runtime/abi.h"
 
 static const char help[] =
 	"Usage: coz report [OPTIONS] [FILE...]\n\n"
-	"Ranks the lines that are worth making faster. FILE defaults to " DEFAULT_PROFILE ".\n\n"
+	"Ranks the lines that are worth making faster. FILE defaults to " COZ_DEFAULT_PROFILE
+	".\n\n"
 	"  --json, --csv        write JSON, or CSV\n"
 	"  --by line|function   what to rank\n"
 	"  --point NAME         only for this point; repeatable\n"

@@ -18,7 +18,7 @@ static struct error *parse(int argc, char **argv, struct options *options, bool 
 		TRY(next_option(argc, argv, "+" RUN_SHORT_OPTIONS, run_option_table, &name));
 		if (!name)
 			return NULL;
-		*wants_help |= strcmp(name, "help") == 0;
+		*wants_help |= IS_OPTION("help");
 		TRY(options_set(options, name, optarg));
 	}
 	optind += optind < argc;
@@ -50,7 +50,8 @@ int command_run(int argc, char **argv)
 	int status = 0;
 
 	if (!error && wants_help) {
-		printf("%s%s", help, run_options_help);
+		fputs(help, stdout);
+		print_run_options(true);
 		return finish_output();
 	}
 	if (!error && !(error = profile_command(&options, argv + optind, &status)))

@@ -5,6 +5,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/system.h"
 #include "lib/control/launch.h"
+#include "lib/control/load.h"
 #include "lib/symbols/program.h"
 
 #include <sys/prctl.h>
@@ -22,6 +23,11 @@ struct execution {
 	uint64_t told_to_end, command_ended;
 	struct error *failure; /* to write the profile */
 };
+
+static void execution_clear(struct execution *execution)
+{
+	CLEAR(&execution->signalled);
+}
 
 static volatile sig_atomic_t command_pid, interrupted, suspended;
 
@@ -163,9 +169,7 @@ static struct error *follow(struct execution *execution)
 		}
 		if (!was_checked && controller->locations_checked)
 			list_locations(controller);
-		if (controller->notice)
-			say(execution, controller->notice);
-		controller->notice = NULL;
+		show_notice(controller, &execution->line);
 		follow_suspension(execution);
 		end_if_due(execution);
 		explain_waiting(execution);
@@ -198,20 +202,20 @@ struct error *supervise(struct controller *controller, struct options *options,
 	TRY(find_command(arguments[0], &path));
 	TRY(program_check(path));
 	TRY(controller_begin_run(controller, options, command, 0));
-	launch_prepare(controller, caught, on_signal);
+	launch_prepare(&controller->segment, caught, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	*status = 0;
 	for (long done = 0; done < controller->options.repeat && controller->is_recording &&
 			    !interrupted && !controller_is_done(controller);
 	     done++) {
-		AUTO_FREE struct execution execution = {
-			.controller = controller,
-			.line.is_wanted = controller->options.verbosity >= 0
-		};
+		AUTO(execution_clear)
+		struct execution execution = { .controller = controller,
+					       .line.is_wanted =
+						       controller->options.verbosity >= 0 };
 		pid_t pid;
 
 		controller_expect_execution(controller);
-		TRY(launch_program(controller, path, arguments, &pid));
+		TRY(launch_program(&controller->segment, path, arguments, &pid));
 		command_pid = pid;
 		if (started)
 			started(pid);

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "lib/base/clock.h"
-#include "lib/control/options.h"
+#include "lib/base/text.h"
 #include "lib/x86_64/timestamp.h"
 
 #include <limits.h>

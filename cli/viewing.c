@@ -1,8 +1,9 @@
 #include "cli/viewing.h"
 
 #include "lib/base/system.h"
-#include "lib/control/options.h"
+#include "lib/base/text.h"
 #include "lib/profile/live.h"
+#include "runtime/abi.h"
 
 #include <sys/stat.h>
 
@@ -62,7 +63,7 @@ void viewing_clear(struct viewing *viewing)
 
 const char *default_profile(void)
 {
-	return getenv("COZ_PROFILE") ?: DEFAULT_PROFILE;
+	return getenv(COZ_PROFILE_VARIABLE) ?: COZ_DEFAULT_PROFILE;
 }
 
 static struct error *read_all(struct profile *profile, const name_list *paths)

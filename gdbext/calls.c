@@ -2,6 +2,7 @@
 
 #include "gdbext/remote.h"
 #include "gdbext/script.h"
+#include "gdbext/tables.h"
 #include "gdbext/undo.h"
 
 #include <limits.h>
@@ -24,7 +25,7 @@ void calls_prepare(const char *breakpoints)
 
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct words words = words_split(rows.items[i]);
-		const size_t enabled = same(word_at(&words, 1), "hw") ? 4 : 3;
+		const size_t enabled = is_hardware_type(word_at(&words, 1)) ? 4 : 3;
 
 		if (!number_of(word_at(&words, 0)) || !same(word_at(&words, enabled), "y"))
 			continue;

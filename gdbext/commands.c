@@ -131,7 +131,7 @@ static const struct step {
 	{ "run-continue", step_run_continue, NULL },
 	{ "run-end", step_run_end, NULL },
 	{ "start-arm", step_start_arm, NULL },
-	{ "start-disarm", step_start_disarm, NULL },
+	{ "start-disarm", step_disarm_next_run, NULL },
 	{ "start-rearm", step_start_rearm, NULL },
 	{ "start-flush", step_start_flush, NULL },
 	{ "start-exiting", step_start_exiting, NULL },

@@ -4,8 +4,8 @@
 #include "gdbext/helper.h"
 #include "gdbext/marks.h"
 #include "gdbext/remote.h"
-#include "gdbext/run.h"
 #include "gdbext/script.h"
+#include "gdbext/surroundings.h"
 
 void start_delete(const struct words *input)
 {

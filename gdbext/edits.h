@@ -5,7 +5,7 @@
 
 #include "gdbext/scratch.h"
 
-/* `data` is from a reply; see cli/serve.c. `breakpoints` is GDB's table. */
+/* `data` is from a reply; see cli/serve/runs.c. `breakpoints` is GDB's table. */
 void edits_apply(const struct words *data, size_t first, const char *breakpoints);
 void edits_delete_counters(const char *breakpoints);
 

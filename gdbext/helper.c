@@ -5,7 +5,6 @@
 #include "gdbext/script.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -16,7 +15,7 @@
 #include <unistd.h>
 
 /* Reading a large program's debug info can take a while, but GDB must not hang. */
-enum { PATIENCE_SECONDS = 120, LARGEST_OUTPUT = 256 << 20 };
+enum { LARGEST_OUTPUT = 256 << 20 };
 
 static struct helper controller = {
 	"serve-gdb",
@@ -30,7 +29,7 @@ struct bytes {
 	size_t size, capacity;
 };
 
-static const char *find_command(void)
+static const char *find_coz(void)
 {
 	static const char *const folders[] = { LIB_TO_BIN, "../cli" };
 	const char *plugin = plugin_path(), *slash = strrchr(plugin, '/');
@@ -54,7 +53,7 @@ static int spawn_command(const struct words *arguments, const struct words *vari
 	posix_spawnattr_t attributes;
 	sigset_t none, all;
 
-	words_add(&command, find_command());
+	words_add(&command, find_coz());
 	for (size_t i = 0; i < arguments->count; i++)
 		words_add(&command, arguments->items[i]);
 	for (size_t i = 0; i < variables->count; i++)
@@ -96,7 +95,7 @@ static int start(const struct words *arguments, const struct words *variables, b
 	if (!error)
 		return ends[0];
 	close(ends[0]);
-	fail("coz: cannot run %s: %s\n  Install coz again.\n", find_command(), strerror(error));
+	fail("coz: cannot run %s: %s\n  Install coz again.\n", find_coz(), strerror(error));
 	return -1;
 }
 

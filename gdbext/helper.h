@@ -4,6 +4,9 @@
 
 #include "gdbext/scratch.h"
 
+/* For a reply. */
+enum { PATIENCE_SECONDS = 120 };
+
 /* Runs `coz ARGUMENTS` with `variables` added to the environment. Shows what it
  * prints, and fails if it does. */
 void helper_show(const struct words *arguments, const struct words *variables);

@@ -21,7 +21,7 @@
 
 /* In milliseconds. */
 enum { PATIENCE = 4000, PATIENCE_WITH_A_CALL = 60000, SHORTEST_ALARM = 1000 };
-enum { PAGE_SIZE = 65536 };
+enum { SCRATCH_SIZE = 65536 };
 
 /* The captures of each step, after those of look_around(). */
 enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS };
@@ -114,7 +114,7 @@ static void probe(const char *plan, const struct words *choice)
 	emit("set var $_coz_errno_at = ((int *(*)(void))__errno_location)()");
 	emit("set var $_coz_errno = *$_coz_errno_at");
 	emit("set var $_coz_page = ((long (*)(long, long, int, int, int, long))mmap)(0, %#x, %#x, %#x, -1, 0)",
-	     PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
+	     SCRATCH_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
 	emit("if $_coz_page > 0");
 	emit("set var $_coz_saved = ((int (*)(long, long))dladdr)((long)&dladdr, $_coz_page)");
 	emit("set var $_coz_probed = 1");
@@ -166,8 +166,8 @@ static struct words list_libraries(const struct inferior *inferior, const char *
 		words_add(&paths, own);
 	for (size_t i = 0; is_remote(inferior) && i < prefixes.count; i++)
 		for (size_t j = 0; j < COUNT_OF(folders); j++)
-			words_add(&paths, scratch_format("%s/%s/coz/libcoz.so", prefixes.items[i],
-							 folders[j]));
+			words_add(&paths, scratch_format("%s/%s/coz/" COZ_RUNTIME_FILE,
+							 prefixes.items[i], folders[j]));
 	return paths;
 }
 
@@ -186,7 +186,7 @@ static void emit_loading(const struct inferior *inferior, const struct words *pa
 	emit("restore %s binary $_coz_page", spare_file_path());
 	emit("set var $_coz_dlopen = (long (*)(long, int))dlopen");
 	emit("set var $_coz_dlsym = (long (*)(long, long))dlsym");
-	emit("set var $_coz_library = $_coz_dlopen(%s, %#x)", place_text("libcoz.so"),
+	emit("set var $_coz_library = $_coz_dlopen(%s, %#x)", place_text(COZ_RUNTIME_FILE),
 	     RTLD_NOW | RTLD_NOLOAD);
 	for (size_t i = 0; i < paths->count; i++) {
 		emit("if !$_coz_library");
@@ -206,7 +206,7 @@ static void emit_tidying(const struct inferior *inferior, const char *thread)
 {
 	aside_begin();
 	emit("if $_coz_page > 0");
-	emit("set var $_coz_saved = ((int (*)(long, long))munmap)($_coz_page, %#x)", PAGE_SIZE);
+	emit("set var $_coz_saved = ((int (*)(long, long))munmap)($_coz_page, %#x)", SCRATCH_SIZE);
 	emit("set var *$_coz_errno_at = $_coz_errno");
 	emit("end");
 	calls_emit_settling(inferior);
@@ -347,7 +347,7 @@ void capture_runtime(void)
 
 bool has_runtime(const char *captured)
 {
-	return strstr(captured, "libcoz.so");
+	return strstr(captured, COZ_RUNTIME_FILE);
 }
 
 bool was_injected(const struct inferior *inferior)

@@ -58,7 +58,7 @@ void step_release_finish(const struct words *input)
 		return;
 	remote_end();
 	inject_forget();
-	start_disarm(word_at(input, BREAKPOINTS));
+	disarm_next_run(word_at(input, BREAKPOINTS));
 	run_remove_hooks(word_at(input, HOOKS));
 	track_note_profiling(input, false);
 	hook_set(word_at(input, HOOKS), "hook-detach", "");

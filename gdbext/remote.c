@@ -11,8 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 120 };
-
 static struct {
 	int controller, process;
 	char connection[256];

@@ -23,34 +23,6 @@ enum { SIGNAL_HANDLING = LOOKED_AROUND, ARCHITECTURE, LOCKING, CALLING, RUNTIME 
 enum { ALL_BREAKPOINTS = LOOKED_AROUND, FRAMES, BYTECODES };
 enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
 
-void look_around(const char *step, const char *plan)
-{
-	continue_with(step);
-	capture_surroundings(plan);
-}
-
-void capture_surroundings(const char *plan)
-{
-	pass_on(plan);
-	capture_inferior();
-	capture_breakpoints();
-	capture("with print frame-info short-location -- info threads");
-}
-
-bool has_running_threads(const struct words *input)
-{
-	return strstr(word_at(input, THREADS), " (running)\n");
-}
-
-struct words request_about(const char *name, const struct words *input)
-{
-	struct words request = request_for(name);
-
-	words_add(&request, scratch_format("%d", read_inferior(word_at(input, INFERIOR)).pid));
-	words_add(&request, has_running_threads(input) ? "running" : "stopped");
-	return request;
-}
-
 void run_inspect(const char *plan)
 {
 	struct words request = request_for("check-option");
@@ -116,10 +88,8 @@ static bool can_profile(const struct words *input, const struct inferior *inferi
 /* It still has the results of a process that was killed, or has made an exec. */
 static void collect_remote(const struct words *input)
 {
-	struct words request = request_for("end");
+	struct words request = request_last_results();
 
-	words_add(&request, "0");
-	words_add(&request, "stopped");
 	if (!target_ask(input, &request, NULL))
 		return;
 	remote_end();
@@ -152,10 +122,10 @@ void step_run_inspect(const struct words *input)
 		collect_remote(input);
 	} else if (!can_profile(input, &inferior)) {
 		if (is_open)
-			start_disarm(word_at(input, BREAKPOINTS));
+			disarm_next_run(word_at(input, BREAKPOINTS));
 	} else if (!is_open && is_started()) {
 		show("This ends \"coz start\".\n");
-		start_disarm(word_at(input, BREAKPOINTS));
+		disarm_next_run(word_at(input, BREAKPOINTS));
 		run_inspect(word_at(input, PLAN));
 	} else if (inferior.pid) {
 		if (is_open || !launch_resume(input))

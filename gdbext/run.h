@@ -2,23 +2,13 @@
 #ifndef COZ_GDBEXT_RUN_H
 #define COZ_GDBEXT_RUN_H
 
-#include "gdbext/tables.h"
+#include "gdbext/surroundings.h"
 #include "gdbext/undo.h"
 
 /* A plan is the duration of a `coz run`, which may be "", or this for `coz start`. */
 #define OPEN_PLAN "open"
 
-/* The captures of look_around(). */
-enum { PLAN = 1, INFERIOR, BREAKPOINTS, THREADS, LOOKED_AROUND };
-
-void look_around(const char *step, const char *plan);
-void capture_surroundings(const char *plan);
-
-/* The `input` of all these is from look_around(). */
-bool has_running_threads(const struct words *input);
-/* A request that opens with the process and whether its threads are running. */
-struct words request_about(const char *name, const struct words *input);
-/* Begins a run in a process that has the runtime. */
+/* Begins a run in a process that has the runtime. Each `input` here is from look_around(). */
 void run_begin(const struct words *input);
 
 /* Checks the settings, then gets a process with the runtime in it and begins a run. */
@@ -38,7 +28,7 @@ bool launch_resume(const struct words *input);
 /* start.c */
 bool is_started(void);
 /* Takes away what `coz start` set up for the next `run`. */
-void start_disarm(const char *breakpoints);
+void disarm_next_run(const char *breakpoints);
 
 /* Takes our lines out of the hooks that runs use. */
 void run_remove_hooks(const char *captured);

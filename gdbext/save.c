@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define HEADING "# Written by \"coz save\". Load it with \"source\".\n"
 
@@ -49,7 +50,9 @@ static void write_mark(FILE *out, const struct mark *mark, const char *breakpoin
 
 static bool holds_something_else(const char *path)
 {
-	FILE *in = fopen(path, "re");
+	struct stat status;
+	/* Reading a terminal or a pipe would wait. */
+	FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
 	char line[sizeof HEADING] = "";
 
 	if (!in)

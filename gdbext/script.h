@@ -23,7 +23,7 @@ void script_discard(void);
 /* While it is on, fail() only shows its text. */
 void script_forgive(bool forgives);
 
-/* One line for GDB to run. It must hold no line break. */
+/* One line for GDB to run. Line breaks in it are replaced. */
 PRINTF_LIKE(1) void emit(const char *format, ...);
 /* Runs it with its output hidden. */
 PRINTF_LIKE(1) void emit_quietly(const char *format, ...);
@@ -43,13 +43,13 @@ void pass_on(const char *text);
 
 /* The body of a user command that starts with `step`. */
 void emit_command_body(const char *step);
-/* Likewise for one step from hook-stop. After each line of a script, GDB runs the commands of the
+/* What the user typed, from the capture that such a body makes; NULL if it was too much. */
+const char *typed_arguments(const char *captured);
+/* A body for one step from hook-stop. After each line of a script, GDB runs the commands of the
  * breakpoint that it has stopped at, so this one runs no script if the step emits nothing. */
 void emit_hook_body(const char *step, void (*capture_all)(void));
 /* While it is on, text goes straight to the standard output. */
 void script_bypass(bool bypasses);
-/* What the user typed, from the capture that such a body makes; NULL if it was too much. */
-const char *typed_arguments(const char *captured);
 
 /* A file that GDB may write, and its text afterwards, which empties it. */
 const char *spare_file_path(void);

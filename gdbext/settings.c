@@ -3,6 +3,7 @@
 #include "gdbext/commands.h"
 #include "gdbext/helper.h"
 #include "gdbext/script.h"
+#include "runtime/abi.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,8 +132,8 @@ const char *settings_output(void)
 {
 	static char *usual;
 
-	usual = usual ?: strdup(absolute("profile.coz"));
-	return settings_value("output") ?: usual ?: "profile.coz";
+	usual = usual ?: strdup(absolute(COZ_DEFAULT_PROFILE));
+	return settings_value("output") ?: usual ?: COZ_DEFAULT_PROFILE;
 }
 
 const char *settings_since(void)

@@ -25,7 +25,7 @@ static const char *first_function(void)
 	return started == REMOTE ? REMOTE_START : COZ_READY_FUNCTION;
 }
 
-void start_disarm(const char *breakpoints)
+void disarm_next_run(const char *breakpoints)
 {
 	const char *number =
 		started == OFF ? NULL : find_own_breakpoint(breakpoints, "keep", first_function());
@@ -106,9 +106,9 @@ void start_stop(const struct words *input)
 		fail("coz: profiling is not on\n  \"coz start\" turns it on.\n");
 }
 
-void step_start_disarm(const struct words *input)
+void step_disarm_next_run(const struct words *input)
 {
-	start_disarm(word_at(input, BREAKPOINTS));
+	disarm_next_run(word_at(input, BREAKPOINTS));
 	look_around("run-end", "");
 	capture_hooks();
 }
@@ -138,10 +138,8 @@ void start_event(const struct words *input)
 void step_start_exiting(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
-	struct words request = request_for("end");
+	struct words request = request_last_results();
 
-	words_add(&request, "0");
-	words_add(&request, "stopped");
 	if (remote_process(&inferior) && target_ask(input, &request, NULL))
 		remote_end();
 }

@@ -124,16 +124,20 @@ static bool is_enabled(const char *row)
 	return isdigit((unsigned char)row[0]) && strstr(row, " y ");
 }
 
+bool is_hardware_type(const char *word)
+{
+	return same(word, "hw") || same(word, "read") || same(word, "acc");
+}
+
 bool uses_debug_registers(const char *table)
 {
 	const struct words rows = lines_of(table);
 
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct words words = words_split(rows.items[i]);
-		const char *kind = word_at(&words, 1);
 
 		if (isdigit((unsigned char)rows.items[i][0]) &&
-		    (same(kind, "hw") || same(kind, "read") || same(kind, "acc")))
+		    is_hardware_type(word_at(&words, 1)))
 			return true;
 	}
 	return false;

@@ -6,9 +6,9 @@
 #include "gdbext/hooks.h"
 #include "gdbext/marks.h"
 #include "gdbext/remote.h"
-#include "gdbext/run.h"
 #include "gdbext/script.h"
 #include "gdbext/settings.h"
+#include "gdbext/surroundings.h"
 #include "gdbext/views.h"
 #include "runtime/abi.h"
 

@@ -1,4 +1,4 @@
-/* What the other commands tell `coz track`. These do nothing while it is off. */
+/* What the other commands tell `coz track`. */
 #ifndef COZ_GDBEXT_TRACK_H
 #define COZ_GDBEXT_TRACK_H
 

@@ -8,6 +8,7 @@
 #include "gdbext/script.h"
 #include "gdbext/settings.h"
 #include "gdbext/tables.h"
+#include "runtime/abi.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -122,12 +123,12 @@ void step_view(const struct words *input)
 		words_add(&arguments, scratch_format("--since=%s", settings_since()));
 	for (size_t i = 0; i < typed.count; i++)
 		words_add(&arguments, expand_home(typed.items[i]));
-	words_add(&variables, "COZ_GDB_VIEW=1");
-	words_add(&variables, scratch_format("COZ_PROFILE=%s", settings_output()));
+	words_add(&variables, COZ_VIEW_VARIABLE "=1");
+	words_add(&variables, scratch_format(COZ_PROFILE_VARIABLE "=%s", settings_output()));
 	if (width > 0)
 		words_add(&variables, scratch_format("COLUMNS=%ld", width));
 	if (is_plain_terminal() && strstr(word_at(input, 4), "enabled"))
-		words_add(&variables, "COZ_GDB_COLOUR=1");
+		words_add(&variables, COZ_COLOUR_VARIABLE "=1");
 	helper_show(&arguments, &variables);
 }
 

@@ -23,6 +23,14 @@
 #define COZ_LOAD_VARIABLE "COZ_LOAD"
 #define COZ_SOCKET_PREFIX "coz-"
 
+#define COZ_RUNTIME_FILE "libcoz.so"
+#define COZ_DEFAULT_PROFILE "profile.coz"
+
+/* The plug-in sets these for a view. Users may set the first. */
+#define COZ_PROFILE_VARIABLE "COZ_PROFILE"
+#define COZ_VIEW_VARIABLE "COZ_GDB_VIEW"
+#define COZ_COLOUR_VARIABLE "COZ_GDB_COLOUR"
+
 /* GDB breaks on this empty function once the program's addresses are final. */
 #define COZ_READY_FUNCTION "coz_runtime_ready"
 
@@ -420,7 +428,7 @@ static inline void coz_patch_trampoline(const struct coz_patch *patch, const uin
 	}
 }
 
-enum { COZ_BRANCH_SIZE = 5, COZ_TRAP_BYTE = 0xcc };
+enum { COZ_BRANCH_SIZE = 5, COZ_TRAP_BYTE = 0xcc, COZ_RED_ZONE = 128 };
 
 /* The bytes that take the place of `original`. */
 static inline void coz_patch_site(const struct coz_patch *patch,

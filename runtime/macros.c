@@ -79,9 +79,7 @@ EXPORT void _coz_post_block(int skip)
 			     .site = CALL_SITE(thread),
 			     .began = thread->block_began };
 
-	/* The wait may have been a spin, which no clock shows as blocked. */
-	if (skip)
-		wait.blocked = wall_time() - wait.began;
+	wait.is_all_blocked = skip;
 	thread->block_began = 0;
 	wait_finish(&wait, skip ? WAIT_WOKEN : WAIT_TIMEOUT, 0);
 }

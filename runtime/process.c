@@ -90,7 +90,7 @@ void process_publish(void)
 
 static void before_fork(void)
 {
-	wait_wake(current_thread(), 1, 0);
+	wait_wake(current_thread(), SITE_UNKNOWN, 0);
 	loader_before_fork();
 	patches_lock();
 	if (current_thread() && !runtime.is_confined)
@@ -115,7 +115,7 @@ static void in_forked_child(void)
 	struct coz_process *process = claim_process(runtime.shared);
 
 	if (process) {
-		const uint32_t count = smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES);
+		const uint32_t count = loaded_count();
 
 		memcpy(process->modules, runtime.modules, count * sizeof *process->modules);
 		process->module_count = process->inherited_modules = count;

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* Fetches both mappings from the controller. They last as long as the image. */
+/* Fetches both mappings from the controller. Their addresses last as long as the image. */
 bool session_join(const char *session, struct coz_shared **shared, const struct coz_plan **plan);
 
 #endif

@@ -11,7 +11,7 @@
 
 /* A signal stack of our own keeps small stacks from overflowing. It is roomy
  * because the program's handlers may land on it too. */
-enum { GUARD_PAGE = 4096, SIGNAL_STACK = 512 * 1024 };
+enum { GUARD_PAGE = PAGE, SIGNAL_STACK = 512 * 1024 };
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *free_threads;
@@ -131,7 +131,7 @@ struct thread *thread_adopt(void)
 	struct thread *thread = enrol_awaited(NULL) ?: this_thread;
 
 	if (!thread && (thread = reserve_for_running()))
-		begin_self(thread, 1, true);
+		begin_self(thread, SITE_UNKNOWN, true);
 	return thread;
 }
 
@@ -181,7 +181,7 @@ static void thread_end(void *state)
 	if (thread != this_thread || runtime.is_confined || SYSCALL(gettid, 0) != LOAD(thread->tid))
 		return;
 	considered = true;
-	wait_wake(thread, 2, 0);
+	wait_wake(thread, SITE_OF_THREAD_END, 0);
 	this_thread = NULL;
 	sampler_stop(thread);
 	thread->slot->tid = thread->tid = 0;

@@ -82,7 +82,7 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 	if (!search_may_succeed_later(&search) ||
 	    !(module_may_load_more(module) || module_needs_own_libraries(module)))
 		return error;
-	say(server, error_advise(error, "It stays pending, in case a library has it."));
+	say(&server->reply, error_advise(error, "It stays pending, in case a library has it."));
 	return NULL;
 }
 
@@ -101,8 +101,8 @@ struct error *prepare_launch(struct server *server, char *const *words, size_t c
 		AUTO_FREE char *value =
 			segment_variable_value(&server->controller->segment, i, present);
 
-		add_data(server, "%s", segment_variables[i]);
-		add_data(server, "%s", value);
+		add_data(&server->data, "%s", segment_variables[i]);
+		add_data(&server->data, "%s", value);
 	}
 	return NULL;
 }

@@ -28,13 +28,6 @@ struct counters {
  * count of visits. */
 enum { NAME, ADDRESSES, OBSTACLE, PROFILED, POINT_WORDS };
 
-static void note(struct counters *counters, struct error *error)
-{
-	if (error)
-		error_print(error, text_stream(&counters->notes));
-	error_free(error);
-}
-
 static void begin_rows(struct counters *counters)
 {
 	if (!counters->tracking->output)
@@ -45,7 +38,7 @@ static void attach(struct counters *counters, pid_t pid)
 {
 	if (!counters->has_counted)
 		tracking_start_clock(counters->tracking);
-	note(counters, tracker_attach(&counters->tracking->tracker, pid));
+	say(&counters->notes, tracker_attach(&counters->tracking->tracker, pid));
 	counters->debugged = pid;
 	counters->has_counted = true;
 }
@@ -122,7 +115,7 @@ static struct error *turn_on(struct counters *counters, char **words, size_t cou
 	const bool is_for_shell = tracking->wants_help || tracking->command || tracking->pid;
 
 	if (!error && is_for_shell)
-		fprintf(text_stream(&counters->data), "+shell%c", 0);
+		add_data(&counters->data, "shell");
 	if (error || is_for_shell || (error = prepare(counters, tracking))) {
 		tracking_close(tracking);
 		return error;
@@ -177,9 +170,10 @@ static void print_visits(struct counters *counters, struct row row, char *const 
 
 		row.name = point->name;
 		if (obstacle)
-			note(counters, error_advise(error_new("no visits for \"%s\": %s",
-							      point->name, obstacle),
-						    "Under \"coz start\" any point is counted."));
+			say(&counters->notes,
+			    error_advise(
+				    error_new("no visits for \"%s\": %s", point->name, obstacle),
+				    "Under \"coz start\" any point is counted."));
 		else
 			rows_print_per_visit(&counters->tracking->rows, &row, visits);
 	}
@@ -212,7 +206,7 @@ static void print_stop(struct counters *counters, char *const *words, size_t cou
 				   .readings = stretch },
 		     words, count);
 	tracker_next_set(tracker);
-	note(counters, tracker_trouble(tracker));
+	say(&counters->notes, tracker_trouble(tracker));
 }
 
 static void show_rows(struct counters *counters)
@@ -220,7 +214,7 @@ static void show_rows(struct counters *counters)
 	struct tracking *tracking = counters->tracking;
 
 	if (tracking->output && (fflush(tracking->rows.out) != 0 || ferror(tracking->rows.out)))
-		note(counters, error_from_errno("cannot write %s", tracking->output));
+		say(&counters->notes, error_from_errno("cannot write %s", tracking->output));
 
 	AUTO_FREE char *rows = text_finish(&counters->rows);
 
@@ -244,13 +238,13 @@ static void at_stop(struct counters *counters, char *const *words, size_t count)
 	if (pid ? tracker_has(&tracking->tracker, pid) : counters->has_counted)
 		print_stop(counters, words, count);
 	else
-		note(counters,
-		     error_new(
-			     pid ? "counting begins at this stop; for a child, -f begins it at the fork" :
-				   "the program ended before counting could begin"));
+		say(&counters->notes,
+		    error_new(
+			    pid ? "counting begins at this stop; for a child, -f begins it at the fork" :
+				  "the program ended before counting could begin"));
 	counters->has_counted = tracking->tracker.threads.count;
 	if (tracking_has_all_samples(tracking))
-		fprintf(text_stream(&counters->data), "+last%c", 0);
+		add_data(&counters->data, "last");
 	else
 		prepare_to_go(counters, words, count);
 	show_rows(counters);
@@ -285,7 +279,7 @@ static void answer(void *context, char *message)
 	struct error *error = perform(counters, words.items, words.count);
 	const bool is_error = error;
 
-	note(counters, error);
+	say(&counters->notes, error);
 
 	AUTO_FREE char *notes = text_finish(&counters->notes);
 

@@ -12,25 +12,6 @@
 
 #define LOOK_EVERY (50 * MILLISECOND)
 
-void add_data(struct server *server, const char *format, ...)
-{
-	FILE *out = text_stream(&server->data);
-	va_list arguments;
-
-	va_start(arguments, format);
-	fputc('+', out);
-	vfprintf(out, format, arguments);
-	fputc('\0', out);
-	va_end(arguments);
-}
-
-void say(struct server *server, struct error *notice)
-{
-	if (notice)
-		error_print(notice, text_stream(&server->reply));
-	error_free(notice);
-}
-
 /* REQUEST FOLDER, then its own words. */
 static struct error *perform(struct server *server, char *message)
 {
@@ -75,9 +56,10 @@ static void add_new_records(struct server *server)
 {
 	AUTO_FREE char *records = read_small_file("%s", server->remote_profile);
 
-	add_data(server, "%s", records ?: "");
+	add_data(&server->data, "%s", records ?: "");
 	if (truncate(server->remote_profile, 0) != 0)
-		say(server, error_from_errno("cannot empty the target's copy of the profile"));
+		say(&server->reply,
+		    error_from_errno("cannot empty the target's copy of the profile"));
 }
 
 static void answer(struct server *server, char *message, int out)
@@ -85,7 +67,7 @@ static void answer(struct server *server, char *message, int out)
 	struct error *error = perform(server, message);
 	const bool is_error = error;
 
-	say(server, error);
+	say(&server->reply, error);
 	if (server->remote_profile)
 		add_new_records(server);
 	send_reply(out, is_error, &server->reply, &server->data);
@@ -186,7 +168,7 @@ int command_serve(int argc, char **argv)
 	    (error = controller_create(true, is_remote ? getenv(COZ_SESSION_VARIABLE) : NULL,
 				       &server.controller)))
 		return error_exit_status(error);
-	launch_prepare(server.controller, caught, NULL);
+	launch_prepare(&server.controller->segment, caught, NULL);
 	fcntl(PLUGIN, F_SETOWN, getpid());
 	fcntl(PLUGIN, F_SETFL, O_ASYNC);
 	serve(&server);

@@ -76,3 +76,22 @@ pid_t plugin_process(void)
 		       gdb.pid :
 		       0;
 }
+
+void add_data(struct text *data, const char *format, ...)
+{
+	FILE *out = text_stream(data);
+	va_list arguments;
+
+	va_start(arguments, format);
+	fputc('+', out);
+	vfprintf(out, format, arguments);
+	fputc('\0', out);
+	va_end(arguments);
+}
+
+void say(struct text *shown, struct error *notice)
+{
+	if (notice)
+		error_print(notice, text_stream(shown));
+	error_free(notice);
+}

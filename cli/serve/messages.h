@@ -16,6 +16,10 @@ word_list message_words(char *message);
 
 /* Passes on each request that has come over the socket. Returns false once GDB has gone. */
 bool read_requests(byte_buffer *input, void (*answer)(void *context, char *message), void *context);
+/* Adds a word. */
+PRINTF_LIKE(2) void add_data(struct text *data, const char *format, ...);
+/* Frees the notice, which may be NULL. */
+void say(struct text *shown, struct error *notice);
 /* Empties `shown` and `data`. */
 void send_reply(int out, bool is_error, struct text *shown, struct text *data);
 

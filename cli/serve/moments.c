@@ -8,6 +8,7 @@
 #include "lib/base/random.h"
 #include "lib/base/system.h"
 #include "lib/symbols/program.h"
+#include "runtime/abi.h"
 
 #include <inttypes.h>
 
@@ -36,7 +37,7 @@ struct error *tell_status(struct server *server, char *const *words, size_t coun
 	(void)count;
 	if (!segment_is_mapped_by(&controller->segment, pid_in(words[0])))
 		return program_check_process(pid_in(words[0]));
-	add_data(server, "profiled");
+	add_data(&server->data, "profiled");
 	return NULL;
 }
 
@@ -91,10 +92,10 @@ static struct error *add_session(struct server *server, pid_t local_pid)
 	AUTO_FREE char *own = NULL;
 
 	TRY(local_pid ? reach_process(server->controller, local_pid, &library) :
-			find_own_library("libcoz.so", &own));
+			find_own_library(COZ_RUNTIME_FILE, &own));
 	random_secret(session, sizeof session - 1);
-	add_data(server, "%s", local_pid ? server->controller->segment.session : session);
-	add_data(server, "%s", library ?: own);
+	add_data(&server->data, "%s", local_pid ? server->controller->segment.session : session);
+	add_data(&server->data, "%s", library ?: own);
 	return NULL;
 }
 
@@ -110,7 +111,7 @@ static struct error *add_ways_out(struct server *server, const mapping_list *map
 {
 	size_t count = 0;
 
-	add_data(server, "run");
+	add_data(&server->data, "run");
 	EACH (thread, threads) {
 		const struct stack_frame *frames = thread->state.frames.items;
 		bool is_starting = false;
@@ -128,8 +129,8 @@ static struct error *add_ways_out(struct server *server, const mapping_list *map
 
 		if (!way_out || count++ >= MOST_WAYS_OUT)
 			continue;
-		add_data(server, "%s", thread->number);
-		add_data(server, "0x%" PRIx64, way_out);
+		add_data(&server->data, "%s", thread->number);
+		add_data(&server->data, "0x%" PRIx64, way_out);
 	}
 	if (threads->count == 0)
 		return error_advise(
@@ -189,9 +190,9 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 	}
 	if (!best || !maps_find(&maps, path_is_libc, false))
 		return add_ways_out(server, &maps, &threads, entry_point(words[AUXV]));
-	add_data(server, "call");
-	add_data(server, "%s", best->number);
-	add_data(server, is_alone ? "alone" : "among-others");
+	add_data(&server->data, "call");
+	add_data(&server->data, "%s", best->number);
+	add_data(&server->data, is_alone ? "alone" : "among-others");
 	return add_session(server, pid_in(words[PID]));
 }
 
@@ -219,7 +220,7 @@ struct error *release_rest(struct server *server, char *const *words, size_t cou
 {
 	(void)words;
 	(void)count;
-	say(server, inject_release_all(server->controller));
+	say(&server->reply, inject_release_all(server->controller));
 	reach_end();
 	server->leaves = clock_now() + 5 * SECOND;
 	return NULL;

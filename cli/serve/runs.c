@@ -33,10 +33,12 @@ static void add_hex(struct server *server, const uint8_t *bytes, size_t size)
 }
 
 /* write ADDRESS BYTES EXPECTED */
-static void add_edit(void *server, struct edit edit)
+static void add_edit(void *context, struct edit edit)
 {
-	add_data(server, "write");
-	add_data(server, "0x%" PRIx64, edit.address);
+	struct server *server = context;
+
+	add_data(&server->data, "write");
+	add_data(&server->data, "0x%" PRIx64, edit.address);
 	add_hex(server, edit.bytes, edit.size);
 	add_hex(server, edit.expected, edit.expected ? COZ_BRANCH_SIZE : 0);
 }
@@ -62,14 +64,14 @@ static void add_edits(struct server *server, char *const *words, enum edits_purp
 		   strcmp(words[1], "running") == 0 ? EDITS_WHILE_RUNNING : purpose, add_edit,
 		   server);
 	EACH (count, &controller->counting.gdb_counts) {
-		add_data(server, "count");
-		add_data(server, "0x%" PRIx64, count->address);
-		add_data(server, "0x%" PRIx64 " 0x%" PRIx64,
+		add_data(&server->data, "count");
+		add_data(&server->data, "0x%" PRIx64, count->address);
+		add_data(&server->data, "0x%" PRIx64 " 0x%" PRIx64,
 			 process->counters + count->spot->counter * sizeof(struct coz_counter),
 			 shared_address(process, offsetof(struct coz_shared, interrupted) +
 							 count->address % COZ_INTERRUPTIONS *
 								 sizeof(uint64_t)));
-		add_data(server, "%d", count->spot->breakpoint);
+		add_data(&server->data, "%d", count->spot->breakpoint);
 	}
 }
 
@@ -101,7 +103,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	server->debugged = pid_in(words[PID]);
 	controller->is_open_ended = is_open;
 	TRY(controller_begin_run(controller, &options, words[COMMAND], server->debugged));
-	say(server, controller->notice);
+	say(&server->reply, controller->notice);
 	controller->notice = NULL;
 	server->line.is_wanted =
 		strcmp(words[MANNER], "shown") == 0 && controller->options.verbosity >= 0;
@@ -113,9 +115,9 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 
 	const struct process *process = processes_find(&controller->processes, server->debugged);
 
-	add_data(server, "0x%" PRIx64,
+	add_data(&server->data, "0x%" PRIx64,
 		 shared_address(process, offsetof(struct coz_shared, stops_key)));
-	add_data(server, "0x%" PRIx64, controller->segment.shared->stops_key);
+	add_data(&server->data, "0x%" PRIx64, controller->segment.shared->stops_key);
 	add_edits(server, words, EDITS_FOR_RUN);
 	return NULL;
 }
@@ -139,9 +141,9 @@ struct error *end_run(struct server *server, char *const *words, size_t count)
 		server->leaves = clock_now() + 5 * SECOND;
 	}
 	stop_recording(server);
-	say(server, server->failure);
+	say(&server->reply, server->failure);
 	server->failure = NULL;
-	add_data(server, "%#x", getpid());
+	add_data(&server->data, "%#x", getpid());
 	add_edits(server, words, EDITS_FOR_PROMPT);
 	return NULL;
 }
@@ -168,11 +170,11 @@ struct error *list_points(struct server *server, char *const *words, size_t coun
 		AUTO_FREE char *failures =
 			text_format(", %" PRIu64 " failed conditions", point->failures);
 
-		add_data(server, "%s", point->name);
-		add_data(server, "%s", point_kind_name(point->kind));
-		add_data(server, "%s", mechanism_name(point->mechanism));
-		add_data(server, "%" PRIu64, point->visits);
-		add_data(server, "%s%s", point->failures ? failures : "",
+		add_data(&server->data, "%s", point->name);
+		add_data(&server->data, "%s", point_kind_name(point->kind));
+		add_data(&server->data, "%s", mechanism_name(point->mechanism));
+		add_data(&server->data, "%" PRIu64, point->visits);
+		add_data(&server->data, "%s%s", point->failures ? failures : "",
 			 point->distorts ? "; its cost distorts the program" : "");
 	}
 	return NULL;

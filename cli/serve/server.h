@@ -5,6 +5,7 @@
 #include "cli/serve/messages.h"
 #include "cli/status_line.h"
 #include "lib/control/launch.h"
+#include "lib/control/load.h"
 
 struct server {
 	struct controller *controller;
@@ -21,10 +22,6 @@ struct server {
 	const char *remote_profile; /* on a remote target, the file that every run writes */
 	uint64_t leaves;	    /* when a remote one is no longer needed, or 0 */
 };
-
-/* These add to the reply. */
-PRINTF_LIKE(2) void add_data(struct server *server, const char *format, ...);
-void say(struct server *server, struct error *notice);
 
 /* Pairs of an option and its value, and "point" with its six words, and "occupied" with any text
  * that holds addresses. */

@@ -1,6 +1,6 @@
 #include "lib/analysis/filter.h"
-#include "lib/base/suggest.h"
 
+#include "lib/base/suggest.h"
 #include "lib/base/text.h"
 #include "lib/symbols/location.h"
 

@@ -18,7 +18,8 @@ static bool is_same_build(const struct run *run, const struct run *newest)
 		EACH (current, &newest->modules) {
 			if (module->path == current->path && module->build_id != current->build_id)
 				return false;
-			shares |= module->build_id == current->build_id;
+			shares |= module->build_id == current->build_id &&
+				  (*module->build_id || module->path == current->path);
 		}
 	}
 	return shares;

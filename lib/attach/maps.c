@@ -3,6 +3,7 @@
 #include "lib/base/system.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "runtime/abi.h"
 
 mapping_list maps_parse(const char *text)
 {
@@ -34,9 +35,8 @@ mapping_list maps_of(pid_t pid)
 const struct mapping *maps_at(const mapping_list *maps, uint64_t address)
 {
 	static const struct mapping gap = { .path = "" };
-	const size_t count = COUNT_UP_TO(maps, address);
 
-	return count && address < maps->items[count - 1].span.end ? &maps->items[count - 1] : &gap;
+	return FIND_HOLDER(maps, address) ?: &gap;
 }
 
 bool path_is_libc(const char *path)
@@ -51,7 +51,7 @@ bool path_is_loader(const char *path)
 
 bool path_is_runtime(const char *path)
 {
-	return starts_with(path_base(path), "libcoz.so");
+	return starts_with(path_base(path), COZ_RUNTIME_FILE);
 }
 
 const struct mapping *maps_find(const mapping_list *maps, bool (*fits)(const char *path),

@@ -2,7 +2,10 @@
 #ifndef COZ_MAPS_H
 #define COZ_MAPS_H
 
-#include "lib/symbols/module.h"
+#include "lib/base/error.h"
+#include "lib/base/span.h"
+
+#include <stdbool.h>
 
 struct mapping {
 	struct span span;

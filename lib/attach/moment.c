@@ -21,17 +21,17 @@ static bool sounds_like_allocator(const char *name)
 	return false;
 }
 
-struct code_map_view {
+struct process_view {
 	const mapping_list *maps;
 	const char *allocator; /* the file that has malloc */
 };
 
-static const char *path_of(struct code_map_view view, const struct stack_frame *frame)
+static const char *path_of(struct process_view view, const struct stack_frame *frame)
 {
 	return maps_at(view.maps, frame->pc)->path;
 }
 
-static bool is_delicate(struct code_map_view view, const struct stack_frame *frame)
+static bool is_delicate(struct process_view view, const struct stack_frame *frame)
 {
 	const char *path = path_of(view, frame);
 
@@ -68,7 +68,7 @@ static bool only_waits(const struct stopped_thread *thread, const struct stack_f
 }
 
 /* Leaves out _start and what libc runs before main() or a thread's own function. */
-static size_t count_own_frames(struct code_map_view view, const struct stopped_thread *thread)
+static size_t count_own_frames(struct process_view view, const struct stopped_thread *thread)
 {
 	const struct stack_frame *frames = thread->frames.items;
 	size_t count = thread->frames.count;
@@ -101,7 +101,7 @@ bool stack_has_room(const mapping_list *maps, uint64_t sp, size_t size)
 struct moment_verdict moment_judge(const mapping_list *maps, uint64_t allocator,
 				   const struct stopped_thread *thread)
 {
-	const struct code_map_view view = { maps, maps_at(maps, allocator)->path };
+	const struct process_view view = { maps, maps_at(maps, allocator)->path };
 	const struct stack_frame *frames = thread->frames.items;
 	struct moment_verdict verdict = { MOMENT_RUNNING, false, 0 };
 

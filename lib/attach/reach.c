@@ -2,8 +2,8 @@
 
 #include "lib/base/random.h"
 #include "lib/base/system.h"
+#include "runtime/abi.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <linux/seccomp.h>
@@ -14,7 +14,6 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
-#define LIBRARY "libcoz.so"
 #define SECCOMP_VARIABLE "COZ_DESPITE_SECCOMP"
 
 static struct {
@@ -59,7 +58,7 @@ void reach_end(void)
 {
 	if (copy.parent < 0)
 		return;
-	unlinkat(copy.folder, LIBRARY, 0);
+	unlinkat(copy.folder, COZ_RUNTIME_FILE, 0);
 	unlinkat(copy.parent, copy.name, AT_REMOVEDIR);
 	close_at(&copy.folder);
 	close_at(&copy.parent);
@@ -84,8 +83,8 @@ static bool copy_into(int root, const char *place, const char *library)
 	copy.folder =
 		openat(copy.parent, copy.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-	AUTO_CLOSE const int to =
-		openat(copy.folder, LIBRARY, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	AUTO_CLOSE const int to = openat(copy.folder, COZ_RUNTIME_FILE,
+					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	while (to >= 0 && (sent = sendfile(to, from, NULL, 1 << 20)) > 0)
 		continue;
@@ -104,7 +103,7 @@ static struct error *copy_library(pid_t pid, const char *root_path, const char *
 		if (!copy_into(root, places[i], own))
 			continue;
 
-		AUTO_FREE char *path = text_format("%s/%s/" LIBRARY, places[i], copy.name);
+		AUTO_FREE char *path = text_format("%s/%s/" COZ_RUNTIME_FILE, places[i], copy.name);
 
 		*library = name_of(path);
 		return NULL;
@@ -160,7 +159,7 @@ struct error *reach_process(struct controller *controller, pid_t pid, const char
 
 	TRY(check_seccomp(pid));
 	TRY(check_descriptors(pid));
-	TRY(find_own_library(LIBRARY, &own));
+	TRY(find_own_library(COZ_RUNTIME_FILE, &own));
 	controller->code.attached = pid;
 
 	AUTO_FREE char *root = text_format("/proc/%d/root", pid),

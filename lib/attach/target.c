@@ -1,8 +1,8 @@
 #include "lib/attach/target.h"
 
 #include "lib/base/system.h"
-#include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/module.h"
 
 #include <elfutils/libdwfl.h>
 #include <errno.h>

@@ -1,7 +1,6 @@
 #include "lib/base/suggest.h"
 
 #include "lib/base/memory.h"
-#include "lib/base/text.h"
 
 #include <ctype.h>
 #include <sys/param.h>

@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 char *read_small_file(const char *path_format, ...)
 {
@@ -121,7 +122,7 @@ static int check_runnable(const char *path)
 	return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
-static struct error *command_error(const char *name, int reason)
+struct error *command_error(const char *name, int reason)
 {
 	errno = reason;
 
@@ -244,4 +245,9 @@ uint64_t pid_namespace_of(pid_t pid)
 	struct stat status;
 
 	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+int exit_status_of(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }

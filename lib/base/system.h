@@ -48,10 +48,16 @@ bool write_fully(int file, const void *data, size_t size);
 /* Looks a command up as execvp does. The caller frees `*path`. */
 MUST_CHECK struct error *find_command(const char *name, char **path);
 
+/* For an exec that failed with that errno. */
+MUST_CHECK struct error *command_error(const char *name, int reason);
+
 /* $COZ_GDB, else gdb. */
 MUST_CHECK struct error *find_gdb(char **path);
 
 /* Finds one of our libraries, in the build tree or where it is installed. */
 MUST_CHECK struct error *find_own_library(const char *name, char **path);
+
+/* The status that a shell would give. */
+int exit_status_of(int wait_status);
 
 #endif

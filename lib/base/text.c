@@ -2,6 +2,9 @@
 
 #include "lib/base/memory.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <wchar.h>
 
 char *text_vformat(const char *format, va_list arguments)
@@ -237,4 +240,34 @@ int text_print_label(FILE *out, const char *text, int width)
 const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
+}
+
+struct count_text count_format(uint64_t count)
+{
+	struct count_text result;
+	char digits[24], *out = result.text;
+	const int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+
+	for (int i = 0; i <= size; i++) {
+		if (i > 0 && i < size && (size - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	return result;
+}
+
+struct error *parse_integer(const char *what, const char *text, long low, long high, long *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtol(text, &end, 10);
+	if (end > text && !*end && !errno && *value >= low && *value <= high)
+		return NULL;
+
+	struct error *error = error_new("\"%s\" is not a valid %s", text, what);
+
+	return high == LONG_MAX ?
+		       error_advise(error, "Give a whole number, %ld or more.", low) :
+		       error_advise(error, "Give a whole number from %ld to %ld.", low, high);
 }

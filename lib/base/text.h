@@ -48,4 +48,17 @@ int text_width(const char *text);
 /* "" for one, else "s". */
 const char *plural(uint64_t count);
 
+struct count_text {
+	char text[32];
+};
+
+/* With commas between thousands. */
+struct count_text count_format(uint64_t count);
+
+MUST_CHECK struct error *parse_integer(const char *what, const char *text, long low, long high,
+				       long *value);
+
+/* For use where `name` is an option's. */
+#define IS_OPTION(word) (strcmp(name, word) == 0)
+
 #endif

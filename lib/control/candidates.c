@@ -261,10 +261,7 @@ struct candidate *candidates_fix(struct candidates *candidates, struct code_file
 
 void candidates_note_trap(struct candidates *candidates, struct code_file *file, uint64_t address)
 {
-	const coz_place place = coz_place_make(file->number, address);
-
-	if (!table_get(&candidates->traps, place, 0))
-		table_put(&candidates->traps, place, 0, file);
+	table_set(&candidates->traps, coz_place_make(file->number, address), 0, file);
 }
 
 void candidates_close_window(struct candidates *candidates, bool calm)

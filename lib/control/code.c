@@ -69,6 +69,19 @@ struct module *code_module(struct code_file *file)
 	return file->module;
 }
 
+bool code_file_is_own_and(struct code_file *file, bool (*test)(struct module *))
+{
+	return file && !file->is_system && code_module(file) && test(file->module);
+}
+
+bool code_any_own(struct code *code, bool (*test)(struct module *))
+{
+	EACH (file, &code->files)
+		if (code_file_is_own_and(*file, test))
+			return true;
+	return false;
+}
+
 const struct code_map *code_map_around(struct code_file *file, uint64_t address)
 {
 	if (!file->map && code_module(file)) {

@@ -39,8 +39,11 @@ void code_look_under(struct code *code, const char *root);
 struct code_file *code_file(struct code *code, uint32_t number);
 /* NULL if the file cannot be read, or is no longer the one that was loaded. */
 struct module *code_module(struct code_file *file);
-/* Likewise. It decodes all of the code, once. */
+/* Likewise. The map then answers for the function at that address. */
 const struct code_map *code_map_around(struct code_file *file, uint64_t address);
+/* Whether the file can be read, is not the system's, and passes the test. It may be NULL. */
+bool code_file_is_own_and(struct code_file *file, bool (*test)(struct module *));
+bool code_any_own(struct code *code, bool (*test)(struct module *));
 void code_clear(struct code *code);
 
 bool code_file_in_scope(const struct code *code, const struct code_file *file);

@@ -1,12 +1,8 @@
-#include "lib/control/controller.h"
+#include "lib/control/internal.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
-#include "lib/control/choose.h"
 #include "lib/control/execution.h"
 #include "lib/control/perf.h"
-#include "lib/profile/live.h"
-#include "lib/report/terminal.h"
 
 #include <sys/param.h>
 
@@ -14,8 +10,6 @@
 #define SAMPLING_PERIOD (2 * MILLISECOND)
 /* There each signal also stops the thread, which costs three times as much. */
 #define PERIOD_UNDER_GDB (4 * MILLISECOND)
-#define TICK (20 * MILLISECOND)
-#define LEASE (2 * SECOND)
 
 struct error *controller_create(bool under_gdb, const char *session, struct controller **result)
 {
@@ -70,7 +64,7 @@ void controller_destroy(struct controller *controller)
 	free(controller);
 }
 
-static void notify(struct controller *controller, struct error *notice)
+void controller_notify(struct controller *controller, struct error *notice)
 {
 	if (controller->notice)
 		error_free(notice);
@@ -87,8 +81,10 @@ static struct error *choose_sampler(struct controller *controller)
 	if (error && choice == SAMPLER_PERF)
 		return error_advise(error, "Without --sampler perf, coz falls back to CPU timers.");
 	if (error)
-		notify(controller,
-		       error_advise(error, "Sampling with CPU timers instead, which are coarser."));
+		controller_notify(
+			controller,
+			error_advise(error,
+				     "Sampling with CPU timers instead, which are coarser."));
 	return NULL;
 }
 
@@ -135,7 +131,7 @@ static struct error *set_markers(struct controller *controller, pid_t debugged)
 	if (controller->is_open_ended)
 		return NULL;
 	TRY(controller_require_point(controller, process));
-	notify(controller, controller_foresee(controller, process));
+	controller_notify(controller, controller_foresee(controller, process));
 	return NULL;
 }
 
@@ -204,7 +200,7 @@ uint64_t controller_elapsed(const struct controller *controller)
 	return controller->stops.has_run ? wall - MIN(controller->stops.total, wall) : 0;
 }
 
-static void write_totals(struct controller *controller)
+void controller_write_totals(struct controller *controller)
 {
 	const struct threads *threads = &controller->threads;
 
@@ -221,7 +217,7 @@ void controller_flush(struct controller *controller)
 
 	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
 	points_read(&controller->points, now, true);
-	write_totals(controller);
+	controller_write_totals(controller);
 	record_stacks(&controller->recorder, &controller->candidates);
 }
 
@@ -245,253 +241,4 @@ struct error *controller_end_run(struct controller *controller)
 
 	controller->recorder.failure = NULL;
 	return failure;
-}
-
-static struct error *welcome(struct controller *controller, struct process *process)
-{
-	struct error *error = markers_apply(&controller->markers, process);
-
-	if (controller->locations_checked || process->is_load) {
-		if (error)
-			record_warning(&controller->recorder, "point-failed", "%s.\n%s",
-				       error->cause, error->remedy ?: "");
-		error_free(error);
-		return NULL;
-	}
-	controller->locations_checked = true;
-	TRY(error ?: markers_check(&controller->markers, process));
-	notify(controller, controller_foresee(controller, process));
-	/* The time spent reading debug info is not part of the run. */
-	experiments_restart(&controller->experiments, clock_now());
-	return NULL;
-}
-
-static void begin_execution(struct controller *controller)
-{
-	if (!controller->awaits_execution)
-		return;
-	controller->awaits_execution = false;
-	controller->segment.plan->lease = clock_now() + LEASE;
-	experiments_begin_whole_run(&controller->experiments, controller->next_is_baseline);
-	controller->next_is_baseline = controller->experiments.speedup > 0;
-}
-
-static struct error *greet_processes(struct controller *controller)
-{
-	if (!processes_update(&controller->processes))
-		return NULL;
-	EACH (process, &controller->processes.list)
-		if ((*process)->is_held && controller->is_recording)
-			TRY(welcome(controller, *process));
-	if (!controller->segment.plan->debugged)
-		begin_execution(controller);
-	processes_release(&controller->processes);
-	return NULL;
-}
-
-static void reconsider(struct controller *controller)
-{
-	const struct run *run =
-		profile_run(&controller->recorder.profile, name_of(controller->recorder.run));
-
-	for (int by_function = 1; by_function >= 0; by_function--) {
-		struct analysis analysis = analyse(
-			&controller->recorder.profile,
-			(struct analysis_options){ true, by_function, .since = run->started });
-		const struct result *best = analysis.results.items;
-
-		choose_learn(&controller->candidates, &analysis);
-		controller->is_settled = choose_is_settled(&controller->candidates, &analysis);
-		free(controller->leader);
-		controller->leader =
-			best && best->verdict == VERDICT_HELPS ?
-				text_format("%s %+.0f%%", subject_label(&analysis, best->subject),
-					    100 * best->curve.half.value) :
-				NULL;
-		analysis_clear(&analysis);
-	}
-}
-
-/* A slow debugger holds a thread at each signal. That spoils a short experiment, but any whole
- * execution has such moments. */
-static bool spoils_experiment(const struct controller *controller, uint64_t now)
-{
-	const struct stops *stops = &controller->stops;
-
-	if (controller->experiments.stage == STAGE_WHOLE_RUN)
-		return stops->by_debugger || now - stops->began > 250 * MILLISECOND;
-	return controller->experiments.stage != STAGE_RESTING;
-}
-
-static void mind_stops(struct controller *controller, uint64_t now)
-{
-	struct stops *stops = &controller->stops;
-	const bool had_run = stops->has_run;
-
-	stops_update(stops, &controller->processes, now, now >= controller->next_tick);
-	if (stops->is_stopped && spoils_experiment(controller, now))
-		experiments_abandon(&controller->experiments);
-	if (stops->has_run && !had_run) {
-		experiments_restart(&controller->experiments, now);
-		begin_execution(controller);
-	}
-	controller->rings.resumed = stops->is_stopped ? now : stops->resumed;
-}
-
-static void answer_viewer(struct controller *controller)
-{
-	AUTO_CLOSE const int viewer = live_accept(controller->recorder.viewers);
-
-	if (viewer >= 0)
-		controller_flush(controller);
-}
-
-static void tick(struct controller *controller, uint64_t now)
-{
-	const uint64_t elapsed = now - controller->experiments.began;
-	struct threads *threads = &controller->threads;
-
-	controller->next_tick = now + TICK;
-	threads_update(threads, now, controller->stops.is_stopped,
-		       controller->experiments.stage != STAGE_RESTING &&
-			       !controller->segment.plan->speedup);
-	if (threads->elapsed > 0)
-		controller->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
-	answer_viewer(controller);
-	if (controller->stops.is_stopped)
-		return;
-	/* Ever less often, so that the file grows with the logarithm of the time. */
-	if (now >= controller->next_stacks) {
-		record_stacks(&controller->recorder, &controller->candidates);
-		controller->next_stacks = now + MIN(2 * elapsed, 300 * SECOND);
-	}
-	if (now >= controller->next_totals) {
-		write_totals(controller);
-		reconsider(controller);
-		controller->uses_io_uring |= processes_use_io_uring(&controller->processes);
-		controller->next_totals =
-			now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
-	}
-}
-
-static bool needs_fine_polling(const struct controller *controller)
-{
-	EACH (point, &controller->points.list)
-		if ((*point)->kind == POINT_LATENCY && !(*point)->now.is_timed)
-			return controller->experiments.stage == STAGE_MEASURING;
-	return false;
-}
-
-/* Returns when to come back. */
-static uint64_t work(struct controller *controller)
-{
-	struct coz_plan *plan = controller->segment.plan;
-	uint64_t now = clock_now();
-
-	/* We were stopped ourselves, and the program has not been pausing. */
-	if (now > plan->lease && plan->speedup)
-		experiments_abandon(&controller->experiments);
-	plan->lease = now + LEASE;
-	mind_stops(controller, now);
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
-	if (now >= controller->next_tick)
-		tick(controller, now);
-	now = clock_now();
-
-	const bool has_sleepers =
-		plan->speedup && threads_credit_sleepers(&controller->threads, now);
-
-	points_read(&controller->points, now, true);
-
-	uint64_t next = controller->next_tick;
-
-	if (!controller->stops.is_stopped && !controller->options.times_only &&
-	    controller_elapsed(controller) >= controller->options.wait) {
-		const uint64_t wanted = experiments_advance(&controller->experiments, now);
-
-		next = MIN(next, wanted);
-	}
-	if (has_sleepers || needs_fine_polling(controller) || controller->awaits_execution)
-		next = MIN(next, now + MILLISECOND / 2 +
-					 random_next(&(struct random){ now }) % MILLISECOND);
-	return next;
-}
-
-static uint64_t deadline_of(const struct controller *controller)
-{
-	const struct options *options = &controller->options;
-
-	return options->duration && controller->locations_checked && controller->stops.has_run ?
-		       controller->experiments.began + options->wait + options->duration :
-		       NEVER;
-}
-
-void controller_suspend(struct controller *controller)
-{
-	experiments_abandon(&controller->experiments);
-	controller->stops.is_stopped = true;
-	controller->stops.thread = 0;
-}
-
-bool controller_is_done(const struct controller *controller)
-{
-	return clock_now() >= deadline_of(controller) ||
-	       (controller->options.until_settled && controller->is_settled);
-}
-
-struct error *controller_poll(struct controller *controller)
-{
-	uint64_t next = clock_now() + 10 * TICK;
-
-	TRY(greet_processes(controller));
-	if (clock_now() >= controller->next_sweep) {
-		processes_sweep(&controller->processes);
-		if (controller->is_recording)
-			processes_look_for_lost(&controller->processes);
-		counting_sweep(&controller->counting);
-		controller->next_sweep = next;
-	}
-	if (controller->is_recording) {
-		next = work(controller);
-		next = MIN(next, deadline_of(controller));
-	}
-	if (controller->is_watched)
-		next = MIN(next, clock_now() + TICK);
-	segment_wait(&controller->segment, controller->rings_heard, next);
-	/* Read now, so that a signal during the caller's own work is not slept through. */
-	controller->rings_heard = controller->segment.shared->doorbell;
-	return NULL;
-}
-
-void controller_expect_execution(struct controller *controller)
-{
-	controller->awaits_execution = controller->options.end_to_end;
-}
-
-void controller_finish_execution(struct controller *controller)
-{
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates,
-		    clock_now());
-	experiments_end_whole_run(&controller->experiments);
-	controller->recorder.execution++;
-	processes_sweep(&controller->processes);
-}
-
-char *controller_status(const struct controller *controller)
-{
-	const uint64_t experiments = controller->experiments.finished;
-	uint64_t visits = 0;
-
-	if (controller->options.times_only)
-		return text_format("coz: %.0f s, %s sample%s",
-				   (double)controller_elapsed(controller) / SECOND,
-				   count_format(controller->candidates.samples).text,
-				   plural(controller->candidates.samples));
-	EACH (point, &controller->points.list)
-		visits += (*point)->run_visits;
-	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",
-			   (double)controller_elapsed(controller) / SECOND,
-			   count_format(visits).text, plural(visits),
-			   count_format(experiments).text, plural(experiments),
-			   controller->leader ? ", best so far " : "", controller->leader ?: "");
 }

@@ -73,14 +73,4 @@ void controller_finish_execution(struct controller *controller);
 /* One line about the run so far. The caller frees it. */
 char *controller_status(const struct controller *controller);
 
-/* Records why the run fell short, if it did. */
-void controller_diagnose(struct controller *controller);
-/* What is sure to go wrong with the process that has just started, if anything. */
-MUST_CHECK struct error *controller_foresee(struct controller *controller,
-					    const struct process *process);
-
-/* Fails if the process can never have a point. GDB has no reason to run it then. */
-MUST_CHECK struct error *controller_require_point(struct controller *controller,
-						  const struct process *process);
-
 #endif

@@ -67,7 +67,7 @@ static bool watch(struct counting *counting, const struct spot *spot, struct pro
 	AUTO_FREE pid_list threads = threads_of(process->pid);
 
 	EACH (thread, &threads) {
-		const int event = perf_open_breakpoint(*thread, bias + spot->anchor);
+		const int event = perf_open_breakpoint(*thread, bias + spot->anchor, true);
 
 		if (event >= 0) {
 			add_stand_in(counting, spot, process, event);
@@ -99,19 +99,15 @@ static struct error *cannot_count(const struct spot *spot)
 }
 
 /* libc blocks every signal in the threads that it makes for these, and a trap there is fatal. */
-static bool may_block_traps(const struct counting *counting, const struct process *process)
+static bool may_block_traps(struct module *module)
 {
 	static const char *const calls[] = {
 		"timer_create", "mq_notify", "aio_%", "lio_listio%", "getaddrinfo_a",
 	};
 
-	EACH (loaded, &process->modules) {
-		struct code_file *file = code_file(counting->candidates->code, loaded->module);
-
-		for (size_t i = 0; file && !file->is_system && i < COUNT_OF(calls); i++)
-			if (code_module(file) && module_imports(file->module, calls[i]))
-				return true;
-	}
+	for (size_t i = 0; i < COUNT_OF(calls); i++)
+		if (module_imports(module, calls[i]))
+			return true;
 	return false;
 }
 
@@ -123,7 +119,9 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 	EACH (spot, spots) {
 		if (!(*spot)->counter ||
 		    (under_gdb ? process != counting->debugged :
-				 process->is_attached || may_block_traps(counting, process)))
+				 process->is_attached ||
+					 process_has_own(process, counting->candidates->code,
+							 may_block_traps)))
 			return cannot_count(*spot);
 		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
 		/* A trap of ours would stop at GDB's prompt. */

@@ -1,5 +1,5 @@
 /* Gets each spot counted in each process: by a patch, else by a hardware
- * breakpoint, else by a trap. */
+ * breakpoint, else by a trap, else by GDB's breakpoint. */
 #ifndef COZ_COUNTING_H
 #define COZ_COUNTING_H
 

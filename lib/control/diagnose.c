@@ -1,62 +1,14 @@
 /* Says why a run gave no answer, or a doubtful one, and what to do. */
-#include "lib/control/controller.h"
+#include "lib/control/internal.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/text.h"
 #include "lib/control/limits.h"
-#include "lib/report/terminal.h"
 #include "lib/symbols/program.h"
 
 #include <inttypes.h>
 
-#define NO_POINT_REMEDY                                                                             \
-	"Name a place that is passed once for each unit of work: `-p FUNCTION` or `-p FILE:LINE`, " \
-	"in GDB `coz progress`. For a short program use --end-to-end --repeat 20."
-
 enum { FEWEST_VISITS = 30, FINE_GRAIN = 8 };
-
-static bool uses_macros(struct controller *controller, const struct process *process)
-{
-	EACH (loaded, &process->modules) {
-		struct code_file *file = code_file(&controller->code, loaded->module);
-
-		if (file && !file->is_system && code_module(file) &&
-		    module_uses_macros(code_module(file)))
-			return true;
-	}
-	return false;
-}
-
-struct error *controller_foresee(struct controller *controller, const struct process *process)
-{
-	EACH (marker, &controller->markers.list)
-		/* With no debug info at all, it is most likely a shell that starts the program. */
-		if (!marker->search.found && marker->search.location.text &&
-		    marker->search.saw_debug_info)
-			return error_advise(
-				search_explain_failure(&marker->search),
-				"It stays pending, in case a library or a program that loads later has it.");
-	if (controller->options.points.count || controller->options.end_to_end ||
-	    controller->options.times_only || uses_macros(controller, process))
-		return NULL;
-	/* A shell or the like, which is about to start the real program. */
-	if (!controller->segment.plan->debugged &&
-	    process_may_load_more(&controller->code, process))
-		return NULL;
-	return error_advise(error_new("there is no progress point"), NO_POINT_REMEDY);
-}
-
-struct error *controller_require_point(struct controller *controller, const struct process *process)
-{
-	if (controller->options.points.count || controller->options.end_to_end ||
-	    uses_macros(controller, process) || controller->points.macros_known ||
-	    process_may_load_more(&controller->code, process))
-		return NULL;
-	return error_advise(
-		error_new("there is no progress point"),
-		controller->segment.plan->debugged ?
-			"Set a breakpoint where a unit of work is done, then type `coz progress`." :
-			"Name a place that is passed once for each unit of work: `-p FUNCTION` or `-p FILE:LINE`.");
-}
 
 static void warn_of_unresolved(struct controller *controller)
 {
@@ -84,15 +36,6 @@ static bool is_resolved(const struct controller *controller, const struct live_p
 		has_marker |= marker->point == point;
 	}
 	return !has_marker;
-}
-
-static bool has_macros(struct controller *controller)
-{
-	EACH (file, &controller->code.files)
-		if (!(*file)->is_system && code_module(*file) &&
-		    module_uses_macros(code_module(*file)))
-			return true;
-	return false;
 }
 
 static bool was_attached(const struct controller *controller)
@@ -127,11 +70,12 @@ static uint64_t warn_of_points(struct controller *controller)
 				"The end of %s was never reached.\nPut it where every request passes.",
 				point->name);
 	}
-	if (wanted == 0 && has_macros(controller) && was_attached(controller))
+	if (wanted == 0 && code_any_own(&controller->code, module_uses_macros) &&
+	    was_attached(controller))
 		record_warning(
 			recorder, "point-not-reached",
 			"The program has coz.h macros, but those that ran before the attach stay dead.\nName a place with -p, or with `coz progress` in GDB.");
-	else if (wanted == 0 && has_macros(controller))
+	else if (wanted == 0 && code_any_own(&controller->code, module_uses_macros))
 		record_warning(recorder, "point-not-reached",
 			       "The program has coz.h macros, but they were never reached.\n"
 			       "Give it work while it is profiled, or name another place with -p.");
@@ -150,17 +94,17 @@ static void warn_of_debug_info(struct controller *controller)
 		    (file->cpu * 10 <= controller->candidates.cpu &&
 		     controller->processes.seen > 1))
 			continue;
+
+		struct error *lack = NULL;
+
 		if (!code_module(file))
 			record_warning(&controller->recorder, "unreadable-binary",
 				       "%s cannot be read, or changed while it ran.\nRun it again.",
 				       file->path);
-		else if (!module_has_debug_info(code_module(file)))
-			record_warning(
-				&controller->recorder, "no-debug-info",
-				"%s has no debug info, so %s.\n" DEBUG_INFO_REMEDY, file->path,
-				module_has_symbols(code_module(file)) ?
-					"it is profiled by function" :
-					"it is profiled by function, most of them named by address");
+		else if ((lack = program_check_debug_info(file->module)))
+			record_warning(&controller->recorder, "no-debug-info", "%s.\n%s",
+				       lack->cause, lack->remedy);
+		error_free(lack);
 	}
 }
 

@@ -1,5 +1,5 @@
-/* What GDB has to write into a stopped process to bring its patches up to date.
- * Only GDB knows where its breakpoints are, so only it can write under them. */
+/* What a tracer has to write into a stopped process to bring its patches up to date.
+ * If that is GDB, it does the writing: only it can write under its breakpoints. */
 #ifndef COZ_EDITS_H
 #define COZ_EDITS_H
 

@@ -2,6 +2,7 @@
 
 #include "lib/analysis/analysis.h"
 #include "lib/base/random.h"
+#include "lib/base/system.h"
 
 static void draw_line(struct options *options, const struct profile *earlier)
 {
@@ -31,7 +32,8 @@ bool execution_plan(struct options *options)
 
 	if (options->repeat > 1)
 		return true;
-	error_free(profile_read_file(&earlier, options->output));
+	if (strcmp(options->output, "-") != 0 && is_regular_file(options->output))
+		error_free(profile_read_file(&earlier, options->output));
 
 	const size_t count = earlier.experiments.count;
 

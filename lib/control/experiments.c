@@ -41,7 +41,7 @@ void experiments_restart(struct experiments *experiments, uint64_t now)
 	experiments->began = now;
 	experiments->candidate = NULL;
 	experiments->delay_at_begin = experiments->segment->shared->delay;
-	experiments->calm_duration = experiments->finished = experiments->abandoned = 0;
+	experiments->calm_duration = experiments->finished = 0;
 	experiments->probes = experiments->trials_since_probe = 0;
 	experiments->slack = 0;
 	experiments->oversized = experiments->handoffs = experiments->handoff_samples = 0;
@@ -49,7 +49,6 @@ void experiments_restart(struct experiments *experiments, uint64_t now)
 
 void experiments_abandon(struct experiments *experiments)
 {
-	experiments->abandoned += experiments->stage != STAGE_RESTING;
 	experiments->stage = STAGE_RESTING;
 	set_speedup(experiments, 0);
 }

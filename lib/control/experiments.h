@@ -47,7 +47,7 @@ struct experiments {
 
 	/* In this run. */
 	uint64_t began, delay_at_begin, calm_duration;
-	uint64_t finished, abandoned, oversized;
+	uint64_t finished, oversized;
 	uint64_t handoffs, handoff_samples;
 };
 

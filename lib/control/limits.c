@@ -1,6 +1,6 @@
 #include "lib/control/limits.h"
 
-#include "lib/report/terminal.h"
+#include "lib/base/text.h"
 
 void warn_of_limits(struct controller *controller)
 {

@@ -27,13 +27,6 @@ static void add_spot(struct markers *markers, const struct marker *marker, struc
 	counting_add(markers->counting, spot);
 }
 
-/* It has a wrapper by the name of many a libc function. */
-static void mark_searched(struct marker *marker, struct code_file *file)
-{
-	if (!table_get(&marker->searched, file->number, 0))
-		table_put(&marker->searched, file->number, 0, file);
-}
-
 static struct error *adopt_address(struct markers *markers, struct marker *marker, struct spot spot)
 {
 	struct source_frame frames[MOST_INLINED_FRAMES];
@@ -71,7 +64,7 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 
 		if (!file || !code_module(file))
 			continue;
-		mark_searched(marker, file);
+		table_set(&marker->searched, file->number, 0, file);
 		marker->search.saw_debug_info |=
 			!file->is_system && module_has_debug_info(file->module);
 		EACH (absolute, &marker->request->addresses) {
@@ -119,7 +112,8 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 	if (table_get(&marker->searched, file->number, 0) ||
 	    (marker->request && !marker->request->has_location))
 		return;
-	mark_searched(marker, file);
+	table_set(&marker->searched, file->number, 0, file);
+	/* The runtime has a wrapper by the name of many a libc function. */
 	if (!code_module(file) || path_is_runtime(file->path) ||
 	    (location->kind == LOCATION_ADDRESS && !file->is_executable) ||
 	    (is_foreign && marker->search.found))
@@ -152,24 +146,12 @@ struct error *markers_apply(struct markers *markers, struct process *process)
 	return counting_apply(markers->counting, process);
 }
 
-bool process_may_load_more(struct code *code, const struct process *process)
-{
-	EACH (loaded, &process->modules) {
-		struct code_file *file = code_file(code, loaded->module);
-
-		if (file && !file->is_system && code_module(file) &&
-		    module_may_load_more(code_module(file)))
-			return true;
-	}
-	return false;
-}
-
 struct error *markers_check(struct markers *markers, const struct process *process)
 {
 	EACH (marker, &markers->list)
 		if (!marker->search.found && marker->search.location.text &&
 		    (!search_may_succeed_later(&marker->search) ||
-		     !process_may_load_more(markers->candidates->code, process)))
+		     !process_has_own(process, markers->candidates->code, module_may_load_more)))
 			return search_explain_failure(&marker->search);
 	return NULL;
 }

@@ -31,7 +31,4 @@ MUST_CHECK struct error *markers_apply(struct markers *markers, struct process *
 MUST_CHECK struct error *markers_check(struct markers *markers, const struct process *process);
 void markers_clear(struct markers *markers);
 
-/* Whether the process may yet load a library or start a program. */
-bool process_may_load_more(struct code *code, const struct process *process);
-
 #endif

@@ -1,8 +1,8 @@
 #include "lib/control/options.h"
-#include "lib/base/suggest.h"
 
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
+#include "lib/base/suggest.h"
 #include "lib/base/text.h"
 #include "lib/profile/profile.h"
 
@@ -38,35 +38,24 @@ const struct option run_option_table[] = {
 
 struct options options_default(void)
 {
-	return (struct options){ .output = name_of(DEFAULT_PROFILE),
+	return (struct options){ .output = name_of(COZ_DEFAULT_PROFILE),
 				 .speedup = ANY_SPEEDUP,
 				 .repeat = 1,
 				 .seed = random_seed() >> 40,
 				 .max_slowdown = 4 };
 }
 
-struct error *parse_integer(const char *what, const char *text, long low, long high, long *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtol(text, &end, 10);
-	if (end > text && !*end && !errno && *value >= low && *value <= high)
-		return NULL;
-
-	struct error *error = error_new("\"%s\" is not a valid %s", text, what);
-
-	return high == LONG_MAX ?
-		       error_advise(error, "Give a whole number, %ld or more.", low) :
-		       error_advise(error, "Give a whole number from %ld to %ld.", low, high);
-}
-
 /* The `=` of NAME=LOC, as opposed to that of operator==. */
 static const char *find_name_end(const char *text)
 {
-	const char *equals = strchr(text, '='), *operator= strstr(text, "operator");
+	const char *equals = strchr(text, '='), *before = equals;
 
-	return equals && equals > text && (!operator|| operator> equals) ? equals : NULL;
+	while (before && before > text && strchr("!%&*+-/<>^| ", before[-1]))
+		before--;
+
+	AUTO_FREE char *name = text_format("::%.*s", before ? (int)(before - text) : 0, text);
+
+	return equals == text || ends_with(name, ":operator") ? NULL : equals;
 }
 
 static struct error *add_point(struct options *options, enum coz_point_kind kind, const char *text)
@@ -165,8 +154,6 @@ static struct error *set_seed(struct options *options, const char *text)
 	return NULL;
 }
 
-#define IS(word) (strcmp(name, word) == 0)
-
 static struct error *set_flag(struct options *options, const char *name, const char *value)
 {
 	const bool on = !value || strcmp(value, "on") == 0;
@@ -174,45 +161,47 @@ static struct error *set_flag(struct options *options, const char *name, const c
 	if (!on && strcmp(value, "off") != 0)
 		return error_advise(error_new("%s cannot be \"%s\"", name, value),
 				    "Give on or off.");
-	if (IS("end-to-end"))
+	if (IS_OPTION("end-to-end"))
 		options->end_to_end = on;
-	else if (IS("until-settled"))
+	else if (IS_OPTION("until-settled"))
 		options->until_settled = on;
-	else if (IS("quiet"))
+	else if (IS_OPTION("quiet"))
 		options->verbosity = -on;
-	else if (IS("verbose"))
+	else if (IS_OPTION("verbose"))
 		options->verbosity = on;
 	return NULL;
 }
 
 static struct error *set_value(struct options *options, const char *name, const char *value)
 {
-	if (IS("progress"))
+	if (IS_OPTION("progress"))
 		return add_point(options, COZ_POINT_THROUGHPUT, value);
-	if (IS("begin") || IS("end"))
-		return add_point(options, IS("begin") ? COZ_POINT_BEGIN : COZ_POINT_END, value);
-	if (IS("fixed-line") || IS("fixed-function"))
-		return add_fixed(options, IS("fixed-line") ? LOCATION_LINE : LOCATION_FUNCTION,
+	if (IS_OPTION("begin") || IS_OPTION("end"))
+		return add_point(options, IS_OPTION("begin") ? COZ_POINT_BEGIN : COZ_POINT_END,
 				 value);
-	if (IS("fixed-speedup"))
+	if (IS_OPTION("fixed-line") || IS_OPTION("fixed-function"))
+		return add_fixed(options,
+				 IS_OPTION("fixed-line") ? LOCATION_LINE : LOCATION_FUNCTION,
+				 value);
+	if (IS_OPTION("fixed-speedup"))
 		return set_speedup(options, value);
-	if (IS("max-slowdown"))
+	if (IS_OPTION("max-slowdown"))
 		return set_max_slowdown(options, value);
-	if (IS("repeat"))
+	if (IS_OPTION("repeat"))
 		return parse_integer("number of runs", value, 1, LONG_MAX, &options->repeat);
-	if (IS("wait"))
+	if (IS_OPTION("wait"))
 		return duration_parse(value, &options->wait);
-	if (IS("duration"))
+	if (IS_OPTION("duration"))
 		return set_duration(options, value);
-	if (IS("sampler") || IS("count-by"))
+	if (IS_OPTION("sampler") || IS_OPTION("count-by"))
 		return set_method(options, name, value);
-	if (IS("seed"))
+	if (IS_OPTION("seed"))
 		return set_seed(options, value);
-	if (IS("binary-scope") || IS("source-scope"))
-		PUSH(IS("binary-scope") ? &options->binary_scope : &options->source_scope,
+	if (IS_OPTION("binary-scope") || IS_OPTION("source-scope"))
+		PUSH(IS_OPTION("binary-scope") ? &options->binary_scope : &options->source_scope,
 		     name_of(value));
 	else
-		*(IS("load") ? &options->load : &options->output) = name_of(value);
+		*(IS_OPTION("load") ? &options->load : &options->output) = name_of(value);
 	return NULL;
 }
 
@@ -222,7 +211,7 @@ struct error *options_set(struct options *options, const char *name, const char 
 
 	for (const struct option *option = run_option_table; option->name; option++) {
 		suggestions_offer(&suggestions, option->name);
-		if (!IS(option->name))
+		if (!IS_OPTION(option->name))
 			continue;
 		if (option->has_arg == no_argument)
 			return set_flag(options, name, value);

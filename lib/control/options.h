@@ -51,7 +51,4 @@ MUST_CHECK struct error *options_set(struct options *options, const char *name, 
 MUST_CHECK struct error *options_check(const struct options *options);
 void options_clear(struct options *options);
 
-MUST_CHECK struct error *parse_integer(const char *what, const char *text, long low, long high,
-				       long *value);
-
 #endif

@@ -63,13 +63,14 @@ int perf_open_sampler(pid_t thread, uint64_t period, int marker)
 	return works ? event : -1;
 }
 
-int perf_open_breakpoint(pid_t thread, uint64_t address)
+int perf_open_breakpoint(pid_t thread, uint64_t address, bool follows_forks)
 {
 	return open_event((struct perf_event_attr){ .type = PERF_TYPE_BREAKPOINT,
 						    .bp_type = HW_BREAKPOINT_X,
 						    .bp_addr = address,
 						    .bp_len = sizeof(long),
-						    .inherit = 1 },
+						    .inherit = 1,
+						    .inherit_thread = !follows_forks },
 			  thread);
 }
 

@@ -6,6 +6,7 @@
 #include "lib/base/error.h"
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -16,7 +17,7 @@ int perf_reserve_marker(void);
 int perf_open(struct perf_event_attr attributes, pid_t thread, int core);
 int perf_open_sampler(pid_t thread, uint64_t period, int marker);
 /* Also counts in the threads and processes that `thread` goes on to create. */
-int perf_open_breakpoint(pid_t thread, uint64_t address);
+int perf_open_breakpoint(pid_t thread, uint64_t address, bool follows_forks);
 
 uint64_t perf_read_count(int event);
 

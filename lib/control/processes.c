@@ -225,3 +225,12 @@ bool process_is_genuine(const struct processes *processes, struct process *proce
 					    UNREACHABLE;
 	return process->standing == GENUINE;
 }
+
+bool process_has_own(const struct process *process, struct code *code,
+		     bool (*test)(struct module *))
+{
+	EACH (loaded, &process->modules)
+		if (code_file_is_own_and(code_file(code, loaded->module), test))
+			return true;
+	return false;
+}

@@ -3,6 +3,7 @@
 #define COZ_PROCESSES_H
 
 #include "lib/base/system.h"
+#include "lib/control/code.h"
 #include "lib/control/segment.h"
 
 struct process {
@@ -49,5 +50,9 @@ struct process *processes_find(const struct processes *processes, pid_t pid);
 pid_t process_thread(const struct process *process, pid_t own_tid);
 /* Whether we may act on its pid. */
 bool process_is_genuine(const struct processes *processes, struct process *process);
+
+/* code_any_own() for the files that it has loaded. */
+bool process_has_own(const struct process *process, struct code *code,
+		     bool (*test)(struct module *));
 
 #endif

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -144,7 +145,7 @@ struct error *segment_add_door(struct segment *segment)
 
 static struct error *find_runtime(struct segment *segment)
 {
-	TRY(find_own_library("libcoz.so", &segment->preload));
+	TRY(find_own_library(COZ_RUNTIME_FILE, &segment->preload));
 	if (!strpbrk(segment->preload, " :$"))
 		return NULL;
 	segment->library = open(segment->preload, O_RDONLY | O_CLOEXEC);

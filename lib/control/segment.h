@@ -6,7 +6,6 @@
 #include "lib/base/memory.h"
 #include "runtime/abi.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 
 struct segment {
@@ -36,9 +35,9 @@ void futex_wake_all(_Atomic uint32_t *word);
 /* Whether the process really has the segment: a pid read from it may be a lie. */
 bool segment_is_mapped_by(const struct segment *segment, pid_t pid);
 
+extern const char *const segment_variables[3];
 /* A variable that a profiled program needs, given its present value or NULL. The
  * caller frees the result. */
-extern const char *const segment_variables[3];
 char *segment_variable_value(const struct segment *segment, size_t index, const char *present);
 
 struct core_totals {

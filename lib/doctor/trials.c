@@ -2,6 +2,7 @@
 
 #include "lib/attach/target.h"
 #include "lib/base/clock.h"
+#include "lib/control/controller.h"
 #include "lib/control/launch.h"
 #include "lib/control/perf.h"
 #include "lib/symbols/program.h"
@@ -11,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <time.h>
 
 enum { OLDEST_GDB = 13, NEWEST_GDB = 18 };
 
@@ -54,10 +56,10 @@ struct error *try_runtime(const char *program, char **finding)
 
 	(void)program;
 	TRY(controller_create(false, NULL, &controller));
-	launch_prepare(controller, (const int[]){ 0 }, NULL);
+	launch_prepare(&controller->segment, (const int[]){ 0 }, NULL);
 
-	struct error *error =
-		launch_program(controller, path, (char *[]){ path, option, nothing, NULL }, &pid);
+	struct error *error = launch_program(&controller->segment, path,
+					     (char *[]){ path, option, nothing, NULL }, &pid);
 
 	if (!error)
 		waitpid(pid, NULL, 0);
@@ -153,7 +155,7 @@ static __attribute__((noinline)) void watched(void)
 struct error *try_debug_registers(const char *program, char **finding)
 {
 	void (*volatile const call)(void) = watched;
-	AUTO_CLOSE const int event = perf_open_breakpoint(0, (uintptr_t)call);
+	AUTO_CLOSE const int event = perf_open_breakpoint(0, (uintptr_t)call, true);
 	struct error *error = event < 0 ? perf_explain("set a hardware breakpoint") : NULL;
 
 	(void)program;
@@ -296,14 +298,7 @@ struct error *try_debug_info(const char *program, char **finding)
 		return NULL;
 	}
 	TRY(module_open(program, &module));
-	if (!module_has_debug_info(module))
-		return error_advise(
-			error_new(
-				"%s has no debug info, so %s", program,
-				module_has_symbols(module) ?
-					"it is profiled by function" :
-					"it is profiled by function, most of them named by address"),
-			DEBUG_INFO_REMEDY);
+	TRY(program_check_debug_info(module));
 	*finding = copy_string("it has source lines");
 	return NULL;
 }

@@ -12,7 +12,6 @@ struct interpreter {
 	enum { NO_EXPERIMENT, IN_EXPERIMENT, IN_DROPPED_EXPERIMENT } state;
 };
 
-/* A record that fails adds no figures. */
 MUST_CHECK struct error *interpret(struct interpreter *interpreter, struct record *record);
 
 #endif

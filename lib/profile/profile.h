@@ -9,8 +9,6 @@
 
 #include <stdbool.h>
 
-#define DEFAULT_PROFILE "profile.coz"
-
 enum { PROFILE_VERSION = 1, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
 
 /* The index of a subject that is in no profile. */

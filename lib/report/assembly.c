@@ -33,8 +33,6 @@ struct assembly {
 	uint64_t time;
 };
 
-typedef VECTOR(uint64_t) address_list;
-
 static void add_heat(struct heat *sum, const struct heat *heat)
 {
 	if (heat) {

@@ -2,7 +2,6 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
-#include "lib/report/terminal.h"
 
 #include <math.h>
 

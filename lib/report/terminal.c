@@ -2,6 +2,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
+#include "runtime/abi.h"
 
 #include <inttypes.h>
 #include <langinfo.h>
@@ -9,7 +10,6 @@
 #include <sys/param.h>
 
 /* Set by the GDB plug-in, which shows our output on its own terminal. */
-#define COLOUR_VARIABLE "COZ_GDB_COLOUR"
 
 enum { NARROWEST = 40, WIDEST = 1000, WIDTH_OF_A_FILE = 132 };
 
@@ -26,7 +26,7 @@ struct terminal terminal_for(FILE *out)
 	return (struct terminal){
 		.out = out,
 		.width = (int)MIN(MAX(width, NARROWEST), WIDEST),
-		.has_colour = (isatty(fileno(out)) || getenv(COLOUR_VARIABLE)) &&
+		.has_colour = (isatty(fileno(out)) || getenv(COZ_COLOUR_VARIABLE)) &&
 			      !(plain && *plain) && kind && strcmp(kind, "dumb") != 0,
 		.has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
 	};
@@ -126,18 +126,4 @@ void terminal_continue(const struct terminal *terminal, int indent, const char *
 
 	va_end(arguments);
 	print_wrapped(terminal, indent, indent, text);
-}
-
-struct count_text count_format(uint64_t count)
-{
-	struct count_text result;
-	char digits[24], *out = result.text;
-	const int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
-
-	for (int i = 0; i <= size; i++) {
-		if (i > 0 && i < size && (size - i) % 3 == 0)
-			*out++ = ',';
-		*out++ = digits[i];
-	}
-	return result;
 }

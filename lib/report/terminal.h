@@ -41,11 +41,4 @@ void terminal_styled_line(const struct terminal *terminal, enum style style, con
 PRINTF_LIKE(3)
 void terminal_continue(const struct terminal *terminal, int indent, const char *format, ...);
 
-struct count_text {
-	char text[32];
-};
-
-/* With commas between thousands. */
-struct count_text count_format(uint64_t count);
-
 #endif

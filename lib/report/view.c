@@ -116,23 +116,14 @@ static void add_source_warning(const name_list *files, enum source_state state,
 
 static bool concerns_gains(const char *code)
 {
-	static const char *const patterns[] = { "no-experiments",
-						"no-function-experiments",
-						"no-comparison",
-						"no-progress-point",
-						"needs-more-data",
-						"never-ran",
-						"%point%",
-						"%-pace",
-						"run-too-short",
-						"too-few-visits",
-						"condition-%",
-						"unseen-waits",
-						"fine-grain",
-						"busy-machine",
-						"wrapped-durations",
-						"outside-scope",
-						"location-unresolved" };
+	static const char *const patterns[] = { "no-experiments", "no-function-experiments",
+						"no-comparison",  "needs-more-data",
+						"never-ran",	  "%point%",
+						"%-pace",	  "run-too-short",
+						"too-few-visits", "condition-%",
+						"unseen-waits",	  "fine-grain",
+						"busy-machine",	  "wrapped-durations",
+						"outside-scope",  "location-unresolved" };
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
 		if (matches_pattern(patterns[i], code))

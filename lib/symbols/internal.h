@@ -74,6 +74,10 @@ struct module {
 const uint8_t *module_segment(const struct module *module, size_t index, GElf_Phdr *segment);
 size_t module_segment_count(const struct module *module);
 
+/* The first of that type, or whose name ends so; NULL if there is none. */
+Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header);
+Elf_Scn *find_section_ending(Elf *elf, const char *ending, GElf_Shdr *header);
+
 void module_list_units(struct module *module);
 struct unit *module_unit_at(struct module *module, uint64_t address);
 void unit_clear(struct unit *unit);
@@ -91,8 +95,7 @@ const char *unit_unmangled_name(struct unit *unit, int scope);
 
 typedef VECTOR(struct unit *) unit_list;
 
-/* The caller frees these. This one gives all that name a function or a file so, and perhaps more.
- */
+/* All that name a function or a file so, and perhaps more. The caller frees these three lists. */
 unit_list module_units_mentioning(struct module *module, const char *text, bool is_file);
 /* `word` is from function_name_word(). */
 index_list module_scopes_named(struct module *module, const char *word);

@@ -137,18 +137,14 @@ static void read_frames(struct layout *layout, Elf *elf, Elf_Data *data, uint64_
 static void read_sections(struct layout *layout, Elf *elf)
 {
 	GElf_Shdr header;
-	size_t names = 0;
+	Elf_Data *frames = elf_rawdata(find_section_ending(elf, ".eh_frame", &header), NULL);
 
-	elf_getshdrstrndx(elf, &names);
+	if (frames && frames->d_buf)
+		read_frames(layout, elf, frames, header.sh_addr);
 	for (Elf_Scn *section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-		const char *name = elf_strptr(elf, names, header.sh_name);
-		Elf_Data *data =
-			name && strcmp(name, ".eh_frame") == 0 ? elf_rawdata(section, NULL) : NULL;
 		const struct code_bytes segment = layout_segment(layout, header.sh_addr);
 
-		if (data && data->d_buf)
-			read_frames(layout, elf, data, header.sh_addr);
 		if ((header.sh_flags & SHF_EXECINSTR) && segment.size &&
 		    header.sh_size <= segment.size - (header.sh_addr - segment.address))
 			PUSH(&layout->code,

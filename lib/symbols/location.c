@@ -14,7 +14,7 @@ static struct error *not_a_location(const char *text)
 			    "Write FILE:LINE, a function's name, or *ADDRESS.");
 }
 
-/* The last colon that is not half of C++'s or Rust's "::". */
+/* The last colon that is not half of C++'s or Rust's "::", nor in a tag like [abi:cxx11]. */
 static const char *find_separator(const char *text)
 {
 	const char *found = NULL;
@@ -22,6 +22,8 @@ static const char *find_separator(const char *text)
 	for (const char *at = text; *at; at++) {
 		if (at[0] == ':' && at[1] == ':')
 			at++;
+		else if (starts_with(at, "[abi:"))
+			at += strlen("[abi");
 		else if (*at == ':')
 			found = at;
 	}
@@ -55,7 +57,7 @@ struct error *location_parse(const char *text, struct location *location)
 	}
 	if (separator)
 		location->file = file_suffix(text, separator - text);
-	if (!*rest || *rest == '-' || (separator && !*location->file))
+	if (!*rest || *rest == '-' || (separator && !*path_base(location->file)))
 		return not_a_location(text);
 	if (!isdigit((unsigned char)*rest)) {
 		location->kind = LOCATION_FUNCTION;
@@ -82,8 +84,9 @@ static const char *skip_decoration(const char *name)
 
 static bool matches_from(const char *name, const char *typed)
 {
-	for (;; name++, typed++) {
-		if (*name != *typed)
+	for (const char *start = name;; name++, typed++) {
+		/* The second half of operator<< opens no arguments. */
+		if (*name != *typed && (name == start || name[-1] != '<'))
 			name = skip_decoration(name);
 		if (*name != *typed || !*name)
 			return *name == *typed;

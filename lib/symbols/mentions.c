@@ -2,8 +2,6 @@
  * many times quicker than parsing them all, and the program waits meanwhile. */
 #include "lib/symbols/internal.h"
 
-#include "lib/base/text.h"
-
 #include <dwarf.h>
 #include <sys/param.h>
 
@@ -24,19 +22,10 @@ static struct bytes debug_section(struct module *module, const char *ending)
 	Dwarf_Addr bias;
 	Elf *elf = dwarf_getelf(dwfl_module_getdwarf(module->handle, &bias));
 	GElf_Shdr header;
-	size_t names = 0;
+	const Elf_Data *data = elf_getdata(find_section_ending(elf, ending, &header), NULL);
 
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL;
-	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-		const char *name = elf_strptr(elf, names, header.sh_name);
-		const Elf_Data *data =
-			name && ends_with(name, ending) ? elf_getdata(section, NULL) : NULL;
-
-		if (data && data->d_buf)
-			return (struct bytes){ data->d_buf, data->d_size };
-	}
-	return (struct bytes){ (const uint8_t *)"", 0 };
+	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size } :
+				     (struct bytes){ (const uint8_t *)"", 0 };
 }
 
 static struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size)

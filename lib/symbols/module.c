@@ -94,28 +94,6 @@ const char *module_build_id(const struct module *module)
 	return module->build_id;
 }
 
-int compare_addresses(const void *a, const void *b)
-{
-	const uint64_t *first = a, *second = b;
-
-	return ORDER(*first, *second);
-}
-
-size_t count_up_to(const void *items, size_t count, size_t size, uint64_t address)
-{
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (compare_addresses((const char *)items + middle * size, &address) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* Among aliases the last one is used, so the plainest name goes last. */
 static int compare_symbols(const void *a, const void *b)
 {
@@ -171,11 +149,8 @@ const struct symbol *module_symbols(struct module *module, size_t *count)
 
 const struct symbol *module_symbol_at(struct module *module, uint64_t address)
 {
-	size_t count;
-	const struct symbol *symbols = module_symbols(module, &count);
-
-	count = COUNT_UP_TO(&module->symbols, address);
-	return count && address < symbols[count - 1].span.end ? &symbols[count - 1] : NULL;
+	module_symbols(module, &(size_t){ 0 });
+	return FIND_HOLDER(&module->symbols, address);
 }
 
 const char *readable_name(const char *raw_name)
@@ -187,10 +162,22 @@ const char *readable_name(const char *raw_name)
 	return plain ? name_of(plain) : name_of_part(raw_name, 1 + strcspn(raw_name + 1, ".@"));
 }
 
-static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
+Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	return NULL;
+}
+
+Elf_Scn *find_section_ending(Elf *elf, const char *ending, GElf_Shdr *header)
+{
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, header);)
+		if (ends_with(elf_strptr(elf, names, header->sh_name) ?: "", ending))
 			return section;
 	return NULL;
 }

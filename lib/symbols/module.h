@@ -5,18 +5,12 @@
 #define COZ_MODULE_H
 
 #include "lib/base/error.h"
-#include "lib/base/memory.h"
+#include "lib/base/span.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 struct module;
-
-struct span {
-	uint64_t begin, end;
-};
-
-typedef VECTOR(struct span) span_list;
 
 /* Some code, and the address at which it is meant to lie. */
 struct code_bytes {
@@ -24,13 +18,6 @@ struct code_bytes {
 	uint64_t address;
 	size_t size;
 };
-
-/* `items` are sorted, and each opens with an address. Returns how many lie at or
- * before `address`. */
-size_t count_up_to(const void *items, size_t count, size_t size, uint64_t address);
-#define COUNT_UP_TO(vector, address) \
-	count_up_to((vector)->items, (vector)->count, sizeof *(vector)->items, address)
-int compare_addresses(const void *a, const void *b);
 
 struct symbol {
 	struct span span;

@@ -1,6 +1,7 @@
 #include "lib/symbols/paths.h"
 
 #include "lib/base/text.h"
+#include "runtime/abi.h"
 
 bool path_matches_any(const char *const *patterns, size_t count, const char *path)
 {
@@ -18,8 +19,10 @@ bool path_matches_any(const char *const *patterns, size_t count, const char *pat
 
 bool is_system_library(const char *path)
 {
-	static const char *const patterns[] = { "/lib%", "/usr/lib%", "linux-vdso%", "%/libcoz.so",
-						"/proc/%/fd/%" };
+	static const char *const patterns[] = {
+		"/lib/%",      "/lib64/%", "/usr/lib%", "linux-vdso%", ("%/" COZ_RUNTIME_FILE),
+		"/proc/%/fd/%"
+	};
 
 	return path_matches_any(patterns, COUNT_OF(patterns), path);
 }

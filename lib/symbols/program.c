@@ -3,6 +3,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/system.h"
 #include "lib/base/text.h"
+#include "lib/symbols/internal.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -24,37 +25,21 @@ static bool has_interpreter(Elf *elf)
 /* A static PIE has the same type, but says what it is. */
 static bool is_library(Elf *elf, const GElf_Ehdr *header)
 {
-	GElf_Shdr section_header;
+	Elf_Data *data = elf_getdata(find_section(elf, SHT_DYNAMIC, &(GElf_Shdr){ 0 }), NULL);
 	GElf_Dyn entry;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &section_header) ||
-		    section_header.sh_type != SHT_DYNAMIC)
-			continue;
-		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
-			if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
-				return false;
-	}
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+		if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
+			return false;
 	return header->e_type == ET_DYN;
 }
 
 static bool is_go(Elf *elf)
 {
 	GElf_Shdr header;
-	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names) != 0)
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
-
-		if (name &&
-		    (strcmp(name, ".go.buildinfo") == 0 || strcmp(name, ".note.go.buildid") == 0))
-			return true;
-	}
-	return false;
+	return find_section_ending(elf, ".go.buildinfo", &header) ||
+	       find_section_ending(elf, ".note.go.buildid", &header);
 }
 
 static struct error *check_elf(const char *path, Elf *elf)
@@ -127,4 +112,15 @@ struct error *program_check_process(int pid)
 
 	elf_end(elf);
 	return error;
+}
+
+struct error *program_check_debug_info(struct module *module)
+{
+	if (module_has_debug_info(module))
+		return NULL;
+	return error_advise(
+		error_new("%s has no debug info, so it is profiled by function%s",
+			  module_path(module),
+			  module_has_symbols(module) ? "" : ", most of them named by address"),
+		DEBUG_INFO_REMEDY);
 }

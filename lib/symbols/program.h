@@ -2,7 +2,7 @@
 #ifndef COZ_PROGRAM_H
 #define COZ_PROGRAM_H
 
-#include "lib/base/error.h"
+#include "lib/symbols/module.h"
 
 #define DEBUG_INFO_REMEDY "Build it with -g and do not strip it, or install its debug package."
 
@@ -11,5 +11,8 @@ MUST_CHECK struct error *program_check(const char *path);
 
 /* For one that is running. */
 MUST_CHECK struct error *program_check_process(int pid);
+
+/* Says what the profile will lack, if the file has none. */
+MUST_CHECK struct error *program_check_debug_info(struct module *module);
 
 #endif

@@ -53,10 +53,9 @@ struct unit *module_unit_at(struct module *module, uint64_t address)
 {
 	module_list_units(module);
 
-	const size_t count = COUNT_UP_TO(&module->unit_spans, address);
-	const struct unit_span *found = count ? &module->unit_spans.items[count - 1] : NULL;
+	const struct unit_span *found = FIND_HOLDER(&module->unit_spans, address);
 
-	return found && address < found->span.end ? &module->units.items[found->unit] : NULL;
+	return found ? &module->units.items[found->unit] : NULL;
 }
 
 void unit_clear(struct unit *unit)

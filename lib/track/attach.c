@@ -37,13 +37,14 @@ static struct error *attach_thread(struct tracker *tracker, pid_t pid, pid_t tid
 	if (!feed_follow(&tracker->feed, tid, threads, tracker->set))
 		return errno == ESRCH ? NULL : refused(pid, errno);
 
-	struct tracked_thread *thread = add_thread(
-		tracker, sibling ? sibling->process : new_process(tracker, pid, process_name), tid,
+	struct tracked_thread *thread = roster_add(
+		tracker,
+		sibling ? sibling->process : roster_new_process(tracker, pid, process_name), tid,
 		name, 0);
 
 	/* It may have ended before each core was watched. */
-	thread->is_gone = thread->counters[0].descriptor < 0 && has_ended(tid);
-	welcome(tracker, thread, clock_now());
+	thread->is_gone = thread->counters[0].descriptor < 0 && thread_has_ended(tid);
+	roster_welcome(tracker, thread, clock_now());
 	return NULL;
 }
 
@@ -65,7 +66,7 @@ struct error *tracker_attach(struct tracker *tracker, pid_t pid)
 
 		known = tracker->threads.count;
 		EACH (tid, &threads)
-			if (!find_thread(tracker, *tid) && !has_ended(*tid) &&
+			if (!roster_find(tracker, *tid) && !thread_has_ended(*tid) &&
 			    (round == 0 || !was_announced(tracker, *tid)))
 				TRY(attach_thread(tracker, pid, *tid, threads.count));
 	}

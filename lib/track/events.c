@@ -1,7 +1,6 @@
 #include "lib/track/events.h"
 
 #include "lib/base/suggest.h"
-#include "lib/base/system.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 #include "lib/control/perf.h"

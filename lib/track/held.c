@@ -45,5 +45,5 @@ struct error *start_held(char *const *arguments, pid_t *pid)
 	if (WIFSTOPPED(status))
 		return NULL;
 	*pid = 0;
-	return launch_error(arguments[0], WIFEXITED(status) ? WEXITSTATUS(status) : EINTR);
+	return command_error(arguments[0], WIFEXITED(status) ? WEXITSTATUS(status) : EINTR);
 }

@@ -8,7 +8,7 @@
 #include <signal.h>
 
 /* /proc is silent too when we have no descriptor left. */
-bool has_ended(pid_t tid)
+bool thread_has_ended(pid_t tid)
 {
 	const char state = process_state(tid);
 
@@ -30,7 +30,7 @@ static size_t place_of(const struct tracker *tracker, pid_t tid)
 	return low;
 }
 
-struct tracked_thread *find_thread(const struct tracker *tracker, pid_t tid)
+struct tracked_thread *roster_find(const struct tracker *tracker, pid_t tid)
 {
 	const size_t place = place_of(tracker, tid);
 
@@ -108,7 +108,8 @@ static void print_totals(const struct tracker *tracker, struct row row,
 	}
 }
 
-struct tracked_process *new_process(const struct tracker *tracker, pid_t pid, const char *name)
+struct tracked_process *roster_new_process(const struct tracker *tracker, pid_t pid,
+					   const char *name)
 {
 	struct tracked_process *process =
 		allocate(1, sizeof *process + pic_count(tracker) * sizeof *process->totals);
@@ -118,7 +119,7 @@ struct tracked_process *new_process(const struct tracker *tracker, pid_t pid, co
 	return process;
 }
 
-struct tracked_thread *add_thread(struct tracker *tracker, struct tracked_process *process,
+struct tracked_thread *roster_add(struct tracker *tracker, struct tracked_process *process,
 				  pid_t tid, const char *name, uint64_t born)
 {
 	struct tracked_thread *thread =
@@ -133,7 +134,7 @@ struct tracked_thread *add_thread(struct tracker *tracker, struct tracked_proces
 
 		const int reason = errno;
 
-		if (thread->counters[i].descriptor < 0 && reason != ESRCH && !has_ended(tid))
+		if (thread->counters[i].descriptor < 0 && reason != ESRCH && !thread_has_ended(tid))
 			tracker->refusal = reason;
 	}
 
@@ -213,7 +214,7 @@ void finish_thread(struct tracker *tracker, struct tracked_thread *thread, uint6
 	free(process);
 }
 
-void welcome(struct tracker *tracker, const struct tracked_thread *thread, uint64_t time)
+void roster_welcome(struct tracker *tracker, const struct tracked_thread *thread, uint64_t time)
 {
 	if (thread->born && thread->tid != thread->process->pid)
 		mark(tracker, thread, "lwp_create", time);

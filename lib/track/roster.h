@@ -33,20 +33,21 @@ static inline size_t pic_count(const struct tracker *tracker)
 	return tracker->plan->pics.count;
 }
 
-bool has_ended(pid_t tid);
+bool thread_has_ended(pid_t tid);
 
-struct tracked_thread *find_thread(const struct tracker *tracker, pid_t tid);
+struct tracked_thread *roster_find(const struct tracker *tracker, pid_t tid);
 /* One that is alive, if any is. */
 struct tracked_thread *any_thread_of(const struct tracker *tracker, pid_t pid);
 void list_thread(struct tracker *tracker, struct tracked_thread *thread);
 void unlist_thread(struct tracker *tracker, const struct tracked_thread *thread);
 
 /* It is freed with its last thread. */
-struct tracked_process *new_process(const struct tracker *tracker, pid_t pid, const char *name);
-struct tracked_thread *add_thread(struct tracker *tracker, struct tracked_process *process,
+struct tracked_process *roster_new_process(const struct tracker *tracker, pid_t pid,
+					   const char *name);
+struct tracked_thread *roster_add(struct tracker *tracker, struct tracked_process *process,
 				  pid_t tid, const char *name, uint64_t born);
 /* Prints the rows for its start. */
-void welcome(struct tracker *tracker, const struct tracked_thread *thread, uint64_t time);
+void roster_welcome(struct tracker *tracker, const struct tracked_thread *thread, uint64_t time);
 /* Prints its totals as the event `ending`, and those of a process that has no other thread as
  * `last`. Either event may be NULL. Frees it. */
 void finish_thread(struct tracker *tracker, struct tracked_thread *thread, uint64_t time,

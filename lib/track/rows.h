@@ -16,7 +16,7 @@ struct row {
 		*readings; /* one for each pic of the plan; NULL in a row that only marks */
 };
 
-/* Set the first four and `began`, and zero the rest. */
+/* Set the first four, `began` and `cycles_per_nanosecond`, and zero the rest. */
 struct rows {
 	const struct plan *plan;
 	FILE *out;

@@ -29,7 +29,7 @@ static void bury_if_whole(struct tracker *tracker, struct tracked_thread *thread
 
 static void on_birth(struct tracker *tracker, const struct news *news)
 {
-	struct tracked_thread *same = find_thread(tracker, news->tid);
+	struct tracked_thread *same = roster_find(tracker, news->tid);
 
 	if (same && !same->died)
 		return;
@@ -37,7 +37,7 @@ static void on_birth(struct tracker *tracker, const struct news *news)
 		bury(tracker, same, news->time);
 
 	const struct tracked_thread *parent =
-		find_thread(tracker, news->parent_tid) ?: any_thread_of(tracker, news->parent_pid);
+		roster_find(tracker, news->parent_tid) ?: any_thread_of(tracker, news->parent_pid);
 
 	if (!parent)
 		return;
@@ -51,10 +51,10 @@ static void on_birth(struct tracker *tracker, const struct news *news)
 		rows_print(tracker->rows, &row);
 		if (!tracker->plan->follows_fork)
 			return;
-		process = new_process(tracker, news->pid, parent->name);
+		process = roster_new_process(tracker, news->pid, parent->name);
 	}
-	welcome(tracker, add_thread(tracker, process, news->tid, parent->name, news->time),
-		news->time);
+	roster_welcome(tracker, roster_add(tracker, process, news->tid, parent->name, news->time),
+		       news->time);
 }
 
 /* An exec ends all other threads, and the one that made it takes the id of the process. */
@@ -97,7 +97,7 @@ static void on_exec(struct tracker *tracker, const struct news *news)
 
 static void on_total(struct tracker *tracker, const struct news *news)
 {
-	struct tracked_thread *thread = find_thread(tracker, news->tid);
+	struct tracked_thread *thread = roster_find(tracker, news->tid);
 
 	if (!thread && news->tid == news->pid && !tracker->plan->follows_exec)
 		thread = any_thread_of(tracker, news->pid);
@@ -119,7 +119,7 @@ static void on_total(struct tracker *tracker, const struct news *news)
 
 static void take_news(struct tracker *tracker, const struct news *news)
 {
-	struct tracked_thread *thread = find_thread(tracker, news->tid);
+	struct tracked_thread *thread = roster_find(tracker, news->tid);
 
 	if (news->kind == NEWS_BIRTH) {
 		on_birth(tracker, news);
@@ -147,7 +147,7 @@ void tracker_update(struct tracker *tracker)
 	EACH (each, &tracker->threads)
 		if ((*each)->died ? began - (*each)->died > TOTALS_DUE :
 				    sweeps && tracker->feed.lost)
-			(*each)->is_gone = has_ended((*each)->tid);
+			(*each)->is_gone = thread_has_ended((*each)->tid);
 	if (sweeps)
 		tracker->next_sweep = began + SWEEP_EVERY;
 

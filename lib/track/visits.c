@@ -7,7 +7,6 @@
 #include "lib/control/perf.h"
 
 #include <errno.h>
-#include <linux/hw_breakpoint.h>
 
 /* Of four. A front end can set a watchpoint without our knowing. */
 enum { MOST_REGISTERS = 2 };
@@ -45,19 +44,9 @@ static void unwatch(struct visited_point *point)
 
 static void watch(struct visited_point *point, const pid_list *threads, uint64_t address)
 {
-	const struct perf_event_attr attributes = { .type = PERF_TYPE_BREAKPOINT,
-						    .bp_type = HW_BREAKPOINT_X,
-						    .bp_addr = address,
-						    .bp_len = sizeof(long),
-						    .exclude_kernel = 1,
-						    .exclude_hv = 1,
-						    .inherit = 1,
-						    .inherit_thread = 1,
-						    .remove_on_exec = 1 };
-
 	PUSH(&point->watched, address);
 	EACH (tid, threads) {
-		const int breakpoint = perf_open(attributes, *tid, -1);
+		const int breakpoint = perf_open_breakpoint(*tid, address, false);
 
 		if (breakpoint >= 0)
 			PUSH(&point->breakpoints, breakpoint);

@@ -4,11 +4,10 @@
 #define COZ_VISITS_H
 
 #include "lib/base/memory.h"
+#include "lib/base/span.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef VECTOR(uint64_t) address_list;
 
 struct visited_point {
 	const char *name;	/* from name_of() */

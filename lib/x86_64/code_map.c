@@ -38,11 +38,7 @@ bool code_map_is_entry(const struct code_map *map, uint64_t address)
 
 const struct mapped_function *code_map_function(const struct code_map *map, uint64_t address)
 {
-	const size_t count = COUNT_UP_TO(&map->functions, address);
-
-	return count && address < map->functions.items[count - 1].span.end ?
-		       &map->functions.items[count - 1] :
-		       NULL;
+	return FIND_HOLDER(&map->functions, address);
 }
 
 bool code_map_decode(const struct code_map *map, uint64_t address, struct instruction *instruction)

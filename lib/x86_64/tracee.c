@@ -17,7 +17,7 @@
 
 /* The kernel's codes for a system call that is to be made again. */
 enum { RESTART_FIRST = 512, RESTART_UNLESS_HANDLED = 514, RESTART_LAST = 516 };
-enum { RED_ZONE = 128, LARGEST_XSAVE = 16384, SYSCALL_STOP = SIGTRAP | 0x80, NO_STOP = -1 };
+enum { LARGEST_XSAVE = 16384, SYSCALL_STOP = SIGTRAP | 0x80, NO_STOP = -1 };
 
 #define GRACE (100 * MILLISECOND)
 
@@ -255,7 +255,7 @@ static bool begin_call(const struct tracee *tracee, const struct call *call,
 	const uint64_t room[8] = { 0 };
 	struct user_regs_struct registers = tracee->registers;
 
-	*sp = registers.rsp - RED_ZONE;
+	*sp = registers.rsp - COZ_RED_ZONE;
 	if (call->text && !push(tracee, sp, call->text, strlen(call->text) + 1))
 		return false;
 	registers.rdi = call->text ? *sp : call->arguments[0];

@@ -1,8 +1,10 @@
 #include "lib/x86_64/trampoline.h"
 
+#include "runtime/abi.h"
+
 #include <stddef.h>
 
-enum { RED_ZONE = 128, WORD = 8 };
+enum { WORD = 8 };
 enum { JUMP = 0xe9, TWO_BYTE_OPCODE = 0x0f, LONG_BRANCH = 0x80 };
 
 /* In the register field of the ModRM byte. */
@@ -60,9 +62,9 @@ static void move_stack(struct builder *builder, int bytes)
 	deepen(builder, -bytes);
 }
 
-static void put_count(struct builder *builder, uint32_t counter)
+static void put_increment(struct builder *builder, uint32_t counter)
 {
-	move_stack(builder, -RED_ZONE);
+	move_stack(builder, -COZ_RED_ZONE);
 	PUT(builder, 0x50); /* push rax */
 	deepen(builder, WORD);
 	PUT(builder, 0x51); /* push rcx */
@@ -82,18 +84,18 @@ static void put_count(struct builder *builder, uint32_t counter)
 	PUT(builder, 0x58); /* pop rax */
 	builder->row.has_saved_scratch = false;
 	deepen(builder, -WORD);
-	move_stack(builder, RED_ZONE);
+	move_stack(builder, COZ_RED_ZONE);
 }
 
 static void put_action(struct builder *builder, uint32_t action)
 {
-	move_stack(builder, -RED_ZONE);
+	move_stack(builder, -COZ_RED_ZONE);
 	PUT(builder, 0x68); /* push action */
 	put_32(builder, action);
 	deepen(builder, WORD);
 	PUT(builder, 0xff, 0x15); /* call [helper] */
 	put_distance(builder, offsetof(struct coz_arena, helper));
-	move_stack(builder, RED_ZONE + WORD);
+	move_stack(builder, COZ_RED_ZONE + WORD);
 }
 
 /* The callee returns, and exceptions unwind, to the original code. */
@@ -165,7 +167,8 @@ struct trampoline trampoline_build(const struct code_map *map, const struct wind
 		note_row(&builder);
 		for (const struct deed *deed = deeds; deed < deeds + count; deed++)
 			if (deed->anchor == at)
-				(deed->is_action ? put_action : put_count)(&builder, deed->index);
+				(deed->is_action ? put_action : put_increment)(&builder,
+									       deed->index);
 		put_moved(&builder, map, window, &instruction);
 		flow = instruction_flow(&instruction);
 	}

@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { PAGE = 4096, MOST_WRAPPERS = 256 };
+enum { MOST_WRAPPERS = 256 };
 
 static struct wrapper {
 	const char *name;
@@ -46,7 +46,7 @@ void got_list_wrappers(void)
 {
 	static const char *const without_real[] = { "dlsym", "sigprocmask", "sigwait",
 						    "sigwaitinfo", "_Exit" };
-	void *self = wrapper_count ? NULL : dlopen("libcoz.so", RTLD_LAZY | RTLD_NOLOAD);
+	void *self = wrapper_count ? NULL : dlopen(COZ_RUNTIME_FILE, RTLD_LAZY | RTLD_NOLOAD);
 
 	if (!self)
 		return;

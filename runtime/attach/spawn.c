@@ -19,7 +19,7 @@ static struct {
 	char stacks[2][STACK] __attribute__((aligned(16)));
 } launch;
 
-static bool find_command(void)
+static bool find_coz(void)
 {
 	static const char *const folders[] = { LIB_TO_BIN, "../cli" };
 	Dl_info self;
@@ -59,7 +59,7 @@ static int orphan_command(void *unused)
 
 bool spawn_controller(const char *session)
 {
-	if (strlen(session) != (size_t)2 * COZ_SESSION_PART || !find_command())
+	if (strlen(session) != (size_t)2 * COZ_SESSION_PART || !find_coz())
 		return false;
 	stpcpy(stpcpy(launch.session, COZ_SESSION_VARIABLE "="), session);
 	/* For a --load command. */

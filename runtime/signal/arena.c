@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, LARGE = 16 << 20, SMALL = 1 << 20, REACH = 0x7ff00000 };
+enum { LARGE = 16 << 20, SMALL = 1 << 20, REACH = 0x7ff00000 };
 
 static uintptr_t helper;
 

@@ -3,7 +3,7 @@
 #include "runtime/signal/delay.h"
 #include "runtime/signal/steps.h"
 
-enum { PAGE = 4096, KEYS_WITHOUT_MALLOC = 32 };
+enum { KEYS_WITHOUT_MALLOC = 32 };
 
 void enrol_clocks(struct thread *thread, int tid, bool has_run)
 {
@@ -75,7 +75,7 @@ struct thread *enrol_awaited(ucontext_t *context)
 			continue;
 		guard_take(thread);
 		enrol_clocks(thread, tid, true);
-		step_begin(thread, 1);
+		step_begin(thread, SITE_UNKNOWN);
 		enrol_self(thread, context);
 		guard_drop(thread);
 		return thread;

@@ -4,8 +4,6 @@
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096 };
-
 static struct hook {
 	void **entry;
 	void *original, *wrapper;

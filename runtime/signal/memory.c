@@ -4,8 +4,6 @@
 
 #include <errno.h>
 
-enum { PAGE = 4096 };
-
 static bool page_is_readable(struct memory_reader *reader, uintptr_t address)
 {
 	const uintptr_t page = address & -(uintptr_t)PAGE;

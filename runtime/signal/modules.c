@@ -40,7 +40,7 @@ static struct cursor find_build_id(const ElfW(Ehdr) * header, uintptr_t bias)
 
 	/* Only the first page is sure to be mapped. */
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > 4096)
+	    header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > PAGE)
 		return found;
 
 	const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
@@ -98,11 +98,6 @@ uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *na
 	}
 	trouble(COZ_TROUBLE_MODULES);
 	return 0;
-}
-
-static uint32_t loaded_count(void)
-{
-	return smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES);
 }
 
 struct coz_loaded_module *module_loaded(uint32_t number)

@@ -250,7 +250,7 @@ bool patches_divert_trap(ucontext_t *context)
 	for (uint32_t i = runtime.plan->patch_count; i--;) {
 		const struct coz_patch *patch = &runtime.plan->patches[i];
 
-		if (patch->form != COZ_PATCH_TRAP || (patch->address ^ site) % 4096)
+		if (patch->form != COZ_PATCH_TRAP || (patch->address ^ site) % PAGE)
 			continue;
 
 		const struct coz_loaded_module *loaded = module_loaded(patch->module);

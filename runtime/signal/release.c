@@ -46,7 +46,7 @@ static void retire_arenas(void)
 	__jit_debug_descriptor.first = 0;
 	while (count)
 		arena_release(&retired[--count]);
-	for (; count < smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES); count++)
+	for (; count < loaded_count(); count++)
 		retired[count] = runtime.modules[count];
 	runtime.module_count = 0;
 }

@@ -2,7 +2,7 @@
  *
  * Rules for all of the runtime: it links libc alone, starts no thread, keeps no
  * descriptor, never calls malloc, prints nothing and leaves errno as it was.
- * Code in this folder also runs in a signal handler, so it takes no lock and
+ * Code in this folder also runs in a signal handler, so it waits for no lock there and
  * calls only what tests/system/signal-safe.txt lists.
  */
 #ifndef COZ_RUNTIME_STATE_H
@@ -28,7 +28,7 @@
 #define GROW(object, amount) STORE(object, LOAD(object) + (amount))
 
 struct runtime {
-	struct coz_shared *shared; /* NULL unless the process is profiled */
+	struct coz_shared *shared; /* NULL if it was never profiled; blank once it is released */
 	const struct coz_plan *plan;
 	struct coz_process *process;
 	int pid;
@@ -172,6 +172,11 @@ static inline clockid_t thread_clock(const struct thread *thread)
 	return (clockid_t)(~(unsigned)LOAD(thread->tid) << 3 | 6);
 }
 
+static inline uint32_t loaded_count(void)
+{
+	return smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES);
+}
+
 static inline void trouble(enum coz_trouble which)
 {
 	runtime.shared->troubles[which]++;
@@ -201,7 +206,7 @@ uint64_t kernel_clock(clockid_t clock);
 struct coz_core *this_core(void);
 void raise_limit(_Atomic uint32_t *limit, uint32_t least);
 
-/* Looks up the kernel's own clock, which a preloaded library cannot fake. */
+/* Give it the kernel's own clock, which a preloaded library cannot fake. */
 void wall_time_use(int (*vdso_clock_gettime)(clockid_t, struct timespec *));
 
 #endif

@@ -7,9 +7,6 @@ enum { MEMORY = 16, SPREAD = 4, LONG_STEP = 3, MOST_UNSPENT = 16 };
 
 enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
 
-/* No call has this address. */
-enum { SITE_OF_FORKED_CHILD = 3 };
-
 /* What threads that are new to a step have seen of it, so that each thread of a large pool
  * need not learn it anew. A race here only spoils a first guess. */
 static struct step private_steps[COMMON_STEPS], *common_steps = private_steps;

@@ -13,6 +13,9 @@
 
 #include "runtime/signal/state.h"
 
+/* No call has these addresses. */
+enum { SITE_UNKNOWN = 1, SITE_OF_THREAD_END, SITE_OF_FORKED_CHILD };
+
 void step_begin(struct thread *thread, uintptr_t site);
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected);
 /* How much of the `ran` nanoseconds before `now` count as selected. */

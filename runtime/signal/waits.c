@@ -166,7 +166,9 @@ static uint64_t account_call(struct wait *wait)
 	const uint64_t now = wall_time();
 	const struct absence absence = delay_account(wait->thread, now, false);
 
-	if (absence.cause != ABSENT_PREEMPTED)
+	if (wait->is_all_blocked)
+		wait->blocked = now - wait->began;
+	else if (absence.cause != ABSENT_PREEMPTED)
 		wait->blocked += absence.time;
 	return now;
 }

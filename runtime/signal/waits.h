@@ -29,7 +29,8 @@ struct wait {
 	uint64_t began, timed_out;
 	uint64_t share, wake_key; /* as it began */
 	uint64_t blocked;
-	bool charged; /* its sleep is already credited */
+	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
+	bool charged;	     /* its sleep is already credited */
 };
 
 /* The key under which every pipe and eventfd also stamps, for a poll that is

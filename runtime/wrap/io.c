@@ -1,4 +1,5 @@
 /* Reading and writing files, pipes and sockets. */
+#include "runtime/signal/steps.h"
 #include "runtime/wrap/fortified.h"
 #include "runtime/wrap/transfer.h"
 
@@ -138,7 +139,7 @@ static int stamp_new_pipe(int result, const int *ends)
 	if (result == 0 && thread) {
 		channel_forget(ends[0]);
 		channel_forget(ends[1]);
-		wait_wake(thread, 1, channel_of(ends[1], thread->wall_mark).outgoing);
+		wait_wake(thread, SITE_UNKNOWN, channel_of(ends[1], thread->wall_mark).outgoing);
 	}
 	return result;
 }

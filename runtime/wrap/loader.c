@@ -39,7 +39,7 @@ static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
 	while (first < module->dlpi_phdr + module->dlpi_phnum - 1 && first->p_type != PT_LOAD)
 		first++;
 
-	const uintptr_t header = module->dlpi_addr + (first->p_vaddr & -4096UL);
+	const uintptr_t header = module->dlpi_addr + (first->p_vaddr & -(uintptr_t)PAGE);
 	const uint32_t number =
 		module_number((const ElfW(Ehdr) *)header, module->dlpi_addr, module->dlpi_name);
 
@@ -178,7 +178,7 @@ static int forget_unloaded(struct dl_phdr_info *any, size_t size, void *data)
 {
 	(void)any, (void)size, (void)data;
 	patches_lock();
-	for (uint32_t i = 0; i < smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES); i++) {
+	for (uint32_t i = 0; i < loaded_count(); i++) {
 		struct coz_loaded_module *loaded = &runtime.modules[i];
 
 		if (loaded->module && landmarks[i] && !module_is_at(loaded, landmarks[i])) {

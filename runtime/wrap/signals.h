@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Only while no other thread runs, since each would have to unblock it. */
+/* It unblocks the signal in the calling thread alone. */
 void signals_take(int number, void (*handler)(int, siginfo_t *, void *));
 
 /* A mask for the time of one call, in which a handler may run into a trap of ours. */

@@ -61,8 +61,11 @@ EXPORT int sched_yield(void)
 	struct wait wait = WAIT_BEGIN(0);
 	const int result = REAL(sched_yield)();
 
-	if (wait.thread)
+	if (wait.thread) {
+		guard_take(wait.thread);
 		delay_note_spin(wait.thread, wall_time() - wait.began);
+		guard_drop(wait.thread);
+	}
 	wait_finish(&wait, WAIT_WOKEN, 0);
 	return result;
 }

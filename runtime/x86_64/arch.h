@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+enum { PAGE = 4096 };
+
 /* DWARF's numbering. */
 enum { ARCH_SP = 7, ARCH_PC = 16, ARCH_REGISTERS = 17 };
 

@@ -6,8 +6,6 @@
 #include <cpuid.h>
 #include <sys/single_threaded.h>
 
-enum { RED_ZONE = 128 };
-
 /* What the entry below leaves on the stack. */
 struct visit {
 	uint64_t registers[COZ_REGISTERS];
@@ -86,10 +84,10 @@ static __attribute__((noinline)) void time_visit(struct coz_counter *counter, ui
 static enum outcome evaluate(const struct coz_action *action, struct visit *visit)
 {
 	const struct thread *thread = this_thread;
-	const uint64_t sp = (uintptr_t)(visit + 1) + RED_ZONE;
+	const uint64_t sp = (uintptr_t)(visit + 1) + COZ_RED_ZONE;
 	const bool is_on_own_stack = thread && thread->stack_top - sp < thread->stack_size;
 	const struct safe_memory safe = {
-		.stack = { sp - RED_ZONE, is_on_own_stack ? thread->stack_top : sp },
+		.stack = { sp - COZ_RED_ZONE, is_on_own_stack ? thread->stack_top : sp },
 		.data = { action->data_begin, action->data_end },
 		.is_alone = __libc_single_threaded,
 	};

@@ -221,9 +221,10 @@ class InGdb(Attached):
 
     def test_other_threads_get_signals_and_pass_watchpoints_meanwhile(self):
         self.start_program(build("awkward.c"), "signals")
-        out = self.session("watch beats\nignore 1 3\ncoz progress finish_request\ncoz start\n"
+        out = self.session("watch beats\nignore 1 3\nawatch beats\n"
+                           "coz progress finish_request\ncoz start\n"
                            "info signals SIGUSR2\ninfo watchpoints\nthread apply all bt\n"
-                           "delete 1\ndetach")
+                           "delete 1 2\ndetach")
         self.assertRegex(out, r"(?s)SIGUSR2\s+Yes\s+Yes\s+Yes.*ignore next 3 hits")
         self.assertNotIn("called from gdb", out)
         self.assertAsItWas()

@@ -68,6 +68,7 @@ class Stops:
         self.assertEqual(*(re.sub(r"(?m)^\d+ *", "", out.split("STATE")[1])
                            for out in (first, second)))
         self.assertSays(self.gdb("coz save script.gdb", status=1), "stays as it is")
+        self.assertSays(self.gdb("coz speedup 30\ncoz save /dev/stdout"), "fixed-speedup 30")
 
     def test_mistakes(self):
         self.assertSays(self.gdb("coz stop", status=1), "profiling is not on")

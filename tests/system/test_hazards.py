@@ -70,8 +70,9 @@ class Programs(GdbCase):
         self.check(program)
 
     def test_a_seccomp_filter_of_its_own(self):
-        getrusage, reboot = 98, 169
-        self.check(hazard("confines.c"), getrusage, warning="seccomp")
+        rt_sigreturn, getrusage, reboot = 15, 98, 169
+        for call in rt_sigreturn, getrusage:
+            self.check(hazard("confines.c"), call, warning="seccomp")
         self.check(hazard("confines.c"), warning="seccomp")
         self.coz("run", "-p", "finish_round", "---", hazard("confines.c"), reboot)
         self.assertNotIn("seccomp", self.warnings())

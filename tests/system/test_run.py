@@ -74,6 +74,17 @@ class Profiling(Case):
         self.assertIn("other-builds", self.warnings())
         self.assertEqual(self.visits("--all"), {"finish_round": 500})
 
+    def test_programs_without_build_ids_are_told_apart(self):
+        for flags, rounds in [((), 200), (("-O1",), 300)]:
+            self.coz("run", "-p", "finish_round", "---",
+                     build("serial.c", "-Wl,--build-id=none", *flags), rounds)
+        self.assertEqual(self.visits(), {"finish_round": 300})
+
+    def test_end_to_end_does_not_read_an_output_that_is_no_file(self):
+        for output in "-", "/dev/stdout":
+            self.assertIn("kept", self.coz("run", "--end-to-end", "-o", output, "---", "cat",
+                                           input="kept\n").stdout)
+
     def test_end_to_end_makes_one_experiment_of_each_execution(self):
         self.coz("run", "--end-to-end", "--fixed-line", line_of("serial.c", "heavy"),
                  "--fixed-speedup", 50, "---", build("serial.c"), 200)
@@ -149,6 +160,8 @@ class BadInput(Case):
         self.refused("-p", "serail.c:8", "---", build("serial.c"), says=["Did you mean serial.c?"])
         self.refused("--fixed-lin", says=["needs a value"])
         self.refused("--fixd-line", "a.c:1", says=["Did you mean --fixed-line?"])
+        self.refused("--fixed", "a.c:1", says=["could be --fixed-line or --fixed-function"])
+        self.refused("--quiet=1", says=["--quiet takes no value"])
 
     def test_a_line_in_a_program_without_debug_info(self):
         self.refused("-p", "serial.c:8", "---", build("serial.c", "-g0"),

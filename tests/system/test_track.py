@@ -412,7 +412,7 @@ class InGdb(Counting):
                                    coz start
                                    echo @
                                    run""", "threads", 2, 10)
-        self.assertRegex(self.output, r"Breakpoint 2\S*, main")
+        self.assertRegex(self.output, r"(?s)Breakpoint 2.*, main \(")
         self.assertEqual([row["visits"] for row in of(rows, "visits")], [2])
 
     def test_sets_files_and_samples(self):

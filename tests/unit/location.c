@@ -1,6 +1,7 @@
 #include "tests/unit/suites.h"
 
 #include "lib/control/options.h"
+#include "lib/symbols/paths.h"
 
 TEST(each_form_of_location_parses)
 {
@@ -16,6 +17,8 @@ TEST(each_form_of_location_parses)
 	expect_success(location_parse("reply.cc:net::send", &location));
 	ck_assert_str_eq(location.file, "reply.cc");
 	ck_assert_str_eq(location.function, "net::send");
+	expect_success(location_parse("name[abi:cxx11]", &location));
+	ck_assert_str_eq(location.function, "name[abi:cxx11]");
 	expect_success(location_parse("*0x1f", &location));
 	ck_assert_uint_eq(location.address, 31);
 }
@@ -23,7 +26,8 @@ TEST(each_form_of_location_parses)
 TEST(malformed_locations_are_refused)
 {
 	static const char *const wrong[] = { "",       "88",	 "a.c:",  ":3", "a.c:0",
-					     "a.c:-3", "a.c:3x", "*main", "*",	"a.c:99999999999" };
+					     "a.c:-3", "a.c:3x", "*main", "*",	"a.c:99999999999",
+					     "/:10" };
 	struct location location;
 
 	for (size_t i = 0; i < COUNT_OF(wrong); i++)
@@ -40,6 +44,15 @@ TEST(function_names_may_leave_out_namespaces_and_templates)
 	ck_assert(!function_name_matches("call<net::send>", "send"));
 	ck_assert(!function_name_matches("net::send", "::send"));
 	ck_assert(!function_name_matches("wrap<double>", "wrap<int>"));
+	ck_assert(function_name_matches("Key::operator<", "operator<"));
+	ck_assert(!function_name_matches("Key::operator<<", "operator<"));
+}
+
+TEST(only_the_distributions_folders_hold_system_libraries)
+{
+	ck_assert(is_system_library("/lib/x86_64-linux-gnu/libc.so.6"));
+	ck_assert(is_system_library("/usr/lib64/libc.so.6"));
+	ck_assert(!is_system_library("/libs/libmine.so"));
 }
 
 TEST(symbols_are_made_readable)
@@ -61,4 +74,7 @@ TEST(a_point_is_named_before_an_equals_sign)
 	expect_error(options_check(&options), "\"latency\" has a begin but no end");
 	expect_success(options_set(&options, "end", "reply"));
 	expect_success(options_check(&options));
+	expect_success(options_set(&options, "progress", "operator_done=operator<="));
+	ck_assert_str_eq(options.points.items[4].name, "operator_done");
+	ck_assert_str_eq(options.points.items[4].location.function, "operator<=");
 }
