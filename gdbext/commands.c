@@ -1,5 +1,6 @@
 #include "gdbext/commands.h"
 
+#include "gdbext/bodies.h"
 #include "gdbext/run.h"
 #include "gdbext/script.h"
 #include "gdbext/track.h"
@@ -173,7 +174,7 @@ static void define_commands(void)
 		emit_document(scratch_format("coz %s", steps[i].name), steps[i].help);
 	}
 	emit("define coz-event");
-	emit_command_body(EVENT);
+	emit_event_body(EVENT);
 	emit("end");
 	emit_document("coz-event", "For coz's own hooks and breakpoints.");
 	track_define_hook();
@@ -211,7 +212,7 @@ static void start_command(const struct step *step, struct words input)
 	script_forgive(false);
 	undo_emit(UNDO_SOON);
 	if (!input.items[1])
-		fail("coz: too many words, or trace-commands is on\n  Put long arguments in quotes, or: set trace-commands off\n");
+		fail("coz: trace-commands is on, which spoils what coz reads from GDB\n  Type: set trace-commands off\n");
 	else if (step)
 		step->take(&input);
 	else if (same(input.items[0], EVENT))

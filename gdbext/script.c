@@ -13,11 +13,9 @@
 /* Ends the GDB command in `pipe`. Users' text may hold a `|`, but not this. */
 #define DELIMITER "@coz-pipe@"
 
-#define ARGUMENTS_VARIABLE "COZ_ARGUMENTS"
+enum { ASIDES = 8 };
 
-enum { MOST_ARGUMENTS = 48, ASIDES = 8 };
-
-static int input = -1, reload = -1, spare = -1, asides[ASIDES];
+static int input = -1, reload = -1, arguments = -1, spare = -1, asides[ASIDES];
 static bool is_forgiving, is_bypassed, continues;
 static char *plugin;
 static struct script {
@@ -48,10 +46,11 @@ bool script_open(const char *plugin_path)
 		return false;
 	input = memfd_create("coz-input", MFD_CLOEXEC);
 	reload = memfd_create("coz-reload", MFD_CLOEXEC);
+	arguments = memfd_create("coz-arguments", MFD_CLOEXEC);
 	spare = memfd_create("coz-spare", MFD_CLOEXEC);
 	for (int i = 0; i < ASIDES; i++)
 		asides[i] = memfd_create("coz-aside", MFD_CLOEXEC);
-	if (input >= 0 && reload >= 0 && spare >= 0 && asides[ASIDES - 1] >= 0 &&
+	if (input >= 0 && reload >= 0 && arguments >= 0 && spare >= 0 && asides[ASIDES - 1] >= 0 &&
 	    dup3(spare, COZ_GDB_SCRIPT_DESCRIPTOR, O_CLOEXEC) >= 0)
 		plugin = strdup(plugin_path);
 	return plugin;
@@ -280,7 +279,7 @@ void emit_silent_breakpoint(const char *command, const char *actions)
 	emit("set var $bpnum = $_coz_saved");
 }
 
-static void emit_step_name(const char *step)
+void emit_step_name(const char *step)
 {
 	emit("pipe echo | printf '%s\\000' >/proc/$PPID/fd/%d", step, input);
 }
@@ -312,83 +311,17 @@ void pass_on(const char *text)
 	capture("echo %s", escaped(text, strlen(text)));
 }
 
-/* Loading a reader resets the selected frame; `thread apply` puts it back. */
-static void emit_call(void)
-{
-	emit("set var $_coz_uncalled = 1");
-	emit("if $_thread");
-	emit("eval \"thread apply %%d -q source /proc/self/fd/%d\", $_thread", reload);
-	emit("end");
-	emit("if $_coz_uncalled");
-	emit("source /proc/self/fd/%d", reload);
-	emit("end");
-}
-
-/* Only the environment takes text as it is: `echo` would eat backslashes. The
- * tests are subtractions, which every language reads alike. */
-static void emit_arguments(void)
-{
-	const char *arguments = "";
-
-	for (int count = 0; count <= MOST_ARGUMENTS; count++) {
-		emit("if $argc - %d", count);
-		emit("else");
-		emit("set environment " ARGUMENTS_VARIABLE "=+%s", arguments);
-		emit("end");
-		arguments = scratch_format("%s $arg%d", arguments, count);
-	}
-	capture("show environment " ARGUMENTS_VARIABLE);
-	emit("unset environment " ARGUMENTS_VARIABLE);
-}
-
-const char *typed_arguments(const char *captured)
-{
-	const char *text = after(captured, ARGUMENTS_VARIABLE " = +");
-
-	return text ? scratch_format("%.*s", (int)strcspn(text + (*text == ' '), "\n"),
-				     text + (*text == ' ')) :
-		      NULL;
-}
-
-static void emit_if_shell(const char *test, const char *line)
-{
-	emit("pipe echo | %s", test);
-	emit("if $_shell_exitcode");
-	emit("else");
-	emit("%s", line);
-	emit("end");
-}
-
-void emit_hook_body(const char *step, void (*capture_all)(void))
-{
-	emit_step_name(step);
-	capture_all();
-	emit_if_shell(scratch_format("grep -q ^jit-reader-unload /proc/$PPID/fd/%d", reload),
-		      "jit-reader-unload");
-	emit("jit-reader-load %s", plugin);
-	emit_if_shell(scratch_format("test -s /proc/$PPID/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR),
-		      scratch_format("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR));
-}
-
 void script_bypass(bool bypasses)
 {
 	is_bypassed = bypasses;
 }
 
-void emit_command_body(const char *step)
+int script_reload_descriptor(void)
 {
-	emit("dont-repeat");
-	emit_step_name(step);
-	emit_arguments();
-	emit("set var $_coz_again = 1");
-	emit("set var $_coz_failed = 0");
-	emit("while $_coz_again");
-	emit("set var $_coz_again = 0");
-	emit_call();
-	emit("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR);
-	emit("end");
-	/* GDB has no command that fails on purpose. */
-	emit("if $_coz_failed");
-	emit("coz-failed-as-said-above");
-	emit("end");
+	return reload;
+}
+
+int script_arguments_descriptor(void)
+{
+	return arguments;
 }

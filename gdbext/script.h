@@ -36,18 +36,13 @@ PRINTF_LIKE(1) void fail(const char *format, ...);
 
 /* Has `step` called once the script has run. Captures follow it, in order. */
 void continue_with(const char *step);
+/* Only names the step, for a body that makes the call itself. */
+void emit_step_name(const char *step);
 bool script_continues(void);
 PRINTF_LIKE(1) void capture(const char *format, ...);
 /* Hands text on to the next step, as if it were a capture. */
 void pass_on(const char *text);
 
-/* The body of a user command that starts with `step`. */
-void emit_command_body(const char *step);
-/* What the user typed, from the capture that such a body makes; NULL if it was too much. */
-const char *typed_arguments(const char *captured);
-/* A body for one step from hook-stop. After each line of a script, GDB runs the commands of the
- * breakpoint that it has stopped at, so this one runs no script if the step emits nothing. */
-void emit_hook_body(const char *step, void (*capture_all)(void));
 /* While it is on, text goes straight to the standard output. */
 void script_bypass(bool bypasses);
 
@@ -64,5 +59,9 @@ void aside_begin(void);
 void aside_finish(const char *prefix);
 /* Or their output is one capture. */
 void aside_capture(void);
+
+/* Of the script that calls the plug-in, and of one that a shell may write. */
+int script_reload_descriptor(void);
+int script_arguments_descriptor(void);
 
 #endif

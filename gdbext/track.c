@@ -1,6 +1,7 @@
 /* `coz track`: a helper counts while the program runs, and hook-stop asks it for the rows. */
 #include "gdbext/track.h"
 
+#include "gdbext/bodies.h"
 #include "gdbext/commands.h"
 #include "gdbext/helper.h"
 #include "gdbext/hooks.h"

@@ -16,9 +16,9 @@ from harness import (COZ, DEBIAN_COZ, ENVIRONMENT, PATIENCE, build, conda_progra
                      free_port, is_listening, line_of, programs_folder, source_of, wait_until)
 
 ROUNDS = int(os.environ.get("ROUNDS", 7))
-ALONE, THEIRS, SHELL, GDB = WAYS = "alone", "Coz", "coz run", "in GDB"
-OLD_DWARF = "-gdwarf-4"  # all that Coz can read
-GDB_COMMAND = [COZ, "gdb", "-nx", "-batch", "-ex", "set print thread-events off"]
+ALONE, THEIRS, SHELL, GDB, BARE_GDB = WAYS = "alone", "Coz", "coz run", "in GDB", "GDB alone"
+OLD_DWARF = "-gdwarf-4", "-gno-variable-location-views"  # all that Coz can read
+GDB_OPTIONS = "-nx", "-batch", "-ex", "set print thread-events off"
 missed = []
 
 
@@ -32,8 +32,9 @@ def prefix(way, point):
     return {ALONE: [],
             THEIRS: ["python3", DEBIAN_COZ / "bin/coz", "run", "--fixed-speedup", 0, "---"],
             SHELL: [COZ, "run", "-q", "--fixed-speedup", 0, "-p", point, "---"],
-            GDB: [*GDB_COMMAND, "-ex", "coz speedup 0", "-ex", f"coz progress {point}", "-ex",
-                  "coz run", "--args"]}[way]
+            GDB: [COZ, "gdb", *GDB_OPTIONS, "-ex", "coz speedup 0", "-ex", f"coz progress {point}",
+                  "-ex", "coz run", "--args"],
+            BARE_GDB: ["gdb", *GDB_OPTIONS, "-ex", "run", "--args"]}[way]
 
 
 def start(folder, *command):
@@ -48,7 +49,7 @@ def measure(way, *command, point="finish_round", watches=False):
         launched, first = time.monotonic(), None
         process = start(folder, *prefix(way, point), *command)
         profile = Path(folder) / "profile.coz"
-        while watches and not first and process.poll() is None:
+        while watches and way not in (ALONE, BARE_GDB) and not first and process.poll() is None:
             time.sleep(0.01)
             if profile.exists() and b"\nexperiment\t" in profile.read_bytes():
                 first = time.monotonic() - launched
@@ -93,13 +94,16 @@ def most(high):
 
 
 def loops():
-    program = build("bench/costs.c", OLD_DWARF)
-    for name, work, bounds in (
+    program = build("bench/costs.c", *OLD_DWARF)
+    for name, (mode, count), bounds in (
             ("compute loop", ("compute", 10000), {**most(1.03), GDB: (None, 1.08)}),
             ("uncontended lock and unlock", ("lock", 20000000), most(2)),
             ("  with one thread", ("lock-alone", 20000000), most(2)),
             ("thread create and join", ("create", 3000), most(1.5))):
-        row(name, interleave(lambda way: measure(way, program, *work)), slowdown, "{:.3f}x", bounds)
+        # Under Coz so many locks would take minutes.
+        rounds = interleave(lambda way: measure(way, program, mode, min(count, 1000000)
+                                                if way == THEIRS else count))
+        row(name, rounds, slowdown, "{:.3f}x", bounds)
 
 
 def serve(way, server, depth):
@@ -138,12 +142,12 @@ def dwarf_size(path):
 def linked(copies):
     unit, output = programs_folder() / "bulk.o", programs_folder() / f"bulk-{copies}"
     if not unit.exists():
-        subprocess.run(["g++", "-std=c++17", "-O2", OLD_DWARF, "-c", source_of("bench/bulk.cpp"),
+        subprocess.run(["g++", "-std=c++17", "-O2", *OLD_DWARF, "-c", source_of("bench/bulk.cpp"),
                         "-o", unit], check=True)
         subprocess.run(["objcopy", "-R", ".group", "-G", "none", unit], check=True)
     # -G leaves the unique symbols global.
     subprocess.run(["g++", "-pthread", "-Wl,--allow-multiple-definition", *[unit] * copies,
-                    build("bench/costs.c", OLD_DWARF, "-c"), "-o", output], check=True)
+                    build("bench/costs.c", *OLD_DWARF, "-c"), "-o", output], check=True)
     return output
 
 
@@ -160,7 +164,7 @@ def added_megabytes(result, alone):
 def startup():
     for megabytes, soon in (16, 1), (76, 2):
         command = large_program(megabytes), "compute", 15000
-        rounds = interleave(lambda way: measure(way, *command, watches=way != ALONE), 3)
+        rounds = interleave(lambda way: measure(way, *command, watches=True), 3)
         lines = interleave(lambda way: measure(way, *command[:2], 1,
                                                point=line_of("bench/costs.c", "point")), 3,
                            (SHELL, GDB))
@@ -174,7 +178,7 @@ def startup():
 
 
 def growth():
-    program = build("bench/costs.c", OLD_DWARF)
+    program = build("bench/costs.c", *OLD_DWARF)
     for kind, counts in ("threads", (1, 10, 100, 1000)), ("processes", (1, 10, 100)):
         for count in counts:
             rounds = interleave(lambda way: measure(way, program, kind, 150000, count), 5)

@@ -3,8 +3,6 @@
 #include "lib/symbols/internal.h"
 #include "lib/x86_64/window.h"
 
-typedef VECTOR(uint64_t) address_list;
-
 static void report(const char *what, const struct code_map *map, struct window_rules rules,
 		   address_list *addresses)
 {

@@ -172,6 +172,10 @@ class Mistakes:
         self.assertSays(out, *mistakes.values(), "$1 = 1")
         self.assertEqual(len(re.findall(r"^\d+ +(break|catch)point", out, re.M)), 1)
 
+    def test_a_command_takes_any_number_of_words(self):
+        words = " ".join(f"w{number}" for number in range(200))
+        self.assertSays(self.gdb(f"coz set load {words}\ncoz info"), words)
+
     def test_a_mistake_fails_a_script(self):
         out = self.gdb("coz progress\necho went on", build("serial.c"), status=1)
         self.assertIn("there is no breakpoint yet", out)
