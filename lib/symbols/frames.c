@@ -1,4 +1,4 @@
-/* From an address to source, and from source to spans of code. */
+/* From an address to source. */
 #include "lib/symbols/internal.h"
 
 #include "lib/base/table.h"
@@ -65,62 +65,6 @@ source_frame_list module_lines(struct module *module)
 	}
 	table_clear(&seen, NULL);
 	return lines;
-}
-
-void module_line_spans(struct module *module, const char *file, int line, span_list *spans)
-{
-	EACH (unit, &module->units) {
-		if (!unit->has_scopes)
-			continue;
-		for (size_t i = 0; i + 1 < unit->rows.count; i++) {
-			const struct row *row = &unit->rows.items[i];
-
-			if (row->line == line && row->file == file && row->address < row[1].address)
-				PUSH(spans, (struct span){ row->address, row[1].address });
-		}
-		EACH (span, &unit->spans) {
-			const struct scope *scope = &unit->scopes.items[span->scope];
-
-			if (scope->call_line == line && scope->call_file == file)
-				PUSH(spans, span->span);
-		}
-	}
-}
-
-static void add_symbol_spans(struct module *module, const char *name, span_list *spans)
-{
-	size_t count;
-	const struct symbol *symbols = module_symbols(module, &count);
-	/* The last word of a name survives mangling, which spares most of the work. */
-	const char *word = strpbrk(name, "<{(") ? "" :
-			   strrchr(name, ':')	? strrchr(name, ':') + 1 :
-						  name;
-
-	if (strstr(name, "operator") || strchr(name, '~'))
-		word = "";
-	for (size_t i = 0; i < count; i++)
-		if (strstr(symbols[i].raw_name, word) && readable_name(symbols[i].raw_name) == name)
-			PUSH(spans, symbols[i].span);
-}
-
-void module_function_spans(struct module *module, const struct function *function, span_list *spans)
-{
-	if (!function->file) {
-		add_symbol_spans(module, function->name, spans);
-		return;
-	}
-	EACH (unit, &module->units) {
-		EACH (span, &unit->spans) {
-			if (unit->scopes.items[span->scope].kind == SCOPE_BLOCK)
-				continue;
-
-			const struct function *other = unit_function(unit, span->scope);
-
-			if (other->name == function->name && other->file == function->file &&
-			    other->line == function->line)
-				PUSH(spans, span->span);
-		}
-	}
 }
 
 bool module_has_stop_in(struct module *module, struct span span)

@@ -33,6 +33,13 @@ struct scope_span {
 	int scope, depth;
 };
 
+struct keyed_span {
+	uint64_t key;
+	struct span span;
+};
+
+typedef VECTOR(struct keyed_span) keyed_span_list;
+
 /* A compilation unit. */
 struct unit {
 	Dwarf_Die die;
@@ -42,6 +49,7 @@ struct unit {
 	VECTOR(struct row) rows;
 	VECTOR(struct scope) scopes;
 	VECTOR(struct scope_span) spans;
+	keyed_span_list by_line, by_function; /* see spans.c */
 };
 
 struct unit_span {

@@ -63,6 +63,8 @@ void unit_clear(struct unit *unit)
 	CLEAR(&unit->rows);
 	CLEAR(&unit->scopes);
 	CLEAR(&unit->spans);
+	CLEAR(&unit->by_line);
+	CLEAR(&unit->by_function);
 	table_clear(&unit->paths, NULL);
 }
 

@@ -2,6 +2,8 @@
 
 #include "runtime/signal/state.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,13 +13,14 @@
  * stale or torn entry costs accuracy for a moment, and nothing else. */
 #define FRESH_FOR MILLISECONDS(500)
 
-enum { REMEMBERED = 16384 };
+enum { REMEMBERED = 16384, ENOUGH_SILENCES = 8 };
 
 static struct entry {
 	struct channel channel;
 	uint64_t checked, inode;
 	int descriptor;
-	bool connected, asked;
+	bool connected, asked, never_blocks;
+	uint8_t silences; /* transfers in a row with no stamp from the other end */
 } entries[REMEMBERED];
 
 static struct entry *entry_of(int descriptor)
@@ -92,18 +95,44 @@ static struct channel identify(int descriptor, const struct stat *status, bool c
 	}
 }
 
+/* Another thread may have checked it a little later than `now`. */
+static bool is_fresh(const struct entry *entry, int descriptor, uint64_t now)
+{
+	return entry->descriptor == descriptor && entry->checked &&
+	       excess(now, entry->checked) < FRESH_FOR;
+}
+
+bool channel_leads_outside(int descriptor, uint64_t now)
+{
+	const struct entry *entry = entry_of(descriptor);
+
+	return entry->silences >= ENOUGH_SILENCES && is_fresh(entry, descriptor, now);
+}
+
+void channel_note_other_end(int descriptor, bool has_stamped)
+{
+	struct entry *entry = entry_of(descriptor);
+
+	if (entry->never_blocks && entry->silences != (has_stamped ? 0 : ENOUGH_SILENCES))
+		entry->silences = has_stamped ? 0 : entry->silences + 1;
+}
+
 struct channel channel_of(int descriptor, uint64_t now)
 {
 	struct entry *entry = entry_of(descriptor);
 	struct stat status = { 0 };
 
-	if (entry->descriptor == descriptor && entry->checked && now - entry->checked < FRESH_FOR)
+	if (is_fresh(entry, descriptor, now))
 		return entry->channel;
 	if (SYSCALL(fstat, descriptor, &status) != 0)
 		return (struct channel){ .kind = CHANNEL_DEVICE };
 	if (entry->descriptor != descriptor || (entry->inode && entry->inode != status.st_ino))
 		entry->connected = false;
 	entry->channel = identify(descriptor, &status, entry->connected);
+	entry->never_blocks =
+		entry->channel.kind > CHANNEL_LOCAL && entry->channel.outgoing &&
+		(SYSCALL(fcntl, descriptor, F_GETFL) & (O_NONBLOCK | LONG_MIN)) == O_NONBLOCK;
+	entry->silences = 0;
 	entry->descriptor = descriptor;
 	entry->inode = status.st_ino;
 	entry->checked = now;

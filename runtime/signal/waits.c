@@ -25,6 +25,11 @@ static const struct coz_stamp *find_stamp(uint64_t key, uint64_t since)
 	return key && LOAD(stamp->key) == key && LOAD(stamp->time) >= since ? stamp : NULL;
 }
 
+bool wait_has_stamp(uint64_t key)
+{
+	return find_stamp(key, 0);
+}
+
 /* Its idleness now, if it has been busy since that was last noted. */
 static float idleness_of(const struct thread *thread)
 {

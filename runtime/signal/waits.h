@@ -40,6 +40,7 @@ uint64_t wait_event_key(void);
 /* Pays, and stamps `wake_key` unless it is 0. */
 struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key);
 void wait_stamp(const struct wait *wait, uint64_t key);
+bool wait_has_stamp(uint64_t key);
 
 /* Lets the controller credit a long sleep while it lasts. */
 void wait_announce_sleep(const struct wait *wait, uint64_t length);

@@ -3,7 +3,8 @@
 struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
 			       enum direction direction)
 {
-	if (!thread)
+	if (!thread ||
+	    (!thread->poll_blocked && channel_leads_outside(descriptor, thread->wall_mark)))
 		return (struct transfer){ 0 };
 
 	const struct channel channel = channel_of(descriptor, thread->wall_mark);
@@ -17,6 +18,8 @@ struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descri
 		wait_resolve_poll(thread, key);
 		guard_drop(thread);
 	}
+	if (channel.kind > CHANNEL_LOCAL)
+		channel_note_other_end(descriptor, wait_has_stamp(key));
 	transfer.wait = wait_begin(thread, site, keyed ? wake_key : 0);
 	if (channel.kind == CHANNEL_LOCAL && direction == OUT)
 		wait_stamp(&transfer.wait, wait_event_key());

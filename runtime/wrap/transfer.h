@@ -24,7 +24,8 @@ struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descri
 
 static inline void transfer_finish(struct transfer *transfer)
 {
-	wait_finish(&transfer->wait, transfer->end, transfer->key);
+	if (transfer->wait.thread)
+		wait_finish(&transfer->wait, transfer->end, transfer->key);
 }
 
 #endif

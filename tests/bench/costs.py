@@ -2,6 +2,7 @@
 
 The arguments name the parts to run. By default all run.
 """
+import contextlib
 import functools
 import os
 import re
@@ -106,32 +107,39 @@ def loops():
         row(name, rounds, slowdown, "{:.3f}x", bounds)
 
 
-def serve(way, server, depth):
+@contextlib.contextmanager
+def serving(way, server):
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         process = start(folder, *prefix(way, "processCommand"), server, "--save", "", "--bind",
                         "127.0.0.1", "--port", port, "--logfile", "log")
         try:
             wait_until(lambda: process.poll() is not None or is_listening(port), "redis-server")
-            out = subprocess.run([server.with_name("redis-benchmark"), "-p", str(port), "-t",
-                                  "set,get", "-P", str(depth), "-n", str(60000 * depth), "--csv"],
-                                 capture_output=True, text=True, timeout=PATIENCE).stdout
-            subprocess.run([server.with_name("redis-cli"), "-p", str(port), "shutdown"])
-            process.communicate(timeout=PATIENCE)
+            yield port
         finally:
+            subprocess.run([server.with_name("redis-cli"), "-p", str(port), "shutdown"])
             end_group(process)
+
+
+def throughput(server, port, depth):
+    out = subprocess.run([server.with_name("redis-benchmark"), "-p", str(port), "-t", "set,get",
+                          "-P", str(depth), "-n", str(15000 * depth), "--csv"],
+                         capture_output=True, text=True, timeout=PATIENCE).stdout
     return statistics.harmonic_mean(map(float, re.findall(r'^"[SG]ET","([\d.]+)', out, re.M)))
 
 
 def redis():
+    """The servers stay up and get short bursts in turn, so that drift hits all alike."""
     server = conda_program("redis-server", "redis-server")
     if not server:
         print("Skipped: redis-server needs micromamba.")
         return
-    for depth in 1, 16:
-        row(f"redis-server throughput, pipeline of {depth}",
-            interleave(lambda way: serve(way, server, depth), ways=(ALONE, SHELL, GDB)),
-            lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (92, None)})
+    with contextlib.ExitStack() as stack:
+        ports = {way: stack.enter_context(serving(way, server)) for way in (ALONE, SHELL, GDB)}
+        for depth in 1, 16:
+            row(f"redis-server throughput, pipeline of {depth}",
+                interleave(lambda way: throughput(server, ports[way], depth), 5 * ROUNDS, ports),
+                lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (92, None)})
 
 
 def dwarf_size(path):
