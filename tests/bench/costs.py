@@ -128,18 +128,22 @@ def throughput(server, port, depth):
     return statistics.harmonic_mean(map(float, re.findall(r'^"[SG]ET","([\d.]+)', out, re.M)))
 
 
+def bursts(server, depth):
+    """Short ones to each way's server in turn, so that drift hits all alike."""
+    with contextlib.ExitStack() as stack:
+        ports = {way: stack.enter_context(serving(way, server)) for way in (ALONE, SHELL, GDB)}
+        return interleave(lambda way: throughput(server, ports[way], depth), 5, ports)
+
+
 def redis():
-    """The servers stay up and get short bursts in turn, so that drift hits all alike."""
     server = conda_program("redis-server", "redis-server")
     if not server:
         print("Skipped: redis-server needs micromamba.")
         return
-    with contextlib.ExitStack() as stack:
-        ports = {way: stack.enter_context(serving(way, server)) for way in (ALONE, SHELL, GDB)}
-        for depth in 1, 16:
-            row(f"redis-server throughput, pipeline of {depth}",
-                interleave(lambda way: throughput(server, ports[way], depth), 5 * ROUNDS, ports),
-                lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (92, None)})
+    for depth in 1, 16:
+        row(f"redis-server throughput, pipeline of {depth}",
+            [each for _ in range(ROUNDS) for each in bursts(server, depth)],
+            lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (92, None)})
 
 
 def dwarf_size(path):
