@@ -162,12 +162,14 @@ static void print_lines(const struct comparison *comparison, const struct point_
 		terminal_cell(terminal, label_before(comparison, line), before);
 		fputs("  ", terminal->out);
 		terminal_cell(terminal, label_after(comparison, line), after);
-		if (line->has_changed && !isnan(line->speedup))
+		if (line->has_changed && line->speedup >= -1)
 			fprintf(terminal->out, "  %*.0f%%  ", SPEEDUP_WIDTH - 1,
-				100 * fmax(line->speedup, -999));
+				100 * line->speedup);
 		else
 			fprintf(terminal->out, "  %*s  ", SPEEDUP_WIDTH,
-				isnan(line->speedup) ? "-" : "none");
+				isnan(line->speedup) ? "-" :
+				line->has_changed    ? "slower" :
+						       "none");
 		if (isnan(line->predicted.value))
 			print_gain(terminal, NULL);
 		else

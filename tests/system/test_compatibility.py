@@ -1,9 +1,9 @@
-"""Programs and files made for Coz, in both directions."""
+"""Programs and files made for Coz, in both directions, and by our own releases."""
 import json
 import re
 
 from browser import CHROMIUM, Browser
-from harness import DEBIAN_COZ, SOURCE, Case, build, line_of
+from harness import DEBIAN_COZ, SOURCE, TESTS, Case, build, line_of
 
 ODD_NAME = "odd\tname=100%"
 
@@ -58,3 +58,17 @@ class Viewer(Case):
         complaints, lines = json.loads(re.search(r"RESULT(\[.*\])", shown)[1])
         self.assertEqual(complaints, [])
         self.assertTrue(any(line.endswith(line_of("macros.c", "inside")) for line in lines), lines)
+
+
+class Releases(Case):
+    def test_a_profile_of_version_1_opens_whole(self):
+        path = TESTS / "released/version-1.coz"
+        report = self.report(path)
+        self.assertEqual(report["experiments"], 31)
+        self.assertEqual(self.visits(path), {"finish_batch": 384, "latency": 385})
+        best = report["results"][0]
+        self.assertEqual((best["location"], best["function"], best["kind"]),
+                         ("/opt/demo/demo.c:29", "parse", "latency"))
+        self.assertAlmostEqual(best["gain"], 0.3, delta=0.03)
+        self.assertAlmostEqual(best["cpu_share"], 0.3436, places=3)
+        self.assertIn(";main;parse 545\n", self.coz("prof", "--folded", path).stdout)

@@ -35,6 +35,12 @@ class Diff(Case):
                         "No line is measurably")
         self.assertRegex(self.coz("diff", after, before).stdout, r"rose by 3[23].\d%")
 
+    def test_a_line_that_takes_many_times_as_long(self):
+        sides = [write_profile(self.folder / f"{samples}.coz",
+                               {"a.c:1": (0.5, 5000), "a.c:2": (0, samples)}, runs=3)
+                 for samples in (100, 3000)]
+        self.assertRegex(self.coz("diff", *sides).stdout, r"a.c:2 +a.c:2 +slower")
+
     def test_latency(self):
         (point,) = self.diff(*self.write_sides(visit=0.5, points=["latency"]))["points"]
         self.assertEqual(point["kind"], "latency")
