@@ -1,5 +1,5 @@
 # Completion for coz(1). Commands and options come from its --help, so they never go stale.
-# shellcheck shell=bash disable=SC2154 # _init_completion sets cur, prev, words and cword
+# shellcheck shell=bash disable=SC2034,SC2154 # _init_completion sets cur, prev and the rest
 
 _coz_offer() {
 	mapfile -t COMPREPLY < <(compgen -W "$*" -- "$cur")

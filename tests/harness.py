@@ -72,6 +72,12 @@ def line_of(name, mark):
     return f"{Path(name).name}:{numbers[0]}"
 
 
+def in_gdb(*commands):
+    """The start of a command line that runs them in GDB. `--args` or `-p` may follow."""
+    return [COZ, "gdb", "-nx", "-batch",
+            *(word for command in commands for word in ("-ex", command))]
+
+
 def records(path):
     return [dict([("type", kind), *(field.split("=", 1) for field in fields)])
             for kind, *fields in (line.split("\t") for line in path.read_text().splitlines())]

@@ -14,12 +14,13 @@ import time
 from pathlib import Path
 
 from harness import (COZ, DEBIAN_COZ, ENVIRONMENT, PATIENCE, build, conda_program, end_group,
-                     free_port, is_listening, line_of, programs_folder, source_of, wait_until)
+                     free_port, in_gdb, is_listening, line_of, programs_folder, source_of,
+                     wait_until)
 
 ROUNDS = int(os.environ.get("ROUNDS", 7))
 ALONE, THEIRS, SHELL, GDB, BARE_GDB = WAYS = "alone", "Coz", "coz run", "in GDB", "GDB alone"
 OLD_DWARF = "-gdwarf-4", "-gno-variable-location-views"  # all that Coz can read
-GDB_OPTIONS = "-nx", "-batch", "-ex", "set print thread-events off"
+QUIETLY = "set print thread-events off"
 missed = []
 
 
@@ -33,9 +34,8 @@ def prefix(way, point):
     return {ALONE: [],
             THEIRS: ["python3", DEBIAN_COZ / "bin/coz", "run", "--fixed-speedup", 0, "---"],
             SHELL: [COZ, "run", "-q", "--fixed-speedup", 0, "-p", point, "---"],
-            GDB: [COZ, "gdb", *GDB_OPTIONS, "-ex", "coz speedup 0", "-ex", f"coz progress {point}",
-                  "-ex", "coz run", "--args"],
-            BARE_GDB: ["gdb", *GDB_OPTIONS, "-ex", "run", "--args"]}[way]
+            GDB: [*in_gdb(QUIETLY, "coz speedup 0", f"coz progress {point}", "coz run"), "--args"],
+            BARE_GDB: ["gdb", "-nx", "-batch", "-ex", QUIETLY, "-ex", "run", "--args"]}[way]
 
 
 def start(folder, *command):

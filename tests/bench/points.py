@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 
-from harness import BUILD, COZ, ENVIRONMENT, build, conda_program
+from harness import BUILD, COZ, ENVIRONMENT, build, conda_program, in_gdb
 
 FAST, SLOW, VERY_SLOW = 2000000, 5000, 300
 ROUNDS = 5
@@ -15,13 +15,8 @@ def in_shell(*options):
     return [COZ, "run", "-q", "--fixed-speedup", "0", *options, "---"]
 
 
-def in_gdb(*commands):
-    return [COZ, "gdb", "-nx", "-batch",
-            *(word for command in commands for word in ("-ex", command)), "--args"]
-
-
 def with_condition(condition):
-    return in_gdb("coz speedup 0", f"coz progress serve if {condition}", "coz run")
+    return [*in_gdb("coz speedup 0", f"coz progress serve if {condition}", "coz run"), "--args"]
 
 
 def nanoseconds(command):
@@ -45,7 +40,8 @@ def visit_costs():
         ("trap", [*in_shell("--count-by", "trap", "-p", "serve"), plain, SLOW], None),
         ("hardware breakpoint", [*in_shell("--count-by", "hardware", "-p", "serve"), plain, SLOW],
          None),
-        ("GDB breakpoint", [*in_gdb("break serve", "ignore 1 1000000", "run"), plain, VERY_SLOW],
+        ("GDB breakpoint", [*in_gdb("break serve", "ignore 1 1000000", "run"), "--args", plain,
+                            VERY_SLOW],
          None),
     ]
     holds = True

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import COZ, ENVIRONMENT, build, line_of
+from harness import ENVIRONMENT, build, in_gdb, line_of
 from truth import score
 
 WITHIN = 5
@@ -23,8 +23,7 @@ def measure(name, profile):
         commands = [f"break {line_of('truth/truth.h', 'a unit is done')}", "coz progress",
                     f"coz line {location}", "coz speedup 50", f"coz output {profile}",
                     "coz run 10s", "detach"]
-        subprocess.run([COZ, "gdb", "-nx", "-batch", "-p", str(process.pid),
-                        *(word for command in commands for word in ("-ex", command))],
+        subprocess.run([*in_gdb(*commands), "-p", str(process.pid)],
                        env=ENVIRONMENT, capture_output=True, timeout=60, check=True)
         process.kill()
     return real, score.reported_gain(profile, location, 50)

@@ -16,7 +16,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from harness import COZ, ENVIRONMENT, TESTS, build, records
+from harness import COZ, ENVIRONMENT, TESTS, build, in_gdb, records
 
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 # The ways to profile, each with the error and the mean error that it is allowed.
@@ -72,14 +72,12 @@ def run(command, seconds, faster=0, grain=1, **options):
                           text=True, timeout=seconds + 60, **options).stdout
 
 
-def profiler(settings, in_gdb):
-    if in_gdb:
+def profiler(settings, uses_gdb):
+    if uses_gdb:
         names = {"--fixed-line": "line", "-o": "output"}
         commands = [f"coz {names.get(option, 'set ' + option)} {value}"
                     for option, value in zip(settings[::2], settings[1::2])]
-        return [COZ, "gdb", "-nx", "-batch",
-                *(word for command in [*commands, "coz run"] for word in ("-ex", command)),
-                "--args"]
+        return [*in_gdb(*commands, "coz run"), "--args"]
     return [COZ, "run", *settings, "---"]
 
 
