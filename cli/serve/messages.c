@@ -6,12 +6,6 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-bool message_is_whole(const byte_buffer *input)
-{
-	return input->count > 1 && !input->items[input->count - 1] &&
-	       !input->items[input->count - 2];
-}
-
 word_list message_words(char *message)
 {
 	word_list words = { 0 };

@@ -10,7 +10,12 @@ enum { PLUGIN = STDIN_FILENO };
 typedef VECTOR(char) byte_buffer;
 typedef VECTOR(char *) word_list;
 
-bool message_is_whole(const byte_buffer *input);
+static inline bool message_is_whole(const byte_buffer *input)
+{
+	return input->count > 1 && !input->items[input->count - 1] &&
+	       !input->items[input->count - 2];
+}
+
 /* The words point into the message, and NULL follows the last. The caller frees the list. */
 word_list message_words(char *message);
 
