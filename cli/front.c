@@ -28,7 +28,8 @@ void print_run_options(bool starts_program)
 	       "\n"
 	       "  --max-slowdown FACTOR         bound what pauses may cost; default 4\n"
 	       "  --sampler perf|timer          force a sampler\n"
-	       "  --count-by hardware|trap      do not patch points\n"
+	       "  --count-by patch|hardware|trap\n"
+	       "                                count points by nothing cheaper\n"
 	       "  --seed N                      repeat a sequence of choices\n"
 	       "  -q, --quiet, -v, --verbose    say less, or more\n",
 	       starts_program ? "  --end-to-end                  measure the whole execution\n" :

@@ -18,12 +18,18 @@ _coz_options() {
 	}'
 }
 
+_coz_commands() {
+	compopt -o filenames
+	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -d -c -- "$cur")
+}
+
 _coz_value() {
 	case $1 in
 	*\|*) _coz_offer "${1//|/ }" ;;
 	FILE | PAGE | MODULE) _filedir ;;
 	FOLDER) _filedir -d ;;
 	PID) _pids ;;
+	COMMAND) _coz_commands ;;
 	esac
 }
 
@@ -46,7 +52,7 @@ _coz() {
 	value=$(awk -v option="$prev" '$1 == option { print $2 }' <<<"$options")
 	if [[ $value ]]; then
 		_coz_value "$value"
-	elif [[ $cur == -* || $command == run ]]; then
+	elif [[ $cur == -* || ($command == run && ! $cur) ]]; then
 		[[ $command != run ]] || options+=$'\n---'
 		[[ $command != gdb ]] || options=--args
 		_coz_offer "$(cut -d' ' -f1 <<<"$options")" --help
@@ -56,6 +62,7 @@ _coz() {
 		_filedir '@(coz|jsonl)'
 	else
 		_filedir
+		[[ $command != @(run|prof|track) || ! $cur ]] || _coz_commands
 	fi
 }
 

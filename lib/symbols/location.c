@@ -93,7 +93,7 @@ static bool matches_from(const char *name, const char *typed)
 	}
 }
 
-bool function_name_matches(const char *name, const char *typed)
+static bool matches_ending(const char *name, const char *typed)
 {
 	if (starts_with(typed, "::"))
 		return matches_from(name, typed + 2);
@@ -106,12 +106,49 @@ bool function_name_matches(const char *name, const char *typed)
 	return true;
 }
 
+/* Rust writes f::<T> where C++ writes f<T>. */
+static char *without_turbofish(const char *name)
+{
+	char *plain = copy_string(name);
+
+	for (char *at = plain; (at = strstr(at, "::<")); at++)
+		if (!starts_with(at, "::<impl "))
+			memmove(at, at + 2, strlen(at + 2) + 1);
+	return plain;
+}
+
+/* Rust's <Type>::method and <Type as Trait>::method answer to Type::method and Trait::method. */
+static bool matches_as_method(const char *name, const char *typed)
+{
+	const char *end = name + 1, *trait = NULL;
+
+	for (; *end && *end != '>'; end = *end == '<' ? skip_decoration(end) : end + 1)
+		trait = starts_with(end, " as ") ? end : trait;
+	if (!*end)
+		return false;
+
+	AUTO_FREE char *by_type =
+		text_format("%.*s%s", (int)((trait ?: end) - name - 1), name + 1, end + 1);
+	const char *start = trait ? trait + strlen(" as ") : end;
+	AUTO_FREE char *by_trait = text_format("%.*s%s", (int)(end - start), start, end + 1);
+
+	return matches_ending(by_type, typed) || matches_ending(by_trait, typed);
+}
+
+bool function_name_matches(const char *name, const char *typed)
+{
+	AUTO_FREE char *plain = without_turbofish(name);
+	AUTO_FREE char *wanted = without_turbofish(typed);
+
+	return matches_ending(plain, wanted) || (*plain == '<' && matches_as_method(plain, wanted));
+}
+
 const char *function_name_word(const char *name)
 {
 	const char *word = name;
 
 	for (const char *at = name; *at; at = *at == '<' ? skip_decoration(at) : at + 1)
-		if (starts_with(at, "::"))
+		if (starts_with(at, "::") && at[2] != '<')
 			word = at + 2;
-	return name_of_part(word, strcspn(word, "<["));
+	return name_of_part(word, strcspn(word, "<[:"));
 }

@@ -86,10 +86,12 @@ static int encode_named(struct event *event, const char *prefix)
 		PFM_OS_PERF_EVENT, &request);
 
 	if (outcome == PFM_SUCCESS)
-		*event = (struct event){
-			event->name,	    attributes.type,	      attributes.config,
-			attributes.config1, !attributes.exclude_user, !attributes.exclude_kernel
-		};
+		*event = (struct event){ .name = event->name,
+					 .type = attributes.type,
+					 .config = attributes.config,
+					 .config1 = attributes.config1,
+					 .in_user = !attributes.exclude_user,
+					 .in_kernel = !attributes.exclude_kernel };
 	return outcome;
 }
 

@@ -11,8 +11,8 @@
 
 struct event {
 	const char *name; /* as typed; from name_of() */
-	uint32_t type;
 	uint64_t config, config1;
+	uint32_t type;
 	bool in_user, in_kernel;
 };
 

@@ -62,7 +62,8 @@ class Grid(Case):
 
     def test_rust(self):
         self.require(shutil.which("rustc"), "rustc")
-        for flags in ["-Copt-level=0"], ["-Copt-level=2"], ["-Copt-level=3", "-Clto"]:
+        for flags in (["-Copt-level=0"], ["-Copt-level=2"], ["-Copt-level=3", "-Clto"],
+                      ["-Csymbol-mangling-version=v0"]):
             with self.subTest(flags):
                 self.execute("rustc", "-g", *flags, source_of("rounds.rs"), "-o", self.program)
                 self.assertRegex(self.top("Till::ring")["location"], r"rounds.rs:1[34]$")

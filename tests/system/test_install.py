@@ -116,3 +116,6 @@ class Completion(Case):
         self.complete("coz report a", r"coz report a\\ \\\$\\\(b\\\)\.coz")
         self.complete("coz run -o a.t", r"-o a\.txt")
         self.complete("coz run -p f --- whoam", "--- whoami")
+        self.complete("coz track --follow-f", "--follow-fork")
+        self.complete("coz prof whoam", "prof whoami")
+        self.complete("coz run --load whoam", "--load whoami")

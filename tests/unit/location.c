@@ -48,6 +48,18 @@ TEST(function_names_may_leave_out_namespaces_and_templates)
 	ck_assert(!function_name_matches("Key::operator<<", "operator<"));
 }
 
+TEST(rust_functions_answer_to_their_names_in_the_source)
+{
+	ck_assert(function_name_matches("m::step::<u8>", "step"));
+	ck_assert(function_name_matches("m::step::<u8>", "m::step::<u8>"));
+	ck_assert(!function_name_matches("m::step::<u8>", "step::<u16>"));
+	ck_assert_str_eq(function_name_word("m::step::<a::B>"), "step");
+	ck_assert(function_name_matches("<m::Till<u8>>::ring", "Till::ring"));
+	ck_assert(function_name_matches("<m::Till as m::Bell>::ring", "m::Till::ring"));
+	ck_assert(function_name_matches("<m::Till as m::Bell>::ring", "Bell::ring"));
+	ck_assert(!function_name_matches("<m::Till as m::Bell>::ring", "Door::ring"));
+}
+
 TEST(only_the_distributions_folders_hold_system_libraries)
 {
 	ck_assert(is_system_library("/lib/x86_64-linux-gnu/libc.so.6"));
