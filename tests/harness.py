@@ -139,6 +139,13 @@ class Case(unittest.TestCase):
             self.skipTest(f"needs {what}")
         return path
 
+    def require_real_root(self):
+        """Entering a mount namespace leaves a chroot, and other files would be read."""
+        root = "stat", "-c%d:%i", "/"
+        entered = self.execute("nsenter", "--mount=/proc/self/ns/mnt", *root, status=None)
+        if entered.stdout != self.execute(*root).stdout:
+            self.skipTest("needs to be outside a chroot")
+
     def start(self, *command, env=None, **options):
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
                    "cwd": self.folder, **options}

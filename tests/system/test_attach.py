@@ -29,11 +29,7 @@ class Attached:
                   f'mount -t tmpfs none "{hidden}" && exec "$@"', "sh"]
         if self.execute(*inside, "true", status=None).returncode:
             self.skipTest("needs the right to make namespaces")
-        # Entering a mount namespace leaves a chroot, so GDB and coz would read other files.
-        root = "stat", "-c%d:%i", "/"
-        entered = self.execute("nsenter", "--mount=/proc/self/ns/mnt", *root, status=None)
-        if entered.stdout != self.execute(*root).stdout:
-            self.skipTest("needs to be outside a chroot")
+        self.require_real_root()
         self.start_program(build("pair.c"), *arguments, inside=inside)
 
     def assertAsItWas(self):

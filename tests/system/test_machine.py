@@ -69,8 +69,9 @@ class Restrictions(Case):
     def test_the_segment_is_closed_to_other_users(self):
         coz = self.start(COZ, "run", "-p", "handle_request", "---", build("idle.c"))
         wait_until(self.profile.exists, "the run")
-        files = [path for path in Path(f"/proc/{coz.pid}/fd").iterdir()
-                 if path.exists() and "memfd:coz" in os.readlink(path)]
+        # Its other descriptors come and go.
+        files = [Path(line) for line in self.execute("find", f"/proc/{coz.pid}/fd", "-lname",
+                                                     "*memfd:coz*", status=None).stdout.split()]
         self.assertEqual([stat.S_IMODE(path.stat().st_mode) for path in files], [0o600] * 2)
 
     def test_nothing_in_the_segment_crashes_the_controller(self):

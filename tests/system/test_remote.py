@@ -53,6 +53,7 @@ class Remote:
     def test_attach_and_detach(self):
         program = build("pair.c", "-O0")
         connect = self.serve(mode=["--multi"])
+        self.require_real_root()
         process = self.start("nsenter", "--mount", "-t", self.server.pid, program, "bear EINTR")
         process.stdout.readline()
         before = footprint(process.pid, program)
@@ -75,6 +76,7 @@ class Remote:
     def test_an_exec_after_attaching(self):
         program = build("awkward.c")
         connect = self.serve(mode=["--multi"])
+        self.require_real_root()
         process = self.start("nsenter", "--mount", "-t", self.server.pid, "sh", "-c",
                              'cd /mnt && exec "$0" exec', program)
         process.stdout.readline()
