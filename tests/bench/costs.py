@@ -50,7 +50,7 @@ def measure(way, *command, point="finish_round", watches=False):
         launched, first = time.monotonic(), None
         process = start(folder, *prefix(way, point), *command)
         profile = Path(folder) / "profile.coz"
-        while watches and way not in (ALONE, BARE_GDB) and not first and process.poll() is None:
+        while watches and way in (SHELL, GDB) and not first and process.poll() is None:
             time.sleep(0.01)
             if profile.exists() and b"\nexperiment\t" in profile.read_bytes():
                 first = time.monotonic() - launched
@@ -94,10 +94,16 @@ def most(high):
     return {SHELL: (None, high)}
 
 
+def compute():
+    """Its bound is no larger than the noise of one run, so it takes more rounds."""
+    program = build("bench/costs.c", *OLD_DWARF)
+    row("compute loop", interleave(lambda way: measure(way, program, "compute", 5000), 5 * ROUNDS),
+        slowdown, "{:.3f}x", {**most(1.03), GDB: (None, 1.08)})
+
+
 def loops():
     program = build("bench/costs.c", *OLD_DWARF)
     for name, (mode, count), bounds in (
-            ("compute loop", ("compute", 10000), {**most(1.03), GDB: (None, 1.08)}),
             ("uncontended lock and unlock", ("lock", 20000000), most(2)),
             ("  with one thread", ("lock-alone", 20000000), most(2)),
             ("thread create and join", ("create", 3000), most(1.5))):
@@ -205,7 +211,7 @@ if __name__ == "__main__":
         print("Skipped: Debian's Coz needs ./quickstart check, and the package libdwarf++0.")
     print(f"{'At speedup 0, against the program alone':44}"
           + "".join(f"{way:>11}" for way in WAYS[1:]))
-    for part in loops, redis, startup, growth:
+    for part in compute, loops, redis, startup, growth:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
     sys.exit("Missed: " + "; ".join(missed) if missed else 0)
