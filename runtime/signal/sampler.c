@@ -3,8 +3,11 @@
 /* Often enough to notice that the thread now works in the kernel, or that
  * recording has begun again. */
 #define SLOW_INTERVAL MILLISECONDS(24)
+/* For a thread that is hardly ever in the kernel. Under GDB every signal is dear. */
+#define SLOWEST_INTERVAL MILLISECONDS(96)
 #define KERNEL_MEMORY MILLISECONDS(150)
 #define BUSY_KERNEL_SHARE 0.05f
+#define SLIGHT_KERNEL_SHARE 0.03f
 
 /* The calling thread's tick-based clocks, in the kernel's encoding of clock ids. */
 enum { CLOCK_USER_AND_SYSTEM = -4, CLOCK_USER = -3 };
@@ -69,6 +72,15 @@ static bool has_perf(const struct thread *thread)
 	return LOAD(thread->slot->perf_tid) == LOAD(thread->tid);
 }
 
+static uint64_t interval_for(const struct sampler *sampler, bool alone)
+{
+	if (!LOAD(runtime.plan->sampling))
+		return SLOW_INTERVAL;
+	if (alone || sampler->kernel_share > BUSY_KERNEL_SHARE)
+		return runtime.plan->period;
+	return sampler->kernel_share > SLIGHT_KERNEL_SHARE ? SLOW_INTERVAL : SLOWEST_INTERVAL;
+}
+
 static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_syscall)
 {
 	struct sampler *sampler = &thread->sampler;
@@ -76,7 +88,7 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 	const uint64_t system = system_time();
 	const uint64_t in_kernel = smaller(excess(system, sampler->system_at_timer), 2 * ran);
 	const bool alone = !has_perf(thread);
-	const bool every_tick = sampler->interval != SLOW_INTERVAL;
+	const bool every_tick = sampler->interval == runtime.plan->period;
 	uint64_t weight = 0;
 
 	sampler->cpu_at_timer = cpu;
@@ -93,9 +105,7 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 		sampler->unplaced = 0;
 	}
 
-	const bool fast = LOAD(runtime.plan->sampling) &&
-			  (alone || sampler->kernel_share > BUSY_KERNEL_SHARE);
-	const uint64_t interval = fast ? runtime.plan->period : SLOW_INTERVAL;
+	const uint64_t interval = interval_for(sampler, alone);
 
 	if (interval != sampler->interval)
 		set_interval(sampler, interval, interval);

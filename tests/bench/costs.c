@@ -32,6 +32,18 @@ static void *compute(void *unused)
 	return unused;
 }
 
+/* One burst for each line of input. */
+static void compute_on_demand(void)
+{
+	while (getchar() == '\n') {
+		const double began = now();
+
+		compute(NULL);
+		printf("burst %.0f\n", now() - began);
+		fflush(stdout);
+	}
+}
+
 static void *lock(void *unused)
 {
 	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -123,6 +135,8 @@ int main(int argc, char **argv)
 		lock(NULL);
 	else if (strcmp(mode, "create") == 0)
 		create(NULL);
+	else if (strcmp(mode, "bursts") == 0)
+		compute_on_demand();
 	else if (strcmp(mode, "threads") == 0)
 		in_threads();
 	else if (strcmp(mode, "processes") == 0)

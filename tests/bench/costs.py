@@ -24,6 +24,7 @@ QUIETLY = "set print thread-events off"
 missed = []
 
 
+@functools.cache
 def runs_theirs():
     library = DEBIAN_COZ / "lib/coz-profiler/libcoz.so"
     return library.exists() and "not found" not in subprocess.check_output(["ldd", library],
@@ -40,8 +41,8 @@ def prefix(way, point):
 
 def start(folder, *command):
     return subprocess.Popen([str(word) for word in command], cwd=folder, env=ENVIRONMENT, text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace",
-                            start_new_session=True)
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                            errors="replace", start_new_session=True)
 
 
 def measure(way, *command, point="finish_round", watches=False):
@@ -65,9 +66,12 @@ def measure(way, *command, point="finish_round", watches=False):
                       "kilobytes": int(found[3]), "first": first}
 
 
+def available(ways):
+    return [way for way in ways if way != THEIRS or runs_theirs()]
+
+
 def interleave(run, rounds=ROUNDS, ways=WAYS):
-    ways = [way for way in ways if way != THEIRS or runs_theirs()]
-    return [{way: run(way) for way in ways} for _ in range(rounds)]
+    return [{way: run(way) for way in available(ways)} for _ in range(rounds)]
 
 
 def row(name, rounds, figure, form, bounds={}):
@@ -94,10 +98,27 @@ def most(high):
     return {SHELL: (None, high)}
 
 
+def burst(process):
+    print(file=process.stdin, flush=True)
+    return next({"ns": float(line.split()[1])} for line in process.stdout
+                if line.startswith("burst "))
+
+
+def compute_bursts(program):
+    """The bound is no larger than the drift between two runs, so the ways take short turns."""
+    with contextlib.ExitStack() as stack:
+        processes = {}
+        for way in available(WAYS):
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            processes[way] = start(folder, *prefix(way, "finish_round"), program, "bursts", 600)
+            stack.callback(end_group, processes[way])
+            burst(processes[way])
+        return interleave(lambda way: burst(processes[way]), 30)
+
+
 def compute():
-    """Its bound is no larger than the noise of one run, so it takes more rounds."""
     program = build("bench/costs.c", *OLD_DWARF)
-    row("compute loop", interleave(lambda way: measure(way, program, "compute", 5000), 5 * ROUNDS),
+    row("compute loop", [each for _ in range(ROUNDS) for each in compute_bursts(program)],
         slowdown, "{:.3f}x", {**most(1.03), GDB: (None, 1.08)})
 
 
@@ -134,7 +155,7 @@ def throughput(server, port, depth):
     return statistics.harmonic_mean(map(float, re.findall(r'^"[SG]ET","([\d.]+)', out, re.M)))
 
 
-def bursts(server, depth):
+def redis_bursts(server, depth):
     """Short ones to each way's server in turn, so that drift hits all alike."""
     with contextlib.ExitStack() as stack:
         ports = {way: stack.enter_context(serving(way, server)) for way in (ALONE, SHELL, GDB)}
@@ -148,7 +169,7 @@ def redis():
         return
     for depth in 1, 16:
         row(f"redis-server throughput, pipeline of {depth}",
-            [each for _ in range(ROUNDS) for each in bursts(server, depth)],
+            [each for _ in range(ROUNDS) for each in redis_bursts(server, depth)],
             lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (92, None)})
 
 
@@ -200,7 +221,7 @@ def growth():
     for kind, counts in ("threads", (1, 10, 100, 1000)), ("processes", (1, 10, 100)):
         for count in counts:
             rounds = interleave(lambda way: measure(way, program, kind, 150000, count), 5)
-            row(f"the same work in {count} {kind}", rounds, slowdown, "{:.3f}x")
+            row(f"the same work in {kind}: {count}", rounds, slowdown, "{:.3f}x")
             if count == 1000:
                 row("  memory added", rounds, added_megabytes, "{:.1f} MB",
                     most(10 + count * 64 / 1024))
