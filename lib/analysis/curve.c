@@ -6,6 +6,8 @@
 #define OUTLIER 3.0
 /* How much scatter a knee must explain, in variances: about the 1% level. */
 #define KNEE_EVIDENCE 7.0
+/* A knee that is too doubtful to announce still predicts better than none. Akaike's limit. */
+#define KNEE_HINT 2.0
 #define WITHIN_95 3.84
 
 /* The expected noise counts as this many degrees of freedom. */
@@ -161,13 +163,18 @@ static double knee_at(const struct fitting *fitting, int step)
 	return fmax((double)step / KNEES, fitting->least_speedup);
 }
 
-static struct line choose_line(const struct fitting *fitting)
+static bool could_show_knee(const struct fitting *fitting)
+{
+	return fitting->levels.count >= 3 && fitting->count >= 5;
+}
+
+static struct line choose_line(const struct fitting *fitting, double evidence)
 {
 	const struct line straight = fit_line(fitting, 1);
 	struct line best = straight;
 	size_t freedom = fitting->count - 2;
 
-	if (fitting->levels.count < 3 || fitting->count < 5)
+	if (!could_show_knee(fitting))
 		return straight;
 	for (int step = KNEES - 2; step > 0; step--) {
 		const struct line line = fit_line(fitting, knee_at(fitting, step));
@@ -176,7 +183,7 @@ static struct line choose_line(const struct fitting *fitting)
 			best = line;
 	}
 	return straight.scatter - best.scatter >
-			       KNEE_EVIDENCE * variance_of(fitting, best.scatter, &freedom) ?
+			       evidence * variance_of(fitting, best.scatter, &freedom) ?
 		       best :
 		       straight;
 }
@@ -185,9 +192,11 @@ static struct line choose_line(const struct fitting *fitting)
 static struct estimate predict(const struct fitting *fitting, struct line best, double variance,
 			       size_t freedom, double speedup)
 {
+	/* A straight line's slope is its own, but its gains may hide a knee. */
+	const bool tries_knees = best.knee < 1 || (speedup > 0 && could_show_knee(fitting));
 	struct estimate result = { NAN, NAN, NAN };
 
-	for (int step = 0; step <= (best.knee < 1 ? KNEES : 0); step++) {
+	for (int step = 0; step <= (tries_knees ? KNEES : 0); step++) {
 		const struct line line = step ? fit_line(fitting, knee_at(fitting, step)) : best;
 		const double reach = speedup > 0 ? fmin(speedup, line.knee) : 1;
 		const double value = line.slope * reach;
@@ -232,6 +241,23 @@ static struct estimate at_most_all(struct estimate gain)
 				  gain.high > 1 ? 1 : gain.high };
 }
 
+static size_t freedom_of(const struct fitting *fitting, struct line line)
+{
+	return fitting->count - 1 - (line.knee < 1);
+}
+
+static void predict_gains(const struct fitting *fitting, struct curve *curve)
+{
+	const struct line line = choose_line(fitting, KNEE_HINT);
+	size_t freedom = freedom_of(fitting, line);
+	const double variance = variance_of(fitting, line.scatter, &freedom);
+
+	curve->half = predict(fitting, line, variance, freedom, 0.5);
+	curve->whole = predict(fitting, line, variance, freedom, 1);
+	curve->whole_error = error_of(fitting, curve->whole.value,
+				      line.knee * line.knee * variance / line.leverage);
+}
+
 struct curve curve_fit(struct observation *observations, size_t count, struct error_model model)
 {
 	AUTO_FREE struct fitting fitting = { .model = model, .count = count };
@@ -241,16 +267,13 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 	fitting.least_speedup = observations[0].speedup;
 	gather_levels(&fitting, observations, count);
 
-	const struct line line = choose_line(&fitting);
+	const struct line line = choose_line(&fitting, KNEE_EVIDENCE);
 	struct curve curve = { .knee = line.knee < 1 ? line.knee : NAN,
-			       .freedom = count - 1 - (line.knee < 1) };
+			       .freedom = freedom_of(&fitting, line) };
 	const double variance = variance_of(&fitting, line.scatter, &curve.freedom);
 
 	curve.slope = predict(&fitting, line, variance, curve.freedom, 0);
-	curve.half = predict(&fitting, line, variance, curve.freedom, 0.5);
-	curve.whole = predict(&fitting, line, variance, curve.freedom, 1);
-	curve.whole_error = error_of(&fitting, curve.whole.value,
-				     line.knee * line.knee * variance / line.leverage);
+	predict_gains(&fitting, &curve);
 	EACH (level, &fitting.levels) {
 		const struct curve_point *point = PUSH(
 			&curve.points, measure_level(&fitting, level, variance, curve.freedom));

@@ -135,6 +135,34 @@ TEST(intervals_hold_the_slope_19_times_in_20_and_not_always)
 	}
 }
 
+static int count_gains_held(double noise, double slope, double knee)
+{
+	const double gain = slope * fmin(0.5, knee);
+	int held = 0;
+
+	for (int seed = 0; seed < WORLDS; seed++) {
+		AUTO(end_world) struct world world = { .noise = noise };
+
+		begin_world(&world, seed);
+		test_line(&world, 1, 32, slope, knee);
+
+		ANALYSE(world);
+		const struct estimate found = analysis.results.items[0].curve.half;
+
+		held += found.low <= gain && gain <= found.high;
+	}
+	return held;
+}
+
+TEST(intervals_hold_the_gain_even_where_noise_half_hides_a_knee)
+{
+	for (int percent = 4; percent <= 12; percent += 4) {
+		ck_assert_int_ge(count_gains_held(percent / 100.0, 0.6, 0.3), WORLDS * 90 / 100);
+		ck_assert_int_ge(count_gains_held(percent / 100.0, 0.4, 0.5), WORLDS * 90 / 100);
+		ck_assert_int_ge(count_gains_held(percent / 100.0, 0.35, 1), WORLDS * 90 / 100);
+	}
+}
+
 TEST(drift_cancels)
 {
 	ck_assert_int_ge(count_held((struct world){ .noise = 0.03, .drift = 0.02 }, 40, 0.3),
