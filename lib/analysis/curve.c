@@ -23,16 +23,16 @@ struct level {
 	struct estimate raw;
 };
 
+/* gain = slope * min(speedup, knee) */
+struct line {
+	double knee, slope, scatter, leverage;
+};
+
 struct fitting {
 	VECTOR(struct level) levels;
 	struct error_model model;
 	size_t count;
-	double least_speedup;
-};
-
-/* gain = slope * min(speedup, knee) */
-struct line {
-	double knee, slope, scatter, leverage;
+	struct line by_knee[KNEES + 1]; /* from 1 */
 };
 
 static int compare_speedups(const void *a, const void *b)
@@ -158,9 +158,11 @@ static double error_of(const struct fitting *fitting, double value, double varia
 }
 
 /* A knee below the smallest speedup fits as well as one at it, so none is tried. */
-static double knee_at(const struct fitting *fitting, int step)
+static void fit_each_knee(struct fitting *fitting, double least_speedup)
 {
-	return fmax((double)step / KNEES, fitting->least_speedup);
+	for (int step = 1; step <= KNEES; step++)
+		fitting->by_knee[step] =
+			fit_line(fitting, fmax((double)step / KNEES, least_speedup));
 }
 
 static bool could_show_knee(const struct fitting *fitting)
@@ -177,7 +179,7 @@ static struct line choose_line(const struct fitting *fitting, double evidence)
 	if (!could_show_knee(fitting))
 		return straight;
 	for (int step = KNEES - 2; step > 0; step--) {
-		const struct line line = fit_line(fitting, knee_at(fitting, step));
+		const struct line line = fitting->by_knee[step];
 
 		if (line.slope > 0 && line.scatter < best.scatter)
 			best = line;
@@ -197,7 +199,7 @@ static struct estimate predict(const struct fitting *fitting, struct line best, 
 	struct estimate result = { NAN, NAN, NAN };
 
 	for (int step = 0; step <= (tries_knees ? KNEES : 0); step++) {
-		const struct line line = step ? fit_line(fitting, knee_at(fitting, step)) : best;
+		const struct line line = step ? fitting->by_knee[step] : best;
 		const double reach = speedup > 0 ? fmin(speedup, line.knee) : 1;
 		const double value = line.slope * reach;
 		/* A worse knee has used up part of the allowance. */
@@ -264,8 +266,8 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 
 	qsort(observations, count, sizeof *observations, compare_speedups);
 	fitting.model.inflation /= pow(pull_in_outliers(observations, count, model.noise), 2);
-	fitting.least_speedup = observations[0].speedup;
 	gather_levels(&fitting, observations, count);
+	fit_each_knee(&fitting, observations[0].speedup);
 
 	const struct line line = choose_line(&fitting, KNEE_EVIDENCE);
 	struct curve curve = { .knee = line.knee < 1 ? line.knee : NAN,
