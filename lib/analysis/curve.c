@@ -33,6 +33,7 @@ struct fitting {
 	struct error_model model;
 	size_t count;
 	struct line by_knee[KNEES + 1]; /* from 1 */
+	struct line straight, closest;
 };
 
 static int compare_speedups(const void *a, const void *b)
@@ -170,24 +171,30 @@ static bool could_show_knee(const struct fitting *fitting)
 	return fitting->levels.count >= 3 && fitting->count >= 5;
 }
 
-static struct line choose_line(const struct fitting *fitting, double evidence)
+static struct line find_closest(const struct fitting *fitting)
 {
-	const struct line straight = fit_line(fitting, 1);
-	struct line best = straight;
-	size_t freedom = fitting->count - 2;
+	struct line best = fitting->straight;
 
-	if (!could_show_knee(fitting))
-		return straight;
 	for (int step = KNEES - 2; step > 0; step--) {
 		const struct line line = fitting->by_knee[step];
 
 		if (line.slope > 0 && line.scatter < best.scatter)
 			best = line;
 	}
-	return straight.scatter - best.scatter >
-			       evidence * variance_of(fitting, best.scatter, &freedom) ?
-		       best :
-		       straight;
+	return best;
+}
+
+static struct line choose_line(const struct fitting *fitting, double evidence)
+{
+	const struct line straight = fitting->straight, closest = fitting->closest;
+	size_t freedom = fitting->count - 2;
+
+	if (!could_show_knee(fitting))
+		return straight;
+
+	const double variance = variance_of(fitting, closest.scatter, &freedom);
+
+	return straight.scatter - closest.scatter > evidence * variance ? closest : straight;
 }
 
 /* The gain at `speedup`, or the slope if that is 0, over every knee that fits. */
@@ -268,6 +275,8 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 	fitting.model.inflation /= pow(pull_in_outliers(observations, count, model.noise), 2);
 	gather_levels(&fitting, observations, count);
 	fit_each_knee(&fitting, observations[0].speedup);
+	fitting.straight = fit_line(&fitting, 1);
+	fitting.closest = find_closest(&fitting);
 
 	const struct line line = choose_line(&fitting, KNEE_EVIDENCE);
 	struct curve curve = { .knee = line.knee < 1 ? line.knee : NAN,

@@ -87,20 +87,28 @@ static void test_line(struct world *world, int number, int trials, double slope,
 	AUTO(analysis_clear) \
 	struct analysis analysis = analyse(&(world).profile, (struct analysis_options){ 0 })
 
-static int count_held(struct world like, int trials, double slope)
+/* In how many worlds the interval holds the true slope, and the true gain at 50%. */
+struct held {
+	int slopes, gains;
+};
+
+static struct held count_held(struct world like, int trials, double slope, double knee)
 {
-	int held = 0;
+	const double gain = slope * fmin(0.5, knee);
+	struct held held = { 0 };
 
 	for (int seed = 0; seed < WORLDS; seed++) {
 		AUTO(end_world) struct world world = like;
 
 		begin_world(&world, seed);
-		test_line(&world, 1, trials, slope, 1);
+		test_line(&world, 1, trials, slope, knee);
 
 		ANALYSE(world);
 		const struct estimate found = analysis.results.items[0].curve.slope;
+		const struct estimate half = analysis.results.items[0].curve.half;
 
-		held += found.low <= slope && slope <= found.high;
+		held.slopes += found.low <= slope && slope <= found.high;
+		held.gains += half.low <= gain && gain <= half.high;
 		ck_assert_double_lt(found.high - found.low, 2);
 	}
 	return held;
@@ -128,45 +136,29 @@ TEST(student_limits_match_the_tables)
 TEST(intervals_hold_the_slope_19_times_in_20_and_not_always)
 {
 	for (int trials = 4; trials <= 64; trials *= 4) {
-		const int held = count_held((struct world){ .noise = 0.05 }, trials, 0.1);
+		const int held = count_held((struct world){ .noise = 0.05 }, trials, 0.1, 1).slopes;
 
 		ck_assert_int_ge(held, WORLDS * 90 / 100);
 		ck_assert_int_lt(held, WORLDS);
 	}
 }
 
-static int count_gains_held(double noise, double slope, double knee)
-{
-	const double gain = slope * fmin(0.5, knee);
-	int held = 0;
-
-	for (int seed = 0; seed < WORLDS; seed++) {
-		AUTO(end_world) struct world world = { .noise = noise };
-
-		begin_world(&world, seed);
-		test_line(&world, 1, 32, slope, knee);
-
-		ANALYSE(world);
-		const struct estimate found = analysis.results.items[0].curve.half;
-
-		held += found.low <= gain && gain <= found.high;
-	}
-	return held;
-}
-
 TEST(intervals_hold_the_gain_even_where_noise_half_hides_a_knee)
 {
 	for (int percent = 4; percent <= 12; percent += 4) {
-		ck_assert_int_ge(count_gains_held(percent / 100.0, 0.6, 0.3), WORLDS * 90 / 100);
-		ck_assert_int_ge(count_gains_held(percent / 100.0, 0.4, 0.5), WORLDS * 90 / 100);
-		ck_assert_int_ge(count_gains_held(percent / 100.0, 0.35, 1), WORLDS * 90 / 100);
+		const struct world like = { .noise = percent / 100.0 };
+
+		ck_assert_int_ge(count_held(like, 32, 0.6, 0.3).gains, WORLDS * 90 / 100);
+		ck_assert_int_ge(count_held(like, 32, 0.4, 0.5).gains, WORLDS * 90 / 100);
+		ck_assert_int_ge(count_held(like, 32, 0.35, 1).gains, WORLDS * 90 / 100);
 	}
 }
 
 TEST(drift_cancels)
 {
-	ck_assert_int_ge(count_held((struct world){ .noise = 0.03, .drift = 0.02 }, 40, 0.3),
-			 WORLDS * 90 / 100);
+	ck_assert_int_ge(
+		count_held((struct world){ .noise = 0.03, .drift = 0.02 }, 40, 0.3, 1).slopes,
+		WORLDS * 90 / 100);
 }
 
 TEST(outliers_do_not_decide)
