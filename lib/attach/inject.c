@@ -5,6 +5,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/system.h"
 #include "lib/control/edits.h"
+#include "lib/symbols/paths.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "lib/base/system.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
-#include "runtime/abi.h"
 
 mapping_list maps_parse(const char *text)
 {
@@ -47,11 +46,6 @@ bool path_is_libc(const char *path)
 bool path_is_loader(const char *path)
 {
 	return starts_with(path_base(path), "ld-linux") || starts_with(path_base(path), "ld-2.");
-}
-
-bool path_is_runtime(const char *path)
-{
-	return starts_with(path_base(path), COZ_RUNTIME_FILE);
 }
 
 const struct mapping *maps_find(const mapping_list *maps, bool (*fits)(const char *path),

@@ -24,7 +24,6 @@ const struct mapping *maps_at(const mapping_list *maps, uint64_t address);
 
 bool path_is_libc(const char *path);
 bool path_is_loader(const char *path);
-bool path_is_runtime(const char *path);
 /* The first mapping of such a file, or of its code, or NULL. */
 const struct mapping *maps_find(const mapping_list *maps, bool (*fits)(const char *path),
 				bool wants_code);

@@ -1,6 +1,7 @@
 #include "lib/attach/moment.h"
 
 #include "lib/base/text.h"
+#include "lib/symbols/paths.h"
 #include "runtime/abi.h"
 
 #include <linux/futex.h>

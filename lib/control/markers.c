@@ -1,7 +1,7 @@
 #include "lib/control/markers.h"
 
-#include "lib/attach/maps.h"
 #include "lib/base/text.h"
+#include "lib/symbols/paths.h"
 
 static void note_place(struct marker *marker, const struct source_frame *source)
 {

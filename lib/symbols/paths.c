@@ -27,6 +27,11 @@ bool is_system_library(const char *path)
 	return path_matches_any(patterns, COUNT_OF(patterns), path);
 }
 
+bool path_is_runtime(const char *path)
+{
+	return starts_with(path_base(path), COZ_RUNTIME_FILE);
+}
+
 bool is_toolchain_source(const char *path)
 {
 	static const char *const patterns[] = {

@@ -11,6 +11,7 @@ bool path_matches_any(const char *const *patterns, size_t count, const char *pat
 
 /* The distribution's, or ours. */
 bool is_system_library(const char *path);
+bool path_is_runtime(const char *path);
 bool is_toolchain_source(const char *path);
 
 /* Each of `names` is a path, a pattern, or a name: libz.so.1, libz and z are the same. */

@@ -23,6 +23,20 @@ class Rules(Case):
         self.assertEqual(called - set((TESTS / "system/signal-safe.txt").read_text().splitlines()),
                          set())
 
+    def test_a_visit_touches_no_vector_register_before_it_has_saved_them(self):
+        listing = self.execute("objdump", "-d", "--no-show-raw-insn",
+                               BUILD / "runtime/libcoz.so").stdout
+        code = dict(re.findall(r"^[0-9a-f]+ <(.+)>:\n((?:.+\n)+)", listing, re.M))
+        reached, waiting = set(), {"visit_entry"}
+        while waiting:
+            reached.add(name := waiting.pop())
+            self.assertNotRegex(code[name], r"%([xyz]?mm|k)\d|%st|call +\*", name)
+            if "xsave" not in code[name]:
+                called = re.findall(r"\t(?:call|j\w+) +[0-9a-f]+ <([^+>]+)>", code[name])
+                self.assertEqual([each for each in called if "@" in each], [], name)
+                waiting |= set(called) - reached
+        self.assertLessEqual({"condition_evaluate", "memory_is_readable"}, reached)
+
     def test_the_runtime_exports_only_wrappers_and_its_interface(self):
         libc = self.execute("gcc", "-print-file-name=libc.so.6").stdout.strip()
         own = (self.symbols("-D", "--defined-only", BUILD / "runtime/libcoz.so") -

@@ -1,0 +1,30 @@
+"""Rules for the shape of the source."""
+import re
+
+from harness import SOURCE, Case
+
+# A part includes only those before it.
+LAYERS = ["runtime/abi.h", "lib/base", "lib/symbols", "lib/x86_64", "lib/profile", "lib/analysis",
+          "lib/report", "lib/page", "lib/control", "lib/attach", "lib/track", "lib/doctor", "cli"]
+# These live in other people's processes, and share nothing but the ABI.
+GUESTS = ["runtime", "gdbext"]
+
+
+def part_of(path):
+    return next(part for part in LAYERS + GUESTS if f"{path}/".startswith(f"{part}/"))
+
+
+def may_include(part, other):
+    if part in GUESTS or other in GUESTS:
+        return other in (part, "runtime/abi.h")
+    return LAYERS.index(other) <= LAYERS.index(part)
+
+
+class Includes(Case):
+    def test_includes_point_one_way(self):
+        includes = [(str(path.relative_to(SOURCE)), included)
+                    for top in ("cli", "lib", *GUESTS) for path in (SOURCE / top).rglob("*.[ch]")
+                    for included in re.findall(r'^#include "(\w+/.*)"', path.read_text(), re.M)]
+        self.assertIn(("cli/run.c", "cli/front.h"), includes)
+        self.assertEqual([(path, included) for path, included in includes
+                          if not may_include(part_of(path), part_of(included))], [])
