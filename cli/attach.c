@@ -26,13 +26,7 @@ static void on_signal(const siginfo_t *info)
 static struct error *parse(int argc, char **argv, struct options *options, bool *wants_help,
 			   long *pid)
 {
-	for (const char *name;;) {
-		TRY(next_option(argc, argv, RUN_SHORT_OPTIONS, run_option_table, &name));
-		if (!name)
-			break;
-		*wants_help |= IS_OPTION("help");
-		TRY(options_set(options, name, optarg));
-	}
+	TRY(read_run_options(argc, argv, false, options, wants_help));
 	if (*wants_help)
 		return NULL;
 	if (optind != argc - 1)

@@ -1,40 +1,60 @@
 #include "cli/front.h"
 
+#include "cli/commands.h"
 #include "lib/base/system.h"
+#include "lib/control/option_table.h"
 #include "lib/report/report.h"
 #include "runtime/abi.h"
 
 void print_run_options(bool starts_program)
 {
-	printf("What to measure:\n"
-	       "  -p, --progress [NAME=]LOC     count throughput here; repeatable\n"
-	       "  --begin [NAME=]LOC, --end [NAME=]LOC\n"
-	       "                                measure the latency between two places\n"
-	       "%s"
-	       "  --load COMMAND                run a client on the same virtual clock\n\n"
-	       "What to test:\n"
-	       "  -b, --binary-scope PATTERN    these files; %% is the wildcard; default MAIN\n"
-	       "  -s, --source-scope PATTERN    these sources; default all but system headers\n"
-	       "  --fixed-line FILE:LINE        only this line; repeatable\n"
-	       "  --fixed-function NAME         only this function; repeatable\n"
-	       "  --fixed-speedup 0..100        only this speedup, between baselines\n\n"
-	       "When:\n"
-	       "  --wait DURATION               start experiments after this long\n"
-	       "  --duration DURATION           then stop after this long\n"
-	       "  --until-settled               stop when the ranking is sure\n"
-	       "%s\n"
-	       "How:\n"
-	       "  -o, --output FILE             append to this profile; default " COZ_DEFAULT_PROFILE
-	       "\n"
-	       "  --max-slowdown FACTOR         bound what pauses may cost; default 4\n"
-	       "  --sampler perf|timer          force a sampler\n"
-	       "  --count-by patch|hardware|trap\n"
-	       "                                count points by nothing cheaper\n"
-	       "  --seed N                      repeat a sequence of choices\n"
-	       "  -q, --quiet, -v, --verbose    say less, or more\n",
-	       starts_program ? "  --end-to-end                  measure the whole execution\n" :
-				"",
-	       starts_program ? "  --repeat N                    run the command N times\n" : "");
+	enum { USAGE_WIDTH = 30 };
+
+	for (const struct run_option *option = run_options; option->name; option++) {
+		if (option->heading)
+			printf("%s%s:\n", option == run_options ? "" : "\n", option->heading);
+		if (!option->help || (!starts_program && (option->traits & OPTION_STARTS_PROGRAM)))
+			continue;
+
+		AUTO_FREE char *letter = text_format(option->letter ? "-%c, " : "", option->letter);
+		AUTO_FREE char *usage =
+			text_format("%s--%s %s", letter, option->name, option->value ?: "");
+
+		printf("  %-*s  %s%s\n", USAGE_WIDTH, usage, option->help,
+		       option->traits & OPTION_REPEATS ? "; repeatable" : "");
+	}
+}
+
+struct error *read_run_options(int argc, char **argv, bool before_command, struct options *options,
+			       bool *wants_help)
+{
+	AUTO_FREE VECTOR(struct option) table = { 0 };
+	struct text text = { 0 };
+
+	fputs(before_command ? "+" : "", text_stream(&text));
+	for (const struct run_option *option = run_options; option->name; option++) {
+		PUSH(&table,
+		     (struct option){ option->name, option->value ? required_argument : no_argument,
+				      NULL, option->letter });
+		if (option->letter)
+			fprintf(text_stream(&text), "%c%s", option->letter,
+				option->value ? ":" : "");
+	}
+	PUSH(&table, (struct option){ 0 });
+
+	AUTO_FREE char *letters = text_finish(&text);
+
+	while (!before_command || (optind < argc && strcmp(argv[optind], "---") != 0)) {
+		const char *name;
+
+		TRY(next_option(argc, argv, letters, table.items, &name));
+		if (!name)
+			return NULL;
+		*wants_help |= IS_OPTION("help");
+		TRY(options_set(options, name, optarg));
+	}
+	optind += optind < argc;
+	return NULL;
 }
 
 void list_locations(const struct controller *controller)

@@ -6,6 +6,9 @@
 #include "lib/control/controller.h"
 
 void print_run_options(bool starts_program);
+/* Leaves `optind` at the operands. Options that come `before_command` end at its first word. */
+MUST_CHECK struct error *read_run_options(int argc, char **argv, bool before_command,
+					  struct options *options, bool *wants_help);
 
 /* Says where the named locations are, as far as the verbosity asks. */
 void list_locations(const struct controller *controller);

@@ -9,22 +9,6 @@ static const char help[] =
 	"Profiles a command and its descendants, then ranks the lines worth making faster.\n"
 	"LOC is FILE:LINE, a function or *ADDRESS. A DURATION is like 500ms, 20s or 2m.\n\n";
 
-/* Leaves `optind` at the command. */
-static struct error *parse(int argc, char **argv, struct options *options, bool *wants_help)
-{
-	const char *name;
-
-	while (optind < argc && strcmp(argv[optind], "---") != 0) {
-		TRY(next_option(argc, argv, "+" RUN_SHORT_OPTIONS, run_option_table, &name));
-		if (!name)
-			return NULL;
-		*wants_help |= IS_OPTION("help");
-		TRY(options_set(options, name, optarg));
-	}
-	optind += optind < argc;
-	return NULL;
-}
-
 static struct error *profile_command(struct options *options, char *const *words, int *status)
 {
 	struct controller *controller;
@@ -46,7 +30,7 @@ int command_run(int argc, char **argv)
 {
 	AUTO(options_clear) struct options options = options_default();
 	bool wants_help = false;
-	struct error *error = parse(argc, argv, &options, &wants_help);
+	struct error *error = read_run_options(argc, argv, true, &options, &wants_help);
 	int status = 0;
 
 	if (!error && wants_help) {

@@ -32,7 +32,7 @@ static void unset(const char *name)
 	}
 }
 
-static void store(const char *name, const char *value)
+static void store(const char *name, const char *value, bool repeats)
 {
 	struct setting *setting = malloc(sizeof *setting + strlen(name) + strlen(value) + 2);
 	struct setting **link = &settings;
@@ -47,7 +47,7 @@ static void store(const char *name, const char *value)
 	stpcpy(value_at, value);
 	setting->value = value_at;
 	setting->next = NULL;
-	if (!strstr(name, "-scope"))
+	if (!repeats)
 		unset(name);
 	while (*link)
 		link = &(*link)->next;
@@ -71,7 +71,7 @@ static const char *absolute(const char *typed)
 
 static void set(const char *name, const char *value)
 {
-	struct words request = request_for("check-option");
+	struct words request = request_for("check-option"), repeats = { 0 };
 
 	if (same(value, "default") || same(value, "auto")) {
 		unset(name);
@@ -81,8 +81,8 @@ static void set(const char *name, const char *value)
 		value = absolute(value);
 	words_add(&request, name);
 	words_add(&request, value);
-	if (same(name, TARGET_PREFIX) || controller_ask(&request, NULL))
-		store(name, value);
+	if (same(name, TARGET_PREFIX) || controller_ask(&request, &repeats))
+		store(name, value, repeats.count);
 }
 
 /* The text as it is, or without its quotes if it is one quoted word. */

@@ -1,6 +1,7 @@
 /* Requests that need no process: they are always answered on GDB's side. */
 #include "cli/serve/server.h"
 
+#include "lib/control/option_table.h"
 #include "lib/profile/file.h"
 #include "lib/symbols/program.h"
 
@@ -48,13 +49,16 @@ struct error *read_settings(struct options *options, char *const *words, size_t 
 	return NULL;
 }
 
+/* NAME VALUE, and perhaps more settings. Gives a word if the first adds to its earlier values. */
 struct error *check_option(struct server *server, char *const *words, size_t count)
 {
 	AUTO(options_clear) struct options options = options_default();
 	AUTO_CLOSE int file = -1;
+	const struct run_option *option = run_option_named(words[0]);
 
-	(void)server;
 	TRY(read_settings(&options, words, count));
+	if (option && (option->traits & OPTION_REPEATS))
+		add_data(&server->data, "repeats");
 	return strcmp(words[0], "output") == 0 ? profile_file_open(options.output, &file) : NULL;
 }
 

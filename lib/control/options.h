@@ -6,8 +6,6 @@
 #include "lib/symbols/location.h"
 #include "runtime/abi.h"
 
-#include <getopt.h>
-
 enum { ANY_SPEEDUP = -1 };
 enum sampler_choice { SAMPLER_BEST, SAMPLER_PERF, SAMPLER_TIMER };
 
@@ -41,12 +39,7 @@ struct options {
 	int verbosity;		   /* -1 for -q, 1 for -v */
 };
 
-extern const struct option run_option_table[];
-#define RUN_SHORT_OPTIONS "b:s:p:o:qv"
-
 struct options options_default(void);
-/* `name` is a long option without its dashes. `value` is NULL for a flag. */
-MUST_CHECK struct error *options_set(struct options *options, const char *name, const char *value);
 /* For what only the whole set can show. */
 MUST_CHECK struct error *options_check(const struct options *options);
 void options_clear(struct options *options);

@@ -4,7 +4,7 @@
 #include "lib/attach/maps.h"
 #include "lib/base/text.h"
 #include "lib/control/condition.h"
-#include "lib/control/options.h"
+#include "lib/control/option_table.h"
 #include "lib/page/page.h"
 #include "lib/report/annotation.h"
 #include "lib/report/difference.h"

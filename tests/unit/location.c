@@ -1,6 +1,6 @@
 #include "tests/unit/suites.h"
 
-#include "lib/control/options.h"
+#include "lib/control/option_table.h"
 #include "lib/symbols/paths.h"
 
 TEST(each_form_of_location_parses)

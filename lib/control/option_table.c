@@ -1,0 +1,291 @@
+#include "lib/control/option_table.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/suggest.h"
+#include "lib/base/text.h"
+
+#include <limits.h>
+
+/* The `=` of NAME=LOC, as opposed to that of operator==. */
+static const char *find_name_end(const char *text)
+{
+	const char *equals = strchr(text, '='), *before = equals;
+
+	while (before && before > text && strchr("!%&*+-/<>^| ", before[-1]))
+		before--;
+
+	AUTO_FREE char *name = text_format("::%.*s", before ? (int)(before - text) : 0, text);
+
+	return equals == text || ends_with(name, ":operator") ? NULL : equals;
+}
+
+static struct error *add_point(struct options *options, enum coz_point_kind kind, const char *text)
+{
+	const char *name_end = find_name_end(text);
+	struct point_request request = { .kind = kind, .has_location = true };
+
+	if (strstr(text, " if "))
+		return error_advise(error_new("a condition needs GDB to compile it"),
+				    "Start `coz gdb`, and type: coz progress %s", text);
+	TRY(location_parse(name_end ? name_end + 1 : text, &request.location));
+	if (name_end)
+		request.name = name_of_part(text, name_end - text);
+	else
+		request.name = name_of(kind == COZ_POINT_THROUGHPUT ? text : "latency");
+	EACH (other, &options->points)
+		if (other->name == request.name && other->kind == kind &&
+		    other->location.text == request.location.text)
+			return NULL;
+	PUSH(&options->points, request);
+	return NULL;
+}
+
+static struct error *add_progress(struct options *options, const char *text)
+{
+	return add_point(options, COZ_POINT_THROUGHPUT, text);
+}
+
+static struct error *add_begin(struct options *options, const char *text)
+{
+	return add_point(options, COZ_POINT_BEGIN, text);
+}
+
+static struct error *add_end(struct options *options, const char *text)
+{
+	return add_point(options, COZ_POINT_END, text);
+}
+
+static struct error *add_fixed(struct options *options, enum location_kind kind, const char *text)
+{
+	struct location location;
+
+	TRY(location_parse(text, &location));
+	if (location.kind != kind && kind == LOCATION_LINE)
+		return error_advise(error_new("\"%s\" is not a line", text),
+				    "Write FILE:LINE. For a whole function use --fixed-function.");
+	if (location.kind != kind)
+		return error_advise(error_new("\"%s\" is not a function", text),
+				    "Write its name. For one line use --fixed-line.");
+	PUSH(&options->fixed, location);
+	return NULL;
+}
+
+static struct error *add_fixed_line(struct options *options, const char *text)
+{
+	return add_fixed(options, LOCATION_LINE, text);
+}
+
+static struct error *add_fixed_function(struct options *options, const char *text)
+{
+	return add_fixed(options, LOCATION_FUNCTION, text);
+}
+
+static struct error *add_binary_scope(struct options *options, const char *pattern)
+{
+	PUSH(&options->binary_scope, name_of(pattern));
+	return NULL;
+}
+
+static struct error *add_source_scope(struct options *options, const char *pattern)
+{
+	PUSH(&options->source_scope, name_of(pattern));
+	return NULL;
+}
+
+static struct error *set_speedup(struct options *options, const char *text)
+{
+	AUTO_FREE char *digits = must_exist(strndup(text, strlen(text) - ends_with(text, "%")));
+	long percent = ANY_SPEEDUP;
+
+	if (strcmp(text, "auto") != 0)
+		TRY(parse_integer("speedup", digits, 0, COZ_FULL_SPEEDUP, &percent));
+	options->speedup = (int)percent;
+	return NULL;
+}
+
+static struct error *set_max_slowdown(struct options *options, const char *text)
+{
+	char *end;
+	const double factor = strtod(text, &end);
+
+	if (*end || !(factor > 1 && factor <= 1000))
+		return error_advise(error_new("\"%s\" is not a valid slowdown", text),
+				    "Give a factor above 1 and up to 1000, such as 1.5.");
+	options->max_slowdown = factor;
+	return NULL;
+}
+
+/* The place of `text` among the words, which end in NULL, or -1. */
+static int find_word(const char *const *words, const char *text)
+{
+	for (int i = 0; words[i]; i++)
+		if (strcmp(words[i], text) == 0)
+			return i;
+	return -1;
+}
+
+static struct error *set_sampler(struct options *options, const char *text)
+{
+	const int choice = find_word((const char *[]){ "auto", "perf", "timer", NULL }, text);
+
+	if (choice < 0)
+		return error_advise(error_new("sampler cannot be \"%s\"", text),
+				    "Choose perf or timer.");
+	options->sampler = choice;
+	return NULL;
+}
+
+static struct error *set_count_by(struct options *options, const char *text)
+{
+	const int choice = find_word((const char *[]){ "patch", "hardware", "trap", NULL }, text);
+
+	if (choice < 0)
+		return error_advise(error_new("count-by cannot be \"%s\"", text),
+				    "Choose patch, hardware or trap.");
+	options->count_by = choice;
+	return NULL;
+}
+
+static struct error *set_wait(struct options *options, const char *text)
+{
+	return duration_parse(text, &options->wait);
+}
+
+static struct error *set_duration(struct options *options, const char *text)
+{
+	TRY(duration_parse(text, &options->duration));
+	return options->duration ? NULL :
+				   error_advise(error_new("a run cannot last for no time"),
+						"Leave the duration out to run with no limit.");
+}
+
+static struct error *set_seed(struct options *options, const char *text)
+{
+	long seed;
+
+	TRY(parse_integer("seed", text, 0, LONG_MAX, &seed));
+	options->seed = seed;
+	return NULL;
+}
+
+static struct error *set_repeat(struct options *options, const char *text)
+{
+	return parse_integer("number of runs", text, 1, LONG_MAX, &options->repeat);
+}
+
+static struct error *set_load(struct options *options, const char *command)
+{
+	options->load = name_of(command);
+	return NULL;
+}
+
+static struct error *set_output(struct options *options, const char *path)
+{
+	options->output = name_of(path);
+	return NULL;
+}
+
+static bool is_on(const char *flag)
+{
+	return strcmp(flag, "on") == 0;
+}
+
+static struct error *set_end_to_end(struct options *options, const char *flag)
+{
+	options->end_to_end = is_on(flag);
+	return NULL;
+}
+
+static struct error *set_until_settled(struct options *options, const char *flag)
+{
+	options->until_settled = is_on(flag);
+	return NULL;
+}
+
+static struct error *set_quiet(struct options *options, const char *flag)
+{
+	options->verbosity = -is_on(flag);
+	return NULL;
+}
+
+static struct error *set_verbose(struct options *options, const char *flag)
+{
+	options->verbosity = is_on(flag);
+	return NULL;
+}
+
+/* clang-format off */
+const struct run_option run_options[] = {
+	{ "progress", 'p', "[NAME=]LOC", add_progress, "count throughput here",
+	  OPTION_REPEATS, "What to measure" },
+	{ "begin", 0, "[NAME=]LOC", add_begin, "measure the latency from here",
+	  .traits = OPTION_REPEATS },
+	{ "end", 0, "[NAME=]LOC", add_end, "to here", .traits = OPTION_REPEATS },
+	{ "end-to-end", 0, NULL, set_end_to_end, "measure the whole execution",
+	  .traits = OPTION_STARTS_PROGRAM },
+	{ "load", 0, "COMMAND", set_load, .help = "run a client on the same virtual clock" },
+
+	{ "binary-scope", 'b', "PATTERN", add_binary_scope, "these files; % is the wildcard",
+	  OPTION_REPEATS, "What to test" },
+	{ "source-scope", 's', "PATTERN", add_source_scope, "these sources",
+	  .traits = OPTION_REPEATS },
+	{ "fixed-line", 0, "FILE:LINE", add_fixed_line, "only this line", .traits = OPTION_REPEATS },
+	{ "fixed-function", 0, "NAME", add_fixed_function, "only this function",
+	  .traits = OPTION_REPEATS },
+	{ "fixed-speedup", 0, "0..100", set_speedup, .help = "only this speedup, between baselines" },
+
+	{ "wait", 0, "DURATION", set_wait, "start experiments after this long", .heading = "When" },
+	{ "duration", 0, "DURATION", set_duration, .help = "then stop after this long" },
+	{ "until-settled", 0, NULL, set_until_settled, .help = "stop when the ranking is sure" },
+	{ "repeat", 0, "N", set_repeat, "run the command N times", .traits = OPTION_STARTS_PROGRAM },
+
+	{ "output", 'o', "FILE", set_output, "append to this profile; default " COZ_DEFAULT_PROFILE,
+	  .heading = "How" },
+	{ "max-slowdown", 0, "FACTOR", set_max_slowdown,
+	  .help = "bound what pauses may cost; default 4" },
+	{ "sampler", 0, "perf|timer", set_sampler, .help = "force a sampler" },
+	{ "count-by", 0, "patch|hardware|trap", set_count_by,
+	  .help = "count points by nothing cheaper" },
+	{ "seed", 0, "N", set_seed, .help = "repeat a sequence of choices" },
+	{ "quiet", 'q', NULL, set_quiet, .help = "say less" },
+	{ "verbose", 'v', NULL, set_verbose, .help = "say more" },
+
+	/* These two set nothing. Coz's older format is the only one that we write. */
+	{ .name = "legacy-format" },
+	{ .name = "help", .letter = 'h' },
+	{ 0 },
+};
+/* clang-format on */
+
+const struct run_option *run_option_named(const char *name)
+{
+	for (const struct run_option *option = run_options; option->name; option++)
+		if (strcmp(option->name, name) == 0)
+			return option;
+	return NULL;
+}
+
+static struct error *no_such_option(const char *name)
+{
+	struct suggestions suggestions = { .wanted = name };
+
+	for (const struct run_option *option = run_options; option->name; option++)
+		suggestions_offer(&suggestions, option->name);
+	return error_advise(
+		suggestions_advise(&suggestions, error_new("there is no option \"%s\"", name)),
+		"`coz run --help` lists them.");
+}
+
+struct error *options_set(struct options *options, const char *name, const char *value)
+{
+	const struct run_option *option = run_option_named(name);
+
+	if (!option)
+		return no_such_option(name);
+	if (option->value && (!value || !*value))
+		return error_advise(error_new("%s needs a value", name), "See coz-run(1).");
+	if (!option->value && value && !is_on(value) && strcmp(value, "off") != 0)
+		return error_advise(error_new("%s cannot be \"%s\"", name, value),
+				    "Give on or off.");
+	return option->set ? option->set(options, value ?: "on") : NULL;
+}
