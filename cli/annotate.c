@@ -271,7 +271,7 @@ static struct error *annotate(struct request *request)
 
 	AUTO(analysis_clear) struct analysis lines = analyse(&profile, options);
 
-	options.by_function = true;
+	options.by = SUBJECT_FUNCTION;
 
 	AUTO(analysis_clear) struct analysis functions = analyse(&profile, options);
 	AUTO(view_clear) struct view view = view_of(&lines, stdout, request->viewing.source_folder);

@@ -161,7 +161,7 @@ static struct error *draw(const struct request *request, struct view *view)
 	const struct terminal notes = terminal_for(stderr);
 	struct text page = { 0 };
 
-	options.by_function = true;
+	options.by = SUBJECT_FUNCTION;
 
 	AUTO(analysis_clear) struct analysis functions = analyse(view->analysis->profile, options);
 

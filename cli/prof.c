@@ -59,7 +59,7 @@ static struct error *set_option(struct request *request, const char *name)
 	if (IS_OPTION("interval"))
 		return set_period(request, optarg);
 	if (IS_OPTION("lines") || IS_OPTION("functions"))
-		request->times.by_function = IS_OPTION("functions");
+		request->times.by = IS_OPTION("functions") ? SUBJECT_FUNCTION : SUBJECT_LINE;
 	if (IS_OPTION("module"))
 		PUSH(&request->times.modules, optarg);
 	if (IS_OPTION("output"))

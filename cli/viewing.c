@@ -9,8 +9,8 @@
 
 static struct error *set_ranking(struct viewing *viewing, const char *unit)
 {
-	viewing->analysis.by_function = strcmp(unit, "function") == 0;
-	if (viewing->analysis.by_function || strcmp(unit, "line") == 0)
+	viewing->analysis.by = subject_kind_named(unit);
+	if (viewing->analysis.by != SUBJECT_KINDS)
 		return NULL;
 	return error_advise(error_new("cannot rank by \"%s\"", unit), "Choose line or function.");
 }

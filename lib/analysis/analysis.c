@@ -84,8 +84,7 @@ static void add_results(struct analysis *analysis, const struct point_total *tot
 		for (count = 1; at + count < all.list.count; count++)
 			if (own[count].experiment->subject != subject->index)
 				break;
-		if (subject->is_function != analysis->options.by_function ||
-		    !was_exercised(profile, own, count))
+		if (subject->kind != analysis->options.by || !was_exercised(profile, own, count))
 			continue;
 
 		const struct error_model model =
@@ -123,13 +122,13 @@ static int compare_results(const void *a, const void *b)
 		       strcmp(first->point->name, second->point->name);
 }
 
-static bool has_subjects(const struct analysis *analysis, bool functions)
+static bool has_subjects(const struct analysis *analysis, enum subject_kind kind)
 {
 	const struct profile *profile = analysis->profile;
 
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run] &&
-		    profile->subjects.items[experiment->subject]->is_function == functions)
+		    profile->subjects.items[experiment->subject]->kind == kind)
 			return true;
 	return false;
 }
@@ -141,8 +140,8 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 	analysis_add_up(&analysis);
 	analysis_judge_pace(&analysis);
 	analysis_index_files(&analysis);
-	if (!has_subjects(&analysis, false) && has_subjects(&analysis, true))
-		analysis.options.by_function = true;
+	if (!has_subjects(&analysis, SUBJECT_LINE) && has_subjects(&analysis, SUBJECT_FUNCTION))
+		analysis.options.by = SUBJECT_FUNCTION;
 	EACH (total, &analysis.points)
 		add_results(&analysis, total);
 	SORT(&analysis.results, compare_results);

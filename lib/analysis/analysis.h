@@ -37,7 +37,7 @@ struct point_total {
 
 struct analysis_options {
 	bool all_builds;
-	bool by_function;
+	enum subject_kind by;
 	uint64_t since;		 /* leaves out runs that started earlier, by the epoch */
 	const struct run *build; /* a run of the build to count, or NULL for the newest */
 	bool with_time_profiles; /* even beside runs that have experiments */

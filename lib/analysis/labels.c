@@ -42,7 +42,7 @@ const char *location_label(const struct analysis *analysis, const char *location
 
 const char *subject_label(const struct analysis *analysis, const struct subject *subject)
 {
-	return subject->is_function && subject->function ?
+	return subject->kind == SUBJECT_FUNCTION && subject->function ?
 		       subject->function :
 		       location_label(analysis, subject->location);
 }

@@ -23,7 +23,8 @@ struct matching {
 	struct table places[SIDES]; /* by a file's last part and a function */
 	struct table groups;
 	VECTOR(struct group *) list;
-	bool knows_functions, by_function;
+	enum subject_kind by;
+	bool knows_functions;
 };
 
 static uint64_t time_of(const struct analysis *analysis, const struct subject *subject)
@@ -71,11 +72,11 @@ static void add_side(struct matching *matching, enum side side)
 
 		struct group *group = group_of(matching, subject);
 
-		if (subject->is_function == matching->by_function)
+		if (subject->kind == matching->by)
 			PUSH(&group->lines[side],
 			     (struct line){ subject, analysis->totals[subject->index].text, time,
 					    group, NULL });
-		else if (subject->is_function && matching->knows_functions)
+		else if (subject->kind == SUBJECT_FUNCTION && matching->knows_functions)
 			group->starts[side] = subject->line;
 	}
 }
@@ -172,11 +173,12 @@ static bool has_texts(const struct group *group)
 	       group->lines[AFTER].count && group->lines[AFTER].items->text;
 }
 
-static void pair_unchanged(struct group *group, bool by_function)
+static void pair_unchanged(struct group *group, enum subject_kind by)
 {
 	SORT(&group->lines[BEFORE], compare_lines);
 	SORT(&group->lines[AFTER], compare_lines);
-	if (by_function && group->lines[BEFORE].count == 1 && group->lines[AFTER].count == 1)
+	if (by == SUBJECT_FUNCTION && group->lines[BEFORE].count == 1 &&
+	    group->lines[AFTER].count == 1)
 		pair(group->lines[BEFORE].items, group->lines[AFTER].items);
 	else if (has_texts(group))
 		pair_equal_texts(group);
@@ -252,7 +254,7 @@ static void free_group(void *value)
 match_list match_lines(const struct analysis *before, const struct analysis *after)
 {
 	struct matching matching = { { before, after },
-				     .by_function = before->options.by_function,
+				     .by = before->options.by,
 				     .knows_functions = true };
 	match_list matches = { 0 };
 
@@ -266,7 +268,7 @@ match_list match_lines(const struct analysis *before, const struct analysis *aft
 	add_side(&matching, BEFORE);
 	add_side(&matching, AFTER);
 	EACH (group, &matching.list)
-		pair_unchanged(*group, matching.by_function);
+		pair_unchanged(*group, matching.by);
 	pair_across_functions(&matching);
 	EACH (group, &matching.list) {
 		pair_rewritten(*group);

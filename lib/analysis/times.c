@@ -39,7 +39,8 @@ bool times_wants_module(struct times *times, const char *module)
 void times_add(struct times *times, struct time_row row)
 {
 	/* Lines in different copies of a template are one row. */
-	const char *function = row.location && !times->request->by_function ? NULL : row.function;
+	const char *function =
+		row.location && times->request->by == SUBJECT_LINE ? NULL : row.function;
 	struct time_row *sum = table_get(&times->index, KEY(row.location),
 					 hash_word(KEY(function), KEY(row.module)));
 
@@ -56,7 +57,7 @@ void times_add(struct times *times, struct time_row row)
 void times_add_subject(struct times *times, const struct subject *subject,
 		       const struct usage *usage)
 {
-	const bool by_function = times->request->by_function;
+	const bool by_function = times->request->by == SUBJECT_FUNCTION;
 
 	times->lacks_functions |= by_function && !subject->function;
 	times_add(times, (struct time_row){ by_function ? subject->file : subject->location,
@@ -65,7 +66,7 @@ void times_add_subject(struct times *times, const struct subject *subject,
 
 static void add_addresses(struct times *times, const struct run *run)
 {
-	const bool by_function = times->request->by_function;
+	const bool by_function = times->request->by == SUBJECT_FUNCTION;
 
 	EACH (each, &run->addresses) {
 		const struct run_address *address = *each;
@@ -89,7 +90,7 @@ static void add_usages(struct times *times, const struct run *run)
 			times->analysis->profile->subjects.items[(*entry)->subject];
 		const struct usage *usage = &(*entry)->usage;
 
-		if (subject->is_function || !usage->own)
+		if (subject->kind == SUBJECT_FUNCTION || !usage->own)
 			continue;
 		times->samples += usage->samples;
 		times->time += usage->own;

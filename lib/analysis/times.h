@@ -6,7 +6,7 @@
 #include "lib/analysis/analysis.h"
 
 struct time_request {
-	bool by_function;
+	enum subject_kind by;
 	bool programs_only;
 	name_list modules; /* as binary_is_named() takes them */
 };

@@ -107,8 +107,7 @@ static const struct subject *find_idle_subject(const struct analysis *analysis)
 		const struct subject *subject =
 			analysis->profile->subjects.items[experiment->subject];
 
-		if (!analysis->included[experiment->run] ||
-		    subject->is_function != analysis->options.by_function ||
+		if (!analysis->included[experiment->run] || subject->kind != analysis->options.by ||
 		    !analysis->profile->runs.items[experiment->run]->id)
 			continue;
 		if (experiment->credited)
@@ -126,13 +125,14 @@ static void warn_if_empty(struct analysis *analysis)
 		analysis_warn(
 			analysis, "never-ran",
 			"No sample fell in %s, so it takes too little time to matter, or never ran.\nChoose other code, or a load that reaches it.",
-			idle->is_function && idle->function ? idle->function : idle->location);
+			idle->kind == SUBJECT_FUNCTION && idle->function ? idle->function :
+									   idle->location);
 	if (analysis->results.count || analysis->warnings.count)
 		return;
 	if (analysis->experiments == 0)
 		analysis_warn(analysis, "no-experiments",
 			      "The profile holds no experiments.\n`coz run` adds some.");
-	else if (analysis->options.by_function)
+	else if (analysis->options.by == SUBJECT_FUNCTION)
 		analysis_warn(
 			analysis, "no-function-experiments",
 			"No whole function was tested.\nRun for longer, or use --fixed-function.");

@@ -136,7 +136,7 @@ void choose_learn(struct candidates *candidates, const struct analysis *analysis
 		struct candidate *candidate = *each;
 
 		if (candidate->trials == 0 ||
-		    candidate->is_function != analysis->options.by_function)
+		    candidate->is_function != (analysis->options.by == SUBJECT_FUNCTION))
 			continue;
 		candidate->doubt = 0;
 		candidate->trials_at_analysis = candidate->trials;
@@ -152,7 +152,7 @@ void choose_learn(struct candidates *candidates, const struct analysis *analysis
 
 bool choose_is_settled(const struct candidates *candidates, const struct analysis *analysis)
 {
-	const struct scale scale = scale_of(candidates, analysis->options.by_function);
+	const struct scale scale = scale_of(candidates, analysis->options.by == SUBJECT_FUNCTION);
 
 	if (analysis->results.count == 0)
 		return false;
@@ -170,7 +170,8 @@ bool choose_is_settled(const struct candidates *candidates, const struct analysi
 			return false;
 	}
 	EACH (each, &candidates->list)
-		if ((*each)->is_function == analysis->options.by_function && (*each)->trials < 4 &&
+		if ((*each)->is_function == (analysis->options.by == SUBJECT_FUNCTION) &&
+		    (*each)->trials < 4 &&
 		    (candidates->code->options->fixed.count ?
 			     (*each)->is_fixed :
 			     is_eligible(candidates, *each, 0) &&

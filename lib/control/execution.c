@@ -14,8 +14,9 @@ static void draw_line(struct options *options, const struct profile *earlier)
 
 	EACH (subject, &earlier->subjects) {
 		const struct usage *usage = &analysis.totals[(*subject)->index].usage;
-		const double weight =
-			(*subject)->is_function ? 0 : (double)(usage->own + usage->own_wait);
+		const double weight = (*subject)->kind == SUBJECT_FUNCTION ?
+					      0 :
+					      (double)(usage->own + usage->own_wait);
 
 		total += weight;
 		if (random_fraction(&random) * total < weight)

@@ -71,13 +71,13 @@ static void reconsider(struct controller *controller)
 	const struct run *run =
 		profile_run(&controller->recorder.profile, name_of(controller->recorder.run));
 
-	for (int by_function = 1; by_function >= 0; by_function--) {
-		struct analysis analysis = analyse(
-			&controller->recorder.profile,
-			(struct analysis_options){ true, by_function, .since = run->started });
+	for (int by = SUBJECT_FUNCTION; by >= SUBJECT_LINE; by--) {
+		struct analysis analysis =
+			analyse(&controller->recorder.profile,
+				(struct analysis_options){ true, by, .since = run->started });
 
 		choose_learn(&controller->candidates, &analysis);
-		if (!by_function)
+		if (by == SUBJECT_LINE)
 			note_standing(controller, &analysis);
 		analysis_clear(&analysis);
 	}

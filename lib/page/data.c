@@ -52,13 +52,13 @@ static void add_subject(struct page *page, const struct subject *subject)
 	PUSH(&file->lines, subject->line);
 }
 
-static void choose_results(struct page *page, bool by_function)
+static void choose_results(struct page *page, enum subject_kind by)
 {
-	const struct analysis *analysis = page->analyses[by_function];
+	const struct analysis *analysis = page->analyses[by];
 	AUTO_FREE size_t *taken = allocate(analysis->profile->points.count, sizeof *taken);
 
 	EACH (result, &analysis->results) {
-		if (result->subject->is_function != by_function)
+		if (result->subject->kind != by)
 			continue;
 		if (taken[result->point->index]++ > MOST_RESULTS / analysis->points.count &&
 		    !result_is_decoy(analysis, result)) {
@@ -129,14 +129,14 @@ static json_t *subject_value(const struct page *page, const struct subject *subj
 	const struct page_file *file =
 		subject->line ? table_get(&page->file_index, KEY(subject->file), 0) : NULL;
 
-	return json_pack(
-		"{ss so so so si so so}", "unit", subject->is_function ? "function" : "line",
-		"label", text_value(subject_label(analysis, subject)), "detail",
-		text_value(!subject->is_function ? subject->function ?: "" :
-			   subject->line	 ? location_label(analysis, subject->location) :
-						   ""),
-		"file", file ? count_value(file->number) : json_null(), "line", subject->line,
-		"own", real_value(total->own_share), "cpu", real_value(total->cpu_share));
+	return json_pack("{ss so so so si so so}", "unit", subject_kind_name(subject->kind),
+			 "label", text_value(subject_label(analysis, subject)), "detail",
+			 text_value(subject->kind == SUBJECT_LINE ? subject->function ?: "" :
+				    subject->line ? location_label(analysis, subject->location) :
+						    ""),
+			 "file", file ? count_value(file->number) : json_null(), "line",
+			 subject->line, "own", real_value(total->own_share), "cpu",
+			 real_value(total->cpu_share));
 }
 
 static json_t *gain_value(double speedup, struct estimate gain)
@@ -237,8 +237,8 @@ void page_write_data(struct view *view, const struct analysis *functions, bool w
 			     .subject_numbers = subject_numbers,
 			     .point_numbers = point_numbers };
 
-	choose_results(&page, false);
-	choose_results(&page, true);
+	choose_results(&page, SUBJECT_LINE);
+	choose_results(&page, SUBJECT_FUNCTION);
 	choose_hottest(&page);
 	write_points(&page);
 	write_list(&page.writer, "subjects");

@@ -53,7 +53,9 @@ static struct error *read_experiment(struct interpreter *interpreter, struct rec
 	}
 	experiment.subject =
 		profile_subject(profile, location, record_name(record, "function", OPTIONAL),
-				unit && strcmp(unit, "function") == 0)
+				unit && subject_kind_named(unit) == SUBJECT_FUNCTION ?
+					SUBJECT_FUNCTION :
+					SUBJECT_LINE)
 			->index;
 	PUSH(&profile->experiments, experiment);
 	interpreter->run->experiments++;
@@ -107,7 +109,7 @@ static struct error *read_latency(struct interpreter *interpreter, struct record
 }
 
 static struct error *read_usage(struct interpreter *interpreter, struct record *record,
-				bool is_function)
+				enum subject_kind kind)
 {
 	const char *location = record_name(record, "location", REQUIRED);
 	const char *function = record_name(record, "function", OPTIONAL);
@@ -126,9 +128,9 @@ static struct error *read_usage(struct interpreter *interpreter, struct record *
 	if (record->error)
 		return NULL;
 
-	struct run_usage *entry = profile_usage(
-		interpreter->profile, interpreter->run,
-		profile_subject(interpreter->profile, location, function, is_function));
+	struct run_usage *entry =
+		profile_usage(interpreter->profile, interpreter->run,
+			      profile_subject(interpreter->profile, location, function, kind));
 
 	if (!interpreter->run->id)
 		usage.own = usage.total = usage.samples * FOREIGN_SAMPLE;
@@ -139,7 +141,7 @@ static struct error *read_usage(struct interpreter *interpreter, struct record *
 
 static struct error *read_samples(struct interpreter *interpreter, struct record *record)
 {
-	return read_usage(interpreter, record, false);
+	return read_usage(interpreter, record, SUBJECT_LINE);
 }
 
 static void read_totals(struct run *run, struct record *record)
@@ -236,7 +238,7 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 	if (!about) {
 		read_totals(run, record);
 	} else if (strcmp(about, "function") == 0) {
-		return read_usage(interpreter, record, true);
+		return read_usage(interpreter, record, SUBJECT_FUNCTION);
 	} else if (strcmp(about, "point") == 0) {
 		read_visits(profile, run, record);
 	} else if (strcmp(about, "address") == 0) {

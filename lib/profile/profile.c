@@ -26,12 +26,12 @@ struct run *profile_run(struct profile *profile, const char *id)
 }
 
 struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
-				bool is_function)
+				enum subject_kind kind)
 {
-	struct subject *subject = FIND_OR_ADD(&profile->subject_index, KEY(location),
-					      is_function ? ~KEY(function) : 0, &profile->subjects,
-					      .location = location, .is_function = is_function,
-					      .index = profile->subjects.count);
+	struct subject *subject =
+		FIND_OR_ADD(&profile->subject_index, KEY(location),
+			    kind == SUBJECT_FUNCTION ? ~KEY(function) : 0, &profile->subjects,
+			    .location = location, .kind = kind, .index = profile->subjects.count);
 
 	if (!subject->file)
 		subject->file = location_file(location, &subject->line);

@@ -6,23 +6,11 @@
 #include "lib/base/error.h"
 #include "lib/base/memory.h"
 #include "lib/base/table.h"
+#include "lib/profile/subject.h"
 
 #include <stdbool.h>
 
 enum { PROFILE_VERSION = 1, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
-
-/* The index of a subject that is in no profile. */
-#define NO_SUBJECT UINT32_MAX
-
-/* A line or function that can be sped up. */
-struct subject {
-	const char *location;
-	const char *function; /* NULL if unknown */
-	const char *file;     /* these two are the parts of `location` */
-	int line;	      /* 0 if it has none */
-	bool is_function;
-	uint32_t index;
-};
 
 /* Where a subject's time went. "Own" leaves out the in-scope code that it calls. */
 struct usage {
@@ -161,7 +149,7 @@ void profile_clear(struct profile *profile);
 /* These find an entry, or add it. A NULL id always adds a run. */
 struct run *profile_run(struct profile *profile, const char *id);
 struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
-				bool is_function);
+				enum subject_kind kind);
 struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind);
 struct run_usage *profile_usage(struct profile *profile, struct run *run,
 				const struct subject *subject);

@@ -185,6 +185,21 @@ static int compare_excerpts(const void *a, const void *b)
 		       ORDER(first->function.line, second->function.line);
 }
 
+static void add_subjects(struct excerpts *excerpts, enum subject_kind kind,
+			 const struct table *results)
+{
+	const struct analysis *analysis = excerpts->view->analysis;
+
+	EACH (subject, &analysis->profile->subjects) {
+		const struct usage *usage = &analysis->totals[(*subject)->index].usage;
+		const struct result *result = table_get(results, KEY(*subject), 0);
+
+		if ((*subject)->kind == kind && (result || usage->total || usage->total_wait))
+			(kind == SUBJECT_LINE ? add_line_subject :
+						add_function_subject)(excerpts, *subject, result);
+	}
+}
+
 void excerpts_add_figures(struct excerpts *excerpts, const struct analysis *functions,
 			  const struct point *point)
 {
@@ -193,17 +208,8 @@ void excerpts_add_figures(struct excerpts *excerpts, const struct analysis *func
 
 	analysis_index_results(analysis, point, &results);
 	analysis_index_results(functions, point, &results);
-	for (int is_function = 1; is_function >= 0; is_function--) {
-		EACH (subject, &analysis->profile->subjects) {
-			const struct usage *usage = &analysis->totals[(*subject)->index].usage;
-			const struct result *result = table_get(&results, KEY(*subject), 0);
-
-			if ((*subject)->is_function == is_function &&
-			    (result || usage->total || usage->total_wait))
-				(is_function ? add_function_subject :
-					       add_line_subject)(excerpts, *subject, result);
-		}
-	}
+	add_subjects(excerpts, SUBJECT_FUNCTION, &results);
+	add_subjects(excerpts, SUBJECT_LINE, &results);
 	table_clear(&results, NULL);
 	EACH (total, &analysis->points)
 		add_point(excerpts, total);

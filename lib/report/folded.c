@@ -30,7 +30,7 @@ static void add_lines(struct stacks *stacks, const struct analysis *analysis, co
 
 		for (char *semicolon = frame; (semicolon = strchr(semicolon, ';'));)
 			*semicolon = ',';
-		if (!subject->is_function)
+		if (subject->kind == SUBJECT_LINE)
 			add_stack(stacks, name_of(frame), (*entry)->usage.own);
 	}
 }

@@ -58,7 +58,7 @@ void report_json(const struct analysis *analysis, FILE *out)
 							"visits", (json_int_t)total->visits));
 	write_field(&writer, "version", json_integer(JSON_VERSION));
 	write_field(&writer, "experiments", count_value(analysis->experiments));
-	write_field(&writer, "by", text_value(analysis->options.by_function ? "function" : "line"));
+	write_field(&writer, "by", text_value(subject_kind_name(analysis->options.by)));
 	write_field(&writer, "warnings", warnings_value(&analysis->warnings));
 	write_field(&writer, "points", points);
 	write_list(&writer, "results");

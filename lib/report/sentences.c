@@ -50,7 +50,7 @@ static char *advice(const struct analysis *analysis, const struct result *result
 
 char *conclusion_sentence(const struct analysis *analysis, const struct point *point)
 {
-	const char *unit = analysis->options.by_function ? "function" : "line";
+	const char *unit = subject_kind_name(analysis->options.by);
 	const struct result *worst = NULL;
 	bool has_results = false;
 

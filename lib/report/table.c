@@ -24,9 +24,9 @@ struct layout {
 
 static const char *other_label(const struct analysis *analysis, const struct subject *subject)
 {
-	return subject->is_function ? location_label(analysis, subject->location) :
-	       subject->function    ?:
-				      "";
+	return subject->kind == SUBJECT_FUNCTION ? location_label(analysis, subject->location) :
+	       subject->function		 ?:
+						   "";
 }
 
 static void plan_columns(struct layout *layout)
@@ -131,7 +131,7 @@ static void print_row(struct layout *layout, const struct result *result)
 
 static void print_header(const struct layout *layout)
 {
-	const bool by_function = layout->analysis->options.by_function;
+	const bool by_function = layout->analysis->options.by == SUBJECT_FUNCTION;
 
 	terminal_style(layout->terminal, STYLE_BOLD);
 	print_names(layout, by_function ? "FUNCTION" : "LINE", by_function ? "AT" : "FUNCTION");

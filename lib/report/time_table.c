@@ -26,7 +26,7 @@ static void add_zeros_of(struct times *times, struct module *module, const char 
 	size_t count;
 	const struct symbol *symbols = module_symbols(module, &count);
 
-	if (!times->request->by_function && module_has_debug_info(module)) {
+	if (times->request->by == SUBJECT_LINE && module_has_debug_info(module)) {
 		AUTO_FREE source_frame_list lines = module_lines(module);
 
 		EACH (frame, &lines)
@@ -80,7 +80,7 @@ static const char *file_of(const struct time_row *row)
 
 static const char *cell(const struct layout *layout, const struct time_row *row, enum column column)
 {
-	const bool by_function = layout->times->request->by_function;
+	const bool by_function = layout->times->request->by == SUBJECT_FUNCTION;
 	const char *place = row->location;
 
 	if (column == COLUMN_FUNCTION)
@@ -96,8 +96,9 @@ static const char *heading(const struct layout *layout, enum column column)
 {
 	static const char *const headings[] = { "LINE", "FUNCTION", "MODULE" };
 
-	return column == COLUMN_LINE && layout->times->request->by_function ? "FILE" :
-									      headings[column];
+	return column == COLUMN_LINE && layout->times->request->by == SUBJECT_FUNCTION ?
+		       "FILE" :
+		       headings[column];
 }
 
 static int used_width(const struct layout *layout)
@@ -122,7 +123,7 @@ static void plan_columns(struct layout *layout, size_t rows)
 		if (widths[column])
 			widths[column] = MAX(widths[column], (int)strlen(heading(layout, column)));
 	}
-	if (!layout->times->request->by_function)
+	if (layout->times->request->by == SUBJECT_LINE)
 		widths[COLUMN_FUNCTION] = MIN(widths[COLUMN_FUNCTION], LONGEST_NAME);
 	while (used_width(layout) > width) {
 		int *widest = &widths[COLUMN_FUNCTION];
@@ -134,7 +135,9 @@ static void plan_columns(struct layout *layout, size_t rows)
 			break;
 		--*widest;
 	}
-	layout->source = layout->times->request->by_function ? 0 : width - used_width(layout) - GAP;
+	layout->source = layout->times->request->by == SUBJECT_FUNCTION ?
+				 0 :
+				 width - used_width(layout) - GAP;
 	if (layout->source < LEAST_SOURCE)
 		layout->source = 0;
 }
@@ -150,7 +153,8 @@ static void print_names(const struct layout *layout, const struct time_row *row,
 	int owed = 0;
 
 	for (int i = 0; i < COLUMNS; i++) {
-		const enum column column = orders[layout->times->request->by_function][i];
+		const enum column column =
+			orders[layout->times->request->by == SUBJECT_FUNCTION][i];
 		const char *text = row ? cell(layout, row, column) : heading(layout, column);
 
 		if (!layout->widths[column])
@@ -239,7 +243,7 @@ void times_json(const struct times *times, struct view *view, size_t rows)
 {
 	struct json_writer writer = { .out = view->terminal.out };
 	AUTO_FREE warning_list warnings = view_warnings(view, false);
-	const bool by_function = times->request->by_function;
+	const bool by_function = times->request->by == SUBJECT_FUNCTION;
 
 	write_field(&writer, "version", json_integer(JSON_VERSION));
 	write_field(&writer, "by", text_value(by_function ? "function" : "line"));

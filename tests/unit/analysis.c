@@ -44,7 +44,7 @@ static struct subject *line(struct world *world, int number)
 {
 	AUTO_FREE char *location = text_format("a.c:%d", number);
 
-	return profile_subject(&world->profile, name_of(location), NULL, false);
+	return profile_subject(&world->profile, name_of(location), NULL, SUBJECT_LINE);
 }
 
 /* The line takes `share` of the time, and other threads pay for its speedup. */
