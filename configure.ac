@@ -1,6 +1,6 @@
 # After a change here, run autoconf and commit configure too.
 AC_PREREQ([2.69])
-AC_INIT([gdb-coz], [0.1.0])
+AC_INIT([gdb-coz], [0.2.0])
 AC_CONFIG_SRCDIR([runtime/abi.h])
 AC_PROG_CC
 

@@ -219,11 +219,10 @@ static void print_code(const struct request *request, struct excerpts *excerpts,
 }
 
 /* Takes over `program`, which may be NULL. */
-static struct error *show(struct request *request, struct view *view,
-			  const struct analysis *functions, struct module *program)
+static struct error *show(struct request *request, struct view *view, struct module *program)
 {
 	const struct analysis *analysis = view->analysis;
-	const struct point *point = analysis->results.count ? analysis->results.items[0].point :
+	const struct point *point = analysis->results.count ? analysis->results.items[0]->point :
 				    analysis->points.count  ? analysis->points.items[0].point :
 							      NULL;
 	const size_t count = request->viewing.top ?: DEFAULT_ROWS;
@@ -242,7 +241,7 @@ static struct error *show(struct request *request, struct view *view,
 		add_all_code(&excerpts, &binaries);
 	add_points(&excerpts, &binaries);
 	end_pass(request, "read the program");
-	excerpts_add_figures(&excerpts, functions, point);
+	excerpts_add_figures(&excerpts, point);
 	EACH (place, &request->places)
 		TRY(ask_for(&excerpts, &binaries, *place));
 	end_pass(request, "group the lines");
@@ -259,26 +258,24 @@ static struct error *annotate(struct request *request)
 	struct profile profile = { .skips_addresses = !request->wants_assembly,
 				   .skips_stacks = true };
 	AUTO(module_close_at) struct module *program = NULL;
-	struct analysis_options options = request->viewing.analysis;
+	struct analysis_options options = viewing_analysis(&request->viewing);
 	const struct terminal notes = terminal_for(stderr);
 
 	request->pass_began = clock_now();
 	if (request->program)
 		TRY(module_open(request->program, &program));
 	TRY(load_profiles(&profile, &request->profiles));
+	if (request->wants_assembly)
+		profile_list_times(&profile, options.focus);
 	end_pass(request, "read the profile");
 	options.build = program ? run_of_program(&profile, program) : NULL;
 
 	AUTO(analysis_clear) struct analysis lines = analyse(&profile, options);
-
-	options.by = SUBJECT_FUNCTION;
-
-	AUTO(analysis_clear) struct analysis functions = analyse(&profile, options);
 	AUTO(view_clear) struct view view = view_of(&lines, stdout, request->viewing.source_folder);
 
 	TRY(analysis_filter(&lines, &request->viewing.filter));
 	end_pass(request, "analyse");
-	TRY(show(request, &view, &functions, TAKE(program)));
+	TRY(show(request, &view, TAKE(program)));
 	view_print_warnings(&view, &notes, lines.experiments);
 	if (request->wants_times) {
 		AUTO_FREE char *times = text_finish(&request->times);

@@ -30,6 +30,42 @@ static struct error *unknown_option(const char *word, const struct option *table
 		       error;
 }
 
+/* These came after 0.1.0, and must not spoil an abbreviation that worked there. */
+static bool is_newcomer(const char *name)
+{
+	static const char *const names[] = { "exclude", "thread", "under", NULL };
+
+	return names[find_word(names, name)];
+}
+
+/* A newcomer is hidden from a word that abbreviates an older option. */
+static bool gives_way(const struct option *option, const char *word, const struct option *table)
+{
+	const size_t size = starts_with(word, "--") ? strcspn(word + 2, "=") : 0;
+
+	if (!size || !is_newcomer(option->name))
+		return false;
+	for (; table->name; table++)
+		if (!is_newcomer(table->name) && strncmp(table->name, word + 2, size) == 0)
+			return true;
+	return false;
+}
+
+/* The caller frees it. */
+static struct option *options_for(char **words, const struct option *table)
+{
+	VECTOR(struct option) options = { 0 };
+
+	/* getopt skips the operands. */
+	while (*words && (**words != '-' || !(*words)[1]))
+		words++;
+	for (const struct option *option = table; option->name; option++)
+		if (!*words || !gives_way(option, *words, table))
+			PUSH(&options, *option);
+	PUSH(&options, (struct option){ 0 });
+	return options.items;
+}
+
 /* getopt takes the first of several that it cannot tell apart by their values. */
 static struct error *check_abbreviation(const char *word, const struct option *table)
 {
@@ -49,9 +85,11 @@ static struct error *check_abbreviation(const char *word, const struct option *t
 			NULL;
 }
 
-struct error *next_option(int argc, char **argv, const char *letters, const struct option *table,
+struct error *next_option(int argc, char **argv, const char *letters, const struct option *all,
 			  const char **name)
 {
+	AUTO_FREE struct option *options = options_for(argv + (optind ?: 1), all);
+	const struct option *table = options;
 	const int in_order = letters[0] == '+';
 	AUTO_FREE char *quiet = text_format("%.*s:h%s", in_order, letters, letters + in_order);
 	int index = -1;

@@ -18,7 +18,7 @@ static const char help[] =
 	"  --by line|function   what to compare\n"
 	"  -n, --top N          show N rows in each table; 0 shows all\n"
 	"  --json               write JSON\n"
-	"  --source-dir FOLDER  look for source files here first\n";
+	"  --source-dir FOLDER  look for source files here first\n" FOCUS_HELP;
 
 struct request {
 	struct viewing viewing;
@@ -57,12 +57,19 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		{ "top", required_argument, NULL, 'n' },
 		{ "json", no_argument, NULL, 0 },
 		{ "source-dir", required_argument, NULL, 0 },
+		FOCUS_OPTIONS,
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 
 	for (const char *name;;) {
 		TRY(next_option(argc, argv, "n:", table, &name));
+		if (!name && request->viewing.analysis.by > SUBJECT_FUNCTION)
+			return usage_error(
+				argv[0],
+				error_advise(
+					error_new("only lines and functions can be compared"),
+					"Choose --by line or --by function. --under and --thread narrow either."));
 		if (!name)
 			return usage_error(argv[0],
 					   take_operands(request, argv + optind, argc - optind));
@@ -104,7 +111,7 @@ static struct error *diff(const struct request *request)
 {
 	AUTO(profile_clear)
 	struct profile first = { .skips_addresses = true, .skips_stacks = true }, second = first;
-	struct analysis_options options = request->viewing.analysis;
+	struct analysis_options options = viewing_analysis(&request->viewing);
 	const bool is_one_file = request->before.count == 0;
 
 	if (!is_one_file)

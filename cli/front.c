@@ -104,7 +104,7 @@ void show_report(const struct controller *controller)
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 	if (controller->options.verbosity >= 0) {
 		fputc('\n', stderr);
-		report_table(&view, 0);
+		report_outline(&view);
 	} else if (analysis.experiments == 0) {
 		view_print_warnings(&view, &view.terminal, true);
 	}

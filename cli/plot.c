@@ -157,15 +157,10 @@ static void announce(const struct request *request)
 
 static struct error *draw(const struct request *request, struct view *view)
 {
-	struct analysis_options options = request->viewing.analysis;
 	const struct terminal notes = terminal_for(stderr);
 	struct text page = { 0 };
 
-	options.by = SUBJECT_FUNCTION;
-
-	AUTO(analysis_clear) struct analysis functions = analyse(view->analysis->profile, options);
-
-	page_write(view, &functions, !request->without_source, text_stream(&page));
+	page_write(view, !request->without_source, text_stream(&page));
 
 	AUTO_FREE char *text = text_finish(&page);
 
@@ -188,14 +183,15 @@ static struct error *plot(const struct request *request)
 	TRY(load_profiles(&profile, &request->paths));
 
 	AUTO(analysis_clear)
-	struct analysis analysis = analyse(&profile, request->viewing.analysis);
+	struct analysis analysis = analyse(&profile, viewing_analysis(&request->viewing));
 	AUTO(view_clear)
 	struct view view = view_of(&analysis, stdout, request->viewing.source_folder);
 
+	TRY(analysis_check_focus(&analysis, &request->viewing.focus));
 	if (request->viewing.wants_json)
 		report_json(&analysis, stdout);
 	else if (request->wants_text)
-		report_table(&view, 0);
+		report_outline(&view);
 	else
 		return draw(request, &view);
 	return NULL;

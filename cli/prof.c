@@ -117,14 +117,16 @@ static void explain_gaps(const struct times *times, struct view *view)
 			"The profile names no functions, so its lines are summed by file.\nUse -l.");
 }
 
-static struct error *show(const struct profile *profile, const struct request *request)
+static struct error *show(struct profile *profile, const struct request *request)
 {
 	const struct viewing *viewing = &request->viewing;
-	AUTO(analysis_clear) struct analysis analysis = analyse(profile, viewing->analysis);
+	AUTO(analysis_clear) struct analysis analysis = analyse(profile, viewing_analysis(viewing));
 	AUTO(view_clear) struct view view = view_of(&analysis, stdout, viewing->source_folder);
 	AUTO(times_clear) struct times times = { &analysis, .request = &request->times };
 	const struct terminal notes = terminal_for(stderr);
 
+	TRY(analysis_check_focus(&analysis, &viewing->focus));
+	profile_list_times(profile, &viewing->focus);
 	TRY(times_add_up(&times));
 	explain_gaps(&times, &view);
 	if (request->with_zeros)

@@ -6,10 +6,10 @@
 
 static const char help[] =
 	"Usage: coz report [OPTIONS] [FILE...]\n\n"
-	"Ranks the lines that are worth making faster. FILE defaults to " COZ_DEFAULT_PROFILE
-	".\n\n"
+	"Says what is worth making faster. FILE defaults to " COZ_DEFAULT_PROFILE ".\n\n"
 	"  --json, --csv        write JSON, or CSV\n"
-	"  --by line|function   what to rank\n"
+	"  --by line|function|path|thread\n"
+	"                       rank these, in place of the outline\n"
 	"  --point NAME         only for this point; repeatable\n"
 	"  --line FILE[:LINE]   only here; repeatable\n"
 	"  --function NAME      only in this function; repeatable\n"
@@ -61,18 +61,22 @@ static struct error *report(int argc, char **argv)
 	add_operands(&paths, argv + optind);
 	TRY(load_profiles(&profile, &paths));
 
-	AUTO(analysis_clear) struct analysis analysis = analyse(&profile, viewing.analysis);
+	AUTO(analysis_clear)
+	struct analysis analysis = analyse(&profile, viewing_analysis(&viewing));
 	AUTO(view_clear) struct view view = view_of(&analysis, stdout, viewing.source_folder);
 	const struct terminal notes = terminal_for(stderr);
 
 	/* The table says how many it leaves out. */
 	viewing.filter.top = wants_csv || viewing.wants_json ? viewing.top : 0;
 	TRY(analysis_filter(&analysis, &viewing.filter));
+	view.lists_all = filter_is_narrow(&viewing.filter);
 	if (viewing.wants_json) {
 		report_json(&analysis, stdout);
 	} else if (wants_csv) {
 		report_csv(&analysis, stdout);
 		view_print_warnings(&view, &notes, true);
+	} else if (!viewing.has_ranking && !viewing.top && !view.lists_all) {
+		report_outline(&view);
 	} else {
 		report_table(&view, viewing.top);
 	}

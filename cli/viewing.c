@@ -10,9 +10,11 @@
 static struct error *set_ranking(struct viewing *viewing, const char *unit)
 {
 	viewing->analysis.by = subject_kind_named(unit);
-	if (viewing->analysis.by != SUBJECT_KINDS)
+	viewing->has_ranking = true;
+	if (viewing->analysis.by <= SUBJECT_THREAD)
 		return NULL;
-	return error_advise(error_new("cannot rank by \"%s\"", unit), "Choose line or function.");
+	return error_advise(error_new("cannot rank by \"%s\"", unit),
+			    "Choose line, function, path or thread.");
 }
 
 static struct error *set_source_folder(struct viewing *viewing, const char *path)
@@ -49,6 +51,12 @@ struct error *viewing_set(struct viewing *viewing, const char *name)
 		PUSH(&filter->lines, optarg);
 	} else if (IS_OPTION("function")) {
 		PUSH(&filter->functions, optarg);
+	} else if (IS_OPTION("under")) {
+		PUSH(&viewing->focus.under, optarg);
+	} else if (IS_OPTION("thread")) {
+		PUSH(&viewing->focus.threads, optarg);
+	} else if (IS_OPTION("exclude")) {
+		PUSH(&viewing->focus.excluded, optarg);
 	}
 	viewing->analysis.all_builds |= IS_OPTION("all");
 	viewing->wants_json |= IS_OPTION("json");
@@ -56,8 +64,17 @@ struct error *viewing_set(struct viewing *viewing, const char *name)
 	return NULL;
 }
 
+struct analysis_options viewing_analysis(const struct viewing *viewing)
+{
+	struct analysis_options options = viewing->analysis;
+
+	options.focus = &viewing->focus;
+	return options;
+}
+
 void viewing_clear(struct viewing *viewing)
 {
+	focus_clear(&viewing->focus);
 	filter_clear(&viewing->filter);
 }
 

@@ -40,10 +40,11 @@ static const struct step {
 	  "Usage: coz speedup PERCENT|auto\n"
 	  "PERCENT is from 0 to 100. Baselines are run in between." },
 	{ "scope", start_scope,
-	  "Limit the lines that are candidates.\n"
-	  "Usage: coz scope binary|source PATTERN\n"
-	  "% is the wildcard, and patterns add up. The default is the binary MAIN (the\n"
-	  "executable) and all sources but system headers. The pattern \"default\" goes back to that." },
+	  "Choose the code and the threads that are tested.\n"
+	  "Usage: coz scope binary|source|exclude|thread PATTERN\n"
+	  "       coz scope under FUNCTION\n"
+	  "% is the wildcard, and patterns add up. The default is your own code: the executable\n"
+	  "and the libraries built with it, less dependencies. The pattern \"default\" goes back to that." },
 	{ "output", start_output,
 	  "Name the profile file.\n"
 	  "Usage: coz output FILE\n"
@@ -83,7 +84,7 @@ static const struct step {
 	  "Usage: coz reset\n"
 	  "The profile file keeps them." },
 	{ "report", start_view,
-	  "Rank the lines that are worth making faster.\n"
+	  "Say what is worth making faster.\n"
 	  "Usage: coz report [OPTIONS] [FILE...]\n"
 	  "It takes the same options as in the shell: see \"coz report --help\"." },
 	{ "annotate", start_annotate,

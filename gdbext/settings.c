@@ -151,14 +151,22 @@ void start_speedup(const struct words *input)
 
 void start_scope(const struct words *input)
 {
-	const char *binary = after(input->items[1], "binary "),
-		   *source = after(input->items[1], "source ");
+	static const char *const kinds[][2] = { { "binary ", "binary-scope" },
+						{ "source ", "source-scope" },
+						{ "exclude ", "exclude" },
+						{ "under ", "under" },
+						{ "thread ", "thread" } };
 
-	if (binary || source)
-		set(binary ? "binary-scope" : "source-scope", unquoted(binary ?: source));
-	else
-		fail("coz: \"coz scope\" needs a kind and a pattern\n"
-		     "  Usage: coz scope binary|source PATTERN\n");
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		const char *pattern = after(input->items[1], kinds[i][0]);
+
+		if (pattern) {
+			set(kinds[i][1], unquoted(pattern));
+			return;
+		}
+	}
+	fail("coz: \"coz scope\" needs a kind and a pattern\n"
+	     "  Usage: coz scope binary|source|exclude|under|thread PATTERN\n");
 }
 
 void start_output(const struct words *input)

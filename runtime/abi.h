@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 1
+#define COZ_ABI_VERSION 2
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -79,7 +79,7 @@ enum {
 	COZ_MAX_PATH = 4048,
 	COZ_MAX_BUILD_ID = 32,
 	COZ_MAX_FRAMES = 256,
-	COZ_MAX_SLEEP_FRAMES = 22,
+	COZ_MAX_SLEEP_FRAMES = 28,
 	COZ_MAX_RANGES = 16384,
 	COZ_MAX_SPINS = 1024,
 	COZ_MAX_PATCHES = 131072,
@@ -95,6 +95,8 @@ enum {
 	COZ_RINGS = 32,
 	COZ_RING_WORDS = 16384,
 	COZ_STAMPS = 4096,
+	COZ_THREAD_KINDS = 64, /* 0 is for threads of no known kind */
+	COZ_ORIGIN_SLOTS = 1024,
 	COZ_FULL_SPEEDUP = 100,
 };
 
@@ -167,6 +169,7 @@ struct coz_process {
 struct coz_thread {
 	_Atomic int32_t tid;	      /* R: 0 between threads */
 	_Atomic int32_t perf_tid;     /* C: the thread that a perf event samples */
+	_Atomic uint64_t kind;	      /* C: a thread's id << 32 | its kind */
 	_Atomic uint64_t samples;     /* R: this and the totals below, since it began */
 	_Atomic uint64_t ran;	      /* R */
 	_Atomic uint64_t paused;      /* R */
@@ -175,6 +178,7 @@ struct coz_thread {
 	_Atomic uint64_t slept;	      /* R: waits that were ended by a timer */
 	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
 	_Atomic uint64_t sleep_share; /* R: its share when that began */
+	_Atomic uint64_t sleep_kind;  /* R: the thread's kind then */
 	_Atomic uint64_t sleep_depth; /* R */
 	coz_place sleep_stack[COZ_MAX_SLEEP_FRAMES]; /* R */
 } COZ_OWN_LINE;
@@ -195,6 +199,7 @@ struct coz_core {
 struct coz_stamp {
 	_Atomic uint64_t key, share, time;
 	_Atomic uint64_t idleness; /* the waker's, in thousandths */
+	_Atomic uint64_t slot;	   /* the waker's */
 } COZ_OWN_LINE;
 
 enum coz_point_kind { COZ_POINT_THROUGHPUT = 1, COZ_POINT_BEGIN = 2, COZ_POINT_END = 3 };
@@ -213,19 +218,49 @@ struct coz_counter {
 };
 
 enum coz_sample_kind {
-	COZ_SAMPLE_CPU,
-	COZ_SAMPLE_WAIT, /* asleep, or waiting for a disk or an outside service */
-	COZ_SAMPLE_IDLE, /* waiting for another thread, or for new work */
+	COZ_SAMPLE_RUNNING,
+	COZ_SAMPLE_HOLDING, /* running, with a lock that other threads wait for */
+	COZ_SAMPLE_WAIT,    /* asleep, or waiting for a disk or an outside service */
+	COZ_SAMPLE_IDLE,    /* waiting for another thread, or for new work */
 	COZ_SAMPLE_KINDS,
 };
 
-/* A sample in a ring is these words, then its frames, innermost first. */
-enum coz_sample_word {
-	COZ_WORD_TAG,	 /* ~position, written last */
-	COZ_WORD_SHAPE,	 /* depth | kind << 16 | is_load << 24 */
-	COZ_WORD_WEIGHT, /* the time that it stands for */
-	COZ_WORD_FRAMES,
+/* What a thread is at. Time saved anywhere within one stage is worth about the same. */
+struct coz_stage {
+	uint32_t thread_kind, sample_kind;
+	coz_place step; /* just past the call that began it, or that took the lock; or 0 */
 };
+
+/* A thread's origin is the place of its start routine, or else one of these in its executable. */
+enum { COZ_ORIGIN_MAIN, COZ_ORIGIN_FORK, COZ_ORIGIN_UNKNOWN };
+
+/* Its low bits are 0, which leaves room for a kind of thread. */
+static inline uint64_t coz_origin_key(coz_place origin, uint32_t executable, int is_load)
+{
+	return (origin * UINT64_C(0x9e3779b97f4a7c15) + 2 * executable + is_load) *
+	       UINT64_C(0x9e3779b97f4a7c15) * COZ_THREAD_KINDS;
+}
+
+static inline uint32_t coz_origin_slot(uint64_t key)
+{
+	return (key >> 32) % COZ_ORIGIN_SLOTS;
+}
+
+struct coz_sample {
+	uint64_t weight; /* the time that it stands for */
+	coz_place origin, step;
+	int32_t tid;
+	uint32_t slot;	/* its thread's */
+	uint32_t waker; /* of an idle thread: the slot + 1 of the one that woke it, or 0 */
+	uint32_t executable;
+	uint16_t depth, kind, is_load, in_kernel;
+};
+
+enum { COZ_SAMPLE_WORDS = sizeof(struct coz_sample) / sizeof(uint64_t) };
+
+/* In a ring, a sample is its tag, a coz_sample, and its frames, innermost first. The tag is
+ * ~position, and is written last. */
+enum { COZ_WORD_TAG, COZ_WORD_SAMPLE, COZ_WORD_FRAMES = COZ_WORD_SAMPLE + COZ_SAMPLE_WORDS };
 
 /* R: never blocks a writer; a slow reader loses the oldest samples. */
 struct coz_ring {
@@ -287,10 +322,20 @@ struct coz_shared {
 	struct coz_process processes[COZ_MAX_PROCESSES];
 };
 
-/* The code under test: sorted ranges that do not overlap. */
-struct coz_selection {
-	_Atomic uint64_t count;
+/* Sorted ranges that do not overlap. */
+struct coz_code {
+	uint32_t is_required; /* else any stack will do */
+	_Atomic uint32_t count;
 	struct coz_range ranges[COZ_MAX_RANGES];
+};
+
+/* What is under test: the samples that meet all of these. */
+struct coz_selection {
+	uint64_t thread_kinds; /* a bit for each */
+	uint32_t sample_kinds; /* likewise */
+	uint32_t has_step;
+	coz_place step;
+	struct coz_code code, under; /* some frame lies in each */
 };
 
 /* R: the start of an arena. Under GDB its second half holds symbols. */
@@ -395,6 +440,8 @@ struct coz_plan {
 	_Atomic uint64_t began;	    /* when the speedup was set */
 	_Atomic uint64_t lease;	    /* nobody pauses after this, should C be stopped */
 	struct coz_selection selections[2];
+	/* An origin's key | the kind of the last thread that had it. */
+	_Atomic uint64_t kinds_by_origin[COZ_ORIGIN_SLOTS];
 	/* Instructions that have turned out to be in loops that only wait. */
 	_Atomic uint64_t spin_count;
 	coz_place spins[COZ_MAX_SPINS];
@@ -458,27 +505,38 @@ static inline void coz_raise(_Atomic uint64_t *value, uint64_t least)
 		continue;
 }
 
-/* Whether any of the frames lies in the selection. */
-static inline int coz_selection_holds(const struct coz_selection *selection,
-				      const coz_place *frames, uint64_t depth)
+static inline int coz_code_holds(const struct coz_code *code, const coz_place *frames,
+				 uint64_t depth)
 {
-	const uint64_t count = selection->count;
+	const uint64_t count = code->count;
 
+	if (!code->is_required)
+		return 1;
 	for (uint64_t i = 0; i < depth; i++) {
 		uint64_t low = 0, high = count;
 
 		while (low < high) {
 			const uint64_t middle = (low + high) / 2;
 
-			if (selection->ranges[middle].end <= frames[i])
+			if (code->ranges[middle].end <= frames[i])
 				low = middle + 1;
 			else
 				high = middle;
 		}
-		if (low < count && selection->ranges[low].begin <= frames[i])
+		if (low < count && code->ranges[low].begin <= frames[i])
 			return 1;
 	}
 	return 0;
+}
+
+static inline int coz_selection_holds(const struct coz_selection *selection, struct coz_stage stage,
+				      const coz_place *frames, uint64_t depth)
+{
+	return (selection->thread_kinds >> stage.thread_kind % COZ_THREAD_KINDS & 1) &&
+	       (selection->sample_kinds >> stage.sample_kind & 1) &&
+	       (!selection->has_step || selection->step == stage.step) &&
+	       coz_code_holds(&selection->code, frames, depth) &&
+	       coz_code_holds(&selection->under, frames, depth);
 }
 
 #endif

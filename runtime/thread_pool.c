@@ -107,10 +107,11 @@ static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 
 void thread_begin(struct thread *thread, uintptr_t site)
 {
+	thread->origin = site;
 	begin_self(thread, site, false);
 }
 
-static struct thread *reserve_for_running(void)
+static struct thread *reserve_for_running(int tid)
 {
 	struct thread *thread = thread_reserve();
 
@@ -118,6 +119,7 @@ static struct thread *reserve_for_running(void)
 		thread->share = LOAD(runtime.shared->delay);
 		thread->believed_blocked = 0;
 		thread->stack_size = 0;
+		thread->origin = tid == runtime.pid ? COZ_ORIGIN_MAIN : COZ_ORIGIN_UNKNOWN;
 	}
 	return thread;
 }
@@ -130,7 +132,7 @@ struct thread *thread_adopt(void)
 
 	struct thread *thread = enrol_awaited(NULL) ?: this_thread;
 
-	if (!thread && (thread = reserve_for_running()))
+	if (!thread && (thread = reserve_for_running((int)SYSCALL(gettid, 0))))
 		begin_self(thread, SITE_UNKNOWN, true);
 	return thread;
 }
@@ -141,7 +143,7 @@ void thread_await(int tid)
 		if (LOAD(known->tid) == tid)
 			return;
 
-	struct thread *thread = reserve_for_running();
+	struct thread *thread = reserve_for_running(tid);
 
 	if (!thread)
 		return;
@@ -222,6 +224,7 @@ void threads_restart(void)
 	guard_take(survivor);
 	survivor->share += survivor->spawn_cost;
 	survivor->spawn_cost = 0;
+	survivor->origin = COZ_ORIGIN_FORK;
 	enrol_clocks(survivor, runtime.pid, false);
 	steps_in_forked_child(survivor);
 	enrol_lane(survivor);

@@ -63,3 +63,70 @@ def write_profile(path, subjects, runs=1, seed=0, **options):
         for number in range(runs):
             out.writelines(one_run(subjects, seed=seed + number, **options))
     return path
+
+
+class Search:
+    """A run with stages and stacks. `threads` maps an entry function to its stacks, each of them
+    "outer inner ..." with its rate. Function f is declared at /src/f.c:1 and works on line 2."""
+    WINDOW = 100 * MILLISECOND
+
+    def __init__(self, threads, seed=0):
+        self.threads, self.chance, self.run = threads, random.Random(seed), f"{seed:016x}"
+        self.lines = [line("startup", {"time": 4 * 10 ** 18 + seed, "version": 2, "search": 1,
+                                       "period": 2 * MILLISECOND}, self.run)]
+        self.stacks, self.sites, self.pairs = [], {}, 0
+        for number, (entry, stacks) in enumerate(threads.items()):
+            self.note("thread", id=number, program="app", entry=entry, count=1)
+            self.note("stage", id=number, thread=number, activity="running")
+            for stack, rate in stacks.items():
+                self.add_stack(number, [entry, *stack.split()], rate)
+
+    def note(self, about, **fields):
+        self.lines.append(line("runtime", {"time": 1, "about": about, **fields}, self.run))
+
+    def site(self, function, number):
+        if (function, number) not in self.sites:
+            site = self.sites[function, number] = len(self.sites)
+            self.note("frame", id=site, location=f"/src/{function}.c:{number}", function=function,
+                      declared=f"/src/{function}.c:1", scope="both")
+            self.note("site", id=site, module="/bin/app", address=4096 + site, frames=site)
+        return str(self.sites[function, number])
+
+    def add_stack(self, stage, functions, rate):
+        sites = [self.site(name, 3 if depth else 2) for depth, name in enumerate(functions[::-1])]
+        self.note("stack", id=len(self.stacks), stage=stage, sites=",".join(sites))
+        self.stacks.append((functions, rate))
+
+    def test(self, name, speedup, gain, trials=8, noise=0.004):
+        """Trials of a thread or a function, each after its baseline."""
+        rate = sum(rate for functions, rate in self.stacks if name in functions)
+        subject = {"selected": f"thread:app/{name}", "unit": "thread",
+                   "thread": list(self.threads).index(name)} if name in self.threads else \
+            {"selected": f"/src/{name}.c:1", "function": name, "unit": "function"}
+        for level in (0, speedup) * trials:
+            length = self.WINDOW * (1 - gain * bool(level))
+            credited = round(level * rate * self.WINDOW)
+            self.lines += [
+                line("experiment", {
+                    **subject, "speedup": level, "selected-samples": round(50 * rate),
+                    "duration": round(length * (1 + self.chance.gauss(0, noise))),
+                    "credited": credited, "delay": credited, "paused": credited}, self.run),
+                line("throughput-point", {"name": "done", "delta": 100}, self.run)]
+        self.pairs += trials
+        return self
+
+    def finish(self):
+        calm = self.pairs * self.WINDOW
+        times = [round(2 * calm * rate) for _, rate in self.stacks]
+        totals = [f"{number}:{max(time // (2 * MILLISECOND), 1)}:{time}:{time}:{time // 2}"
+                  for number, time in enumerate(times)]
+        for first in range(0, len(totals), 200):
+            self.note("times", stacks=",".join(totals[first:first + 200]))
+        self.note("point", name="done", kind="throughput", visits=200 * self.pairs)
+        return [*self.lines, line("runtime", {"time": 2 * calm, "calm": calm, "cpu": sum(times),
+                                              "samples": sum(times) // (2 * MILLISECOND)},
+                                  self.run)]
+
+    def write(self, path):
+        with open(path, "a") as out:
+            out.writelines(self.finish())

@@ -44,7 +44,7 @@ fuzz: test-build/fuzz
 	mkdir -p test-build/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=test-build/ test-build/corpus
 
-REAL = redis attach programs kills soak
+REAL = redis attach programs answers kills soak
 
 check-real: all
 	@status=0; for name in $(REAL); do \

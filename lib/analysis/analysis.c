@@ -1,125 +1,76 @@
-/* A result and a verdict for each subject and point. */
+/* Puts the parts of an analysis together. */
 #include "lib/analysis/analysis.h"
-
-#include "lib/analysis/correct.h"
 
 #include <math.h>
 
-enum { FEWEST_EXPERIMENTS = 3 };
+/* Pooled gains lean on each other, so however many they are, few can look good by chance. */
+#define POOLED_CHANCE 0.01
 
-/* A line this hot would send the reader of an ordinary profile to work on it. */
-#define HOT_SHARE 0.15
-
-static struct activity activity_of(const struct analysis *analysis, const struct subject *subject)
+/* Trials speak for untested code only if they were free to go anywhere, or a view asks for what
+ * no trial selected. */
+static bool should_pool(const struct analysis *analysis)
 {
-	const struct subject_total *total = &analysis->totals[subject->index];
-	const double sample = (double)analysis->cpu / fmax((double)analysis->samples, 1);
+	bool is_wanted =
+		analysis->options.by > SUBJECT_FUNCTION || focus_narrows(analysis->options.focus);
 
-	if (!total->calm_duration || !total->usage.calm)
-		return (struct activity){ NAN, NAN };
-	return (struct activity){ (double)total->usage.calm / (double)total->calm_duration,
-				  sqrt(sample / (double)total->usage.calm) };
+	EACH (run, &analysis->profile->runs)
+		is_wanted |= analysis->included[(*run)->index] && (*run)->has_searched;
+	return is_wanted && analysis->traces->list.count && analysis->rated_calm;
 }
 
-static enum verdict judge(const struct analysis *analysis, const struct result *result,
-			  struct student_limits *limits)
+static void cut_strata(struct analysis *analysis)
 {
-	const struct curve *curve = &result->curve;
-	const double margin = student_limit_from(limits, curve->freedom) * curve->whole_error;
-	const double sure = fabs(curve->whole.value) - margin;
+	const struct profile *profile = analysis->profile;
+	AUTO_FREE double *trials = allocate(analysis->subject_count, sizeof *trials);
 
-	if (result->experiments < FEWEST_EXPERIMENTS)
-		return VERDICT_UNSURE;
-	if (fabs(curve->whole.value) >= NEGLIGIBLE_GAIN && sure > NEGLIGIBLE_GAIN / 4) {
-		if (curve->whole.value < 0)
-			return VERDICT_HURTS;
-		return result->is_upper_bound && !analysis->responds_to_slowing ? VERDICT_UNSURE :
-										  VERDICT_HELPS;
+	EACH (experiment, &profile->experiments) {
+		const struct subject *code = profile->subjects.items[experiment->subject]->code;
+
+		if (code && analysis->included[experiment->run])
+			trials[code->index] += (double)experiment->credited;
 	}
-	if (curve->whole.high < NEGLIGIBLE_GAIN && curve->whole.low > -2 * NEGLIGIBLE_GAIN)
-		return VERDICT_NO_EFFECT;
-	return VERDICT_UNSURE;
+	analysis->strata =
+		strata_cut(profile, analysis->traces, trials, (double)analysis->rated_calm);
+	for (size_t i = 0; i < analysis->subject_count; i++)
+		analysis->totals[i].rate = portions_rate(
+			&analysis->strata, &analysis->strata.portions[AS_SHOWN][i], NULL);
+	if (analysis->options.by != SUBJECT_PATH)
+		return;
+	analysis->paths = call_tree_grow(&analysis->strata, analysis->traces);
+	EACH (path, &analysis->paths) {
+		(*path)->total.rate = portions_rate(&analysis->strata, &(*path)->portions, NULL);
+		analysis_set_shares(analysis, &(*path)->total);
+	}
 }
 
-/* Experiments in which the subject never ran say nothing about it. */
-static bool was_exercised(const struct profile *profile, const struct observation *all,
-			  size_t count)
+static void judge(struct analysis *analysis, const struct point *point, result_list *results)
 {
-	for (size_t i = 0; i < count; i++)
-		if (all[i].experiment->credited || !profile->runs.items[all[i].experiment->run]->id)
-			return true;
-	return false;
-}
+	struct student_limits pooled = { .chance = POOLED_CHANCE }, measured = { 0 };
+	size_t count = 0;
 
-/* One experiment in an odd phase of the program can show a gain that the subject, with all of its
- * time, could not give. Too few experiments cannot outvote it. */
-static void doubt_if_impossible(const struct analysis *analysis, struct result *result)
-{
-	const struct usage *usage = &analysis->totals[result->subject->index].usage;
-	const double time = (double)(usage->total + usage->total_wait);
-	struct curve *curve = &result->curve;
-	const bool is_beyond_its_time =
-		result->point->kind == POINT_THROUGHPUT && time > 0 && analysis->duration &&
-		curve->half.value > NEGLIGIBLE_GAIN + 2 * time / (double)analysis->duration &&
-		curve->half.low > 0;
-
-	if (result->experiments < FEWEST_FOR_OUTLIERS && curve->half.value >= 1)
-		curve->slope = curve->half = curve->whole = (struct estimate){ NAN, NAN, NAN };
-	if (result->experiments < FEWEST_EXPERIMENTS && is_beyond_its_time)
-		curve->slope.low = curve->half.low = curve->whole.low = curve->slope.high =
-			curve->half.high = curve->whole.high = NAN;
+	EACH (result, results)
+		count += result->point == point && !result->is_pooled;
+	/* Any of them could have looked good by chance. */
+	measured.chance = 0.05 / fmax((double)count, 1);
+	EACH (result, results) {
+		if (result->point != point)
+			continue;
+		result->is_upper_bound = point->kind == POINT_THROUGHPUT && analysis->may_be_paced;
+		result_judge(result, result->is_pooled ? &pooled : &measured,
+			     !result->is_upper_bound || analysis->responds_to_slowing);
+	}
 }
 
 static void add_results(struct analysis *analysis, const struct point_total *total)
 {
-	const struct point *point = total->point;
-	const struct profile *profile = analysis->profile;
-	AUTO_FREE struct observations all = observe(profile, point, &total->measured);
-	const size_t first = analysis->results.count;
+	AUTO_FREE struct observations all =
+		observe(analysis->profile, total->point, &total->measured);
 
-	for (size_t at = 0, count = 0; at < all.list.count; at += count) {
-		struct observation *own = &all.list.items[at];
-		const struct subject *subject = profile->subjects.items[own->experiment->subject];
-
-		for (count = 1; at + count < all.list.count; count++)
-			if (own[count].experiment->subject != subject->index)
-				break;
-		if (subject->kind != analysis->options.by || !was_exercised(profile, own, count))
-			continue;
-
-		const struct error_model model =
-			correct(own, count, &all, point->kind, activity_of(analysis, subject));
-
-		doubt_if_impossible(
-			analysis,
-			PUSH(&analysis->results,
-			     (struct result){ subject, point, curve_fit(own, count, model),
-					      .experiments = count,
-					      .is_upper_bound = point->kind == POINT_THROUGHPUT &&
-								analysis->may_be_paced }));
-	}
-
-	/* Any of them could have looked good by chance. */
-	struct student_limits limits = { .chance =
-						 0.05 / (double)(analysis->results.count - first) };
-
-	for (size_t i = first; i < analysis->results.count; i++)
-		analysis->results.items[i].verdict =
-			judge(analysis, &analysis->results.items[i], &limits);
-}
-
-static double rank_of(const struct result *result)
-{
-	return isnan(result->curve.half.low) ? -INFINITY : result->curve.half.low;
-}
-
-static int compare_results(const void *a, const void *b)
-{
-	const struct result *first = a, *second = b;
-
-	return ORDER(rank_of(second), rank_of(first))				   ?:
-		       strcmp(first->subject->location, second->subject->location) ?:
-		       strcmp(first->point->name, second->point->name);
+	if (analysis->is_pooled)
+		analysis_infer(analysis, total->point, &all);
+	analysis_measure(analysis, total->point, &all);
+	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
+		judge(analysis, total->point, &analysis->ranked[kind]);
 }
 
 static bool has_subjects(const struct analysis *analysis, enum subject_kind kind)
@@ -130,38 +81,73 @@ static bool has_subjects(const struct analysis *analysis, enum subject_kind kind
 		if (analysis->included[experiment->run] &&
 		    profile->subjects.items[experiment->subject]->kind == kind)
 			return true;
-	return false;
+	return analysis->ranked[kind].count;
+}
+
+/* Without debug info, or with only functions fixed, there are no lines to rank; and a search may
+ * test functions alone. */
+static enum subject_kind choose_ranking(const struct analysis *analysis)
+{
+	if (analysis->options.by > SUBJECT_FUNCTION || has_subjects(analysis, SUBJECT_LINE) ||
+	    !has_subjects(analysis, SUBJECT_FUNCTION))
+		return analysis->options.by;
+	return SUBJECT_FUNCTION;
 }
 
 struct analysis analyse(const struct profile *profile, struct analysis_options options)
 {
-	struct analysis analysis = { .profile = profile, .options = options };
+	static const struct focus no_focus;
+	struct analysis analysis = { .profile = profile,
+				     .options = options,
+				     .subject_count = profile->subjects.count };
 
+	analysis.options.focus = options.focus ?: &no_focus;
 	analysis_add_up(&analysis);
 	analysis_judge_pace(&analysis);
-	analysis_index_files(&analysis);
-	if (!has_subjects(&analysis, SUBJECT_LINE) && has_subjects(&analysis, SUBJECT_FUNCTION))
-		analysis.options.by = SUBJECT_FUNCTION;
+	analysis_index_names(&analysis);
+	analysis.is_pooled = should_pool(&analysis);
+	if (analysis.is_pooled)
+		cut_strata(&analysis);
 	EACH (total, &analysis.points)
 		add_results(&analysis, total);
-	SORT(&analysis.results, compare_results);
+	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
+		SORT(&analysis.ranked[kind], compare_results);
+	analysis.options.by = choose_ranking(&analysis);
+	EACH (result, &analysis.ranked[analysis.options.by])
+		PUSH(&analysis.results, result);
+	EACH (total, &analysis.points)
+		total->outline = outline_draw(&analysis, total->point);
 	analysis_add_warnings(&analysis);
 	return analysis;
 }
 
+void point_total_clear(struct point_total *total)
+{
+	CLEAR(&total->measured);
+	outline_clear(&total->outline);
+}
+
 void analysis_clear(struct analysis *analysis)
 {
-	EACH (result, &analysis->results)
-		CLEAR(&result->curve.points);
+	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++) {
+		EACH (result, &analysis->ranked[kind])
+			CLEAR(&result->curve.points);
+		CLEAR(&analysis->ranked[kind]);
+	}
 	CLEAR(&analysis->results);
 	EACH (total, &analysis->points)
-		CLEAR(&total->measured);
+		point_total_clear(total);
 	CLEAR(&analysis->points);
 	CLEAR(&analysis->binaries);
+	call_tree_clear(&analysis->paths);
+	strata_clear(&analysis->strata);
+	traces_clear(analysis->traces);
 	table_clear(&analysis->sources, NULL);
 	table_clear(&analysis->files_by_base, free_vector);
 	table_clear(&analysis->warned, NULL);
 	CLEAR(&analysis->warnings);
+	free(analysis->traces);
+	free(analysis->threads);
 	free(analysis->included);
 	free(analysis->totals);
 	*analysis = (struct analysis){ 0 };
@@ -170,23 +156,45 @@ void analysis_clear(struct analysis *analysis)
 void analysis_index_results(const struct analysis *analysis, const struct point *point,
 			    struct table *results)
 {
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
+		EACH (result, &analysis->ranked[kind])
+			if (result->point == point)
+				table_set(results, KEY(result->subject), 0, result);
+}
+
+const struct result *analysis_best(const struct analysis *analysis, const struct point *point)
+{
+	const struct result *best = NULL;
+
+	EACH (total, &analysis->points) {
+		const struct result *own =
+			!point || total->point == point ? total->outline.best : NULL;
+
+		if (own && (!best || own->curve.half.low > best->curve.half.low))
+			best = own;
+	}
 	EACH (result, &analysis->results)
-		if (result->point == point)
-			table_set(results, KEY(result->subject), 0, result);
+		if (!best && !analysis->is_pooled && (!point || (*result)->point == point) &&
+		    (*result)->verdict == VERDICT_HELPS)
+			best = *result;
+	return best;
 }
 
-bool result_is_decoy(const struct analysis *analysis, const struct result *result)
+bool analysis_is_dormant(const struct analysis *analysis, const struct thread_kind *thread,
+			 const struct usage *usage)
 {
-	const double share = analysis->totals[result->subject->index].cpu_share;
-
-	/* Halving it would save half of its share, if CPU time were all that counted. */
-	return share >= HOT_SHARE && result->verdict != VERDICT_HELPS &&
-	       result->curve.half.high < share / 6;
+	return thread && analysis->totals[thread->subject->index].is_dormant &&
+	       usage->total_wait > usage->total;
 }
 
-const char *verdict_name(enum verdict verdict)
+bool analysis_is_settled(const struct analysis *analysis)
 {
-	static const char *const names[] = { "unsure", "helps", "hurts", "no effect" };
+	bool has_any = false;
 
-	return names[verdict];
+	EACH (total, &analysis->points) {
+		if (total->measured.count && !total->outline.is_settled)
+			return false;
+		has_any |= total->measured.count;
+	}
+	return has_any;
 }

@@ -2,45 +2,35 @@
 #ifndef COZ_ANALYSIS_H
 #define COZ_ANALYSIS_H
 
-#include "lib/analysis/curve.h"
+#include "lib/analysis/call_tree.h"
+#include "lib/analysis/outline.h"
 
-/* A gain below this is not worth anybody's time. */
-#define NEGLIGIBLE_GAIN 0.02
 /* With more idle time than this, something outside may be setting the pace. */
 #define MOST_IDLE_SHARE 0.05
-
-enum verdict { VERDICT_UNSURE, VERDICT_HELPS, VERDICT_HURTS, VERDICT_NO_EFFECT };
-
-struct result {
-	const struct subject *subject;
-	const struct point *point;
-	struct curve curve;
-	enum verdict verdict;
-	size_t experiments;
-	bool is_upper_bound;
-};
-
-/* Summed over the runs that count. */
-struct subject_total {
-	struct usage usage;
-	double cpu_share, own_share; /* NAN if there are no samples */
-	uint64_t calm_duration;	     /* of the runs in which it was seen */
-	uint32_t text;		     /* the hash of its source line in the last of them, or 0 */
-};
 
 struct point_total {
 	const struct point *point;
 	uint64_t visits;
 	const char *place;
 	measured_list measured;
+	struct outline outline;
+};
+
+void point_total_clear(struct point_total *total);
+
+struct thread_total {
+	const char *name; /* tells it from the other kinds; NULL if no run that counts has it */
+	uint32_t count;	  /* the most threads that were alive at once */
 };
 
 struct analysis_options {
 	bool all_builds;
 	enum subject_kind by;
-	uint64_t since;		 /* leaves out runs that started earlier, by the epoch */
-	const struct run *build; /* a run of the build to count, or NULL for the newest */
-	bool with_time_profiles; /* even beside runs that have experiments */
+	uint64_t since;		   /* leaves out runs that started earlier, by the epoch */
+	const struct run *build;   /* a run of the build to count, or NULL for the newest */
+	const struct focus *focus; /* or NULL. It must outlive the analysis. */
+	double least_share;	   /* of the CPU time, for a subject to be inferred */
+	bool with_time_profiles;   /* even beside runs that have experiments */
 };
 
 /* Points into its profile, which must outlive it and stay as it is. */
@@ -51,13 +41,21 @@ struct analysis {
 	const struct run *newest; /* of those that count */
 	bool has_other_builds, is_filtered;
 	size_t runs, experiments;
-	uint64_t duration, cpu, samples;
+	uint64_t duration, unvisited, cpu, samples;
+	uint64_t rated_calm; /* the baselines of the runs that have the newest one's scope */
 	double idle_share;
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
+	size_t subject_count;
 	struct subject_total *totals; /* for each subject */
+	struct thread_total *threads; /* for each kind */
+	struct traces *traces;
+	bool is_pooled; /* gains are inferred for all the code; the next two need that */
+	struct strata strata;
+	call_tree paths; /* only by path */
 	VECTOR(struct point_total) points;
-	VECTOR(struct result) results; /* best first */
+	result_list ranked[SUBJECT_KINDS]; /* best first */
+	result_choice results;		   /* of those, the ones to list */
 	warning_list warnings;
 	VECTOR(const struct run_binary *) binaries; /* the last of each path */
 	struct table sources;			    /* likewise: a run_source by its path */
@@ -71,17 +69,23 @@ void analysis_clear(struct analysis *analysis);
 /* The newest run of an earlier build of the same program, or NULL. */
 const struct run *analysis_previous_build(const struct analysis *analysis);
 
-/* Adds the point's results to the table, by their subjects. */
+/* Adds the point's results for lines and functions to the table, by their subjects. */
 void analysis_index_results(const struct analysis *analysis, const struct point *point,
 			    struct table *results);
 
-/* Whether an ordinary profile would send its reader there in vain. */
-bool result_is_decoy(const struct analysis *analysis, const struct result *result);
+/* What to recommend for one point, or for any if that is NULL. NULL if nothing surely helps. */
+const struct result *analysis_best(const struct analysis *analysis, const struct point *point);
+/* Whether the time is mostly the sleep of dormant threads. `thread` may be NULL. */
+bool analysis_is_dormant(const struct analysis *analysis, const struct thread_kind *thread,
+			 const struct usage *usage);
+bool analysis_is_settled(const struct analysis *analysis);
 
 /* The shortest end of a location that tells its file from the others. */
 const char *location_label(const struct analysis *analysis, const char *location);
-/* That, or a function's name. */
+/* That, or the name of a function or of a kind of thread. */
 const char *subject_label(const struct analysis *analysis, const struct subject *subject);
+/* NULL if the profile does not tell. */
+const char *result_thread_name(const struct analysis *analysis, const struct result *result);
 
 /* Adds a warning, unless the same one is there. */
 PRINTF_LIKE(3)
@@ -91,9 +95,14 @@ void analysis_drop_warning(struct analysis *analysis, const char *code);
 /* The parts of analyse(), in order. */
 void analysis_add_up(struct analysis *analysis);
 void analysis_judge_pace(struct analysis *analysis);
-void analysis_index_files(struct analysis *analysis);
+void analysis_index_names(struct analysis *analysis);
+void analysis_infer(struct analysis *analysis, const struct point *point,
+		    const struct observations *all);
+/* It changes the observations. */
+void analysis_measure(struct analysis *analysis, const struct point *point,
+		      struct observations *all);
 void analysis_add_warnings(struct analysis *analysis);
 
-const char *verdict_name(enum verdict verdict);
+void analysis_set_shares(const struct analysis *analysis, struct subject_total *total);
 
 #endif

@@ -123,25 +123,43 @@ static uint64_t visits_in(const struct run *run, const struct point *point)
 	return 0;
 }
 
-/* For each subject and lastly for none, from the runs that counted the point. The caller frees
- * them. */
+/* Of the runs that counted the point. The caller frees them. */
+static struct subject_total *totals_while_counting(const struct analysis *analysis,
+						   const struct point *point, size_t count)
+{
+	const struct profile *profile = analysis->profile;
+	struct subject_total *totals = allocate(count, sizeof *totals);
+	AUTO_FREE bool *counted = allocate(profile->runs.count, sizeof *counted);
+
+	EACH (run, &profile->runs) {
+		counted[(*run)->index] =
+			analysis->included[(*run)->index] && visits_in(*run, point);
+		EACH (entry, &(*run)->usages)
+			if (counted[(*run)->index])
+				usage_add(&totals[(*entry)->subject].usage, &(*entry)->usage);
+	}
+
+	AUTO(traces_clear)
+	struct traces traces =
+		traces_gather(profile, counted, analysis->newest, analysis->options.focus);
+
+	usage_add_traces(&traces, totals, count);
+	return totals;
+}
+
+/* For each subject and lastly for none. The caller frees them. */
 static struct dose *measure_doses(const struct analysis *analysis, const struct point_total *point)
 {
 	const size_t count = analysis->profile->subjects.count + 1;
 	const double visits = point->visits && analysis->samples ? (double)point->visits : NAN;
 	const double sample = (double)analysis->cpu / (double)analysis->samples / visits;
 	struct dose *doses = allocate(count, sizeof *doses);
+	AUTO_FREE struct subject_total *totals =
+		totals_while_counting(analysis, point->point, count);
 
-	EACH (run, &analysis->profile->runs) {
-		if (!analysis->included[(*run)->index] || !visits_in(*run, point->point))
-			continue;
-		EACH (entry, &(*run)->usages) {
-			const struct usage *usage = &(*entry)->usage;
-
-			doses[(*entry)->subject].own += (double)(usage->own + usage->own_wait);
-			doses[(*entry)->subject].total +=
-				(double)(usage->total + usage->total_wait);
-		}
+	for (size_t i = 0; i < count; i++) {
+		doses[i].own = (double)(totals[i].usage.own + totals[i].usage.own_wait);
+		doses[i].total = (double)usage_time(&totals[i].usage);
 	}
 	for (struct dose *dose = doses; dose < doses + count; dose++)
 		*dose = (struct dose){ dose->own / visits, dose->total / visits,
@@ -255,7 +273,8 @@ static void add_lines(const struct comparison *comparison, const match_list *mat
 				has_changed(was, is, match->is_edited, change->cost_before.value),
 		};
 
-		if (line.has_changed || (line.before && line.before->verdict == VERDICT_HELPS))
+		if (line.has_changed || (line.before && result_is_advisable(line.before) &&
+					 !line.before->total->is_redundant))
 			PUSH(&change->lines, line);
 	}
 	table_clear(&before, NULL);

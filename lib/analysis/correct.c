@@ -27,13 +27,16 @@ static struct sums add_up(const struct observation *all, size_t count)
 	return sums;
 }
 
-/* If no thread had to pause, the program ran just as in a baseline, and
- * comparing the two would only add their noise. The gain is the delay itself. */
+bool ran_unpaused(const struct observation *observations, size_t count)
+{
+	const struct sums sums = add_up(observations, count);
+
+	return sums.samples >= 2 && sums.paused < 0.03 * sums.delay;
+}
+
 static bool use_delay_if_unpaused(struct observation *all, size_t count)
 {
-	const struct sums sums = add_up(all, count);
-
-	if (sums.samples < 2 || sums.paused >= 0.03 * sums.delay)
+	if (!ran_unpaused(all, count))
 		return false;
 	for (struct observation *one = all; one < all + count; one++) {
 		const struct experiment *experiment = one->experiment;
@@ -108,8 +111,8 @@ static struct tested tested_in_baselines(const struct observation *all, size_t c
  * to how much it runs overall corrects for a subject that was tested in the one
  * phase in which it runs, and with no pauses also removes that chance. Returns
  * the scale's relative error. */
-static double scale_to_activity(struct observation *all, size_t count, struct activity activity,
-				bool is_unpaused, double *scale)
+static double scale_to_activity(struct observation *all, size_t count,
+				struct activity_rate activity, bool is_unpaused, double *scale)
 {
 	const struct sums sums = add_up(all, count);
 
@@ -139,7 +142,7 @@ static double scale_to_activity(struct observation *all, size_t count, struct ac
 
 struct error_model correct(struct observation *observations, size_t count,
 			   const struct observations *all, enum point_kind kind,
-			   struct activity activity)
+			   struct activity_rate activity)
 {
 	const bool is_unpaused =
 		kind == POINT_THROUGHPUT && use_delay_if_unpaused(observations, count);

@@ -104,10 +104,7 @@ static struct estimate raw_quartiles(const struct observation *all, size_t count
 
 	for (size_t i = 0; i < count; i++)
 		gains[i] = all[i].raw_gain;
-
-	const double low = quantile(gains, count, 0.25), high = quantile(gains, count, 0.75);
-
-	return (struct estimate){ median(gains, count), low, high };
+	return quartiles(gains, count);
 }
 
 static void gather_levels(struct fitting *fitting, const struct observation *all, size_t count)
@@ -263,8 +260,6 @@ static void predict_gains(const struct fitting *fitting, struct curve *curve)
 
 	curve->half = predict(fitting, line, variance, freedom, 0.5);
 	curve->whole = predict(fitting, line, variance, freedom, 1);
-	curve->whole_error = error_of(fitting, curve->whole.value,
-				      line.knee * line.knee * variance / line.leverage);
 }
 
 struct curve curve_fit(struct observation *observations, size_t count, struct error_model model)

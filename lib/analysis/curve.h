@@ -18,7 +18,6 @@ struct curve {
 	double knee;	       /* the speedup past which it gains no more, or NAN */
 	struct estimate half;  /* the gain at a speedup of 50% */
 	struct estimate whole; /* and at 100% */
-	double whole_error;    /* the standard error of that */
 	size_t freedom;
 };
 

@@ -44,6 +44,8 @@ static struct error *check_subject(const struct analysis *analysis, const char *
 		if (is_function ? subject_is_in(*subject, typed) : subject_is_at(*subject, typed))
 			return NULL;
 	EACH (subject, &analysis->profile->subjects) {
+		if (!subject_is_code(*subject))
+			continue;
 		has_functions |= (*subject)->function != NULL;
 		if (!is_function)
 			suggestions_offer(&suggestions,
@@ -83,29 +85,78 @@ static bool wants_subject(const struct filter *filter, const struct subject *sub
 static void filter_results(struct analysis *analysis, const struct filter *filter)
 {
 	AUTO_FREE long *taken = allocate(analysis->profile->points.count, sizeof *taken);
-	size_t kept = 0;
+	const size_t before = analysis->results.count;
 
-	EACH (result, &analysis->results) {
+	analysis->results.count = 0;
+	EACH (result, &analysis->ranked[analysis->options.by])
 		if (wants_point(filter, result->point) && wants_subject(filter, result->subject) &&
 		    (long)result->experiments >= filter->fewest_experiments &&
 		    (!filter->top || taken[result->point->index]++ < filter->top))
-			analysis->results.items[kept++] = *result;
-		else
-			CLEAR(&result->curve.points);
-	}
-	if (analysis->results.count && !kept)
+			PUSH(&analysis->results, result);
+	if (before && !analysis->results.count)
 		analysis_warn(
 			analysis, "filtered-out",
 			"The filters leave none of the %zu result%s.\nWiden them, or test that code with --fixed-line or --fixed-function.",
-			analysis->results.count, plural(analysis->results.count));
-	analysis->is_filtered = kept < analysis->results.count;
-	analysis->results.count = kept;
+			before, plural(before));
+	analysis->is_filtered = analysis->results.count < before;
+}
+
+static struct error *check_thread(const struct analysis *analysis, const char *pattern)
+{
+	struct text known = { 0 };
+
+	EACH (thread, &analysis->profile->threads)
+		if (analysis->threads[(*thread)->index].count && thread_matches(*thread, pattern))
+			return NULL;
+	EACH (thread, &analysis->profile->threads)
+		if (analysis->threads[(*thread)->index].count)
+			fprintf(text_stream(&known), ", %s",
+				analysis->threads[(*thread)->index].name);
+
+	AUTO_FREE char *list = text_finish(&known);
+
+	return error_advise(error_new("no thread matches \"%s\"", pattern),
+			    "These were sampled: %s. %% is the wildcard.",
+			    *list ? list + 2 : "none");
+}
+
+static struct error *check_under(const struct analysis *analysis, const char *typed)
+{
+	struct suggestions suggestions = { .wanted = typed };
+
+	EACH (run, &analysis->profile->runs) {
+		EACH (frame, &(*run)->sampled.frames) {
+			if (analysis->included[(*run)->index] &&
+			    function_name_matches(frame->name, typed))
+				return NULL;
+			suggestions_offer(&suggestions, frame->name);
+		}
+	}
+	return error_advise(
+		suggestions_advise(&suggestions, error_new("no sample fell beneath %s", typed)),
+		"`coz report --by path` shows the calls that were sampled.");
+}
+
+struct error *analysis_check_focus(const struct analysis *analysis, const struct focus *focus)
+{
+	if ((focus_narrows(focus) || focus->excluded.count) && analysis->samples &&
+	    !analysis->traces->list.count)
+		return error_advise(
+			error_new(
+				"the profile does not say which threads and calls its time was in"),
+			"Profile the program again with this version of coz, or leave out --under, --thread and --exclude.");
+	EACH (pattern, &focus->threads)
+		TRY(check_thread(analysis, *pattern));
+	EACH (typed, &focus->under)
+		TRY(check_under(analysis, *typed));
+	return NULL;
 }
 
 struct error *analysis_filter(struct analysis *analysis, const struct filter *filter)
 {
 	size_t kept = 0;
 
+	TRY(analysis_check_focus(analysis, analysis->options.focus));
 	EACH (typed, &filter->points)
 		TRY(check_point(analysis, *typed));
 	EACH (typed, &filter->lines)
@@ -117,10 +168,15 @@ struct error *analysis_filter(struct analysis *analysis, const struct filter *fi
 		if (wants_point(filter, total->point))
 			analysis->points.items[kept++] = *total;
 		else
-			CLEAR(&total->measured);
+			point_total_clear(total);
 	}
 	analysis->points.count = kept;
 	return NULL;
+}
+
+bool filter_is_narrow(const struct filter *filter)
+{
+	return filter->lines.count || filter->functions.count || filter->fewest_experiments;
 }
 
 void filter_clear(struct filter *filter)

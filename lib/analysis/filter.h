@@ -12,8 +12,13 @@ struct filter {
 	long top; /* for each point */
 };
 
+/* Fails if a name of the focus matches nothing that was sampled. */
+MUST_CHECK struct error *analysis_check_focus(const struct analysis *analysis,
+					      const struct focus *focus);
 /* Fails on a name that matches nothing in the profile. Verdicts stay as they were. */
 MUST_CHECK struct error *analysis_filter(struct analysis *analysis, const struct filter *filter);
+/* Whether it asks for particular results, and not only for particular points. */
+bool filter_is_narrow(const struct filter *filter);
 void filter_clear(struct filter *filter);
 
 #endif

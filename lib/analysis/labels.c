@@ -1,9 +1,9 @@
-/* Short names for locations. */
+/* Short names for locations and for kinds of thread. */
 #include "lib/analysis/analysis.h"
 
 #include "lib/base/text.h"
 
-void analysis_index_files(struct analysis *analysis)
+static void index_files(struct analysis *analysis)
 {
 	struct table seen = { 0 };
 
@@ -12,7 +12,7 @@ void analysis_index_files(struct analysis *analysis)
 		const struct usage *usage = &analysis->totals[subject->index].usage;
 
 		/* Another build may lie in another folder. */
-		if (table_get(&seen, KEY(subject->file), 0) ||
+		if (!subject_is_code(subject) || table_get(&seen, KEY(subject->file), 0) ||
 		    (analysis->has_other_builds && !usage->total && !usage->total_wait))
 			continue;
 		table_set(&seen, KEY(subject->file), 0, subject);
@@ -24,6 +24,37 @@ void analysis_index_files(struct analysis *analysis)
 		PUSH(files, subject->file);
 	}
 	table_clear(&seen, NULL);
+}
+
+static void name_thread(struct analysis *analysis, const struct thread_kind *thread)
+{
+	bool has_other_program = false, has_namesake = false;
+
+	EACH (each, &analysis->profile->threads) {
+		const struct thread_kind *other = *each;
+
+		if (other == thread || !analysis->threads[other->index].count ||
+		    other->is_load != thread->is_load)
+			continue;
+		has_other_program |= other->program != thread->program;
+		has_namesake |= other->program == thread->program && thread->name &&
+				other->name == thread->name;
+	}
+
+	AUTO_FREE char *plain = text_format(has_namesake ? "%s (%s)" : "%s",
+					    thread->name ?: thread->entry, thread->entry);
+	AUTO_FREE char *qualified = text_format("%s/%s", thread->program, plain);
+
+	analysis->threads[thread->index].name =
+		name_of(has_other_program || thread->is_load ? qualified : plain);
+}
+
+void analysis_index_names(struct analysis *analysis)
+{
+	index_files(analysis);
+	EACH (thread, &analysis->profile->threads)
+		if (analysis->threads[(*thread)->index].count)
+			name_thread(analysis, *thread);
 }
 
 const char *location_label(const struct analysis *analysis, const char *location)
@@ -42,7 +73,14 @@ const char *location_label(const struct analysis *analysis, const char *location
 
 const char *subject_label(const struct analysis *analysis, const struct subject *subject)
 {
-	return subject->kind == SUBJECT_FUNCTION && subject->function ?
+	if (subject->kind == SUBJECT_THREAD || subject->kind == SUBJECT_STAGE)
+		return analysis->threads[subject->thread->index].name ?: subject->location;
+	return subject->kind != SUBJECT_LINE && subject->function ?
 		       subject->function :
 		       location_label(analysis, subject->location);
+}
+
+const char *result_thread_name(const struct analysis *analysis, const struct result *result)
+{
+	return result->thread ? analysis->threads[result->thread->index].name : NULL;
 }

@@ -29,9 +29,7 @@ struct matching {
 
 static uint64_t time_of(const struct analysis *analysis, const struct subject *subject)
 {
-	const struct usage *usage = &analysis->totals[subject->index].usage;
-
-	return usage->total + usage->total_wait;
+	return usage_time(&analysis->totals[subject->index].usage);
 }
 
 static uint64_t base_key(const struct subject *subject)
@@ -61,13 +59,13 @@ static void add_side(struct matching *matching, enum side side)
 	AUTO_FREE bool *was_tested =
 		allocate(analysis->profile->subjects.count, sizeof *was_tested);
 
-	EACH (result, &analysis->results)
+	EACH (result, &analysis->ranked[matching->by])
 		was_tested[result->subject->index] = true;
 	EACH (each, &analysis->profile->subjects) {
 		const struct subject *subject = *each;
 		const uint64_t time = time_of(analysis, subject);
 
-		if (!time && !was_tested[subject->index])
+		if (!subject_is_code(subject) || (!time && !was_tested[subject->index]))
 			continue;
 
 		struct group *group = group_of(matching, subject);

@@ -10,7 +10,7 @@ enum { ENOUGH_UNALIGNED_VISITS = 10 };
 struct reading {
 	const struct experiment *experiment;
 	double cost, visit_time;
-	uint64_t visits;
+	uint64_t visits, work, team_work;
 	bool is_aligned;
 };
 
@@ -36,9 +36,13 @@ static struct reading reading_of(const struct profile *profile, const struct poi
 	const struct measurement *measurement = &profile->measurements.items[measured.measurement];
 	const struct work work = work_measured(profile, point, measured);
 
-	return (struct reading){ experiment, work.time / work.visits,
+	return (struct reading){ experiment,
+				 work.time / work.visits,
 				 (double)experiment->duration / (double)measurement->visits,
-				 measurement->visits, measurement->is_aligned };
+				 measurement->visits,
+				 measurement->work,
+				 measurement->team_work,
+				 measurement->is_aligned };
 }
 
 static void gather(const struct profile *profile, const struct point *point,
@@ -111,6 +115,63 @@ static void judge_noise(const reading_list *baselines, struct observations *resu
 	result->tail_noise = fmax(tail_spread(changes, count) * to_gain, result->noise);
 }
 
+static double time_of(const struct reading *reading)
+{
+	return reading->cost * (double)reading->visits;
+}
+
+static double progress_of(const struct reading *reading, enum measure measure)
+{
+	return (double)(measure == BY_VISITS ? reading->visits :
+			measure == BY_WORK   ? reading->work :
+					       reading->team_work);
+}
+
+/* What the reading's progress would have taken in the two baselines, which may be one; or 0. */
+static double expected_time(const struct reading *reading, const struct reading *first,
+			    const struct reading *second, enum measure measure)
+{
+	if (progress_of(first, measure) == 0 || progress_of(second, measure) == 0)
+		return 0;
+	return progress_of(reading, measure) * (time_of(first) + time_of(second)) /
+	       (progress_of(first, measure) + progress_of(second, measure));
+}
+
+static struct placebo judge_placebo(const reading_list *baselines, enum measure measure,
+				    double mean)
+{
+	/* Until baselines tell otherwise, one is taken to be this uncertain. */
+	const double first_doubt = 0.1;
+	double time = 0, expected = 0, squares = 0;
+
+	for (size_t i = 1; i + 1 < baselines->count; i++) {
+		const struct reading *baseline = &baselines->items[i];
+		const double own = expected_time(baseline, baseline - 1, baseline + 1, measure);
+
+		if (own == 0 || baseline[-1].experiment->run != baseline[1].experiment->run)
+			continue;
+		time += time_of(baseline);
+		expected += own;
+		squares += pow(time_of(baseline) - own, 2);
+	}
+	return (struct placebo){ (time + 4 * mean) / (expected + 4 * mean),
+				 (squares + pow(first_doubt * mean, 2)) / (expected + mean) };
+}
+
+static void judge_placebos(const reading_list *baselines, struct observations *result)
+{
+	double wall = 0, time = 0;
+
+	EACH (baseline, baselines) {
+		wall += (double)baseline->experiment->duration;
+		time += time_of(baseline);
+	}
+	result->dose_per_rate = wall / time;
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		result->placebos[measure] =
+			judge_placebo(baselines, measure, time / (double)baselines->count);
+}
+
 /* `next` is the first baseline after the trial. Returns how many were used. */
 static int average_neighbours(const reading_list *baselines, size_t next, struct reading *mean,
 			      struct observation *observation)
@@ -148,6 +209,7 @@ struct observations observe(const struct profile *profile, const struct point *p
 	struct observations result = { .baseline_count = baselines.count };
 
 	judge_noise(&baselines, &result);
+	judge_placebos(&baselines, &result);
 	for (size_t i = 0; i < trials.count && baselines.count; i++) {
 		const struct reading *trial = &trials.items[i];
 		const struct experiment *experiment = trial->experiment;
@@ -159,8 +221,16 @@ struct observations observe(const struct profile *profile, const struct point *p
 		while (next < baselines.count &&
 		       compare_readings(&baselines.items[next], trial) < 0)
 			next++;
-		if (!average_neighbours(&baselines, next, &baseline, &observation))
-			baseline = typical;
+
+		const int used = average_neighbours(&baselines, next, &baseline, &observation);
+
+		baseline = used ? baseline : typical;
+		observation.time = time_of(trial);
+		for (enum measure measure = 0; measure < MEASURES; measure++)
+			observation.expected[measure] = expected_time(
+				trial, used ? &baselines.items[observation.baselines[0]] : &typical,
+				used ? &baselines.items[observation.baselines[used - 1]] : &typical,
+				measure);
 		if (profile->runs.items[experiment->run]->id && !trial->is_aligned &&
 		    baseline.visits < ENOUGH_UNALIGNED_VISITS)
 			continue;
@@ -171,4 +241,15 @@ struct observations observe(const struct profile *profile, const struct point *p
 	}
 	SORT(&result.list, compare_observations);
 	return result;
+}
+
+size_t observations_of_subject(const struct observations *all, size_t first)
+{
+	const struct observation *own = &all->list.items[first];
+	size_t count = 1;
+
+	while (first + count < all->list.count &&
+	       own[count].experiment->subject == own->experiment->subject)
+		count++;
+	return count;
 }

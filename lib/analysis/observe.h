@@ -6,6 +6,10 @@
 
 enum { NO_BASELINE = UINT32_MAX };
 
+/* Progress is counted in visits, in the CPU time of the threads that make them, or in that of all
+ * the threads that keep in step with those; see drift.h. */
+enum measure { BY_VISITS, BY_WORK, BY_TEAM_WORK, MEASURES };
+
 struct observation {
 	const struct experiment *experiment;
 	uint32_t baselines[2]; /* which ones it was held against */
@@ -13,6 +17,15 @@ struct observation {
 	double raw_gain;		       /* by the visits alone, with no noise taken out */
 	const struct experiment *own_baseline; /* one of them that had the same subject, or NULL */
 	double dose; /* the time credited, as a share of what the same work takes unpaused */
+	/* What its progress took, and would have taken in its baselines, or 0 if that is unknown.
+	 */
+	double time, expected[MEASURES];
+};
+
+/* What holding each baseline against its own neighbours shows. */
+struct placebo {
+	double ratio;	/* of time to expected time: noise makes it differ from 1 */
+	double scatter; /* the variance of their difference, for each unit of expected time */
 };
 
 struct observations {
@@ -21,6 +34,8 @@ struct observations {
 	/* Of one gain, judged by the baselines alone, without and with their outliers. NAN if they
 	 * are too few. */
 	double noise, tail_noise;
+	struct placebo placebos[MEASURES];
+	double dose_per_rate; /* wall time over the time that the point measures */
 };
 
 /* A measurement and its experiment, by their places in the profile. */
@@ -42,5 +57,8 @@ struct work work_measured(const struct profile *profile, const struct point *poi
 /* Free `list` afterwards. */
 struct observations observe(const struct profile *profile, const struct point *point,
 			    const measured_list *measured);
+
+/* How many of the observations from `first` on have its subject. */
+size_t observations_of_subject(const struct observations *all, size_t first);
 
 #endif

@@ -54,6 +54,13 @@ double quantile(double *values, size_t count, double share)
 		       NAN;
 }
 
+struct estimate quartiles(double *values, size_t count)
+{
+	const double low = quantile(values, count, 0.25), high = quantile(values, count, 0.75);
+
+	return (struct estimate){ median(values, count), low, high };
+}
+
 double robust_spread(double *values, size_t count)
 {
 	const double normal_consistency = 1.4826;

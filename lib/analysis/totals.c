@@ -4,6 +4,9 @@
 #include "lib/base/text.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+#define LITTLE_OF_A_CORE 0.1
 
 /* The same build shares a module with the newest run, and has no other version of any. */
 static bool is_same_build(const struct run *run, const struct run *newest)
@@ -47,6 +50,31 @@ static void leave_out_time_profiles(struct analysis *analysis)
 		analysis->included[(*run)->index] &= !(has_experiments && (*run)->is_times_only);
 }
 
+/* Their experiments selected other time, so they would answer another question. */
+static void leave_out_other_focuses(struct analysis *analysis)
+{
+	const struct run *newest = NULL;
+	size_t left_out = 0;
+
+	EACH (run, &analysis->profile->runs)
+		if (analysis->included[(*run)->index] &&
+		    (!newest || (*run)->started >= newest->started))
+			newest = *run;
+	EACH (run, &analysis->profile->runs) {
+		if (analysis->included[(*run)->index] &&
+		    !focus_narrows_alike(&(*run)->focus, &newest->focus)) {
+			analysis->included[(*run)->index] = false;
+			left_out++;
+		}
+	}
+	if (left_out)
+		analysis_warn(
+			analysis, "other-focus",
+			"Left out: %zu run%s with another --under or --thread.\n"
+			"Keep such runs in files of their own, with -o. `coz report` takes both options too.",
+			left_out, plural(left_out));
+}
+
 static void choose_runs(struct analysis *analysis)
 {
 	const struct run *reference = analysis->options.build ?: newest_build(analysis);
@@ -64,6 +92,7 @@ static void choose_runs(struct analysis *analysis)
 	}
 	if (!analysis->options.with_time_profiles)
 		leave_out_time_profiles(analysis);
+	leave_out_other_focuses(analysis);
 	analysis->has_other_builds = left_out;
 	if (left_out)
 		analysis_warn(analysis, "other-builds",
@@ -93,17 +122,6 @@ const struct run *analysis_previous_build(const struct analysis *analysis)
 	return previous;
 }
 
-static void add_usage(struct usage *sum, const struct usage *usage)
-{
-	sum->samples += usage->samples;
-	sum->own += usage->own;
-	sum->total += usage->total;
-	sum->own_wait += usage->own_wait;
-	sum->total_wait += usage->total_wait;
-	sum->idle += usage->idle;
-	sum->calm += usage->calm;
-}
-
 static void add_files(struct analysis *analysis, const struct run *run)
 {
 	EACH (source, &run->sources)
@@ -123,6 +141,7 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 		analysis->newest = run;
 	analysis->runs++;
 	analysis->duration += run->duration;
+	analysis->unvisited += run->unvisited;
 	analysis->cpu += run->id ? run->cpu : 0;
 	analysis->samples += run->id ? run->samples : 0;
 	analysis->idle_share += run->idle_share * (double)run->duration;
@@ -135,9 +154,14 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 			analysis->cpu += usage.own;
 			analysis->samples += usage.samples;
 		}
-		add_usage(&total->usage, &usage);
+		usage_add(&total->usage, &usage);
 		total->calm_duration += run->calm_duration;
 		total->text = (*entry)->text;
+	}
+	EACH (thread, &run->sampled.threads) {
+		struct thread_total *total = &analysis->threads[thread->kind->index];
+
+		total->count = MAX(total->count, MAX(thread->count, 1));
 	}
 	EACH (entry, &run->visits) {
 		struct point_total *total = &points[(*entry)->point];
@@ -154,6 +178,9 @@ static void add_experiment(struct analysis *analysis, const struct experiment *e
 	const struct profile *profile = analysis->profile;
 
 	analysis->experiments++;
+	/* What the user has fixed is listed, whatever it is. */
+	if (!profile->runs.items[experiment->run]->has_searched)
+		analysis->totals[experiment->subject].is_redundant = false;
 	for (uint32_t i = 0; i < experiment->measurement_count; i++) {
 		const struct measured measured = { experiment - profile->experiments.items,
 						   experiment->first_measurement + i };
@@ -165,6 +192,58 @@ static void add_experiment(struct analysis *analysis, const struct experiment *e
 	}
 }
 
+/* In a program that is mostly asleep, or whose threads take turns with the sleeper, a sleep may set
+ * the pace. */
+static bool is_dormant(const struct analysis *analysis, const struct thread_kind *thread)
+{
+	const struct usage *usage = &analysis->totals[thread->subject->index].usage;
+	const double little = LITTLE_OF_A_CORE * (double)analysis->duration;
+	uint64_t awaited = 0;
+
+	EACH (stage, &analysis->profile->stages)
+		awaited += (*stage)->waker && ((*stage)->waker == thread) !=
+						      ((*stage)->thread == thread) ?
+				   analysis->totals[(*stage)->subject->index].usage.idle :
+				   0;
+	return usage->total_wait > usage->total && (double)usage->total < little &&
+	       (double)awaited < little && (double)analysis->cpu > 3 * little;
+}
+
+static void add_traces(struct analysis *analysis)
+{
+	uint64_t calm = 0;
+
+	analysis->traces = NEW(struct traces);
+	analysis->traces->shows_what_is_selected = true;
+	if (!analysis->newest)
+		return;
+	*analysis->traces = traces_gather(analysis->profile, analysis->included, analysis->newest,
+					  analysis->options.focus);
+	usage_add_traces(analysis->traces, analysis->totals, analysis->subject_count);
+	EACH (thread, &analysis->profile->threads)
+		analysis->totals[(*thread)->subject->index].is_dormant =
+			is_dormant(analysis, *thread);
+	EACH (each, &analysis->profile->runs) {
+		const struct run *run = *each;
+		const uint64_t own = analysis->included[run->index] && run->sampled.stacks.count ?
+					     run->calm_duration :
+					     0;
+
+		calm += own;
+		analysis->rated_calm += run->scope == analysis->newest->scope ? own : 0;
+	}
+	for (size_t i = 0; i < analysis->subject_count; i++)
+		analysis->totals[i].calm_duration += analysis->totals[i].thread ? calm : 0;
+}
+
+void analysis_set_shares(const struct analysis *analysis, struct subject_total *total)
+{
+	const double cpu = analysis->cpu ? (double)analysis->cpu : NAN;
+
+	total->cpu_share = (double)total->usage.total / cpu;
+	total->own_share = (double)total->usage.own / cpu;
+}
+
 void analysis_add_up(struct analysis *analysis)
 {
 	const struct profile *profile = analysis->profile;
@@ -172,10 +251,12 @@ void analysis_add_up(struct analysis *analysis)
 
 	analysis->included = allocate(profile->runs.count, sizeof *analysis->included);
 	analysis->totals = allocate(profile->subjects.count, sizeof *analysis->totals);
+	analysis->threads = allocate(profile->threads.count, sizeof *analysis->threads);
 	choose_runs(analysis);
 	EACH (run, &profile->runs)
 		if (analysis->included[(*run)->index])
 			add_run(analysis, *run, points);
+	add_traces(analysis);
 	analysis->idle_share /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])
@@ -183,11 +264,6 @@ void analysis_add_up(struct analysis *analysis)
 	for (size_t i = 0; i < profile->points.count; i++)
 		if (points[i].point)
 			PUSH(&analysis->points, points[i]);
-	for (size_t i = 0; i < profile->subjects.count; i++) {
-		struct subject_total *total = &analysis->totals[i];
-		const double cpu = analysis->cpu ? (double)analysis->cpu : NAN;
-
-		total->cpu_share = (double)total->usage.total / cpu;
-		total->own_share = (double)total->usage.own / cpu;
-	}
+	for (size_t i = 0; i < analysis->subject_count; i++)
+		analysis_set_shares(analysis, &analysis->totals[i]);
 }

@@ -1,10 +1,14 @@
 /* What a reader of the results has to be told. */
 #include "lib/analysis/analysis.h"
 
+#include "lib/analysis/filter.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 
 #include <math.h>
+
+/* A point that is passed for less of the run misses a phase that matters. */
+#define MOST_OF_A_RUN 0.85
 
 void analysis_warn(struct analysis *analysis, const char *code, const char *format, ...)
 {
@@ -69,11 +73,44 @@ static void warn_of_damage(struct analysis *analysis)
 			      wrapped, plural(wrapped));
 }
 
+static bool is_paced_by_load(const struct analysis *analysis)
+{
+	const struct result *best = analysis->ranked[SUBJECT_THREAD].items;
+
+	return best && best->verdict == VERDICT_HELPS && best->subject->thread->is_load;
+}
+
+/* How much longer it takes until the answer is as sure as its reader needs. */
+static void warn_if_unsettled(struct analysis *analysis)
+{
+	double reach = 0;
+
+	if (!analysis->results.count || analysis_is_settled(analysis) || analysis->may_be_paced)
+		return;
+	EACH (total, &analysis->points) {
+		EACH (pick, &total->outline.picks)
+			reach = fmax(reach, result_reach(pick->result));
+		EACH (result, &total->outline.doubts)
+			reach = fmax(reach, result_reach(*result));
+	}
+
+	const double factor = fmin(fmax(pow(reach / (1.5 * NEGLIGIBLE_GAIN), 2), 2), 20);
+	const bool has_answer = analysis_best(analysis, NULL);
+
+	analysis_warn(analysis, has_answer ? "unsettled" : "needs-more-data",
+		      "%s.\nRun for about %s more; the results add up.",
+		      has_answer ? "Time ran out before the ranking settled" :
+				   "Nothing surely helps yet",
+		      duration_format((factor - 1) * (double)analysis->duration).text);
+}
+
 static void warn_if_undecided(struct analysis *analysis)
 {
 	const struct result *promising = NULL;
 
-	EACH (result, &analysis->results) {
+	EACH (each, &analysis->results) {
+		const struct result *result = *each;
+
 		if (result->verdict == VERDICT_HELPS || result->is_upper_bound)
 			return;
 		if (result->verdict == VERDICT_UNSURE &&
@@ -107,7 +144,8 @@ static const struct subject *find_idle_subject(const struct analysis *analysis)
 		const struct subject *subject =
 			analysis->profile->subjects.items[experiment->subject];
 
-		if (!analysis->included[experiment->run] || subject->kind != analysis->options.by ||
+		if (!analysis->included[experiment->run] || analysis->is_pooled ||
+		    subject->kind != analysis->options.by ||
 		    !analysis->profile->runs.items[experiment->run]->id)
 			continue;
 		if (experiment->credited)
@@ -127,6 +165,12 @@ static void warn_if_empty(struct analysis *analysis)
 			"No sample fell in %s, so it takes too little time to matter, or never ran.\nChoose other code, or a load that reaches it.",
 			idle->kind == SUBJECT_FUNCTION && idle->function ? idle->function :
 									   idle->location);
+	if (analysis->options.by > SUBJECT_FUNCTION && analysis->experiments &&
+	    !analysis->traces->list.count)
+		analysis_warn(
+			analysis, "no-stacks",
+			"The profile does not say which threads and calls its time was in.\n"
+			"Profile the program again with this version of coz, or use --by line.");
 	if (analysis->results.count || analysis->warnings.count)
 		return;
 	if (analysis->experiments == 0)
@@ -147,7 +191,12 @@ static void warn_of_pace(struct analysis *analysis)
 	bool is_bounded = false;
 
 	EACH (result, &analysis->results)
-		is_bounded |= result->is_upper_bound;
+		is_bounded |= (*result)->is_upper_bound;
+	if (is_paced_by_load(analysis))
+		analysis_warn(
+			analysis, "load-pace",
+			"The load generator is the bottleneck, more than the program is.\n"
+			"Make it cheaper, as by pipelining its requests, or give it more cores.");
 	if (is_bounded && analysis->idle_share > MOST_IDLE_SHARE)
 		analysis_warn(
 			analysis, "outside-pace",
@@ -163,11 +212,38 @@ static void warn_of_pace(struct analysis *analysis)
 			"Lift the rate limit, or measure latency.");
 }
 
+static void warn_of_phase(struct analysis *analysis)
+{
+	const double visited =
+		1 - (double)analysis->unvisited / fmax((double)analysis->duration, 1);
+
+	if (analysis->results.count && visited < MOST_OF_A_RUN && analysis->unvisited > SECOND / 2)
+		analysis_warn(
+			analysis, "one-phase",
+			"The point is passed in only a part of the run, which holds %.0f%% of its time. "
+			"Gains are of that part.\nFor the rest, add a point there, or use --end-to-end.",
+			100 * fmax(visited, 0));
+}
+
+static void warn_of_focus(struct analysis *analysis)
+{
+	struct error *error = analysis->newest && analysis->samples ?
+				      analysis_check_focus(analysis, &analysis->newest->focus) :
+				      NULL;
+
+	if (error)
+		analysis_warn(analysis, "empty-focus", "Nothing was tested: %s.\n%s", error->cause,
+			      error->remedy);
+	error_free(error);
+}
+
 void analysis_add_warnings(struct analysis *analysis)
 {
 	repeat_recorded(analysis);
+	warn_of_focus(analysis);
 	warn_if_empty(analysis);
 	warn_of_damage(analysis);
-	warn_if_undecided(analysis);
+	(analysis->is_pooled ? warn_if_unsettled : warn_if_undecided)(analysis);
+	warn_of_phase(analysis);
 	warn_of_pace(analysis);
 }

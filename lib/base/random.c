@@ -3,6 +3,7 @@
 #include "lib/base/table.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -15,6 +16,13 @@ uint64_t random_next(struct random *random)
 double random_fraction(struct random *random)
 {
 	return (double)(random_next(random) >> 11) * 0x1p-53;
+}
+
+double random_normal(struct random *random)
+{
+	const double radius = sqrt(-2 * log(1 - random_fraction(random)));
+
+	return radius * cos(2 * M_PI * random_fraction(random));
 }
 
 uint64_t random_seed(void)

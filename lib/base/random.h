@@ -12,6 +12,8 @@ struct random {
 uint64_t random_next(struct random *random);
 /* From 0 up to, but not including, 1. */
 double random_fraction(struct random *random);
+/* With a mean of 0 and a variance of 1. */
+double random_normal(struct random *random);
 
 uint64_t random_seed(void);
 /* Fills in `size` hexadecimal digits, with no terminator. */

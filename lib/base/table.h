@@ -29,6 +29,11 @@ __attribute__((returns_nonnull)) void *table_ensure(struct table *table, uint64_
 /* `release` may be NULL. */
 void table_clear(struct table *table, void (*release)(void *));
 
+/* In no particular order. `break` only skips to the next value. */
+#define EACH_VALUE(type, item, table)                        \
+	for (size_t at_ = 0; at_ < (table)->capacity; at_++) \
+		for (type *item = (table)->entries[at_].value; item; item = NULL)
+
 /* Profiles hold the results of these two, so they must stay as they are. */
 uint64_t hash_word(uint64_t hash, uint64_t word);
 uint64_t hash_data(const void *bytes, size_t size);

@@ -55,6 +55,15 @@ bool ends_with(const char *text, const char *suffix)
 	return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
 }
 
+unsigned find_word(const char *const *words, const char *text)
+{
+	unsigned place = 0;
+
+	while (words[place] && strcmp(words[place], text) != 0)
+		place++;
+	return place;
+}
+
 bool matches_pattern(const char *pattern, const char *text)
 {
 	const char *after_wildcard = NULL, *retry = NULL;

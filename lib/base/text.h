@@ -27,6 +27,8 @@ char *text_finish(struct text *text);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+/* The place of `text` among the words, or else that of the NULL which ends them. */
+unsigned find_word(const char *const *words, const char *text);
 /* `%` in the pattern stands for any run of characters. */
 bool matches_pattern(const char *pattern, const char *text);
 /* Whether `tail` is `path`, or its last components. */

@@ -1,102 +1,198 @@
 #include "lib/control/choose.h"
 
-#include "lib/base/clock.h"
+#include "lib/control/selection.h"
 
 #include <math.h>
 
-#define FUNCTION_SHARE 0.2
-/* Sleeping threads are many, and would crowd out the ones that work. */
-#define MOST_WAIT_SHARE 0.5
-/* With less of its time its own, a call only passes on the gain of what it calls. */
-#define LEAST_OWN_SHARE 0.2
+/* Stages come first, since they stand far above the noise and every other gain rests on them. */
+enum { LONGEST_OPENING = 8 };
+/* The opening lasts while some worth is this unsure. */
+#define OPENING_DOUBT 0.2
+/* Sleeping threads are many and seldom matter, so they get one trial in this many. */
+enum { DORMANT_EVERY = 20 };
+/* The report recommends nothing as settled on fewer direct tests. */
+enum { FEWEST_TRIALS = 3 };
 
-static bool ran_lately(const struct candidate *candidate, uint64_t now)
+/* Of the trials after the opening. Spot checks get the rest. */
+#define WORTH_BUDGET 0.4
+#define CONFIRM_BUDGET 0.5
+/* A stage or a line with less time than this cannot be told from the noise. */
+#define LEAST_RATE 0.02
+
+static uint64_t trials_of(const struct chooser *chooser, const struct subject *subject)
 {
-	const double usual_gap = (double)(candidate->last_seen - candidate->first_seen) /
-				 (double)candidate->sightings;
+	const uint64_t *count = table_get(&chooser->trials, KEY(subject), 0);
 
-	return (double)(now - candidate->last_seen) < fmax(8 * usual_gap, 300.0 * MILLISECOND);
+	return count ? *count : 0;
 }
 
-/* "Make main faster" comes true, but tells nobody where to look. */
-static bool is_whole_program(const struct candidates *candidates, const struct candidate *candidate)
+static struct choice *find_choice(const struct chooser *chooser, const struct subject *subject)
 {
-	return candidate->is_function && 2 * candidate->own < candidate->total &&
-	       (double)candidate->usage.total > 0.95 * (double)candidates->cpu;
+	EACH (choice, &chooser->choices)
+		if (choice->subject == subject)
+			return choice;
+	return NULL;
 }
 
-static bool is_eligible(const struct candidates *candidates, const struct candidate *candidate,
-			uint64_t now)
+/* Its time over wall time, or until baselines have told that, over the run's. */
+static double rate_of(const struct analysis *analysis, const struct subject *subject)
 {
-	/* A spin loop ends when another thread says so, however fast it is. */
-	return candidate->sightings && 2 * candidate->spun < candidate->total &&
-	       (double)candidate->own >= LEAST_OWN_SHARE * (double)candidate->total &&
-	       !is_whole_program(candidates, candidate) && (now == 0 || ran_lately(candidate, now));
+	const struct subject_total *total = &analysis->totals[subject->index];
+
+	return total->rate > 0 ?
+		       total->rate :
+		       (double)usage_time(&total->usage) / fmax((double)analysis->duration, 1);
 }
 
-/* Turns a candidate's time into a share, with waits kept to their budget. */
-struct scale {
-	double cpu, wait;
-};
-
-static struct scale scale_of(const struct candidates *candidates, bool functions)
+static bool is_dormant(const struct analysis *analysis, const struct subject *subject,
+		       const struct result *result)
 {
-	double cpu = 0, wait = 0;
-
-	EACH (each, &candidates->list) {
-		if ((*each)->is_function == functions) {
-			cpu += (double)((*each)->own - (*each)->own_wait);
-			wait += (double)(*each)->own_wait;
-		}
-	}
-
-	const double wait_share = cpu > 0 ? fmin(wait / (cpu + wait), MOST_WAIT_SHARE) : 1;
-
-	return (struct scale){ (1 - wait_share) / fmax(cpu, 1), wait_share / fmax(wait, 1) };
+	return analysis_is_dormant(analysis, result ? result->thread : subject->thread,
+				   &analysis->totals[subject->index].usage) &&
+	       !(result && result->verdict == VERDICT_HELPS);
 }
 
-static double share_of(const struct candidate *candidate, struct scale scale)
+/* `result` is NULL if there is none yet. Returns the choice, which may be an earlier one. */
+static struct choice *offer(struct chooser *chooser, const struct analysis *analysis,
+			    const struct subject *subject, const struct result *result,
+			    enum purpose purpose)
 {
-	return (double)(candidate->own - candidate->own_wait) * scale.cpu +
-	       (double)candidate->own_wait * scale.wait;
+	const double rate = rate_of(analysis, subject->code ?: subject);
+	const double width = result ? result->curve.half.high - result->curve.half.low : NAN;
+	struct choice *choice =
+		find_choice(chooser, subject) ?:
+						PUSH(&chooser->choices,
+						     (struct choice){ subject, purpose, .rate = rate,
+								      .is_dormant =
+									      is_dormant(analysis, subject->code ?: subject,
+											 result) });
+
+	choice->doubt = fmax(choice->doubt, isnan(width) ? fmin(rate, 1) : width);
+	return choice;
 }
 
-/* How much of the gain at a 50% speedup is still unknown. Nothing here depends on
- * the last experiment's luck alone, so the estimates stay fair. */
-static double doubt_of(const struct candidate *candidate, struct scale scale)
+static void offer_fixed(struct chooser *chooser, const struct analysis *analysis,
+			struct sites *sites)
 {
-	const double share = share_of(candidate, scale);
-	const double trials = (double)candidate->trials;
-
-	if (candidate->doubt == 0)
-		return share / 2 / sqrt(1 + trials / 8);
-	/* A short step that everyone waits for gains more than its share of the CPU time. */
-	return fmax(fmin(candidate->doubt, share), share / 16) *
-	       sqrt((double)candidate->trials_at_analysis / trials);
-}
-
-static struct candidate *draw(const struct candidates *candidates, struct random *random,
-			      uint64_t now, bool functions)
-{
-	const bool is_fixed = candidates->code->options->fixed.count;
-	const struct scale scale = scale_of(candidates, functions);
-	double total = 0, drawn = random_fraction(random);
-	struct candidate *chosen = NULL;
-
-	/* One draw, rescaled at each step, so that a seed repeats whatever the list's length. */
-	EACH (each, &candidates->list) {
-		struct candidate *candidate = *each;
-
-		if (is_fixed ? !candidate->is_fixed :
-			       candidate->is_function != functions ||
-				       !is_eligible(candidates, candidate, now))
+	EACH (candidate, &sites->candidates) {
+		if (!(*candidate)->is_fixed)
 			continue;
 
-		const double weight = is_fixed ? 1 : pow(doubt_of(candidate, scale), 2);
+		const struct subject *subject =
+			profile_subject(&sites->recorder->profile, (*candidate)->location,
+					(*candidate)->source.function.name, (*candidate)->kind);
+		const bool is_analysed = subject->index < analysis->subject_count;
 
+		PUSH(&chooser->choices,
+		     (struct choice){ subject, TO_CONFIRM, 1,
+				      .rate = is_analysed ? rate_of(analysis, subject) : 0 });
+	}
+}
+
+/* A stage that is nearly all of its thread would only repeat the thread's experiments. */
+static bool is_worth_learning(const struct analysis *analysis, const struct subject *subject)
+{
+	const double rate = subject->kind == SUBJECT_THREAD || subject->kind == SUBJECT_STAGE ?
+				    rate_of(analysis, subject) :
+				    0;
+
+	return rate >= LEAST_RATE &&
+	       (!subject->stage || (activity_can_be_sped_up(subject->stage->activity) &&
+				    rate < 0.9 * rate_of(analysis, subject->thread->subject)));
+}
+
+static void offer_stages(struct chooser *chooser, const struct analysis *analysis)
+{
+	for (enum subject_kind kind = SUBJECT_THREAD; kind <= SUBJECT_STAGE; kind++)
+		EACH (result, &analysis->ranked[kind])
+			if (is_worth_learning(analysis, result->subject))
+				offer(chooser, analysis, result->subject, result, TO_LEARN_WORTH);
+	for (size_t i = 0; i < analysis->subject_count; i++) {
+		const struct subject *subject = analysis->profile->subjects.items[i];
+
+		if (is_worth_learning(analysis, subject) && !find_choice(chooser, subject))
+			offer(chooser, analysis, subject, NULL, TO_LEARN_WORTH);
+	}
+}
+
+/* Code that several kinds of thread run is also tested in the one that runs it most. */
+static void offer_to_confirm(struct chooser *chooser, const struct analysis *analysis,
+			     const struct result *result, struct profile *profile)
+{
+	if (!result->can_be_selected || result->total->rate < LEAST_RATE)
+		return;
+
+	struct choice *choice = offer(chooser, analysis, result->subject, result, TO_CONFIRM);
+
+	if (trials_of(chooser, result->subject) < FEWEST_TRIALS)
+		choice->doubt = fmax(choice->doubt, fabs(result->curve.half.value));
+	if (result->thread_share < 0.9)
+		offer(chooser, analysis, profile_path(profile, result->subject, result->thread),
+		      result, TO_CONFIRM)
+			->doubt /= 2;
+}
+
+static void offer_code(struct chooser *chooser, const struct analysis *analysis,
+		       struct profile *profile)
+{
+	EACH (total, &analysis->points) {
+		const struct outline *outline = &total->outline;
+
+		EACH (pick, &outline->picks)
+			offer_to_confirm(chooser, analysis, pick->result, profile);
+		EACH (result, &outline->lines)
+			offer_to_confirm(chooser, analysis, *result, profile);
+		EACH (result, &outline->doubts)
+			offer_to_confirm(chooser, analysis, *result, profile);
+	}
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
+		EACH (result, &analysis->ranked[kind])
+			if (result->can_be_selected && !result->total->is_redundant &&
+			    result->total->rate >= LEAST_RATE)
+				offer(chooser, analysis, result->subject, result, TO_SPOT_CHECK);
+}
+
+void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites)
+{
+	chooser->choices.count = 0;
+	if (sites->code->options->fixed.count) {
+		offer_fixed(chooser, analysis, sites);
+		return;
+	}
+	offer_stages(chooser, analysis);
+	offer_code(chooser, analysis, &sites->recorder->profile);
+}
+
+/* A narrower interval needs the square as many trials. Nothing here depends on the last
+ * experiment's luck alone, so the estimates stay fair. */
+static double weight_of(const struct chooser *chooser, const struct choice *choice)
+{
+	const double earlier = (double)(trials_of(chooser, choice->subject) - choice->trials);
+
+	if (choice->is_dormant &&
+	    chooser->all_trials < DORMANT_EVERY * chooser->dormant_trials + LONGEST_OPENING)
+		return 0;
+	return pow(choice->doubt, 2) *
+	       pow((1 + earlier) / (1 + earlier + (double)choice->trials), 2);
+}
+
+static const struct subject *draw(const struct chooser *chooser, const struct collector *collector,
+				  enum purpose purpose, double drawn, uint64_t now)
+{
+	const bool is_fixed = collector->sites->code->options->fixed.count;
+	const struct subject *chosen = NULL;
+	double total = 0;
+
+	/* One draw, rescaled at each step, so that a seed repeats whatever the list's length. */
+	EACH (choice, &chooser->choices) {
+		const double weight = is_fixed ? 1 : weight_of(chooser, choice);
+
+		if (choice->purpose != purpose || !(weight > 0) ||
+		    !subject_is_at_hand(collector, choice->subject, is_fixed ? 0 : now))
+			continue;
 		total += weight;
 		if (drawn * total < weight || !chosen) {
-			chosen = candidate;
+			chosen = choice->subject;
 			drawn *= total / weight;
 		} else {
 			drawn = (drawn * total - weight) / (total - weight);
@@ -105,77 +201,70 @@ static struct candidate *draw(const struct candidates *candidates, struct random
 	return chosen;
 }
 
-struct candidate *choose_candidate(const struct candidates *candidates, struct random *random,
-				   uint64_t now)
+static bool is_opening(const struct chooser *chooser)
 {
-	const bool functions = random_fraction(random) < FUNCTION_SHARE;
-
-	return draw(candidates, random, now, functions) ?:
-							  draw(candidates, random, now, !functions);
+	EACH (choice, &chooser->choices)
+		if (choice->purpose == TO_LEARN_WORTH &&
+		    weight_of(chooser, choice) > pow(OPENING_DOUBT, 2))
+			return chooser->all_trials < LONGEST_OPENING;
+	return false;
 }
 
-int choose_speedup(const struct candidates *candidates, const struct candidate *candidate,
+const struct subject *choose_subject(const struct chooser *chooser,
+				     const struct collector *collector, struct random *random,
+				     uint64_t now)
+{
+	const double lot = random_fraction(random), drawn = random_fraction(random);
+	const enum purpose first = is_opening(chooser) || lot < WORTH_BUDGET ? TO_LEARN_WORTH :
+				   lot < WORTH_BUDGET + CONFIRM_BUDGET	     ? TO_CONFIRM :
+									       TO_SPOT_CHECK;
+	const struct subject *subject = NULL;
+
+	for (int i = 0; i < PURPOSES && !subject; i++)
+		subject = draw(chooser, collector, (first + i) % PURPOSES, drawn, now);
+	return subject;
+}
+
+int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 		   struct random *random)
 {
-	/* The first few show soonest whether it matters; the ranking is by 50%. */
-	static const int first[] = { 50, 100, 50, 25 }, later[] = { 25, 50, 50, 75, 100 };
-	const uint64_t drawn = random_next(random);
-	const int speedup = candidate->trials < COUNT_OF(first) ? first[candidate->trials] :
-								  later[drawn % COUNT_OF(later)];
+	/* The ranking is by 50%. A stage's small speedups give the slope that its lines share. */
+	static const int of_code[] = { 50, 50, 100, 50, 75, 25, 50, 75 },
+			 of_stage[] = { 50, 25, 50, 15, 75, 35, 50, 25 };
+	const struct choice *choice = find_choice(chooser, subject);
+	const uint64_t trials = trials_of(chooser, subject), drawn = random_next(random);
+	const size_t turn = (trials < 4 ? trials : drawn) % COUNT_OF(of_code);
+	const int speedup = (subject->code ? of_code : of_stage)[turn];
 
 	/* Code that always runs would, at 100%, stop every other thread for good. */
-	if (speedup == 100 &&
-	    share_of(candidate, scale_of(candidates, candidate->is_function)) > 0.2)
-		return 75;
-	return speedup;
+	return speedup == 100 && !(choice && choice->rate <= 0.2) ? 75 : speedup;
 }
 
-void choose_learn(struct candidates *candidates, const struct analysis *analysis)
+void choose_count_trial(struct chooser *chooser, const struct subject *subject)
 {
-	EACH (each, &candidates->list) {
-		struct candidate *candidate = *each;
+	uint64_t *count = table_ensure(&chooser->trials, KEY(subject), 0, sizeof *count);
+	struct choice *choice = find_choice(chooser, subject);
 
-		if (candidate->trials == 0 ||
-		    candidate->is_function != (analysis->options.by == SUBJECT_FUNCTION))
-			continue;
-		candidate->doubt = 0;
-		candidate->trials_at_analysis = candidate->trials;
-		EACH (result, &analysis->results) {
-			const struct estimate gain = result->curve.half;
-
-			if (result->subject->location == candidate->location &&
-			    result->experiments >= 4)
-				candidate->doubt = fmax(candidate->doubt, gain.high - gain.low);
-		}
-	}
+	++*count;
+	chooser->all_trials++;
+	if (!choice)
+		return;
+	choice->trials++;
+	chooser->dormant_trials += choice->is_dormant;
 }
 
-bool choose_is_settled(const struct candidates *candidates, const struct analysis *analysis)
+bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)
 {
-	const struct scale scale = scale_of(candidates, analysis->options.by == SUBJECT_FUNCTION);
+	if (!analysis->is_pooled)
+		EACH (choice, &chooser->choices)
+			if (trials_of(chooser, choice->subject) <= FEWEST_TRIALS)
+				return false;
+	return analysis_is_settled(analysis);
+}
 
-	if (analysis->results.count == 0)
-		return false;
-
-	const struct estimate best = analysis->results.items[0].curve.half;
-	const double tolerance = fmax(NEGLIGIBLE_GAIN, best.value / 4);
-
-	EACH (result, &analysis->results) {
-		const struct estimate gain = result->curve.half;
-		const double most = analysis->totals[result->subject->index].cpu_share * 2;
-
-		/* It may yet overtake the best, and is not known well enough to call it a tie. */
-		if (!(gain.high - gain.low < tolerance) && !(gain.high < best.low) &&
-		    !(most < fmax(best.low, NEGLIGIBLE_GAIN)))
-			return false;
-	}
-	EACH (each, &candidates->list)
-		if ((*each)->is_function == (analysis->options.by == SUBJECT_FUNCTION) &&
-		    (*each)->trials < 4 &&
-		    (candidates->code->options->fixed.count ?
-			     (*each)->is_fixed :
-			     is_eligible(candidates, *each, 0) &&
-				     share_of(*each, scale) > fmax(best.low, NEGLIGIBLE_GAIN)))
-			return false;
-	return true;
+void chooser_clear(struct chooser *chooser)
+{
+	CLEAR(&chooser->choices);
+	table_clear(&chooser->trials, free);
+	*chooser = (struct chooser){ 0 };
 }

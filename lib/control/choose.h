@@ -1,21 +1,49 @@
-/* Decides where the next experiment goes. */
+/* The search: decides where the next experiment goes. */
 #ifndef COZ_CHOOSE_H
 #define COZ_CHOOSE_H
 
 #include "lib/analysis/analysis.h"
 #include "lib/base/random.h"
-#include "lib/control/candidates.h"
+#include "lib/control/collector.h"
+
+enum purpose {
+	TO_LEARN_WORTH, /* of a stage or a kind of thread, for all of the code in it */
+	TO_CONFIRM,	/* what the report would say */
+	TO_SPOT_CHECK,	/* any other code, in case its stage misleads */
+	PURPOSES
+};
+
+struct choice {
+	const struct subject *subject;
+	enum purpose purpose;
+	double doubt;	 /* what was unknown of its gain at the last review */
+	double rate;	 /* its time over wall time */
+	bool is_dormant; /* it is mostly a sleep, in threads that hardly ever run */
+	uint64_t trials; /* since that review */
+};
+
+/* Starts zeroed. */
+struct chooser {
+	VECTOR(struct choice) choices;
+	struct table trials; /* a count for each subject */
+	uint64_t all_trials, dormant_trials;
+};
+
+/* Steers later choices to what the analysis leaves open. It must be of the recorder's profile. */
+void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites);
 
 /* NULL if there is nothing to test. With `now` at 0, it need not have run lately. */
-struct candidate *choose_candidate(const struct candidates *candidates, struct random *random,
-				   uint64_t now);
+const struct subject *choose_subject(const struct chooser *chooser,
+				     const struct collector *collector, struct random *random,
+				     uint64_t now);
 /* In percent, above 0. */
-int choose_speedup(const struct candidates *candidates, const struct candidate *candidate,
+int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 		   struct random *random);
+void choose_count_trial(struct chooser *chooser, const struct subject *subject);
 
-/* Steers later choices to what the analysis leaves open. */
-void choose_learn(struct candidates *candidates, const struct analysis *analysis);
 /* Whether more experiments are unlikely to change what is on top. */
-bool choose_is_settled(const struct candidates *candidates, const struct analysis *analysis);
+bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis);
+
+void chooser_clear(struct chooser *chooser);
 
 #endif

@@ -103,24 +103,3 @@ void code_clear(struct code *code)
 	}
 	CLEAR(&code->files);
 }
-
-bool code_file_in_scope(const struct code *code, const struct code_file *file)
-{
-	const name_list *scope = &code->options->binary_scope;
-	bool has_main = scope->count == 0;
-
-	if (code->options->times_only)
-		return !file->is_system || binary_is_named(file->path, &code->options->modules);
-	EACH (pattern, scope)
-		has_main |= strcmp(*pattern, "MAIN") == 0;
-	return (has_main && file->is_executable) ||
-	       path_matches_any(scope->items, scope->count, file->path);
-}
-
-bool code_source_in_scope(const struct code *code, const char *path)
-{
-	const name_list *scope = &code->options->source_scope;
-
-	return scope->count ? path_matches_any(scope->items, scope->count, path) :
-			      !is_toolchain_source(path);
-}

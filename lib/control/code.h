@@ -1,4 +1,4 @@
-/* The files behind the runtime's module numbers, and which of them are in scope. */
+/* The files behind the runtime's module numbers. */
 #ifndef COZ_CODE_H
 #define COZ_CODE_H
 
@@ -13,6 +13,7 @@ struct code_file {
 	bool is_system;	  /* a library of the distribution's, or ours */
 	const char *root; /* under which the path holds, or "" */
 	pid_t attached;	  /* a process that may be running it, or 0 */
+	const char *home; /* see scope.c */
 	bool was_opened;
 	struct module *module;
 	struct layout *layout;
@@ -45,8 +46,5 @@ const struct code_map *code_map_around(struct code_file *file, uint64_t address)
 bool code_file_is_own_and(struct code_file *file, bool (*test)(struct module *));
 bool code_any_own(struct code *code, bool (*test)(struct module *));
 void code_clear(struct code *code);
-
-bool code_file_in_scope(const struct code *code, const struct code_file *file);
-bool code_source_in_scope(const struct code *code, const char *path);
 
 #endif

@@ -28,16 +28,20 @@ struct error *controller_create(bool under_gdb, const char *session, struct cont
 	controller->threads.processes = &controller->processes;
 	controller->code.segment = &controller->segment;
 	controller->code.options = &controller->options;
-	controller->candidates.code = &controller->code;
+	controller->sites = (struct sites){ &controller->code, .recorder = &controller->recorder };
+	controller->kinds.sites = &controller->sites;
+	controller->kinds.processes = &controller->processes;
+	controller->collector =
+		(struct collector){ &controller->sites, .kinds = &controller->kinds };
 	controller->counting = (struct counting){ .processes = &controller->processes,
-						  .candidates = &controller->candidates,
+						  .sites = &controller->sites,
 						  .patcher.plan = controller->segment.plan };
 	controller->markers = (struct markers){ .counting = &controller->counting,
-						.candidates = &controller->candidates,
+						.sites = &controller->sites,
 						.points = &controller->points };
 	controller->experiments = (struct experiments){ .segment = &controller->segment,
 							.options = &controller->options,
-							.candidates = &controller->candidates,
+							.collector = &controller->collector,
 							.points = &controller->points,
 							.recorder = &controller->recorder };
 	controller->recorder.file = controller->recorder.viewers = -1;
@@ -52,7 +56,8 @@ void controller_destroy(struct controller *controller)
 	markers_clear(&controller->markers);
 	patcher_clear(&controller->counting.patcher);
 	points_clear(&controller->points);
-	candidates_clear(&controller->candidates);
+	chooser_clear(&controller->experiments.chooser);
+	collector_clear(&controller->collector);
 	code_clear(&controller->code);
 	processes_clear(&controller->processes);
 	recorder_clear(&controller->recorder);
@@ -149,7 +154,7 @@ static void start_counts(struct controller *controller, uint64_t now)
 	threads_restart(&controller->threads, now);
 	controller->next_tick = now;
 	controller->next_totals = now + 250 * MILLISECOND;
-	controller->next_stacks = now + 2 * SECOND;
+	controller->next_counts = now + 2 * SECOND;
 	controller->is_settled = false;
 }
 
@@ -163,7 +168,8 @@ struct error *controller_begin_run(struct controller *controller, struct options
 	controller->options = *options;
 	*options = (struct options){ 0 };
 	plan->period = controller->options.period ?: plan->period;
-	candidates_restart(&controller->candidates);
+	collector_clear(&controller->collector);
+	chooser_clear(&controller->experiments.chooser);
 	controller->next_is_baseline =
 		controller->options.end_to_end && execution_plan(&controller->options);
 
@@ -204,10 +210,13 @@ void controller_write_totals(struct controller *controller)
 {
 	const struct threads *threads = &controller->threads;
 
+	collector_write(&controller->collector);
 	record_totals(
-		&controller->recorder, &controller->candidates, &controller->points,
+		&controller->recorder, &controller->points,
 		(struct run_totals){
 			controller_elapsed(controller), controller->experiments.calm_duration,
+			controller->experiments.unvisited, controller->collector.samples,
+			controller->collector.cpu,
 			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
 }
 
@@ -215,10 +224,10 @@ void controller_flush(struct controller *controller)
 {
 	const uint64_t now = clock_now();
 
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
+	rings_drain(&controller->rings, controller->segment.shared, &controller->collector, now);
 	points_read(&controller->points, now, true);
 	controller_write_totals(controller);
-	record_stacks(&controller->recorder, &controller->candidates);
+	sites_write_counts(&controller->sites);
 }
 
 struct error *controller_end_run(struct controller *controller)

@@ -15,7 +15,9 @@ struct controller {
 	struct processes processes;
 	struct threads threads;
 	struct code code;
-	struct candidates candidates;
+	struct sites sites;
+	struct kinds kinds;
+	struct collector collector;
 	struct rings rings;
 	struct points points;
 	struct counting counting;
@@ -33,7 +35,7 @@ struct controller {
 	bool next_is_baseline;
 	bool is_settled, uses_io_uring;
 	uint32_t rings_heard;
-	uint64_t next_tick, next_sweep, next_totals, next_stacks;
+	uint64_t next_tick, next_sweep, next_totals, next_counts;
 	uint64_t troubles_at_begin[COZ_TROUBLES];
 	char *leader;	      /* for a status line; NULL until something helps */
 	struct error *notice; /* for the front end to show and free */

@@ -77,7 +77,7 @@ static bool watch(struct counting *counting, const struct spot *spot, struct pro
 			return false;
 		}
 	}
-	candidates_note_trap(counting->candidates, spot->file, spot->anchor);
+	sites_note_trap(counting->sites, spot->file, spot->anchor);
 	note_mechanism(spot, MECHANISM_HARDWARE);
 	return true;
 }
@@ -118,10 +118,10 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 
 	EACH (spot, spots) {
 		if (!(*spot)->counter ||
-		    (under_gdb ? process != counting->debugged :
-				 process->is_attached ||
-					 process_has_own(process, counting->candidates->code,
-							 may_block_traps)))
+		    (under_gdb ?
+			     process != counting->debugged :
+			     process->is_attached || process_has_own(process, counting->sites->code,
+								     may_block_traps)))
 			return cannot_count(*spot);
 		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
 		/* A trap of ours would stop at GDB's prompt. */
@@ -148,7 +148,7 @@ static void plan_file(struct counting *counting, const struct code_file *file)
 static struct error *apply_module(struct counting *counting, struct process *process, size_t index)
 {
 	const struct coz_loaded_module *loaded = &process->modules.items[index];
-	const struct code_file *file = code_file(counting->candidates->code, loaded->module);
+	const struct code_file *file = code_file(counting->sites->code, loaded->module);
 	AUTO_FREE spot_list unwatched = { 0 };
 
 	plan_file(counting, file);

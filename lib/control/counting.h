@@ -3,9 +3,9 @@
 #ifndef COZ_COUNTING_H
 #define COZ_COUNTING_H
 
-#include "lib/control/candidates.h"
 #include "lib/control/patcher.h"
 #include "lib/control/processes.h"
+#include "lib/control/sites.h"
 
 /* What stands in for a spot's patch in one process and its later offspring. */
 struct stand_in {
@@ -23,7 +23,7 @@ struct gdb_count {
 /* Set the pointers and `patcher.plan`, and zero the rest. */
 struct counting {
 	struct processes *processes;
-	struct candidates *candidates;
+	struct sites *sites;
 	struct patcher patcher;
 	enum mechanism cheapest;	/* none before it is tried */
 	const struct process *debugged; /* only while a run begins */

@@ -4,6 +4,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/control/limits.h"
+#include "lib/control/scope.h"
 #include "lib/symbols/program.h"
 
 #include <inttypes.h>
@@ -24,6 +25,29 @@ static void warn_of_unresolved(struct controller *controller)
 			       error->cause, error->remedy);
 		error_free(error);
 	}
+}
+
+static void warn_of_namesakes(struct controller *controller, const struct marker *marker)
+{
+	enum { MOST_LISTED = 3 };
+	const struct table *functions = &marker->functions;
+	struct text text = { 0 };
+	size_t listed = 0;
+
+	if (functions->count < 2)
+		return;
+	EACH_VALUE (const char, name, functions)
+		if (listed++ < MOST_LISTED)
+			fprintf(text_stream(&text), "%s%s", listed > 1 ? ", " : "", name);
+
+	AUTO_FREE char *names = text_finish(&text);
+
+	record_warning(&controller->recorder, "ambiguous-name",
+		       "%s matched %zu functions, and all of them count: %s%s.\n%s",
+		       marker->search.location.text, functions->count, names,
+		       listed > MOST_LISTED ? " and more" : "",
+		       marker->request ? "For one alone, give its whole name, or FILE:LINE." :
+					 "For one alone, give its whole name.");
 }
 
 static bool is_resolved(const struct controller *controller, const struct live_point *point)
@@ -91,8 +115,7 @@ static void warn_of_debug_info(struct controller *controller)
 		struct code_file *file = *each;
 
 		if (!code_file_in_scope(&controller->code, file) || file->path[0] != '/' ||
-		    (file->cpu * 10 <= controller->candidates.cpu &&
-		     controller->processes.seen > 1))
+		    (file->cpu * 10 <= controller->collector.cpu && controller->processes.seen > 1))
 			continue;
 
 		struct error *lack = NULL;
@@ -108,7 +131,7 @@ static void warn_of_debug_info(struct controller *controller)
 	}
 }
 
-static bool is_scope_empty(const struct controller *controller)
+static bool is_scope_empty(struct controller *controller)
 {
 	EACH (file, &controller->code.files)
 		if (code_file_in_scope(&controller->code, *file))
@@ -118,31 +141,31 @@ static bool is_scope_empty(const struct controller *controller)
 
 static void warn_of_scope(struct controller *controller)
 {
-	const struct candidates *candidates = &controller->candidates;
+	const struct collector *collector = &controller->collector;
 	const struct options *options = &controller->options;
-	const struct code_file *busiest = NULL;
+	struct code_file *busiest = NULL;
 
 	EACH (file, &controller->code.files)
 		if (!busiest || (*file)->cpu > busiest->cpu)
 			busiest = *file;
-	if (!busiest || candidates->cpu == 0)
+	if (!busiest || collector->cpu == 0)
 		return;
 
-	const double share = (double)busiest->cpu / (double)candidates->cpu;
+	const double share = (double)busiest->cpu / (double)collector->cpu;
 
 	if (options->binary_scope.count && is_scope_empty(controller))
 		record_warning(&controller->recorder, "empty-scope",
 			       "The binary scope %s matches nothing that was loaded.\n"
 			       "Most of the time is in %s. %% is the wildcard.",
 			       options->binary_scope.items[0], busiest->path);
-	else if (options->source_scope.count && candidates->cpu_outside == candidates->cpu)
+	else if (options->source_scope.count && collector->cpu_outside == collector->cpu)
 		record_warning(
 			&controller->recorder, "empty-scope",
 			"The source scope %s matches no file that ran.\n"
 			"Patterns match whole paths, as the debug info has them; %% is the wildcard.",
 			options->source_scope.items[0]);
 	else if (!code_file_in_scope(&controller->code, busiest) && !options->fixed.count &&
-		 (busiest->is_system ? 2 * busiest->cpu_outside > candidates->cpu : share > 0.5))
+		 (busiest->is_system ? 2 * busiest->cpu_outside > collector->cpu : share > 0.5))
 		record_warning(&controller->recorder, "outside-scope",
 			       "%.0f%% of the CPU time is in %s, which is outside the scope.\n"
 			       "To test its lines too: -b MAIN -b '%%%s'",
@@ -179,14 +202,14 @@ static void warn_of_too_little(struct controller *controller, uint64_t visits)
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
 			       "Run for longer, or choose a point that is passed more often.",
 			       visits == 1 ? "was" : "were", visits, plural(visits), time.text);
-	else if (visits && controller->candidates.samples < FEWEST_VISITS)
+	else if (visits && controller->collector.samples < FEWEST_VISITS)
 		record_warning(
 			&controller->recorder, "no-samples",
 			"There were visits, but only %" PRIu64
 			" samples. The program was idle, or its busy threads are out of reach.\n"
 			"Load it harder. If it is busy, see \"What coz cannot see\" in coz(1).",
-			controller->candidates.samples);
-	else if (visits && controller->candidates.list.count)
+			controller->collector.samples);
+	else if (visits && controller->sites.candidates.count)
 		record_warning(&controller->recorder, "too-few-visits",
 			       "Visits came in bursts too short for an experiment.\n"
 			       "Keep the program under a steady load.");
@@ -197,7 +220,7 @@ static void warn_of_costly_points(struct controller *controller)
 	/* GDB's time is not the program's, so no sample shows it. It is at least this. */
 	const double gdb_visit = 100.0 * MICROSECOND;
 	const double elapsed = (double)controller_elapsed(controller) + 1;
-	const struct candidates *candidates = &controller->candidates;
+	const struct collector *collector = &controller->collector;
 	struct live_point *worst = NULL;
 
 	EACH (each, &controller->points.list) {
@@ -213,10 +236,9 @@ static void warn_of_costly_points(struct controller *controller)
 	if (!worst)
 		return;
 
-	const double share =
-		worst->mechanism == MECHANISM_GDB ?
-			gdb_visit * (double)worst->run_visits / elapsed :
-			(double)candidates->cpu_in_traps / (double)(candidates->cpu + 1);
+	const double share = worst->mechanism == MECHANISM_GDB ?
+				     gdb_visit * (double)worst->run_visits / elapsed :
+				     (double)collector->cpu_in_traps / (double)(collector->cpu + 1);
 
 	worst->distorts =
 		share > 0.05 && worst->run_visits > FEWEST_VISITS && elapsed > 200 * MILLISECOND;
@@ -276,7 +298,7 @@ static void warn_of_depth(struct controller *controller)
 
 static void warn_of_crowding(struct controller *controller)
 {
-	const double share = threads_crowding(&controller->threads, controller->candidates.cpu);
+	const double share = threads_crowding(&controller->threads, controller->collector.cpu);
 
 	if (share > 0.15 && controller->experiments.finished)
 		record_warning(
@@ -315,7 +337,7 @@ void controller_diagnose(struct controller *controller)
 	}
 	/* Settings changed at a stop, with no running in between. */
 	if (!controller->stops.has_run && controller->is_open_ended &&
-	    controller->candidates.samples == 0)
+	    controller->collector.samples == 0)
 		return;
 	warn_of_lost_image(controller);
 	warn_of_unresolved(controller);
@@ -328,6 +350,8 @@ void controller_diagnose(struct controller *controller)
 	const uint64_t visits = warn_of_points(controller);
 
 	warn_of_debug_info(controller);
+	EACH (marker, &controller->markers.list)
+		warn_of_namesakes(controller, marker);
 	warn_of_scope(controller);
 	warn_of_too_little(controller, visits);
 	warn_of_costly_points(controller);

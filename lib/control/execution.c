@@ -14,7 +14,7 @@ static void draw_line(struct options *options, const struct profile *earlier)
 
 	EACH (subject, &earlier->subjects) {
 		const struct usage *usage = &analysis.totals[(*subject)->index].usage;
-		const double weight = (*subject)->kind == SUBJECT_FUNCTION ?
+		const double weight = (*subject)->kind != SUBJECT_LINE ?
 					      0 :
 					      (double)(usage->own + usage->own_wait);
 

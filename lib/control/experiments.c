@@ -1,7 +1,7 @@
 #include "lib/control/experiments.h"
 
 #include "lib/base/clock.h"
-#include "lib/control/choose.h"
+#include "lib/control/selection.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -21,7 +21,8 @@ enum { RESELECT_EVERY = 64 };
 static struct moment moment_at(const struct experiments *experiments, uint64_t now)
 {
 	return (struct moment){ now, experiments->segment->shared->delay,
-				segment_core_totals(experiments->segment) };
+				segment_core_totals(experiments->segment),
+				kinds_read_work(experiments->collector->kinds) };
 }
 
 static void set_speedup(struct experiments *experiments, int speedup)
@@ -39,7 +40,10 @@ static void set_speedup(struct experiments *experiments, int speedup)
 void experiments_restart(struct experiments *experiments, uint64_t now)
 {
 	experiments->began = now;
-	experiments->candidate = NULL;
+	experiments->subject = NULL;
+	experiments->review_due = experiments->unvisited = 0;
+	experiments->advanced = now;
+	experiments->evenness = (struct evenness){ 0 };
 	experiments->delay_at_begin = experiments->segment->shared->delay;
 	experiments->calm_duration = experiments->finished = 0;
 	experiments->probes = experiments->trials_since_probe = 0;
@@ -49,7 +53,7 @@ void experiments_restart(struct experiments *experiments, uint64_t now)
 
 void experiments_abandon(struct experiments *experiments)
 {
-	experiments->stage = STAGE_RESTING;
+	experiments->phase = PHASE_RESTING;
 	set_speedup(experiments, 0);
 }
 
@@ -63,8 +67,11 @@ static double length_for(const struct experiments *experiments, const struct liv
 {
 	const double grown =
 		fmin(fmax((double)(now - experiments->began) / GROWTH, SHORTEST), LONGEST);
+	const double usual = fmax(grown, (double)visits_needed(point) * point->gap);
 
-	return fmax(grown, (double)visits_needed(point) * point->gap);
+	return options_leave_subjects_free(experiments->options) ?
+		       evenness_stretch(&experiments->evenness, usual) :
+		       usual;
 }
 
 /* Each point gets the same time, so a rare one cannot starve the others. */
@@ -86,10 +93,10 @@ static struct live_point *choose_pace(struct experiments *experiments, uint64_t 
 	return chosen;
 }
 
-static void enter(struct experiments *experiments, enum stage stage, uint64_t now, uint64_t length)
+static void enter(struct experiments *experiments, enum phase phase, uint64_t now, uint64_t length)
 {
-	experiments->stage = stage;
-	experiments->stage_ends = now + length;
+	experiments->phase = phase;
+	experiments->phase_ends = now + length;
 	experiments->give_up = now + 12 * experiments->length + 200 * MILLISECOND;
 	experiments->is_due = false;
 }
@@ -100,7 +107,7 @@ static void begin(struct experiments *experiments, int speedup, uint64_t now)
 
 	set_speedup(experiments, speedup);
 	/* Waiting for a visit to align on takes half a gap more. */
-	enter(experiments, STAGE_SETTLING, now,
+	enter(experiments, PHASE_SETTLING, now,
 	      (uint64_t)fmax(settling - experiments->pace->gap / 2, 0));
 }
 
@@ -112,29 +119,28 @@ static bool may_slow_down_more(const struct experiments *experiments, uint64_t n
 	       (double)(now - experiments->began) * (1 - 1 / experiments->options->max_slowdown);
 }
 
-static bool select_candidate(struct experiments *experiments, uint64_t now)
+static bool select_next(struct experiments *experiments, uint64_t now)
 {
-	struct candidate *candidate =
-		choose_candidate(experiments->candidates, &experiments->random, now);
+	const struct subject *subject = choose_subject(
+		&experiments->chooser, experiments->collector, &experiments->random, now);
 
 	/* The runtime keeps what it has learnt for as long as the selection stays. */
-	if (candidate &&
-	    (candidate != experiments->candidate || experiments->finished % RESELECT_EVERY < 2) &&
-	    !candidate_select(candidate, experiments->segment->plan)) {
+	if (subject &&
+	    (subject != experiments->subject || experiments->finished % RESELECT_EVERY < 2) &&
+	    !select_subject(experiments->collector, subject)) {
 		experiments->oversized++;
-		candidate = NULL;
+		subject = NULL;
 	}
-	experiments->candidate = candidate;
-	return candidate;
+	experiments->subject = subject;
+	return subject;
 }
 
 static void begin_pair(struct experiments *experiments, uint64_t now)
 {
-	experiments->stage = STAGE_RESTING;
-	set_speedup(experiments, 0);
+	collector_book(experiments->collector, OUTSIDE_EXPERIMENTS);
 	experiments->pace = choose_pace(experiments, now);
 	if (!experiments->pace || !may_slow_down_more(experiments, now) ||
-	    !select_candidate(experiments, now))
+	    !select_next(experiments, now))
 		return;
 	/* Uneven lengths, so that experiments cannot beat in time with the program. */
 	experiments->length = (uint64_t)(length_for(experiments, experiments->pace, now) *
@@ -148,37 +154,63 @@ static int trial_speedup(struct experiments *experiments)
 	const int fixed = experiments->options->speedup;
 
 	return fixed != ANY_SPEEDUP ? fixed :
-				      choose_speedup(experiments->candidates,
-						     experiments->candidate, &experiments->random);
+				      choose_speedup(&experiments->chooser, experiments->subject,
+						     &experiments->random);
 }
 
 static void start_measuring(struct experiments *experiments, uint64_t now)
 {
 	experiments->start = moment_at(experiments, now);
-	candidates_close_window(experiments->candidates, false);
+	collector_book(experiments->collector, experiments->phase == PHASE_SETTLING ?
+						       DURING_EXPERIMENT :
+						       OUTSIDE_EXPERIMENTS);
 	EACH (point, &experiments->points->list)
 		(*point)->at_start = (*point)->now;
 }
 
-static void write_points(struct experiments *experiments, const struct moment *end)
+static struct measurement measure_point(const struct experiments *experiments,
+					const struct live_point *point, const struct moment *end)
 {
 	const struct moment *start = &experiments->start;
+	const struct kinds *kinds = experiments->collector->kinds;
+	/* The threads of a whole execution have all ended. */
+	const uint32_t lanes =
+		experiments->phase == PHASE_MEASURING ? point_lanes(experiments->points, point) : 0;
 
+	return (struct measurement){
+		.is_aligned = point == experiments->pace,
+		.visits = point->now.arrivals - point->at_start.arrivals,
+		.departures = point->now.departures - point->at_start.departures,
+		.work = kinds_work_between(kinds, lanes, false, &start->work, &end->work),
+		.team_work = kinds_work_between(kinds, lanes, true, &start->work, &end->work),
+		.in_flight =
+			point_in_flight(point, start->time - start->delay, end->time - end->delay),
+	};
+}
+
+static void write_points(struct experiments *experiments, const struct moment *end)
+{
 	EACH (each, &experiments->points->list) {
 		const struct live_point *point = *each;
-		const struct measurement measurement = {
-			.is_aligned = point == experiments->pace,
-			.visits = point->now.arrivals - point->at_start.arrivals,
-			.departures = point->now.departures - point->at_start.departures,
-			.in_flight = point_in_flight(point, start->time - start->delay,
-						     end->time - end->delay),
-		};
+		const struct measurement measurement = measure_point(experiments, point, end);
 
 		if (point->is_wanted && (measurement.visits || measurement.departures))
 			record_measurement(experiments->recorder, point->name, point->kind,
 					   &measurement,
 					   random_fraction(&(struct random){ end->time }));
 	}
+}
+
+static void note_baseline(struct experiments *experiments, const struct moment *end)
+{
+	const struct measurement measured = measure_point(experiments, experiments->pace, end);
+	const uint64_t progress[MEASURES] = { measured.visits, measured.work, measured.team_work };
+	double rates[MEASURES];
+
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		rates[measure] =
+			(double)progress[measure] / (double)(end->time - experiments->start.time);
+	evenness_note(&experiments->evenness, rates);
 }
 
 static void finish(struct experiments *experiments, uint64_t now)
@@ -189,7 +221,7 @@ static void finish(struct experiments *experiments, uint64_t now)
 	const struct experiment experiment = {
 		.speedup = experiments->speedup / 100.0,
 		.duration = wall - delay,
-		.selected_time = experiments->candidate->pending,
+		.selected_time = experiments->collector->selected_time,
 		.delay = delay - MIN(end.cores.excused - start->cores.excused, delay),
 		.credited = end.cores.credited - start->cores.credited,
 		.paused = end.cores.paused - start->cores.paused,
@@ -197,13 +229,16 @@ static void finish(struct experiments *experiments, uint64_t now)
 	};
 	const bool is_calm = experiments->speedup == 0;
 
-	record_experiment(experiments->recorder, experiments->candidate, &experiment);
+	record_experiment(experiments->recorder, experiments->subject, &experiment);
 	write_points(experiments, &end);
 	recorder_flush(experiments->recorder);
-	candidates_close_window(experiments->candidates, is_calm);
+	collector_book(experiments->collector, is_calm ? DURING_BASELINE : DURING_EXPERIMENT);
 	/* Less the time that a debugger took, as in the trials that it is held against. */
 	experiments->calm_duration += is_calm ? experiment.duration + experiment.delay : 0;
-	experiments->candidate->trials += !is_calm;
+	if (is_calm)
+		note_baseline(experiments, &end);
+	else
+		choose_count_trial(&experiments->chooser, experiments->subject);
 	experiments->handoffs += end.cores.handoffs - start->cores.handoffs;
 	experiments->handoff_samples += end.cores.samples - start->cores.samples;
 	experiments->finished++;
@@ -222,8 +257,8 @@ static bool needs_probe(struct experiments *experiments)
 static void begin_probe(struct experiments *experiments)
 {
 	experiments->trials_since_probe = 0;
-	experiments->candidate = NULL;
-	candidate_select(&(struct candidate){ 0 }, experiments->segment->plan);
+	experiments->subject = NULL;
+	select_subject(experiments->collector, NULL);
 	begin(experiments, 1, clock_now());
 	experiments->slowdown = fmin(0.7 * experiments->slack, LARGEST_PROBE);
 }
@@ -238,18 +273,20 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	if (experiments->slowdown > 0) {
 		record_probe(experiments->recorder,
 			     (struct probe){ experiments->slowdown,
-					     1 - rate / experiments->baseline_rate });
+					     1 - rate / experiments->evenness.rates[BY_VISITS] });
 		experiments->probes++;
 	} else {
 		finish(experiments, now);
 	}
-	experiments->baseline_rate = rate;
-	if (next == 0)
-		begin_pair(experiments, now);
-	else if (needs_probe(experiments))
+	if (next == 0) {
+		experiments_abandon(experiments);
+		if (now < experiments->review_due)
+			begin_pair(experiments, now);
+	} else if (needs_probe(experiments)) {
 		begin_probe(experiments);
-	else
+	} else {
 		begin(experiments, next, clock_now());
+	}
 }
 
 static uint64_t poll_interval(const struct experiments *experiments)
@@ -257,45 +294,60 @@ static uint64_t poll_interval(const struct experiments *experiments)
 	return (uint64_t)fmin(fmax(experiments->pace->gap / 10, QUICKEST_POLL), 10.0 * MILLISECOND);
 }
 
-/* A stage ends on the first visit after its time is up. */
-static bool stage_is_over(struct experiments *experiments, uint64_t now)
+/* A phase ends on the first visit after its time is up. */
+static bool phase_is_over(struct experiments *experiments, uint64_t now)
 {
 	const struct live_point *pace = experiments->pace;
 	const uint64_t visits = pace->now.arrivals - pace->at_start.arrivals;
 	const bool visits_are_dense = pace->gap < (double)experiments->length / 100;
 
-	if (now < experiments->stage_ends)
+	if (now < experiments->phase_ends)
 		return false;
 	if (!experiments->is_due)
 		experiments->visits_when_due = visits;
 	experiments->is_due = true;
-	if (experiments->stage == STAGE_MEASURING && visits < experiments->visits_needed)
+	if (experiments->phase == PHASE_MEASURING && visits < experiments->visits_needed)
 		return false;
 	return visits_are_dense || visits > experiments->visits_when_due;
 }
 
+static void note_unvisited(struct experiments *experiments, uint64_t now)
+{
+	/* A longer gap is a stop of the program, or --wait. */
+	uint64_t time = MIN(now - experiments->advanced, 50 * MILLISECOND);
+
+	EACH (point, &experiments->points->list)
+		time = point_is_active(*point, now) ? 0 : time;
+	experiments->unvisited += time;
+	experiments->advanced = now;
+}
+
 uint64_t experiments_advance(struct experiments *experiments, uint64_t now)
 {
-	if (experiments->stage == STAGE_WHOLE_RUN || experiments->options->end_to_end)
+	if (experiments->phase == PHASE_WHOLE_RUN || experiments->options->end_to_end)
 		return NEVER;
-	if (experiments->stage == STAGE_RESTING) {
+
+	const bool was_resting = experiments->phase == PHASE_RESTING;
+
+	note_unvisited(experiments, now);
+	if (was_resting) {
 		begin_pair(experiments, now);
-	} else if (!stage_is_over(experiments, now)) {
+	} else if (!phase_is_over(experiments, now)) {
 		if (now > experiments->give_up)
 			experiments_abandon(experiments);
-	} else if (experiments->stage == STAGE_SETTLING) {
+	} else if (experiments->phase == PHASE_SETTLING) {
 		start_measuring(experiments, now);
-		enter(experiments, STAGE_MEASURING, now,
+		enter(experiments, PHASE_MEASURING, now,
 		      (uint64_t)fmax((double)experiments->length - experiments->pace->gap / 2, 0));
 	} else {
 		end_experiment(experiments, now);
 	}
-	if (experiments->stage == STAGE_RESTING)
-		return NEVER;
+	if (experiments->phase == PHASE_RESTING)
+		return was_resting ? NEVER : now;
 
 	const struct coz_plan *plan = experiments->segment->plan;
 	const uint64_t next =
-		experiments->is_due ? now + poll_interval(experiments) : experiments->stage_ends;
+		experiments->is_due ? now + poll_interval(experiments) : experiments->phase_ends;
 
 	if (experiments->slowdown == 0)
 		return next;
@@ -312,11 +364,11 @@ void experiments_begin_whole_run(struct experiments *experiments, bool is_baseli
 
 	points_tally(experiments->points, name_of(END_TO_END_POINT), COZ_POINT_THROUGHPUT,
 		     &experiments->pace);
-	if (select_candidate(experiments, 0) && !is_baseline)
+	if (select_next(experiments, 0) && !is_baseline)
 		speedup = trial_speedup(experiments);
 	set_speedup(experiments,
 		    experiments->options->speedup == ANY_SPEEDUP ? MIN(speedup, most) : speedup);
-	experiments->stage = STAGE_WHOLE_RUN;
+	experiments->phase = PHASE_WHOLE_RUN;
 	start_measuring(experiments, clock_now());
 }
 
@@ -324,16 +376,16 @@ void experiments_end_whole_run(struct experiments *experiments)
 {
 	const uint64_t now = clock_now();
 
-	if (experiments->stage != STAGE_WHOLE_RUN)
+	if (experiments->phase != PHASE_WHOLE_RUN)
 		return;
 	experiments->pace->arrivals.retired++;
 	points_read(experiments->points, now, true);
 	/* The first execution had no samples to go by. */
-	if (!experiments->candidate)
-		experiments->candidate =
-			choose_candidate(experiments->candidates, &experiments->random, 0);
-	if (experiments->candidate)
+	if (!experiments->subject)
+		experiments->subject = choose_subject(&experiments->chooser, experiments->collector,
+						      &experiments->random, 0);
+	if (experiments->subject)
 		finish(experiments, now);
-	experiments->stage = STAGE_RESTING;
+	experiments->phase = PHASE_RESTING;
 	set_speedup(experiments, 0);
 }

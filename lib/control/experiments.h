@@ -1,40 +1,43 @@
-/* Runs experiments: a baseline, then a trial of the same code, and so on. */
+/* Runs experiments: a baseline, then a trial of the same subject, and so on. */
 #ifndef COZ_EXPERIMENTS_H
 #define COZ_EXPERIMENTS_H
 
-#include "lib/base/random.h"
-#include "lib/control/recorder.h"
+#include "lib/control/choose.h"
+#include "lib/control/evenness.h"
 
 #define END_TO_END_POINT "end-to-end"
 
-enum stage {
-	STAGE_RESTING,
-	STAGE_SETTLING, /* the speedup is on, while queues adjust */
-	STAGE_MEASURING,
-	STAGE_WHOLE_RUN, /* an end-to-end experiment */
+enum phase {
+	PHASE_RESTING,
+	PHASE_SETTLING, /* the speedup is on, while queues adjust */
+	PHASE_MEASURING,
+	PHASE_WHOLE_RUN, /* an end-to-end experiment */
 };
 
 struct moment {
 	uint64_t time, delay;
 	struct core_totals cores;
+	struct work_reading work;
 };
 
 /* Set the pointers and `random`, and zero the rest. */
 struct experiments {
 	const struct segment *segment;
 	const struct options *options;
-	struct candidates *candidates;
+	struct collector *collector;
 	struct points *points;
 	struct recorder *recorder;
 	struct random random;
+	struct chooser chooser;
+	uint64_t review_due; /* from then on it rests after a trial, until the chooser has learnt */
 
-	enum stage stage;
-	struct candidate *candidate;
+	enum phase phase;
+	const struct subject *subject;
 	struct live_point *pace; /* the point that the experiment is sized and aligned by */
 	int speedup;
 	uint64_t length, visits_needed;
-	uint64_t stage_ends, give_up;
-	uint64_t visits_when_due; /* of `pace`, once the stage's time is up */
+	uint64_t phase_ends, give_up;
+	uint64_t visits_when_due; /* of `pace`, once the phase's time is up */
 	bool is_due;
 	struct moment start;
 
@@ -42,11 +45,12 @@ struct experiments {
 	 * slack: if throughput holds, something else sets the pace. */
 	double slack;	 /* the share of time that busy threads wait for outside or a timer */
 	double slowdown; /* not 0 during a probe */
-	double baseline_rate;
 	uint64_t probes, trials_since_probe;
 
 	/* In this run. */
 	uint64_t began, delay_at_begin, calm_duration;
+	uint64_t unvisited, advanced; /* the time with no point being passed, as of then */
+	struct evenness evenness;
 	uint64_t finished, oversized;
 	uint64_t handoffs, handoff_samples;
 };

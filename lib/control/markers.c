@@ -1,10 +1,22 @@
 #include "lib/control/markers.h"
 
 #include "lib/base/text.h"
+#include "lib/control/scope.h"
 #include "lib/symbols/paths.h"
 
 static void note_place(struct marker *marker, const struct source_frame *source)
 {
+	const char *typed = marker->search.location.function;
+	const struct function *function = &source->function;
+
+	if (typed && function->name && function_name_matches(function->name, typed)) {
+		const char *declared = location_of(function->file, function->line);
+		AUTO_FREE char *label =
+			text_format("%s%s%s", function->name, declared ? " at " : "",
+				    declared ? path_base(declared) : "");
+
+		table_set(&marker->functions, KEY(declared ?: function->name), 0, name_of(label));
+	}
 	if (!marker->place)
 		marker->place =
 			location_of(source->file, source->line) ?: name_of(source->function.name);
@@ -60,7 +72,7 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 				     const struct process *process)
 {
 	EACH (loaded, &process->modules) {
-		struct code_file *file = code_file(markers->candidates->code, loaded->module);
+		struct code_file *file = code_file(markers->sites->code, loaded->module);
 
 		if (!file || !code_module(file))
 			continue;
@@ -90,6 +102,12 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 		PUSH(&markers->list,
 		     (struct marker){ .search = { *location, FOR_EXPERIMENT,
 						  .found = options->fixed_by_chance } });
+	EACH (name, &options->focus.under) {
+		const struct location location = { LOCATION_FUNCTION, *name, .function = *name };
+
+		PUSH(&markers->list, (struct marker){ .search = { location, FOR_EXPERIMENT },
+						      .only_narrows = true });
+	}
 	EACH (request, &options->points) {
 		struct marker *marker = PUSH(
 			&markers->list,
@@ -106,8 +124,10 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 static void search_file(struct markers *markers, struct marker *marker, struct code_file *file)
 {
 	const struct location *location = &marker->search.location;
+	/* A search must not read the debug info of every library to learn whose it is. */
 	const bool is_foreign =
-		file->is_system && !code_file_in_scope(markers->candidates->code, file);
+		file->is_system && !(markers->sites->code->options->binary_scope.count &&
+				     code_file_in_scope(markers->sites->code, file));
 
 	if (table_get(&marker->searched, file->number, 0) ||
 	    (marker->request && !marker->request->has_location))
@@ -124,9 +144,10 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 		if (marker->request)
 			add_spot(markers, marker,
 				 (struct spot){ .file = file, .address = match->address });
-		else
-			candidates_fix(markers->candidates, file, &match->source,
-				       location->kind == LOCATION_FUNCTION);
+		else if (!marker->only_narrows)
+			sites_fix(markers->sites, file, &match->source,
+				  location->kind == LOCATION_FUNCTION ? SUBJECT_FUNCTION :
+									SUBJECT_LINE);
 	}
 }
 
@@ -136,8 +157,7 @@ struct error *markers_apply(struct markers *markers, struct process *process)
 		return NULL;
 	EACH (marker, &markers->list) {
 		EACH (loaded, &process->modules) {
-			struct code_file *file =
-				code_file(markers->candidates->code, loaded->module);
+			struct code_file *file = code_file(markers->sites->code, loaded->module);
 
 			if (file)
 				search_file(markers, marker, file);
@@ -151,7 +171,7 @@ struct error *markers_check(struct markers *markers, const struct process *proce
 	EACH (marker, &markers->list)
 		if (!marker->search.found && marker->search.location.text &&
 		    (!search_may_succeed_later(&marker->search) ||
-		     !process_has_own(process, markers->candidates->code, module_may_load_more)))
+		     !process_has_own(process, markers->sites->code, module_may_load_more)))
 			return search_explain_failure(&marker->search);
 	return NULL;
 }
@@ -161,6 +181,7 @@ void markers_clear(struct markers *markers)
 	counting_stop(markers->counting);
 	EACH (marker, &markers->list) {
 		table_clear(&marker->searched, NULL);
+		table_clear(&marker->functions, NULL);
 		search_clear(&marker->search);
 	}
 	CLEAR(&markers->list);

@@ -7,9 +7,11 @@
 
 struct marker {
 	const struct point_request *request; /* NULL for code to test */
+	bool only_narrows;		     /* it is a function of --under */
 	struct search search;
-	struct table searched; /* the modules */
-	const char *place;     /* the line really chosen, or the function */
+	struct table functions; /* the names of those that it matched, by where they are declared */
+	struct table searched;	/* the modules */
+	const char *place;	/* the line really chosen, or the function */
 	struct live_point *point;
 	struct tally *tally;
 };
@@ -17,7 +19,7 @@ struct marker {
 /* Set the pointers and zero the rest. */
 struct markers {
 	struct counting *counting;
-	struct candidates *candidates;
+	struct sites *sites;
 	struct points *points;
 	VECTOR(struct marker) list;
 };

@@ -92,6 +92,24 @@ static struct error *add_source_scope(struct options *options, const char *patte
 	return NULL;
 }
 
+static struct error *add_under(struct options *options, const char *function)
+{
+	PUSH(&options->focus.under, name_of(function));
+	return NULL;
+}
+
+static struct error *add_thread(struct options *options, const char *pattern)
+{
+	PUSH(&options->focus.threads, name_of(pattern));
+	return NULL;
+}
+
+static struct error *add_exclusion(struct options *options, const char *pattern)
+{
+	PUSH(&options->focus.excluded, name_of(pattern));
+	return NULL;
+}
+
 static struct error *set_speedup(struct options *options, const char *text)
 {
 	AUTO_FREE char *digits = must_exist(strndup(text, strlen(text) - ends_with(text, "%")));
@@ -115,20 +133,12 @@ static struct error *set_max_slowdown(struct options *options, const char *text)
 	return NULL;
 }
 
-/* The place of `text` among the words, which end in NULL, or -1. */
-static int find_word(const char *const *words, const char *text)
-{
-	for (int i = 0; words[i]; i++)
-		if (strcmp(words[i], text) == 0)
-			return i;
-	return -1;
-}
-
 static struct error *set_sampler(struct options *options, const char *text)
 {
-	const int choice = find_word((const char *[]){ "auto", "perf", "timer", NULL }, text);
+	static const char *const words[] = { "auto", "perf", "timer", NULL };
+	const unsigned choice = find_word(words, text);
 
-	if (choice < 0)
+	if (!words[choice])
 		return error_advise(error_new("sampler cannot be \"%s\"", text),
 				    "Choose perf or timer.");
 	options->sampler = choice;
@@ -137,9 +147,10 @@ static struct error *set_sampler(struct options *options, const char *text)
 
 static struct error *set_count_by(struct options *options, const char *text)
 {
-	const int choice = find_word((const char *[]){ "patch", "hardware", "trap", NULL }, text);
+	static const char *const words[] = { "patch", "hardware", "trap", NULL };
+	const unsigned choice = find_word(words, text);
 
-	if (choice < 0)
+	if (!words[choice])
 		return error_advise(error_new("count-by cannot be \"%s\"", text),
 				    "Choose patch, hardware or trap.");
 	options->count_by = choice;
@@ -229,6 +240,10 @@ const struct run_option run_options[] = {
 	  OPTION_REPEATS, "What to test" },
 	{ "source-scope", 's', "PATTERN", add_source_scope, "these sources",
 	  .traits = OPTION_REPEATS },
+	{ "exclude", 0, "PATTERN", add_exclusion, "not this source, file or package",
+	  .traits = OPTION_REPEATS },
+	{ "under", 0, "FUNCTION", add_under, "only the time beneath it", .traits = OPTION_REPEATS },
+	{ "thread", 0, "PATTERN", add_thread, "only these threads", .traits = OPTION_REPEATS },
 	{ "fixed-line", 0, "FILE:LINE", add_fixed_line, "only this line", .traits = OPTION_REPEATS },
 	{ "fixed-function", 0, "NAME", add_fixed_function, "only this function",
 	  .traits = OPTION_REPEATS },

@@ -33,6 +33,11 @@ struct error *options_check(const struct options *options)
 	return NULL;
 }
 
+bool options_leave_subjects_free(const struct options *options)
+{
+	return !options->times_only && (options->fixed.count == 0 || options->fixed_by_chance);
+}
+
 void options_clear(struct options *options)
 {
 	EACH (point, &options->points)
@@ -40,6 +45,7 @@ void options_clear(struct options *options)
 	CLEAR(&options->points);
 	CLEAR(&options->binary_scope);
 	CLEAR(&options->source_scope);
+	focus_clear(&options->focus);
 	CLEAR(&options->modules);
 	CLEAR(&options->fixed);
 	CLEAR(&options->occupied);

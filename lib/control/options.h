@@ -3,6 +3,7 @@
 #define COZ_OPTIONS_H
 
 #include "lib/base/table.h"
+#include "lib/profile/focus.h"
 #include "lib/symbols/location.h"
 #include "runtime/abi.h"
 
@@ -22,6 +23,7 @@ struct point_request {
 struct options {
 	const char *output, *load;
 	name_list binary_scope, source_scope;
+	struct focus focus;
 	VECTOR(struct point_request) points;
 	VECTOR(struct location) fixed;
 	bool fixed_by_chance; /* not by the user, so it is no error if it is gone */
@@ -42,6 +44,8 @@ struct options {
 struct options options_default(void);
 /* For what only the whole set can show. */
 MUST_CHECK struct error *options_check(const struct options *options);
+/* Whether the search chooses what to test. */
+bool options_leave_subjects_free(const struct options *options);
 void options_clear(struct options *options);
 
 #endif

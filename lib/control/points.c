@@ -136,6 +136,20 @@ uint64_t points_read_counter(const struct points *points, uint32_t index)
 	return count;
 }
 
+uint32_t point_lanes(const struct points *points, const struct live_point *point)
+{
+	const struct coz_shared *shared = points->segment->shared;
+	const uint32_t threads = shared->thread_limit;
+	uint32_t lanes = 0;
+
+	if (point->mechanism == MECHANISM_HARDWARE || point->mechanism == MECHANISM_GDB)
+		return 0;
+	EACH (index, &point->arrivals.counters)
+		for (uint32_t lane = 0; lane < MIN(threads, COZ_LANES); lane++)
+			lanes |= (uint32_t)(shared->counters[lane][*index].visits != 0) << lane;
+	return lanes;
+}
+
 const char *mechanism_name(enum mechanism mechanism)
 {
 	static const char *const names[] = { "pending", "macro",

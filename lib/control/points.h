@@ -66,6 +66,9 @@ void points_read(struct points *points, uint64_t now, bool recording);
 
 uint64_t points_read_counter(const struct points *points, uint32_t index);
 
+/* A bit for each lane of counters in which it has had visits; 0 if the lanes do not tell. */
+uint32_t point_lanes(const struct points *points, const struct live_point *point);
+
 bool point_is_active(const struct live_point *point, uint64_t now);
 /* The mean number of requests in flight between `at_start` and `now`, in virtual time. */
 double point_in_flight(const struct live_point *point, uint64_t from, uint64_t to);

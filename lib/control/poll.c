@@ -3,13 +3,17 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
-#include "lib/control/choose.h"
 #include "lib/profile/live.h"
 
 #include <sys/param.h>
 
 #define TICK (20 * MILLISECOND)
 #define LEASE (2 * SECOND)
+/* Smaller subjects are never worth an experiment of their own. */
+#define LEAST_REVIEWED_SHARE 0.005
+
+/* In lengths of a review, so that they take little of the run. */
+enum { REVIEWS_APART = 25 };
 
 static struct error *welcome(struct controller *controller, struct process *process)
 {
@@ -30,11 +34,53 @@ static struct error *welcome(struct controller *controller, struct process *proc
 	return NULL;
 }
 
+static void note_standing(struct controller *controller, const struct analysis *analysis)
+{
+	const struct result *best = analysis_best(analysis, NULL);
+
+	controller->is_settled = choose_is_settled(&controller->experiments.chooser, analysis);
+	free(controller->leader);
+	controller->leader =
+		best ? text_format("%s %+.0f%%", subject_label(analysis, best->subject),
+				   100 * best->curve.half.value) :
+		       NULL;
+}
+
+/* It takes a core, so it comes between experiments, ever less often. */
+static void review(struct controller *controller)
+{
+	struct experiments *experiments = &controller->experiments;
+	struct profile *profile = &controller->recorder.profile;
+	const uint64_t began = clock_now();
+
+	controller->uses_io_uring |= processes_use_io_uring(&controller->processes);
+	controller_write_totals(controller);
+
+	AUTO(analysis_clear)
+	struct analysis analysis = analyse(
+		profile,
+		(struct analysis_options){
+			.all_builds = true,
+			.since = profile_run(profile, name_of(controller->recorder.run))->started,
+			.least_share = LEAST_REVIEWED_SHARE });
+
+	choose_learn(&experiments->chooser, &analysis, controller->collector.sites);
+	note_standing(controller, &analysis);
+
+	const uint64_t now = clock_now(), gap = MIN((now - experiments->began) / 10, 30 * SECOND);
+
+	experiments->review_due = now + MAX(gap, REVIEWS_APART * (now - began));
+	controller->next_totals = MAX(controller->next_totals, now + 2 * gap);
+}
+
 static void begin_execution(struct controller *controller)
 {
 	if (!controller->awaits_execution)
 		return;
 	controller->awaits_execution = false;
+	if (clock_now() >= controller->experiments.review_due ||
+	    !controller->experiments.chooser.choices.count)
+		review(controller);
 	controller->segment.plan->lease = clock_now() + LEASE;
 	experiments_begin_whole_run(&controller->experiments, controller->next_is_baseline);
 	controller->next_is_baseline = controller->experiments.speedup > 0;
@@ -53,45 +99,15 @@ static struct error *greet_processes(struct controller *controller)
 	return NULL;
 }
 
-static void note_standing(struct controller *controller, const struct analysis *analysis)
-{
-	const struct result *best = analysis->results.items;
-
-	controller->is_settled = choose_is_settled(&controller->candidates, analysis);
-	free(controller->leader);
-	controller->leader =
-		best && best->verdict == VERDICT_HELPS ?
-			text_format("%s %+.0f%%", subject_label(analysis, best->subject),
-				    100 * best->curve.half.value) :
-			NULL;
-}
-
-static void reconsider(struct controller *controller)
-{
-	const struct run *run =
-		profile_run(&controller->recorder.profile, name_of(controller->recorder.run));
-
-	for (int by = SUBJECT_FUNCTION; by >= SUBJECT_LINE; by--) {
-		struct analysis analysis =
-			analyse(&controller->recorder.profile,
-				(struct analysis_options){ true, by, .since = run->started });
-
-		choose_learn(&controller->candidates, &analysis);
-		if (by == SUBJECT_LINE)
-			note_standing(controller, &analysis);
-		analysis_clear(&analysis);
-	}
-}
-
 /* A slow debugger holds a thread at each signal. That spoils a short experiment, but any whole
  * execution has such moments. */
 static bool spoils_experiment(const struct controller *controller, uint64_t now)
 {
 	const struct stops *stops = &controller->stops;
 
-	if (controller->experiments.stage == STAGE_WHOLE_RUN)
+	if (controller->experiments.phase == PHASE_WHOLE_RUN)
 		return stops->by_debugger || now - stops->began > 250 * MILLISECOND;
-	return controller->experiments.stage != STAGE_RESTING;
+	return controller->experiments.phase != PHASE_RESTING;
 }
 
 static void mind_stops(struct controller *controller, uint64_t now)
@@ -124,7 +140,7 @@ static void tick(struct controller *controller, uint64_t now)
 
 	controller->next_tick = now + TICK;
 	threads_update(threads, now, controller->stops.is_stopped,
-		       controller->experiments.stage != STAGE_RESTING &&
+		       controller->experiments.phase != PHASE_RESTING &&
 			       !controller->segment.plan->speedup);
 	if (threads->elapsed > 0)
 		controller->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
@@ -132,14 +148,12 @@ static void tick(struct controller *controller, uint64_t now)
 	if (controller->stops.is_stopped)
 		return;
 	/* Ever less often, so that the file grows with the logarithm of the time. */
-	if (now >= controller->next_stacks) {
-		record_stacks(&controller->recorder, &controller->candidates);
-		controller->next_stacks = now + MIN(2 * elapsed, 300 * SECOND);
+	if (now >= controller->next_counts) {
+		sites_write_counts(&controller->sites);
+		controller->next_counts = now + MIN(2 * elapsed, 300 * SECOND);
 	}
 	if (now >= controller->next_totals) {
 		controller_write_totals(controller);
-		reconsider(controller);
-		controller->uses_io_uring |= processes_use_io_uring(&controller->processes);
 		controller->next_totals =
 			now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
 	}
@@ -149,7 +163,7 @@ static bool needs_fine_polling(const struct controller *controller)
 {
 	EACH (point, &controller->points.list)
 		if ((*point)->kind == POINT_LATENCY && !(*point)->now.is_timed)
-			return controller->experiments.stage == STAGE_MEASURING;
+			return controller->experiments.phase == PHASE_MEASURING;
 	return false;
 }
 
@@ -164,9 +178,12 @@ static uint64_t work(struct controller *controller)
 		experiments_abandon(&controller->experiments);
 	plan->lease = now + LEASE;
 	mind_stops(controller, now);
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates, now);
+	rings_drain(&controller->rings, controller->segment.shared, &controller->collector, now);
 	if (now >= controller->next_tick)
 		tick(controller, now);
+	if (now >= controller->experiments.review_due && !controller->stops.is_stopped &&
+	    controller->experiments.phase == PHASE_RESTING && !controller->options.times_only)
+		review(controller);
 	now = clock_now();
 
 	const bool has_sleepers =
@@ -241,8 +258,11 @@ void controller_expect_execution(struct controller *controller)
 
 void controller_finish_execution(struct controller *controller)
 {
-	rings_drain(&controller->rings, controller->segment.shared, &controller->candidates,
+	rings_drain(&controller->rings, controller->segment.shared, &controller->collector,
 		    clock_now());
+	/* The first execution is a baseline of whatever its own samples suggest. */
+	if (controller->experiments.phase == PHASE_WHOLE_RUN && !controller->experiments.subject)
+		review(controller);
 	experiments_end_whole_run(&controller->experiments);
 	controller->recorder.execution++;
 	processes_sweep(&controller->processes);
@@ -256,8 +276,8 @@ char *controller_status(const struct controller *controller)
 	if (controller->options.times_only)
 		return text_format("coz: %.0f s, %s sample%s",
 				   (double)controller_elapsed(controller) / SECOND,
-				   count_format(controller->candidates.samples).text,
-				   plural(controller->candidates.samples));
+				   count_format(controller->collector.samples).text,
+				   plural(controller->collector.samples));
 	EACH (point, &controller->points.list)
 		visits += (*point)->run_visits;
 	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",

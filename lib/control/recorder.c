@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
 #include "lib/base/system.h"
+#include "lib/control/scope.h"
 #include "lib/profile/file.h"
 #include "lib/profile/live.h"
 #include "lib/profile/record.h"
@@ -15,7 +16,7 @@ static FILE *begin_record(struct recorder *recorder, const char *type)
 	return out;
 }
 
-static FILE *begin_note(struct recorder *recorder, const char *about)
+FILE *recorder_begin_note(struct recorder *recorder, const char *about)
 {
 	FILE *out = begin_record(recorder, "runtime");
 
@@ -24,13 +25,7 @@ static FILE *begin_note(struct recorder *recorder, const char *about)
 	return out;
 }
 
-static void put_unless_zero(FILE *out, const char *key, uint64_t value)
-{
-	if (value)
-		put_count(out, key, value);
-}
-
-static void write_out(struct recorder *recorder, bool remember)
+void recorder_flush(struct recorder *recorder)
 {
 	AUTO_FREE char *text = text_finish(&recorder->pending);
 
@@ -39,16 +34,20 @@ static void write_out(struct recorder *recorder, bool remember)
 	if (!recorder->failure)
 		recorder->failure = profile_file_append(recorder->file, recorder->path, text);
 	recorder->has_gaps |= recorder->failure != NULL;
-	if (remember) {
-		AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
 
-		error_free(profile_read_stream(&recorder->profile, in, recorder->path));
-	}
+	AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
+
+	error_free(profile_read_stream(&recorder->profile, in, recorder->path));
 }
 
-void recorder_flush(struct recorder *recorder)
+static void record_focus(struct recorder *recorder, const char *key, const name_list *names)
 {
-	write_out(recorder, true);
+	EACH (name, names) {
+		FILE *out = recorder_begin_note(recorder, "focus");
+
+		put_text(out, key, *name);
+		put_end(out, recorder->run);
+	}
 }
 
 struct error *recorder_begin(struct recorder *recorder, const struct options *options,
@@ -56,7 +55,6 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 {
 	TRY(profile_file_open(options->output, &recorder->file));
 	recorder->path = options->output;
-	recorder->keeps_stacks = options->times_only;
 	recorder->began = clock_now();
 	recorder->execution = 0;
 	random_secret(recorder->run, RUN_ID_SIZE);
@@ -71,7 +69,11 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 	put_count(out, "period", period);
 	put_count(out, "seed", options->seed);
 	put_unless_zero(out, "times-only", options->times_only);
+	put_unless_zero(out, "search", options_leave_subjects_free(options));
+	put_unless_zero(out, "scope", scope_digest(options));
 	put_end(out, recorder->run);
+	record_focus(recorder, "under", &options->focus.under);
+	record_focus(recorder, "thread", &options->focus.threads);
 	recorder_flush(recorder);
 
 	struct error *error = recorder->failure;
@@ -84,6 +86,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 
 void recorder_end(struct recorder *recorder)
 {
+	free(text_finish(&recorder->pending));
 	close_at(&recorder->file);
 	close_at(&recorder->viewers);
 	recorder->file = recorder->viewers = -1;
@@ -98,17 +101,32 @@ void recorder_clear(struct recorder *recorder)
 	error_free(recorder->failure);
 }
 
-void record_experiment(struct recorder *recorder, const struct candidate *candidate,
+static void put_terms(struct recorder *recorder, FILE *out, const struct subject *subject)
+{
+	const struct run_samples *run =
+		&profile_run(&recorder->profile, name_of(recorder->run))->sampled;
+	const enum subject_kind unit = (subject->code ?: subject)->kind;
+
+	put_text(out, "function", subject->function);
+	put_text(out, "unit", unit == SUBJECT_LINE ? NULL : subject_kind_name(unit));
+	EACH (stage, &run->stages)
+		if (*stage == subject->stage)
+			put_count(out, "stage", stage - run->stages.items);
+	EACH (thread, &run->threads)
+		if (thread->kind == subject->thread)
+			put_count(out, "thread", thread - run->threads.items);
+}
+
+void record_experiment(struct recorder *recorder, const struct subject *subject,
 		       const struct experiment *experiment)
 {
 	FILE *out = begin_record(recorder, "experiment");
 
-	put_text(out, "selected", candidate->location);
+	put_text(out, "selected", subject->location);
 	put_real(out, "speedup", experiment->speedup, 2);
 	put_count(out, "duration", experiment->duration);
 	put_count(out, "selected-samples", experiment->selected_samples);
-	put_text(out, "function", candidate->function.name);
-	put_text(out, "unit", candidate->is_function ? "function" : NULL);
+	put_terms(recorder, out, subject);
 	put_unless_zero(out, "execution", recorder->execution);
 	if (experiment->speedup > 0) {
 		put_count(out, "delay", experiment->delay);
@@ -134,6 +152,9 @@ void record_measurement(struct recorder *recorder, const char *name, enum point_
 		put_count(out, "difference", (uint64_t)(measurement->in_flight + dither));
 		put_real(out, "in-flight", measurement->in_flight, 9);
 	}
+	put_unless_zero(out, "work", measurement->work);
+	if (measurement->team_work != measurement->work)
+		put_count(out, "team-work", measurement->team_work);
 	if (measurement->is_aligned)
 		put_count(out, "aligned", 1);
 	put_end(out, recorder->run);
@@ -141,7 +162,7 @@ void record_measurement(struct recorder *recorder, const char *name, enum point_
 
 void record_probe(struct recorder *recorder, struct probe probe)
 {
-	FILE *out = begin_note(recorder, "probe");
+	FILE *out = recorder_begin_note(recorder, "probe");
 
 	put_real(out, "slowdown", probe.slowdown, 4);
 	put_real(out, "loss", probe.loss, 4);
@@ -149,7 +170,7 @@ void record_probe(struct recorder *recorder, struct probe probe)
 	recorder_flush(recorder);
 }
 
-static bool is_first_mention(struct recorder *recorder, const void *thing, const char *about)
+bool recorder_is_first_mention(struct recorder *recorder, const void *thing, const char *about)
 {
 	if (table_get(&recorder->described, KEY(thing), KEY(name_of(about))))
 		return false;
@@ -157,80 +178,9 @@ static bool is_first_mention(struct recorder *recorder, const void *thing, const
 	return true;
 }
 
-/* Returns the hash of the candidate's line, or 0. */
-static uint32_t record_source(struct recorder *recorder, const struct candidate *candidate)
-{
-	const struct source_file *source =
-		candidate->file ? sources_file(&recorder->sources, candidate->file) : NULL;
-
-	if (!source || !source->path)
-		return 0;
-	if (is_first_mention(recorder, source, "source")) {
-		const uint64_t built =
-			candidate->files.count ? modified_time(candidate->files.items[0]->path) : 0;
-		FILE *out = begin_note(recorder, "source");
-
-		put_text(out, "path", candidate->file);
-		put_count(out, "digest", source->digest);
-		put_unless_zero(out, "newer", built && source->modified > built);
-		put_end(out, recorder->run);
-	}
-	return source_line_hash(source, candidate->line);
-}
-
-static void record_usage(struct recorder *recorder, const struct candidate *candidate)
-{
-	const struct usage *usage = &candidate->usage;
-	const uint32_t text = record_source(recorder, candidate);
-	FILE *out = candidate->is_function ? begin_note(recorder, "function") :
-					     begin_record(recorder, "samples");
-
-	put_text(out, "location", candidate->location);
-	put_count(out, "count", usage->samples);
-	put_text(out, "function", candidate->function.name);
-	put_unless_zero(out, "own", usage->own);
-	put_unless_zero(out, "total", usage->total);
-	put_unless_zero(out, "own-wait", usage->own_wait);
-	put_unless_zero(out, "total-wait", usage->total_wait);
-	put_unless_zero(out, "idle", usage->idle);
-	put_unless_zero(out, "calm", usage->calm);
-	put_unless_zero(out, "text", text);
-	put_end(out, recorder->run);
-}
-
-static void record_module(struct recorder *recorder, const struct code_file *file)
-{
-	if (!is_first_mention(recorder, file, "module"))
-		return;
-
-	FILE *out = begin_note(recorder, "module");
-
-	put_text(out, "path", file->path);
-	put_text(out, "build-id", file->build_id);
-	put_end(out, recorder->run);
-}
-
-static void record_binary(struct recorder *recorder, struct code_file *file)
-{
-	if (!is_first_mention(recorder, file, "binary"))
-		return;
-
-	FILE *out = begin_note(recorder, "binary");
-
-	put_text(out, "path", file->path);
-	put_text(out, "build-id", file->build_id);
-	put_text(out, "kind",
-		 binary_kind_name(file->is_executable ? BINARY_PROGRAM :
-				  file->is_system     ? BINARY_SYSTEM :
-							BINARY_LIBRARY));
-	if (!*file->build_id && code_module(file))
-		put_count(out, "digest", module_code_digest(code_module(file)));
-	put_end(out, recorder->run);
-}
-
 static void record_visits(struct recorder *recorder, const struct live_point *point)
 {
-	FILE *out = begin_note(recorder, "point");
+	FILE *out = recorder_begin_note(recorder, "point");
 
 	put_text(out, "name", point->name);
 	put_text(out, "kind", point_kind_name(point->kind));
@@ -239,19 +189,8 @@ static void record_visits(struct recorder *recorder, const struct live_point *po
 	put_end(out, recorder->run);
 }
 
-void record_totals(struct recorder *recorder, struct candidates *candidates,
-		   const struct points *points, struct run_totals totals)
+void record_totals(struct recorder *recorder, const struct points *points, struct run_totals totals)
 {
-	EACH (candidate, &candidates->list) {
-		if (!(*candidate)->has_news)
-			continue;
-		(*candidate)->has_news = false;
-		record_usage(recorder, *candidate);
-		EACH (file, &(*candidate)->files) {
-			record_module(recorder, *file);
-			record_binary(recorder, *file);
-		}
-	}
 	EACH (point, &points->list)
 		if ((*point)->is_wanted)
 			record_visits(recorder, *point);
@@ -260,53 +199,12 @@ void record_totals(struct recorder *recorder, struct candidates *candidates,
 
 	put_count(out, "time", totals.duration);
 	put_count(out, "calm", totals.calm_duration);
-	put_count(out, "samples", candidates->samples);
-	put_count(out, "cpu", candidates->cpu);
+	put_count(out, "samples", totals.samples);
+	put_count(out, "cpu", totals.cpu);
+	put_unless_zero(out, "unvisited", totals.unvisited);
 	put_real(out, "idle-share", totals.idle_share, 4);
 	put_end(out, recorder->run);
 	recorder_flush(recorder);
-}
-
-static void record_site(struct recorder *recorder, struct site *site)
-{
-	struct module *module = code_module(site->file);
-	const struct symbol *symbol = module ? module_symbol_at(module, site->address) : NULL;
-	const char *name = symbol ? readable_name(symbol->raw_name) : NULL;
-
-	record_binary(recorder, site->file);
-
-	FILE *out = begin_note(recorder, "address");
-
-	put_text(out, "module", site->file->path);
-	put_count(out, "address", site->address);
-	put_text(out, "location", site->location);
-	put_text(out, "function", site->function);
-	put_text(out, "symbol", name == site->function ? NULL : name);
-	put_text(out, "declared", site->declared);
-	put_count(out, "count", site->samples);
-	put_count(out, "cpu", site->cpu);
-	put_end(out, recorder->run);
-	site->samples = site->cpu = 0;
-}
-
-void record_stacks(struct recorder *recorder, struct candidates *candidates)
-{
-	EACH (site, &candidates->sites)
-		if ((*site)->samples)
-			record_site(recorder, *site);
-	EACH (stack, &candidates->stacks) {
-		if ((*stack)->cpu == 0)
-			continue;
-
-		FILE *out = begin_note(recorder, "stack");
-
-		put_text(out, "frames", (*stack)->frames);
-		put_text(out, "module", (*stack)->module);
-		put_count(out, "cpu", (*stack)->cpu);
-		put_end(out, recorder->run);
-		(*stack)->cpu = 0;
-	}
-	write_out(recorder, recorder->keeps_stacks);
 }
 
 void record_warning(struct recorder *recorder, const char *code, const char *format, ...)
@@ -316,7 +214,7 @@ void record_warning(struct recorder *recorder, const char *code, const char *for
 	va_start(arguments, format);
 
 	AUTO_FREE char *message = text_vformat(format, arguments);
-	FILE *out = begin_note(recorder, "warning");
+	FILE *out = recorder_begin_note(recorder, "warning");
 
 	va_end(arguments);
 	put_text(out, "code", code);

@@ -3,7 +3,7 @@
 #define COZ_RECORDER_H
 
 #include "lib/base/text.h"
-#include "lib/control/candidates.h"
+#include "lib/control/code.h"
 #include "lib/control/points.h"
 #include "lib/symbols/source.h"
 
@@ -19,13 +19,13 @@ struct recorder {
 	uint32_t execution; /* how many have ended in this run */
 	struct text pending;
 	struct profile profile; /* all of this controller's runs */
-	bool keeps_stacks;	/* and addresses, in `profile` */
 	bool has_gaps;		/* the file lacks something that `profile` has */
 	struct error *failure;	/* the first write that failed */
 };
 
 struct run_totals {
-	uint64_t duration, calm_duration;
+	uint64_t duration, calm_duration, unvisited;
+	uint64_t samples, cpu;
 	double idle_share;
 };
 
@@ -35,17 +35,46 @@ void recorder_end(struct recorder *recorder);
 void recorder_clear(struct recorder *recorder);
 
 /* An experiment is followed by its points, and written whole by recorder_flush(). */
-void record_experiment(struct recorder *recorder, const struct candidate *candidate,
+void record_experiment(struct recorder *recorder, const struct subject *subject,
 		       const struct experiment *experiment);
 void record_measurement(struct recorder *recorder, const char *name, enum point_kind kind,
 			const struct measurement *measurement, double dither);
 void recorder_flush(struct recorder *recorder);
 
+/* Opens a record with that `about`. put_end() closes it. */
+FILE *recorder_begin_note(struct recorder *recorder, const char *about);
+/* Whether this run has yet to make a record of that kind about the thing. */
+bool recorder_is_first_mention(struct recorder *recorder, const void *thing, const char *about);
+
+/* These are in record_samples.c, and wait for the next flush. Ids count up from 0. */
+#define NO_WAKER UINT32_MAX
+
+struct stack_times {
+	uint32_t id;
+	struct amounts amounts;
+};
+
+void record_binary(struct recorder *recorder, struct code_file *file);
+/* A binary that is in scope. */
+void record_module(struct recorder *recorder, struct code_file *file);
+void record_thread(struct recorder *recorder, uint32_t id, const struct thread_kind *thread,
+		   uint32_t count);
+void record_stage(struct recorder *recorder, uint32_t id, uint32_t thread, uint32_t waker,
+		  struct stage stage);
+/* `function` is the location of its function as a subject, or NULL if that is out of scope. */
+void record_frame(struct recorder *recorder, uint32_t id, const struct code_file *file,
+		  const struct source_frame *source, bool line_in_scope, const char *function);
+void record_site(struct recorder *recorder, uint32_t id, struct site site, const uint32_t *frames);
+void record_stack(struct recorder *recorder, uint32_t id, uint32_t stage, const uint32_t *sites,
+		  uint32_t depth);
+void record_times(struct recorder *recorder, const struct stack_times *times, size_t count);
+void record_count_of_line(struct recorder *recorder, const char *location, const char *function,
+			  uint64_t samples);
+
 /* These flush by themselves. */
-void record_totals(struct recorder *recorder, struct candidates *candidates,
-		   const struct points *points, struct run_totals totals);
+void record_totals(struct recorder *recorder, const struct points *points,
+		   struct run_totals totals);
 void record_probe(struct recorder *recorder, struct probe probe);
-void record_stacks(struct recorder *recorder, struct candidates *candidates);
 PRINTF_LIKE(3)
 void record_warning(struct recorder *recorder, const char *code, const char *format, ...);
 

@@ -12,35 +12,33 @@ static uint64_t word_at(const struct coz_ring *ring, uint64_t position)
 }
 
 /* Returns the sample's size in words, or 0 if none starts at `at`. */
-static uint64_t read_sample(const struct coz_ring *ring, uint64_t at, struct sample *sample,
-			    bool *is_load)
+static uint64_t read_sample(const struct coz_ring *ring, uint64_t at, struct sample *sample)
 {
+	struct coz_sample *head = &sample->head;
+	uint64_t words[COZ_SAMPLE_WORDS];
+
 	if (word_at(ring, at + COZ_WORD_TAG) != ~at)
 		return 0;
-
-	const uint64_t shape = word_at(ring, at + COZ_WORD_SHAPE);
-
-	sample->depth = shape & 0xffff;
-	sample->kind = shape >> 16 & 0xff;
-	sample->weight = word_at(ring, at + COZ_WORD_WEIGHT);
-	*is_load = shape >> 24;
-	if (sample->depth > COZ_MAX_FRAMES || sample->kind >= COZ_SAMPLE_KINDS || !sample->weight)
+	for (uint32_t i = 0; i < COZ_SAMPLE_WORDS; i++)
+		words[i] = word_at(ring, at + COZ_WORD_SAMPLE + i);
+	memcpy(head, words, sizeof *head);
+	if (head->depth > COZ_MAX_FRAMES || head->kind >= COZ_SAMPLE_KINDS || !head->weight ||
+	    head->slot >= COZ_MAX_THREADS)
 		return 0;
-	sample->weight = MIN(sample->weight, LARGEST_WEIGHT);
-	for (uint32_t i = 0; i < sample->depth; i++)
+	head->weight = MIN(head->weight, LARGEST_WEIGHT);
+	for (uint32_t i = 0; i < head->depth; i++)
 		sample->frames[i] = word_at(ring, at + COZ_WORD_FRAMES + i);
 	/* A writer may have lapped us meanwhile. */
-	return ring->head - at <= COZ_RING_WORDS ? COZ_WORD_FRAMES + sample->depth : 0;
+	return ring->head - at <= COZ_RING_WORDS ? COZ_WORD_FRAMES + head->depth : 0;
 }
 
 static void drain_ring(struct rings *rings, size_t index, const struct coz_ring *ring,
-		       struct candidates *candidates, uint64_t now)
+		       struct collector *collector, uint64_t now)
 {
 	const uint64_t head = ring->head;
 	uint64_t *tail = &rings->tails[index];
 	bool skipping = rings->stalled[index];
 	struct sample sample;
-	bool is_load = false;
 
 	if (head - *tail > COZ_RING_WORDS) {
 		rings->words_lost += MIN(head - *tail - COZ_RING_WORDS, (uint64_t)1 << 32);
@@ -49,7 +47,7 @@ static void drain_ring(struct rings *rings, size_t index, const struct coz_ring 
 	}
 	rings->stalled[index] = false;
 	while (head - *tail - 1 < COZ_RING_WORDS) {
-		const uint64_t size = read_sample(ring, *tail, &sample, &is_load);
+		const uint64_t size = read_sample(ring, *tail, &sample);
 
 		if (size == 0 && !skipping) {
 			rings->stalled[index] = true;
@@ -59,20 +57,21 @@ static void drain_ring(struct rings *rings, size_t index, const struct coz_ring 
 		*tail += size ?: 1;
 		rings->words_read += size;
 		rings->words_lost += size == 0;
-		if (size == 0 || !candidates || is_load)
+		if (size == 0 || !collector)
 			continue;
-		if (sample.kind != COZ_SAMPLE_CPU)
-			sample.weight = MIN(sample.weight, now - MIN(rings->resumed, now));
-		if (sample.weight)
-			candidates_add_sample(candidates, &sample, now);
+		if (sample.head.kind >= COZ_SAMPLE_WAIT)
+			sample.head.weight =
+				MIN(sample.head.weight, now - MIN(rings->resumed, now));
+		if (sample.head.weight)
+			collector_add(collector, &sample, now);
 	}
 }
 
-void rings_drain(struct rings *rings, const struct coz_shared *shared,
-		 struct candidates *candidates, uint64_t now)
+void rings_drain(struct rings *rings, const struct coz_shared *shared, struct collector *collector,
+		 uint64_t now)
 {
 	const uint32_t cores = shared->core_limit;
 
 	for (size_t i = 0; i < MIN(cores, COZ_RINGS); i++)
-		drain_ring(rings, i, &shared->rings[i], candidates, now);
+		drain_ring(rings, i, &shared->rings[i], collector, now);
 }

@@ -2,7 +2,7 @@
 #ifndef COZ_RINGS_H
 #define COZ_RINGS_H
 
-#include "lib/control/candidates.h"
+#include "lib/control/collector.h"
 
 /* Starts zeroed. */
 struct rings {
@@ -12,8 +12,8 @@ struct rings {
 	uint64_t words_read, words_lost;
 };
 
-/* Gives each new sample of the program, not of its load, to `candidates` unless that is NULL. */
-void rings_drain(struct rings *rings, const struct coz_shared *shared,
-		 struct candidates *candidates, uint64_t now);
+/* Gives each new sample to `collector` unless that is NULL. */
+void rings_drain(struct rings *rings, const struct coz_shared *shared, struct collector *collector,
+		 uint64_t now);
 
 #endif

@@ -152,8 +152,9 @@ bool threads_credit_sleepers(const struct threads *threads, uint64_t now)
 		const uint64_t share = slot->sleep_share, from = MAX(began, plan->began);
 
 		if (!began || from > now ||
-		    !coz_selection_holds(&plan->selections[plan->selection % 2], slot->sleep_stack,
-					 MIN(depth, COZ_MAX_SLEEP_FRAMES)))
+		    !coz_selection_holds(&plan->selections[plan->selection % 2],
+					 (struct coz_stage){ slot->sleep_kind, COZ_SAMPLE_WAIT, 0 },
+					 slot->sleep_stack, MIN(depth, COZ_MAX_SLEEP_FRAMES)))
 			continue;
 		/* The thread works out the same sum when it wakes. */
 		coz_raise(&shared->delay, MAX(share, plan->floor) +

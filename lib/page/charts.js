@@ -136,10 +136,10 @@ function measuredShapes(result, {x, y}) {
 function curveText(result) {
   const experiments = result.counts.reduce((sum, count) => sum + count, 0);
   return [
-    `At 50% faster: ${resultText(result)} (${result.verdict}), from ${
-        counted(experiments, "experiment")}.`,
+    `At 50% faster: ${resultText(result)} (${result.verdict}), ${
+        experiments ? `from ${counted(experiments, "experiment")}` : "inferred from samples"}.`,
     result.knee === null ? "" : `Past ${Math.round(100 * result.knee)}% it gains no more.`,
-    "Dots are the medians as measured, with their middle halves."
+    experiments ? "Dots are the medians as measured, with their middle halves." : ""
   ].join(" ");
 }
 

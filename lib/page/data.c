@@ -21,7 +21,7 @@ struct page_file {
 
 struct page {
 	struct view *view;
-	const struct analysis *analyses[2]; /* by line, and by function */
+	result_choice listed[2]; /* by line, and by function */
 	struct json_writer writer;
 	VECTOR(const struct result *) results;
 	VECTOR(const struct subject *) subjects;
@@ -54,14 +54,15 @@ static void add_subject(struct page *page, const struct subject *subject)
 
 static void choose_results(struct page *page, enum subject_kind by)
 {
-	const struct analysis *analysis = page->analyses[by];
+	const struct analysis *analysis = page->view->analysis;
 	AUTO_FREE size_t *taken = allocate(analysis->profile->points.count, sizeof *taken);
 
-	EACH (result, &analysis->results) {
-		if (result->subject->kind != by)
+	EACH (result, &analysis->ranked[by]) {
+		if (result->total->is_redundant || result_is_mere_call(result))
 			continue;
+		PUSH(&page->listed[by], result);
 		if (taken[result->point->index]++ > MOST_RESULTS / analysis->points.count &&
-		    !result_is_decoy(analysis, result)) {
+		    !result_is_decoy(result)) {
 			page->is_cut = true;
 			continue;
 		}
@@ -84,7 +85,7 @@ static void choose_hottest(struct page *page)
 	AUTO_FREE VECTOR(const struct subject *) sampled = { 0 };
 
 	EACH (subject, &analysis->profile->subjects)
-		if (analysis->totals[(*subject)->index].usage.total)
+		if (subject_is_code(*subject) && analysis->totals[(*subject)->index].usage.total)
 			PUSH(&sampled, *subject);
 	if (sampled.count)
 		qsort_r(sampled.items, sampled.count, sizeof(const struct subject *), compare_heat,
@@ -102,6 +103,11 @@ static json_t *sentence_value(char *text)
 	return value;
 }
 
+static char *conclusion_of(const struct page *page, enum subject_kind by, const struct point *point)
+{
+	return ranking_conclusion(page->view->analysis, &page->listed[by], by, point);
+}
+
 static void write_points(struct page *page)
 {
 	const struct analysis *analysis = page->view->analysis;
@@ -109,16 +115,17 @@ static void write_points(struct page *page)
 	write_list(&page->writer, "points");
 	EACH (total, &analysis->points) {
 		page->point_numbers[total->point->index] = total - analysis->points.items;
-		write_item(&page->writer,
-			   json_pack("{so so so s{so so}}", "title",
-				     sentence_value(point_title(total->point)), "visits",
-				     count_value(total->visits), "place",
-				     text_value(total->place ?: total->point->name), "conclusions",
-				     "line",
-				     sentence_value(conclusion_sentence(analysis, total->point)),
-				     "function",
-				     sentence_value(conclusion_sentence(page->analyses[1],
-									total->point))));
+		write_item(
+			&page->writer,
+			json_pack("{so so so s{so so}}", "title",
+				  sentence_value(point_title(total->point)), "visits",
+				  count_value(total->visits), "place",
+				  text_value(total->place ?: total->point->name), "conclusions",
+				  "line",
+				  sentence_value(conclusion_of(page, SUBJECT_LINE, total->point)),
+				  "function",
+				  sentence_value(
+					  conclusion_of(page, SUBJECT_FUNCTION, total->point))));
 	}
 }
 
@@ -155,6 +162,8 @@ static json_t *result_value(const struct page *page, const struct result *result
 		json_array_append_new(fit, gain_value((double)step / steps,
 						      curve_predict(curve, (double)step / steps)));
 	EACH (point, &curve->points) {
+		if (point->experiments == 0)
+			continue;
 		json_array_append_new(measured, gain_value(point->speedup, point->raw));
 		json_array_append_new(counts, count_value(point->experiments));
 	}
@@ -224,18 +233,14 @@ static void write_summary(struct page *page)
 	write_field(&page->writer, "warnings", warnings_value(&warnings));
 }
 
-void page_write_data(struct view *view, const struct analysis *functions, bool with_source,
-		     FILE *out)
+void page_write_data(struct view *view, bool with_source, FILE *out)
 {
 	const struct profile *profile = view->analysis->profile;
 	AUTO_FREE size_t *subject_numbers =
 		allocate(profile->subjects.count, sizeof *subject_numbers);
 	AUTO_FREE size_t *point_numbers = allocate(profile->points.count, sizeof *point_numbers);
-	struct page page = { view,
-			     { view->analysis, functions },
-			     { .out = out, .is_for_page = true },
-			     .subject_numbers = subject_numbers,
-			     .point_numbers = point_numbers };
+	struct page page = { view, .writer = { .out = out, .is_for_page = true },
+			     .subject_numbers = subject_numbers, .point_numbers = point_numbers };
 
 	choose_results(&page, SUBJECT_LINE);
 	choose_results(&page, SUBJECT_FUNCTION);
@@ -258,4 +263,6 @@ void page_write_data(struct view *view, const struct analysis *functions, bool w
 	CLEAR(&page.files);
 	CLEAR(&page.subjects);
 	CLEAR(&page.results);
+	CLEAR(&page.listed[SUBJECT_LINE]);
+	CLEAR(&page.listed[SUBJECT_FUNCTION]);
 }

@@ -20,13 +20,13 @@ static const char *copy_until(const char *markup, const char *mark, FILE *out)
 	return found + strlen(mark);
 }
 
-void page_write(struct view *view, const struct analysis *functions, bool with_source, FILE *out)
+void page_write(struct view *view, bool with_source, FILE *out)
 {
 	const char *markup = copy_until(page_markup, "/*STYLE*/", out);
 
 	fputs(page_style, out);
 	markup = copy_until(markup, "/*DATA*/", out);
-	page_write_data(view, functions, with_source, out);
+	page_write_data(view, with_source, out);
 	markup = copy_until(markup, "/*SCRIPT*/", out);
 	fputs(page_script, out);
 	fputs(markup, out);

@@ -7,11 +7,9 @@
 /* Within the first hundred bytes or so of every page. */
 #define PAGE_MARK "content=\"coz plot\""
 
-/* The view ranks lines, and `functions` is the same profile by function. */
-void page_write(struct view *view, const struct analysis *functions, bool with_source, FILE *out);
+void page_write(struct view *view, bool with_source, FILE *out);
 
 /* The part of that which is the profile, as types.js describes it. */
-void page_write_data(struct view *view, const struct analysis *functions, bool with_source,
-		     FILE *out);
+void page_write_data(struct view *view, bool with_source, FILE *out);
 
 #endif

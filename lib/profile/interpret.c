@@ -1,6 +1,7 @@
 #include "lib/profile/interpret.h"
 
 #include "lib/base/text.h"
+#include "lib/profile/read_samples.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,9 @@ static struct error *read_startup(struct interpreter *interpreter, struct record
 	interpreter->run->started = record_count(record, "time", OPTIONAL);
 	interpreter->run->command = record_name(record, "command", OPTIONAL);
 	interpreter->run->is_times_only = record_count(record, "times-only", OPTIONAL);
+	interpreter->run->has_searched = record_count(record, "search", OPTIONAL);
+	interpreter->run->scope = record_count(record, "scope", OPTIONAL);
+	interpreter->run->version = interpreter->run->id ? version : 0;
 	if (version > PROFILE_VERSION && interpreter->run->id)
 		return error_advise(error_new("format %" PRIu64
 					      " is newer than this coz, which reads %d",
@@ -24,11 +28,42 @@ static struct error *read_startup(struct interpreter *interpreter, struct record
 	return NULL;
 }
 
+/* NULL if the record names a thread or a stage that its run does not have. */
+static const struct subject *read_subject(struct interpreter *interpreter, struct record *record)
+{
+	const enum subject_kind unit = subject_kind_named(record_text(record, "unit") ?: "");
+	const bool has_stages = interpreter->run->version >= 2;
+
+	if (has_stages && unit == SUBJECT_STAGE) {
+		const struct stage *stage = read_stage_id(interpreter->run, record);
+
+		return stage ? stage->subject : NULL;
+	}
+
+	const struct thread_kind *thread =
+		has_stages ? read_thread_id(interpreter->run, record, "thread",
+					    unit == SUBJECT_THREAD ? REQUIRED : OPTIONAL) :
+			     NULL;
+
+	if (record->error)
+		return NULL;
+	if (thread && unit == SUBJECT_THREAD)
+		return thread->subject;
+
+	const struct subject *code =
+		profile_subject(interpreter->profile, record_name(record, "selected", REQUIRED),
+				record_name(record, "function", OPTIONAL),
+				unit == SUBJECT_FUNCTION ? unit : SUBJECT_LINE);
+
+	return thread ? profile_path(interpreter->profile, code, thread) : code;
+}
+
 static struct error *read_experiment(struct interpreter *interpreter, struct record *record)
 {
 	struct profile *profile = interpreter->profile;
-	const char *location = record_name(record, "selected", REQUIRED);
-	const char *unit = record_text(record, "unit");
+
+	record_name(record, "selected", REQUIRED);
+
 	struct experiment experiment = {
 		.run = interpreter->run->index,
 		.execution = record_count(record, "execution", OPTIONAL),
@@ -51,12 +86,12 @@ static struct error *read_experiment(struct interpreter *interpreter, struct rec
 		profile->wrapped_experiments++;
 		return NULL;
 	}
-	experiment.subject =
-		profile_subject(profile, location, record_name(record, "function", OPTIONAL),
-				unit && subject_kind_named(unit) == SUBJECT_FUNCTION ?
-					SUBJECT_FUNCTION :
-					SUBJECT_LINE)
-			->index;
+
+	const struct subject *subject = read_subject(interpreter, record);
+
+	if (!subject)
+		return NULL;
+	experiment.subject = subject->index;
 	PUSH(&profile->experiments, experiment);
 	interpreter->run->experiments++;
 	interpreter->state = IN_EXPERIMENT;
@@ -70,6 +105,8 @@ static struct error *add_measurement(struct interpreter *interpreter, struct rec
 	const char *name = record_name(record, "name", REQUIRED);
 
 	measurement.is_aligned = record_count(record, "aligned", OPTIONAL);
+	measurement.work = record_count(record, "work", OPTIONAL);
+	measurement.team_work = record_count(record, "team-work", OPTIONAL) ?: measurement.work;
 	if (interpreter->state == NO_EXPERIMENT)
 		return error_new("a point with no experiment above it");
 	if (record->error || interpreter->state != IN_EXPERIMENT || measurement.visits >= WRAPPED ||
@@ -125,7 +162,8 @@ static struct error *read_usage(struct interpreter *interpreter, struct record *
 
 	const uint32_t text = record_count(record, "text", OPTIONAL);
 
-	if (record->error)
+	/* From version 2 on these are only for Coz's tools: the stacks say more. */
+	if (record->error || interpreter->run->version >= 2)
 		return NULL;
 
 	struct run_usage *entry =
@@ -148,6 +186,7 @@ static void read_totals(struct run *run, struct record *record)
 {
 	run->duration = record_count(record, "time", OPTIONAL);
 	run->calm_duration = record_count(record, "calm", OPTIONAL);
+	run->unvisited = record_count(record, "unvisited", OPTIONAL);
 	run->samples = record_count(record, "samples", OPTIONAL);
 	run->cpu = record_count(record, "cpu", OPTIONAL);
 	run->idle_share = record_real(record, "idle-share", OPTIONAL);
@@ -228,6 +267,17 @@ static void read_source(struct run *run, struct record *record)
 		PUSH(&run->sources, source);
 }
 
+static void read_focus(struct run *run, struct record *record)
+{
+	const char *under = record_name(record, "under", OPTIONAL);
+	const char *thread = record_name(record, "thread", OPTIONAL);
+
+	if (under)
+		PUSH(&run->focus.under, under);
+	if (thread)
+		PUSH(&run->focus.threads, thread);
+}
+
 /* Coz's viewer complains of a new type but ignores this one, so it carries our additions. */
 static struct error *read_runtime(struct interpreter *interpreter, struct record *record)
 {
@@ -237,6 +287,10 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 
 	if (!about) {
 		read_totals(run, record);
+	} else if (run->version >= 2 && read_sampled(profile, run, about, record)) {
+		return NULL;
+	} else if (strcmp(about, "focus") == 0) {
+		read_focus(run, record);
 	} else if (strcmp(about, "function") == 0) {
 		return read_usage(interpreter, record, SUBJECT_FUNCTION);
 	} else if (strcmp(about, "point") == 0) {

@@ -33,11 +33,61 @@ struct subject *profile_subject(struct profile *profile, const char *location, c
 			    kind == SUBJECT_FUNCTION ? ~KEY(function) : 0, &profile->subjects,
 			    .location = location, .kind = kind, .index = profile->subjects.count);
 
+	subject->code = kind <= SUBJECT_FUNCTION ? subject : NULL;
 	if (!subject->file)
 		subject->file = location_file(location, &subject->line);
 	if (function)
 		subject->function = function;
 	return subject;
+}
+
+const struct subject *profile_path(struct profile *profile, const struct subject *code,
+				   const struct thread_kind *thread)
+{
+	struct subject *path = FIND_OR_ADD(&profile->subject_index, KEY(code), KEY(thread),
+					   &profile->subjects, .index = profile->subjects.count);
+	const uint32_t index = path->index;
+
+	*path = subject_path(code, thread, NULL);
+	path->index = index;
+	return path;
+}
+
+/* Coz's viewer takes any location, so a subject without code gets one that describes it. */
+static struct subject *add_whole(struct profile *profile, const struct thread_kind *thread,
+				 const struct stage *stage)
+{
+	const enum subject_kind kind = stage ? SUBJECT_STAGE : SUBJECT_THREAD;
+	AUTO_FREE char *text = text_format("%s:%s/%s", subject_kind_name(kind), thread->program,
+					   thread->name ?: thread->entry);
+
+	return FIND_OR_ADD(&profile->subject_index, KEY(thread), KEY(stage), &profile->subjects,
+			   kind, .location = name_of(text), .file = name_of(text), .thread = thread,
+			   .stage = stage, .index = profile->subjects.count);
+}
+
+const struct thread_kind *profile_thread(struct profile *profile, struct thread_kind like)
+{
+	struct thread_kind *thread = FIND_OR_ADD(
+		&profile->thread_index, hash_word(hash_word(0, KEY(like.program)), like.is_load),
+		hash_word(hash_word(0, KEY(like.entry)), KEY(like.name)), &profile->threads,
+		like.program, like.entry, like.name, like.is_load, like.is_pool,
+		.index = profile->threads.count);
+
+	thread->subject = add_whole(profile, thread, NULL);
+	return thread;
+}
+
+const struct stage *profile_stage(struct profile *profile, struct stage like)
+{
+	struct stage *stage = FIND_OR_ADD(&profile->stage_index,
+					  hash_word(hash_word(0, KEY(like.thread)), like.activity),
+					  hash_word(hash_word(0, KEY(like.step)), KEY(like.waker)),
+					  &profile->stages, like.thread, like.activity, like.step,
+					  like.place, like.waker, .index = profile->stages.count);
+
+	stage->subject = add_whole(profile, stage->thread, stage);
+	return stage;
 }
 
 struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind)
@@ -79,7 +129,7 @@ void profile_clear(struct profile *profile)
 	struct table *const indexes[] = {
 		&profile->run_index,	 &profile->subject_index, &profile->point_index,
 		&profile->usage_index,	 &profile->visits_index,  &profile->stack_index,
-		&profile->address_index,
+		&profile->address_index, &profile->thread_index,  &profile->stage_index,
 	};
 
 	EACH (run, &profile->runs) {
@@ -88,6 +138,8 @@ void profile_clear(struct profile *profile)
 		CLEAR(&(*run)->sources);
 		CLEAR(&(*run)->warnings);
 		CLEAR(&(*run)->probes);
+		focus_clear(&(*run)->focus);
+		run_samples_clear(&(*run)->sampled);
 		CLEAR(&(*run)->usages);
 		CLEAR(&(*run)->visits);
 		CLEAR(&(*run)->stacks);
@@ -97,6 +149,8 @@ void profile_clear(struct profile *profile)
 		table_clear(indexes[i], free);
 	CLEAR(&profile->runs);
 	CLEAR(&profile->subjects);
+	CLEAR(&profile->threads);
+	CLEAR(&profile->stages);
 	CLEAR(&profile->points);
 	CLEAR(&profile->experiments);
 	CLEAR(&profile->measurements);

@@ -6,16 +6,18 @@
 #include "lib/base/error.h"
 #include "lib/base/memory.h"
 #include "lib/base/table.h"
-#include "lib/profile/subject.h"
+#include "lib/profile/focus.h"
+#include "lib/profile/samples.h"
 
 #include <stdbool.h>
 
-enum { PROFILE_VERSION = 1, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
+enum { PROFILE_VERSION = 2, RUN_ID_SIZE = 16, LONGEST_PROFILE_LINE = 1 << 20 };
 
 /* Where a subject's time went. "Own" leaves out the in-scope code that it calls. */
 struct usage {
 	uint64_t samples;
 	uint64_t own, total;	       /* on a CPU */
+	uint64_t kernel, spun;	       /* the parts of `total` in the kernel, and in spin loops */
 	uint64_t own_wait, total_wait; /* asleep, or waiting for a disk or a service */
 	uint64_t idle;
 	uint64_t calm; /* total and total_wait, during experiments in which nobody paused */
@@ -34,6 +36,9 @@ struct measurement {
 	bool is_aligned; /* the experiment began and ended on a visit of this point */
 	uint64_t visits; /* arrivals, for latency */
 	uint64_t departures;
+	/* The CPU time of the threads that pass the point, and with those that keep in step; or 0.
+	 */
+	uint64_t work, team_work;
 	double in_flight;
 };
 
@@ -111,9 +116,14 @@ struct run_address {
 struct run {
 	const char *id; /* NULL if another profiler wrote it */
 	const char *command;
+	uint64_t version;
 	uint64_t started;   /* since the epoch */
 	bool is_times_only; /* by `coz prof` */
+	bool has_searched;  /* nothing was fixed, so its experiments speak for all of its code */
+	uint64_t scope;	    /* a digest of the options that set it */
+	struct focus focus;
 	uint64_t duration, calm_duration;
+	uint64_t unvisited; /* the time in which no point was being passed */
 	uint64_t samples, cpu, experiments;
 	double idle_share; /* of busy threads' time, spent waiting for outside work */
 	VECTOR(struct run_module) modules; /* those in scope that ran */
@@ -121,8 +131,10 @@ struct run {
 	VECTOR(struct run_source) sources;
 	warning_list warnings;
 	VECTOR(struct probe) probes;
-	VECTOR(struct run_usage *) usages;
+	struct run_samples sampled;
+	VECTOR(struct run_usage *) usages; /* only before version 2, which has `sampled` */
 	VECTOR(struct run_visits *) visits;
+	/* From version 2 on, profile_list_times() makes these two from `sampled`. */
 	VECTOR(struct run_stack *) stacks;
 	VECTOR(struct run_address *) addresses;
 	uint32_t index;
@@ -133,11 +145,13 @@ struct profile {
 	bool skips_addresses, skips_stacks;
 	VECTOR(struct run *) runs;
 	VECTOR(struct subject *) subjects;
+	VECTOR(struct thread_kind *) threads;
+	VECTOR(struct stage *) stages;
 	VECTOR(struct point *) points;
 	VECTOR(struct experiment) experiments;
 	VECTOR(struct measurement) measurements;
 	size_t torn_lines, wrapped_experiments;
-	struct table run_index, subject_index, point_index;
+	struct table run_index, subject_index, thread_index, stage_index, point_index;
 	struct table usage_index, visits_index, stack_index, address_index;
 };
 
@@ -150,6 +164,10 @@ void profile_clear(struct profile *profile);
 struct run *profile_run(struct profile *profile, const char *id);
 struct subject *profile_subject(struct profile *profile, const char *location, const char *function,
 				enum subject_kind kind);
+const struct subject *profile_path(struct profile *profile, const struct subject *code,
+				   const struct thread_kind *thread);
+const struct thread_kind *profile_thread(struct profile *profile, struct thread_kind like);
+const struct stage *profile_stage(struct profile *profile, struct stage like);
 struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind);
 struct run_usage *profile_usage(struct profile *profile, struct run *run,
 				const struct subject *subject);
@@ -159,6 +177,9 @@ struct run_stack *profile_stack(struct profile *profile, struct run *run, const 
 				const char *module);
 struct run_address *profile_address(struct profile *profile, struct run *run, const char *module,
 				    uint64_t address);
+
+/* Lists the CPU time within the focus by address and by stack, unless the profile skips those. */
+void profile_list_times(struct profile *profile, const struct focus *focus);
 
 const char *point_kind_name(enum point_kind kind);
 const char *binary_kind_name(enum binary_kind kind);

@@ -283,6 +283,12 @@ void put_count(FILE *out, const char *key, uint64_t value)
 	fprintf(out, "\t%s=%" PRIu64, key, value);
 }
 
+void put_unless_zero(FILE *out, const char *key, uint64_t value)
+{
+	if (value)
+		put_count(out, key, value);
+}
+
 void put_real(FILE *out, const char *key, double value, int decimals)
 {
 	fprintf(out, "\t%s=%.*f", key, decimals, value);

@@ -37,6 +37,7 @@ double record_real(struct record *record, const char *key, enum presence presenc
 /* Writing: a type, any fields, and last the run's id, which shows the line to be whole. */
 void put_text(FILE *out, const char *key, const char *value);
 void put_count(FILE *out, const char *key, uint64_t value);
+void put_unless_zero(FILE *out, const char *key, uint64_t value);
 void put_real(FILE *out, const char *key, double value, int decimals);
 void put_end(FILE *out, const char *run);
 

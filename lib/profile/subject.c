@@ -1,8 +1,32 @@
 #include "lib/profile/subject.h"
 
-#include <string.h>
+#include "lib/base/text.h"
 
-static const char *const kind_names[SUBJECT_KINDS] = { "line", "function" };
+static const char *const kind_names[] = { "line", "function", "path", "thread", "stage", NULL };
+static const char *const activity_names[] = { "running",  "holding", "waiting",
+					      "spinning", "idle",    NULL };
+
+struct subject subject_path(const struct subject *code, const struct thread_kind *thread,
+			    const struct subject *caller)
+{
+	struct subject path = *code;
+
+	path.kind = SUBJECT_PATH;
+	path.thread = thread;
+	path.caller = caller;
+	path.index = NO_SUBJECT;
+	return path;
+}
+
+const char *activity_name(enum activity activity)
+{
+	return activity_names[activity];
+}
+
+enum activity activity_named(const char *name)
+{
+	return find_word(activity_names, name);
+}
 
 const char *subject_kind_name(enum subject_kind kind)
 {
@@ -11,9 +35,5 @@ const char *subject_kind_name(enum subject_kind kind)
 
 enum subject_kind subject_kind_named(const char *name)
 {
-	enum subject_kind kind = 0;
-
-	while (kind < SUBJECT_KINDS && strcmp(name, kind_names[kind]) != 0)
-		kind++;
-	return kind;
+	return find_word(kind_names, name);
 }

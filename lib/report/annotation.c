@@ -56,8 +56,9 @@ static void print_summary(const struct view *view, const summary *rows, const ch
 	has_other &= room >= 10;
 	terminal_style(terminal, STYLE_BOLD);
 	fprintf(terminal->out, "  %-*s  %*s  %*s  %*s%s%s%s%s", width, label, SAMPLES_WIDTH,
-		"SAMPLES", CPU_WIDTH, "OWN", CPU_WIDTH, "CPU", has_gains ? "    GAIN AT 50%  " : "",
-		verdict ? "  VERDICT  " : "", has_other ? "  " : "", has_other ? other : "");
+		"SAMPLES", CPU_WIDTH, "OWN", CPU_WIDTH, "TOTAL",
+		has_gains ? "    GAIN AT 50%  " : "", verdict ? "  VERDICT  " : "",
+		has_other ? "  " : "", has_other ? other : "");
 	terminal_style(terminal, STYLE_PLAIN);
 	EACH (row, rows) {
 		fputs("\n  ", terminal->out);
@@ -177,46 +178,46 @@ void annotate_summary(struct excerpts *excerpts, const struct point *point, size
 }
 
 /* The columns of one excerpt. */
-struct listing {
+struct columns {
 	struct excerpts *excerpts;
 	const char *file;
 	bool has_gains;
 	int visits, number; /* widths; `visits` is 0 if there is no point */
 };
 
-static struct listing plan_listing(struct excerpts *excerpts, const char *file,
+static struct columns plan_columns(struct excerpts *excerpts, const char *file,
 				   const range_list *ranges)
 {
-	struct listing listing = { excerpts, file, .number = (int)strlen("LINE") };
+	struct columns columns = { excerpts, file, .number = (int)strlen("LINE") };
 
 	EACH (range, ranges) {
 		for (long line = range->first; line <= range->last; line++) {
 			const struct line_figures figures =
 				excerpts_figures(excerpts, file, (int)line);
 
-			listing.has_gains |= figures.result != NULL;
+			columns.has_gains |= figures.result != NULL;
 			if (figures.point)
-				listing.visits =
-					MAX(MAX(listing.visits, (int)strlen("VISITS")),
+				columns.visits =
+					MAX(MAX(columns.visits, (int)strlen("VISITS")),
 					    (int)strlen(count_format(figures.point->visits).text));
 		}
-		listing.number = MAX(listing.number, snprintf(NULL, 0, "%d", range->last));
+		columns.number = MAX(columns.number, snprintf(NULL, 0, "%d", range->last));
 	}
-	return listing;
+	return columns;
 }
 
-static int margin_of(const struct listing *listing)
+static int margin_of(const struct columns *columns)
 {
-	return SAMPLES_WIDTH + GAP + CPU_WIDTH + (listing->has_gains ? GAP + GAIN_WIDTH : 0) +
-	       (listing->visits ? GAP + listing->visits : 0) + GAP + listing->number;
+	return SAMPLES_WIDTH + GAP + CPU_WIDTH + (columns->has_gains ? GAP + GAIN_WIDTH : 0) +
+	       (columns->visits ? GAP + columns->visits : 0) + GAP + columns->number;
 }
 
-static void print_line(const struct listing *listing, const struct source_file *source, int line)
+static void print_line(const struct columns *columns, const struct source_file *source, int line)
 {
-	const struct view *view = listing->excerpts->view;
+	const struct view *view = columns->excerpts->view;
 	const struct terminal *terminal = &view->terminal;
 	const struct line_figures figures =
-		excerpts_figures(listing->excerpts, listing->file, line);
+		excerpts_figures(columns->excerpts, columns->file, line);
 	const struct subject_total *total =
 		figures.subject ? &view->analysis->totals[figures.subject->index] : NULL;
 	const char *text = source_line(source, line) ?: "";
@@ -229,21 +230,21 @@ static void print_line(const struct listing *listing, const struct source_file *
 		fprintf(terminal->out, "%*s", CPU_WIDTH, "");
 	terminal_style(terminal,
 		       figures.result ? verdict_style(figures.result->verdict) : STYLE_PLAIN);
-	if (listing->has_gains) {
+	if (columns->has_gains) {
 		fputs("  ", terminal->out);
 		print_gain(terminal, figures.result);
 	}
 	terminal_style(terminal, STYLE_PLAIN);
-	if (listing->visits)
-		fprintf(terminal->out, "  %*s", listing->visits,
+	if (columns->visits)
+		fprintf(terminal->out, "  %*s", columns->visits,
 			figures.point ? count_format(figures.point->visits).text : "");
 	terminal_style(terminal, STYLE_DIM);
-	fprintf(terminal->out, "  %*d%s", listing->number, line, *text ? "  " : "");
+	fprintf(terminal->out, "  %*d%s", columns->number, line, *text ? "  " : "");
 	terminal_style(terminal, STYLE_PLAIN);
 	if (total && total->cpu_share >= 0.05)
 		terminal_style(terminal, STYLE_BOLD);
 	terminal_source(terminal, text,
-			MAX(terminal->width - 1 - margin_of(listing) - GAP, LEAST_SOURCE));
+			MAX(terminal->width - 1 - margin_of(columns) - GAP, LEAST_SOURCE));
 	terminal_style(terminal, STYLE_PLAIN);
 	fputc('\n', terminal->out);
 }
@@ -278,23 +279,23 @@ static void print_excerpt(struct excerpts *excerpts, struct excerpt *excerpt, bo
 		return;
 
 	AUTO_FREE range_list ranges = excerpt_ranges(excerpts, excerpt, whole);
-	const struct listing listing = plan_listing(excerpts, file, &ranges);
+	const struct columns columns = plan_columns(excerpts, file, &ranges);
 	const struct source_file *source = view_file(excerpts->view, file);
 
 	if (ranges.count)
 		terminal_styled_line(terminal, STYLE_DIM, "%*s  %*s%s%*s  %*s", SAMPLES_WIDTH,
-				     "SAMPLES", CPU_WIDTH, "CPU",
-				     listing.has_gains ? "    GAIN AT 50%  " : "",
-				     listing.visits ? GAP + listing.visits : 0,
-				     listing.visits ? "VISITS" : "", listing.number, "LINE");
+				     "SAMPLES", CPU_WIDTH, "TOTAL",
+				     columns.has_gains ? "    GAIN AT 50%  " : "",
+				     columns.visits ? GAP + columns.visits : 0,
+				     columns.visits ? "VISITS" : "", columns.number, "LINE");
 	EACH (range, &ranges) {
 		if (range > ranges.items && range->first == range[-1].last)
 			continue;
 		if (range > ranges.items && source->path)
-			terminal_styled_line(terminal, STYLE_DIM, "%*s", margin_of(&listing),
+			terminal_styled_line(terminal, STYLE_DIM, "%*s", margin_of(&columns),
 					     "...");
 		for (long line = range->first; line <= range->last; line++)
-			print_line(&listing, source, (int)line);
+			print_line(&columns, source, (int)line);
 	}
 }
 

@@ -43,25 +43,49 @@ static void put_estimate(FILE *out, struct estimate estimate)
 	put_number(out, estimate.high);
 }
 
+static void put_path(FILE *out, const struct subject *path)
+{
+	if (path->caller)
+		put_path(out, path->caller);
+	fprintf(out, "%s%s", path->caller ? " > " : "", path->function);
+}
+
+static void put_row(FILE *out, const struct analysis *analysis, const struct result *result)
+{
+	put_cell(out, result->subject->location);
+	put_cell(out, result->subject->function);
+	put_cell(out, result->point->name);
+	put_cell(out, point_kind_name(result->point->kind));
+	put_estimate(out, result->curve.slope);
+	put_cell(out, verdict_name(result->verdict));
+	put_estimate(out, result->curve.half);
+	put_number(out, result->curve.knee);
+	put_cell(out, result->is_upper_bound ? "true" : "false");
+	put_number(out, result->total->cpu_share);
+	put_number(out, result->total->own_share);
+	fprintf(out, "%zu,", result->experiments);
+	put_cell(out, result_thread_name(analysis, result));
+	put_number(out, result_kernel_share(result));
+	put_number(out, result_wait_share(result));
+	if (result->subject->kind == SUBJECT_PATH) {
+		struct text text = { 0 };
+
+		put_path(text_stream(&text), result->subject);
+
+		AUTO_FREE char *path = text_finish(&text);
+
+		put_cell(out, path);
+	}
+	fprintf(out, "%s\n", basis_name(result));
+}
+
 void report_csv(const struct analysis *analysis, FILE *out)
 {
-	fputs("location,function,point,kind,slope,interval_low,interval_high,verdict,"
-	      "gain,gain_interval_low,gain_interval_high,knee,upper_bound,cpu_share,own_share,experiments\n",
-	      out);
-	EACH (result, &analysis->results) {
-		const struct subject_total *total = &analysis->totals[result->subject->index];
-
-		put_cell(out, result->subject->location);
-		put_cell(out, result->subject->function);
-		put_cell(out, result->point->name);
-		put_cell(out, point_kind_name(result->point->kind));
-		put_estimate(out, result->curve.slope);
-		put_cell(out, verdict_name(result->verdict));
-		put_estimate(out, result->curve.half);
-		put_number(out, result->curve.knee);
-		put_cell(out, result->is_upper_bound ? "true" : "false");
-		put_number(out, total->cpu_share);
-		put_number(out, total->own_share);
-		fprintf(out, "%zu\n", result->experiments);
-	}
+	fprintf(out,
+		"location,function,point,kind,slope,interval_low,interval_high,verdict,"
+		"gain,gain_interval_low,gain_interval_high,knee,upper_bound,cpu_share,own_share,experiments,"
+		"thread,kernel_share,wait_share,%sbasis\n",
+		analysis->options.by == SUBJECT_PATH ? "path," : "");
+	EACH (result, &analysis->results)
+		put_row(out, analysis, *result);
 }

@@ -200,7 +200,7 @@ void difference_table(const struct comparison *comparison, struct view *view, si
 		print_lines(comparison, change, terminal, rows);
 		fputc('\n', terminal->out);
 		terminal_paragraph(terminal, 2, "Now on top: %s", conclusion);
-		report_ranking(view, change->after->point, rows, false);
+		report_ranking(view, change->after->point, rows, LIST_TELLING);
 	}
 	add_warnings(comparison, view);
 	view_print_warnings(view, terminal, true);
@@ -236,9 +236,9 @@ static json_t *change_value(const struct comparison *comparison, const struct po
 	EACH (line, &change->lines)
 		json_array_append_new(lines, line_value(line));
 	EACH (result, &comparison->after->results)
-		if (!top && result->point == change->after->point &&
-		    result->verdict == VERDICT_HELPS)
-			top = result->subject->location;
+		if (!top && (*result)->point == change->after->point &&
+		    result_is_advisable(*result))
+			top = (*result)->subject->location;
 	return json_pack(
 		"{so ss so so so so so so}", "name", text_value(change->after->point->name), "kind",
 		point_kind_name(change->after->point->kind), "before",

@@ -91,6 +91,16 @@ static struct line_figures *add_line(struct excerpts *excerpts, struct excerpt *
 			    sizeof(struct line_figures));
 }
 
+/* A search infers that hundreds of lines help, of which its outline has the few that matter. */
+static bool is_notable(const struct analysis *analysis, const struct result *result)
+{
+	EACH (total, &analysis->points)
+		EACH (line, &total->outline.lines)
+			if (*line == result)
+				return true;
+	return !analysis->is_pooled && result->verdict == VERDICT_HELPS;
+}
+
 static void add_line_subject(struct excerpts *excerpts, const struct subject *subject,
 			     const struct result *result)
 {
@@ -104,7 +114,7 @@ static void add_line_subject(struct excerpts *excerpts, const struct subject *su
 				       (struct function){ subject->function, subject->file, 0 });
 	*add_line(excerpts, excerpt, subject->line) =
 		(struct line_figures){ subject, result, NULL };
-	excerpt->is_notable |= result && result->verdict == VERDICT_HELPS;
+	excerpt->is_notable |= result && is_notable(excerpts->view->analysis, result);
 	if (excerpt->subject)
 		return;
 	excerpt->usage.samples += usage->samples;
@@ -200,14 +210,12 @@ static void add_subjects(struct excerpts *excerpts, enum subject_kind kind,
 	}
 }
 
-void excerpts_add_figures(struct excerpts *excerpts, const struct analysis *functions,
-			  const struct point *point)
+void excerpts_add_figures(struct excerpts *excerpts, const struct point *point)
 {
 	const struct analysis *analysis = excerpts->view->analysis;
 	struct table results = { 0 };
 
 	analysis_index_results(analysis, point, &results);
-	analysis_index_results(functions, point, &results);
 	add_subjects(excerpts, SUBJECT_FUNCTION, &results);
 	add_subjects(excerpts, SUBJECT_LINE, &results);
 	table_clear(&results, NULL);

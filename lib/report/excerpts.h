@@ -43,10 +43,9 @@ void excerpts_add_code(struct excerpts *excerpts, struct module *module);
 /* Adds only the functions at a line, or those whose symbols have that name. */
 void excerpts_add_place(struct excerpts *excerpts, struct module *module,
 			const struct location *location);
-/* Adds the view's figures for `point`, which may be NULL. `functions` ranks functions. Sorts by own
+/* Adds the view's figures for `point`, which may be NULL. Sorts by own
  * time. */
-void excerpts_add_figures(struct excerpts *excerpts, const struct analysis *functions,
-			  const struct point *point);
+void excerpts_add_figures(struct excerpts *excerpts, const struct point *point);
 /* Marks those at a function or at lines up to `last`. False if there are none. */
 bool excerpts_ask_for(struct excerpts *excerpts, const struct location *location, int last);
 void excerpts_clear(struct excerpts *excerpts);

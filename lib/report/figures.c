@@ -20,6 +20,18 @@ static void print_estimate(const struct terminal *terminal, struct estimate gain
 	}
 
 	const double reach = 100 * fmax(gain.high - gain.value, gain.value - gain.low);
+
+	/* One figure for both ends would reach across zero, though the interval does not. */
+	if ((gain.low > 0 || gain.high < 0) &&
+	    round(10 * reach) >= round(1000 * fabs(gain.value)) && reach >= 0.1) {
+		AUTO_FREE char *range =
+			text_format("%+.*f to %+.*f%%", gain.low > -0.1, 100 * gain.low,
+				    gain.high < 0.1, 100 * gain.high);
+
+		fprintf(terminal->out, "%*s ", GAIN_WIDTH - 1, range);
+		return;
+	}
+
 	AUTO_FREE char *value = text_format("%s%+.*f%%", is_bound ? "<=" : "", fabs(gain.value) < 1,
 					    100 * fmin(fmax(gain.value, -99), 99));
 	AUTO_FREE char *error =
@@ -36,11 +48,18 @@ void print_change(const struct terminal *terminal, struct estimate change)
 
 void print_gain(const struct terminal *terminal, const struct result *result)
 {
-	if (result)
+	/* Nothing is known of it but a bound. */
+	if (result && result->is_upper_bound && result->verdict == VERDICT_UNSURE &&
+	    result->curve.half.value > 0) {
+		AUTO_FREE char *bound = text_format("<=%+.1f%%", 100 * result->curve.half.value);
+
+		fprintf(terminal->out, "%8s%*s", bound, GAIN_WIDTH - 8, "");
+	} else if (result) {
 		print_estimate(terminal, result->curve.half,
 			       result->is_upper_bound && result->curve.half.value > 0);
-	else
+	} else {
 		fprintf(terminal->out, "%*s", GAIN_WIDTH, "");
+	}
 }
 
 enum style verdict_style(enum verdict verdict)

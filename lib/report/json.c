@@ -1,6 +1,7 @@
 /* `coz report --json`. */
 #include "lib/report/report.h"
 
+#include "lib/report/sentences.h"
 #include "lib/report/values.h"
 
 static json_t *curve_value(const struct curve *curve)
@@ -16,9 +17,18 @@ static json_t *curve_value(const struct curve *curve)
 	return list;
 }
 
+static json_t *path_value(const struct subject *path)
+{
+	json_t *names = json_array();
+
+	for (; path; path = path->caller)
+		json_array_insert_new(names, 0, text_value(path->function));
+	return names;
+}
+
 static json_t *result_value(const struct analysis *analysis, const struct result *result)
 {
-	const struct subject_total *total = &analysis->totals[result->subject->index];
+	const struct subject_total *total = result->total;
 	const struct {
 		const char *key;
 		json_t *value;
@@ -37,13 +47,48 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 		{ "cpu_share", real_value(total->cpu_share) },
 		{ "own_share", real_value(total->own_share) },
 		{ "experiments", json_integer((json_int_t)result->experiments) },
+		{ "basis", text_value(basis_name(result)) },
+		{ "thread", text_value(result_thread_name(analysis, result)) },
+		{ "kernel_share", real_value(result_kernel_share(result)) },
+		{ "wait_share", real_value(result_wait_share(result)) },
 		{ "curve", curve_value(&result->curve) },
 	};
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		json_object_set_new(object, fields[i].key, fields[i].value);
+	if (result->subject->kind == SUBJECT_PATH)
+		json_object_set_new(object, "path", path_value(result->subject));
 	return object;
+}
+
+static json_t *results_value(const struct analysis *analysis, const result_choice *results)
+{
+	json_t *list = json_array();
+
+	EACH (result, results)
+		json_array_append_new(list, result_value(analysis, *result));
+	return list;
+}
+
+/* What the default report says. */
+static json_t *answer_value(const struct analysis *analysis, const struct point_total *total)
+{
+	const struct outline *outline = &total->outline;
+	AUTO_FREE char *pace = pace_sentence(analysis, total->point);
+	json_t *subtrees = json_array(), *ties = json_array();
+
+	EACH (pick, &outline->picks) {
+		json_t *subtree = result_value(analysis, pick->result);
+
+		json_object_set_new(subtree, "depth", json_integer(pick->depth));
+		json_array_append_new(subtrees, subtree);
+	}
+	EACH (tie, &outline->ties)
+		json_array_append_new(ties, text_value((*tie)->subject->function));
+	return json_pack("{so so sb so so so}", "point", text_value(total->point->name), "pace",
+			 text_value(pace), "settled", outline->is_settled, "subtrees", subtrees,
+			 "ties", ties, "hot", results_value(analysis, &outline->hot));
 }
 
 void report_json(const struct analysis *analysis, FILE *out)
@@ -61,8 +106,12 @@ void report_json(const struct analysis *analysis, FILE *out)
 	write_field(&writer, "by", text_value(subject_kind_name(analysis->options.by)));
 	write_field(&writer, "warnings", warnings_value(&analysis->warnings));
 	write_field(&writer, "points", points);
+	write_list(&writer, "answers");
+	EACH (total, &analysis->points)
+		if (analysis->is_pooled)
+			write_item(&writer, answer_value(analysis, total));
 	write_list(&writer, "results");
 	EACH (result, &analysis->results)
-		write_item(&writer, result_value(analysis, result));
+		write_item(&writer, result_value(analysis, *result));
 	write_end(&writer);
 }

@@ -35,34 +35,59 @@ char *point_cost_name(const struct point *point)
 			   short_name(point));
 }
 
-static char *advice(const struct analysis *analysis, const struct result *result)
+static char *tie_sentence(const struct analysis *analysis, const struct point *point)
+{
+	struct text text = { 0 };
+
+	EACH (total, &analysis->points) {
+		const result_choice *ties = &total->outline.ties;
+
+		for (size_t i = 0; total->point == point && i < ties->count; i++)
+			fprintf(text_stream(&text), "%s%s%s",
+				i == 0		    ? " It is a tie with " :
+				i + 1 < ties->count ? ", " :
+						      " and ",
+				subject_label(analysis, ties->items[i]->subject),
+				i + 1 < ties->count ? "" : ".");
+	}
+	return text_finish(&text);
+}
+
+static char *advice(const struct analysis *analysis, const struct result *result, bool is_outline)
 {
 	const struct estimate gain = result->curve.half;
+	const struct subject *subject = result->subject;
 	AUTO_FREE char *cost = point_cost_name(result->point);
 	AUTO_FREE char *limit = text_format(" Past a speedup of about %.0f%% it gains no more.",
 					    100 * result->curve.knee);
+	AUTO_FREE char *tie = is_outline ? tie_sentence(analysis, result->point) : copy_string("");
+	AUTO_FREE char *thread = text_format(" in %s", result_thread_name(analysis, result) ?: "");
 
-	return text_format("Make %s 50%% faster, and the %s falls by %s%.1f%% (%.1f to %.1f).%s",
-			   subject_label(analysis, result->subject), cost,
-			   result->is_upper_bound ? "at most " : "", 100 * gain.value,
-			   100 * gain.low, 100 * gain.high, isnan(result->curve.knee) ? "" : limit);
+	return text_format(
+		"Make %s%s%s 50%% faster, and the %s falls by %s%.1f%% (%.1f to %.1f).%s%s",
+		subject->kind == SUBJECT_THREAD ? "all of " : "", subject_label(analysis, subject),
+		subject->kind == SUBJECT_PATH ? thread : "", cost,
+		result->is_upper_bound ? "at most " : "", 100 * gain.value, 100 * gain.low,
+		100 * gain.high, isnan(result->curve.knee) ? "" : limit, tie);
 }
 
-char *conclusion_sentence(const struct analysis *analysis, const struct point *point)
+char *ranking_conclusion(const struct analysis *analysis, const result_choice *results,
+			 enum subject_kind kind, const struct point *point)
 {
-	const char *unit = subject_kind_name(analysis->options.by);
+	const char *unit = subject_kind_name(kind);
 	const struct result *worst = NULL;
 	bool has_results = false;
 
-	EACH (result, &analysis->results) {
+	EACH (each, results) {
+		const struct result *result = *each;
+
 		if (point && result->point != point)
 			continue;
-		if (result->verdict == VERDICT_HELPS)
-			return advice(analysis, result);
+		if (result_is_advisable(result))
+			return advice(analysis, result, false);
 		has_results = true;
 		if (result->verdict == VERDICT_HURTS &&
-		    (!worst || analysis->totals[result->subject->index].cpu_share >
-				       analysis->totals[worst->subject->index].cpu_share))
+		    (!worst || result->total->cpu_share > worst->total->cpu_share))
 			worst = result;
 	}
 	if (!has_results && analysis->is_filtered)
@@ -74,16 +99,57 @@ char *conclusion_sentence(const struct analysis *analysis, const struct point *p
 	return text_format(has_results ? "No %s is sure to help." : "No %s was measured.", unit);
 }
 
+/* Why nothing is recommended, though some kind of thread would gain as a whole. */
+static char *spread_conclusion(const struct analysis *analysis, const struct result *thread)
+{
+	if (thread->subject->thread->is_load)
+		return copy_string(
+			"Nothing in the program is sure to help, since the load generator sets the pace.");
+
+	AUTO_FREE char *whole = advice(analysis, thread, false);
+
+	return text_format("No one function is sure to help. %s", whole);
+}
+
+char *conclusion_sentence(const struct analysis *analysis, const struct point *point)
+{
+	const struct result *best = analysis->is_pooled ? analysis_best(analysis, point) : NULL;
+
+	if (best)
+		return advice(analysis, best, true);
+	EACH (thread, &analysis->ranked[SUBJECT_THREAD])
+		if (thread->verdict == VERDICT_HELPS && (!point || thread->point == point))
+			return spread_conclusion(analysis, thread);
+	return ranking_conclusion(analysis, &analysis->results, analysis->options.by, point);
+}
+
+char *heat_sentence(const struct analysis *analysis, const struct result *result)
+{
+	const struct estimate gain = result->curve.half;
+	AUTO_FREE char *opening = text_format("%s uses %.0f%% of the CPU time",
+					      subject_label(analysis, result->subject),
+					      100 * result->total->cpu_share);
+
+	if (result_is_mere_call(result))
+		return text_format(
+			"%s uses %.0f%% of the CPU time, besides the code in scope that it calls.",
+			subject_label(analysis, result->subject), 100 * result->total->own_share);
+	if (2 * result->total->usage.spun > result->total->usage.total)
+		return text_format("%s, but only spins until another thread is ready.", opening);
+	if (result->verdict == VERDICT_HURTS || result->verdict == VERDICT_NO_EFFECT)
+		return text_format("%s, but a speedup there would %s.", opening,
+				   result->verdict == VERDICT_HURTS ? "do harm" : "gain nothing");
+	if (result_is_decoy(result) || result->verdict == VERDICT_HELPS ||
+	    result_is_telling(result))
+		return text_format("%s, but halving it would gain %.1f%% at most.", opening,
+				   100 * gain.high);
+	return text_format("%s. Its gain is not yet known (%.0f to %.0f%%).", opening,
+			   100 * gain.low, 100 * gain.high);
+}
+
 char *decoy_sentence(const struct analysis *analysis, const struct result *result)
 {
-	if (!result_is_decoy(analysis, result))
-		return NULL;
-	return text_format("%s uses %.0f%% of the CPU time, but a speedup there would %s.",
-			   subject_label(analysis, result->subject),
-			   100 * analysis->totals[result->subject->index].cpu_share,
-			   result->verdict == VERDICT_HURTS		? "do harm" :
-			   result->curve.half.low > NEGLIGIBLE_GAIN / 2 ? "gain little" :
-									  "gain nothing");
+	return result_is_decoy(result) ? heat_sentence(analysis, result) : NULL;
 }
 
 char *evidence_sentence(const struct analysis *analysis)

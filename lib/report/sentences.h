@@ -4,9 +4,18 @@
 
 #include "lib/analysis/analysis.h"
 
-/* For one point, or for the best of all if that is NULL. */
+/* These two are for one point, or for the best of all if that is NULL. */
 char *conclusion_sentence(const struct analysis *analysis, const struct point *point);
-/* NULL unless the result is a decoy. */
+/* Of these results alone, which are of that kind. */
+char *ranking_conclusion(const struct analysis *analysis, const result_choice *results,
+			 enum subject_kind kind, const struct point *point);
+/* Which threads set the pace and why, and which have slack. NULL if that is unknown. */
+char *pace_sentence(const struct analysis *analysis, const struct point *point);
+/* Which threads spend much time with no caller in scope, or NULL. */
+char *outside_sentence(const struct analysis *analysis, const struct point *point);
+/* Why hot code is not recommended. */
+char *heat_sentence(const struct analysis *analysis, const struct result *result);
+/* That, or NULL unless the result is a decoy. */
 char *decoy_sentence(const struct analysis *analysis, const struct result *result);
 char *evidence_sentence(const struct analysis *analysis);
 

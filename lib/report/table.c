@@ -1,215 +1,199 @@
-/* The ranking as a table. */
+/* The reports for people: the outline, and the rankings. */
 #include "lib/report/report.h"
 
 #include "lib/base/text.h"
 #include "lib/report/figures.h"
+#include "lib/report/listing.h"
 #include "lib/report/sentences.h"
 
-#include <math.h>
-#include <sys/param.h>
+enum { MOST_ROWS = 3 * DEFAULT_ROWS, FEWEST_HELPING = 3, USUAL_PATHS = 18 };
+/* Below this width a note takes a line of its own, so the outline has fewer of them. */
+enum { WIDE_TERMINAL = 110, NARROW_LINES = 3 };
 
-enum { CURVE_WIDTH = 4, MOST_ROWS = 3 * DEFAULT_ROWS, FEWEST_HELPING = 3 };
-enum { LONGEST_LABEL = 36, LEAST_SOURCE = 24, LEAST_CURVE_TERMINAL = 72 };
-
-struct layout {
-	const struct analysis *analysis;
-	const struct terminal *terminal;
-	struct view *view;
-	VECTOR(const struct result *) rows;
-	int label, other; /* the widths of the first two columns */
-	int source;	  /* 0 if the source goes on a line of its own */
-	bool has_curve;
-	double largest_gain;
-};
-
-static const char *other_label(const struct analysis *analysis, const struct subject *subject)
+/* Another profiler tests hundreds of tiny lines once each, whose narrow intervals rank first. */
+static bool is_telling(const struct result *result)
 {
-	return subject->kind == SUBJECT_FUNCTION ? location_label(analysis, subject->location) :
-	       subject->function		 ?:
-						   "";
-}
-
-static void plan_columns(struct layout *layout)
-{
-	const int width = layout->terminal->width - 1;
-	bool has_source = false, has_sure_scale = false;
-
-	EACH (row, &layout->rows)
-		has_sure_scale |= (*row)->verdict == VERDICT_HELPS;
-	layout->has_curve = width >= LEAST_CURVE_TERMINAL;
-	layout->label = (int)strlen("FUNCTION");
-	layout->largest_gain = NEGLIGIBLE_GAIN;
-	EACH (row, &layout->rows) {
-		const struct subject *subject = (*row)->subject;
-
-		layout->label =
-			MAX(layout->label, text_width(subject_label(layout->analysis, subject)));
-		layout->other =
-			MAX(layout->other, text_width(other_label(layout->analysis, subject)));
-		if ((*row)->verdict == VERDICT_HELPS || !has_sure_scale)
-			layout->largest_gain = fmax(layout->largest_gain, (*row)->curve.whole.low);
-		has_source |= view_text(layout->view, subject) != NULL;
-	}
-	/* Other profilers name no functions. */
-	layout->other = layout->other ? MAX(layout->other, (int)strlen("FUNCTION")) : 0;
-
-	const int room = width - (CPU_WIDTH + GAIN_WIDTH + VERDICT_WIDTH + 5 * GAP) -
-			 (layout->has_curve ? CURVE_WIDTH + 1 + GAP : 0);
-
-	layout->label = MAX(
-		MIN(MIN(layout->label, LONGEST_LABEL), MAX(room * 3 / 5, room - layout->other)), 8);
-	layout->other = MAX(MIN(MIN(layout->other, LONGEST_LABEL), room - layout->label), 0);
-	layout->source = room - layout->label - layout->other - GAP;
-	if (layout->source < LEAST_SOURCE || !has_source)
-		layout->source = 0;
-}
-
-/* The fitted gain at 25, 50, 75 and 100%, unless the doubt is larger than the scale. */
-static void print_curve(const struct layout *layout, const struct result *result)
-{
-	static const char *const bars[] = { "\u2581", "\u2582", "\u2583", "\u2584",
-					    "\u2585", "\u2586", "\u2587", "\u2588" };
-	const struct curve *curve = &result->curve;
-
-	for (int i = 1; i <= CURVE_WIDTH; i++) {
-		const double gain = curve_predict(curve, (double)i / CURVE_WIDTH).value;
-		const int height = (int)lround(7 * fmin(fmax(gain / layout->largest_gain, 0), 1));
-
-		if (result->verdict == VERDICT_UNSURE &&
-		    !(curve->half.high - curve->half.low < layout->largest_gain))
-			fputc(' ', layout->terminal->out);
-		else if (result->verdict == VERDICT_HURTS)
-			fputc('\\', layout->terminal->out);
-		else if (layout->terminal->has_unicode)
-			fputs(bars[height], layout->terminal->out);
-		else
-			fputc("_.,-=+*#"[height], layout -> terminal -> out);
-	}
-}
-
-static void print_source(struct layout *layout, const struct subject *subject)
-{
-	const struct terminal *terminal = layout->terminal;
-	const char *text = view_text(layout->view, subject);
-
-	if (!text || !*text)
-		return;
-	fputs(layout->source ? "   " : "\n      ", terminal->out);
-	terminal_style(terminal, STYLE_DIM);
-	text_print_clipped(terminal->out, text, layout->source ?: terminal->width - 7);
-	terminal_style(terminal, STYLE_PLAIN);
-}
-
-static void print_names(const struct layout *layout, const char *label, const char *other)
-{
-	fputs("  ", layout->terminal->out);
-	terminal_cell(layout->terminal, label, layout->label);
-	fputs(layout->other ? "  " : "", layout->terminal->out);
-	terminal_cell(layout->terminal, other, layout->other);
-}
-
-static void print_row(struct layout *layout, const struct result *result)
-{
-	const struct terminal *terminal = layout->terminal;
-	const double share = layout->analysis->totals[result->subject->index].cpu_share;
-
-	print_names(layout, subject_label(layout->analysis, result->subject),
-		    other_label(layout->analysis, result->subject));
-	fputs("  ", terminal->out);
-	print_share(terminal, share);
-	fputs("  ", terminal->out);
-	terminal_style(terminal, verdict_style(result->verdict));
-	print_gain(terminal, result);
-	fprintf(terminal->out, "  %-*s", layout->has_curve ? VERDICT_WIDTH + GAP : 0,
-		verdict_name(result->verdict));
-	if (layout->has_curve)
-		print_curve(layout, result);
-	terminal_style(terminal, STYLE_PLAIN);
-	print_source(layout, result->subject);
-	fputc('\n', terminal->out);
-}
-
-static void print_header(const struct layout *layout)
-{
-	const bool by_function = layout->analysis->options.by == SUBJECT_FUNCTION;
-
-	terminal_style(layout->terminal, STYLE_BOLD);
-	print_names(layout, by_function ? "FUNCTION" : "LINE", by_function ? "AT" : "FUNCTION");
-	fprintf(layout->terminal->out, "  %*s  %-*s  VERDICT%s%s", CPU_WIDTH, "CPU", GAIN_WIDTH,
-		"  GAIN AT 50%", layout->has_curve ? "    CURVE" : "",
-		layout->source ? "  SOURCE" : "");
-	terminal_style(layout->terminal, STYLE_PLAIN);
-	fputc('\n', layout->terminal->out);
-}
-
-static void print_decoys(const struct layout *layout)
-{
-	EACH (row, &layout->rows) {
-		AUTO_FREE char *text = decoy_sentence(layout->analysis, *row);
-
-		if (text)
-			terminal_paragraph(layout->terminal, 2, "%s", text);
-	}
+	if (!result->is_pooled)
+		return result->verdict != VERDICT_UNSURE ||
+		       !(result->curve.half.high - result->curve.half.low < NEGLIGIBLE_GAIN / 4) ||
+		       result_is_decoy(result);
+	return !result_is_mere_call(result) && !result->total->is_redundant &&
+	       (result->verdict != VERDICT_UNSURE || result->is_upper_bound ||
+		result_is_telling(result));
 }
 
 /* What hurts or misleads ranks last, and what is sure may rank below guesses. */
-static bool is_notable(const struct analysis *analysis, const struct result *result,
-		       const struct layout *layout)
+static bool is_notable(const struct result *result, const result_choice *chosen)
 {
 	size_t helping = 0;
 
 	if (result->verdict != VERDICT_HELPS)
-		return result->verdict == VERDICT_HURTS || result_is_decoy(analysis, result);
-	EACH (row, &layout->rows)
+		return (result->verdict == VERDICT_HURTS && !result->is_pooled) ||
+		       result_is_decoy(result);
+	EACH (row, chosen)
 		helping += (*row)->verdict == VERDICT_HELPS;
 	return helping < FEWEST_HELPING;
 }
 
-void report_ranking(struct view *view, const struct point *point, size_t rows, bool with_notable)
+static void print_sentence(const struct terminal *terminal, char *text)
+{
+	if (text)
+		terminal_paragraph(terminal, 2, "%s", text);
+	free(text);
+}
+
+static void print_rows(struct view *view, struct listing *rows)
+{
+	view->has_inferred |= listing_print(rows, &view->terminal);
+}
+
+void report_ranking(struct view *view, const struct point *point, size_t most,
+		    enum listing_choice choice)
 {
 	const struct analysis *analysis = view->analysis;
-	struct layout layout = { analysis, &view->terminal, view, .label = 0 };
+	const enum subject_kind by = analysis->options.by;
+	AUTO_FREE result_choice chosen = { 0 };
+	struct listing rows = { .wants_curves = true };
 	size_t hidden = 0;
 
-	EACH (result, &analysis->results) {
-		if (result->point != point)
+	EACH (each, &analysis->results) {
+		if ((*each)->point != point)
 			continue;
-		if (layout.rows.count < rows || (with_notable && layout.rows.count < MOST_ROWS &&
-						 is_notable(analysis, result, &layout)))
-			PUSH(&layout.rows, result);
+		if (by == SUBJECT_PATH ||
+		    ((choice == LIST_ALL || is_telling(*each)) &&
+		     (chosen.count < most || (choice == LIST_NOTABLE && chosen.count < MOST_ROWS &&
+					      is_notable(*each, &chosen)))))
+			PUSH(&chosen, *each);
 		else
 			hidden++;
 	}
-	plan_columns(&layout);
-	if (layout.rows.count)
-		print_header(&layout);
-	EACH (row, &layout.rows)
-		print_row(&layout, *row);
+	if (by == SUBJECT_PATH)
+		hidden = listing_add_paths(&rows, analysis, &chosen, most);
+	else if (by == SUBJECT_THREAD)
+		listing_add_threads(&rows, analysis, &chosen);
+	else
+		(by == SUBJECT_LINE ? listing_add_lines : listing_add_functions)(&rows, view,
+										 &chosen);
+	print_rows(view, &rows);
 	if (hidden)
 		print_more(&view->terminal, hidden, "coz report");
-	print_decoys(&layout);
-	CLEAR(&layout.rows);
+	EACH (result, &chosen)
+		if (by <= SUBJECT_FUNCTION && !((*result)->is_pooled && result_passes_on(*result)))
+			print_sentence(&view->terminal, decoy_sentence(analysis, *result));
+}
+
+static void print_title(const struct terminal *terminal, const struct point_total *total)
+{
+	AUTO_FREE char *title = point_title(total->point);
+
+	fputc('\n', terminal->out);
+	terminal_paragraph(terminal, 2, "%s: %s visit%s", title, count_format(total->visits).text,
+			   plural(total->visits));
+}
+
+static void print_ending(struct view *view)
+{
+	const struct terminal *terminal = &view->terminal;
+	AUTO_FREE char *evidence = evidence_sentence(view->analysis);
+
+	if (view->analysis->experiments) {
+		fputc('\n', terminal->out);
+		terminal_styled(terminal, STYLE_DIM, "%s%s", evidence,
+				view->has_inferred ? " * Inferred, not tested." : "");
+	}
+	view_print_warnings(view, terminal, true);
 }
 
 void report_table(struct view *view, size_t rows)
 {
 	const struct analysis *analysis = view->analysis;
-	const struct terminal *terminal = &view->terminal;
-	AUTO_FREE char *conclusion = conclusion_sentence(analysis, NULL);
-	AUTO_FREE char *evidence = evidence_sentence(analysis);
+	const enum subject_kind by = analysis->options.by;
+	/* The best path is always a root, which tells nobody where to look. */
+	AUTO_FREE char *conclusion =
+		by == SUBJECT_PATH && !analysis->is_filtered && analysis->results.count ?
+			conclusion_sentence(analysis, NULL) :
+			ranking_conclusion(analysis, &analysis->results, by, NULL);
+	const bool wants_all = view->lists_all || (rows && rows >= analysis->results.count);
 
-	terminal_styled(terminal, STYLE_BOLD, "%s", conclusion);
+	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
 	EACH (total, &analysis->points) {
-		AUTO_FREE char *title = point_title(total->point);
+		print_title(&view->terminal, total);
+		if (by == SUBJECT_THREAD)
+			print_sentence(&view->terminal, pace_sentence(analysis, total->point));
+		report_ranking(view, total->point,
+			       rows			  ?:
+				       by == SUBJECT_PATH ? USUAL_PATHS :
+							    DEFAULT_ROWS,
+			       wants_all ? LIST_ALL :
+			       rows	 ? LIST_TELLING :
+					   LIST_NOTABLE);
+	}
+	print_ending(view);
+}
 
-		fputc('\n', terminal->out);
-		terminal_paragraph(terminal, 2, "%s: %s visit%s", title,
-				   count_format(total->visits).text, plural(total->visits));
-		report_ranking(view, total->point, rows ?: DEFAULT_ROWS, rows == 0);
+static void print_picks(struct view *view, const struct outline *outline)
+{
+	AUTO_FREE result_choice functions = { 0 };
+	struct listing rows = { 0 };
+
+	EACH (pick, &outline->picks)
+		PUSH(&functions, pick->result);
+	listing_add_functions(&rows, view, &functions);
+	rows.label = "WITH ITS CALLEES";
+	for (size_t i = 0; i < functions.count; i++) {
+		struct listed *row = &rows.list.items[i];
+
+		row->depth = outline->picks.items[i].depth;
+		row->other = NULL;
+		row->note_can_go = row->depth > 0;
 	}
-	if (analysis->experiments) {
-		fputc('\n', terminal->out);
-		terminal_styled(terminal, STYLE_DIM, "%s", evidence);
+	print_rows(view, &rows);
+}
+
+static void print_lines(struct view *view, const struct outline *outline)
+{
+	result_choice lines = outline->lines;
+	struct listing rows = { 0 };
+
+	if (view->terminal.width < WIDE_TERMINAL && lines.count > NARROW_LINES &&
+	    lines.items[NARROW_LINES]->total->own_share < 0.1)
+		lines.count = NARROW_LINES;
+	listing_add_lines(&rows, view, &lines);
+	print_rows(view, &rows);
+}
+
+/* A function that is one line is named by that line, as the conclusion's is. */
+static const struct result *sole_line(const struct analysis *analysis,
+				      const struct result *function)
+{
+	EACH (line, &analysis->ranked[SUBJECT_LINE])
+		if (function->subject->kind == SUBJECT_FUNCTION && line->point == function->point &&
+		    result_stands_for(line, function))
+			return line;
+	return function;
+}
+
+void report_outline(struct view *view)
+{
+	const struct analysis *analysis = view->analysis;
+
+	if (!analysis->is_pooled || !analysis->ranked[SUBJECT_THREAD].count) {
+		report_table(view, 0);
+		return;
 	}
-	view_print_warnings(view, terminal, true);
+
+	AUTO_FREE char *conclusion = conclusion_sentence(analysis, NULL);
+
+	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
+	EACH (total, &analysis->points) {
+		print_title(&view->terminal, total);
+		print_sentence(&view->terminal, pace_sentence(analysis, total->point));
+		print_picks(view, &total->outline);
+		print_lines(view, &total->outline);
+		EACH (hot, &total->outline.hot)
+			print_sentence(&view->terminal,
+				       heat_sentence(analysis, sole_line(analysis, *hot)));
+		print_sentence(&view->terminal, outside_sentence(analysis, total->point));
+	}
+	print_ending(view);
 }

@@ -61,8 +61,8 @@ const char *view_text(struct view *view, const struct subject *subject)
 		return NULL;
 
 	const struct source_file *source = view_file(view, subject->file);
-	const uint32_t hash =
-		subject->index == NO_SUBJECT ? 0 : view->analysis->totals[subject->index].text;
+	const uint32_t index = (subject->code ?: subject)->index;
+	const uint32_t hash = index == NO_SUBJECT ? 0 : view->analysis->totals[index].text;
 	const char *text =
 		source_line(source, hash && source->path ? find_line(source, subject->line, hash) :
 							   subject->line);
@@ -123,7 +123,9 @@ static bool concerns_gains(const char *code)
 						"too-few-visits", "condition-%",
 						"unseen-waits",	  "fine-grain",
 						"busy-machine",	  "wrapped-durations",
-						"outside-scope",  "location-unresolved" };
+						"outside-scope",  "unsettled",
+						"one-phase",	  "ambiguous-name",
+						"no-stacks",	  "location-unresolved" };
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
 		if (matches_pattern(patterns[i], code))

@@ -21,6 +21,8 @@ struct view {
 	struct sources sources;
 	struct table seen;
 	name_list files[SOURCE_STATES]; /* those that were asked for */
+	bool lists_all;			/* the results were asked for by name */
+	bool has_inferred;		/* some row that was printed is marked so */
 	warning_list warnings;		/* its own, besides the analysis's */
 };
 

@@ -4,6 +4,7 @@
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 #include "lib/symbols/layout.h"
+#include "lib/symbols/paths.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -239,9 +240,6 @@ bool module_may_load_more(struct module *module)
 
 bool module_needs_own_libraries(struct module *module)
 {
-	static const char *const toolchain[] = { "libc.so%",	   "libm.so%",	    "libdl.so%",
-						 "libpthread.so%", "libstdc++.so%", "libgcc_s.so%",
-						 "libgomp.so%",	   "ld-linux%" };
 	GElf_Shdr header;
 	Elf_Scn *section = find_section(module->elf, SHT_DYNAMIC, &header);
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
@@ -253,10 +251,7 @@ bool module_needs_own_libraries(struct module *module)
 				elf_strptr(module->elf, header.sh_link, entry.d_un.d_val) :
 				NULL;
 
-		for (size_t j = 0; name && j < COUNT_OF(toolchain); j++)
-			if (matches_pattern(toolchain[j], name))
-				name = NULL;
-		if (name)
+		if (name && !is_toolchain_library(name))
 			return true;
 	}
 	return false;

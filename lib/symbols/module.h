@@ -53,6 +53,8 @@ const char *module_build_id(const struct module *module);
 const char *build_id_text(const uint8_t *bytes, size_t size);
 
 bool module_has_debug_info(struct module *module);
+/* Where its first unit was compiled, or NULL. */
+const char *module_build_folder(struct module *module);
 /* Whether it has function names beyond those that it exports. */
 bool module_has_symbols(struct module *module);
 /* `pattern` is as for matches_pattern(). */

@@ -3,6 +3,8 @@
 #include "lib/base/text.h"
 #include "runtime/abi.h"
 
+#include <ctype.h>
+
 bool path_matches_any(const char *const *patterns, size_t count, const char *path)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -32,6 +34,44 @@ bool path_is_runtime(const char *path)
 	return starts_with(path_base(path), COZ_RUNTIME_FILE);
 }
 
+bool is_standard_library(const char *path)
+{
+	static const char *const patterns[] = { "libc.so%",	  "libm.so%",	   "libdl.so%",
+						"libpthread.so%", "libstdc++.so%", "libc++.so%",
+						"libgcc_s.so%",	  "ld-linux%",	   "linux-vdso%" };
+
+	return path_matches_any(patterns, COUNT_OF(patterns), path_base(path));
+}
+
+bool is_toolchain_library(const char *path)
+{
+	return is_standard_library(path) || starts_with(path_base(path), "libgomp.so") ||
+	       path_is_runtime(path);
+}
+
+bool is_installed(const char *path)
+{
+	static const char *const patterns[] = { "/usr/bin/%",	 "/usr/sbin/%", "/usr/lib%",
+						"/usr/local/%",	 "/bin/%",	"/sbin/%",
+						"/lib%",	 "/opt/%",	"%conda%/lib/%",
+						"%/envs/%/lib/%" };
+
+	return path_matches_any(patterns, COUNT_OF(patterns), path);
+}
+
+/* Two folders in common are more than /build or /home. Packagers make them relative, and then only
+ * one that holds the other tells anything. */
+bool folders_are_related(const char *first, const char *second)
+{
+	size_t size = 0, slashes = 0;
+
+	if (!first || !second)
+		return false;
+	for (; first[size] && first[size] == second[size]; size++)
+		slashes += first[size] == '/';
+	return slashes > 2 || (size > 1 && strchr("/", first[size]) && strchr("/", second[size]));
+}
+
 bool is_toolchain_source(const char *path)
 {
 	static const char *const patterns[] = {
@@ -41,6 +81,60 @@ bool is_toolchain_source(const char *path)
 	};
 
 	return path_matches_any(patterns, COUNT_OF(patterns), path);
+}
+
+/* The length of the path up to the end of `folders` more folders after `at`. */
+static size_t through_folders(const char *path, const char *at, int folders)
+{
+	for (const char *slash; folders-- && (slash = strchr(at, '/'));)
+		at = slash + 1;
+	return at - path;
+}
+
+bool is_dependency(const char *path, const char *home)
+{
+	/* Each with the number of folders below it that name one package. */
+	static const struct {
+		const char *folder;
+		int depth;
+	} stores[] = {
+		{ "registry/src/", 2 },	 { "cargo/registry/", 1 },
+		{ "git/checkouts/", 1 }, { "vendor/", 1 },
+		{ "vendored/", 1 },	 { "third_party/", 1 },
+		{ "third-party/", 1 },	 { "thirdparty/", 1 },
+		{ "3rdparty/", 1 },	 { "deps/", 1 },
+		{ "_deps/", 1 },	 { "external/", 1 },
+		{ "extern/", 1 },	 { "subprojects/", 1 },
+		{ ".conan/", 2 },	 { ".conan2/", 2 },
+		{ "vcpkg/", 1 },	 { "vcpkg_installed/", 1 },
+		{ "node_modules/", 1 },	 { "site-packages/", 1 },
+		{ "nix/store/", 1 },	 { "usr/local/include/", 1 },
+	};
+
+	for (const char *at = path; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL) {
+		for (size_t i = 0; i < COUNT_OF(stores); i++) {
+			if (!starts_with(at, stores[i].folder))
+				continue;
+
+			const size_t size = through_folders(path, at + strlen(stores[i].folder),
+							    stores[i].depth);
+
+			if (!home || strncmp(home, path, size) != 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+bool path_is_in_package(const char *path, const char *package)
+{
+	for (const char *at = path; strchr(at, '/'); at = strchr(at, '/') + 1) {
+		const char *rest = starts_with(at, package) ? at + strlen(package) : "";
+
+		if (rest[0] == '/' || (rest[0] == '-' && isdigit((unsigned char)rest[1])))
+			return true;
+	}
+	return false;
 }
 
 static bool is_library_named(const char *base, const char *name)

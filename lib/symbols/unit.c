@@ -49,6 +49,11 @@ bool module_has_debug_info(struct module *module)
 	return module->units.count > 0;
 }
 
+const char *module_build_folder(struct module *module)
+{
+	return module_has_debug_info(module) ? module->units.items[0].folder : NULL;
+}
+
 struct unit *module_unit_at(struct module *module, uint64_t address)
 {
 	module_list_units(module);

@@ -117,11 +117,6 @@ static struct absence measure_absence(struct thread *thread, uint64_t elapsed, b
 	return absence;
 }
 
-static uint64_t user_id(const struct thread *thread)
-{
-	return thread->slot - runtime.shared->threads;
-}
-
 static uint64_t forecast_share(uint64_t now)
 {
 	const struct coz_forecast *forecast = &runtime.shared->forecast;
@@ -139,7 +134,7 @@ static void close_displaced_forecast(const struct thread *thread, uint64_t now)
 	struct coz_forecast *forecast = &runtime.shared->forecast;
 	const uint64_t owner = LOAD(forecast->owner);
 
-	if (!owner || owner == user_id(thread) + 1 ||
+	if (!owner || owner == slot_number(thread) + 1 ||
 	    LOAD(forecast->core) != (uint64_t)(this_core() - runtime.shared->cores))
 		return;
 
@@ -157,7 +152,7 @@ static void skip_queueing(struct thread *thread, uint64_t time)
 
 	delay_skip(thread, larger(LOAD(this_core()->share), LOAD(thread->core->share)), time);
 	/* Otherwise it was most likely the debugger, which would not be there in a real run. */
-	if (runtime.plan->debugged && LOAD(this_core()->user) == user_id(thread))
+	if (runtime.plan->debugged && LOAD(this_core()->user) == slot_number(thread))
 		delay_skip(thread, larger(LOAD(runtime.shared->delay), forecast_share(wall_time())),
 			   excess(time, thread->share - before));
 	thread->queued += excess(time, excess(thread->share, before));
@@ -173,7 +168,7 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	const uint64_t ran = elapsed - absence.time;
 	struct coz_core *core = this_core();
 
-	if (LOAD(runtime.shared->forecast.owner) == user_id(thread) + 1)
+	if (LOAD(runtime.shared->forecast.owner) == slot_number(thread) + 1)
 		STORE(runtime.shared->forecast.owner, 0);
 	thread->wall_mark = now;
 	GROW(thread->slot->ran, ran);
@@ -183,7 +178,7 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	thread->core = core;
 	delay_credit(thread, step_selected_time(thread, ran, now), now);
 	coz_raise(&core->share, thread->share);
-	STORE(core->user, user_id(thread));
+	STORE(core->user, slot_number(thread));
 	return absence;
 }
 
@@ -260,7 +255,7 @@ void delay_forecast(struct thread *thread)
 	STORE(forecast->rate, (uint32_t)(selected * 10 * (float)speedup));
 	STORE(forecast->core, this_core() - runtime.shared->cores);
 	STORE(forecast->length, sampler_period(thread));
-	STORE(forecast->owner, user_id(thread) + 1);
+	STORE(forecast->owner, slot_number(thread) + 1);
 }
 
 void delay_note_spin(struct thread *thread, uint64_t time)
@@ -328,9 +323,9 @@ void delay_pay(struct thread *thread)
 		if (signals != thread->signals)
 			learn_signal_cost(thread, now - before);
 		/* Time lost to anything but another profiled thread is as good as a pause. */
-		if (LOAD(this_core()->user) != user_id(thread)) {
+		if (LOAD(this_core()->user) != slot_number(thread)) {
 			skip_queueing(thread, now - before);
-			STORE(this_core()->user, user_id(thread));
+			STORE(this_core()->user, slot_number(thread));
 		} else {
 			const uint64_t paid =
 				smaller(now - before, larger(debt, delay_debt(thread, now)));

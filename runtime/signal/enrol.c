@@ -45,8 +45,7 @@ static void unblock_signals(struct thread *thread)
 
 void enrol_lane(const struct thread *thread)
 {
-	lane_offset = (thread->slot - runtime.shared->threads) % COZ_LANES *
-		      sizeof runtime.shared->counters[0];
+	lane_offset = slot_number(thread) % COZ_LANES * sizeof runtime.shared->counters[0];
 }
 
 void enrol_self(struct thread *thread, ucontext_t *context)

@@ -6,6 +6,7 @@
 #include "runtime/signal/record.h"
 #include "runtime/signal/release.h"
 #include "runtime/signal/sampler.h"
+#include "runtime/signal/stage.h"
 #include "runtime/signal/steps.h"
 #include "runtime/signal/unwind.h"
 #include "runtime/signal/waits.h"
@@ -60,7 +61,7 @@ static bool guard_is_held(struct thread *thread)
 	return guard && (moved || wall_time() - thread->wall_mark < SECONDS(1));
 }
 
-static void take_sample(struct thread *thread, const ucontext_t *context, uint64_t weight)
+static void take_sample(struct thread *thread, const ucontext_t *context, struct weight weight)
 {
 	struct coz_core *core = this_core();
 	struct registers registers;
@@ -68,13 +69,14 @@ static void take_sample(struct thread *thread, const ucontext_t *context, uint64
 	arch_registers_from_signal(&registers, context);
 
 	const uint32_t depth = unwind(&registers, thread->frames);
+	const struct coz_stage stage = stage_of(thread, COZ_SAMPLE_RUNNING);
 	const bool spinning = stack_is_spinning(thread, depth);
-	const bool selected = !spinning && stack_is_selected(thread, depth);
+	const bool selected = !spinning && stack_is_selected(thread, depth, stage);
 
-	record_sample(thread, depth, COZ_SAMPLE_CPU, weight);
-	step_add_sample(thread, weight, selected);
+	record_sample(thread, depth, stage, weight);
+	step_add_sample(thread, weight.time, selected);
 	if (spinning)
-		delay_note_spin(thread, weight);
+		delay_note_spin(thread, weight.time);
 	GROW(thread->slot->samples, 1);
 	core->samples++;
 	core->selected_samples += selected;
@@ -105,15 +107,16 @@ static void catch_up(struct thread *thread)
 
 static void sample(struct thread *thread, enum signal_source source, const ucontext_t *context)
 {
-	const uint64_t weight = sampler_weigh(thread, source, arch_returns_from_syscall(context));
+	struct weight weight = sampler_weigh(thread, source, arch_returns_from_syscall(context));
 
 	/* A sample that falls in a pause is dropped, with its weight. */
 	thread->signals++;
 	if (guard_is_held(thread) || !LOAD(runtime.plan->sampling))
 		return;
 	guard_take(thread);
-	if (weight > 0) {
-		take_sample(thread, context, weight + thread->stolen);
+	if (weight.time > 0) {
+		weight.time += thread->stolen;
+		take_sample(thread, context, weight);
 		thread->stolen = 0;
 	}
 	thread->hurried = thread->operations > MOST_TIMED_OPERATIONS;

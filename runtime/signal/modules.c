@@ -164,3 +164,17 @@ bool module_arena_holds(uintptr_t address)
 			return true;
 	return false;
 }
+
+coz_place module_place(uintptr_t address)
+{
+	const struct coz_loaded_module *below = NULL;
+
+	if (address < PAGE || module_arena_holds(address))
+		return 0;
+	for (const struct coz_loaded_module *loaded = runtime.modules;
+	     loaded < runtime.modules + loaded_count(); loaded++)
+		if (loaded->module && loaded->bias <= address &&
+		    (!below || loaded->bias > below->bias))
+			below = loaded;
+	return below ? coz_place_make(below->module, address - below->bias) : 0;
+}

@@ -22,6 +22,9 @@ void module_publish(const struct coz_loaded_module *loaded);
  * The caller keeps libraries from being unmapped meanwhile. */
 bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address);
 bool module_arena_holds(uintptr_t address);
+/* The place of an address that was in some module's code, or 0. It reads no module, since that
+ * one may be being unloaded. */
+coz_place module_place(uintptr_t address);
 
 /* The executable has no name in the loader's list. */
 void module_learn_executable(void);

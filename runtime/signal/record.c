@@ -1,17 +1,31 @@
 #include "runtime/signal/record.h"
 
+#include "runtime/signal/stage.h"
 #include "runtime/signal/unwind.h"
 
-void record_sample(const struct thread *thread, uint32_t depth, enum coz_sample_kind kind,
-		   uint64_t weight)
+void record_sample(const struct thread *thread, uint32_t depth, struct coz_stage stage,
+		   struct weight weight)
 {
+	const union {
+		struct coz_sample sample;
+		uint64_t words[COZ_SAMPLE_WORDS];
+	} head = { { .weight = weight.time,
+		     .origin = stage_origin(thread),
+		     .step = stage.step,
+		     .tid = LOAD(thread->tid),
+		     .slot = slot_number(thread),
+		     .waker = stage.sample_kind == COZ_SAMPLE_IDLE ? thread->waker : 0,
+		     .executable = runtime.modules[0].module,
+		     .depth = depth,
+		     .kind = stage.sample_kind,
+		     .is_load = runtime.is_load,
+		     .in_kernel = weight.in_kernel } };
 	struct coz_ring *ring =
 		&runtime.shared->rings[(this_core() - runtime.shared->cores) % COZ_RINGS];
 	const uint64_t at = atomic_fetch_add(&ring->head, COZ_WORD_FRAMES + depth);
 
-	STORE(ring->words[(at + COZ_WORD_SHAPE) % COZ_RING_WORDS],
-	      depth | kind << 16 | (uint32_t)runtime.is_load << 24);
-	STORE(ring->words[(at + COZ_WORD_WEIGHT) % COZ_RING_WORDS], weight);
+	for (uint32_t i = 0; i < COZ_SAMPLE_WORDS; i++)
+		STORE(ring->words[(at + COZ_WORD_SAMPLE + i) % COZ_RING_WORDS], head.words[i]);
 	for (uint32_t i = 0; i < depth; i++)
 		STORE(ring->words[(at + COZ_WORD_FRAMES + i) % COZ_RING_WORDS], thread->frames[i]);
 	atomic_store_explicit(&ring->words[at % COZ_RING_WORDS], ~at, memory_order_release);
@@ -27,12 +41,13 @@ bool stack_is_spinning(const struct thread *thread, uint32_t depth)
 	return false;
 }
 
-bool stack_is_selected(const struct thread *thread, uint32_t depth)
+bool stack_is_selected(const struct thread *thread, uint32_t depth, struct coz_stage stage)
 {
 	const struct coz_plan *plan = runtime.plan;
 
-	return !runtime.is_load &&
-	       coz_selection_holds(&plan->selections[plan->selection % 2], thread->frames, depth);
+	/* A load generator is tested only as a whole. */
+	return coz_selection_holds(&plan->selections[plan->selection % 2], stage, thread->frames,
+				   runtime.is_load ? 0 : depth);
 }
 
 uint32_t stack_capture(struct thread *thread)

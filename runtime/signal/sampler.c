@@ -81,7 +81,7 @@ static uint64_t interval_for(const struct sampler *sampler, bool alone)
 	return sampler->kernel_share > SLIGHT_KERNEL_SHARE ? SLOW_INTERVAL : SLOWEST_INTERVAL;
 }
 
-static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_syscall)
+static struct weight weigh_timer(struct thread *thread, uint64_t cpu, bool after_syscall)
 {
 	struct sampler *sampler = &thread->sampler;
 	const uint64_t ran = excess(cpu, sampler->cpu_at_timer);
@@ -89,7 +89,7 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 	const uint64_t in_kernel = smaller(excess(system, sampler->system_at_timer), 2 * ran);
 	const bool alone = !has_perf(thread);
 	const bool every_tick = sampler->interval == runtime.plan->period;
-	uint64_t weight = 0;
+	struct weight weight = { 0, !alone || (every_tick ? in_kernel > 0 : after_syscall) };
 
 	sampler->cpu_at_timer = cpu;
 	sampler->system_at_timer = system;
@@ -101,7 +101,7 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 						 ran;
 	sampler->is_first = false;
 	if (alone || after_syscall || (every_tick && in_kernel)) {
-		weight = sampler->unplaced;
+		weight.time = sampler->unplaced;
 		sampler->unplaced = 0;
 	}
 
@@ -112,13 +112,15 @@ static uint64_t weigh_timer(struct thread *thread, uint64_t cpu, bool after_sysc
 	return weight;
 }
 
-uint64_t sampler_weigh(struct thread *thread, enum signal_source source, bool after_syscall)
+struct weight sampler_weigh(struct thread *thread, enum signal_source source, bool after_syscall)
 {
 	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 
 	if (source == SOURCE_TIMER)
 		return weigh_timer(thread, cpu, after_syscall);
-	return smaller(excess(cpu, thread->sampler.cpu_at_return), runtime.plan->period);
+	return (struct weight){
+		smaller(excess(cpu, thread->sampler.cpu_at_return), runtime.plan->period), false
+	};
 }
 
 uint64_t sampler_period(const struct thread *thread)

@@ -18,7 +18,7 @@ void sampler_stop(struct thread *thread);
 enum signal_source sampler_source(const siginfo_t *info);
 
 /* The CPU time that this signal stands for; it may be 0. */
-uint64_t sampler_weigh(struct thread *thread, enum signal_source source, bool after_syscall);
+struct weight sampler_weigh(struct thread *thread, enum signal_source source, bool after_syscall);
 
 /* Leaves a pause inside the handler out of the next sample's weight. */
 void sampler_skip_pause(struct thread *thread, uint64_t cpu_at_timer, uint64_t pause);

@@ -66,6 +66,12 @@ struct sampler {
 	bool is_first;
 };
 
+/* The time that a sample stands for. */
+struct weight {
+	uint64_t time;
+	bool in_kernel;
+};
+
 struct kernel_counts {
 	uint64_t blocks, preemptions, transfers;
 };
@@ -92,6 +98,8 @@ struct thread {
 	uint64_t stop_cost;	   /* of one signal under a debugger, off the CPU */
 	uint64_t spawn_cost;	   /* likewise, of starting a thread or a process */
 
+	uintptr_t origin; /* its start routine, or a COZ_ORIGIN */
+	uint32_t waker;	  /* as in coz_sample */
 	struct step *step;
 	uint64_t step_began;
 	struct step steps[STEPS];
@@ -175,6 +183,11 @@ static inline clockid_t thread_clock(const struct thread *thread)
 static inline uint32_t loaded_count(void)
 {
 	return smaller(runtime.module_count, COZ_MAX_PROCESS_MODULES);
+}
+
+static inline uint32_t slot_number(const struct thread *thread)
+{
+	return thread->slot - runtime.shared->threads;
 }
 
 static inline void trouble(enum coz_trouble which)

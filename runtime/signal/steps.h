@@ -16,6 +16,25 @@
 /* No call has these addresses. */
 enum { SITE_UNKNOWN = 1, SITE_OF_THREAD_END, SITE_OF_FORKED_CHILD };
 
+/* A site is a return address with the depth of the stack above it. Its complement stands for the
+ * time within that call. */
+enum { SITE_ADDRESS_BITS = 47 };
+
+static inline uintptr_t site_make(uintptr_t address, uintptr_t stack_depth)
+{
+	return address | (uintptr_t)(uint16_t)(stack_depth / 16) << SITE_ADDRESS_BITS;
+}
+
+static inline bool site_is_in_call(uintptr_t site)
+{
+	return (intptr_t)site < 0;
+}
+
+static inline uintptr_t site_address(uintptr_t site)
+{
+	return (site_is_in_call(site) ? ~site : site) % ((uintptr_t)1 << SITE_ADDRESS_BITS);
+}
+
 void step_begin(struct thread *thread, uintptr_t site);
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected);
 /* How much of the `ran` nanoseconds before `now` count as selected. */

@@ -2,6 +2,7 @@
 
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
+#include "runtime/signal/stage.h"
 #include "runtime/signal/steps.h"
 
 /* What the kernel adds to a timeout; shorter debts are cheaper to spin off. */
@@ -56,6 +57,7 @@ static void put_stamp(const struct thread *thread, uint64_t key)
 	STORE(stamp->share, thread->share);
 	STORE(stamp->time, thread->wall_mark);
 	STORE(stamp->idleness, (uint64_t)(1000 * idleness_of(thread)));
+	STORE(stamp->slot, slot_number(thread));
 	STORE(stamp->key, key);
 }
 
@@ -122,15 +124,17 @@ void wait_announce_sleep(const struct wait *wait, uint64_t length)
 {
 	struct thread *thread = wait->thread;
 
-	if (!thread || length < LONG_SLEEP || runtime.is_load)
+	if (!thread || length < LONG_SLEEP)
 		return;
 	guard_take(thread);
 
-	const uint64_t depth = smaller(stack_capture(thread), COZ_MAX_SLEEP_FRAMES);
+	const uint64_t depth =
+		runtime.is_load ? 0 : smaller(stack_capture(thread), COZ_MAX_SLEEP_FRAMES);
 
 	for (uint64_t i = 0; i < depth; i++)
 		thread->slot->sleep_stack[i] = thread->frames[i];
 	STORE(thread->slot->sleep_depth, depth);
+	STORE(thread->slot->sleep_kind, stage_of(thread, COZ_SAMPLE_WAIT).thread_kind);
 	STORE(thread->slot->sleep_share, thread->share);
 	thread->slot->sleep_began = wait->began;
 	guard_drop(thread);
@@ -143,8 +147,8 @@ static void record_waiting(struct thread *thread, enum coz_sample_kind kind, uin
 	thread->unrecorded[kind] += time;
 	if (thread->unrecorded[kind] < runtime.plan->period * (kind == COZ_SAMPLE_IDLE ? 4 : 1))
 		return;
-	record_sample(thread, depth ? depth : stack_capture(thread), kind,
-		      thread->unrecorded[kind]);
+	record_sample(thread, depth ? depth : stack_capture(thread), stage_of(thread, kind),
+		      (struct weight){ thread->unrecorded[kind], false });
 	thread->unrecorded[kind] = 0;
 }
 
@@ -159,7 +163,7 @@ static void charge_to_caller(struct wait *wait, uint64_t now)
 
 	const uint32_t depth = stack_capture(thread);
 
-	if (stack_is_selected(thread, depth)) {
+	if (stack_is_selected(thread, depth, stage_of(thread, COZ_SAMPLE_WAIT))) {
 		delay_credit(thread, wait->blocked, now);
 		this_core()->selected_samples++;
 	}
@@ -225,6 +229,7 @@ static void skip_after_waking(struct thread *thread, const struct coz_stamp *sta
 	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay),
 		   blocked + thread->queued);
 	thread->queued = excess(thread->queued, excess(thread->share - before, blocked));
+	thread->waker = is_fresh ? LOAD(stamp->slot) + 1 : 0;
 	this_core()->handoffs++;
 	/* Waiting for a thread that waits for outside work is idle time too. */
 	if (idleness)
@@ -242,6 +247,7 @@ void wait_resolve_poll(struct thread *thread, uint64_t key)
 	const struct coz_stamp *stamp =
 		find_stamp(key, 0) ?: find_stamp(wait_event_key(), thread->poll_began);
 
+	thread->waker = 0;
 	if (stamp)
 		skip_after_waking(thread, stamp, thread->poll_began, blocked);
 	else
@@ -260,6 +266,9 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 		charge_to_caller(wait, now);
 		return;
 	}
+	/* A poll's waker is known only later, so that of the last poll stands in. */
+	if (end != WAIT_POLLED)
+		thread->waker = 0;
 	if (end == WAIT_POLLED) {
 		thread->poll_blocked = wait->blocked;
 		thread->poll_began = wait->began;

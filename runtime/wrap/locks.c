@@ -1,4 +1,5 @@
 /* Mutexes, read-write locks and spin locks. */
+#include "runtime/signal/stage.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
@@ -19,13 +20,21 @@ static inline bool has_waiters(const pthread_mutex_t *mutex)
 	return (unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) > 1;
 }
 
+/* `owner` is where glibc keeps the holder's id. Readers have none. */
+static void finish_locking(struct wait *wait, const void *lock, const int *owner)
+{
+	wait_finish(wait, WAIT_WOKEN, address_key(lock));
+	if (wait->blocked)
+		stage_note_contention(owner, wait->site, wait->blocked);
+}
+
 static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex, struct thread *thread,
 						 uintptr_t site)
 {
 	struct wait wait = wait_begin(thread, site, 0);
 	const int result = REAL(pthread_mutex_lock)(mutex);
 
-	wait_finish(&wait, WAIT_WOKEN, address_key(mutex));
+	finish_locking(&wait, mutex, &mutex->__data.__owner);
 	return result;
 }
 
@@ -55,7 +64,7 @@ EXPORT int mtx_unlock(mtx_t *mutex)
 }
 
 /* `name` takes a lock; `attempt` is its form that returns `busy` at once. */
-#define WRAP_LOCK(name, attempt, busy, type)                                   \
+#define WRAP_LOCK(name, attempt, busy, type, owner)                            \
 	EXPORT int name(type lock)                                             \
 	{                                                                      \
 		int result = is_hurried(this_thread) ? attempt(lock) : (busy); \
@@ -66,13 +75,15 @@ EXPORT int mtx_unlock(mtx_t *mutex)
 		struct wait wait = WAIT_BEGIN(0);                              \
                                                                                \
 		result = REAL(name)(lock);                                     \
-		wait_finish(&wait, WAIT_WOKEN, address_key(lock));             \
+		finish_locking(&wait, lock, owner);                            \
 		return result;                                                 \
 	}
 
-WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy, mtx_t *)
-WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, EBUSY, pthread_rwlock_t *)
-WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY, pthread_rwlock_t *)
+WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy, mtx_t *, &((pthread_mutex_t *)lock)->__data.__owner)
+WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, EBUSY, pthread_rwlock_t *,
+	  &lock->__data.__cur_writer)
+WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY, pthread_rwlock_t *,
+	  &lock->__data.__cur_writer)
 
 EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {

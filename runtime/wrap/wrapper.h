@@ -4,6 +4,7 @@
 
 #include "runtime/process.h"
 #include "runtime/real.h"
+#include "runtime/signal/steps.h"
 #include "runtime/signal/waits.h"
 #include "runtime/thread_pool.h"
 
@@ -27,9 +28,9 @@ static inline struct thread *current_thread(void)
 
 /* Tells calls apart. A library makes all of its calls from one address, so the
  * depth of the stack counts too. */
-#define CALL_SITE(thread)                                                                    \
-	((thread) ? (uintptr_t)__builtin_return_address(0) ^                                 \
-			    ((thread)->stack_top - (uintptr_t)__builtin_dwarf_cfa()) << 40 : \
+#define CALL_SITE(thread)                                                               \
+	((thread) ? site_make((uintptr_t)__builtin_return_address(0),                   \
+			      (thread)->stack_top - (uintptr_t)__builtin_dwarf_cfa()) : \
 		    0)
 
 /* Starts a wait in the wrapper that uses it. */

@@ -1,5 +1,6 @@
 """What a large profile costs to report, and its page to open."""
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from browser import Browser
 from harness import COZ, ENVIRONMENT
-from profiles import json_line, line, one_run
+from profiles import Search, json_line, line, one_run
 
 MEGABYTE, ROUNDS = 1000000, 3
 
@@ -50,6 +51,22 @@ def stacks_and_addresses(scale):
     return run
 
 
+def searches(scale):
+    """Runs of a flat program: 8 kinds of thread, 3,000 functions, and stacks 20 calls deep."""
+    def stack(chance):
+        return " ".join(f"f{depth}_{chance.randrange(1 + depth * depth * (depth > 8))}"
+                        for depth in range(20))
+
+    def run(seed):
+        chance = random.Random(0)
+        search = Search({f"thread{i}": {stack(chance): 0.001 for _ in range(900)}
+                         for i in range(8)}, seed)
+        for i in range(8):
+            search.test(f"thread{i}", 0.5, 0.45 * (i == 0), trials=60)
+        return search.finish()
+    return run
+
+
 def write(path, shape, megabytes):
     with open(path, "w") as out:
         for seed in range(10 ** 6):
@@ -87,7 +104,8 @@ def main(folder):
     print(f"{'':22}{'MB':>6}{'report':>9}{'memory':>9}{'10x':>6}"
           f"{'--json':>9}{'plot':>9}{'opens':>9}")
     try:
-        for shape in long_runs, many_lines, as_coz_writes, as_json_lines, stacks_and_addresses:
+        for shape in (long_runs, many_lines, as_coz_writes, as_json_lines, stacks_and_addresses,
+                      searches):
             small_size, small = write(profile, shape, 10), cost("report", profile)[0]
             size, (seconds, memory) = write(profile, shape, 100), cost("report", profile)
             json_seconds, json_memory = cost("report", "--json", profile)

@@ -28,18 +28,23 @@ static void print_texts(struct view *view)
 	const struct analysis *analysis = view->analysis;
 	AUTO(times_clear) struct times times = { analysis, .request = &(struct time_request){ 0 } };
 	AUTO(excerpts_clear) struct excerpts excerpts = { .view = view };
-	AUTO(comparison_clear) struct comparison comparison = compare(analysis, analysis);
 	const struct point *point = analysis->points.count ? analysis->points.items[0].point : NULL;
 
+	report_outline(view);
 	report_table(view, 0);
 	report_csv(analysis, view->terminal.out);
 	error_free(times_add_up(&times));
 	times_sort(&times);
 	times_table(&times, view, DEFAULT_ROWS, false);
 	times_folded(&times, view->terminal.out);
-	excerpts_add_figures(&excerpts, analysis, point);
+	excerpts_add_figures(&excerpts, point);
 	annotate_summary(&excerpts, point, DEFAULT_ROWS);
 	annotate_source(&excerpts, COVER_HOTTEST, DEFAULT_ROWS);
+	if (analysis->options.by > SUBJECT_FUNCTION)
+		return;
+
+	AUTO(comparison_clear) struct comparison comparison = compare(analysis, analysis);
+
 	difference_table(&comparison, view, DEFAULT_ROWS);
 }
 
@@ -52,17 +57,17 @@ static bool is_json(const char *text)
 }
 
 /* Whatever loads gives valid JSON, tables that cannot steer a terminal, and no markup. */
-static void check_reports(const struct profile *profile)
+static void check_reports(const struct profile *profile, enum subject_kind by)
 {
 	AUTO(analysis_clear)
-	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
+	struct analysis analysis = analyse(profile, (struct analysis_options){ .by = by });
 	struct text tables = { 0 }, json = { 0 }, page = { 0 };
 	AUTO(view_clear)
 	struct view view = { &analysis, .terminal = { text_stream(&tables), 80, false, true } };
 
 	print_texts(&view);
 	report_json(&analysis, text_stream(&json));
-	page_write_data(&view, &analysis, true, text_stream(&page));
+	page_write_data(&view, true, text_stream(&page));
 
 	AUTO_FREE char *tables_text = text_finish(&tables), *json_text = text_finish(&json),
 		       *page_text = text_finish(&page);
@@ -81,7 +86,8 @@ static void feed_profile(const uint8_t *bytes, size_t size)
 
 	MUST(!error || (starts_with(error->cause, "input:") && error->remedy));
 	error_free(error);
-	check_reports(&profile);
+	check_reports(&profile, SUBJECT_LINE);
+	check_reports(&profile, size % 2 ? SUBJECT_PATH : SUBJECT_THREAD);
 }
 
 /* Lines of a name and a value; this takes in locations and durations. */
@@ -164,7 +170,37 @@ static void feed_events(const uint8_t *bytes, size_t size)
 	"\tcredited=250\tdelay=250" RUN "throughput-point\tname=p\tdelta=20" RUN         \
 	"latency-point\tname=l\tarrivals=9\tdepartures=9\tdifference=1" RUN
 
+#define NOTE(fields) "runtime\tabout=" fields RUN
+#define TRIAL(terms, speedup, duration)                                                    \
+	"experiment\tselected=a.c:3\t" terms "\tspeedup=" #speedup "\tduration=" #duration \
+	"\tcredited=400\tdelay=400\tpaused=400" RUN                                        \
+	"throughput-point\tname=p\tdelta=9\twork=990" RUN
+#define TRIALS(terms) TRIAL(terms, 0, 1000) TRIAL(terms, 0.5, 750)
+
+/* clang-format off */
+static const char search[] =
+	"startup\ttime=1\tversion=2\tsearch=1" RUN
+	NOTE("thread\tid=0\tprogram=m\tentry=g\tcount=1")
+	NOTE("thread\tid=1\tprogram=m\tentry=w\tname=n\tpool=1\tcount=2")
+	NOTE("stage\tid=0\tthread=0\tactivity=holding\tlocation=a.c:2")
+	NOTE("stage\tid=1\tthread=0\tactivity=idle\twaker=1")
+	NOTE("stage\tid=2\tthread=1\tactivity=running")
+	NOTE("frame\tid=0\tlocation=a.c:3\tfunction=f\tdeclared=a.c:1\tscope=both")
+	NOTE("frame\tid=1\tlocation=a.c:9\tfunction=g\tdeclared=a.c:8\tscope=both")
+	NOTE("frame\tid=2\tfunction=w")
+	NOTE("site\tid=0\tmodule=m\taddress=1\tframes=0,1")
+	NOTE("site\tid=1\tmodule=m\taddress=2\tframes=2")
+	NOTE("stack\tid=0\tstage=0\tsites=0")
+	NOTE("stack\tid=1\tstage=1\tsites=1,0")
+	NOTE("stack\tid=2\tstage=2\tsites=1")
+	TRIALS("unit=thread\tthread=0") TRIALS("unit=stage\tstage=2\tthread=1") TRIALS("function=f")
+	NOTE("times\tstacks=0:40:4000:4000:2000:9,1:9:2000:2000:999,2:20:2000:2000:999")
+	NOTE("point\tname=p\tkind=throughput\tvisits=54")
+	"runtime\ttime=6000\tcpu=6000\tcalm=3000\tsamples=60" RUN;
+/* clang-format on */
+
 const struct parser parsers[] = {
+	{ "search", feed_profile, search },
 	{ "profile", feed_profile,
 	  "startup\ttime=1\tversion=1\tcommand=a%09b" RUN PAIR(750) PAIR(760) PAIR(740) PAIR(
 		  755) "samples\tlocation=a.c:3\tcount=4\town=9\ttotal=9\tcalm=5" RUN

@@ -72,3 +72,20 @@ class Releases(Case):
         self.assertAlmostEqual(best["gain"], 0.3, delta=0.03)
         self.assertAlmostEqual(best["cpu_share"], 0.3436, places=3)
         self.assertIn(";main;parse 545\n", self.coz("prof", "--folded", path).stdout)
+
+    def test_a_profile_of_version_2_opens_whole(self):
+        path = TESTS / "released/version-2.coz"
+        report = self.report(path)
+        self.assertEqual((report["experiments"], self.visits(path)), (32, {"finish_batch": 387}))
+        best = report["answers"][0]["subtrees"][0]
+        self.assertEqual((best["function"], best["thread"]), ("parse", "main"))
+        self.assertAlmostEqual(best["gain"], 0.22, delta=0.03)
+        self.assertAlmostEqual(best["cpu_share"], 0.3336, places=3)
+        self.assertIn(";main;parse 535\n", self.coz("prof", "--folded", path).stdout)
+
+    def test_cozs_own_profile_opens_whole_less_its_impossible_figures(self):
+        path = DEBIAN_COZ / "share/coz-profiler/viewer/profiles/sqlite.coz"
+        results = self.report(self.require(path, "Debian's coz-profiler"))["results"]
+        self.assertEqual(len(results), 215)
+        self.assertLessEqual(max(abs(result["slope"] or 0) for result in results), 2)
+        self.assertRegex(self.coz("report", path).stdout, r"sqlite3.c:19419 .* hurts")

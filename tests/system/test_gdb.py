@@ -53,7 +53,8 @@ class Commands:
     def test_scope(self):
         program = build("linked.c", str(build("library.c", "-shared", "-fPIC")))
         self.gdb("coz progress library_work\ncoz scope binary %/library\ncoz run", program)
-        self.assertEqual({record["function"] for record in self.experiments()}, {"library_work"})
+        self.assertEqual({result["function"] for result in self.report()["results"]},
+                         {"library_work"})
 
     def test_delete_gives_a_breakpoint_back(self):
         out = self.gdb("break finish_round\ncoz progress\ncoz progress heavy_step\ncoz run 300ms\n"

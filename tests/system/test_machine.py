@@ -108,7 +108,8 @@ class EmptyResults(Case):
 
     def test_time_outside_the_scope(self):
         program = build("linked.c", str(build("library.c", "-shared", "-fPIC")))
-        self.why("outside-scope", "-p", "library_work", program, 200, says=["-b '%library'"])
+        self.why("outside-scope", "-b", "MAIN", "-p", "library_work", program, 200,
+                 says=["-b '%library'"])
 
     def test_too_short(self):
         self.why("run-too-short", "-p", "finish_round", build("serial.c"), 1,

@@ -100,8 +100,11 @@ class Scopes(Case):
         return {record["selected"].rsplit("/", 1)[-1] for record in self.experiments()
                 if "unit" not in record}
 
-    def test_time_in_a_library_goes_to_the_calling_line(self):
-        self.assertIn(line_of("linked.c", "calls library"), self.lines_tested())
+    def test_a_library_that_was_built_with_the_program_is_in_scope(self):
+        self.assertIn(line_of("library.c", "in library"), self.lines_tested())
+
+    def test_time_in_another_library_goes_to_the_calling_line(self):
+        self.assertIn(line_of("linked.c", "calls library"), self.lines_tested("-b", "MAIN"))
         self.assertIn("outside-scope", self.warnings())
 
     def test_binary_scope_takes_a_library_in(self):

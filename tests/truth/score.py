@@ -54,7 +54,9 @@ def raw_gain(profile, percent):
 
 
 def result_for(profile, location):
-    report = json.loads(subprocess.check_output([COZ, "report", "--json", profile]))
+    done = subprocess.run([COZ, "report", "--json", "--line", location, profile],
+                          capture_output=True)
+    report = json.loads(done.stdout) if done.returncode == 0 else {"results": []}
     results = [result for result in report["results"] if result["location"].endswith(location)]
     return min(results, key=lambda result: result["kind"] != "latency", default=None)
 

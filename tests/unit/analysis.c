@@ -33,13 +33,6 @@ static void end_world(struct world *world)
 	profile_clear(&world->profile);
 }
 
-static double normal(struct random *random)
-{
-	const double radius = sqrt(-2 * log(1 - random_fraction(random)));
-
-	return radius * cos(2 * M_PI * random_fraction(random));
-}
-
 static struct subject *line(struct world *world, int number)
 {
 	AUTO_FREE char *location = text_format("a.c:%d", number);
@@ -53,7 +46,7 @@ static void add_experiment(struct world *world, int number, double speedup, doub
 {
 	struct profile *profile = &world->profile;
 	const double usual = VISITS * VISIT * (world->pace *= 1 + world->drift);
-	const double luck = (1 + world->noise * normal(&world->random)) *
+	const double luck = (1 + world->noise * random_normal(&world->random)) *
 			    (random_fraction(&world->random) < world->outliers ? 5 : 1);
 	const uint64_t delay = (uint64_t)(usual * speedup * share);
 
@@ -104,8 +97,8 @@ static struct held count_held(struct world like, int trials, double slope, doubl
 		test_line(&world, 1, trials, slope, knee);
 
 		ANALYSE(world);
-		const struct estimate found = analysis.results.items[0].curve.slope;
-		const struct estimate half = analysis.results.items[0].curve.half;
+		const struct estimate found = analysis.results.items[0]->curve.slope;
+		const struct estimate half = analysis.results.items[0]->curve.half;
 
 		held.slopes += found.low <= slope && slope <= found.high;
 		held.gains += half.low <= gain && gain <= half.high;
@@ -122,7 +115,7 @@ static enum verdict verdict_for(double slope, double noise, int trials)
 	test_line(&world, 1, trials, slope, 1);
 
 	ANALYSE(world);
-	return analysis.results.items[0].verdict;
+	return analysis.results.items[0]->verdict;
 }
 
 TEST(student_limits_match_the_tables)
@@ -172,8 +165,8 @@ TEST(outliers_do_not_decide)
 		test_line(&world, 1, 40, 0.3, 1);
 
 		ANALYSE(world);
-		close += fabs(analysis.results.items[0].curve.half.value - 0.15) < 0.03 &&
-			 analysis.results.items[0].verdict == VERDICT_HELPS;
+		close += fabs(analysis.results.items[0]->curve.half.value - 0.15) < 0.03 &&
+			 analysis.results.items[0]->verdict == VERDICT_HELPS;
 	}
 	ck_assert_int_ge(close, WORLDS * 90 / 100);
 }
@@ -191,10 +184,10 @@ TEST(among_200_useless_lines_none_helps_by_chance)
 		test_line(&world, 999, 16, 0.4, 1);
 
 		ANALYSE(world);
-		ck_assert_str_eq(analysis.results.items[0].subject->location, "a.c:999");
-		ck_assert_int_eq(analysis.results.items[0].verdict, VERDICT_HELPS);
+		ck_assert_str_eq(analysis.results.items[0]->subject->location, "a.c:999");
+		ck_assert_int_eq(analysis.results.items[0]->verdict, VERDICT_HELPS);
 		for (size_t i = 1; i < analysis.results.count; i++)
-			misled += analysis.results.items[i].verdict == VERDICT_HELPS;
+			misled += analysis.results.items[i]->verdict == VERDICT_HELPS;
 	}
 	ck_assert_int_le(misled, 2);
 }
@@ -220,10 +213,10 @@ TEST(a_capped_curve_has_a_knee_and_a_straight_one_has_none)
 		test_line(&world, 2, 60, 0.3, 1);
 
 		ANALYSE(world);
-		const struct curve *capped = &analysis.results.items[0].curve;
+		const struct curve *capped = &analysis.results.items[0]->curve;
 
 		found += fabs(capped->knee - 0.4) < 0.06 && fabs(capped->slope.value - 0.8) < 0.08;
-		imagined += !isnan(analysis.results.items[1].curve.knee);
+		imagined += !isnan(analysis.results.items[1]->curve.knee);
 	}
 	ck_assert_int_ge(found, 95);
 	ck_assert_int_le(imagined, 5);
@@ -241,7 +234,7 @@ TEST(a_line_of_one_phase_is_scaled_by_that_phases_share)
 	profile_usage(&world.profile, world.run, line(&world, 1))->usage.calm = 1000000000;
 
 	ANALYSE(world);
-	ck_assert_double_eq_tol(analysis.results.items[0].curve.slope.value, 0.125, 0.01);
+	ck_assert_double_eq_tol(analysis.results.items[0]->curve.slope.value, 0.125, 0.01);
 }
 
 static enum verdict verdict_when_idle(double response)
@@ -254,11 +247,11 @@ static enum verdict verdict_when_idle(double response)
 	world.run->cpu = 7000000000;
 	for (int i = 0; i < 10 && !isnan(response); i++)
 		PUSH(&world.run->probes,
-		     (struct probe){ 0.2, 0.2 * response + 0.02 * normal(&world.random) });
+		     (struct probe){ 0.2, 0.2 * response + 0.02 * random_normal(&world.random) });
 
 	ANALYSE(world);
-	ck_assert(analysis.results.items[0].is_upper_bound);
-	return analysis.results.items[0].verdict;
+	ck_assert(analysis.results.items[0]->is_upper_bound);
+	return analysis.results.items[0]->verdict;
 }
 
 TEST(an_idle_server_helps_only_if_really_slowing_it_costs_throughput)
@@ -281,7 +274,7 @@ TEST(latency_follows_littles_law)
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(&profile, (struct analysis_options){ 0 });
 
-	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.25, 1e-9);
+	ck_assert_double_eq_tol(analysis.results.items[0]->curve.half.value, 0.25, 1e-9);
 }
 
 TEST(a_lone_gain_beyond_a_lines_time_has_no_interval_and_ranks_last)
@@ -298,7 +291,7 @@ TEST(a_lone_gain_beyond_a_lines_time_has_no_interval_and_ranks_last)
 		world.run->duration;
 
 	ANALYSE(world);
-	ck_assert_double_eq_tol(analysis.results.items[0].curve.half.value, 0.5, 0.05);
-	ck_assert_str_eq(analysis.results.items[2].subject->location, "a.c:2");
-	ck_assert_double_nan(analysis.results.items[2].curve.half.low);
+	ck_assert_double_eq_tol(analysis.results.items[1]->curve.half.value, 0.5, 0.05);
+	ck_assert_str_eq(analysis.results.items[2]->subject->location, "a.c:2");
+	ck_assert_double_nan(analysis.results.items[2]->curve.half.low);
 }

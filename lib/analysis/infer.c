@@ -1,0 +1,212 @@
+/* A result for every subject that has measured time, from the pool of all trials. */
+#include "lib/analysis/analysis.h"
+
+#include "lib/analysis/pool.h"
+
+/* An experiment that selects this much of a subject, and little else, tests it directly. */
+#define SAME_TIME 0.9
+/* A queue may multiply the time that one request saves by this much. */
+#define MOST_QUEUEING 8
+/* A path with less of the time is left to its caller. */
+#define LEAST_PATH_SHARE 0.0005
+
+struct inference {
+	struct analysis *analysis;
+	const struct point *point;
+	struct pool pool;
+	double *leverages; /* for each kind of thread */
+	/* Lists of levels, by their subject's code or else subject; a line's also by its function's
+	 * name. */
+	struct table levels_by_code;
+};
+
+/* A shorter sleep does harm only by what its threads then do more often. */
+static double most_harm(const struct inference *inference, const portion_list *portions)
+{
+	const struct analysis *analysis = inference->analysis;
+	double harm = 0;
+
+	EACH (portion, portions) {
+		const struct stage *stage = analysis->strata.list.items[portion->stratum].stage;
+		const struct usage *thread = &analysis->totals[stage->thread->subject->index].usage;
+
+		if (stage->activity == ACTIVITY_WAITING)
+			harm += portion->rate * fmin(2 * (double)thread->total /
+							     fmax((double)thread->total_wait, 1),
+						     1);
+		else if (activity_can_be_sped_up(stage->activity))
+			harm += portion->rate;
+	}
+	return harm;
+}
+
+/* A thread that loses a fixed part of each second, as to a periodic job's lock, gains more than its
+ * time suggests. Its limits are raised by this factor where the trials leave no doubt of that. */
+static double leverage_of(const struct inference *inference, const struct thread_kind *thread)
+{
+	const double speedup = 0.25;
+	const struct strata *strata = &inference->analysis->strata;
+	const portion_list *portions = &strata->portions[AS_SELECTED][thread->subject->index];
+	const double rate = portions_rate(strata, portions, NULL);
+	const struct estimate gain = pool_predict_at(&inference->pool, portions, speedup);
+
+	return rate > 0 && rate < 1 && gain.low > speedup * rate ?
+		       fmin(gain.value / speedup, 1) / rate :
+		       1;
+}
+
+static struct possible possible_for(const struct inference *inference, const portion_list *portions,
+				    const struct thread_kind *thread)
+{
+	const struct strata *strata = &inference->analysis->strata;
+	const bool is_latency = inference->point->kind == POINT_LATENCY;
+	const double factor = is_latency ? MOST_QUEUEING * inference->pool.dose_per_rate :
+			      thread	 ? inference->leverages[thread->index] :
+					   1;
+	const double ceiling = is_latency ? MOST_QUEUEING : 1;
+
+	return (struct possible){ -fmin(factor * most_harm(inference, portions), 2),
+				  fmin(factor * portions_rate(strata, portions, NULL), ceiling),
+				  fmin(factor * portions_most_rate(strata, portions), ceiling) };
+}
+
+static bool is_direct(const struct inference *inference, const struct level *level,
+		      const portion_list *portions)
+{
+	const struct strata *strata = &inference->analysis->strata;
+	const struct subject *subject = level->subject;
+	const double tested = portions_rate(
+		strata, &strata->portions[AS_SELECTED][(subject->code ?: subject)->index],
+		subject->thread);
+
+	return fmin(tested, portions_rate(strata, portions, subject->thread)) >=
+	       SAME_TIME * fmax(tested, portions_rate(strata, portions, NULL));
+}
+
+static int compare_points(const void *a, const void *b)
+{
+	return ORDER(((const struct curve_point *)a)->speedup,
+		     ((const struct curve_point *)b)->speedup);
+}
+
+static void add_direct_level(const struct inference *inference, struct result *result,
+			     const portion_list *portions, const struct level *level)
+{
+	struct curve_point *point = NULL;
+
+	EACH (known, &result->curve.points)
+		point = known->speedup == level->speedup ? known : point;
+	point = point ?:
+			PUSH(&result->curve.points,
+			     (struct curve_point){ .speedup = level->speedup,
+						   .gain = pool_predict_at(&inference->pool,
+									   portions,
+									   level->speedup) });
+	if (point->experiments == 0) {
+		point->raw = level->raw;
+		point->gain = pool_correct(&inference->pool, level, point->gain);
+	}
+	if (level->speedup == 0.5)
+		result->curve.half = point->gain;
+	point->experiments += level->count;
+	result->experiments += level->count;
+}
+
+static void add_direct_levels(const struct inference *inference, struct result *result,
+			      const portion_list *portions, const void *key)
+{
+	const level_choice *levels = table_get(&inference->levels_by_code, KEY(key), 0);
+
+	for (size_t i = 0; levels && i < levels->count; i++)
+		if (is_direct(inference, levels->items[i], portions))
+			add_direct_level(inference, result, portions, levels->items[i]);
+}
+
+static struct result infer(const struct inference *inference, const struct subject *subject,
+			   const struct subject_total *total, const portion_list *portions)
+{
+	const struct strata *strata = &inference->analysis->strata;
+	const struct leading_threads threads = portions_threads(strata, portions);
+	const struct subject *whole = subject->code ?: subject;
+	struct result result = {
+		subject,
+		inference->point,
+		total,
+		pool_predict(&inference->pool, portions),
+		.thread = threads.first,
+		.thread_share = threads.rate > 0 ? (float)(threads.first_rate / threads.rate) : 1,
+		.is_pooled = true,
+		.can_be_selected =
+			whole->index != NO_SUBJECT && threads.rate > 0 &&
+			portions_rate(strata, &strata->portions[AS_SELECTED][whole->index], NULL) >=
+				SAME_TIME * threads.rate
+	};
+
+	add_direct_levels(inference, &result, portions, whole);
+	/* A line that is nearly all of a function tests the function too. */
+	if (subject->kind == SUBJECT_FUNCTION && subject->function)
+		add_direct_levels(inference, &result, portions, subject->function);
+	SORT(&result.curve.points, compare_points);
+	curve_limit(&result.curve, possible_for(inference, portions, threads.first));
+	return result;
+}
+
+static void infer_all(const struct inference *inference)
+{
+	struct analysis *analysis = inference->analysis;
+	const double cpu = (double)analysis->cpu;
+
+	for (size_t i = 0; i < analysis->subject_count; i++) {
+		const struct subject *subject = analysis->profile->subjects.items[i];
+		const portion_list *portions = &analysis->strata.portions[AS_SHOWN][i];
+		const struct subject_total *total = &analysis->totals[i];
+
+		if (portions->count &&
+		    (double)usage_time(&total->usage) >= analysis->options.least_share * cpu)
+			PUSH(&analysis->ranked[subject->kind],
+			     infer(inference, subject, total, portions));
+	}
+	EACH (each, &analysis->paths) {
+		const struct call_path *path = *each;
+
+		if ((double)usage_time(&path->total.usage) >= LEAST_PATH_SHARE * cpu)
+			PUSH(&analysis->ranked[SUBJECT_PATH],
+			     infer(inference, &path->subject, &path->total, &path->portions));
+	}
+}
+
+static void file_level(struct inference *inference, struct level *level, const void *key)
+{
+	level_choice *levels =
+		table_ensure(&inference->levels_by_code, KEY(key), 0, sizeof *levels);
+
+	PUSH(levels, level);
+}
+
+void analysis_infer(struct analysis *analysis, const struct point *point,
+		    const struct observations *all)
+{
+	AUTO_FREE level_list levels = levels_of(analysis->profile, all, point->kind);
+	struct inference inference = { analysis, .point = point };
+	bool has_dose = false;
+
+	EACH (level, &levels)
+		has_dose |= level->by_visits.dose > 0;
+	if (!has_dose)
+		return;
+	inference.pool = pool_fit(analysis, &levels, all, point->kind);
+	EACH (level, &levels) {
+		file_level(&inference, level, level->subject->code ?: level->subject);
+		if (level->subject->kind == SUBJECT_LINE && level->subject->function)
+			file_level(&inference, level, level->subject->function);
+	}
+
+	AUTO_FREE double *leverages = inference.leverages =
+		allocate(analysis->profile->threads.count, sizeof *leverages);
+
+	EACH (thread, &analysis->profile->threads)
+		leverages[(*thread)->index] = leverage_of(&inference, *thread);
+	infer_all(&inference);
+	table_clear(&inference.levels_by_code, free_vector);
+	pool_clear(&inference.pool);
+}

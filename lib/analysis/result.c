@@ -1,0 +1,213 @@
+#include "lib/analysis/result.h"
+
+#include <math.h>
+
+enum { FEWEST_EXPERIMENTS = 3 };
+
+/* A line this hot would send the reader of an ordinary profile to work on it. */
+#define HOT_SHARE 0.1
+#define WIDEST_TELLING 0.05
+/* No speedup gains or loses more than this many times itself, whatever its subject's time. */
+#define STEEPEST_SLOPE 2.0
+
+static const struct estimate unknown = { NAN, NAN, NAN };
+
+/* What is unknown stays so. */
+static double clamp(double value, double low, double high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
+static struct estimate limited(struct estimate gain, struct possible possible, double speedup)
+{
+	const double least = speedup * possible.least, most = fmin(speedup * possible.most, 1);
+	const double value = clamp(gain.value, least, fmin(speedup * possible.likeliest_most, 1));
+	/* An estimate that overshoots keeps half of the doubt that it had. */
+	const double shift = value - gain.value;
+	const double low = shift < 0 ?
+				   fmin(gain.low + shift / 2, value - (gain.value - gain.low) / 2) :
+				   gain.low;
+	const double high =
+		shift > 0 ? fmax(gain.high + shift / 2, value + (gain.high - gain.value) / 2) :
+			    gain.high;
+
+	return (struct estimate){ value, clamp(low, least, value), clamp(high, value, most) };
+}
+
+void curve_limit(struct curve *curve, struct possible possible)
+{
+	curve->slope =
+		estimate_scaled(limited(estimate_scaled(curve->slope, 0.01), possible, 0.01), 100);
+	curve->half = limited(curve->half, possible, 0.5);
+	curve->whole = limited(curve->whole, possible, 1);
+	EACH (point, &curve->points)
+		point->gain = limited(point->gain, possible, point->speedup);
+}
+
+static bool is_wild(struct estimate gain, double speedup)
+{
+	return gain.value >= fmin(STEEPEST_SLOPE * speedup, 1) + 0.02 ||
+	       gain.value < -STEEPEST_SLOPE * fmax(speedup, 0.5);
+}
+
+/* One experiment in an odd phase of the program can show a gain that the subject, with all of its
+ * time, could not give. Too few experiments cannot outvote it. */
+void result_limit_measured(struct result *result, struct possible possible)
+{
+	const struct possible any = { -STEEPEST_SLOPE, STEEPEST_SLOPE, STEEPEST_SLOPE };
+	struct curve *curve = &result->curve;
+	const bool is_beyond =
+		curve->half.low > possible.most / 2 || curve->half.high < possible.least / 2;
+
+	EACH (point, &curve->points)
+		point->gain = is_wild(point->gain, point->speedup) ? unknown : point->gain;
+	if (fabs(curve->half.value) >= 1 ||
+	    (is_beyond && result->experiments < FEWEST_EXPERIMENTS)) {
+		curve->slope = curve->half = curve->whole = unknown;
+		curve->knee = NAN;
+	}
+	curve_limit(curve, is_beyond || possible.most > any.most ? any : possible);
+}
+
+/* Widens the interval on the side of zero by that factor. */
+static void widen(struct estimate *gain, double factor)
+{
+	if (gain->value > 0)
+		gain->low = gain->value - factor * (gain->value - gain->low);
+	else
+		gain->high = gain->value + factor * (gain->high - gain->value);
+}
+
+static bool clears_zero(struct estimate gain)
+{
+	return gain.low > 0 || gain.high < 0;
+}
+
+static void take_in_zero(struct estimate *gain)
+{
+	gain->low = gain->low > 0 ? 0 : gain->low;
+	gain->high = gain->high < 0 ? 0 : gain->high;
+}
+
+void result_judge(struct result *result, struct student_limits *limits, bool may_help)
+{
+	struct curve *curve = &result->curve;
+	const bool has_evidence = result->is_pooled || result->experiments >= FEWEST_EXPERIMENTS;
+	struct estimate strict = curve->half;
+
+	widen(&strict, student_limit_from(limits, curve->freedom) /
+			       estimate_around(0, 1, curve->freedom).high);
+	if (has_evidence && curve->whole.high < NEGLIGIBLE_GAIN &&
+	    curve->whole.low > -2 * NEGLIGIBLE_GAIN) {
+		result->verdict = VERDICT_NO_EFFECT;
+	} else if (has_evidence && clears_zero(strict) && (strict.value < 0 || may_help)) {
+		result->verdict = strict.value > 0 ? VERDICT_HELPS : VERDICT_HURTS;
+	} else {
+		result->verdict = VERDICT_UNSURE;
+		take_in_zero(&curve->half);
+		take_in_zero(&curve->slope);
+		take_in_zero(&curve->whole);
+	}
+}
+
+bool result_is_decoy(const struct result *result)
+{
+	const double share = result->total->cpu_share;
+
+	/* Halving it would save half of its share, if CPU time were all that counted. */
+	return share >= HOT_SHARE && result->verdict != VERDICT_HELPS &&
+	       result->curve.half.high < share / 6;
+}
+
+bool result_passes_on(const struct result *result)
+{
+	const struct usage *usage = &result->total->usage;
+
+	return 2 * (usage->own + usage->own_wait) < usage_time(usage);
+}
+
+bool result_is_mere_call(const struct result *result)
+{
+	return result->is_pooled && result->subject->kind == SUBJECT_LINE &&
+	       result_passes_on(result);
+}
+
+bool result_is_advisable(const struct result *result)
+{
+	return result->verdict == VERDICT_HELPS && !result_is_mere_call(result);
+}
+
+bool result_stands_for(const struct result *line, const struct result *function)
+{
+	return line->subject->function == function->subject->function &&
+	       line->subject->file == function->subject->file && !result_passes_on(line) &&
+	       (double)usage_time(&line->total->usage) >
+		       0.9 * (double)usage_time(&function->total->usage);
+}
+
+static double share_of_time(const struct result *result, uint64_t part)
+{
+	const uint64_t time = usage_time(&result->total->usage);
+
+	return time ? (double)part / (double)time : NAN;
+}
+
+double result_kernel_share(const struct result *result)
+{
+	return result->thread ? share_of_time(result, result->total->usage.kernel) : NAN;
+}
+
+double result_wait_share(const struct result *result)
+{
+	return share_of_time(result, result->total->usage.total_wait);
+}
+
+double result_reach(const struct result *result)
+{
+	const struct estimate gain = result->curve.half;
+
+	return isnan(gain.low) ? INFINITY : fmax(gain.high - gain.value, gain.value - gain.low);
+}
+
+bool result_is_telling(const struct result *result)
+{
+	return result_reach(result) <= WIDEST_TELLING;
+}
+
+static double or_worst(double gain)
+{
+	return isnan(gain) ? -INFINITY : gain;
+}
+
+/* Every tiny line has an inferred interval close around zero, which must not beat a large line's.
+ */
+static double sure_gain(const struct result *result)
+{
+	const double low = or_worst(result->curve.half.low);
+
+	return result->is_pooled ? fmax(low, 0) : low;
+}
+
+int compare_results(const void *a, const void *b)
+{
+	const struct result *first = a, *second = b;
+
+	return ORDER(first->total->is_redundant, second->total->is_redundant) ?:
+		       ORDER(sure_gain(second), sure_gain(first))	      ?:
+		       ORDER(or_worst(second->curve.half.value), or_worst(first->curve.half.value)) ?:
+		       ORDER(second->total->usage.own, first->total->usage.own)	   ?:
+		       strcmp(first->subject->location, second->subject->location) ?:
+		       strcmp(first->point->name, second->point->name);
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = { "unsure", "helps", "hurts", "no effect" };
+
+	return names[verdict];
+}
+
+const char *basis_name(const struct result *result)
+{
+	return result->experiments ? "tested" : "inferred";
+}

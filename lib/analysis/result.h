@@ -1,0 +1,68 @@
+/* What a speedup of one subject would do to one point. */
+#ifndef COZ_RESULT_H
+#define COZ_RESULT_H
+
+#include "lib/analysis/curve.h"
+#include "lib/analysis/usage.h"
+
+/* A gain below this is not worth anybody's time. */
+#define NEGLIGIBLE_GAIN 0.02
+
+enum verdict { VERDICT_UNSURE, VERDICT_HELPS, VERDICT_HURTS, VERDICT_NO_EFFECT };
+
+struct result {
+	const struct subject *subject;
+	const struct point *point;
+	const struct subject_total *total;
+	struct curve curve;
+	size_t experiments;		  /* its own trials. With none, it is inferred. */
+	const struct thread_kind *thread; /* the kind that has most of its time, or NULL */
+	float thread_share;		  /* of that time */
+	enum verdict verdict;
+	bool is_upper_bound;
+	bool is_pooled;	      /* its curve draws on all trials, not on its own alone */
+	bool can_be_selected; /* else much of it is the work of a pool that it waits for */
+};
+
+typedef VECTOR(struct result) result_list;
+typedef VECTOR(const struct result *) result_choice;
+
+/* What a subject's time allows, as gains for each unit of speedup. */
+struct possible {
+	double least, likeliest_most, most;
+};
+
+/* Cuts the curve down to what is possible. */
+void curve_limit(struct curve *curve, struct possible possible);
+/* Likewise for one that was measured directly, which may prove that samples missed some time. */
+void result_limit_measured(struct result *result, struct possible possible);
+
+/* Sets the verdict. An interval that clears zero, but not at the chance of `limits`, is widened to
+ * take zero in, so that the two always agree. */
+void result_judge(struct result *result, struct student_limits *limits, bool may_help);
+
+/* Whether an ordinary profile would send its reader there in vain. */
+bool result_is_decoy(const struct result *result);
+/* Whether most of its time is in code of the scope that it calls. */
+bool result_passes_on(const struct result *result);
+/* Whether it is a line of a search that only leads to others, and so tells nobody where to look. */
+bool result_is_mere_call(const struct result *result);
+/* Whether it helps, and is no mere call. */
+bool result_is_advisable(const struct result *result);
+/* Whether the line is nearly all of the function that it is in. */
+bool result_stands_for(const struct result *line, const struct result *function);
+/* Of its own time and its callees', on a CPU or waiting. NAN if the profile does not tell. */
+double result_kernel_share(const struct result *result);
+double result_wait_share(const struct result *result);
+/* The farther end of its interval, from its gain at 50%. */
+double result_reach(const struct result *result);
+/* Whether its interval is narrow enough to say something. */
+bool result_is_telling(const struct result *result);
+
+/* For qsort: best first. */
+int compare_results(const void *a, const void *b);
+
+const char *verdict_name(enum verdict verdict);
+const char *basis_name(const struct result *result);
+
+#endif

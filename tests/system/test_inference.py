@@ -1,0 +1,119 @@
+"""Gains that are inferred, in profiles whose answers are known."""
+import csv
+import io
+
+from harness import Case
+from profiles import Search
+
+# The worked example of docs/internals.md.
+PIPELINE = {"reader": {"parse": 0.35, "parse scan": 0.35, "parse copy": 0.1, "check": 0.2},
+            "writer": {"flush": 0.2, "flush copy": 0.4, "compact": 0.1}}
+
+
+def pipeline():
+    return Search(PIPELINE).test("reader", 0.15, 0.15).test("reader", 0.25, 0.25) \
+        .test("reader", 0.5, 0.3).test("reader", 0.75, 0.3)
+
+
+class Inferred(Case):
+    def results(self, *options, by="function"):
+        return {" ".join(result["path"]) if by == "path" else result["function"]: result
+                for result in self.report("--by", by, *options)["results"]}
+
+    def assertGain(self, result, gain, within=0.02):
+        self.assertAlmostEqual(result["gain"], gain, delta=within)
+        low, high = result["gain_interval"]
+        self.assertTrue(low <= gain <= high, result)
+
+
+class Pipeline(Inferred):
+    def setUp(self):
+        super().setUp()
+        pipeline().test("writer", 0.5, 0).write(self.profile)
+
+    def test_untested_code_gains_its_time_times_its_threads_worth_up_to_the_cap(self):
+        results = self.results()
+        for name, gain in ("check", 0.1), ("scan", 0.175), ("parse", 0.3), ("flush", 0):
+            self.assertGain(results[name], gain)
+            self.assertEqual((results[name]["basis"], results[name]["experiments"]),
+                             ("inferred", 0))
+        self.assertAlmostEqual(results["parse"]["knee"], 0.375, delta=0.05)
+        self.assertEqual([point["speedup"] for point in results["check"]["curve"]],
+                         [0.25, 0.5, 0.75, 1])
+
+    def test_a_shared_helper_has_a_gain_for_each_caller(self):
+        paths = self.results(by="path")
+        self.assertGain(paths["reader parse copy"], 0.05)
+        self.assertGain(paths["writer flush copy"], 0)
+        self.assertGain(self.results("--thread", "reader")["copy"], 0.05)
+        self.assertGain(self.results("--under", "flush")["copy"], 0)
+        self.assertEqual(set(self.results("--under", "parse")), {"parse", "scan", "copy"})
+
+    def test_excluded_code_is_charged_to_its_caller(self):
+        results = self.results("--exclude", "scan.c")
+        self.assertNotIn("scan", results)
+        self.assertAlmostEqual(results["parse"]["own_share"], 0.7 / 1.7, places=3)
+
+    def test_threads_are_ranked(self):
+        results = self.report("--by", "thread")["results"]
+        self.assertEqual([(result["thread"], result["basis"]) for result in results],
+                         [("reader", "tested"), ("writer", "tested")])
+        self.assertGain(results[0], 0.3)
+
+    def test_the_outline_goes_from_the_pace_down_to_lines_and_names_what_is_hot(self):
+        text = self.coz("report", env={"COLUMNS": "80"}).stdout.split("\nNote:")[0]
+        self.assertRegex(text, r"(?s)Make parse .*reader thread sets the pace.*writer thread has"
+                               r"\s+slack.*\n  parse .*\n    scan .*\n  check .*\n  copy .*from parse.*"
+                               r"scan\.c:2 .*flush uses 35%")
+        self.assertLess(len(text.splitlines()), 24)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        answer, = self.report()["answers"]
+        self.assertEqual((answer["subtrees"][0]["function"], answer["settled"]), ("parse", False))
+
+    def test_verdicts_agree_with_intervals_and_no_gain_exceeds_its_time(self):
+        for by in "line", "function", "path", "thread":
+            for result in self.report("--by", by)["results"]:
+                low, high = result["gain_interval"]
+                self.assertEqual(result["verdict"] == "helps", low > 0, result)
+                self.assertLess(max(high, -low), 1.3 * 0.5 * 1.7 * result["cpu_share"], result)
+
+    def test_csv_has_the_path(self):
+        rows = csv.DictReader(io.StringIO(self.coz("report", "--csv", "--by", "path").stdout))
+        self.assertIn(("writer > flush > copy", "writer", "inferred"),
+                      [(row["path"], row["thread"], row["basis"]) for row in rows])
+
+    def test_a_wrong_focus_is_refused_with_the_nearest_name(self):
+        self.assertSays(self.coz("report", "--under", "prase", status=1).stderr, "prase", "parse")
+        self.assertSays(self.coz("report", "--thread", "wrtier", status=1).stderr, "writer")
+
+    def test_a_broken_reference_is_refused_with_its_line(self):
+        good = self.profile.read_text()
+        for old, new, cause in ("\tsites=0,1", "\tsites=0,99", "site 99"), \
+                ("\tstacks=0:", "\tstacks=77:", "stack 77"), ("\tstacks=0:", "\tstacks=x:", "x:"), \
+                ("activity=running", "activity=dancing", "dancing"):
+            with self.subTest(new):
+                self.profile.write_text(good.replace(old, new, 1))
+                self.assertRegex(self.coz("report", status=1).stderr, rf"profile.coz:\d+.*{cause}")
+
+    def test_a_diff_predicts_from_inferred_gains(self):
+        after = Search({**PIPELINE, "reader": {**PIPELINE["reader"], "check": 0.1}}, seed=1)
+        after.test("reader", 0.25, 0.25).write(self.folder / "after.coz")
+        self.assertRegex(self.coz("diff", self.profile, "after.coz").stdout,
+                         r"check\.c:2 +50% +\+(9|10)\.\d%")
+
+
+class RareStep(Inferred):
+    """Only `compact` holds the reader up, so the writer's worth is wrong for all of its code."""
+
+    def test_a_mixed_worth_leaves_doubt_until_a_test_splits_the_stage(self):
+        search = pipeline().test("writer", 0.5, 0.05)
+        search.write(self.profile)
+        untested = self.results()["compact"]
+        self.assertLess(untested["gain"], 0.02)
+        self.assertEqual(untested["verdict"], "unsure")
+        self.profile.unlink()
+        search.test("compact", 0.5, 0.05).test("compact", 1, 0.1).write(self.profile)
+        results = self.results()
+        self.assertGain(results["compact"], 0.05, within=0.005)
+        self.assertEqual(results["compact"]["basis"], "tested")
+        self.assertGain(results["flush"], 0, within=0.01)
