@@ -16,9 +16,9 @@ void print_run_options(bool starts_program)
 		if (!option->help || (!starts_program && (option->traits & OPTION_STARTS_PROGRAM)))
 			continue;
 
-		AUTO_FREE char *letter = text_format(option->letter ? "-%c, " : "", option->letter);
-		AUTO_FREE char *usage =
-			text_format("%s--%s %s", letter, option->name, option->value ?: "");
+		AUTO_FREE char *letter = text_format("-%c, ", option->letter);
+		AUTO_FREE char *usage = text_format("%s--%s %s", option->letter ? letter : "",
+						    option->name, option->value ?: "");
 
 		printf("  %-*s  %s%s\n", USAGE_WIDTH, usage, option->help,
 		       option->traits & OPTION_REPEATS ? "; repeatable" : "");

@@ -42,8 +42,12 @@ static void add_walk(struct table *branches, struct finding *finding, const stru
 	struct branch *branch = &finding->callers;
 
 	finding->callers.time += time;
-	for (size_t i = level + 1; i < walk->count && i <= level + MOST_CALLERS; i++)
+	for (size_t i = level + 1, count = 0; i < walk->count && count < MOST_CALLERS; i++) {
+		if (walk->frames[i]->name == walk->frames[i - 1]->name)
+			continue;
 		branch = follow(branches, branch, walk->frames[i]->name, time);
+		count++;
+	}
 	if (level == 0 && walk->callee)
 		follow(branches, &finding->callees, walk->callee, time);
 }

@@ -126,8 +126,9 @@ static struct error *check_under(const struct analysis *analysis, const char *ty
 
 	EACH (run, &analysis->profile->runs) {
 		EACH (frame, &(*run)->sampled.frames) {
-			if (analysis->included[(*run)->index] &&
-			    function_name_matches(frame->name, typed))
+			if (!analysis->included[(*run)->index])
+				break;
+			if (function_name_matches(frame->name, typed))
 				return NULL;
 			suggestions_offer(&suggestions, frame->name);
 		}

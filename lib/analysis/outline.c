@@ -10,8 +10,6 @@
 #define LARGE_CALLEE 0.15
 /* An event loop has this much of its thread's time, and tells nobody where to look. */
 #define WHOLE_THREAD 0.9
-/* Code with this much of the CPU time is always accounted for. */
-#define HOT_SHARE 0.1
 /* A settled gain is known to a fifth of the best one, within these limits. */
 #define LEAST_TOLERANCE 0.025
 #define MOST_TOLERANCE 0.05
@@ -20,7 +18,7 @@ enum { LARGEST = 128, USUAL_PICKS = 5, MOST_LINES = 4, MASK_WORDS = LARGEST / 64
 
 struct node {
 	const struct result *result;
-	double time;
+	double time;		/* in the runs that have stacks */
 	double calls[LARGEST];	/* the time in each function that it calls directly */
 	double shared[LARGEST]; /* and with each function anywhere on the stack */
 	struct node *holder;	/* the smallest pick that it lies in */
@@ -61,10 +59,8 @@ static void list_nodes(struct graph *graph, const struct point *point)
 	SORT(&largest, compare_times);
 	largest.count = largest.count < LARGEST ? largest.count : LARGEST;
 	SORT(&largest, compare_gains);
-	EACH (result, &largest) {
-		graph->nodes[graph->count].result = *result;
-		graph->nodes[graph->count++].time = (double)usage_time(&(*result)->total->usage);
-	}
+	EACH (result, &largest)
+		graph->nodes[graph->count++].result = *result;
 }
 
 /* `numbers` has each subject's node + 1. Only a function's innermost call counts, so that
@@ -126,6 +122,8 @@ static void link_nodes(struct graph *graph)
 				   (uint64_t[]){ times.entries[i].first, times.entries[i].second },
 				   *(const double *)times.entries[i].value);
 	table_clear(&times, free);
+	for (size_t i = 0; i < graph->count; i++)
+		graph->nodes[i].time = graph->nodes[i].shared[i];
 }
 
 static double gain_of(const struct node *node)
@@ -249,7 +247,7 @@ static void choose_hot(struct graph *graph, struct outline *outline)
 		struct node *hottest = NULL;
 
 		for (struct node *node = graph->nodes; node < graph->nodes + graph->count; node++)
-			if (node->result->total->cpu_share >= HOT_SHARE &&
+			if (!node->is_hot && node->result->total->cpu_share >= HOT_SHARE &&
 			    (!hottest || node->time > hottest->time) && is_specific(graph, node) &&
 			    !is_accounted_for(graph, node))
 				hottest = node;

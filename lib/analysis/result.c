@@ -4,8 +4,6 @@
 
 enum { FEWEST_EXPERIMENTS = 3 };
 
-/* A line this hot would send the reader of an ordinary profile to work on it. */
-#define HOT_SHARE 0.1
 #define WIDEST_TELLING 0.05
 /* No speedup gains or loses more than this many times itself, whatever its subject's time. */
 #define STEEPEST_SLOPE 2.0
@@ -188,12 +186,17 @@ static double sure_gain(const struct result *result)
 	return result->is_pooled ? fmax(low, 0) : low;
 }
 
+static bool says_little(const struct result *result)
+{
+	return result->total->is_redundant || result_is_mere_call(result);
+}
+
 int compare_results(const void *a, const void *b)
 {
 	const struct result *first = a, *second = b;
 
-	return ORDER(first->total->is_redundant, second->total->is_redundant) ?:
-		       ORDER(sure_gain(second), sure_gain(first))	      ?:
+	return ORDER(says_little(first), says_little(second))	  ?:
+		       ORDER(sure_gain(second), sure_gain(first)) ?:
 		       ORDER(or_worst(second->curve.half.value), or_worst(first->curve.half.value)) ?:
 		       ORDER(second->total->usage.own, first->total->usage.own)	   ?:
 		       strcmp(first->subject->location, second->subject->location) ?:

@@ -5,6 +5,10 @@
 #include "lib/analysis/curve.h"
 #include "lib/analysis/usage.h"
 
+/* What has this much of the CPU time is always accounted for: an ordinary profile would send its
+ * reader to work on it. */
+#define HOT_SHARE 0.1
+
 /* A gain below this is not worth anybody's time. */
 #define NEGLIGIBLE_GAIN 0.02
 

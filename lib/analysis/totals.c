@@ -50,6 +50,22 @@ static void leave_out_time_profiles(struct analysis *analysis)
 		analysis->included[(*run)->index] &= !(has_experiments && (*run)->is_times_only);
 }
 
+/* The newest run sets the scope and the focus, unless it ended too soon to say anything. */
+static bool supersedes(const struct run *run, const struct run *other)
+{
+	return !other || (ORDER(run->experiments > 0, other->experiments > 0) ?:
+				  ORDER(run->started, other->started)) >= 0;
+}
+
+/* A view can narrow a run that had no focus, and can use one that had its own. */
+static bool suits_view(const struct analysis *analysis, const struct run *run)
+{
+	const struct focus *view = analysis->options.focus;
+
+	return !focus_narrows(&run->focus) || focus_narrows_alike(&run->focus, view) ||
+	       (!focus_narrows(view) && !analysis->options.all_builds);
+}
+
 /* Their experiments selected other time, so they would answer another question. */
 static void leave_out_other_focuses(struct analysis *analysis)
 {
@@ -58,7 +74,8 @@ static void leave_out_other_focuses(struct analysis *analysis)
 
 	EACH (run, &analysis->profile->runs)
 		if (analysis->included[(*run)->index] &&
-		    (!newest || (*run)->started >= newest->started))
+		    (!newest || (ORDER(suits_view(analysis, *run), suits_view(analysis, newest)) ?:
+					 supersedes(*run, newest)) > 0))
 			newest = *run;
 	EACH (run, &analysis->profile->runs) {
 		if (analysis->included[(*run)->index] &&
@@ -71,7 +88,7 @@ static void leave_out_other_focuses(struct analysis *analysis)
 		analysis_warn(
 			analysis, "other-focus",
 			"Left out: %zu run%s with another --under or --thread.\n"
-			"Keep such runs in files of their own, with -o. `coz report` takes both options too.",
+			"Give `coz report` the options of the runs that you want, or --all for those with none.",
 			left_out, plural(left_out));
 }
 
@@ -137,7 +154,7 @@ static void add_files(struct analysis *analysis, const struct run *run)
 
 static void add_run(struct analysis *analysis, const struct run *run, struct point_total *points)
 {
-	if (!analysis->newest || run->started >= analysis->newest->started)
+	if (supersedes(run, analysis->newest))
 		analysis->newest = run;
 	analysis->runs++;
 	analysis->duration += run->duration;

@@ -124,13 +124,14 @@ static bool is_redundant(const struct charging *charging, const struct charge *c
 	const double time = (double)usage_time(usage), own = (double)(usage->own + usage->own_wait);
 	const struct subject *next = charge->next.leader;
 	const bool is_whole = (double)usage->total >= WHOLE_PROGRAM * cpu;
+	const bool is_wrapper =
+		own < LEAST_OWN_SHARE * time && next && charge->next.lead >= 0.8 * time &&
+		0.9 * (double)usage_time(&charging->totals[next->index].usage) <= time;
 
 	if (charge->subject->kind == SUBJECT_FUNCTION)
-		return 2 * own < time && (is_whole || charge->is_entry) && !charge->is_asked_for;
-	return own < LEAST_OWN_SHARE * time &&
-	       (is_whole ||
-		(next && charge->next.lead >= 0.8 * time &&
-		 0.9 * (double)usage_time(&charging->totals[next->index].usage) <= time));
+		return !charge->is_asked_for &&
+		       (is_wrapper || (2 * own < time && (is_whole || charge->is_entry)));
+	return is_wrapper || (own < LEAST_OWN_SHARE * time && is_whole);
 }
 
 void usage_add_traces(struct traces *traces, struct subject_total *totals, size_t count)

@@ -176,6 +176,11 @@ static void warn_if_empty(struct analysis *analysis)
 	if (analysis->experiments == 0)
 		analysis_warn(analysis, "no-experiments",
 			      "The profile holds no experiments.\n`coz run` adds some.");
+	else if (focus_narrows(analysis->options.focus) || analysis->options.focus->excluded.count)
+		analysis_warn(
+			analysis, "filtered-out",
+			"--under, --thread and --exclude leave no code in scope.\n"
+			"Widen them. `coz report --by thread` lists the threads, and a load's too.");
 	else if (analysis->options.by == SUBJECT_FUNCTION)
 		analysis_warn(
 			analysis, "no-function-experiments",

@@ -6,7 +6,7 @@
 
 /* These bound memory on a program with endless variety. Past the first a new stack keeps only its
  * innermost sites, and past the second a new step is no stage of its own. */
-enum { MOST_STACKS = 200000, MOST_STAGES = 2000 };
+enum { MOST_WHOLE_STACKS = 100000, MOST_STACKS = 300000, MOST_STAGES = 2000 };
 
 struct live_stack {
 	uint32_t id;
@@ -73,6 +73,22 @@ static uint64_t hash_sites(const struct live_stage *stage, struct live_site *con
 	return hash;
 }
 
+/* The leaf, and the innermost visit to each site that is in scope. */
+static uint32_t fold(struct live_site **sites, uint32_t depth)
+{
+	uint32_t kept = depth > 0;
+
+	for (uint32_t i = 1; i < depth; i++) {
+		bool is_wanted = sites[i]->candidates.count;
+
+		for (uint32_t j = 0; j < kept && is_wanted; j++)
+			is_wanted = sites[j] != sites[i];
+		if (is_wanted)
+			sites[kept++] = sites[i];
+	}
+	return kept;
+}
+
 /* The leaf, and the innermost site that is in scope. */
 static uint32_t shorten(struct live_site **sites, uint32_t depth)
 {
@@ -91,9 +107,19 @@ static struct live_stack *stack_of(struct collector *collector, const struct liv
 	struct table *index = &collector->stack_index;
 	uint32_t ids[COZ_MAX_FRAMES];
 
-	if (index->count >= MOST_STACKS &&
+	if (index->count >= MOST_WHOLE_STACKS &&
 	    !table_get(index, hash_sites(stage, sites, depth), depth))
+		depth = fold(sites, depth);
+	if (index->count >= MOST_STACKS &&
+	    !table_get(index, hash_sites(stage, sites, depth), depth)) {
 		depth = shorten(sites, depth);
+		if (collector->shortened++ == 0)
+			record_warning(
+				collector->sites->recorder, "limit-stacks",
+				"The run had over %d different stacks, so later ones lost their callers, "
+				"whose gains are understated.\nMake shorter runs; the results add up.",
+				MOST_STACKS);
+	}
 
 	struct live_stack *stack =
 		table_ensure(index, hash_sites(stage, sites, depth), depth, sizeof *stack);

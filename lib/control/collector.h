@@ -26,6 +26,7 @@ struct collector {
 	uint64_t selected_time; /* since the last booking */
 	/* The program's, not its load's. */
 	uint64_t samples, cpu, cpu_outside, cpu_in_traps;
+	uint64_t shortened; /* samples that lost their callers */
 };
 
 void collector_add(struct collector *collector, const struct sample *sample, uint64_t now);

@@ -27,10 +27,23 @@ static const struct frame *shown_frame(const struct run_samples *samples, const 
 	return site_frame(samples, site, level);
 }
 
+/* Excluded code belongs to its caller, if it has one that is not. */
+static const struct site *shown_site(const struct run_samples *samples, const struct stack *stack,
+				     struct lens *lens)
+{
+	for (uint32_t level = 0; level < stack->depth; level++) {
+		const struct site *site = stack_site(samples, stack, level);
+
+		if (!lens_excludes(lens, site, shown_frame(samples, site, lens)))
+			return site;
+	}
+	return stack_site(samples, stack, 0);
+}
+
 static void add_address(struct profile *profile, struct run *run, const struct stack *stack,
 			struct lens *lens)
 {
-	const struct site *site = stack_site(&run->sampled, stack, 0);
+	const struct site *site = shown_site(&run->sampled, stack, lens);
 	struct run_address *address = profile_address(profile, run, site->module, site->address);
 	const struct frame *frame = shown_frame(&run->sampled, site, lens);
 

@@ -27,8 +27,7 @@ static void print_verdict(const struct terminal *terminal, const struct result *
 	terminal_style(terminal, result ? verdict_style(result->verdict) : STYLE_PLAIN);
 	print_gain(terminal, result);
 	if (width)
-		fprintf(terminal->out, "  %-*s", width,
-			result ? verdict_name(result->verdict) : "");
+		fprintf(terminal->out, "  %-*s", width, result ? marked_verdict(result) : "");
 	terminal_style(terminal, STYLE_PLAIN);
 }
 
@@ -57,7 +56,7 @@ static void print_summary(const struct view *view, const summary *rows, const ch
 	terminal_style(terminal, STYLE_BOLD);
 	fprintf(terminal->out, "  %-*s  %*s  %*s  %*s%s%s%s%s", width, label, SAMPLES_WIDTH,
 		"SAMPLES", CPU_WIDTH, "OWN", CPU_WIDTH, "TOTAL",
-		has_gains ? "    GAIN AT 50%  " : "", verdict ? "  VERDICT  " : "",
+		has_gains ? "    GAIN AT 50%  " : "", verdict ? "  VERDICT    " : "",
 		has_other ? "  " : "", has_other ? other : "");
 	terminal_style(terminal, STYLE_PLAIN);
 	EACH (row, rows) {

@@ -202,6 +202,8 @@ void difference_table(const struct comparison *comparison, struct view *view, si
 		terminal_paragraph(terminal, 2, "Now on top: %s", conclusion);
 		report_ranking(view, change->after->point, rows, LIST_TELLING);
 	}
+	if (view->has_inferred)
+		terminal_styled(terminal, STYLE_DIM, "* Inferred, not tested.");
 	add_warnings(comparison, view);
 	view_print_warnings(view, terminal, true);
 }

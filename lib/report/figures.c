@@ -62,6 +62,14 @@ void print_gain(const struct terminal *terminal, const struct result *result)
 	}
 }
 
+const char *marked_verdict(const struct result *result)
+{
+	AUTO_FREE char *text =
+		text_format("%s%s", verdict_name(result->verdict), result->experiments ? "" : " *");
+
+	return name_of(text);
+}
+
 enum style verdict_style(enum verdict verdict)
 {
 	static const enum style styles[] = { STYLE_PLAIN, STYLE_GOOD, STYLE_BAD, STYLE_DIM };

@@ -141,12 +141,13 @@ void listing_add_functions(struct listing *rows, struct view *view, const result
 void listing_add_threads(struct listing *rows, const struct analysis *analysis,
 			 const result_choice *threads)
 {
-	*rows = (struct listing){ "THREAD", "", "LOAD", rows->wants_curves, rows->list };
+	*rows = (struct listing){ "THREAD", "", "ACTIVITY", rows->wants_curves, rows->list };
 	EACH (each, threads) {
 		const struct result *result = *each;
 		const uint32_t count = analysis->threads[result->subject->thread->index].count;
 		struct text note = { 0 };
 
+		fputs(result->subject->thread->is_load ? "of the load; " : "", text_stream(&note));
 		fprintf(text_stream(&note), "%u thread%s, %.0f%% busy; ", count, plural(count),
 			100 * fmin(result->total->rate * (1 - result_wait_share(result)) / count,
 				   1));

@@ -9,8 +9,6 @@
 enum { CURVE_WIDTH = 4, INDENT = 2, DEEPEST_INDENT = 12 };
 enum { LONGEST_LABEL = 36, LONGEST_TREE = 64, LEAST_NOTE = 24, LEAST_CURVE_TERMINAL = 72 };
 
-#define INFERRED_MARK " *"
-
 struct layout {
 	const struct terminal *terminal;
 	int label, other, verdict; /* widths */
@@ -24,11 +22,6 @@ static int indent_of(const struct listed *row)
 	return MIN(INDENT * row->depth, DEEPEST_INDENT);
 }
 
-static bool is_marked(const struct result *result)
-{
-	return result->experiments == 0;
-}
-
 static void measure_rows(struct layout *layout, const struct listing *rows)
 {
 	bool has_sure_scale = false;
@@ -40,12 +33,10 @@ static void measure_rows(struct layout *layout, const struct listing *rows)
 
 		layout->label = MAX(layout->label, indent_of(row) + text_width(row->label));
 		layout->other = MAX(layout->other, row->other ? text_width(row->other) : 0);
-		layout->verdict = MAX(layout->verdict,
-				      (int)(strlen(verdict_name(result->verdict)) +
-					    (is_marked(result) ? strlen(INFERRED_MARK) : 0)));
+		layout->verdict = MAX(layout->verdict, (int)strlen(marked_verdict(result)));
 		layout->note |= row->note != NULL;
 		layout->has_own |= result->total->cpu_share - result->total->own_share >= 0.001;
-		layout->has_inferred |= is_marked(result);
+		layout->has_inferred |= result->experiments == 0;
 		if (result->verdict == VERDICT_HELPS || !has_sure_scale)
 			layout->largest_gain = fmax(layout->largest_gain, result->curve.whole.low);
 	}
@@ -129,8 +120,6 @@ static void print_row(const struct layout *layout, const struct listed *row)
 {
 	const struct terminal *terminal = layout->terminal;
 	const struct result *result = row->result;
-	AUTO_FREE char *verdict = text_format("%s%s", verdict_name(result->verdict),
-					      is_marked(result) ? INFERRED_MARK : "");
 
 	print_names(layout, indent_of(row), row->label, row->other);
 	fputs("  ", terminal->out);
@@ -146,7 +135,7 @@ static void print_row(const struct layout *layout, const struct listed *row)
 		layout->has_curve	  ? layout->verdict + GAP :
 		layout->note && row->note ? layout->verdict :
 					    0,
-		verdict);
+		marked_verdict(result));
 	if (layout->has_curve)
 		print_curve(layout, result);
 	terminal_style(terminal, STYLE_PLAIN);

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-/* Threads with this much of the CPU time are always spoken of. */
-#define HOT_SHARE 0.1
 /* Threads that would gain this much of the best gain set the pace too. */
 #define LEAST_PART_IN_PACE 0.33
 /* A lock or a wait that has this much of its threads' gain is the reason for it. */
@@ -105,7 +103,7 @@ static bool put_cause(FILE *out, const struct analysis *analysis, const struct r
 				100 * fmin(result->total->rate / count_of(analysis, stage->thread),
 					   1));
 		else
-			fprintf(out, "the lock taken at %s is held %.0f%% of the time",
+			fprintf(out, "the lock waited for at %s is held %.0f%% of the time",
 				location_label(analysis, stage->place ?: "?"),
 				100 * fmin(result->total->rate, 1));
 		return true;
@@ -150,6 +148,7 @@ char *pace_sentence(const struct analysis *analysis, const struct point *point)
 		best = best ?: named == 0 && result->verdict == VERDICT_HELPS ? result : NULL;
 		if (named == MOST_NAMED ||
 		    (!(result->total->cpu_share >= HOT_SHARE) &&
+		     !(named == 0 && focus_narrows(analysis->options.focus)) &&
 		     !(best && result->verdict == VERDICT_HELPS &&
 		       result->curve.half.value >= LEAST_PART_IN_PACE * best->curve.half.value)))
 			continue;

@@ -7,8 +7,11 @@
 #include "lib/report/sentences.h"
 
 enum { MOST_ROWS = 3 * DEFAULT_ROWS, FEWEST_HELPING = 3, USUAL_PATHS = 18 };
-/* Below this width a note takes a line of its own, so the outline has fewer of them. */
-enum { WIDE_TERMINAL = 110, NARROW_LINES = 3 };
+/* With a note and the prompt, the outline of one point fits a screen of 24 lines. */
+enum { OUTLINE_LINES = 19, FEWEST_PICKS = 3, FEWEST_LINES = 2 };
+
+/* Each also leaves out what the one before it does. */
+enum brevity { IN_FULL, WITHOUT_LATER_NOTES, WITHOUT_SMALL_LINES, WITHOUT_SMALL_PICKS };
 
 /* Another profiler tests hundreds of tiny lines once each, whose narrow intervals rank first. */
 static bool is_telling(const struct result *result)
@@ -59,7 +62,7 @@ void report_ranking(struct view *view, const struct point *point, size_t most,
 	EACH (each, &analysis->results) {
 		if ((*each)->point != point)
 			continue;
-		if (by == SUBJECT_PATH ||
+		if (by == SUBJECT_PATH || (by == SUBJECT_THREAD && chosen.count < most) ||
 		    ((choice == LIST_ALL || is_telling(*each)) &&
 		     (chosen.count < most || (choice == LIST_NOTABLE && chosen.count < MOST_ROWS &&
 					      is_notable(*each, &chosen)))))
@@ -91,7 +94,7 @@ static void print_title(const struct terminal *terminal, const struct point_tota
 			   plural(total->visits));
 }
 
-static void print_ending(struct view *view)
+static void print_evidence(struct view *view)
 {
 	const struct terminal *terminal = &view->terminal;
 	AUTO_FREE char *evidence = evidence_sentence(view->analysis);
@@ -101,7 +104,6 @@ static void print_ending(struct view *view)
 		terminal_styled(terminal, STYLE_DIM, "%s%s", evidence,
 				view->has_inferred ? " * Inferred, not tested." : "");
 	}
-	view_print_warnings(view, terminal, true);
 }
 
 void report_table(struct view *view, size_t rows)
@@ -128,37 +130,51 @@ void report_table(struct view *view, size_t rows)
 			       rows	 ? LIST_TELLING :
 					   LIST_NOTABLE);
 	}
-	print_ending(view);
+	print_evidence(view);
+	view_print_warnings(view, &view->terminal, true);
 }
 
-static void print_picks(struct view *view, const struct outline *outline)
+static bool is_small(const struct result *result)
+{
+	return !(result->total->cpu_share >= HOT_SHARE);
+}
+
+static void print_picks(struct view *view, const struct outline *outline, enum brevity brevity)
 {
 	AUTO_FREE result_choice functions = { 0 };
+	AUTO_FREE VECTOR(int) depths = { 0 };
 	struct listing rows = { 0 };
 
-	EACH (pick, &outline->picks)
+	EACH (pick, &outline->picks) {
+		if (brevity >= WITHOUT_SMALL_PICKS && is_small(pick->result) &&
+		    (pick->depth || functions.count >= FEWEST_PICKS))
+			continue;
 		PUSH(&functions, pick->result);
+		PUSH(&depths, pick->depth);
+	}
 	listing_add_functions(&rows, view, &functions);
 	rows.label = "WITH ITS CALLEES";
 	for (size_t i = 0; i < functions.count; i++) {
 		struct listed *row = &rows.list.items[i];
 
-		row->depth = outline->picks.items[i].depth;
+		row->depth = depths.items[i];
 		row->other = NULL;
-		row->note_can_go = row->depth > 0;
+		row->note_can_go = row->depth > 0 || (i > 0 && brevity >= WITHOUT_LATER_NOTES);
 	}
 	print_rows(view, &rows);
 }
 
-static void print_lines(struct view *view, const struct outline *outline)
+static void print_lines(struct view *view, const struct outline *outline, enum brevity brevity)
 {
-	result_choice lines = outline->lines;
+	AUTO_FREE result_choice lines = { 0 };
 	struct listing rows = { 0 };
 
-	if (view->terminal.width < WIDE_TERMINAL && lines.count > NARROW_LINES &&
-	    lines.items[NARROW_LINES]->total->own_share < 0.1)
-		lines.count = NARROW_LINES;
+	EACH (line, &outline->lines)
+		if (brevity < WITHOUT_SMALL_LINES || lines.count < FEWEST_LINES || !is_small(*line))
+			PUSH(&lines, *line);
 	listing_add_lines(&rows, view, &lines);
+	for (size_t i = 1; i < lines.count; i++)
+		rows.list.items[i].note_can_go = brevity >= WITHOUT_LATER_NOTES;
 	print_rows(view, &rows);
 }
 
@@ -173,6 +189,41 @@ static const struct result *sole_line(const struct analysis *analysis,
 	return function;
 }
 
+/* The caller frees it. */
+static char *outline_text(struct view *view, enum brevity brevity)
+{
+	const struct analysis *analysis = view->analysis;
+	AUTO_FREE char *conclusion = conclusion_sentence(analysis, NULL);
+	FILE *const out = view->terminal.out;
+	struct text text = { 0 };
+
+	view->terminal.out = text_stream(&text);
+	view->has_inferred = false;
+	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
+	EACH (total, &analysis->points) {
+		print_title(&view->terminal, total);
+		print_sentence(&view->terminal, pace_sentence(analysis, total->point));
+		print_picks(view, &total->outline, brevity);
+		print_lines(view, &total->outline, brevity);
+		EACH (hot, &total->outline.hot)
+			print_sentence(&view->terminal,
+				       heat_sentence(analysis, sole_line(analysis, *hot)));
+		print_sentence(&view->terminal, outside_sentence(analysis, total->point));
+	}
+	print_evidence(view);
+	view->terminal.out = out;
+	return text_finish(&text);
+}
+
+static size_t count_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '\n';
+	return count;
+}
+
 void report_outline(struct view *view)
 {
 	const struct analysis *analysis = view->analysis;
@@ -181,19 +232,14 @@ void report_outline(struct view *view)
 		report_table(view, 0);
 		return;
 	}
+	for (enum brevity brevity = IN_FULL;; brevity++) {
+		AUTO_FREE char *text = outline_text(view, brevity);
 
-	AUTO_FREE char *conclusion = conclusion_sentence(analysis, NULL);
-
-	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
-	EACH (total, &analysis->points) {
-		print_title(&view->terminal, total);
-		print_sentence(&view->terminal, pace_sentence(analysis, total->point));
-		print_picks(view, &total->outline);
-		print_lines(view, &total->outline);
-		EACH (hot, &total->outline.hot)
-			print_sentence(&view->terminal,
-				       heat_sentence(analysis, sole_line(analysis, *hot)));
-		print_sentence(&view->terminal, outside_sentence(analysis, total->point));
+		if (brevity == WITHOUT_SMALL_PICKS ||
+		    count_lines(text) <= OUTLINE_LINES * analysis->points.count) {
+			fputs(text, view->terminal.out);
+			break;
+		}
 	}
-	print_ending(view);
+	view_print_warnings(view, &view->terminal, true);
 }

@@ -1,6 +1,6 @@
 """What 20 seconds with nothing fixed say of real programs: three runs in the shell, three in GDB.
 
-A run passes if something specific helps, no row is wider than 5 points, and the report fits a
+A run passes if something specific helps, no row is wider than 5 points, and the outline fits a
 screen. Two runs agree if the top answer of either is the other's, or ties with it.
 """
 import argparse
@@ -56,6 +56,7 @@ def judge(label, profile):
     if not answer["subtrees"]:
         print(f"{label:22}no answer\n{text}", flush=True)
         return False, [None]
+    text = text.split("\nNote:")[0]
     top, widest = answer["subtrees"][0], max(map(float, re.findall(r"±([\d.]+)", text)))
     print(f"{label:22}{top['function'][:44]:45}{top['gain']:6.1%} {top['verdict']:7}"
           f"{top['basis']:9}widest ±{widest:.1f}, {len(text.splitlines())} lines",

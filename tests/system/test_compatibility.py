@@ -83,6 +83,11 @@ class Releases(Case):
         self.assertAlmostEqual(best["cpu_share"], 0.3336, places=3)
         self.assertIn(";main;parse 535\n", self.coz("prof", "--folded", path).stdout)
 
+    def test_profiles_of_both_versions_merge(self):
+        paths = sorted((TESTS / "released").glob("*.coz"))
+        self.assertEqual(self.report(*paths)["experiments"], 63)
+        self.assertSays(self.coz("report", *paths).stdout, "demo.c:29", "helps")
+
     def test_cozs_own_profile_opens_whole_less_its_impossible_figures(self):
         path = DEBIAN_COZ / "share/coz-profiler/viewer/profiles/sqlite.coz"
         results = self.report(self.require(path, "Debian's coz-profiler"))["results"]

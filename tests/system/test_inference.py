@@ -54,6 +54,20 @@ class Pipeline(Inferred):
         self.assertNotIn("scan", results)
         self.assertAlmostEqual(results["parse"]["own_share"], 0.7 / 1.7, places=3)
 
+    def test_callers_are_those_through_which_it_matters(self):
+        self.assertRegex(self.coz("report").stdout, r"\n  copy .*from parse")
+
+    def test_every_view_marks_what_is_inferred_and_takes_exclusions(self):
+        self.assertRegex(self.coz("annotate").stdout, r"check\.c:2 .*helps \*")
+        self.assertNotIn("scan", self.coz("prof", "--exclude", "scan.c").stdout)
+
+    def test_a_newer_run_with_no_experiments_sets_neither_scope_nor_focus(self):
+        before, empty = self.results(), Search(PIPELINE, seed=1)
+        empty.lines[0] = empty.lines[0].replace("search=1", "search=1\tscope=7")
+        empty.note("focus", under="check")
+        empty.write(self.profile)
+        self.assertEqual(self.results(), before)
+
     def test_threads_are_ranked(self):
         results = self.report("--by", "thread")["results"]
         self.assertEqual([(result["thread"], result["basis"]) for result in results],
@@ -63,7 +77,7 @@ class Pipeline(Inferred):
     def test_the_outline_goes_from_the_pace_down_to_lines_and_names_what_is_hot(self):
         text = self.coz("report", env={"COLUMNS": "80"}).stdout.split("\nNote:")[0]
         self.assertRegex(text, r"(?s)Make parse .*reader thread sets the pace.*writer thread has"
-                               r"\s+slack.*\n  parse .*\n    scan .*\n  check .*\n  copy .*from parse.*"
+                               r"\s+slack.*\n  parse .*\n    scan .*\n  check .*\n  copy .*"
                                r"scan\.c:2 .*flush uses 35%")
         self.assertLess(len(text.splitlines()), 24)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)

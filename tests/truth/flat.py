@@ -20,21 +20,21 @@ static pthread_barrier_t barrier;
 
 static void *idler(void *unused)
 {
-	for (;; pthread_barrier_wait(&barrier))
-		slack(1);
-	return unused;
+    for (;; pthread_barrier_wait(&barrier))
+        slack(1);
+    return unused;
 }
 
 int main(int argc, char **argv)
 {
-	truth_start(argc, argv);
-	pthread_barrier_init(&barrier, NULL, 2);
-	spawn(idler);
-	do {
-		pace(1);
-		pthread_barrier_wait(&barrier);
-	} while (truth_progress());
-	truth_finish();
+    truth_start(argc, argv);
+    pthread_barrier_init(&barrier, NULL, 2);
+    spawn(idler);
+    do {
+        pace(1);
+        pthread_barrier_wait(&barrier);
+    } while (truth_progress());
+    truth_finish();
 }
 """
 
@@ -71,7 +71,8 @@ def generate(path):
     program = Program()
     helper = program.caller("helper", program.of_leaves(80))
     parts = [program.subtree(f"part{part}", [
-        program.subtree(f"part{part}_{branch}", program.of_leaves(3 + part * (branch + 1) + part * part // 3))
+        program.subtree(f"part{part}_{branch}",
+                        program.of_leaves(3 + part * (branch + 1) + part * part // 3))
         for branch in range(BRANCHES)]) for part in range(PARTS)]
     program.caller("pace", [*parts, program.subtree("paced_helper", [helper])])
     program.caller("slack", [program.subtree("spare", program.of_leaves(50)),

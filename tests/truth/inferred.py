@@ -13,7 +13,7 @@ from pathlib import Path
 
 from truth.score import find_cases, profiler, program_of, result_for, run
 
-MEAN_ERROR, HELD = 2, 0.9
+MEAN_ERROR, HELD, WANTED_DOUBT = 2, 0.9, 2
 # These are there to defeat inference, so only the report has to get them right.
 NEED_TESTS = {"chore", "routine"}
 
@@ -32,13 +32,15 @@ def without_trials_of_code(profile):
 
 
 def real_gain(program, pairs, seconds):
-    """In percent, with the half width of its 95% interval."""
-    gains = []
-    for _ in range(pairs):
+    """In percent, with the half width of its 95% interval. A noisy one gets more pairs."""
+    gains, doubt = [], 0
+    while len(gains) < pairs or (doubt > WANTED_DOUBT and len(gains) < 3 * pairs):
         before, after = (float(run(program, seconds, percent)) for percent in (0, 50))
         gains.append(100 * (1 - after / before))
-    low, middle, high = statistics.quantiles(gains, n=4)
-    return middle, 1.57 * (high - low) / pairs ** 0.5
+        low, middle, high = statistics.quantiles(gains, n=4) if gains[1:] else gains * 3
+        doubt = 1.57 * (high - low) / len(gains) ** 0.5
+    # Halving a line cannot save more than half; beyond that is noise.
+    return min(middle, 50), doubt
 
 
 def parse(arguments):
