@@ -29,7 +29,7 @@ def main(folder):
 
     source = Path(shutil.copy(SOURCE / "examples/demo.c", folder))
     profile()
-    for view in ["report"], ["annotate", "--at", "parse"], ["prof"]:
+    for view in ["report"], ["report", "--by", "path"], ["annotate", "--at", "parse"], ["prof"]:
         show(*view)
     run(COZ, "plot", "--no-browser")
     browser = Browser(folder, 1200, 820)

@@ -7,11 +7,12 @@
 /* A program that uses less of a core than this is mostly waiting for its client. */
 #define LEAST_BUSY 0.5
 
-/* The throughput lost for each unit of slowdown: 1 if the program sets the pace. */
-static struct estimate response_to_slowing(const struct analysis *analysis)
+/* The throughput lost for each unit of slowdown: 1 if the program sets the pace. Where noise swamps
+ * the probes, it tends to 0.5 whatever the truth. */
+static struct estimate response_to_slowing(const struct analysis *analysis, bool *is_swamped)
 {
 	double squares = 0, products = 0, losses = 0;
-	size_t count = 0;
+	size_t count = 0, wild = 0;
 
 	EACH (run, &analysis->profile->runs) {
 		EACH (probe, &(*run)->probes) {
@@ -26,8 +27,10 @@ static struct estimate response_to_slowing(const struct analysis *analysis)
 			products += probe->slowdown * loss;
 			losses += loss * loss;
 			count++;
+			wild += loss != probe->loss;
 		}
 	}
+	*is_swamped = 2 * wild > count;
 	if (count < 4)
 		return (struct estimate){ NAN, NAN, NAN };
 
@@ -39,9 +42,11 @@ static struct estimate response_to_slowing(const struct analysis *analysis)
 
 void analysis_judge_pace(struct analysis *analysis)
 {
-	const struct estimate response = response_to_slowing(analysis);
+	bool is_swamped;
+	const struct estimate response = response_to_slowing(analysis, &is_swamped);
 
-	analysis->may_be_paced = analysis->idle_share > MOST_IDLE_SHARE || response.high < 0.5;
+	analysis->may_be_paced =
+		analysis->idle_share > MOST_IDLE_SHARE || (response.high < 0.5 && !is_swamped);
 	analysis->responds_to_slowing =
 		response.low > 0.6 &&
 		(double)analysis->cpu >= LEAST_BUSY * (double)analysis->duration;

@@ -57,7 +57,8 @@ def judge(label, profile):
         print(f"{label:22}no answer\n{text}", flush=True)
         return False, [None]
     text = text.split("\nNote:")[0]
-    top, widest = answer["subtrees"][0], max(map(float, re.findall(r"±([\d.]+)", text)))
+    top = answer["subtrees"][0]
+    widest = max(map(float, re.findall(r"±([\d.]+)", text)), default=0)
     print(f"{label:22}{top['function'][:44]:45}{top['gain']:6.1%} {top['verdict']:7}"
           f"{top['basis']:9}widest ±{widest:.1f}, {len(text.splitlines())} lines",
           *(warning["code"] for warning in data["warnings"]), flush=True)

@@ -116,6 +116,18 @@ class Pipeline(Inferred):
                          r"check\.c:2 +50% +\+(9|10)\.\d%")
 
 
+class Probes(Inferred):
+    def test_only_steady_probes_can_show_that_a_timer_sets_the_pace(self):
+        for losses, is_paced in ([0.002, -0.001] * 8, True), ([-0.3, -0.1, -0.2, 0.03] * 4, False):
+            with self.subTest(losses):
+                self.profile.unlink(missing_ok=True)
+                search = pipeline()
+                for loss in losses:
+                    search.note("probe", slowdown=0.04, loss=loss)
+                search.write(self.profile)
+                self.assertEqual(self.results()["check"]["upper_bound"], is_paced)
+
+
 class RareStep(Inferred):
     """Only `compact` holds the reader up, so the writer's worth is wrong for all of its code."""
 
