@@ -119,8 +119,17 @@ static void offer_stages(struct chooser *chooser, const struct analysis *analysi
 static void offer_to_confirm(struct chooser *chooser, const struct analysis *analysis,
 			     const struct result *result, struct profile *profile)
 {
-	if (!result->can_be_selected || result->total->rate < LEAST_RATE)
+	if (result->total->rate < LEAST_RATE)
 		return;
+	/* Work that a pool does for it can be tested only as the pool's. */
+	if (!result->can_be_selected) {
+		if (result->thread && result->thread->is_pool)
+			PUSH(&chooser->choices,
+			     (struct choice){ result->thread->subject, TO_CONFIRM,
+					      result->curve.half.high - result->curve.half.low,
+					      .rate = result->total->rate });
+		return;
+	}
 
 	struct choice *choice = offer(chooser, analysis, result->subject, result, TO_CONFIRM);
 
@@ -229,7 +238,7 @@ int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 		   struct random *random)
 {
 	/* The ranking is by 50%. A stage's small speedups give the slope that its lines share. */
-	static const int of_code[] = { 50, 50, 100, 50, 75, 25, 50, 75 },
+	static const int of_code[] = { 50, 50, 100, 50, 75, 25, 50, 50 },
 			 of_stage[] = { 50, 25, 50, 15, 75, 35, 50, 25 };
 	const struct choice *choice = find_choice(chooser, subject);
 	const uint64_t trials = trials_of(chooser, subject), drawn = random_next(random);

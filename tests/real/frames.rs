@@ -1,9 +1,10 @@
-// Fills a buffer in one thread and sorts it in rayon's pool. Arguments: PASSES, FRAMES.
+// Fills a buffer in one thread and sorts it in rayon's pool. Arguments: the number of frames,
+// and of how many it sorts one.
 use rayon::prelude::*;
 use std::hint::black_box;
 
-fn fill(pixels: &mut [u32], seed: &mut u64, passes: u32) {
-    for _ in 0..passes {
+fn fill(pixels: &mut [u32], seed: &mut u64) {
+    for _ in 0..12 {
         for pixel in pixels.iter_mut() {
             *seed = seed.wrapping_mul(*seed).wrapping_add(12345) ^ (*seed >> 31);
             *pixel = *seed as u32;
@@ -22,12 +23,14 @@ fn frame_done(pixels: &[u32]) {
 
 fn main() {
     let number = |index| std::env::args().nth(index).map(|word| word.parse().unwrap());
-    let (passes, frames) = (number(1).unwrap_or(12), number(2).unwrap_or(u32::MAX));
+    let (frames, stride) = (number(1).unwrap_or(u32::MAX), number(2).unwrap_or(1));
     let (mut pixels, mut seed) = (vec![0; 300_000], 1);
 
-    for _ in 0..frames {
-        fill(&mut pixels, &mut seed, passes);
-        order(&mut pixels);
+    for frame in 0..frames {
+        fill(&mut pixels, &mut seed);
+        if frame % stride == 0 {
+            order(&mut pixels);
+        }
         frame_done(&pixels);
     }
 }
