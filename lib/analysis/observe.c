@@ -10,7 +10,8 @@ enum { ENOUGH_UNALIGNED_VISITS = 10 };
 struct reading {
 	const struct experiment *experiment;
 	double cost, visit_time;
-	uint64_t visits, work, team_work;
+	uint64_t visits;
+	float work, team_work;
 	bool is_aligned;
 };
 

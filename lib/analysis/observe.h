@@ -14,12 +14,11 @@ struct observation {
 	const struct experiment *experiment;
 	uint32_t baselines[2]; /* which ones it was held against */
 	double speedup, gain;
-	double raw_gain;		       /* by the visits alone, with no noise taken out */
 	const struct experiment *own_baseline; /* one of them that had the same subject, or NULL */
-	double dose; /* the time credited, as a share of what the same work takes unpaused */
-	/* What its progress took, and would have taken in its baselines, or 0 if that is unknown.
-	 */
-	double time, expected[MEASURES];
+	float raw_gain;			       /* by the visits alone, with no noise taken out */
+	float dose; /* the time credited, as a share of what the same work takes unpaused */
+	/* What its progress took, and would have taken in its baselines; 0 if that is unknown. */
+	float time, expected[MEASURES];
 };
 
 /* What holding each baseline against its own neighbours shows. */

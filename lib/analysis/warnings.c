@@ -73,11 +73,26 @@ static void warn_of_damage(struct analysis *analysis)
 			      wrapped, plural(wrapped));
 }
 
+/* Of one of its threads, on average. */
+static double busy_share(const struct analysis *analysis, const struct result *thread)
+{
+	return thread->total->rate * (1 - result_wait_share(thread)) /
+	       fmax(analysis->threads[thread->subject->thread->index].count, 1);
+}
+
+/* Where hand-offs are too fine for trials to show it, it shows in who is left waiting. */
 static bool is_paced_by_load(const struct analysis *analysis)
 {
 	const struct result *best = analysis->ranked[SUBJECT_THREAD].items;
+	double load = 0, program = 0;
 
-	return best && best->verdict == VERDICT_HELPS && best->subject->thread->is_load;
+	EACH (thread, &analysis->ranked[SUBJECT_THREAD]) {
+		double *busiest = thread->subject->thread->is_load ? &load : &program;
+
+		*busiest = fmax(*busiest, busy_share(analysis, thread));
+	}
+	return (best && best->verdict == VERDICT_HELPS && best->subject->thread->is_load) ||
+	       (load > 0.5 && program < 0.5 && !focus_narrows(analysis->options.focus));
 }
 
 /* How much longer it takes until the answer is as sure as its reader needs. */
@@ -85,7 +100,8 @@ static void warn_if_unsettled(struct analysis *analysis)
 {
 	double reach = 0;
 
-	if (!analysis->results.count || analysis_is_settled(analysis) || analysis->may_be_paced)
+	if (!analysis->results.count || analysis_is_settled(analysis) || analysis->may_be_paced ||
+	    is_paced_by_load(analysis))
 		return;
 	EACH (total, &analysis->points) {
 		EACH (pick, &total->outline.picks)
@@ -200,7 +216,7 @@ static void warn_of_pace(struct analysis *analysis)
 	if (is_paced_by_load(analysis))
 		analysis_warn(
 			analysis, "load-pace",
-			"The load generator is the bottleneck, more than the program is.\n"
+			"The load generator seems to be the bottleneck, so the program has little to gain.\n"
 			"Make it cheaper, as by pipelining its requests, or give it more cores.");
 	if (is_bounded && analysis->idle_share > MOST_IDLE_SHARE)
 		analysis_warn(

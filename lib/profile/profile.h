@@ -31,15 +31,15 @@ struct point {
 	uint32_t index;
 };
 
+/* A large profile has millions, so it is kept small. */
 struct measurement {
-	uint32_t point;
-	bool is_aligned; /* the experiment began and ended on a visit of this point */
+	uint32_t point : 31;
+	bool is_aligned : 1; /* the experiment began and ended on a visit of this point */
+	float in_flight;
 	uint64_t visits; /* arrivals, for latency */
 	uint64_t departures;
-	/* The CPU time of the threads that pass the point, and with those that keep in step; or 0.
-	 */
-	uint64_t work, team_work;
-	double in_flight;
+	/* CPU time: of the threads that pass the point, and with those that keep in step. Or 0. */
+	float work, team_work;
 };
 
 struct experiment {

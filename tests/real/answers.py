@@ -1,7 +1,8 @@
 """What 20 seconds with nothing fixed say of real programs: three runs in the shell, three in GDB.
 
 A run passes if something specific helps, no row is wider than 5 points, and the outline fits a
-screen. Two runs agree if the top answer of either is the other's, or ties with it.
+screen; or if it names the load as the reason why nothing helps.
+Two runs agree if the top answer of either is the other's, or ties with it.
 """
 import argparse
 import itertools
@@ -53,17 +54,19 @@ def judge(label, profile):
     """Prints a row. Gives whether the run passes, and its top answer followed by the ties."""
     text, data = report(profile), json.loads(report(profile, "--json"))
     answer = data["answers"][0] if data["answers"] else {"subtrees": []}
+    codes = [warning["code"] for warning in data["warnings"]]
+    reasons = ["the load"] * ("load-pace" in codes)
     if not answer["subtrees"]:
-        print(f"{label:22}no answer\n{text}", flush=True)
-        return False, [None]
+        print(f"{label:22}nothing helps", *codes, flush=True)
+        return bool(reasons), reasons or [None]
     text = text.split("\nNote:")[0]
     top = answer["subtrees"][0]
     widest = max(map(float, re.findall(r"±([\d.]+)", text)), default=0)
     print(f"{label:22}{top['function'][:44]:45}{top['gain']:6.1%} {top['verdict']:7}"
           f"{top['basis']:9}widest ±{widest:.1f}, {len(text.splitlines())} lines",
-          *(warning["code"] for warning in data["warnings"]), flush=True)
+          *codes, flush=True)
     return (top["verdict"] == "helps" and widest <= WIDEST and len(text.splitlines()) < SCREEN[1],
-            [top["function"], *answer["ties"]])
+            [top["function"], *answer["ties"], *reasons])
 
 
 def main():

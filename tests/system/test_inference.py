@@ -116,6 +116,16 @@ class Pipeline(Inferred):
                          r"check\.c:2 +50% +\+(9|10)\.\d%")
 
 
+class Loads(Inferred):
+    def test_a_busy_load_beside_an_idle_program_is_named(self):
+        for rate, is_named in (0.3, True), (0.9, False):
+            with self.subTest(rate):
+                search = Search({"serve": {"reply": rate}, "client": {"ask": 0.8}})
+                text = "".join(search.test("serve", 0.5, 0).test("client", 0.5, 0).finish())
+                self.profile.write_text(text.replace("entry=client", "entry=client\tload=1"))
+                self.assertEqual("load-pace" in self.warnings(), is_named)
+
+
 class Probes(Inferred):
     def test_only_steady_probes_can_show_that_a_timer_sets_the_pace(self):
         for losses, is_paced in ([0.002, -0.001] * 8, True), ([-0.3, -0.1, -0.2, 0.03] * 4, False):
