@@ -325,7 +325,7 @@ static void choose_best(struct outline *outline)
 	const struct result *pick = outline->picks.count ? outline->picks.items[0].result : NULL;
 	const struct result *line = outline->lines.count ? outline->lines.items[0] : NULL;
 
-	if (line && line->verdict == VERDICT_HELPS &&
+	if (outline->lines.count && line->verdict == VERDICT_HELPS &&
 	    (!pick || (line->curve.half.value > pick->curve.half.value &&
 		       line->subject->function != pick->subject->function))) {
 		outline->best = line;

@@ -11,12 +11,11 @@ enum option_trait {
 
 struct run_option {
 	const char *name;
-	char letter; /* or 0 */
-	const char
-		*value; /* as the help calls it; NULL for a flag, which is set to "on" or "off" */
+	const char *value; /* its name in the help; NULL for a flag, which is "on" or "off" */
 	struct error *(*set)(struct options *options, const char *value);
 	const char *help; /* NULL keeps it out of the help */
 	unsigned traits;
+	char letter;	     /* or 0 */
 	const char *heading; /* of the part of the help that starts here, or NULL */
 };
 
