@@ -183,7 +183,7 @@ static double sure_gain(const struct result *result)
 {
 	const double low = or_worst(result->curve.half.low);
 
-	return result->is_pooled ? fmax(low, 0) : low;
+	return result->is_pooled && result->verdict != VERDICT_HELPS ? 0 : low;
 }
 
 static bool says_little(const struct result *result)

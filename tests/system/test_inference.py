@@ -136,6 +136,7 @@ class Probes(Inferred):
                     search.note("probe", slowdown=0.04, loss=loss)
                 search.write(self.profile)
                 self.assertEqual(self.results()["check"]["upper_bound"], is_paced)
+                self.assertEqual(next(iter(self.results())), "parse")
 
 
 class RareStep(Inferred):
