@@ -3,9 +3,10 @@
 #include "lib/analysis/drift.h"
 
 /* What the method itself may get wrong, however many trials there are: a share of the gain, and
- * where threads pause a share of the dose. Chosen so that 19 of 20 intervals of `make accuracy`
- * hold the real gain. */
-#define ERROR_OF_GAIN 0.035
+ * where threads pause a share of the dose. A loss comes from contention, which pauses disturb far
+ * more. Chosen so that 19 of 20 intervals of `make accuracy` hold the real gain. */
+#define ERROR_OF_GAIN 0.045
+#define ERROR_OF_LOSS 0.2
 #define ERROR_OF_DOSE 0.02
 /* A level with more of its dose in a second kind of thread speaks of the two together. */
 #define MOST_ELSEWHERE 0.1
@@ -176,7 +177,7 @@ static struct estimate estimate_of(const struct savings *savings, double speedup
 
 	return estimate_around(mean,
 			       sqrt(fmax(squares / DRAWS - mean * mean, 0) +
-				    pow(ERROR_OF_GAIN * mean, 2) +
+				    pow((mean < 0 ? ERROR_OF_LOSS : ERROR_OF_GAIN) * mean, 2) +
 				    pow(ERROR_OF_DOSE * speedup * savings->paused_dose, 2)),
 			       DRAWS / 2);
 }

@@ -73,26 +73,11 @@ static void warn_of_damage(struct analysis *analysis)
 			      wrapped, plural(wrapped));
 }
 
-/* Of one of its threads, on average. */
-static double busy_share(const struct analysis *analysis, const struct result *thread)
-{
-	return thread->total->rate * (1 - result_wait_share(thread)) /
-	       fmax(analysis->threads[thread->subject->thread->index].count, 1);
-}
-
-/* Where hand-offs are too fine for trials to show it, it shows in who is left waiting. */
 static bool is_paced_by_load(const struct analysis *analysis)
 {
 	const struct result *best = analysis->ranked[SUBJECT_THREAD].items;
-	double load = 0, program = 0;
 
-	EACH (thread, &analysis->ranked[SUBJECT_THREAD]) {
-		double *busiest = thread->subject->thread->is_load ? &load : &program;
-
-		*busiest = fmax(*busiest, busy_share(analysis, thread));
-	}
-	return (best && best->verdict == VERDICT_HELPS && best->subject->thread->is_load) ||
-	       (load > 0.5 && program < 0.5 && !focus_narrows(analysis->options.focus));
+	return best && best->verdict == VERDICT_HELPS && best->subject->thread->is_load;
 }
 
 /* How much longer it takes until the answer is as sure as its reader needs. */
@@ -216,7 +201,7 @@ static void warn_of_pace(struct analysis *analysis)
 	if (is_paced_by_load(analysis))
 		analysis_warn(
 			analysis, "load-pace",
-			"The load generator seems to be the bottleneck, so the program has little to gain.\n"
+			"The load generator is the bottleneck, more than the program is.\n"
 			"Make it cheaper, as by pipelining its requests, or give it more cores.");
 	if (is_bounded && analysis->idle_share > MOST_IDLE_SHARE)
 		analysis_warn(
@@ -258,10 +243,39 @@ static void warn_of_focus(struct analysis *analysis)
 	error_free(error);
 }
 
+static bool excludes_any(const struct analysis *analysis, const char *pattern)
+{
+	const struct focus alone = { .excluded = { .items = &pattern, .count = 1 } };
+	struct lens lens = { .focus = &alone };
+	bool found = false;
+
+	EACH (run, &analysis->profile->runs) {
+		const struct run_samples *samples = &(*run)->sampled;
+
+		EACH (site, &samples->sites)
+			for (uint32_t i = 0; i < site->frame_count; i++)
+				found |= lens_excludes(&lens, site, site_frame(samples, site, i));
+	}
+	lens_clear(&lens);
+	return found;
+}
+
+static void warn_of_exclusions(struct analysis *analysis)
+{
+	EACH (pattern, &analysis->options.focus->excluded)
+		if (analysis->traces->list.count && !excludes_any(analysis, *pattern))
+			analysis_warn(
+				analysis, "nothing-excluded",
+				"--exclude %s matches no code that was sampled.\n"
+				"It takes a source path, a binary or a crate. %% is the wildcard.",
+				*pattern);
+}
+
 void analysis_add_warnings(struct analysis *analysis)
 {
 	repeat_recorded(analysis);
 	warn_of_focus(analysis);
+	warn_of_exclusions(analysis);
 	warn_if_empty(analysis);
 	warn_of_damage(analysis);
 	(analysis->is_pooled ? warn_if_unsettled : warn_if_undecided)(analysis);

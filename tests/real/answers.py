@@ -1,7 +1,7 @@
 """What 20 seconds with nothing fixed say of real programs: three runs in the shell, three in GDB.
 
-A run passes if something specific helps, no row is wider than 5 points, and the outline fits a
-screen; or if it names the load as the reason why nothing helps.
+A run passes if something specific helps, no row is wider than 5 points, the outline fits a screen,
+and it accounts for every function that has a tenth of the CPU time to itself.
 Two runs agree if the top answer of either is the other's, or ties with it.
 """
 import argparse
@@ -27,22 +27,20 @@ def in_shell(subject, profile):
 
 
 def at_prompt(subject, profile):
-    goal = f"coz progress {subject.point}" if subject.point else "coz set end-to-end on"
-    return [*in_gdb(f"coz output {profile}", goal,
+    """GDB has no --repeat, so there the user runs a short program again and again."""
+    (script := profile.with_suffix(".gdb")).write_text(
+        f"coz progress {subject.point}\ncoz run {SECONDS}s\n" if subject.point else
+        f"coz set end-to-end on\nset $_shell_exitcode = 0\nwhile $_shell_exitcode == 0\ncoz run\n"
+        f"shell test $(date +%s) -lt {int(time.time()) + SECONDS}\nend\n")
+    return [*in_gdb(f"coz output {profile}",
                     *(f"coz set {name} {value}" for name, value in subject.settings.items()),
-                    f"coz run {SECONDS}s" if subject.point else "coz run"), "--args"]
+                    f"source {script}"), "--args"]
 
 
 def profile_once(subject, way, profile):
-    """GDB has no --repeat, so there the user runs a short program again and again."""
     profile.unlink(missing_ok=True)
-    end = time.monotonic() + SECONDS
-    while time.monotonic() < end:
-        subprocess.run([str(word) for word in (*way(subject, profile), *subject.command)],
-                       env=ENVIRONMENT, cwd=profile.parent, capture_output=True,
-                       timeout=SECONDS + 60)
-        if subject.point:
-            break
+    subprocess.run([str(word) for word in (*way(subject, profile), *subject.command)],
+                   env=ENVIRONMENT, cwd=profile.parent, capture_output=True, timeout=SECONDS + 60)
 
 
 def report(profile, *options):
@@ -50,23 +48,34 @@ def report(profile, *options):
                                    env={**ENVIRONMENT, "COLUMNS": str(SCREEN[0])})
 
 
+def unaccounted(profile):
+    """Hot functions that the outline neither names nor shows a line of."""
+    text = subprocess.check_output([COZ, "report", profile], text=True,
+                                   env={**ENVIRONMENT, "COLUMNS": "200"})
+    functions, lines = (json.loads(report(profile, "--json", "--top", "0", "--by", kind))["results"]
+                        for kind in ("function", "line"))
+    shown = {line["function"] for line in lines if Path(line["location"]).name in text}
+    return [each["function"] for each in functions if each["own_share"] >= 0.1 and
+            each["function"] not in shown and each["function"][:30] not in text]
+
+
 def judge(label, profile):
     """Prints a row. Gives whether the run passes, and its top answer followed by the ties."""
     text, data = report(profile), json.loads(report(profile, "--json"))
     answer = data["answers"][0] if data["answers"] else {"subtrees": []}
     codes = [warning["code"] for warning in data["warnings"]]
-    reasons = ["the load"] * ("load-pace" in codes)
+    missing = unaccounted(profile)
     if not answer["subtrees"]:
         print(f"{label:22}nothing helps", *codes, flush=True)
-        return bool(reasons), reasons or [None]
+        return False, [None]
     text = text.split("\nNote:")[0]
     top = answer["subtrees"][0]
     widest = max(map(float, re.findall(r"±([\d.]+)", text)), default=0)
     print(f"{label:22}{top['function'][:44]:45}{top['gain']:6.1%} {top['verdict']:7}"
           f"{top['basis']:9}widest ±{widest:.1f}, {len(text.splitlines())} lines",
-          *codes, flush=True)
-    return (top["verdict"] == "helps" and widest <= WIDEST and len(text.splitlines()) < SCREEN[1],
-            [top["function"], *answer["ties"], *reasons])
+          *codes, *(f"leaves out {name}" for name in missing), flush=True)
+    return (top["verdict"] == "helps" and widest <= WIDEST and not missing and
+            len(text.splitlines()) < SCREEN[1], [top["function"], *answer["ties"]])
 
 
 def main():

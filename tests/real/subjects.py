@@ -61,7 +61,7 @@ def memcached():
     server, port = built("memcached", "memcached", "./configure && make -j2 memcached"), free_port()
     return Subject([server, "-u", "nobody", "-l", "127.0.0.1", "-p", port, "-t", 2],
                    "try_read_command_ascii",
-                   {"load": f"memcaslap -s 127.0.0.1:{port} -T 1 -c 16 -t 30s >/dev/null"})
+                   {"load": f"memcaslap -s 127.0.0.1:{port} -T 1 -c 16 -d 32 -t 30s >/dev/null"})
 
 
 def zstd():

@@ -117,13 +117,20 @@ class Pipeline(Inferred):
 
 
 class Loads(Inferred):
-    def test_a_busy_load_beside_an_idle_program_is_named(self):
-        for rate, is_named in (0.3, True), (0.9, False):
-            with self.subTest(rate):
-                search = Search({"serve": {"reply": rate}, "client": {"ask": 0.8}})
-                text = "".join(search.test("serve", 0.5, 0).test("client", 0.5, 0).finish())
+    def test_a_load_is_blamed_by_its_trials_and_not_by_how_busy_it_is(self):
+        for gain, is_named in (0.3, True), (0, False):
+            with self.subTest(gain):
+                search = Search({"serve": {"reply": 0.3}, "client": {"ask": 0.8}})
+                text = "".join(search.test("serve", 0.5, 0).test("client", 0.5, gain).finish())
                 self.profile.write_text(text.replace("entry=client", "entry=client\tload=1"))
                 self.assertEqual("load-pace" in self.warnings(), is_named)
+
+    def test_an_exclusion_that_matches_nothing_is_remarked_on(self):
+        search = Search({"serve": {"reply": 0.9}})
+        self.profile.write_text("".join(search.test("serve", 0.5, 0.45).finish()))
+        for pattern, is_remarked in ("%reply.c", False), ("%replay.c", True):
+            codes = [each["code"] for each in self.report("--exclude", pattern)["warnings"]]
+            self.assertEqual("nothing-excluded" in codes, is_remarked)
 
 
 class Probes(Inferred):

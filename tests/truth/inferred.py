@@ -13,7 +13,7 @@ from pathlib import Path
 
 from truth.score import find_cases, profiler, program_of, result_for, run
 
-MEAN_ERROR, HELD, WANTED_DOUBT = 2, 0.9, 2
+MEAN_ERROR, HELD, WANTED_DOUBT = 2, 0.9, 1.5
 # These are there to defeat inference, so only the report has to get them right.
 NEED_TESTS = {"chore", "routine"}
 
