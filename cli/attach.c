@@ -3,10 +3,7 @@
 
 #include "cli/front.h"
 #include "cli/status_line.h"
-#include "lib/attach/inject.h"
-#include "lib/attach/reach.h"
-#include "lib/control/launch.h"
-#include "lib/control/load.h"
+#include "lib/linux/launch.h"
 #include "lib/symbols/program.h"
 
 #include <limits.h>
@@ -51,68 +48,67 @@ static struct error *check_process(pid_t pid)
 	return program_check_process(pid);
 }
 
-static bool program_goes_on(const struct controller *controller)
+static bool program_goes_on(struct session *session)
 {
-	EACH (process, &controller->processes.list)
+	EACH (process, &session_processes(session)->list)
 		if (!(*process)->is_load && process_state((*process)->pid) != 'Z')
 			return true;
 	return false;
 }
 
-static struct error *follow(struct controller *controller)
-{
-	struct status_line line = { .is_wanted = controller->options.verbosity >= 0 };
-	struct error *error = NULL;
-	struct load load = { 0 };
+struct attachment {
+	struct session *session;
+	struct status_line line;
+};
 
-	while (!error && !interrupted && program_goes_on(controller) &&
-	       !controller_is_done(controller) && !load_tend(&load, controller)) {
-		show_notice(controller, &line);
-		error = controller_poll(controller);
-		load_reap(&load, controller);
-		status_line_update(&line, controller);
-	}
-	status_line_erase(&line);
-	load_note_end(&load, controller);
-	load_stop(&load);
-	return error;
+static enum next_turn take_turn(void *front_end)
+{
+	struct attachment *attachment = front_end;
+	struct session *session = attachment->session;
+
+	show_notice(session, &attachment->line);
+	if (interrupted || !program_goes_on(session) || session_is_done(session) ||
+	    session_load_is_over(session))
+		return NO_MORE_TURNS;
+	status_line_update(&attachment->line, session);
+	return TURN_WHEN_DUE;
 }
 
-static struct error *profile_process(struct controller *controller, struct options *options,
-				     pid_t pid)
+static struct error *profile_process(struct session *session, struct options *options, pid_t pid)
 {
 	AUTO_FREE char *command = read_small_file("/proc/%d/cmdline", pid);
+	struct attachment attachment = { session, { .is_wanted = options->verbosity >= 0 } };
 
-	TRY(inject_runtime(controller, pid));
-	controller->samples_later = true;
-	TRY(controller_begin_run(controller, options, command ?: "", pid));
-	error_free(inject_patches(controller, pid));
-	controller_start_sampling(controller, 0);
-	list_locations(controller);
-	return follow(controller);
+	TRY(session_attach(session, pid));
+	TRY(session_begin_run(session, options, command ?: "", pid));
+	list_locations(session);
+
+	struct error *error = session_follow(session, take_turn, &attachment);
+
+	status_line_erase(&attachment.line);
+	return error;
 }
 
 static struct error *attach(struct options *options, pid_t pid)
 {
 	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, 0 };
-	struct controller *controller;
+	struct session *session;
 
 	TRY(options_check(options));
 	TRY(check_process(pid));
-	TRY(controller_create(false, NULL, &controller));
-	launch_prepare(&controller->segment, caught, on_signal);
+	TRY(session_create(false, NULL, &session));
+	session_catch_signals(session, caught, on_signal);
 
-	struct error *error = profile_process(controller, options, pid);
-	struct error *unwritten = controller_end_run(controller);
-	struct error *const troubles[] = { unwritten, inject_release_all(controller) };
+	struct error *error = profile_process(session, options, pid);
+	struct error *unwritten = session_end_run(session);
+	struct error *const troubles[] = { unwritten, session_release(session) };
 
-	reach_end();
 	if (!error)
-		show_report(controller);
+		show_report(session);
 	for (size_t i = 0; i < COUNT_OF(troubles); i++)
 		if (troubles[i])
 			error_exit_status(troubles[i]);
-	controller_destroy(controller);
+	session_destroy(session);
 	return error;
 }
 

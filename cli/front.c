@@ -57,20 +57,21 @@ struct error *read_run_options(int argc, char **argv, bool before_command, struc
 	return NULL;
 }
 
-void list_locations(const struct controller *controller)
+void list_locations(const struct session *session)
 {
-	EACH (marker, &controller->markers.list) {
+	EACH (marker, &session_markers(session)->list) {
 		const struct location *location = &marker->search.location;
 		AUTO_FREE char *typed_line = text_format(":%d", location->line);
 
-		if (!marker->place || (!marker->request && controller->options.fixed_by_chance) ||
-		    (controller->options.verbosity < 1 &&
-		     (controller->options.verbosity < 0 ||
+		if (!marker->place ||
+		    (!marker->request && session_options(session)->fixed_by_chance) ||
+		    (session_options(session)->verbosity < 1 &&
+		     (session_options(session)->verbosity < 0 ||
 		      (location->kind == LOCATION_LINE && ends_with(marker->place, typed_line)))))
 			continue;
 
 		AUTO_FREE char *line =
-			marker->request && controller->options.verbosity > 0 ?
+			marker->request && session_options(session)->verbosity > 0 ?
 				text_format("coz: %s is at %s, counted by %s", location->text,
 					    marker->place,
 					    mechanism_name(marker->point->mechanism)) :
@@ -81,19 +82,20 @@ void list_locations(const struct controller *controller)
 	}
 }
 
-void show_report(const struct controller *controller)
+void show_report(struct session *session)
 {
-	const char *path = controller->options.output;
+	const char *path = session_options(session)->output;
 	AUTO(profile_clear) struct profile file = { .skips_addresses = true, .skips_stacks = true };
-	const struct profile *profile = &controller->recorder.profile;
+	const struct profile *profile = &session_recorder(session)->profile;
 
 	/* The file adds earlier runs, if it can be read back. */
-	if (!controller->recorder.has_gaps && is_regular_file(path)) {
+	if (!session_recorder(session)->has_gaps && is_regular_file(path)) {
 		struct error *error = profile_read_file(&file, path);
 
 		if (error)
 			error_exit_status(error);
-		else if (table_get(&file.run_index, KEY(name_of(controller->recorder.run)), 0))
+		else if (table_get(&file.run_index, KEY(name_of(session_recorder(session)->run)),
+				   0))
 			profile = &file;
 	}
 
@@ -102,7 +104,7 @@ void show_report(const struct controller *controller)
 	AUTO(view_clear) struct view view = view_of(&analysis, stderr, NULL);
 
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-	if (controller->options.verbosity >= 0) {
+	if (session_options(session)->verbosity >= 0) {
 		fputc('\n', stderr);
 		report_outline(&view);
 	} else if (analysis.experiments == 0) {
@@ -111,12 +113,13 @@ void show_report(const struct controller *controller)
 	fflush(stderr);
 }
 
-void show_notice(struct controller *controller, struct status_line *line)
+void show_notice(struct session *session, struct status_line *line)
 {
-	if (controller->notice && controller->options.verbosity >= 0) {
+	struct error *notice = session_take_notice(session);
+
+	if (notice && session_options(session)->verbosity >= 0) {
 		status_line_erase(line);
-		error_print(controller->notice, stderr);
+		error_print(notice, stderr);
 	}
-	error_free(controller->notice);
-	controller->notice = NULL;
+	error_free(notice);
 }

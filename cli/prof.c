@@ -163,7 +163,7 @@ static struct error *show_files(const struct request *request, char *const *word
 static struct error *profile_command(struct request *request, char *const *words, int *status)
 {
 	AUTO(options_clear) struct options options = options_default();
-	struct controller *controller;
+	struct session *session;
 
 	options.output = name_of(request->output ?: default_profile());
 	if (strcmp(options.output, "-") == 0)
@@ -179,16 +179,16 @@ static struct error *profile_command(struct request *request, char *const *words
 		PUSH(&options.modules, *module);
 	if (request->in_background)
 		TRY(background_enter(options.output));
-	TRY(controller_create(false, NULL, &controller));
+	TRY(session_create(false, NULL, &session));
 
-	struct error *error = supervise(controller, &options, words,
+	struct error *error = supervise(session, &options, words,
 					request->in_background ? background_started : NULL, status);
 
 	/* As any filter does, end quietly once the reader has had enough. */
 	signal(SIGPIPE, SIG_DFL);
 	if (!error && !request->in_background)
-		error = show(&controller->recorder.profile, request);
-	controller_destroy(controller);
+		error = show(&session_recorder(session)->profile, request);
+	session_destroy(session);
 	return error;
 }
 

@@ -11,18 +11,18 @@ static const char help[] =
 
 static struct error *profile_command(struct options *options, char *const *words, int *status)
 {
-	struct controller *controller;
+	struct session *session;
 
 	if (!words[0])
 		return error_advise(error_new("there is no command to run"),
 				    "Put it after the options: coz run -p FUNCTION --- ./program");
-	TRY(controller_create(false, NULL, &controller));
+	TRY(session_create(false, NULL, &session));
 
-	struct error *error = supervise(controller, options, words, NULL, status);
+	struct error *error = supervise(session, options, words, NULL, status);
 
 	if (!error)
-		show_report(controller);
-	controller_destroy(controller);
+		show_report(session);
+	session_destroy(session);
 	return error;
 }
 

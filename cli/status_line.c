@@ -15,17 +15,17 @@ static bool may_draw(void)
 	       (foreground < 0 || foreground == getpgrp());
 }
 
-void status_line_update(struct status_line *line, const struct controller *controller)
+void status_line_update(struct status_line *line, const struct session *session)
 {
 	const uint64_t now = clock_now();
 
-	if (!line->is_wanted || now < line->next || now - controller->experiments.began < SECOND)
+	if (!line->is_wanted || now < line->next || session_elapsed(session) < SECOND)
 		return;
 	line->next = now + SECOND / 2;
 	if (!may_draw())
 		return;
 
-	AUTO_FREE char *status = controller_status(controller);
+	AUTO_FREE char *status = session_status(session);
 	struct text text = { 0 };
 
 	const int width = terminal_for(stderr).width;

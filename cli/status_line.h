@@ -2,7 +2,7 @@
 #ifndef COZ_STATUS_LINE_H
 #define COZ_STATUS_LINE_H
 
-#include "lib/control/controller.h"
+#include "lib/session/session.h"
 
 /* Set `is_wanted` and zero the rest. */
 struct status_line {
@@ -11,7 +11,7 @@ struct status_line {
 	uint64_t next;
 };
 
-void status_line_update(struct status_line *line, const struct controller *controller);
+void status_line_update(struct status_line *line, const struct session *session);
 void status_line_erase(struct status_line *line);
 
 #endif

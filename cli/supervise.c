@@ -3,9 +3,8 @@
 #include "cli/front.h"
 #include "cli/status_line.h"
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
-#include "lib/control/launch.h"
-#include "lib/control/load.h"
+#include "lib/linux/launch.h"
+#include "lib/linux/proc.h"
 #include "lib/symbols/program.h"
 
 #include <sys/prctl.h>
@@ -15,11 +14,10 @@
 
 struct execution {
 	pid_list signalled;
-	struct controller *controller;
+	struct session *session;
 	struct status_line line;
-	struct load load;
 	int status;
-	bool told_of_descendants;
+	bool told_of_descendants, told_of_locations;
 	uint64_t told_to_end, command_ended;
 	struct error *failure; /* to write the profile */
 };
@@ -73,7 +71,7 @@ static bool reap(struct execution *execution)
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-		load_note_exit(&execution->load, execution->controller, pid, status);
+		session_note_exit(execution->session, pid, status);
 		if (pid != command_pid)
 			continue;
 		command_pid = 0;
@@ -92,7 +90,7 @@ static void follow_suspension(struct execution *execution)
 		return;
 	suspended = false;
 	status_line_erase(&execution->line);
-	controller_suspend(execution->controller);
+	session_suspend(execution->session);
 	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &caught);
 	raise(SIGTSTP);
 	sigaction(SIGTSTP, &caught, NULL);
@@ -103,14 +101,14 @@ static void follow_suspension(struct execution *execution)
 static void say(struct execution *execution, struct error *notice)
 {
 	status_line_erase(&execution->line);
-	if (execution->controller->options.verbosity >= 0)
+	if (session_options(execution->session)->verbosity >= 0)
 		error_print(notice, stderr);
 	error_free(notice);
 }
 
 static bool only_load_is_left(const struct execution *execution)
 {
-	EACH (process, &execution->controller->processes.list)
+	EACH (process, &session_processes(execution->session)->list)
 		if (!(*process)->is_load)
 			return false;
 	return command_pid == 0;
@@ -118,20 +116,19 @@ static bool only_load_is_left(const struct execution *execution)
 
 static void end_if_due(struct execution *execution)
 {
-	struct controller *controller = execution->controller;
+	struct session *session = execution->session;
 	const uint64_t now = clock_now();
 
 	if (only_load_is_left(execution))
-		load_stop(&execution->load);
+		session_stop_load(session);
 	if (!execution->told_to_end && !only_load_is_left(execution) &&
-	    (load_tend(&execution->load, controller) || controller_is_done(controller))) {
+	    (session_load_is_over(session) || session_is_done(session))) {
 		execution->told_to_end = now;
-		load_note_end(&execution->load, controller);
 		/* Shutting down is not part of the profile. */
-		if (controller->options.repeat == 1 || controller_is_done(controller))
-			execution->failure = controller_end_run(controller);
+		if (session_options(session)->repeat == 1 || session_is_done(session))
+			execution->failure = session_end_run(session);
 		status_line_erase(&execution->line);
-		load_stop(&execution->load);
+		session_stop_load(session);
 		signal_children(execution, SIGTERM);
 	} else if (execution->told_to_end && command_pid == 0) {
 		signal_children(execution, SIGTERM);
@@ -152,33 +149,40 @@ static void explain_waiting(struct execution *execution)
 			 "Ctrl-C gives the report now, and leaves them running."));
 }
 
+static enum next_turn take_turn(void *front_end)
+{
+	struct execution *execution = front_end;
+	struct session *session = execution->session;
+
+	if (!execution->told_of_locations && session_state(session) == SESSION_RUNNING)
+		list_locations(session);
+	execution->told_of_locations |= session_state(session) == SESSION_RUNNING;
+	show_notice(session, &execution->line);
+	if (!reap(execution) ||
+	    (interrupted && (command_pid == 0 || execution->told_of_descendants)))
+		return NO_MORE_TURNS;
+	follow_suspension(execution);
+	end_if_due(execution);
+	explain_waiting(execution);
+	if (session_state(session) != SESSION_IDLE)
+		status_line_update(&execution->line, session);
+	return TURN_WHEN_DUE;
+}
+
 static struct error *follow(struct execution *execution)
 {
-	struct controller *controller = execution->controller;
+	execution->told_of_locations = session_state(execution->session) == SESSION_RUNNING;
 
-	while (reap(execution) &&
-	       !(interrupted && (command_pid == 0 || execution->told_of_descendants))) {
-		const bool was_checked = controller->locations_checked;
-		struct error *error = controller_poll(controller);
+	struct error *error = session_follow(execution->session, take_turn, execution);
 
-		if (error) {
-			/* It is held before main(), so it has done nothing yet. */
-			signal_children(execution, SIGKILL);
-			waitpid(command_pid, NULL, 0);
-			return error;
-		}
-		if (!was_checked && controller->locations_checked)
-			list_locations(controller);
-		show_notice(controller, &execution->line);
-		follow_suspension(execution);
-		end_if_due(execution);
-		explain_waiting(execution);
-		if (controller->is_recording)
-			status_line_update(&execution->line, controller);
+	if (error) {
+		/* It is held before main(), so it has done nothing yet. */
+		signal_children(execution, SIGKILL);
+		waitpid(command_pid, NULL, 0);
 	}
-	load_stop(&execution->load);
+	session_stop_load(execution->session);
 	status_line_erase(&execution->line);
-	return NULL;
+	return error;
 }
 
 static char *join_words(char *const *words)
@@ -190,8 +194,8 @@ static char *join_words(char *const *words)
 	return text_finish(&text);
 }
 
-struct error *supervise(struct controller *controller, struct options *options,
-			char *const *arguments, void (*started)(pid_t), int *status)
+struct error *supervise(struct session *session, struct options *options, char *const *arguments,
+			void (*started)(pid_t), int *status)
 {
 	static const int caught[] = { SIGCHLD, SIGINT,	SIGQUIT, SIGTERM, SIGHUP,
 				      SIGUSR1, SIGUSR2, SIGTSTP, 0 };
@@ -201,31 +205,32 @@ struct error *supervise(struct controller *controller, struct options *options,
 
 	TRY(find_command(arguments[0], &path));
 	TRY(program_check(path));
-	TRY(controller_begin_run(controller, options, command, 0));
-	launch_prepare(&controller->segment, caught, on_signal);
+	TRY(session_begin_run(session, options, command, 0));
+	session_catch_signals(session, caught, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	*status = 0;
-	for (long done = 0; done < controller->options.repeat && controller->is_recording &&
-			    !interrupted && !controller_is_done(controller);
+	for (long done = 0;
+	     done < session_options(session)->repeat && session_state(session) != SESSION_IDLE &&
+	     !interrupted && !session_is_done(session);
 	     done++) {
 		AUTO(execution_clear)
-		struct execution execution = { .controller = controller,
+		struct execution execution = { .session = session,
 					       .line.is_wanted =
-						       controller->options.verbosity >= 0 };
+						       session_options(session)->verbosity >= 0 };
 		pid_t pid;
 
-		controller_expect_execution(controller);
-		TRY(launch_program(&controller->segment, path, arguments, &pid));
+		session_expect_execution(session);
+		TRY(session_launch(session, path, arguments, &pid));
 		command_pid = pid;
 		if (started)
 			started(pid);
 		TRY(follow(&execution));
 		if (!interrupted && !execution.told_to_end)
-			controller_finish_execution(controller);
+			session_finish_execution(session);
 		*status = *status ?: execution.status;
 		failure = execution.failure;
 	}
-	failure = failure ?: controller_end_run(controller);
+	failure = failure ?: session_end_run(session);
 	if (failure)
 		error_exit_status(failure);
 	return NULL;

@@ -2,11 +2,11 @@
 #ifndef COZ_SUPERVISE_H
 #define COZ_SUPERVISE_H
 
-#include "lib/control/controller.h"
+#include "lib/session/session.h"
 
 /* Begins a run with `options`, runs the command as often as they say, and gives the status for `coz
  * run`. `started` may be NULL. */
-MUST_CHECK struct error *supervise(struct controller *controller, struct options *options,
+MUST_CHECK struct error *supervise(struct session *session, struct options *options,
 				   char *const *arguments, void (*started)(pid_t), int *status);
 
 #endif

@@ -3,9 +3,9 @@
 
 #include "cli/tracking.h"
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
 #include "lib/base/text.h"
-#include "lib/control/launch.h"
+#include "lib/linux/launch.h"
+#include "lib/linux/proc.h"
 #include "lib/track/held.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ static const char help[] = "Usage: coz track -c SPEC [-c SPEC]... [OPTIONS] COMM
 			   "For example:\n"
 			   "  coz track -fe -c task-clock,page-faults make\n\n";
 
-struct session {
+struct counted_run {
 	struct tracking tracking;
 	int status, write_error;
 };
@@ -70,41 +70,39 @@ static void catch_signals(const struct tracking *tracking)
 	launch_prepare(NULL, caught, on_signal);
 }
 
-static void reap(struct session *session)
+static void reap(struct counted_run *run)
 {
 	eventfd_read(wakeups, &(eventfd_t){ 0 });
-	if (command && waitpid(command, &session->status, WNOHANG) > 0)
+	if (command && waitpid(command, &run->status, WNOHANG) > 0)
 		command = 0;
 }
 
 /* A shell ends a loop only for a command that has died of Ctrl-C. */
-static int status_to_give(const struct session *session)
+static int status_to_give(const struct counted_run *run)
 {
-	if (was_typed && WIFSIGNALED(session->status) && WTERMSIG(session->status) == SIGINT) {
+	if (was_typed && WIFSIGNALED(run->status) && WTERMSIG(run->status) == SIGINT) {
 		signal(SIGINT, SIG_DFL);
 		raise(SIGINT);
 	}
-	return exit_status_of(session->status) ?:
-		       session->write_error && session->write_error != EPIPE;
+	return exit_status_of(run->status) ?: run->write_error && run->write_error != EPIPE;
 }
 
-static void flush_rows(struct session *session)
+static void flush_rows(struct counted_run *run)
 {
-	FILE *out = session->tracking.rows.out;
+	FILE *out = run->tracking.rows.out;
 
-	if ((fflush(out) != 0 || ferror(out)) && !session->write_error)
-		session->write_error = errno ?: EIO;
+	if ((fflush(out) != 0 || ferror(out)) && !run->write_error)
+		run->write_error = errno ?: EIO;
 }
 
-static void follow(struct session *session)
+static void follow(struct counted_run *run)
 {
-	struct tracking *tracking = &session->tracking;
+	struct tracking *tracking = &run->tracking;
 	struct tracker *tracker = &tracking->tracker;
 
-	while (tracker->threads.count && !session->write_error &&
-	       !tracking_has_all_samples(tracking)) {
+	while (tracker->threads.count && !run->write_error && !tracking_has_all_samples(tracking)) {
 		tracking_wait(tracking, wakeups, -1);
-		reap(session);
+		reap(run);
 		if (is_interrupted && !command) {
 			tracker_settle(tracker);
 			tracking_sample(tracking);
@@ -115,21 +113,21 @@ static void follow(struct session *session)
 			if (!tracking_has_all_samples(tracking))
 				tracker_next_set(tracker);
 		}
-		flush_rows(session);
+		flush_rows(run);
 	}
 	tracker_let_go(tracker);
-	flush_rows(session);
+	flush_rows(run);
 }
 
-static void tell_troubles(struct session *session)
+static void tell_troubles(struct counted_run *run)
 {
-	struct error *trouble = tracker_trouble(&session->tracking.tracker);
+	struct error *trouble = tracker_trouble(&run->tracking.tracker);
 
 	if (trouble)
 		error_exit_status(trouble);
-	if (session->tracking.tracker.left_at_exec)
+	if (run->tracking.tracker.left_at_exec)
 		fputs("coz: counting ended at an exec\n  -e follows it.\n", stderr);
-	errno = session->write_error;
+	errno = run->write_error;
 	if (errno && errno != EPIPE)
 		error_exit_status(error_from_errno("cannot write the rows, so counting ended"));
 }
@@ -161,9 +159,9 @@ static struct error *begin(struct tracking *tracking, pid_t pid)
 	return error;
 }
 
-static struct error *track(struct session *session)
+static struct error *track(struct counted_run *run)
 {
-	struct tracking *tracking = &session->tracking;
+	struct tracking *tracking = &run->tracking;
 	pid_t held = 0;
 
 	if (!tracking->command && !tracking->pid)
@@ -181,37 +179,37 @@ static struct error *track(struct session *session)
 	struct error *error = begin(tracking, command ?: (pid_t)tracking->pid);
 
 	if (!error)
-		flush_rows(session);
+		flush_rows(run);
 	/* It has not run an instruction yet. */
 	if (command)
 		kill(command, error ? SIGKILL : SIGCONT);
 	if (!error) {
-		follow(session);
-		tell_troubles(session);
+		follow(run);
+		tell_troubles(run);
 	}
 	tracking->next_tick = 0;
-	for (reap(session); command; reap(session))
+	for (reap(run); command; reap(run))
 		tracking_wait(tracking, wakeups, -1);
 	return error;
 }
 
 int command_track(int argc, char **argv)
 {
-	struct session session = { 0 };
-	struct error *error = tracking_parse(&session.tracking, argc, argv);
+	struct counted_run run = { 0 };
+	struct error *error = tracking_parse(&run.tracking, argc, argv);
 
-	if (!error && session.tracking.wants_help) {
+	if (!error && run.tracking.wants_help) {
 		fputs(help, stdout);
 		events_list(stdout);
-		session.write_error = finish_output() ? EIO : 0;
+		run.write_error = finish_output() ? EIO : 0;
 	} else if (!error) {
-		error = track(&session);
+		error = track(&run);
 	}
-	tracking_close(&session.tracking);
+	tracking_close(&run.tracking);
 	if (error)
 		return error_exit_status(error->status == STATUS_CANNOT_RUN ||
 							 error->status == STATUS_NOT_FOUND ?
 						 error :
 						 error_with_status(error, STATUS_CANNOT_START));
-	return status_to_give(&session);
+	return status_to_give(&run);
 }

@@ -25,7 +25,7 @@ enum { SCRATCH_SIZE = 65536 };
 
 /* The captures of each step, after those of look_around(). */
 enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS };
-enum { THREAD = LOOKED_AROUND, COMPANY, SESSION, LIBRARY, PROBED, OPEN_CALLS, SYSTEM_CALL, STACK };
+enum { THREAD = LOOKED_AROUND, COMPANY, TICKET, LIBRARY, PROBED, OPEN_CALLS, SYSTEM_CALL, STACK };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
 static long deadline;
@@ -178,7 +178,7 @@ static const char *place_text(const char *text)
 }
 
 static void emit_loading(const struct inferior *inferior, const struct words *paths,
-			 const char *session)
+			 const char *ticket)
 {
 	const char *function = place_text(COZ_ATTACH_FUNCTION),
 		   *release = place_text(COZ_RELEASE_FUNCTION);
@@ -198,7 +198,7 @@ static void emit_loading(const struct inferior *inferior, const struct words *pa
 	emit("if $_coz_library");
 	emit("set var $_coz_release = (int (*)(int))$_coz_dlsym($_coz_library, %s)", release);
 	emit("set var $_coz_outcome = ((int (*)(long, int))$_coz_dlsym($_coz_library, %s))(%s, %d)",
-	     function, place_text(session), is_remote(inferior));
+	     function, place_text(ticket), is_remote(inferior));
 	emit("end");
 }
 
@@ -285,7 +285,7 @@ void step_inject_load(const struct words *input)
 	emit("set var $_coz_reason = 0");
 	spare_file_text();
 	aside_begin();
-	emit_loading(&inferior, &paths, word_at(input, SESSION));
+	emit_loading(&inferior, &paths, word_at(input, TICKET));
 	calls_finish(thread, manner_for(word_at(input, COMPANY)));
 	look_around("inject-tidy", word_at(input, PLAN));
 	for (size_t i = THREAD; i < PROBED; i++)

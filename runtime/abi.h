@@ -17,7 +17,7 @@
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
 
-/* Holds a socket name and then a token, COZ_SESSION_PART characters each. */
+/* Holds a socket name and then a token, COZ_TICKET_PART characters each. */
 #define COZ_SESSION_VARIABLE "COZ_SESSION"
 /* Set for a load generator: it shares the clock but offers no candidates. */
 #define COZ_LOAD_VARIABLE "COZ_LOAD"
@@ -38,7 +38,7 @@
 #define COZ_EXIT_FUNCTION "coz_runtime_exit"
 
 /* For a process that is already running. Each returns an enum coz_outcome.
- *   int coz_runtime_attach(const char *session, int starts_controller)
+ *   int coz_runtime_attach(const char *ticket, int starts_controller)
  *   int coz_runtime_release(int others_are_stopped)
  * A controller that was started is returned in place of COZ_DONE, as its pid. */
 #define COZ_ATTACH_FUNCTION "coz_runtime_attach"
@@ -67,7 +67,7 @@ enum { COZ_REQUEST_DESCRIPTOR = 100, COZ_REPLY_DESCRIPTOR = 101 };
 #define COZ_OWN_LINE __attribute__((aligned(64)))
 
 enum {
-	COZ_SESSION_PART = 24,
+	COZ_TICKET_PART = 24,
 	COZ_MAX_PROCESSES = 8192,
 	COZ_MAX_THREADS = 65536,
 	COZ_MAX_CORES = 1024,
@@ -458,7 +458,7 @@ struct coz_plan {
  * `coz_shared` and `coz_plan`. */
 struct coz_hello {
 	uint32_t version;
-	char token[COZ_SESSION_PART];
+	char token[COZ_TICKET_PART];
 };
 
 /* Copies a patch's trampoline to `out`, fit to run in that arena. */

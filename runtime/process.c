@@ -1,6 +1,6 @@
 #include "runtime/process.h"
 
-#include "runtime/session.h"
+#include "runtime/join.h"
 #include "runtime/signal/arena.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/modules.h"
@@ -171,12 +171,12 @@ bool process_enter(struct coz_shared *shared)
 	return true;
 }
 
-static void start_profiling(const char *session)
+static void start_profiling(const char *ticket)
 {
 	struct coz_shared *shared;
 
 	runtime.is_load = getenv(COZ_LOAD_VARIABLE);
-	if (!session_join(session, &shared, &runtime.plan) || !process_enter(shared))
+	if (!join_session(ticket, &shared, &runtime.plan) || !process_enter(shared))
 		return;
 	loader_list_modules();
 	process_publish();
@@ -190,13 +190,13 @@ void process_start(void)
 {
 	static atomic_flag started = ATOMIC_FLAG_INIT;
 	const int saved_errno = errno;
-	const char *session = getenv(COZ_SESSION_VARIABLE);
+	const char *ticket = getenv(COZ_SESSION_VARIABLE);
 
 	if (atomic_flag_test_and_set(&started))
 		return;
 	real_find_all();
-	if (session)
-		start_profiling(session);
+	if (ticket)
+		start_profiling(ticket);
 	dlerror(); /* a function that this glibc lacks is not the program's error */
 	errno = saved_errno;
 }

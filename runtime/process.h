@@ -15,7 +15,7 @@ bool process_enter(struct coz_shared *shared);
 void process_publish(void);
 
 /* See abi.h. */
-int coz_runtime_attach(const char *session, int starts_controller);
+int coz_runtime_attach(const char *ticket, int starts_controller);
 int coz_runtime_release(int others_are_stopped);
 
 #endif

@@ -102,8 +102,8 @@ struct error *prepare_launch(struct server *server, char *const *words, size_t c
 			    words[at][strlen(segment_variables[i])] == '=')
 				present = words[at] + strlen(segment_variables[i]) + 1;
 
-		AUTO_FREE char *value =
-			segment_variable_value(&server->controller->segment, i, present);
+		AUTO_FREE char *value = segment_variable_value(
+			session_processes(server->session)->segment, i, present);
 
 		add_data(&server->data, "%s", segment_variables[i]);
 		add_data(&server->data, "%s", value);

@@ -5,8 +5,8 @@
 #include "cli/serve/messages.h"
 #include "cli/tracking.h"
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
-#include "lib/control/launch.h"
+#include "lib/linux/launch.h"
+#include "lib/linux/proc.h"
 #include "lib/track/visits.h"
 
 #include <fcntl.h>

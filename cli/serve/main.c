@@ -2,8 +2,6 @@
 #include "cli/commands.h"
 
 #include "cli/serve/server.h"
-#include "lib/attach/inject.h"
-#include "lib/attach/reach.h"
 #include "lib/base/clock.h"
 
 #include <fcntl.h>
@@ -129,29 +127,32 @@ static void ring_alarm(struct server *server)
 	server->alarm = 0;
 }
 
+static enum next_turn take_turn(void *front_end)
+{
+	struct server *server = front_end;
+
+	if (server->alarm && clock_now() >= server->alarm)
+		ring_alarm(server);
+	if (clock_now() >= server->next_look ||
+	    (server->stops_program && session_is_done(server->session))) {
+		tend_run(server);
+		tend_attached(server);
+		server->next_look = clock_now() + LOOK_EVERY;
+	}
+	if (!(server->remote_profile ? read_mailbox(server, &server->input) :
+				       read_requests(&server->input, answer_plugin, server)))
+		return NO_MORE_TURNS;
+	return server->remote_profile || server->alarm || server->stops_program ? TURN_SOON :
+										  TURN_WHEN_DUE;
+}
+
 static void serve(struct server *server)
 {
-	struct controller *controller = server->controller;
-	AUTO_FREE byte_buffer input = { 0 };
-
-	while (server->remote_profile ? read_mailbox(server, &input) :
-					read_requests(&input, answer_plugin, server)) {
-		controller->is_watched =
-			server->remote_profile || server->alarm || server->stops_program;
-		error_free(controller_poll(controller));
-		if (server->alarm && clock_now() >= server->alarm)
-			ring_alarm(server);
-		if (clock_now() >= server->next_look ||
-		    (server->stops_program && controller_is_done(controller))) {
-			tend_run(server);
-			tend_attached(server);
-			server->next_look = clock_now() + LOOK_EVERY;
-		}
-	}
+	error_free(session_follow(server->session, take_turn, server));
 	stop_recording(server);
-	patcher_disable_all(&controller->counting.patcher);
-	error_free(inject_release_all(controller));
-	reach_end();
+	patcher_disable_all(&session_counting(server->session)->patcher);
+	error_free(session_release(server->session));
+	CLEAR(&server->input);
 }
 
 int command_serve(int argc, char **argv)
@@ -164,15 +165,14 @@ int command_serve(int argc, char **argv)
 
 	if (is_remote)
 		setsid();
-	if (error ||
-	    (error = controller_create(true, is_remote ? getenv(COZ_SESSION_VARIABLE) : NULL,
-				       &server.controller)))
+	if (error || (error = session_create(true, is_remote ? getenv(COZ_SESSION_VARIABLE) : NULL,
+					     &server.session)))
 		return error_exit_status(error);
-	launch_prepare(&server.controller->segment, caught, NULL);
+	session_catch_signals(server.session, caught, NULL);
 	fcntl(PLUGIN, F_SETOWN, getpid());
 	fcntl(PLUGIN, F_SETFL, O_ASYNC);
 	serve(&server);
 	error_free(server.failure);
-	controller_destroy(server.controller);
+	session_destroy(server.session);
 	return 0;
 }

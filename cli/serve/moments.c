@@ -1,12 +1,11 @@
 /* Helps GDB to get the runtime into a running process, and out again. */
 #include "cli/serve/server.h"
 
-#include "lib/attach/inject.h"
 #include "lib/attach/moment.h"
 #include "lib/attach/reach.h"
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
-#include "lib/base/system.h"
+#include "lib/linux/proc.h"
 #include "lib/symbols/program.h"
 #include "runtime/abi.h"
 
@@ -32,10 +31,10 @@ static void thread_list_clear(thread_list *threads)
 /* PID: gives "profiled" if it has our runtime. */
 struct error *tell_status(struct server *server, char *const *words, size_t count)
 {
-	struct controller *controller = server->controller;
+	struct session *session = server->session;
 
 	(void)count;
-	if (!segment_is_mapped_by(&controller->segment, pid_in(words[0])))
+	if (!segment_is_mapped_by(session_processes(session)->segment, pid_in(words[0])))
 		return program_check_process(pid_in(words[0]));
 	add_data(&server->data, "profiled");
 	return NULL;
@@ -85,16 +84,17 @@ static thread_list read_threads(char *text)
 	return threads;
 }
 
-static struct error *add_session(struct server *server, pid_t local_pid)
+static struct error *add_ticket(struct server *server, pid_t local_pid)
 {
-	char session[2 * COZ_SESSION_PART + 1] = "";
+	char ticket[2 * COZ_TICKET_PART + 1] = "";
 	const char *library = NULL;
 	AUTO_FREE char *own = NULL;
 
-	TRY(local_pid ? reach_process(server->controller, local_pid, &library) :
+	TRY(local_pid ? session_reach(server->session, local_pid, &library) :
 			find_own_library(COZ_RUNTIME_FILE, &own));
-	random_secret(session, sizeof session - 1);
-	add_data(&server->data, "%s", local_pid ? server->controller->segment.session : session);
+	random_secret(ticket, sizeof ticket - 1);
+	add_data(&server->data, "%s",
+		 local_pid ? session_processes(server->session)->segment->ticket : ticket);
 	add_data(&server->data, "%s", library ?: own);
 	return NULL;
 }
@@ -193,7 +193,7 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 	add_data(&server->data, "call");
 	add_data(&server->data, "%s", best->number);
 	add_data(&server->data, is_alone ? "alone" : "among-others");
-	return add_session(server, pid_in(words[PID]));
+	return add_ticket(server, pid_in(words[PID]));
 }
 
 /* MILLISECONDS: interrupts GDB then, as Ctrl-C would, unless another request comes first. */
@@ -220,8 +220,7 @@ struct error *release_rest(struct server *server, char *const *words, size_t cou
 {
 	(void)words;
 	(void)count;
-	say(&server->reply, inject_release_all(server->controller));
-	reach_end();
+	say(&server->reply, session_release(server->session));
 	server->leaves = clock_now() + 5 * SECOND;
 	return NULL;
 }
@@ -229,12 +228,12 @@ struct error *release_rest(struct server *server, char *const *words, size_t cou
 /* GDB has ways of leaving that run no hook. */
 void tend_attached(struct server *server)
 {
-	struct controller *controller = server->controller;
-	struct patcher *patcher = &controller->counting.patcher;
+	struct session *session = server->session;
+	struct patcher *patcher = &session_counting(session)->patcher;
 
-	if (controller->is_recording || controller->processes.list.count == 0 ||
+	if (session_state(session) != SESSION_IDLE || session_processes(session)->list.count == 0 ||
 	    find_traced(server))
 		return;
 	patcher_disable_all(patcher);
-	error_free(inject_release_all(controller));
+	error_free(session_release(session));
 }

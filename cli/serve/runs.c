@@ -9,12 +9,9 @@
 
 void stop_recording(struct server *server)
 {
-	load_note_end(&server->load, server->controller);
-
-	struct error *error = controller_end_run(server->controller);
+	struct error *error = session_end_run(server->session);
 
 	status_line_erase(&server->line);
-	load_stop(&server->load);
 	server->stops_program = false;
 	if (server->failure)
 		error_free(error);
@@ -52,18 +49,19 @@ static uint64_t shared_address(const struct process *process, size_t offset)
  * then: count ADDRESS "COUNTER INTERRUPTED" BREAKPOINT */
 static void add_edits(struct server *server, char *const *words, enum edits_purpose purpose)
 {
-	struct controller *controller = server->controller;
+	struct session *session = server->session;
 
-	processes_update(&controller->processes);
+	processes_update(session_processes(session));
 
-	const struct process *process = processes_find(&controller->processes, pid_in(words[0]));
+	const struct process *process =
+		processes_find(session_processes(session), pid_in(words[0]));
 
-	if (!process || !segment_is_mapped_by(&controller->segment, process->pid))
+	if (!process || !segment_is_mapped_by(session_processes(session)->segment, process->pid))
 		return;
-	edits_list(&controller->counting.patcher, process,
+	edits_list(&session_counting(session)->patcher, process,
 		   strcmp(words[1], "running") == 0 ? EDITS_WHILE_RUNNING : purpose, add_edit,
 		   server);
-	EACH (count, &controller->counting.gdb_counts) {
+	EACH (count, &session_counting(session)->gdb_counts) {
 		add_data(&server->data, "count");
 		add_data(&server->data, "0x%" PRIx64, count->address);
 		add_data(&server->data, "0x%" PRIx64 " 0x%" PRIx64,
@@ -80,7 +78,7 @@ struct error *unpatch(struct server *server, char *const *words, size_t count)
 {
 	(void)count;
 	stop_recording(server);
-	patcher_disable_all(&server->controller->counting.patcher);
+	patcher_disable_all(&session_counting(server->session)->patcher);
 	add_edits(server, words, EDITS_FOR_PROMPT);
 	return NULL;
 }
@@ -93,7 +91,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 {
 	enum { PID, THREADS, COMMAND, MANNER, SETTINGS };
 	AUTO(options_clear) struct options options = options_default();
-	struct controller *controller = server->controller;
+	struct session *session = server->session;
 	const bool is_open = strcmp(words[MANNER], "open") == 0;
 
 	stop_recording(server);
@@ -101,34 +99,31 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	options.output = server->remote_profile ?: options.output;
 	options.duration = is_open ? 0 : options.duration;
 	server->debugged = pid_in(words[PID]);
-	controller->is_open_ended = is_open;
-	TRY(controller_begin_run(controller, &options, words[COMMAND], server->debugged));
-	say(&server->reply, controller->notice);
-	controller->notice = NULL;
+	options.is_open_ended = is_open;
+	TRY(session_begin_run(session, &options, words[COMMAND], server->debugged));
+	say(&server->reply, session_take_notice(session));
 	server->line.is_wanted =
-		strcmp(words[MANNER], "shown") == 0 && controller->options.verbosity >= 0;
-	server->load = (struct load){ 0 };
+		strcmp(words[MANNER], "shown") == 0 && session_options(session)->verbosity >= 0;
 	server->stops_program = !is_open;
 	server->began = server->last_traced = clock_now();
 	server->switches = 0;
-	controller_expect_execution(controller);
+	session_expect_execution(session);
 
-	const struct process *process = processes_find(&controller->processes, server->debugged);
+	const struct process *process =
+		processes_find(session_processes(session), server->debugged);
 
 	add_data(&server->data, "0x%" PRIx64,
 		 shared_address(process, offsetof(struct coz_shared, stops_key)));
-	add_data(&server->data, "0x%" PRIx64, controller->segment.shared->stops_key);
+	add_data(&server->data, "0x%" PRIx64,
+		 session_processes(session)->segment->shared->stops_key);
 	add_edits(server, words, EDITS_FOR_RUN);
 	return NULL;
 }
 
 static void finish_execution(struct server *server)
 {
-	if (!server->controller->is_recording)
-		return;
-	controller_finish_execution(server->controller);
-	/* It may all have been between two polls. */
-	server->controller->stops.has_run = true;
+	if (session_state(server->session) != SESSION_IDLE)
+		session_finish_execution(server->session);
 }
 
 /* PID THREADS, with a PID of 0 once it has ended or is about to. Gives our own, by which the
@@ -153,8 +148,8 @@ struct error *flush_run(struct server *server, char *const *words, size_t count)
 	(void)words;
 	(void)count;
 	tend_run(server);
-	if (server->controller->is_recording)
-		controller_flush(server->controller);
+	if (session_state(server->session) != SESSION_IDLE)
+		session_flush(server->session);
 	return NULL;
 }
 
@@ -163,9 +158,9 @@ struct error *list_points(struct server *server, char *const *words, size_t coun
 {
 	(void)words;
 	(void)count;
-	if (server->controller->is_recording)
-		points_read(&server->controller->points, clock_now(), true);
-	EACH (each, &server->controller->points.list) {
+	if (session_state(server->session) != SESSION_IDLE)
+		points_read(session_points(server->session), clock_now(), true);
+	EACH (each, &session_points(server->session)->list) {
 		const struct live_point *point = *each;
 		AUTO_FREE char *failures =
 			text_format(", %" PRIu64 " failed conditions", point->failures);
@@ -183,7 +178,7 @@ struct error *list_points(struct server *server, char *const *words, size_t coun
 /* GDB may have followed a fork. */
 pid_t find_traced(struct server *server)
 {
-	struct processes *processes = &server->controller->processes;
+	struct processes *processes = session_processes(server->session);
 
 	processes_update(processes);
 	for (int wants_debugged = 1; wants_debugged >= 0; wants_debugged--)
@@ -203,7 +198,7 @@ static void stop_program(struct server *server)
 				     process_status_field(server->debugged, "TracerPid") > 0 ?
 				     server->debugged :
 				     0;
-	const uint64_t stops = server->controller->segment.shared->stops;
+	const uint64_t stops = session_processes(server->session)->segment->shared->stops;
 	const long switches = thread_switches(traced);
 	/* GDB may be nearly always busy with stops of its own, as for each library. */
 	const bool gets_on =
@@ -233,11 +228,10 @@ static bool has_lost_program(struct server *server)
 
 void tend_run(struct server *server)
 {
-	struct controller *controller = server->controller;
+	struct session *session = server->session;
 	const uint64_t patience = server->remote_profile ? 30 * SECOND : 2 * SECOND;
 
-	load_reap(&server->load, controller);
-	if (controller->is_recording && has_lost_program(server)) {
+	if (session_state(session) != SESSION_IDLE && has_lost_program(server)) {
 		const bool stops_program = server->stops_program;
 
 		if (!process_state(server->debugged))
@@ -246,22 +240,21 @@ void tend_run(struct server *server)
 		server->stops_program = stops_program;
 	}
 	/* `continue` failed, and the user is back at the prompt. */
-	if (server->stops_program && !controller->stops.has_run &&
+	if (server->stops_program && !session_stops(session)->has_run &&
 	    clock_now() - server->began > patience)
 		stop_recording(server);
-	if (controller->stops.is_stopped)
+	if (session_stops(session)->is_stopped)
 		status_line_erase(&server->line);
-	else if (controller->is_recording)
-		status_line_update(&server->line, controller);
-	if (controller->is_recording && controller->stops.has_run &&
-	    (load_tend(&server->load, controller) || controller_is_done(controller)) &&
-	    server->stops_program) {
+	else if (session_state(session) != SESSION_IDLE)
+		status_line_update(&server->line, session);
+	if (session_state(session) != SESSION_IDLE && session_stops(session)->has_run &&
+	    (session_load_is_over(session) || session_is_done(session)) && server->stops_program) {
 		stop_recording(server);
 		server->stops_program = true;
 		/* Lets threads leave their pauses, so that the user finds them in their own code.
 		 */
 		usleep(5000);
 	}
-	if (server->stops_program && !controller->is_recording)
+	if (server->stops_program && session_state(session) == SESSION_IDLE)
 		stop_program(server);
 }

@@ -4,14 +4,13 @@
 
 #include "cli/serve/messages.h"
 #include "cli/status_line.h"
-#include "lib/control/launch.h"
-#include "lib/control/load.h"
+#include "lib/linux/launch.h"
 
 struct server {
-	struct controller *controller;
+	struct session *session;
 	struct text reply, data; /* what to show, and the words after it */
 	struct status_line line;
-	struct load load;
+	byte_buffer input;
 	pid_t debugged;
 	bool stops_program;
 	uint64_t began, next_look, last_traced;

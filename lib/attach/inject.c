@@ -1,10 +1,9 @@
 #include "lib/attach/inject.h"
 
-#include "lib/attach/reach.h"
 #include "lib/attach/target.h"
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
 #include "lib/control/edits.h"
+#include "lib/linux/proc.h"
 #include "lib/symbols/paths.h"
 
 #include <dlfcn.h>
@@ -16,7 +15,7 @@
 #define MOMENT (50 * MILLISECOND)
 
 struct injection {
-	struct controller *controller;
+	struct processes *processes;
 	const char *library;
 	uint64_t deadline, allocator;
 };
@@ -123,10 +122,10 @@ static struct error *load_library(struct target *target, const struct injection 
 static struct error *start_runtime(struct target *target, const struct injection *injection,
 				   struct tracee *tracee)
 {
-	struct controller *controller = injection->controller;
+	struct processes *processes = injection->processes;
 	const struct mapping *runtime = maps_find(&target->maps, path_is_runtime, true);
 	const struct call start = { target_symbol(target, runtime, COZ_ATTACH_FUNCTION),
-				    .text = controller->segment.session,
+				    .text = processes->segment->ticket,
 				    .signal_return = target->signal_return };
 
 	if (!runtime)
@@ -139,8 +138,8 @@ static struct error *start_runtime(struct target *target, const struct injection
 			"Restart it.");
 	if (!tracee_call(tracee, &start, injection->deadline + SECOND / 2))
 		return moment_never_came();
-	processes_update(&controller->processes);
-	if (processes_find(&controller->processes, target->pid))
+	processes_update(processes);
+	if (processes_find(processes, target->pid))
 		return NULL;
 
 	AUTO_FREE char *maps = read_small_file("/proc/%d/maps", target->pid);
@@ -160,7 +159,6 @@ static struct error *inject(struct target *target, void *context)
 		return error_advise(
 			error_new("process %d does not have glibc 2.35 or later", target->pid),
 			"Run it on a newer system.");
-	TRY(reach_process(injection->controller, target->pid, &injection->library));
 	injection->allocator = find_allocator(target);
 	TRY(find_moment(target, injection, &tracee));
 
@@ -176,10 +174,11 @@ static struct error *inject(struct target *target, void *context)
 		"If SIGSYS killed it, its seccomp filter forbids a call that coz(1) lists.");
 }
 
-struct error *inject_runtime(struct controller *controller, pid_t pid)
+struct error *inject_runtime(struct processes *processes, const char *library, pid_t pid)
 {
-	return target_visit(pid, inject,
-			    &(struct injection){ controller, .deadline = clock_now() + PATIENCE });
+	return target_visit(
+		pid, inject,
+		&(struct injection){ processes, library, .deadline = clock_now() + PATIENCE });
 }
 
 static bool is_inside_patch(const struct coz_plan *plan, const struct process *process, uint64_t pc)
@@ -229,18 +228,22 @@ static void write_edit(void *context, struct edit edit)
 		target->memory = -1;
 }
 
+struct patching {
+	const struct patcher *patcher;
+	const struct process *process;
+};
+
 /* What is left unwritten, the runtime applies or refuses. */
 static struct error *patch(struct target *target, void *context)
 {
 	enum { ATTEMPTS = 50 };
-	const struct controller *controller = context;
-	const struct process *process = processes_find(&controller->processes, target->pid);
+	const struct patcher *patcher = ((const struct patching *)context)->patcher;
+	const struct process *process = ((const struct patching *)context)->process;
 
 	for (int attempt = 0; process && attempt < ATTEMPTS; attempt++) {
 		TRY(target_freeze(target, clock_now() + SECOND));
-		if (!is_in_the_way(target, controller->segment.plan, process)) {
-			edits_list(&controller->counting.patcher, process, EDITS_FOR_RUN,
-				   write_edit, target);
+		if (!is_in_the_way(target, patcher->plan, process)) {
+			edits_list(patcher, process, EDITS_FOR_RUN, write_edit, target);
 			break;
 		}
 		target_thaw(target);
@@ -249,9 +252,11 @@ static struct error *patch(struct target *target, void *context)
 	return NULL;
 }
 
-struct error *inject_patches(struct controller *controller, pid_t pid)
+struct error *inject_patches(const struct patcher *patcher, const struct process *process)
 {
-	return controller->segment.plan->patch_count ? target_visit(pid, patch, controller) : NULL;
+	return patcher->plan->patch_count ?
+		       target_visit(process->pid, patch, &(struct patching){ patcher, process }) :
+		       NULL;
 }
 
 static struct error *release(struct target *target, void *context)
@@ -281,9 +286,8 @@ static struct error *release(struct target *target, void *context)
 	return shared->has_left ? NULL : error_new("could not release process %d", target->pid);
 }
 
-struct error *inject_release_all(struct controller *controller)
+struct error *inject_release_all(struct processes *processes)
 {
-	struct processes *processes = &controller->processes;
 	struct error *first = NULL;
 
 	processes_update(processes);
@@ -292,14 +296,14 @@ struct error *inject_release_all(struct controller *controller)
 		struct process *process = *each;
 
 		if (!process->is_attached || process_status_field(process->pid, "TracerPid") != 0 ||
-		    !segment_is_mapped_by(&controller->segment, process->pid))
+		    !segment_is_mapped_by(processes->segment, process->pid))
 			continue;
 
 		struct error *error =
 			target_visit(process->pid, release,
-				     &controller->segment.shared->processes[process->slot]);
+				     &processes->segment->shared->processes[process->slot]);
 
-		if (first || !segment_is_mapped_by(&controller->segment, process->pid))
+		if (first || !segment_is_mapped_by(processes->segment, process->pid))
 			error_free(error);
 		else if (error)
 			first = error_advise(

@@ -3,7 +3,7 @@
 #ifndef COZ_MOMENT_H
 #define COZ_MOMENT_H
 
-#include "lib/attach/maps.h"
+#include "lib/linux/maps.h"
 
 struct stack_frame {
 	uint64_t pc;	      /* 0 for the frame of a signal */

@@ -1,7 +1,8 @@
 #include "lib/attach/reach.h"
 
 #include "lib/base/random.h"
-#include "lib/base/system.h"
+#include "lib/base/text.h"
+#include "lib/linux/proc.h"
 #include "runtime/abi.h"
 
 #include <fcntl.h>
@@ -153,23 +154,24 @@ static struct error *check_descriptors(pid_t pid)
 				    (uintmax_t)limit.rlim_cur + NEEDED);
 }
 
-struct error *reach_process(struct controller *controller, pid_t pid, const char **library)
+struct error *reach_process(struct segment *segment, struct code *code, pid_t pid,
+			    const char **library)
 {
 	AUTO_FREE char *own = NULL;
 
 	TRY(check_seccomp(pid));
 	TRY(check_descriptors(pid));
 	TRY(find_own_library(COZ_RUNTIME_FILE, &own));
-	controller->code.attached = pid;
+	code->attached = pid;
 
 	AUTO_FREE char *root = text_format("/proc/%d/root", pid),
 		       *inside = text_format("%s%s", root, own);
 	const bool is_apart = !shares_namespace(pid, "mnt") || !is_same_file(root, "/");
 
 	if (!shares_namespace(pid, "net"))
-		TRY(open_door_in_network(&controller->segment, pid));
+		TRY(open_door_in_network(segment, pid));
 	if (is_apart)
-		code_look_under(&controller->code, root);
+		code_look_under(code, root);
 	*library = name_of(own);
 	if (is_same_file(own, inside) && process_status_field(pid, "Uid") == geteuid())
 		return NULL;

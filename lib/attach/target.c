@@ -1,7 +1,7 @@
 #include "lib/attach/target.h"
 
-#include "lib/base/system.h"
 #include "lib/base/text.h"
+#include "lib/linux/proc.h"
 #include "lib/symbols/module.h"
 
 #include <elfutils/libdwfl.h>

@@ -6,8 +6,6 @@
 
 #include "config.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -30,57 +28,6 @@ char *read_small_file(const char *path_format, ...)
 		return text;
 	free(text);
 	return NULL;
-}
-
-long process_status_field(pid_t pid, const char *label)
-{
-	AUTO_FREE char *status = read_small_file("/proc/%d/status", pid);
-	AUTO_FREE char *wanted = text_format("\n%s:", label);
-	const char *found = status ? strstr(status, wanted) : NULL;
-
-	return found ? strtol(found + strlen(wanted), NULL, 10) : -1;
-}
-
-char process_state(pid_t pid)
-{
-	AUTO_FREE char *stat = read_small_file("/proc/%d/task/%d/stat", pid, pid);
-	const char *after_name = stat ? strrchr(stat, ')') : NULL;
-
-	if (!after_name || !after_name[1])
-		return 0;
-	return after_name[2];
-}
-
-struct error *process_check_id(pid_t pid)
-{
-	const long leader = process_status_field(pid, "Tgid");
-
-	if (leader < 0 || (process_state(pid) == 'Z' && process_status_field(pid, "Threads") <= 1))
-		return error_advise(error_new("there is no process %d", pid),
-				    "`pidof NAME` finds one by its name.");
-	return leader == pid ? NULL :
-			       error_advise(error_new("%d is a thread", pid), "Its process is %ld.",
-					    leader);
-}
-
-char *thread_name(pid_t tid)
-{
-	char *name = read_small_file("/proc/%d/comm", tid) ?: copy_string("");
-
-	name[strcspn(name, "\n")] = '\0';
-	return name;
-}
-
-uint64_t machine_busy_time(void)
-{
-	AUTO_FREE char *totals = read_small_file("/proc/stat");
-	char *at = totals ? strchr(totals, ' ') : NULL;
-	uint64_t ticks = 0;
-
-	/* User, nice and system time come first. */
-	for (int i = 0; at && i < 3; i++)
-		ticks += strtoull(at, &at, 10);
-	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 bool is_regular_file(const char *path)
@@ -190,61 +137,6 @@ struct error *find_own_library(const char *name, char **path)
 	}
 	return error_advise(error_new("cannot find %s in %s/%s", name, command, folders[0]),
 			    "Install coz again, or move its whole tree together.");
-}
-
-static pid_list list_ids(const char *path)
-{
-	DIR *folder = opendir(path);
-	pid_list ids = { 0 };
-
-	if (!folder)
-		return ids;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (isdigit((unsigned char)entry->d_name[0]))
-			PUSH(&ids, (pid_t)strtol(entry->d_name, NULL, 10));
-	closedir(folder);
-	return ids;
-}
-
-pid_list threads_of(pid_t pid)
-{
-	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
-
-	return list_ids(path);
-}
-
-pid_t living_thread(pid_t pid)
-{
-	if (process_state(pid) != 'Z')
-		return pid;
-
-	AUTO_FREE pid_list threads = threads_of(pid);
-
-	return threads.count ? threads.items[threads.count - 1] : pid;
-}
-
-pid_list all_processes(void)
-{
-	return list_ids("/proc");
-}
-
-pid_t innermost_id(pid_t id)
-{
-	AUTO_FREE char *status = read_small_file("/proc/%d/status", id);
-	char *line = status ? strstr(status, "\nNSpid:") : NULL;
-
-	if (!line)
-		return status ? id : 0;
-	line[1 + strcspn(line + 1, "\n")] = '\0';
-	return (pid_t)strtol(strrchr(line, '\t') ?: "", NULL, 10);
-}
-
-uint64_t pid_namespace_of(pid_t pid)
-{
-	AUTO_FREE char *path = text_format("/proc/%d/ns/pid", pid);
-	struct stat status;
-
-	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 int exit_status_of(int wait_status)

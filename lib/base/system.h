@@ -1,4 +1,4 @@
-/* Small questions to the operating system. */
+/* Files and commands. */
 #ifndef COZ_SYSTEM_H
 #define COZ_SYSTEM_H
 
@@ -11,32 +11,6 @@
 
 /* The whole of a small file, such as one in /proc, or NULL. The caller frees it. */
 PRINTF_LIKE(1) char *read_small_file(const char *path_format, ...);
-/* The number after `label` in /proc/PID/status, or -1. */
-long process_status_field(pid_t pid, const char *label);
-/* The state letter of a process or thread, or 0 if it is gone. */
-char process_state(pid_t pid);
-
-/* Fails unless it is a process with a thread that lives. */
-MUST_CHECK struct error *process_check_id(pid_t pid);
-/* "" if it is gone. The caller frees it. */
-char *thread_name(pid_t tid);
-
-typedef VECTOR(pid_t) pid_list;
-
-/* The caller frees these. */
-pid_list threads_of(pid_t pid);
-pid_list all_processes(void);
-
-/* The process, or another of its threads if the main one has ended and /proc shows little of it. */
-pid_t living_thread(pid_t pid);
-
-/* What a process or thread is called in its own PID namespace, or 0 if it is gone. */
-pid_t innermost_id(pid_t id);
-/* The namespace's inode, or 0. */
-uint64_t pid_namespace_of(pid_t pid);
-
-/* The nanoseconds that all cores together have worked since the machine started, or 0. */
-uint64_t machine_busy_time(void);
 
 bool is_regular_file(const char *path);
 /* In nanoseconds since the epoch, or 0 if there is no such file. */

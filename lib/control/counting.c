@@ -1,7 +1,7 @@
 #include "lib/control/counting.h"
 
 #include "lib/base/clock.h"
-#include "lib/control/perf.h"
+#include "lib/linux/perf.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 #include "lib/control/processes.h"
 
-#include "lib/base/system.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/linux/proc.h"
 
 #include <errno.h>
 #include <sys/param.h>

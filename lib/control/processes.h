@@ -2,9 +2,9 @@
 #ifndef COZ_PROCESSES_H
 #define COZ_PROCESSES_H
 
-#include "lib/base/system.h"
 #include "lib/control/code.h"
 #include "lib/control/segment.h"
+#include "lib/linux/proc.h"
 
 struct process {
 	uint32_t slot;
@@ -30,6 +30,7 @@ struct processes {
 	struct process *by_slot[COZ_MAX_PROCESSES];
 	uint64_t seen; /* ever */
 	size_t turn;
+	bool have_used_io_uring;
 	const char *lost_image; /* a program that some process became, without the runtime */
 };
 

@@ -3,8 +3,9 @@
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"
-#include "lib/base/system.h"
+#include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/linux/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,8 +71,8 @@ static bool knows_token(const struct segment *segment, int guest)
 	if (recv(guest, &hello, sizeof hello, 0) != sizeof hello ||
 	    hello.version != COZ_ABI_VERSION)
 		return false;
-	for (int i = 0; i < COZ_SESSION_PART; i++)
-		difference |= hello.token[i] ^ segment->session[COZ_SESSION_PART + i];
+	for (int i = 0; i < COZ_TICKET_PART; i++)
+		difference |= hello.token[i] ^ segment->ticket[COZ_TICKET_PART + i];
 	return difference == 0;
 }
 
@@ -119,10 +120,10 @@ struct error *segment_add_door(struct segment *segment)
 	struct door *door = NEW(struct door);
 	sigset_t all, before;
 
-	memcpy(address.sun_path + prefix, segment->session, COZ_SESSION_PART);
+	memcpy(address.sun_path + prefix, segment->ticket, COZ_TICKET_PART);
 	*door = (struct door){ segment, socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), 0 };
 	if (bind(door->listener, (struct sockaddr *)&address,
-		 offsetof(struct sockaddr_un, sun_path) + prefix + COZ_SESSION_PART) == 0 &&
+		 offsetof(struct sockaddr_un, sun_path) + prefix + COZ_TICKET_PART) == 0 &&
 	    listen(door->listener, SOMAXCONN) == 0) {
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -156,7 +157,7 @@ static struct error *find_runtime(struct segment *segment)
 	return NULL;
 }
 
-struct error *segment_open(struct segment *segment, const char *session)
+struct error *segment_open(struct segment *segment, const char *ticket)
 {
 	void *shared = NULL, *plan = NULL;
 
@@ -169,10 +170,10 @@ struct error *segment_open(struct segment *segment, const char *session)
 	segment->plan = must_exist(plan);
 	show_life(segment);
 	segment->shared->stops_key = random_seed() >> 1 | 1;
-	if (session)
-		snprintf(segment->session, sizeof segment->session, "%s", session);
+	if (ticket)
+		snprintf(segment->ticket, sizeof segment->ticket, "%s", ticket);
 	else
-		random_secret(segment->session, sizeof segment->session - 1);
+		random_secret(segment->ticket, sizeof segment->ticket - 1);
 	return segment_add_door(segment);
 }
 
@@ -202,11 +203,6 @@ void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until)
 		FUTEX_BITSET_MATCH_ANY);
 }
 
-void segment_ring(const struct segment *segment)
-{
-	segment->shared->doorbell++;
-}
-
 void futex_wake_all(_Atomic uint32_t *word)
 {
 	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
@@ -234,11 +230,25 @@ const char *const segment_variables[3] = { COZ_SESSION_VARIABLE, "LD_PRELOAD", "
 char *segment_variable_value(const struct segment *segment, size_t index, const char *present)
 {
 	/* AddressSanitizer would refuse to start behind a preloaded library. */
-	const char *const ours[] = { segment->session, segment->preload,
+	const char *const ours[] = { segment->ticket, segment->preload,
 				     "verify_asan_link_order=0" };
 
 	return index && present && *present ? text_format("%s:%s", ours[index], present) :
 					      copy_string(ours[index]);
+}
+
+variable_list segment_environment(const struct segment *segment, bool is_load)
+{
+	variable_list variables = { 0 };
+
+	PUSH(&variables, (struct variable){ COZ_LOAD_VARIABLE, is_load ? "1" : NULL });
+	for (size_t i = 0; i < COUNT_OF(segment_variables); i++) {
+		AUTO_FREE char *value =
+			segment_variable_value(segment, i, getenv(segment_variables[i]));
+
+		PUSH(&variables, (struct variable){ segment_variables[i], name_of(value) });
+	}
+	return variables;
 }
 
 struct core_totals segment_core_totals(const struct segment *segment)

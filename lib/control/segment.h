@@ -2,8 +2,7 @@
 #ifndef COZ_SEGMENT_H
 #define COZ_SEGMENT_H
 
-#include "lib/base/error.h"
-#include "lib/base/memory.h"
+#include "lib/linux/launch.h"
 #include "runtime/abi.h"
 
 #include <stdbool.h>
@@ -13,14 +12,14 @@ struct segment {
 	struct coz_plan *plan;
 	int files[2];
 	VECTOR(struct door *) doors; /* one for each network namespace */
-	char session[2 * COZ_SESSION_PART + 1];
+	char ticket[2 * COZ_TICKET_PART + 1];
 	int library; /* open only if LD_PRELOAD cannot spell the runtime's path */
 	char *preload;
 };
 
-/* `segment` must stay where it is. One segment for each process, on its main thread. `session` is
+/* `segment` must stay where it is. One segment for each process, on its main thread. `ticket` is
  * NULL for a new one. */
-MUST_CHECK struct error *segment_open(struct segment *segment, const char *session);
+MUST_CHECK struct error *segment_open(struct segment *segment, const char *ticket);
 /* Listens in the calling thread's network namespace too. */
 MUST_CHECK struct error *segment_add_door(struct segment *segment);
 /* Every profiled process goes idle. */
@@ -28,8 +27,6 @@ void segment_close(struct segment *segment);
 
 /* Sleeps until `until`, a signal, or a ring after the one numbered `rings`. */
 void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until);
-/* Safe in a signal handler. */
-void segment_ring(const struct segment *segment);
 void futex_wake_all(_Atomic uint32_t *word);
 
 /* Whether the process really has the segment: a pid read from it may be a lie. */
@@ -39,6 +36,9 @@ extern const char *const segment_variables[3];
 /* A variable that a profiled program needs, given its present value or NULL. The
  * caller frees the result. */
 char *segment_variable_value(const struct segment *segment, size_t index, const char *present);
+
+/* Those for a program that we start. The caller frees the list. */
+variable_list segment_environment(const struct segment *segment, bool is_load);
 
 struct core_totals {
 	uint64_t paused, credited, excused, samples, selected_samples, handoffs;

@@ -1,8 +1,8 @@
 #include "lib/control/threads.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
-#include "lib/control/perf.h"
+#include "lib/linux/perf.h"
+#include "lib/linux/proc.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -2,9 +2,9 @@
 
 #include "lib/attach/target.h"
 #include "lib/base/clock.h"
-#include "lib/control/controller.h"
-#include "lib/control/launch.h"
-#include "lib/control/perf.h"
+#include "lib/linux/launch.h"
+#include "lib/linux/perf.h"
+#include "lib/session/session.h"
 #include "lib/symbols/program.h"
 
 #include <errno.h>
@@ -50,28 +50,28 @@ static char *output_of(const char *const *words, int *status)
 
 struct error *try_runtime(const char *program, char **finding)
 {
-	struct controller *controller;
+	struct session *session;
 	char path[] = "/bin/sh", option[] = "-c", nothing[] = ":";
 	pid_t pid;
 
 	(void)program;
-	TRY(controller_create(false, NULL, &controller));
-	launch_prepare(&controller->segment, (const int[]){ 0 }, NULL);
+	TRY(session_create(false, NULL, &session));
+	session_catch_signals(session, (const int[]){ 0 }, NULL);
 
-	struct error *error = launch_program(&controller->segment, path,
-					     (char *[]){ path, option, nothing, NULL }, &pid);
+	struct error *error =
+		session_launch(session, path, (char *[]){ path, option, nothing, NULL }, &pid);
 
 	if (!error)
 		waitpid(pid, NULL, 0);
-	processes_update(&controller->processes);
-	if (!error && controller->processes.seen == 0)
+	processes_update(session_processes(session));
+	if (!error && session_processes(session)->seen == 0)
 		error = error_advise(
 			error_new("%s does not load, or cannot reach the controller",
-				  controller->segment.preload),
+				  session_processes(session)->segment->preload),
 			"It must be readable, on a mount without noexec, and of this version of coz.");
 	if (!error)
-		*finding = text_format("%s loads", controller->segment.preload);
-	controller_destroy(controller);
+		*finding = text_format("%s loads", session_processes(session)->segment->preload);
+	session_destroy(session);
 	return error;
 }
 

@@ -1,8 +1,8 @@
 #include "lib/symbols/program.h"
 
 #include "lib/base/memory.h"
-#include "lib/base/system.h"
 #include "lib/base/text.h"
+#include "lib/linux/proc.h"
 #include "lib/symbols/internal.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "lib/base/suggest.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
-#include "lib/control/perf.h"
+#include "lib/linux/perf.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "lib/track/held.h"
 
 #include "lib/base/system.h"
-#include "lib/control/launch.h"
+#include "lib/linux/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>

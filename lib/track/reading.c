@@ -1,6 +1,6 @@
 #include "lib/track/reading.h"
 
-#include "lib/base/system.h"
+#include "lib/linux/proc.h"
 
 #include <stddef.h>
 #include <sys/param.h>

@@ -1,8 +1,8 @@
 #include "lib/track/roster.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
-#include "lib/control/perf.h"
+#include "lib/linux/perf.h"
+#include "lib/linux/proc.h"
 
 #include <errno.h>
 #include <signal.h>

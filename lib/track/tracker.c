@@ -1,7 +1,7 @@
 #include "lib/track/tracker.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/system.h"
+#include "lib/linux/proc.h"
 #include "lib/track/roster.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "lib/track/visits.h"
 
-#include "lib/attach/maps.h"
-#include "lib/base/system.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
-#include "lib/control/perf.h"
+#include "lib/linux/maps.h"
+#include "lib/linux/perf.h"
+#include "lib/linux/proc.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 /* The way in for a process that is already running. */
 #include "runtime/attach/got.h"
 #include "runtime/attach/spawn.h"
-#include "runtime/session.h"
+#include "runtime/join.h"
 #include "runtime/signal/release.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/wrapper.h"
@@ -34,13 +34,13 @@ static void await_threads(void)
 	SYSCALL(close, folder);
 }
 
-static bool join(const char *session, bool is_starting, struct coz_shared **shared)
+static bool join(const char *ticket, bool is_starting, struct coz_shared **shared)
 {
 	const struct timespec moment = timespec_of(MILLISECONDS(5));
 	const uint64_t give_up = wall_time() + (is_starting ? CONTROLLER_PATIENCE : 0);
 	const struct coz_plan *plan;
 
-	while (!session_join(session, shared, &plan))
+	while (!join_session(ticket, shared, &plan))
 		if (wall_time() > give_up || SYSCALL(nanosleep, &moment, 0) == -EINVAL)
 			return false;
 	if (runtime.shared) {
@@ -52,7 +52,7 @@ static bool join(const char *session, bool is_starting, struct coz_shared **shar
 	return true;
 }
 
-static int attach(const char *session, bool starts_controller)
+static int attach(const char *ticket, bool starts_controller)
 {
 	struct coz_shared *shared;
 
@@ -62,8 +62,8 @@ static int attach(const char *session, bool starts_controller)
 	if (release_process(false) != COZ_DONE)
 		return COZ_BUSY;
 	got_list_wrappers();
-	if ((starts_controller && !spawn_controller(session)) ||
-	    !join(session, starts_controller, &shared))
+	if ((starts_controller && !spawn_controller(ticket)) ||
+	    !join(ticket, starts_controller, &shared))
 		return COZ_NO_CONTROLLER;
 	runtime.image = 0;
 	runtime.is_load = false;
@@ -90,11 +90,11 @@ static uint64_t set_signal_mask(uint64_t mask)
 /* A debugger needs these two to get the thread back. */
 #define ALL_BUT_FAULTS (~(SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSEGV)))
 
-EXPORT int coz_runtime_attach(const char *session, int starts_controller)
+EXPORT int coz_runtime_attach(const char *ticket, int starts_controller)
 {
 	const int saved_errno = errno;
 	const uint64_t mask = set_signal_mask(ALL_BUT_FAULTS);
-	const int outcome = attach(session, starts_controller);
+	const int outcome = attach(ticket, starts_controller);
 
 	dlerror(); /* a function that this glibc lacks is not the program's error */
 	set_signal_mask(mask);

@@ -14,7 +14,7 @@ enum { STACK = 4096, LONGEST_VARIABLE = 128 };
 /* Too large for a stack that may be small. One attach runs at a time. */
 static struct {
 	char command[COZ_MAX_PATH + LONGEST_VARIABLE];
-	char session[LONGEST_VARIABLE];
+	char ticket[LONGEST_VARIABLE];
 	const char *path;
 	char stacks[2][STACK] __attribute__((aligned(16)));
 } launch;
@@ -40,7 +40,7 @@ static bool find_coz(void)
 static int run_command(void *unused)
 {
 	const char *const arguments[] = { launch.command, "serve-gdb", "--remote", NULL };
-	const char *const environment[] = { launch.session, launch.path, NULL };
+	const char *const environment[] = { launch.ticket, launch.path, NULL };
 
 	(void)unused;
 	if (SYSCALL(close_range, 0, ~0U, 0) != 0)
@@ -57,11 +57,11 @@ static int orphan_command(void *unused)
 		     unused) < 0;
 }
 
-bool spawn_controller(const char *session)
+bool spawn_controller(const char *ticket)
 {
-	if (strlen(session) != (size_t)2 * COZ_SESSION_PART || !find_coz())
+	if (strlen(ticket) != (size_t)2 * COZ_TICKET_PART || !find_coz())
 		return false;
-	stpcpy(stpcpy(launch.session, COZ_SESSION_VARIABLE "="), session);
+	stpcpy(stpcpy(launch.ticket, COZ_SESSION_VARIABLE "="), ticket);
 	/* For a --load command. */
 	for (char **variable = environ; variable && *variable; variable++)
 		if (strncmp(*variable, "PATH=", strlen("PATH=")) == 0)

@@ -5,6 +5,6 @@
 #include <stdbool.h>
 
 /* It is neither traced nor the program's child, and has none of its descriptors. */
-bool spawn_controller(const char *session);
+bool spawn_controller(const char *ticket);
 
 #endif

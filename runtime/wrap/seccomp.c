@@ -90,13 +90,13 @@ void seccomp_foresee(bool is_strict, const struct sock_fprog *filter)
 	if (!runtime.shared || !is_profiled_process() || !(is_strict || is_deadly(filter)))
 		return;
 
-	char *session = getenv(COZ_SESSION_VARIABLE);
+	char *ticket = getenv(COZ_SESSION_VARIABLE);
 
 	trouble(COZ_TROUBLE_SECCOMP);
 	runtime.is_confined = true;
 	/* The filter outlasts an exec. */
-	if (session)
-		*session = '\0';
+	if (ticket)
+		*ticket = '\0';
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
 		sampler_stop(thread);
 		if (thread->slot)

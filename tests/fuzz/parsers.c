@@ -1,10 +1,10 @@
 #include "tests/fuzz/parsers.h"
 
 #include "gdbext/tables.h"
-#include "lib/attach/maps.h"
 #include "lib/base/text.h"
 #include "lib/control/condition.h"
 #include "lib/control/option_table.h"
+#include "lib/linux/maps.h"
 #include "lib/page/page.h"
 #include "lib/report/annotation.h"
 #include "lib/report/difference.h"

@@ -1,4 +1,4 @@
-#include "lib/control/perf.h"
+#include "lib/linux/perf.h"
 
 #include "lib/base/memory.h"
 #include "lib/base/system.h"

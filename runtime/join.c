@@ -1,4 +1,4 @@
-#include "runtime/session.h"
+#include "runtime/join.h"
 
 #include "runtime/x86_64/arch.h"
 
@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-static bool say_hello(long channel, const char *session)
+static bool say_hello(long channel, const char *ticket)
 {
 	/* A controller that has been stopped must not hang the program. */
 	const struct timeval patience = { .tv_sec = 5 };
@@ -17,12 +17,12 @@ static bool say_hello(long channel, const char *session)
 	struct coz_hello hello = { .version = COZ_ABI_VERSION };
 	const size_t prefix = sizeof COZ_SOCKET_PREFIX;
 
-	memcpy(address.sun_path + prefix, session, COZ_SESSION_PART);
-	memcpy(hello.token, session + COZ_SESSION_PART, COZ_SESSION_PART);
+	memcpy(address.sun_path + prefix, ticket, COZ_TICKET_PART);
+	memcpy(hello.token, ticket + COZ_TICKET_PART, COZ_TICKET_PART);
 	SYSCALL(setsockopt, channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 	SYSCALL(setsockopt, channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
 	return SYSCALL(connect, channel, &address,
-		       offsetof(struct sockaddr_un, sun_path) + prefix + COZ_SESSION_PART) == 0 &&
+		       offsetof(struct sockaddr_un, sun_path) + prefix + COZ_TICKET_PART) == 0 &&
 	       SYSCALL(sendto, channel, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello;
 }
 
@@ -61,16 +61,16 @@ static void *map_and_close(int file, size_t size, int protection)
 	return (void *)address;
 }
 
-bool session_join(const char *session, struct coz_shared **shared, const struct coz_plan **plan)
+bool join_session(const char *ticket, struct coz_shared **shared, const struct coz_plan **plan)
 {
 	int files[2] = { -1, -1 };
 
-	if (strlen(session) != (size_t)2 * COZ_SESSION_PART)
+	if (strlen(ticket) != (size_t)2 * COZ_TICKET_PART)
 		return false;
 
 	const long channel = SYSCALL(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	const bool answered =
-		channel >= 0 && say_hello(channel, session) && receive_files(channel, files);
+		channel >= 0 && say_hello(channel, ticket) && receive_files(channel, files);
 
 	SYSCALL(close, channel);
 	if (!answered)

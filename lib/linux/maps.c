@@ -1,4 +1,4 @@
-#include "lib/attach/maps.h"
+#include "lib/linux/maps.h"
 
 #include "lib/base/system.h"
 #include "lib/base/table.h"

@@ -1,7 +1,6 @@
-#include "lib/control/launch.h"
+#include "lib/linux/launch.h"
 
 #include "lib/base/system.h"
-#include "lib/control/segment.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +8,7 @@
 #include <sys/wait.h>
 
 static struct {
-	const struct segment *segment;
+	_Atomic uint32_t *doorbell;
 	void (*handler)(const siginfo_t *);
 	sigset_t changed, mask;
 	struct sigaction actions[NSIG];
@@ -24,8 +23,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	(void)context;
 	if (original.handler)
 		original.handler(info);
-	if (original.segment)
-		segment_ring(original.segment);
+	if (original.doorbell)
+		++*original.doorbell;
 	errno = saved_errno;
 }
 
@@ -35,14 +34,14 @@ static void change_action(int number, const struct sigaction *action)
 	sigaddset(&original.changed, number);
 }
 
-void launch_prepare(const struct segment *segment, const int *numbers,
+void launch_prepare(_Atomic uint32_t *doorbell, const int *numbers,
 		    void (*handler)(const siginfo_t *))
 {
 	const struct sigaction caught = { .sa_sigaction = on_signal,
 					  .sa_flags = SA_SIGINFO | SA_RESTART };
 	const struct sigaction ignored = { .sa_handler = SIG_IGN };
 
-	original.segment = segment;
+	original.doorbell = doorbell;
 	original.handler = handler;
 	sigemptyset(&original.changed);
 	for (; *numbers; numbers++) {
@@ -70,20 +69,19 @@ void launch_restore(void)
 	setrlimit(RLIMIT_NOFILE, &original.files);
 }
 
-static void become_profiled(const struct segment *segment)
+static void prepare_child(const variable_list *variables)
 {
 	launch_restore();
-	unsetenv(COZ_LOAD_VARIABLE);
-	for (size_t i = 0; i < COUNT_OF(segment_variables); i++) {
-		AUTO_FREE char *value =
-			segment_variable_value(segment, i, getenv(segment_variables[i]));
-
-		setenv(segment_variables[i], value, 1);
+	EACH (variable, variables) {
+		if (variable->value)
+			setenv(variable->name, variable->value, 1);
+		else
+			unsetenv(variable->name);
 	}
 }
 
 /* Our handlers must not run in the child, which has no segment. */
-pid_t launch_fork(const struct segment *segment)
+pid_t launch_fork(const variable_list *variables)
 {
 	sigset_t before;
 
@@ -92,20 +90,20 @@ pid_t launch_fork(const struct segment *segment)
 	const pid_t pid = fork();
 
 	if (pid == 0)
-		become_profiled(segment);
+		prepare_child(variables);
 	else
 		sigprocmask(SIG_SETMASK, &before, NULL);
 	return pid;
 }
 
-struct error *launch_program(const struct segment *segment, const char *path,
+struct error *launch_program(const variable_list *variables, const char *path,
 			     char *const *arguments, pid_t *pid)
 {
 	int report[2], reason = 0;
 
 	if (pipe2(report, O_CLOEXEC) != 0)
 		return error_from_errno("cannot make a pipe");
-	*pid = launch_fork(segment);
+	*pid = launch_fork(variables);
 	if (*pid == 0) {
 		execvp(path, arguments);
 		reason = errno;

@@ -1,33 +1,33 @@
 /* Says why a run gave no answer, or a doubtful one, and what to do. */
-#include "lib/control/internal.h"
+#include "lib/session/state.h"
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
-#include "lib/control/limits.h"
 #include "lib/control/scope.h"
+#include "lib/session/state.h"
 #include "lib/symbols/program.h"
 
 #include <inttypes.h>
 
 enum { FEWEST_VISITS = 30, FINE_GRAIN = 8 };
 
-static void warn_of_unresolved(struct controller *controller)
+static void warn_of_unresolved(struct session *session)
 {
-	EACH (marker, &controller->markers.list) {
+	EACH (marker, &session->markers.list) {
 		if (marker->search.found || !marker->search.location.text ||
-		    !controller->processes.seen)
+		    !session->processes.seen)
 			continue;
 
 		struct error *error = search_explain_failure(&marker->search);
 
-		record_warning(&controller->recorder, "location-unresolved",
+		record_warning(&session->recorder, "location-unresolved",
 			       "%s never resolved: %s.\n%s", marker->search.location.text,
 			       error->cause, error->remedy);
 		error_free(error);
 	}
 }
 
-static void warn_of_namesakes(struct controller *controller, const struct marker *marker)
+static void warn_of_namesakes(struct session *session, const struct marker *marker)
 {
 	enum { MOST_LISTED = 3 };
 	const struct table *functions = &marker->functions;
@@ -42,7 +42,7 @@ static void warn_of_namesakes(struct controller *controller, const struct marker
 
 	AUTO_FREE char *names = text_finish(&text);
 
-	record_warning(&controller->recorder, "ambiguous-name",
+	record_warning(&session->recorder, "ambiguous-name",
 		       "%s matched %zu functions, and all of them count: %s%s.\n%s",
 		       marker->search.location.text, functions->count, names,
 		       listed > MOST_LISTED ? " and more" : "",
@@ -50,11 +50,11 @@ static void warn_of_namesakes(struct controller *controller, const struct marker
 					 "For one alone, give its whole name.");
 }
 
-static bool is_resolved(const struct controller *controller, const struct live_point *point)
+static bool is_resolved(const struct session *session, const struct live_point *point)
 {
 	bool has_marker = false;
 
-	EACH (marker, &controller->markers.list) {
+	EACH (marker, &session->markers.list) {
 		if (marker->point == point && marker->search.found)
 			return true;
 		has_marker |= marker->point == point;
@@ -62,26 +62,26 @@ static bool is_resolved(const struct controller *controller, const struct live_p
 	return !has_marker;
 }
 
-static bool was_attached(const struct controller *controller)
+static bool was_attached(const struct session *session)
 {
-	EACH (process, &controller->processes.list)
+	EACH (process, &session->processes.list)
 		if ((*process)->is_attached)
 			return true;
 	return false;
 }
 
 /* Returns the most visits that any point had. */
-static uint64_t warn_of_points(struct controller *controller)
+static uint64_t warn_of_points(struct session *session)
 {
-	struct recorder *recorder = &controller->recorder;
+	struct recorder *recorder = &session->recorder;
 	uint64_t most = 0, wanted = 0;
 
-	EACH (each, &controller->points.list) {
+	EACH (each, &session->points.list) {
 		const struct live_point *point = *each;
 
 		wanted += point->is_wanted;
 		most = point->run_visits > most ? point->run_visits : most;
-		if (point->is_wanted && point->run_visits == 0 && is_resolved(controller, point))
+		if (point->is_wanted && point->run_visits == 0 && is_resolved(session, point))
 			record_warning(
 				recorder, "point-not-reached",
 				"The point %s was never reached.\nGive the program work while it is "
@@ -94,12 +94,12 @@ static uint64_t warn_of_points(struct controller *controller)
 				"The end of %s was never reached.\nPut it where every request passes.",
 				point->name);
 	}
-	if (wanted == 0 && code_any_own(&controller->code, module_uses_macros) &&
-	    was_attached(controller))
+	if (wanted == 0 && code_any_own(&session->code, module_uses_macros) &&
+	    was_attached(session))
 		record_warning(
 			recorder, "point-not-reached",
 			"The program has coz.h macros, but those that ran before the attach stay dead.\nName a place with -p, or with `coz progress` in GDB.");
-	else if (wanted == 0 && code_any_own(&controller->code, module_uses_macros))
+	else if (wanted == 0 && code_any_own(&session->code, module_uses_macros))
 		record_warning(recorder, "point-not-reached",
 			       "The program has coz.h macros, but they were never reached.\n"
 			       "Give it work while it is profiled, or name another place with -p.");
@@ -109,43 +109,43 @@ static uint64_t warn_of_points(struct controller *controller)
 	return most;
 }
 
-static void warn_of_debug_info(struct controller *controller)
+static void warn_of_debug_info(struct session *session)
 {
-	EACH (each, &controller->code.files) {
+	EACH (each, &session->code.files) {
 		struct code_file *file = *each;
 
-		if (!code_file_in_scope(&controller->code, file) || file->path[0] != '/' ||
-		    (file->cpu * 10 <= controller->collector.cpu && controller->processes.seen > 1))
+		if (!code_file_in_scope(&session->code, file) || file->path[0] != '/' ||
+		    (file->cpu * 10 <= session->collector.cpu && session->processes.seen > 1))
 			continue;
 
 		struct error *lack = NULL;
 
 		if (!code_module(file))
-			record_warning(&controller->recorder, "unreadable-binary",
+			record_warning(&session->recorder, "unreadable-binary",
 				       "%s cannot be read, or changed while it ran.\nRun it again.",
 				       file->path);
 		else if ((lack = program_check_debug_info(file->module)))
-			record_warning(&controller->recorder, "no-debug-info", "%s.\n%s",
-				       lack->cause, lack->remedy);
+			record_warning(&session->recorder, "no-debug-info", "%s.\n%s", lack->cause,
+				       lack->remedy);
 		error_free(lack);
 	}
 }
 
-static bool is_scope_empty(struct controller *controller)
+static bool is_scope_empty(struct session *session)
 {
-	EACH (file, &controller->code.files)
-		if (code_file_in_scope(&controller->code, *file))
+	EACH (file, &session->code.files)
+		if (code_file_in_scope(&session->code, *file))
 			return false;
 	return true;
 }
 
-static void warn_of_scope(struct controller *controller)
+static void warn_of_scope(struct session *session)
 {
-	const struct collector *collector = &controller->collector;
-	const struct options *options = &controller->options;
+	const struct collector *collector = &session->collector;
+	const struct options *options = &session->options;
 	struct code_file *busiest = NULL;
 
-	EACH (file, &controller->code.files)
+	EACH (file, &session->code.files)
 		if (!busiest || (*file)->cpu > busiest->cpu)
 			busiest = *file;
 	if (!busiest || collector->cpu == 0)
@@ -153,77 +153,76 @@ static void warn_of_scope(struct controller *controller)
 
 	const double share = (double)busiest->cpu / (double)collector->cpu;
 
-	if (options->binary_scope.count && is_scope_empty(controller))
-		record_warning(&controller->recorder, "empty-scope",
+	if (options->binary_scope.count && is_scope_empty(session))
+		record_warning(&session->recorder, "empty-scope",
 			       "The binary scope %s matches nothing that was loaded.\n"
 			       "Most of the time is in %s. %% is the wildcard.",
 			       options->binary_scope.items[0], busiest->path);
 	else if (options->source_scope.count && collector->cpu_outside == collector->cpu)
 		record_warning(
-			&controller->recorder, "empty-scope",
+			&session->recorder, "empty-scope",
 			"The source scope %s matches no file that ran.\n"
 			"Patterns match whole paths, as the debug info has them; %% is the wildcard.",
 			options->source_scope.items[0]);
-	else if (!code_file_in_scope(&controller->code, busiest) && !options->fixed.count &&
+	else if (!code_file_in_scope(&session->code, busiest) && !options->fixed.count &&
 		 (busiest->is_system ? 2 * busiest->cpu_outside > collector->cpu : share > 0.5))
-		record_warning(&controller->recorder, "outside-scope",
+		record_warning(&session->recorder, "outside-scope",
 			       "%.0f%% of the CPU time is in %s, which is outside the scope.\n"
 			       "To test its lines too: -b MAIN -b '%%%s'",
 			       100 * share, busiest->path, path_base(busiest->path));
 }
 
-static void warn_of_too_little(struct controller *controller, uint64_t visits)
+static void warn_of_too_little(struct session *session, uint64_t visits)
 {
-	const uint64_t elapsed = controller_elapsed(controller);
+	const uint64_t elapsed = session_elapsed(session);
 	const struct duration_text time = duration_format((double)elapsed);
 
-	if (controller->options.end_to_end && controller->options.repeat < 4 &&
-	    !controller->options.fixed_by_chance)
-		record_warning(&controller->recorder, "run-too-short",
+	if (session->options.end_to_end && session->options.repeat < 4 &&
+	    !session->options.fixed_by_chance)
+		record_warning(&session->recorder, "run-too-short",
 			       "--end-to-end makes one experiment in each execution.\n%s",
-			       controller->segment.plan->debugged ?
-				       "Type `coz run` about 20 times." :
-				       "Add --repeat 20.");
-	if (controller->options.end_to_end || controller->experiments.finished >= 6)
+			       session->segment.plan->debugged ? "Type `coz run` about 20 times." :
+								 "Add --repeat 20.");
+	if (session->options.end_to_end || session->experiments.finished >= 6)
 		return;
-	if (controller->options.wait && elapsed < 500 * MILLISECOND + controller->options.wait)
+	if (session->options.wait && elapsed < 500 * MILLISECOND + session->options.wait)
 		record_warning(
-			&controller->recorder, "run-too-short",
+			&session->recorder, "run-too-short",
 			"The run lasted only %s, and --wait held experiments back for %s.\nWait less, or give it more work.",
-			time.text, duration_format((double)controller->options.wait).text);
+			time.text, duration_format((double)session->options.wait).text);
 	else if (elapsed < 500 * MILLISECOND)
-		record_warning(&controller->recorder, "run-too-short",
-			       "The run lasted only %s.\n%s", time.text,
-			       controller->segment.plan->debugged ?
+		record_warning(&session->recorder, "run-too-short", "The run lasted only %s.\n%s",
+			       time.text,
+			       session->segment.plan->debugged ?
 				       "Let it run for longer; the results add up." :
 				       "Give it more work, or use --end-to-end --repeat 20.");
 	else if (visits && visits < FEWEST_VISITS)
-		record_warning(&controller->recorder, "too-few-visits",
+		record_warning(&session->recorder, "too-few-visits",
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
 			       "Run for longer, or choose a point that is passed more often.",
 			       visits == 1 ? "was" : "were", visits, plural(visits), time.text);
-	else if (visits && controller->collector.samples < FEWEST_VISITS)
+	else if (visits && session->collector.samples < FEWEST_VISITS)
 		record_warning(
-			&controller->recorder, "no-samples",
+			&session->recorder, "no-samples",
 			"There were visits, but only %" PRIu64
 			" samples. The program was idle, or its busy threads are out of reach.\n"
 			"Load it harder. If it is busy, see \"What coz cannot see\" in coz(1).",
-			controller->collector.samples);
-	else if (visits && controller->sites.candidates.count)
-		record_warning(&controller->recorder, "too-few-visits",
+			session->collector.samples);
+	else if (visits && session->sites.candidates.count)
+		record_warning(&session->recorder, "too-few-visits",
 			       "Visits came in bursts too short for an experiment.\n"
 			       "Keep the program under a steady load.");
 }
 
-static void warn_of_costly_points(struct controller *controller)
+static void warn_of_costly_points(struct session *session)
 {
 	/* GDB's time is not the program's, so no sample shows it. It is at least this. */
 	const double gdb_visit = 100.0 * MICROSECOND;
-	const double elapsed = (double)controller_elapsed(controller) + 1;
-	const struct collector *collector = &controller->collector;
+	const double elapsed = (double)session_elapsed(session) + 1;
+	const struct collector *collector = &session->collector;
 	struct live_point *worst = NULL;
 
-	EACH (each, &controller->points.list) {
+	EACH (each, &session->points.list) {
 		struct live_point *point = *each;
 
 		point->distorts = false;
@@ -244,30 +243,30 @@ static void warn_of_costly_points(struct controller *controller)
 		share > 0.05 && worst->run_visits > FEWEST_VISITS && elapsed > 200 * MILLISECOND;
 	if (worst->distorts)
 		record_warning(
-			&controller->recorder, "costly-point",
+			&session->recorder, "costly-point",
 			"Counting %s by %s takes %.0f%% of the time or more, which distorts the program.\n"
 			"Choose a line nearby, or a point that is passed less often.",
 			worst->name, mechanism_name(worst->mechanism), 100 * share);
 }
 
-static void warn_of_conditions(struct controller *controller)
+static void warn_of_conditions(struct session *session)
 {
-	EACH (each, &controller->points.list) {
+	EACH (each, &session->points.list) {
 		struct live_point *point = *each;
 		const uint64_t before = point->failures;
 
 		if (point->missed_an_image)
 			record_warning(
-				&controller->recorder, "condition-lost",
+				&session->recorder, "condition-lost",
 				"%s was not counted after an exec, since GDB compiled its condition for one image.\nLeave the condition out, or debug the new program itself.",
 				point->name);
 		point->missed_an_image = false;
 		point->failures = 0;
 		EACH (counter, &point->failure_counters)
-			point->failures += points_read_counter(&controller->points, *counter);
+			point->failures += points_read_counter(&session->points, *counter);
 		if (point->failures > before)
 			record_warning(
-				&controller->recorder, "condition-failed",
+				&session->recorder, "condition-failed",
 				"The condition of %s met a bad pointer or a division by zero %s time%s, "
 				"and those visits were not counted.\nGuard it, as in: p && p->status == 200",
 				point->name, count_format(point->failures - before).text,
@@ -275,88 +274,88 @@ static void warn_of_conditions(struct controller *controller)
 	}
 }
 
-static void warn_of_depth(struct controller *controller)
+static void warn_of_depth(struct session *session)
 {
-	const struct experiments *experiments = &controller->experiments;
+	const struct experiments *experiments = &session->experiments;
 
-	if (controller->uses_io_uring)
+	if (session->processes.have_used_io_uring)
 		record_warning(
-			&controller->recorder, "unseen-waits",
+			&session->recorder, "unseen-waits",
 			"The program uses io_uring. coz cannot tell who ends those waits, so gains "
 			"may be wrong.\nUse its epoll back end if it has one.");
 	if (experiments->handoffs > FINE_GRAIN * experiments->handoff_samples &&
 	    experiments->handoff_samples > 100)
 		record_warning(
-			&controller->recorder, "fine-grain",
+			&session->recorder, "fine-grain",
 			"Threads hand work on about every %s, far more often than they are sampled, "
 			"so gains may be off by several points.\nCheck the top lines by a real change.",
-			duration_format((double)controller->segment.plan->period *
+			duration_format((double)session->segment.plan->period *
 					(double)experiments->handoff_samples /
 					(double)experiments->handoffs)
 				.text);
 }
 
-static void warn_of_crowding(struct controller *controller)
+static void warn_of_crowding(struct session *session)
 {
-	const double share = threads_crowding(&controller->threads, controller->collector.cpu);
+	const double share = threads_crowding(&session->threads, session->collector.cpu);
 
-	if (share > 0.15 && controller->experiments.finished)
+	if (share > 0.15 && session->experiments.finished)
 		record_warning(
-			&controller->recorder, "busy-machine",
+			&session->recorder, "busy-machine",
 			"Other programs were busy, and this one waited for a core %.0f%% of the time. "
 			"Gains may be far off, and most often too small.\nRun it on a quieter machine.",
 			100 * share);
 }
 
-static void warn_of_lost_image(struct controller *controller)
+static void warn_of_lost_image(struct session *session)
 {
-	const char *program = controller->processes.lost_image;
+	const char *program = session->processes.lost_image;
 	struct error *error = program ? program_check(program) : NULL;
 
 	if (error)
-		record_warning(&controller->recorder, "not-profiled",
+		record_warning(&session->recorder, "not-profiled",
 			       "A descendant was not profiled: %s.\n%s", error->cause,
 			       error->remedy);
-	else if (program && controller->segment.shared->troubles[COZ_TROUBLE_ENVIRONMENT] ==
-				    controller->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
+	else if (program && session->segment.shared->troubles[COZ_TROUBLE_ENVIRONMENT] ==
+				    session->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
 		record_warning(
-			&controller->recorder, "not-profiled",
+			&session->recorder, "not-profiled",
 			"%s was not profiled after its exec.\nIt may have another environment, user, root or network namespace, or too low a `ulimit -v`. Try `coz attach` on it.",
 			program);
 	error_free(error);
-	controller->processes.lost_image = NULL;
+	session->processes.lost_image = NULL;
 }
 
-void controller_diagnose(struct controller *controller)
+void session_diagnose(struct session *session)
 {
-	if (controller->processes.seen == 0) {
-		record_warning(&controller->recorder, "not-loaded",
+	if (session->processes.seen == 0) {
+		record_warning(&session->recorder, "not-loaded",
 			       "The program never loaded coz's runtime.\n"
 			       "It may be static or set-uid, or have failed to start.");
 		return;
 	}
 	/* Settings changed at a stop, with no running in between. */
-	if (!controller->stops.has_run && controller->is_open_ended &&
-	    controller->collector.samples == 0)
+	if (!session->stops.has_run && session->options.is_open_ended &&
+	    session->collector.samples == 0)
 		return;
-	warn_of_lost_image(controller);
-	warn_of_unresolved(controller);
-	if (controller->options.times_only) {
-		warn_of_debug_info(controller);
-		warn_of_limits(controller);
+	warn_of_lost_image(session);
+	warn_of_unresolved(session);
+	if (session->options.times_only) {
+		warn_of_debug_info(session);
+		warn_of_limits(session);
 		return;
 	}
 
-	const uint64_t visits = warn_of_points(controller);
+	const uint64_t visits = warn_of_points(session);
 
-	warn_of_debug_info(controller);
-	EACH (marker, &controller->markers.list)
-		warn_of_namesakes(controller, marker);
-	warn_of_scope(controller);
-	warn_of_too_little(controller, visits);
-	warn_of_costly_points(controller);
-	warn_of_conditions(controller);
-	warn_of_depth(controller);
-	warn_of_crowding(controller);
-	warn_of_limits(controller);
+	warn_of_debug_info(session);
+	EACH (marker, &session->markers.list)
+		warn_of_namesakes(session, marker);
+	warn_of_scope(session);
+	warn_of_too_little(session, visits);
+	warn_of_costly_points(session);
+	warn_of_conditions(session);
+	warn_of_depth(session);
+	warn_of_crowding(session);
+	warn_of_limits(session);
 }

@@ -1,8 +1,8 @@
-#include "lib/control/limits.h"
+#include "lib/session/state.h"
 
 #include "lib/base/text.h"
 
-void warn_of_limits(struct controller *controller)
+void warn_of_limits(struct session *session)
 {
 	static const struct {
 		const char *code, *message;
@@ -42,33 +42,33 @@ void warn_of_limits(struct controller *controller)
 					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
 					0 },
 	};
-	const struct rings *rings = &controller->rings;
+	const struct rings *rings = &session->rings;
 
 	for (int i = 0; i < COZ_TROUBLES; i++) {
 		const char *message = limits[i].message, *number = strstr(message, "%d");
 
-		if (controller->segment.shared->troubles[i] == controller->troubles_at_begin[i])
+		if (session->segment.shared->troubles[i] == session->troubles_at_begin[i])
 			continue;
 		if (number)
-			record_warning(&controller->recorder, limits[i].code, "%.*s%s%s",
+			record_warning(&session->recorder, limits[i].code, "%.*s%s%s",
 				       (int)(number - message), message,
 				       count_format(limits[i].limit).text, number + 2);
 		else
-			record_warning(&controller->recorder, limits[i].code, "%s", message);
+			record_warning(&session->recorder, limits[i].code, "%s", message);
 	}
 	if (rings->words_lost > rings->words_read / 10)
 		record_warning(
-			&controller->recorder, "samples-lost",
+			&session->recorder, "samples-lost",
 			"About %.0f%% of the samples were lost while coz was busy.\nRun for longer.",
 			100 * (double)rings->words_lost /
 				(double)(rings->words_lost + rings->words_read));
-	if (controller->segment.plan->spin_count == COZ_MAX_SPINS)
+	if (session->segment.plan->spin_count == COZ_MAX_SPINS)
 		record_warning(
-			&controller->recorder, "limit-spins",
+			&session->recorder, "limit-spins",
 			"Spin loops were found at over %s addresses; the rest count as work.",
 			count_format(COZ_MAX_SPINS).text);
-	if (controller->experiments.oversized)
-		record_warning(&controller->recorder, "limit-ranges",
+	if (session->experiments.oversized)
+		record_warning(&session->recorder, "limit-ranges",
 			       "Code that was inlined in over %s places was not tested.",
 			       count_format(COZ_MAX_RANGES).text);
 }

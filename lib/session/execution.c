@@ -1,4 +1,4 @@
-#include "lib/control/execution.h"
+#include "lib/session/execution.h"
 
 #include "lib/analysis/analysis.h"
 #include "lib/base/random.h"

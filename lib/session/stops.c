@@ -1,4 +1,4 @@
-#include "lib/control/stops.h"
+#include "lib/session/stops.h"
 
 long thread_switches(pid_t tid)
 {

@@ -1,0 +1,29 @@
+/* Starts commands, with the signals and limits that we were started with. */
+#ifndef COZ_LAUNCH_H
+#define COZ_LAUNCH_H
+
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+
+#include <signal.h>
+#include <stdint.h>
+
+struct variable {
+	const char *name, *value; /* NULL takes it away */
+};
+
+typedef VECTOR(struct variable) variable_list;
+
+/* Remembers the signal state and limits that children should get, then changes ours: a signal in
+ * `numbers` (ended by 0) calls `handler` and adds to `*doorbell`. Either may be NULL. */
+void launch_prepare(_Atomic uint32_t *doorbell, const int *numbers,
+		    void (*handler)(const siginfo_t *));
+
+/* In a child: puts back what that changed. */
+void launch_restore(void);
+
+pid_t launch_fork(const variable_list *variables);
+MUST_CHECK struct error *launch_program(const variable_list *variables, const char *path,
+					char *const *arguments, pid_t *pid);
+
+#endif

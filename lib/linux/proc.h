@@ -1,0 +1,34 @@
+/* What /proc tells of processes and threads. */
+#ifndef COZ_PROC_H
+#define COZ_PROC_H
+
+#include "lib/base/system.h"
+
+/* The number after `label` in /proc/PID/status, or -1. */
+long process_status_field(pid_t pid, const char *label);
+/* The state letter of a process or thread, or 0 if it is gone. */
+char process_state(pid_t pid);
+
+/* Fails unless it is a process with a thread that lives. */
+MUST_CHECK struct error *process_check_id(pid_t pid);
+/* "" if it is gone. The caller frees it. */
+char *thread_name(pid_t tid);
+
+typedef VECTOR(pid_t) pid_list;
+
+/* The caller frees these. */
+pid_list threads_of(pid_t pid);
+pid_list all_processes(void);
+
+/* The process, or another of its threads if the main one has ended and /proc shows little of it. */
+pid_t living_thread(pid_t pid);
+
+/* What a process or thread is called in its own PID namespace, or 0 if it is gone. */
+pid_t innermost_id(pid_t id);
+/* The namespace's inode, or 0. */
+uint64_t pid_namespace_of(pid_t pid);
+
+/* The nanoseconds that all cores together have worked since the machine started, or 0. */
+uint64_t machine_busy_time(void);
+
+#endif

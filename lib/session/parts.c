@@ -1,0 +1,52 @@
+/* What front ends may see of a session. */
+#include "lib/session/state.h"
+
+enum session_state session_state(const struct session *session)
+{
+	return session->state;
+}
+
+struct error *session_take_notice(struct session *session)
+{
+	return TAKE(session->notice);
+}
+
+const struct options *session_options(const struct session *session)
+{
+	return &session->options;
+}
+
+const struct markers *session_markers(const struct session *session)
+{
+	return &session->markers;
+}
+
+struct recorder *session_recorder(struct session *session)
+{
+	return &session->recorder;
+}
+
+struct processes *session_processes(struct session *session)
+{
+	return &session->processes;
+}
+
+struct threads *session_threads(struct session *session)
+{
+	return &session->threads;
+}
+
+struct points *session_points(struct session *session)
+{
+	return &session->points;
+}
+
+struct counting *session_counting(struct session *session)
+{
+	return &session->counting;
+}
+
+const struct stops *session_stops(const struct session *session)
+{
+	return &session->stops;
+}

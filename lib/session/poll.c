@@ -1,0 +1,297 @@
+/* The controller's work while a run lasts. */
+#include "lib/session/state.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "lib/profile/live.h"
+
+#include <sys/param.h>
+
+#define TICK (20 * MILLISECOND)
+#define LEASE (2 * SECOND)
+/* Smaller subjects are never worth an experiment of their own. */
+#define LEAST_REVIEWED_SHARE 0.005
+
+/* In lengths of a review, so that they take little of the run. */
+enum { REVIEWS_APART = 25 };
+
+static struct error *welcome(struct session *session, struct process *process)
+{
+	struct error *error = markers_apply(&session->markers, process);
+
+	if (session->state == SESSION_RUNNING || process->is_load) {
+		if (error)
+			record_warning(&session->recorder, "point-failed", "%s.\n%s", error->cause,
+				       error->remedy ?: "");
+		error_free(error);
+		return NULL;
+	}
+	session->state = SESSION_RUNNING;
+	TRY(error ?: markers_check(&session->markers, process));
+	session_notify(session, session_foresee(session, process));
+	/* The time spent reading debug info is not part of the run. */
+	experiments_restart(&session->experiments, clock_now());
+	return NULL;
+}
+
+static void note_standing(struct session *session, const struct analysis *analysis)
+{
+	const struct result *best = analysis_best(analysis, NULL);
+
+	session->standing.is_settled = choose_is_settled(&session->experiments.chooser, analysis);
+	free(session->standing.leader);
+	session->standing.leader =
+		best ? text_format("%s %+.0f%%", subject_label(analysis, best->subject),
+				   100 * best->curve.half.value) :
+		       NULL;
+}
+
+/* It takes a core, so it comes between experiments, ever less often. */
+static void review(struct session *session)
+{
+	struct experiments *experiments = &session->experiments;
+	struct profile *profile = &session->recorder.profile;
+	const uint64_t began = clock_now();
+
+	session->processes.have_used_io_uring |= processes_use_io_uring(&session->processes);
+	session_write_totals(session);
+
+	AUTO(analysis_clear)
+	struct analysis analysis = analyse(
+		profile,
+		(struct analysis_options){
+			.all_builds = true,
+			.since = profile_run(profile, name_of(session->recorder.run))->started,
+			.least_share = LEAST_REVIEWED_SHARE });
+
+	choose_learn(&experiments->chooser, &analysis, session->collector.sites);
+	note_standing(session, &analysis);
+
+	const uint64_t now = clock_now(), gap = MIN((now - experiments->began) / 10, 30 * SECOND);
+
+	experiments->review_due = now + MAX(gap, REVIEWS_APART * (now - began));
+	session->next_totals = MAX(session->next_totals, now + 2 * gap);
+}
+
+static void begin_execution(struct session *session)
+{
+	if (!session->execution.is_awaited)
+		return;
+	session->execution.is_awaited = false;
+	if (clock_now() >= session->experiments.review_due ||
+	    !session->experiments.chooser.choices.count)
+		review(session);
+	session->segment.plan->lease = clock_now() + LEASE;
+	experiments_begin_whole_run(&session->experiments, session->execution.is_baseline);
+	session->execution.is_baseline = session->experiments.speedup > 0;
+}
+
+static struct error *greet_processes(struct session *session)
+{
+	if (!processes_update(&session->processes))
+		return NULL;
+	EACH (process, &session->processes.list)
+		if ((*process)->is_held && session->state != SESSION_IDLE)
+			TRY(welcome(session, *process));
+	if (!session->segment.plan->debugged)
+		begin_execution(session);
+	processes_release(&session->processes);
+	return NULL;
+}
+
+/* A slow debugger holds a thread at each signal. That spoils a short experiment, but any whole
+ * execution has such moments. */
+static bool spoils_experiment(const struct session *session, uint64_t now)
+{
+	const struct stops *stops = &session->stops;
+
+	if (session->experiments.phase == PHASE_WHOLE_RUN)
+		return stops->by_debugger || now - stops->began > 250 * MILLISECOND;
+	return session->experiments.phase != PHASE_RESTING;
+}
+
+static void mind_stops(struct session *session, uint64_t now)
+{
+	struct stops *stops = &session->stops;
+	const bool had_run = stops->has_run;
+
+	stops_update(stops, &session->processes, now, now >= session->next_tick);
+	if (stops->is_stopped && spoils_experiment(session, now))
+		experiments_abandon(&session->experiments);
+	if (stops->has_run && !had_run) {
+		experiments_restart(&session->experiments, now);
+		begin_execution(session);
+	}
+	session->rings.resumed = stops->is_stopped ? now : stops->resumed;
+}
+
+static void answer_viewer(struct session *session)
+{
+	AUTO_CLOSE const int viewer = live_accept(session->recorder.viewers);
+
+	if (viewer >= 0)
+		session_flush(session);
+}
+
+static void tick(struct session *session, uint64_t now)
+{
+	const uint64_t elapsed = now - session->experiments.began;
+	struct threads *threads = &session->threads;
+
+	session->next_tick = now + TICK;
+	threads_update(threads, now, session->stops.is_stopped,
+		       session->experiments.phase != PHASE_RESTING &&
+			       !session->segment.plan->speedup);
+	if (threads->elapsed > 0)
+		session->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
+	answer_viewer(session);
+	if (session->stops.is_stopped)
+		return;
+	/* Ever less often, so that the file grows with the logarithm of the time. */
+	if (now >= session->next_counts) {
+		sites_write_counts(&session->sites);
+		session->next_counts = now + MIN(2 * elapsed, 300 * SECOND);
+	}
+	if (now >= session->next_totals) {
+		session_write_totals(session);
+		session->next_totals = now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
+	}
+}
+
+static bool needs_fine_polling(const struct session *session)
+{
+	EACH (point, &session->points.list)
+		if ((*point)->kind == POINT_LATENCY && !(*point)->now.is_timed)
+			return session->experiments.phase == PHASE_MEASURING;
+	return false;
+}
+
+/* Returns when to come back. */
+static uint64_t work(struct session *session)
+{
+	struct coz_plan *plan = session->segment.plan;
+	uint64_t now = clock_now();
+
+	/* We were stopped ourselves, and the program has not been pausing. */
+	if (now > plan->lease && plan->speedup)
+		experiments_abandon(&session->experiments);
+	plan->lease = now + LEASE;
+	mind_stops(session, now);
+	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
+	if (now >= session->next_tick)
+		tick(session, now);
+	if (now >= session->experiments.review_due && !session->stops.is_stopped &&
+	    session->experiments.phase == PHASE_RESTING && !session->options.times_only)
+		review(session);
+	now = clock_now();
+
+	const bool has_sleepers = plan->speedup && threads_credit_sleepers(&session->threads, now);
+
+	points_read(&session->points, now, true);
+
+	uint64_t next = session->next_tick;
+
+	if (!session->stops.is_stopped && !session->options.times_only &&
+	    session_elapsed(session) >= session->options.wait) {
+		const uint64_t wanted = experiments_advance(&session->experiments, now);
+
+		next = MIN(next, wanted);
+	}
+	if (has_sleepers || needs_fine_polling(session) || session->execution.is_awaited)
+		next = MIN(next, now + MILLISECOND / 2 +
+					 random_next(&(struct random){ now }) % MILLISECOND);
+	return next;
+}
+
+static uint64_t deadline_of(const struct session *session)
+{
+	const struct options *options = &session->options;
+
+	return options->duration && session->state == SESSION_RUNNING && session->stops.has_run ?
+		       session->experiments.began + options->wait + options->duration :
+		       NEVER;
+}
+
+void session_suspend(struct session *session)
+{
+	experiments_abandon(&session->experiments);
+	session->stops.is_stopped = true;
+	session->stops.thread = 0;
+}
+
+bool session_is_done(const struct session *session)
+{
+	return clock_now() >= deadline_of(session) ||
+	       (session->options.until_settled && session->standing.is_settled);
+}
+
+/* Does what is due, then sleeps until there is more or a signal comes. */
+static struct error *poll_once(struct session *session, enum next_turn turn)
+{
+	uint64_t next = clock_now() + 10 * TICK;
+
+	TRY(greet_processes(session));
+	if (clock_now() >= session->next_sweep) {
+		processes_sweep(&session->processes);
+		if (session->state != SESSION_IDLE)
+			processes_look_for_lost(&session->processes);
+		counting_sweep(&session->counting);
+		session->next_sweep = next;
+	}
+	if (session->state != SESSION_IDLE) {
+		next = work(session);
+		next = MIN(next, deadline_of(session));
+	}
+	load_tend(&session->load, session);
+	if (turn == TURN_SOON)
+		next = MIN(next, clock_now() + TICK);
+	segment_wait(&session->segment, session->rings_heard, next);
+	/* Read now, so that a signal during the caller's own work is not slept through. */
+	session->rings_heard = session->segment.shared->doorbell;
+	return NULL;
+}
+
+struct error *session_follow(struct session *session, enum next_turn (*take_turn)(void *front_end),
+			     void *front_end)
+{
+	for (enum next_turn turn; (turn = take_turn(front_end)) != NO_MORE_TURNS;)
+		TRY(poll_once(session, turn));
+	return NULL;
+}
+
+void session_expect_execution(struct session *session)
+{
+	session->load = (struct load){ 0 };
+	session->execution.is_awaited = session->options.end_to_end;
+}
+
+void session_finish_execution(struct session *session)
+{
+	rings_drain(&session->rings, session->segment.shared, &session->collector, clock_now());
+	/* The first execution is a baseline of whatever its own samples suggest. */
+	if (session->experiments.phase == PHASE_WHOLE_RUN && !session->experiments.subject)
+		review(session);
+	experiments_end_whole_run(&session->experiments);
+	session->stops.has_run = true; /* it may all have been between two polls */
+	session->recorder.execution++;
+	processes_sweep(&session->processes);
+}
+
+char *session_status(const struct session *session)
+{
+	const uint64_t experiments = session->experiments.finished;
+	uint64_t visits = 0;
+
+	if (session->options.times_only)
+		return text_format("coz: %.0f s, %s sample%s",
+				   (double)session_elapsed(session) / SECOND,
+				   count_format(session->collector.samples).text,
+				   plural(session->collector.samples));
+	EACH (point, &session->points.list)
+		visits += (*point)->run_visits;
+	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",
+			   (double)session_elapsed(session) / SECOND, count_format(visits).text,
+			   plural(visits), count_format(experiments).text, plural(experiments),
+			   session->standing.leader ? ", best so far " : "",
+			   session->standing.leader ?: "");
+}

@@ -1,0 +1,40 @@
+/* How the program joins a session, and leaves it. */
+#include "lib/session/state.h"
+
+#include "lib/attach/inject.h"
+#include "lib/attach/reach.h"
+
+void session_catch_signals(struct session *session, const int *numbers,
+			   void (*handler)(const siginfo_t *))
+{
+	launch_prepare(&session->segment.shared->doorbell, numbers, handler);
+}
+
+struct error *session_launch(struct session *session, const char *path, char *const *arguments,
+			     pid_t *pid)
+{
+	AUTO_FREE variable_list variables = segment_environment(&session->segment, false);
+
+	return launch_program(&variables, path, arguments, pid);
+}
+
+struct error *session_reach(struct session *session, pid_t pid, const char **library)
+{
+	return reach_process(&session->segment, &session->code, pid, library);
+}
+
+struct error *session_attach(struct session *session, pid_t pid)
+{
+	const char *library;
+
+	TRY(session_reach(session, pid, &library));
+	return inject_runtime(&session->processes, library, pid);
+}
+
+struct error *session_release(struct session *session)
+{
+	struct error *error = inject_release_all(&session->processes);
+
+	reach_end();
+	return error;
+}

@@ -1,0 +1,252 @@
+#include "lib/session/state.h"
+
+#include "lib/attach/inject.h"
+#include "lib/base/clock.h"
+#include "lib/linux/perf.h"
+#include "lib/session/execution.h"
+
+#include <sys/param.h>
+
+/* A signal costs some 50 us in a virtual machine, so this costs 2.5% at most. */
+#define SAMPLING_PERIOD (2 * MILLISECOND)
+/* There each signal also stops the thread, which costs three times as much. */
+#define PERIOD_UNDER_GDB (4 * MILLISECOND)
+
+struct error *session_create(bool under_gdb, const char *ticket, struct session **result)
+{
+	struct session *session = NEW(struct session);
+	struct error *error = segment_open(&session->segment, ticket);
+
+	if (error) {
+		free(session);
+		return error;
+	}
+	session->segment.plan->debugged = under_gdb;
+	session->segment.plan->period = under_gdb ? PERIOD_UNDER_GDB : SAMPLING_PERIOD;
+	session->segment.plan->tick = clock_tick();
+	session->segment.plan->perf_marker = perf_reserve_marker();
+	session->processes.segment = session->points.segment = &session->segment;
+	session->threads.processes = &session->processes;
+	session->code.segment = &session->segment;
+	session->code.options = &session->options;
+	session->sites = (struct sites){ &session->code, .recorder = &session->recorder };
+	session->kinds.sites = &session->sites;
+	session->kinds.processes = &session->processes;
+	session->collector = (struct collector){ &session->sites, .kinds = &session->kinds };
+	session->counting = (struct counting){ .processes = &session->processes,
+					       .sites = &session->sites,
+					       .patcher.plan = session->segment.plan };
+	session->markers = (struct markers){ .counting = &session->counting,
+					     .sites = &session->sites,
+					     .points = &session->points };
+	session->experiments = (struct experiments){ .segment = &session->segment,
+						     .options = &session->options,
+						     .collector = &session->collector,
+						     .points = &session->points,
+						     .recorder = &session->recorder };
+	session->recorder.file = session->recorder.viewers = -1;
+	*result = session;
+	return NULL;
+}
+
+void session_destroy(struct session *session)
+{
+	threads_stop_sampling(&session->threads);
+	CLEAR(&session->threads.by_slot);
+	markers_clear(&session->markers);
+	patcher_clear(&session->counting.patcher);
+	points_clear(&session->points);
+	chooser_clear(&session->experiments.chooser);
+	collector_clear(&session->collector);
+	code_clear(&session->code);
+	processes_clear(&session->processes);
+	recorder_clear(&session->recorder);
+	options_clear(&session->options);
+	close(session->segment.plan->perf_marker);
+	segment_close(&session->segment);
+	error_free(session->notice);
+	free(session->standing.leader);
+	free(session);
+}
+
+void session_notify(struct session *session, struct error *notice)
+{
+	if (session->notice)
+		error_free(notice);
+	else
+		session->notice = notice;
+}
+
+static struct error *choose_sampler(struct session *session)
+{
+	const enum sampler_choice choice = session->options.sampler;
+	struct error *error = choice == SAMPLER_TIMER ? NULL : perf_check_sampler();
+
+	session->threads.use_perf = choice != SAMPLER_TIMER && !error;
+	if (error && choice == SAMPLER_PERF)
+		return error_advise(error, "Without --sampler perf, coz falls back to CPU timers.");
+	if (error)
+		session_notify(
+			session,
+			error_advise(error,
+				     "Sampling with CPU timers instead, which are coarser."));
+	return NULL;
+}
+
+static void prepare_counting(struct session *session, const struct process *debugged)
+{
+	struct patcher *patcher = &session->counting.patcher;
+
+	session->counting.cheapest = MECHANISM_PATCH + session->options.count_by;
+	session->counting.debugged = debugged;
+	patcher_disable_all(patcher);
+	patcher->occupied.count = 0;
+	if (!debugged)
+		return;
+	patcher_occupy_exits(patcher);
+	/* In the wrong module an address is far out of range, which does no harm. */
+	EACH (address, &session->options.occupied)
+		EACH (loaded, &debugged->modules)
+			if (*address - loaded->bias <= UINT32_MAX)
+				PUSH(&patcher->occupied,
+				     coz_place_make(loaded->module, *address - loaded->bias));
+}
+
+static struct error *set_markers(struct session *session, pid_t present)
+{
+	processes_update(&session->processes);
+	processes_sweep(&session->processes);
+
+	const struct process *process =
+		present ? processes_find(&session->processes, present) : NULL;
+
+	if (present && !process)
+		return error_advise(error_new("process %d has not loaded coz's runtime", present),
+				    "It may have called exec. Try again.");
+	prepare_counting(session, process);
+	TRY(markers_create(&session->markers, &session->options, process));
+	EACH (each, &session->processes.list)
+		TRY(markers_apply(&session->markers, *each));
+	session->counting.debugged = NULL;
+	if (!process)
+		return NULL;
+	TRY(markers_check(&session->markers, process));
+	/* Points can be set at any later stop. */
+	if (session->options.is_open_ended)
+		return NULL;
+	TRY(session_require_point(session, process));
+	session_notify(session, session_foresee(session, process));
+	return NULL;
+}
+
+static void start_counts(struct session *session, uint64_t now)
+{
+	rings_drain(&session->rings, session->segment.shared, NULL, now);
+	session->rings.words_read = session->rings.words_lost = 0;
+	points_read(&session->points, now, false);
+	EACH (point, &session->points.list)
+		(*point)->run_visits = (*point)->last_visit = 0;
+	for (int i = 0; i < COZ_TROUBLES; i++)
+		session->troubles_at_begin[i] = session->segment.shared->troubles[i];
+	experiments_restart(&session->experiments, now);
+	session->experiments.random.state = session->options.seed;
+	threads_restart(&session->threads, now);
+	session->next_tick = now;
+	session->next_totals = now + 250 * MILLISECOND;
+	session->next_counts = now + 2 * SECOND;
+	session->standing.is_settled = false;
+}
+
+struct error *session_begin_run(struct session *session, struct options *options,
+				const char *command, pid_t present)
+{
+	struct coz_plan *plan = session->segment.plan;
+
+	markers_clear(&session->markers);
+	options_clear(&session->options);
+	session->options = *options;
+	*options = (struct options){ 0 };
+	plan->period = session->options.period ?: plan->period;
+	collector_clear(&session->collector);
+	chooser_clear(&session->experiments.chooser);
+	session->execution.is_baseline =
+		session->options.end_to_end && execution_plan(&session->options);
+
+	struct error *error =
+		options_check(&session->options)      ?:
+			choose_sampler(session)	      ?:
+			set_markers(session, present) ?:
+			recorder_begin(&session->recorder, &session->options, command,
+				       session->threads.use_perf ? "perf" : "timer", plan->period);
+
+	if (error) {
+		markers_clear(&session->markers);
+		return error;
+	}
+	plan->hold = session->markers.list.count || session->options.end_to_end;
+	session->state = present ? SESSION_RUNNING : SESSION_STARTING;
+	session->load = (struct load){ 0 };
+	if (present && !plan->debugged)
+		error_free(inject_patches(&session->counting.patcher,
+					  processes_find(&session->processes, present)));
+	start_counts(session, clock_now());
+	session->stops = stops_start(&session->segment, plan->debugged ? present : 0, clock_now());
+	plan->sampling = true;
+	return NULL;
+}
+
+uint64_t session_elapsed(const struct session *session)
+{
+	const uint64_t wall = clock_now() - session->experiments.began;
+
+	return session->stops.has_run ? wall - MIN(session->stops.total, wall) : 0;
+}
+
+void session_write_totals(struct session *session)
+{
+	const struct threads *threads = &session->threads;
+
+	collector_write(&session->collector);
+	record_totals(
+		&session->recorder, &session->points,
+		(struct run_totals){
+			session_elapsed(session), session->experiments.calm_duration,
+			session->experiments.unvisited, session->collector.samples,
+			session->collector.cpu,
+			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
+}
+
+void session_flush(struct session *session)
+{
+	const uint64_t now = clock_now();
+
+	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
+	points_read(&session->points, now, true);
+	session_write_totals(session);
+	sites_write_counts(&session->sites);
+}
+
+struct error *session_end_run(struct session *session)
+{
+	struct coz_plan *plan = session->segment.plan;
+
+	if (session->state == SESSION_IDLE)
+		return NULL;
+	load_note_end(&session->load, session);
+	experiments_abandon(&session->experiments);
+	session->state = SESSION_IDLE;
+	plan->hold = plan->sampling = false;
+	threads_stop_sampling(&session->threads);
+	processes_update(&session->processes);
+	processes_release(&session->processes);
+	session_flush(session);
+	session_diagnose(session);
+	markers_clear(&session->markers);
+	recorder_end(&session->recorder);
+	load_stop(&session->load);
+
+	struct error *failure = session->recorder.failure;
+
+	session->recorder.failure = NULL;
+	return failure;
+}

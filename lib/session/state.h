@@ -1,0 +1,63 @@
+/* What the files of this folder share. */
+#ifndef COZ_SESSION_STATE_H
+#define COZ_SESSION_STATE_H
+
+#include "lib/control/experiments.h"
+#include "lib/control/rings.h"
+#include "lib/session/load.h"
+#include "lib/session/session.h"
+
+struct session {
+	enum session_state state;
+	struct options options;
+	struct segment segment;
+	struct processes processes;
+	struct threads threads;
+	struct code code;
+	struct sites sites;
+	struct kinds kinds;
+	struct collector collector;
+	struct rings rings;
+	struct points points;
+	struct counting counting;
+	struct markers markers;
+	struct experiments experiments;
+	struct recorder recorder;
+	struct stops stops;
+	struct load load;
+
+	/* With --end-to-end, the next process starts an experiment. */
+	struct {
+		bool is_awaited, is_baseline;
+	} execution;
+	/* As of the last review. */
+	struct {
+		bool is_settled;
+		char *leader; /* NULL until something helps */
+	} standing;
+	uint32_t rings_heard;
+	uint64_t next_tick, next_sweep, next_totals, next_counts;
+	uint64_t troubles_at_begin[COZ_TROUBLES];
+	struct error *notice;
+};
+
+#define NAME_A_POINT \
+	"Name a place that is passed once for each unit of work: `-p FUNCTION` or `-p FILE:LINE`"
+#define NO_POINT_REMEDY \
+	NAME_A_POINT ", in GDB `coz progress`. For a short program use --end-to-end --repeat 20."
+
+/* Keeps the first notice that the front end has not taken. It may be NULL. */
+void session_notify(struct session *session, struct error *notice);
+void session_write_totals(struct session *session);
+
+/* Records why the run fell short, if it did. */
+void session_diagnose(struct session *session);
+void warn_of_limits(struct session *session);
+/* What is sure to go wrong with the process that has just started, if anything. */
+MUST_CHECK struct error *session_foresee(struct session *session, const struct process *process);
+
+/* Fails if the process can never have a point. GDB has no reason to run it then. */
+MUST_CHECK struct error *session_require_point(struct session *session,
+					       const struct process *process);
+
+#endif
