@@ -1,9 +1,13 @@
 #include "gdbext/commands.h"
 
-#include "gdbext/bodies.h"
-#include "gdbext/run.h"
-#include "gdbext/script.h"
-#include "gdbext/track.h"
+#include "gdbext/commands/begin.h"
+#include "gdbext/commands/steps.h"
+#include "gdbext/commands/track.h"
+#include "gdbext/gdb/bodies.h"
+#include "gdbext/gdb/script.h"
+#include "gdbext/gdb/undo.h"
+#include "gdbext/state/remote.h"
+#include "gdbext/state/started.h"
 
 #define WHERE_HELP                                                                          \
 	"WHERE is a breakpoint's number, or any location that \"break\" takes. It\n"        \
@@ -11,6 +15,12 @@
 	"a condition, as in \"reply.c:88 if status == 200\"."
 
 #define EVENT "event"
+
+static void step_remote_wait(const struct words *input)
+{
+	(void)input;
+	remote_await_reply(commands_take_step);
+}
 
 static const struct step {
 	const char *name;

@@ -1,8 +1,8 @@
 /* The way in: GDB's JIT reader interface, whose every load is one call to us. */
 #include "gdbext/commands.h"
-#include "gdbext/script.h"
+#include "gdbext/gdb/plugin.h"
+#include "gdbext/gdb/script.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 
 #pragma GCC visibility push(default)
@@ -42,21 +42,6 @@ static void unload(struct gdb_reader_funcs *self)
 	(void)self;
 	script_set_loaded(false);
 	scratch_release();
-}
-
-const char *plugin_path(void)
-{
-	static const char anchor;
-	Dl_info self;
-
-	return dladdr(&anchor, &self) && self.dli_fname ? self.dli_fname : "";
-}
-
-time_t plugin_loaded_at(void)
-{
-	static time_t first;
-
-	return first = first ?: time(NULL);
 }
 
 struct gdb_reader_funcs *gdb_init_reader(void)

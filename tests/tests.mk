@@ -5,7 +5,7 @@ TEST_ENVIRONMENT = COZ_BUILD='$(CURDIR)' PYTHONPATH='$(abspath $(srcdir))/tests'
 
 # Unit tests reach the library, and the parts of the runtime that need no process.
 TESTED_SOURCES = tests/fuzz/parsers.c $(LIB_SOURCES) \
-	$(call sources,runtime/signal/*.c gdbext/scratch.c gdbext/script.c gdbext/tables.c)
+	$(call sources,runtime/signal/*.c gdbext/gdb/scratch.c gdbext/gdb/script.c gdbext/gdb/tables.c)
 UNIT_SOURCES = $(call sources,tests/unit/*.c) $(TESTED_SOURCES)
 UNIT_LIBS = $(LIBS) $(shell pkg-config --libs check)
 SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -70,7 +70,7 @@ score: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/score.py $(ARGS)
 
 ALL_C = $(SOURCES) $(call sources,tests/*/*.c tests/*/*/*.c examples/*.c)
-FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
+FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h gdbext/*/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
 	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp lib/page/*.js)
 SCRIPTS = quickstart .ci/run share/coz.bash
 

@@ -1,6 +1,6 @@
 #include "tests/fuzz/parsers.h"
 
-#include "gdbext/tables.h"
+#include "gdbext/gdb/tables.h"
 #include "lib/base/text.h"
 #include "lib/control/condition.h"
 #include "lib/control/option_table.h"

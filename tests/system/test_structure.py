@@ -1,4 +1,5 @@
 """Rules for the shape of the source."""
+import graphlib
 import re
 
 from harness import SOURCE, Case
@@ -9,6 +10,7 @@ LAYERS = ["runtime/abi.h", "lib/base", "lib/linux", "lib/symbols", "lib/x86_64",
           "lib/track", "lib/doctor", "cli"]
 # These live in other people's processes, and share nothing but the ABI.
 GUESTS = ["runtime", "gdbext"]
+PLUGIN_LAYERS = ["gdbext/gdb", "gdbext/state", "gdbext/commands", "gdbext"]
 
 
 def part_of(path):
@@ -21,11 +23,28 @@ def may_include(part, other):
     return LAYERS.index(other) <= LAYERS.index(part)
 
 
+def includes():
+    return [(str(path.relative_to(SOURCE)), included)
+            for top in ("cli", "lib", *GUESTS) for path in (SOURCE / top).rglob("*.[ch]")
+            for included in re.findall(r'^#include "(\w+/.*)"', path.read_text(), re.M)]
+
+
 class Includes(Case):
     def test_includes_point_one_way(self):
-        includes = [(str(path.relative_to(SOURCE)), included)
-                    for top in ("cli", "lib", *GUESTS) for path in (SOURCE / top).rglob("*.[ch]")
-                    for included in re.findall(r'^#include "(\w+/.*)"', path.read_text(), re.M)]
-        self.assertIn(("cli/run.c", "cli/front.h"), includes)
-        self.assertEqual([(path, included) for path, included in includes
+        self.assertIn(("cli/run.c", "cli/front.h"), includes())
+        self.assertEqual([(path, included) for path, included in includes()
                           if not may_include(part_of(path), part_of(included))], [])
+
+    def test_only_the_session_sees_its_state(self):
+        self.assertEqual({path.rpartition("/")[0] for path, included in includes()
+                          if included == "lib/session/state.h"}, {"lib/session"})
+
+    def test_the_plugin_has_layers_and_no_circle(self):
+        order = graphlib.TopologicalSorter()
+        for path, included in includes():
+            if included.startswith("gdbext/") and path[:-2] != included[:-2]:
+                above, below = (PLUGIN_LAYERS.index(name.rpartition("/")[0])
+                                for name in (path, included))
+                self.assertGreaterEqual(above, below, path)
+                order.add(path[:-2], included[:-2])
+        self.assertIn("gdbext/reader", list(order.static_order()))  # which raises on a circle

@@ -1,7 +1,7 @@
 /* The plug-in's reading of GDB's output. */
 #include "tests/unit/suites.h"
 
-#include "gdbext/tables.h"
+#include "gdbext/gdb/tables.h"
 
 static const char breakpoints[] =
 	"Num     Type           Disp Enb Address            What\n"

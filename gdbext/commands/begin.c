@@ -1,0 +1,176 @@
+#include "gdbext/commands/begin.h"
+
+#include "gdbext/commands/steps.h"
+#include "gdbext/commands/track.h"
+#include "gdbext/commands/views.h"
+#include "gdbext/gdb/hooks.h"
+#include "gdbext/gdb/script.h"
+#include "gdbext/state/calls.h"
+#include "gdbext/state/edits.h"
+#include "gdbext/state/helper.h"
+#include "gdbext/state/marks.h"
+#include "gdbext/state/remote.h"
+#include "gdbext/state/settings.h"
+#include "gdbext/state/started.h"
+#include "runtime/abi.h"
+
+#include <signal.h>
+#include <string.h>
+
+/* The further captures of each step. */
+enum { ALL_BREAKPOINTS = LOOKED_AROUND, FRAMES, BYTECODES };
+enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
+
+void run_inspect(const char *plan)
+{
+	struct words request = request_for("check-option");
+
+	words_add(&request, "output");
+	words_add(&request, settings_output());
+	if (*plan && !same(plan, OPEN_PLAN)) {
+		words_add(&request, "duration");
+		words_add(&request, plan);
+	}
+	if (!controller_ask(&request, NULL))
+		return;
+	look_around("run-inspect", plan);
+	capture("info signals");
+	capture("show architecture");
+	capture("show scheduler-locking");
+	capture("show may-call-functions");
+	capture_runtime();
+}
+
+void run_delete_breakpoints(const char *table)
+{
+	static const char *const marks[] = { COZ_READY_FUNCTION, COZ_EXIT_FUNCTION, "SIGSTOP" };
+
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (find_own_breakpoint(table, "del", marks[i]))
+			emit("delete %s", find_own_breakpoint(table, "del", marks[i]));
+	edits_delete_counters(table);
+}
+
+/* No patch may have a breakpoint or a stopped thread inside it. */
+void run_begin(const struct words *input)
+{
+	run_delete_breakpoints(word_at(input, BREAKPOINTS));
+	look_around("run-begin", word_at(input, PLAN));
+	capture("with print address on -- maint info breakpoints");
+	capture("thread apply all -q -s frame apply all -q -s printf \"%%p \", $pc");
+	marks_compile(word_at(input, BREAKPOINTS));
+}
+
+void step_run_begin(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const char *breakpoints = word_at(input, BREAKPOINTS), *plan = word_at(input, PLAN);
+	const size_t compiled = input->count > BYTECODES ? input->count - BYTECODES : 0;
+	const bool is_open = same(plan, OPEN_PLAN);
+	struct words request = request_about("begin", input), data = { 0 };
+
+	marks_prune(breakpoints);
+	words_add(&request, inferior.program);
+	words_add(&request, is_open ? "open" : is_plain_terminal() ? "shown" : "quiet");
+	settings_describe(&request);
+	if (*plan && !is_open) {
+		words_add(&request, "duration");
+		words_add(&request, plan);
+	}
+	words_add(&request, "occupied");
+	words_add(&request,
+		  scratch_format("%s %s", word_at(input, ALL_BREAKPOINTS), word_at(input, FRAMES)));
+	if (!marks_describe(breakpoints, input->items + input->count - compiled, compiled,
+			    &request) ||
+	    !target_ask(input, &request, &data))
+		return;
+	edits_apply(&data, 2, breakpoints);
+	emit_quietly("with language c -- set var $_coz_stops = (long *)%s", word_at(&data, 0));
+	/* Each call makes GDB read the JIT symbols again, and so learn of the trampolines. */
+	look_around("run-continue", plan);
+	capture_hooks();
+	pass_on(word_at(&data, 1));
+	capture("show non-stop");
+}
+
+/* These lines read alike in C and Rust. */
+static const char *stop_hook(const char *key, bool flushes)
+{
+	/* SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. */
+	static const char flush[] =
+		"set var $_coz_fatal = 0\n"
+		"thread apply $_coz_thread -s -q -- with language c -- set var $_coz_fatal = $_siginfo.si_signo < 0x10 && 0x9d0 >> $_siginfo.si_signo & 1\n"
+		"if $_coz_fatal\ncoz-event dying\nend\n";
+
+	/* The key shows that the address is still the segment's. */
+	return scratch_format(
+		"if $_thread\nset var $_coz_thread = $_thread\n"
+		"thread apply $_coz_thread -s -q set var $_coz_saved = $_coz_stops[0] == %s && ($_coz_stops[1] += 1)\n%send",
+		key, flushes ? flush : "");
+}
+
+void run_remove_hooks(const char *captured)
+{
+	stop_hook_set(captured, FOR_PROFILING, "");
+	if (is_started())
+		return;
+	hook_set(captured, "hook-run", "");
+	hook_set(captured, "hookpost-attach", "");
+}
+
+void step_run_continue(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const bool is_open = same(word_at(input, PLAN), OPEN_PLAN);
+
+	track_note_profiling(input, true);
+	stop_hook_set(word_at(input, HOOKS), FOR_PROFILING,
+		      stop_hook(word_at(input, STOPS_KEY), is_open && is_remote(&inferior)));
+	if (is_remote(&inferior))
+		emit_silent_breakpoint(
+			"with breakpoint pending on -- tbreak -qualified " COZ_EXIT_FUNCTION,
+			"coz-event exiting\ncontinue");
+	if (is_open)
+		return;
+	/* The controller ends the run with SIGSTOP, which no program can block. */
+	emit_silent_breakpoint("tcatch signal SIGSTOP", "");
+	/* A page prompt would stop the program in the middle of an experiment. */
+	emit("with pagination off -- continue%s",
+	     strstr(word_at(input, NON_STOP), " is on") ? " -a" : "");
+	look_around("run-end", "");
+	capture_hooks();
+}
+
+/* In another PID namespace the sender shows as 0. */
+static void drop_own_sigstop(const struct inferior *inferior, const char *sender)
+{
+	aside_begin();
+	emit("if $_siginfo.si_signo == %#x && $_siginfo.si_code == 0 && ($_siginfo._sifields._kill.si_pid == %s || $_siginfo._sifields._kill.si_pid == 0)",
+	     SIGSTOP, sender);
+	emit("queue-signal 0");
+	calls_emit_settling(inferior);
+	emit("end");
+	calls_finish("all", CALL_ALONE | CALL_GIVES_UP);
+}
+
+void step_run_end(const struct words *input)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words request = request_about("end", input);
+	struct words data = { 0 };
+
+	remote_process(&inferior);
+	if (!target_ask(input, &request, &data))
+		return;
+	run_delete_breakpoints(word_at(input, BREAKPOINTS));
+	run_remove_hooks(word_at(input, HOOKS));
+	track_note_profiling(input, false);
+	if (inferior.pid) {
+		edits_apply(&data, 1, "");
+		drop_own_sigstop(&inferior, word_at(&data, 0));
+	} else {
+		remote_end();
+	}
+	show("\n");
+	view("report", "");
+}
