@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 2
+#define COZ_ABI_VERSION 3
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -39,8 +39,11 @@
 
 /* For a process that is already running. Each returns an enum coz_outcome.
  *   int coz_runtime_attach(const char *ticket, int starts_controller)
- *   int coz_runtime_release(int others_are_stopped)
- * A controller that was started is returned in place of COZ_DONE, as its pid. */
+ *   int coz_runtime_adopt(int blocks_signal)
+ *   int coz_runtime_release(void)
+ * A controller that was started is returned in place of COZ_DONE, as its pid. The second starts to
+ * sample the calling thread; its argument is -1 if the thread's mask is as the program set it. */
+#define COZ_ADOPT_FUNCTION "coz_runtime_adopt"
 #define COZ_ATTACH_FUNCTION "coz_runtime_attach"
 #define COZ_RELEASE_FUNCTION "coz_runtime_release"
 
@@ -65,31 +68,34 @@ enum { COZ_REQUEST_DESCRIPTOR = 100, COZ_REPLY_DESCRIPTOR = 101 };
  * the text to show, and any data. */
 
 #define COZ_OWN_LINE __attribute__((aligned(64)))
+#define COZ_OWN_PAGES __attribute__((aligned(4096)))
 
 enum {
 	COZ_TICKET_PART = 24,
 	COZ_MAX_PROCESSES = 8192,
-	COZ_MAX_THREADS = 65536,
+	COZ_MAX_THREADS = 32768,
 	COZ_MAX_CORES = 1024,
 	COZ_MAX_MODULES = 4096,
-	COZ_MAX_PROCESS_MODULES = 1020,
+	COZ_MAX_PROCESS_MODULES = 2040,
 	COZ_MAX_MACRO_POINTS = 1024,
-	COZ_MAX_COUNTERS = 65536,
+	COZ_MAX_COUNTERS = 16384,
 	COZ_MAX_NAME = 1016,
 	COZ_MAX_PATH = 4048,
+	COZ_PATH_BYTES = 2 << 20,
+	COZ_MAX_PROGRAMS = 1024,
 	COZ_MAX_BUILD_ID = 32,
 	COZ_MAX_FRAMES = 256,
-	COZ_MAX_SLEEP_FRAMES = 28,
+	COZ_MAX_SLEEP_FRAMES = 27,
 	COZ_MAX_RANGES = 16384,
 	COZ_MAX_SPINS = 1024,
-	COZ_MAX_PATCHES = 131072,
+	COZ_MAX_PATCHES = 65536,
 	COZ_MAX_PATCH_SIZE = 32,
 	COZ_MAX_FIXUPS = 18,
-	COZ_MAX_CODE = 16 << 20,
+	COZ_MAX_CODE = 8 << 20,
 	COZ_MAX_ACTIONS = 8192,
 	COZ_MAX_OPERATIONS = 65536,
 	COZ_MAX_REFUSALS = 1024,
-	COZ_MAX_HOOKS = 16384,
+	COZ_MAX_HOOKS = 65536,
 	COZ_INTERRUPTIONS = 509,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
@@ -131,21 +137,28 @@ struct coz_module {
 	_Atomic uint32_t ready;
 	uint32_t is_executable;
 	uint32_t build_id_size;
-	uint32_t padding;
+	uint32_t path; /* where in `paths` */
 	uint8_t build_id[COZ_MAX_BUILD_ID];
-	char path[COZ_MAX_PATH];
+};
+
+/* R: a file that some process has tried to run. */
+struct coz_program {
+	_Atomic uint64_t key;
+	_Atomic uint32_t path;
+	_Atomic int32_t starts;
 };
 
 struct coz_loaded_module {
 	uint32_t module; /* 0 once it is unloaded */
 	uint32_t arena_size;
 	uint64_t bias;
-	uint64_t arena; /* for its trampolines, within 2 GB of it; 0 if it has none */
+	uint64_t arena; /* for trampolines, within 2 GB; shared with its neighbours; or 0 */
 };
 
 enum coz_slot_state { COZ_SLOT_FREE, COZ_SLOT_CLAIMED, COZ_SLOT_READY };
 
-/* One image of one process: exec takes a new slot. C frees it. */
+/* One image of one process: exec takes a new slot. C frees it. The slots follow `coz_shared` in its
+ * file, and a process maps only its own. */
 struct coz_process {
 	int32_t pid;			  /* R */
 	uint32_t is_load;		  /* R */
@@ -164,12 +177,13 @@ struct coz_process {
 	uint64_t counters, jit_descriptor; /* R: their addresses, for GDB to write */
 	uint32_t refusals[COZ_MAX_REFUSALS]; /* R: patches that it could not apply */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
-};
+} COZ_OWN_PAGES;
 
 struct coz_thread {
 	_Atomic int32_t tid;	      /* R: 0 between threads */
 	_Atomic int32_t perf_tid;     /* C: the thread that a perf event samples */
 	_Atomic uint64_t kind;	      /* C: a thread's id << 32 | its kind */
+	_Atomic uint64_t skipped;     /* C: time that the next sample stands for too; R takes it */
 	_Atomic uint64_t samples;     /* R: this and the totals below, since it began */
 	_Atomic uint64_t ran;	      /* R */
 	_Atomic uint64_t paused;      /* R */
@@ -280,6 +294,7 @@ enum coz_trouble {
 	COZ_TROUBLE_ENVIRONMENT,
 	COZ_TROUBLE_TWICE,
 	COZ_TROUBLE_SECCOMP,
+	COZ_TROUBLE_ADDRESS_SPACE,
 	COZ_TROUBLES,
 };
 
@@ -319,8 +334,10 @@ struct coz_shared {
 	struct coz_macro_point macro_points[COZ_MAX_MACRO_POINTS];
 	struct coz_thread threads[COZ_MAX_THREADS];
 	struct coz_module modules[COZ_MAX_MODULES];
-	struct coz_process processes[COZ_MAX_PROCESSES];
-};
+	struct coz_program programs[COZ_MAX_PROGRAMS]; /* a hash table */
+	_Atomic uint32_t paths_used;		       /* R */
+	char paths[COZ_PATH_BYTES];		       /* R: strings, of which the first is empty */
+} COZ_OWN_PAGES;
 
 /* Sorted ranges that do not overlap. */
 struct coz_code {
@@ -361,11 +378,12 @@ struct coz_patch {
 	uint64_t only_image; /* if not 0, other images leave it alone */
 	uint32_t arena_offset, code_offset, code_size;
 	uint8_t form, size;
-	uint8_t needs_quiet; /* a running thread could be caught inside it */
-	uint8_t fakes_call;  /* which a shadow stack would not forgive */
-	uint32_t fixup_count;
+	uint8_t needs_quiet;  /* a running thread could be caught inside it */
+	uint8_t fakes_call;   /* which a shadow stack would not forgive */
+	uint16_t is_for_load; /* a load generator applies it too */
+	uint16_t fixup_count;
 	/* The code is assembled as if the arena lay at the module's address 0. These
-	 * are the 32-bit distances to the module that have to make up for that. */
+	 * are the 32-bit distances to the module that have to make up for that, in order. */
 	uint16_t fixups[COZ_MAX_FIXUPS];
 	uint8_t original[COZ_MAX_PATCH_SIZE];
 };
@@ -439,6 +457,7 @@ struct coz_plan {
 	_Atomic uint64_t floor;	    /* debts from before this delay are cancelled */
 	_Atomic uint64_t began;	    /* when the speedup was set */
 	_Atomic uint64_t lease;	    /* nobody pauses after this, should C be stopped */
+	_Atomic uint64_t heartbeat; /* renewed even while C is busy, but not while it is stopped */
 	struct coz_selection selections[2];
 	/* An origin's key | the kind of the last thread that had it. */
 	_Atomic uint64_t kinds_by_origin[COZ_ORIGIN_SLOTS];
@@ -461,18 +480,22 @@ struct coz_hello {
 	char token[COZ_TICKET_PART];
 };
 
-/* Copies a patch's trampoline to `out`, fit to run in that arena. */
+/* Copies a patch's trampoline to `out`, fit to run in that arena. Each byte is written once, so a
+ * thread may be running an earlier copy there. */
 static inline void coz_patch_trampoline(const struct coz_patch *patch, const uint8_t *code,
 					const struct coz_loaded_module *loaded, uint8_t *out)
 {
-	__builtin_memcpy(out, code + patch->code_offset, patch->code_size);
-	for (uint32_t i = 0; i < patch->fixup_count; i++) {
-		uint32_t distance;
+	const uint8_t *from = code + patch->code_offset;
+	uint32_t at = 0, distance;
 
-		__builtin_memcpy(&distance, out + patch->fixups[i], sizeof distance);
+	for (uint32_t i = 0; i < patch->fixup_count; i++) {
+		__builtin_memcpy(out + at, from + at, patch->fixups[i] - at);
+		__builtin_memcpy(&distance, from + patch->fixups[i], sizeof distance);
 		distance += (uint32_t)(loaded->bias - loaded->arena);
 		__builtin_memcpy(out + patch->fixups[i], &distance, sizeof distance);
+		at = patch->fixups[i] + sizeof distance;
 	}
+	__builtin_memcpy(out + at, from + at, patch->code_size - at);
 }
 
 enum { COZ_BRANCH_SIZE = 5, COZ_TRAP_BYTE = 0xcc, COZ_RED_ZONE = 128 };

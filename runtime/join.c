@@ -3,16 +3,36 @@
 #include "runtime/x86_64/arch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
+enum { MOMENT_IN_MICROSECONDS = 50000, MOST_MOMENTS = 100 };
+
+static bool controller_is_stopped(long channel)
+{
+	struct ucred peer = { 0 };
+	char path[] = "/proc/0000000000/stat", *start = path + strlen("/proc/0000000000");
+	char status[64] = "";
+
+	SYSCALL(getsockopt, channel, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
+	for (pid_t pid = peer.pid; pid; pid /= 10)
+		*--start = (char)('0' + pid % 10);
+	start = memmove(start - strlen("/proc/"), path, strlen("/proc/"));
+
+	const long file = SYSCALL(openat, AT_FDCWD, start, O_RDONLY | O_CLOEXEC);
+
+	SYSCALL(read, file, status, sizeof status - 1);
+	SYSCALL(close, file);
+	return strstr(status, ") T ");
+}
+
 static bool say_hello(long channel, const char *ticket)
 {
-	/* A controller that has been stopped must not hang the program. */
-	const struct timeval patience = { .tv_sec = 5 };
+	const struct timeval patience = { .tv_usec = MOMENT_IN_MICROSECONDS };
 	struct sockaddr_un address = { AF_UNIX, "\0" COZ_SOCKET_PREFIX };
 	struct coz_hello hello = { .version = COZ_ABI_VERSION };
 	const size_t prefix = sizeof COZ_SOCKET_PREFIX;
@@ -39,10 +59,12 @@ static bool receive_files(long channel, int files[static 2])
 				  .msg_control = &control,
 				  .msg_controllen = sizeof control };
 	long size;
+	int moments = 0;
 
 	do
 		size = SYSCALL(recvmsg, channel, &message, MSG_CMSG_CLOEXEC);
-	while (size == -EINTR);
+	while (size == -EINTR ||
+	       (size == -EAGAIN && ++moments < MOST_MOMENTS && !controller_is_stopped(channel)));
 	if (size != 1 || control.header.cmsg_len < CMSG_LEN(sizeof(int)))
 		return false;
 	memcpy(files, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
@@ -77,5 +99,11 @@ bool join_session(const char *ticket, struct coz_shared **shared, const struct c
 		return false;
 	*shared = map_and_close(files[0], sizeof **shared, PROT_READ | PROT_WRITE);
 	*plan = map_and_close(files[1], sizeof **plan, PROT_READ);
-	return *shared && *plan;
+	if (*shared && *plan)
+		return true;
+	if (*shared)
+		SYSCALL(munmap, *shared, sizeof **shared);
+	if (*plan)
+		SYSCALL(munmap, *plan, sizeof **plan);
+	return false;
 }

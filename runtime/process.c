@@ -18,6 +18,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -53,7 +54,21 @@ static uint64_t pid_namespace(void)
 	return status.st_ino;
 }
 
-static struct coz_process *claim_process(struct coz_shared *shared)
+/* A child has no descriptor for the file, but a copy of a mapping may reach further into it. */
+static struct coz_process *map_slot(const struct coz_shared *shared, uint32_t slot)
+{
+	const size_t before = PAGE + slot * sizeof(struct coz_process);
+	const long copy = SYSCALL(mremap, (uintptr_t)(shared + 1) - PAGE, 0,
+				  before + sizeof(struct coz_process), MREMAP_MAYMOVE);
+
+	if (copy < 0)
+		return NULL;
+	SYSCALL(munmap, copy, before);
+	return (struct coz_process *)(copy + before);
+}
+
+/* Leaves it in runtime.process. */
+static bool claim_process(struct coz_shared *shared)
 {
 	for (uint32_t i = 0; i < COZ_MAX_PROCESSES; i++) {
 		uint32_t state = COZ_SLOT_FREE;
@@ -63,8 +78,12 @@ static struct coz_process *claim_process(struct coz_shared *shared)
 						    COZ_SLOT_CLAIMED))
 			continue;
 
-		struct coz_process *process = &shared->processes[i];
+		struct coz_process *process = map_slot(shared, i);
 
+		if (!process) {
+			shared->process_states[i] = COZ_SLOT_FREE;
+			break;
+		}
 		memset(process, 0, offsetof(struct coz_process, refusals));
 		process->pid = runtime.pid = (int)SYSCALL(getpid, 0);
 		process->is_load = runtime.is_load;
@@ -76,53 +95,50 @@ static struct coz_process *claim_process(struct coz_shared *shared)
 		process->pid_namespace = pid_namespace();
 		process->began = wall_time();
 		raise_limit(&shared->process_limit, i + 1);
-		return process;
+		runtime.slot = i;
+		process_replace(process);
+		return true;
 	}
 	shared->troubles[COZ_TROUBLE_PROCESSES]++;
-	return NULL;
+	return false;
 }
 
 void process_publish(void)
 {
-	runtime.shared->process_states[runtime.process - runtime.shared->processes] =
-		COZ_SLOT_READY;
+	runtime.shared->process_states[runtime.slot] = COZ_SLOT_READY;
 }
 
 static void before_fork(void)
 {
 	wait_wake(current_thread(), SITE_UNKNOWN, 0);
 	loader_before_fork();
-	patches_lock();
 	if (current_thread() && !runtime.is_confined)
 		steps_before_fork();
 }
 
 static void in_parent(void)
 {
-	patches_unlock();
 	loader_after_fork(false);
 	wait_after_spawn(current_thread(), true);
 }
 
 static void in_forked_child(void)
 {
-	patches_unlock();
+	patches_in_forked_child();
 	loader_after_fork(true);
 	if (!runtime.shared || runtime.is_confined)
 		return;
 
 	/* No signal of ours can arrive yet: a child inherits no timer. */
-	struct coz_process *process = claim_process(runtime.shared);
-
-	if (process) {
+	if (runtime.signals && claim_process(runtime.shared)) {
+		struct coz_process *process = runtime.process;
 		const uint32_t count = loaded_count();
 
 		memcpy(process->modules, runtime.modules, count * sizeof *process->modules);
 		process->module_count = process->inherited_modules = count;
 		process->modules_changed = runtime.patched_modules = 1;
-		runtime.process = process;
 		process_publish();
-	} else {
+	} else if (runtime.signals) {
 		runtime.shared = NULL;
 	}
 	threads_restart();
@@ -141,6 +157,15 @@ static void learn_main_stack(void)
 	}
 }
 
+/* What we map counts against it, though little of that is ever used. */
+static void note_address_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < UINT64_C(4) << 30)
+		trouble(COZ_TROUBLE_ADDRESS_SPACE);
+}
+
 static void use_vdso_clock(void)
 {
 	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -152,11 +177,9 @@ static void use_vdso_clock(void)
 bool process_enter(struct coz_shared *shared)
 {
 	static bool is_prepared;
-	struct coz_process *process = threads_start() ? claim_process(shared) : NULL;
 
-	if (!process)
+	if (!threads_start() || !claim_process(shared))
 		return false;
-	runtime.process = process;
 	runtime.patch_generation = runtime.patched_modules = 0;
 	if (!is_prepared) {
 		runtime.signal_frame_size = sysconf(_SC_MINSIGSTKSZ);
@@ -168,6 +191,7 @@ bool process_enter(struct coz_shared *shared)
 	is_prepared = true;
 	signals_take(COZ_SIGNAL, handle_signal);
 	runtime.shared = shared;
+	note_address_limit();
 	return true;
 }
 

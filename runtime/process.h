@@ -16,6 +16,7 @@ void process_publish(void);
 
 /* See abi.h. */
 int coz_runtime_attach(const char *ticket, int starts_controller);
-int coz_runtime_release(int others_are_stopped);
+int coz_runtime_adopt(int blocks_signal);
+int coz_runtime_release(void);
 
 #endif

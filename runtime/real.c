@@ -13,19 +13,30 @@ dlsym_function *real_dlsym(void)
 	return found;
 }
 
+/* exports.map and wrap/first_versions.c list them too. */
+const char *real_newer_version(const char *name)
+{
+	static const char *const conditions[] = { "pthread_cond_wait", "pthread_cond_timedwait",
+						  "pthread_cond_signal", "pthread_cond_broadcast" };
+
+	for (size_t i = 0; i < sizeof conditions / sizeof *conditions; i++)
+		if (strcmp(name, conditions[i]) == 0)
+			return "GLIBC_2.3.2";
+	return strcmp(name, "posix_spawn") == 0 || strcmp(name, "posix_spawnp") == 0 ?
+		       "GLIBC_2.15" :
+		       NULL;
+}
+
 void *real_find(struct real_function *function)
 {
-	static const char *const two_versions[] = { "pthread_cond_wait", "pthread_cond_timedwait",
-						    "pthread_cond_signal",
-						    "pthread_cond_broadcast" };
 	const int saved_errno = errno;
-	void *address = real_dlsym()(RTLD_NEXT, function->name);
+	const char *name = function->name, *newer = real_newer_version(name);
+	void *address = function->version ? dlvsym(RTLD_NEXT, name, function->version) :
+					    real_dlsym()(RTLD_NEXT, name);
 
 	/* glibc 2.35 answers RTLD_NEXT with the oldest version of a symbol. */
-	for (size_t i = 0; i < sizeof two_versions / sizeof *two_versions; i++)
-		if (strcmp(function->name, two_versions[i]) == 0 &&
-		    address == dlvsym(RTLD_NEXT, function->name, "GLIBC_2.2.5"))
-			address = dlvsym(RTLD_NEXT, function->name, "GLIBC_2.3.2");
+	if (newer && !function->version && address == dlvsym(RTLD_NEXT, name, FIRST_VERSION))
+		address = dlvsym(RTLD_NEXT, name, newer);
 	function->address = address;
 	errno = saved_errno;
 	return address;

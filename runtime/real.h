@@ -7,13 +7,17 @@
 struct real_function {
 	void *address;
 	const char *name;
-};
+	const char *version; /* NULL for the newest */
+} __attribute__((aligned(32)));
+
+#define FIRST_VERSION "GLIBC_2.2.5"
 
 /* The next definition of `name`. Each use adds itself to a table. */
-#define REAL(name)                                                                               \
+#define REAL(name) REAL_VERSION(name, 0)
+#define REAL_VERSION(name, version)                                                              \
 	({                                                                                       \
 		static struct real_function real_                                                \
-			__attribute__((section("coz_real"), used, aligned(16))) = { 0, #name };  \
+			__attribute__((section("coz_real"), used)) = { 0, #name, version };      \
 		(__typeof__(&(name)))(__builtin_expect(!!real_.address, 1) ? real_.address :     \
 									     real_find(&real_)); \
 	})
@@ -29,6 +33,8 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* REAL(dlsym) would need itself. */
 dlsym_function *real_dlsym(void);
 void *real_find(struct real_function *function);
+/* For a function whose first version behaves otherwise, the one that we wrap. Else NULL. */
+const char *real_newer_version(const char *name);
 
 /* Fills in the whole table, since dlsym is not safe in a signal handler. */
 void real_find_all(void);

@@ -1,7 +1,8 @@
 #include "runtime/thread_pool.h"
 
-#include "runtime/real.h"
 #include "runtime/signal/enrol.h"
+#include "runtime/signal/handler.h"
+#include "runtime/signal/lock.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/steps.h"
 #include "runtime/signal/waits.h"
@@ -13,8 +14,9 @@
  * because the program's handlers may land on it too. */
 enum { GUARD_PAGE = PAGE, SIGNAL_STACK = 512 * 1024 };
 
-static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock pool_lock;
 static struct thread *free_threads;
+static _Atomic size_t threads_made;
 
 /* Set once the thread has had state, or has been refused it. */
 static THREAD_LOCAL bool considered;
@@ -22,7 +24,7 @@ static THREAD_LOCAL bool considered;
 static struct coz_thread *claim_slot(void)
 {
 	struct coz_shared *shared = runtime.shared;
-	const uint32_t owner = runtime.process - shared->processes + 1;
+	const uint32_t owner = runtime.slot + 1;
 
 	for (uint32_t i = 0; i < COZ_MAX_THREADS; i++) {
 		uint32_t nobody = 0;
@@ -60,6 +62,7 @@ static struct thread *allocate(void)
 	thread->sampler.timer = -1;
 	thread->next = runtime.threads;
 	runtime.threads = thread;
+	threads_made++;
 	return thread;
 }
 
@@ -67,7 +70,7 @@ struct thread *thread_reserve(void)
 {
 	if (!runtime.shared || !controller_lives())
 		return NULL;
-	REAL(pthread_mutex_lock)(&pool_lock);
+	lock_take(&pool_lock);
 
 	struct thread *thread = free_threads;
 
@@ -75,7 +78,7 @@ struct thread *thread_reserve(void)
 		free_threads = thread->next_free;
 	else
 		thread = allocate();
-	REAL(pthread_mutex_unlock)(&pool_lock);
+	lock_drop(&pool_lock);
 	if (thread && !thread->slot && !(thread->slot = claim_slot())) {
 		thread_release(thread);
 		return NULL;
@@ -85,10 +88,10 @@ struct thread *thread_reserve(void)
 
 void thread_release(struct thread *thread)
 {
-	REAL(pthread_mutex_lock)(&pool_lock);
+	lock_take(&pool_lock);
 	thread->next_free = free_threads;
 	free_threads = thread;
-	REAL(pthread_mutex_unlock)(&pool_lock);
+	lock_drop(&pool_lock);
 }
 
 static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
@@ -97,7 +100,7 @@ static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 	guard_take(thread);
 	enrol_clocks(thread, (int)SYSCALL(gettid, 0), has_run);
 	step_begin(thread, site);
-	enrol_self(thread, NULL);
+	enrol_self(thread);
 	sampler_start(thread);
 	if (!has_run && thread->parent)
 		delay_excuse_child(thread, thread->parent, thread->spawned);
@@ -109,47 +112,71 @@ void thread_begin(struct thread *thread, uintptr_t site)
 {
 	thread->origin = site;
 	begin_self(thread, site, false);
+	pthread_setspecific(runtime.exit_key, thread);
 }
 
-static struct thread *reserve_for_running(int tid)
+static struct thread *adopt(void)
 {
+	considered = true;
+
 	struct thread *thread = thread_reserve();
 
-	if (thread) {
-		thread->share = LOAD(runtime.shared->delay);
-		thread->believed_blocked = 0;
-		thread->stack_size = 0;
-		thread->origin = tid == runtime.pid ? COZ_ORIGIN_MAIN : COZ_ORIGIN_UNKNOWN;
-	}
+	if (!thread)
+		return NULL;
+	thread->share = LOAD(runtime.shared->delay);
+	thread->believed_blocked = 0;
+	thread->stack_size = 0;
+	thread->origin = SYSCALL(gettid, 0) == runtime.pid ? COZ_ORIGIN_MAIN : COZ_ORIGIN_UNKNOWN;
+	begin_self(thread, SITE_UNKNOWN, true);
 	return thread;
+}
+
+/* Thousands of threads that hardly run would each cost a signal stack. */
+static bool is_worth_adopting(void)
+{
+	enum { WITHOUT_QUESTION = 24 };
+	static THREAD_LOCAL uint64_t cpu_at_first;
+
+	if (!runtime.is_attached || threads_made < WITHOUT_QUESTION)
+		return true;
+
+	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	cpu_at_first = cpu_at_first ?: cpu;
+	return cpu - cpu_at_first > MILLISECONDS(2);
 }
 
 struct thread *thread_adopt(void)
 {
-	if (considered || !runtime.shared || !controller_lives())
+	if (considered || !runtime.shared || !controller_lives() || !is_worth_adopting())
 		return NULL;
-	considered = true;
 
-	struct thread *thread = enrol_awaited(NULL) ?: this_thread;
+	/* A tracer may have adopted it just now. */
+	struct thread *thread = considered ? this_thread : adopt();
 
-	if (!thread && (thread = reserve_for_running((int)SYSCALL(gettid, 0))))
-		begin_self(thread, SITE_UNKNOWN, true);
+	if (thread)
+		pthread_setspecific(runtime.exit_key, thread);
 	return thread;
 }
 
-void thread_await(int tid)
+enum coz_outcome thread_adopt_anywhere(int blocks_signal)
 {
-	for (const struct thread *known = runtime.threads; known; known = known->next)
-		if (LOAD(known->tid) == tid)
-			return;
+	enum { KEYS_WITHOUT_MALLOC = 32 };
 
-	struct thread *thread = reserve_for_running(tid);
+	if (considered || !runtime.is_attached)
+		return COZ_DONE;
+	if (pool_lock.is_taken)
+		return COZ_BUSY;
+
+	struct thread *thread = adopt();
 
 	if (!thread)
-		return;
-	enrol_clocks(thread, tid, true);
-	thread->is_awaited = true;
-	sampler_start(thread);
+		return COZ_NO_ROOM;
+	if (blocks_signal >= 0)
+		thread->believed_blocked = blocks_signal ? signals_kept_open() : 0;
+	if (runtime.exit_key < KEYS_WITHOUT_MALLOC)
+		pthread_setspecific(runtime.exit_key, thread);
+	return COZ_DONE;
 }
 
 void threads_rejoin(void)
@@ -167,7 +194,6 @@ void threads_rejoin(void)
 			enrol_clocks(thread, tid, true);
 			sampler_start(thread);
 		} else if (tid && atomic_exchange(&thread->tid, 0)) {
-			thread->is_awaited = false;
 			thread_release(thread);
 		}
 	}
@@ -205,12 +231,11 @@ void threads_restart(void)
 {
 	struct thread *survivor = this_thread;
 
-	pool_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	pool_lock = (struct lock){ 0 };
 	free_threads = NULL;
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
 		thread->slot = NULL;
 		thread->tid = 0;
-		thread->is_awaited = false;
 		thread->sampler.timer = -1;
 		if (thread != survivor) {
 			thread->next_free = free_threads;

@@ -18,8 +18,8 @@ void thread_begin(struct thread *thread, uintptr_t site);
 /* Starts to profile a calling thread that no wrapper saw being created. */
 struct thread *thread_adopt(void);
 
-/* On attach: has a running thread enrol itself at its next sample or wait. */
-void thread_await(int tid);
+/* On attach: the same for a tracer, which may have stopped the thread inside malloc. See abi.h. */
+enum coz_outcome thread_adopt_anywhere(int blocks_signal);
 /* On attach: moves the threads of an earlier session to this one. */
 void threads_rejoin(void);
 

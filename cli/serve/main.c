@@ -30,6 +30,7 @@ static struct error *perform(struct server *server, char *message)
 		{ "points", 0, list_points },
 		{ "threads", 0, list_threads },
 		{ "status", 1, tell_status },
+		{ "take-over", 1, take_over },
 		{ "moment", 5, choose_moment },
 		{ "alarm", 1, set_alarm },
 		{ "explain", 1, explain_outcome },

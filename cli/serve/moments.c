@@ -1,7 +1,7 @@
 /* Helps GDB to get the runtime into a running process, and out again. */
 #include "cli/serve/server.h"
 
-#include "lib/attach/moment.h"
+#include "lib/attach/libc_threads.h"
 #include "lib/attach/reach.h"
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
@@ -9,6 +9,7 @@
 #include "lib/symbols/program.h"
 #include "runtime/abi.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
 enum { MOST_WAYS_OUT = 16 };
@@ -16,6 +17,8 @@ enum { MOST_WAYS_OUT = 16 };
 struct numbered_thread {
 	struct stopped_thread state;
 	const char *number; /* GDB's */
+	pid_t tid;	    /* 0 on a remote target */
+	bool is_usable;
 	struct moment_verdict verdict;
 };
 
@@ -28,16 +31,34 @@ static void thread_list_clear(thread_list *threads)
 	CLEAR(threads);
 }
 
-/* PID: gives "profiled" if it has our runtime. */
+/* PID: gives "profiled" if it has our runtime. Else, unless GDB started it, "within-reach" if we
+ * could trace it ourselves, or "attached". */
 struct error *tell_status(struct server *server, char *const *words, size_t count)
 {
 	struct session *session = server->session;
 
 	(void)count;
-	if (!segment_is_mapped_by(session_processes(session)->segment, pid_in(words[0])))
-		return program_check_process(pid_in(words[0]));
-	add_data(&server->data, "profiled");
-	return NULL;
+	if (segment_is_mapped_by(session_processes(session)->segment, pid_in(words[0]))) {
+		add_data(&server->data, "profiled");
+		return NULL;
+	}
+
+	AUTO_FREE char *path = text_format("/proc/%d/mem", pid_in(words[0]));
+	AUTO_CLOSE const int memory = open(path, O_RDWR | O_CLOEXEC);
+
+	if (process_status_field(pid_in(words[0]), "PPid") != plugin_process())
+		add_data(&server->data, memory >= 0 ? "within-reach" : "attached");
+	return program_check_process(pid_in(words[0]));
+}
+
+/* PID: loads the runtime, while GDB has let go of the process for a moment. */
+struct error *take_over(struct server *server, char *const *words, size_t count)
+{
+	struct error *error = session_attach(server->session, pid_in(words[0]));
+
+	(void)count;
+	server->awaits_debugger = !error;
+	return error;
 }
 
 /* #N 0xADDRESS in FUNCTION (...) */
@@ -73,6 +94,8 @@ static thread_list read_threads(char *text)
 			thread = thread ?:
 					  PUSH(&threads,
 					       (struct numbered_thread){ .number = number });
+			if (strstr(line, "LWP "))
+				thread->tid = pid_in(strstr(line, "LWP ") + strlen("LWP "));
 		} else if (thread && starts_with(line, "=")) {
 			thread->state.system_call = strtol(line + 1, &line, 10);
 			thread->state.second_argument = strtoull(line, &line, 10);
@@ -136,7 +159,10 @@ static struct error *add_ways_out(struct server *server, const mapping_list *map
 		return error_advise(
 			error_new("every thread is running"),
 			"Stop one with `interrupt`, so that coz can load its runtime with it.");
-	return count ? NULL : moment_never_came();
+	return count ? NULL :
+		       error_advise(
+			       moment_never_came(),
+			       "GDB also cannot use a thread that is on a coroutine's stack. `coz attach` can.");
 }
 
 /* In a non-stop script, GDB learns of these stops only in the middle of our call. */
@@ -158,8 +184,31 @@ static bool is_listed(const char *word, char *const *list, size_t count)
 	return false;
 }
 
+static struct error *leave_out_raw_threads(struct target *target, void *context)
+{
+	thread_list *threads = context;
+
+	libc_threads_read(target);
+	EACH (thread, threads)
+		thread->is_usable &= !thread->tid || is_libc_thread(target, thread->tid);
+	return NULL;
+}
+
+static void add_usable(struct server *server, const thread_list *threads)
+{
+	struct text text = { 0 };
+
+	EACH (thread, threads)
+		if (thread->is_usable)
+			fprintf(text_stream(&text), "%s ", thread->number);
+
+	AUTO_FREE char *numbers = text_finish(&text);
+
+	add_data(&server->data, "%s", numbers);
+}
+
 /* PID (0 if it is remote) MAPS MALLOC AUXV THREADS, then the threads that GDB may use. Gives either
- *   call THREAD alone|among-others SESSION LIBRARY, or
+ *   call THREAD alone|among-others TICKET LIBRARY "USABLE THREADS", or
  *   run, and then pairs of a thread and an address at which it will be fit. */
 struct error *choose_moment(struct server *server, char *const *words, size_t count)
 {
@@ -180,10 +229,15 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 			error_new(
 				"every thread blocks SIGSEGV or SIGTRAP, whose handler a call by GDB would remove"),
 			"Detach, and use `coz attach` from the shell.");
+	EACH (thread, &threads)
+		thread->is_usable = is_listed(thread->number, words + USABLE, count - USABLE) &&
+				    moment_has_own_stack(&maps, &thread->state);
+	if (pid_in(words[PID]))
+		error_free(target_visit(pid_in(words[PID]), leave_out_raw_threads, &threads));
 	EACH (thread, &threads) {
 		thread->verdict = moment_judge(&maps, allocator, &thread->state);
 		is_alone &= !thread->verdict.may_hold_lock;
-		if (!is_listed(thread->number, words + USABLE, count - USABLE))
+		if (!thread->is_usable)
 			thread->verdict = (struct moment_verdict){ 0 };
 		if (thread->verdict.fitness > (best ? best->verdict.fitness : MOMENT_UNSAFE))
 			best = thread;
@@ -193,7 +247,9 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 	add_data(&server->data, "call");
 	add_data(&server->data, "%s", best->number);
 	add_data(&server->data, is_alone ? "alone" : "among-others");
-	return add_ticket(server, pid_in(words[PID]));
+	TRY(add_ticket(server, pid_in(words[PID])));
+	add_usable(server, &threads);
+	return NULL;
 }
 
 /* MILLISECONDS: interrupts GDB then, as Ctrl-C would, unless another request comes first. */
@@ -220,6 +276,7 @@ struct error *release_rest(struct server *server, char *const *words, size_t cou
 {
 	(void)words;
 	(void)count;
+	server->awaits_debugger = false;
 	say(&server->reply, session_release(server->session));
 	server->leaves = clock_now() + 5 * SECOND;
 	return NULL;
@@ -232,7 +289,7 @@ void tend_attached(struct server *server)
 	struct patcher *patcher = &session_counting(session)->patcher;
 
 	if (session_state(session) != SESSION_IDLE || session_processes(session)->list.count == 0 ||
-	    find_traced(server))
+	    server->awaits_debugger || find_traced(server))
 		return;
 	patcher_disable_all(patcher);
 	error_free(session_release(session));

@@ -98,6 +98,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	TRY(read_settings(&options, words + SETTINGS, count - SETTINGS));
 	options.output = server->remote_profile ?: options.output;
 	options.duration = is_open ? 0 : options.duration;
+	server->awaits_debugger = false;
 	server->debugged = pid_in(words[PID]);
 	options.is_open_ended = is_open;
 	TRY(session_begin_run(session, &options, words[COMMAND], server->debugged));

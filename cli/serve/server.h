@@ -13,6 +13,7 @@ struct server {
 	byte_buffer input;
 	pid_t debugged;
 	bool stops_program;
+	bool awaits_debugger; /* a process has the runtime, and GDB is about to attach again */
 	uint64_t began, next_look, last_traced;
 	long switches; /* as last seen while waiting to stop the program */
 	uint64_t stops;
@@ -33,7 +34,7 @@ request_function check_option, check_location, check_condition, prepare_launch, 
 /* runs.c */
 request_function begin_run, end_run, unpatch, flush_run, list_points;
 /* moments.c */
-request_function tell_status, choose_moment, set_alarm, explain_outcome, release_rest;
+request_function tell_status, take_over, choose_moment, set_alarm, explain_outcome, release_rest;
 /* threads.c */
 request_function list_threads;
 

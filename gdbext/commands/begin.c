@@ -39,6 +39,7 @@ void run_inspect(const char *plan)
 	capture("show scheduler-locking");
 	capture("show may-call-functions");
 	capture_runtime();
+	capture("show non-stop");
 }
 
 void run_delete_breakpoints(const char *table)

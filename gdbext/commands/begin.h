@@ -12,7 +12,7 @@
 void run_begin(const struct words *input);
 
 /* The further captures of the step that follows run_inspect(). */
-enum { SIGNAL_HANDLING = LOOKED_AROUND, ARCHITECTURE, LOCKING, CALLING, LIBRARIES };
+enum { SIGNAL_HANDLING = LOOKED_AROUND, ARCHITECTURE, LOCKING, CALLING, LIBRARIES, STOP_MODE };
 
 /* Checks the settings, then gets a process with the runtime in it and begins a run. */
 void run_inspect(const char *plan);

@@ -8,6 +8,7 @@
 #include "gdbext/gdb/undo.h"
 #include "gdbext/state/calls.h"
 #include "gdbext/state/helper.h"
+#include "gdbext/state/injected.h"
 #include "gdbext/state/remote.h"
 #include "gdbext/state/settings.h"
 #include "runtime/abi.h"
@@ -24,13 +25,22 @@ enum { PATIENCE = 4000, PATIENCE_WITH_A_CALL = 60000, SHORTEST_ALARM = 1000 };
 enum { SCRATCH_SIZE = 65536 };
 
 /* The captures of each step, after those of look_around(). */
-enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS };
-enum { THREAD = LOOKED_AROUND, COMPANY, TICKET, LIBRARY, PROBED, OPEN_CALLS, SYSTEM_CALL, STACK };
+enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS, WRITABLE };
+enum {
+	THREAD = LOOKED_AROUND,
+	COMPANY,
+	TICKET,
+	LIBRARY,
+	USABLE,
+	PROBED,
+	OPEN_CALLS,
+	SYSTEM_CALL,
+	STACK
+};
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
 static long deadline;
-static bool is_loading; /* past the probe, so a call cannot be given up */
-static int injected_pid;
+static bool is_loading;	   /* past the probe, so a call cannot be given up */
 static size_t users_calls; /* those that were under way before ours */
 
 static long milliseconds_now(void)
@@ -73,6 +83,7 @@ void step_inject_look(const struct words *input)
 	capture("thread apply all -s -- with print address on -- backtrace -no-filters -past-main -frame-arguments none -frame-info location-and-address");
 	calls_capture_masks(word_at(input, THREADS));
 	calls_capture_pending();
+	calls_capture_writable();
 }
 
 void inject_start(const char *plan, const char *breakpoints, const char *signal_table)
@@ -121,7 +132,7 @@ static void probe(const char *plan, const struct words *choice)
 	emit("end");
 	calls_finish(word_at(choice, 1), manner_for(word_at(choice, 2)) | CALL_GIVES_UP);
 	look_around("inject-load", plan);
-	for (size_t i = 1; i <= 4; i++)
+	for (size_t i = 1; i <= USABLE - THREAD + 1; i++)
 		pass_on(word_at(choice, i));
 	capture("printf \"%%d\", $_coz_probed");
 	capture_call(word_at(choice, 1));
@@ -133,6 +144,12 @@ void step_inject_choose(const struct words *input)
 	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 	struct words request = request_for("moment"), choice = { 0 };
 
+	if (calls_cannot_return(word_at(input, WRITABLE))) {
+		undo_emit(UNDO_SOON);
+		fail("coz: this GDB cannot write the vector registers of this processor, so it cannot call into the program\n"
+		     "  Before version 14 that is so with AMX. Use a newer GDB, or `coz attach` from the shell.\n");
+		return;
+	}
 	users_calls = calls_count_pending(word_at(input, EARLIER_CALLS));
 	words_add(&request, scratch_format("%d", is_remote(&inferior) ? 0 : inferior.pid));
 	words_add(&request, word_at(input, MAPS));
@@ -181,7 +198,8 @@ static void emit_loading(const struct inferior *inferior, const struct words *pa
 			 const char *ticket)
 {
 	const char *function = place_text(COZ_ATTACH_FUNCTION),
-		   *release = place_text(COZ_RELEASE_FUNCTION);
+		   *release = place_text(COZ_RELEASE_FUNCTION),
+		   *adopt = place_text(COZ_ADOPT_FUNCTION);
 
 	emit("restore %s binary $_coz_page", spare_file_path());
 	emit("set var $_coz_dlopen = (long (*)(long, int))dlopen");
@@ -196,7 +214,8 @@ static void emit_loading(const struct inferior *inferior, const struct words *pa
 		emit("end");
 	}
 	emit("if $_coz_library");
-	emit("set var $_coz_release = (int (*)(int))$_coz_dlsym($_coz_library, %s)", release);
+	emit("set var $_coz_adopt = (int (*)(int))$_coz_dlsym($_coz_library, %s)", adopt);
+	emit("set var $_coz_release = (int (*)(void))$_coz_dlsym($_coz_library, %s)", release);
 	emit("set var $_coz_outcome = ((int (*)(long, int))$_coz_dlsym($_coz_library, %s))(%s, %d)",
 	     function, place_text(ticket), is_remote(inferior));
 	emit("end");
@@ -294,6 +313,16 @@ void step_inject_load(const struct words *input)
 	calls_capture_pending();
 }
 
+static void emit_adoptions(const struct inferior *inferior, const char *threads)
+{
+	aside_begin();
+	emit("if $_coz_outcome > 0");
+	emit("set var $_coz_saved = $_coz_adopt(-1)");
+	calls_emit_settling(inferior);
+	emit("end");
+	calls_finish(threads, CALL_ALONE | CALL_GIVES_UP);
+}
+
 /* Its input is that of the last step, with the path that was tried in place of PROBED. */
 void step_inject_tidy(const struct words *input)
 {
@@ -304,6 +333,7 @@ void step_inject_tidy(const struct words *input)
 		finish_open_call(input);
 		return;
 	}
+	emit_adoptions(&inferior, word_at(input, USABLE));
 	emit_tidying(&inferior, thread);
 	undo_emit(UNDO_SOON);
 	look_around("inject-check", word_at(input, PLAN));
@@ -331,21 +361,9 @@ void step_inject_check(const struct words *input)
 	} else if (outcome < 0) {
 		give_up(outcome);
 	} else {
-		injected_pid = inferior.pid;
 		if (is_remote(&inferior))
 			remote_begin(&inferior, outcome);
-		hook_set(word_at(input, HOOKS), "hook-detach", "coz-event leaving");
-		hook_set(word_at(input, HOOKS), "hook-quit", "coz-event leaving");
+		note_injection(INJECTED_BY_CALLS, inferior.pid, word_at(input, HOOKS));
 		run_begin(input);
 	}
-}
-
-bool was_injected(const struct inferior *inferior)
-{
-	return inferior->pid && inferior->pid == injected_pid;
-}
-
-void inject_forget(void)
-{
-	injected_pid = 0;
 }

@@ -1,6 +1,5 @@
 /* Before `detach` and `quit`: leaves an injected process as it was found. */
 #include "gdbext/commands/begin.h"
-#include "gdbext/commands/inject.h"
 #include "gdbext/commands/steps.h"
 #include "gdbext/commands/track.h"
 #include "gdbext/gdb/hooks.h"
@@ -9,6 +8,7 @@
 #include "gdbext/state/calls.h"
 #include "gdbext/state/edits.h"
 #include "gdbext/state/helper.h"
+#include "gdbext/state/injected.h"
 #include "gdbext/state/remote.h"
 #include "gdbext/state/started.h"
 
@@ -20,7 +20,7 @@ void step_release_unpatch(const struct words *input)
 	const struct words request = request_about("unpatch", input);
 	struct words data = { 0 };
 
-	if (was_injected(&inferior) && (remote_process(&inferior) || controller_is_running())) {
+	if (injection_of(&inferior) && (remote_process(&inferior) || controller_is_running())) {
 		if (!target_ask(input, &request, &data))
 			return;
 		edits_apply(&data, 0, "");
@@ -37,10 +37,11 @@ void step_release_call(const struct words *input)
 	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 
 	/* Failing this, the controller releases it once GDB has let go. */
-	if (was_injected(&inferior) && has_runtime(word_at(input, RUNTIME)) && sturdy.count) {
+	if (injection_of(&inferior) == INJECTED_BY_CALLS && has_runtime(word_at(input, RUNTIME)) &&
+	    sturdy.count) {
 		calls_prepare(word_at(input, BREAKPOINTS));
 		aside_begin();
-		emit("set var $_coz_saved = $_coz_release(%d)", !has_running_threads(input));
+		emit("set var $_coz_saved = $_coz_release()");
 		calls_emit_settling(&inferior);
 		calls_finish(sturdy.items[0], CALL_ALONE | CALL_GIVES_UP);
 		undo_emit(UNDO_SOON);
@@ -58,10 +59,16 @@ void step_release_finish(const struct words *input)
 	    !target_ask(input, &request, NULL))
 		return;
 	remote_end();
-	inject_forget();
 	disarm_next_run(word_at(input, BREAKPOINTS));
 	run_remove_hooks(word_at(input, HOOKS));
 	track_note_profiling(input, false);
-	hook_set(word_at(input, HOOKS), "hook-detach", "");
-	hook_set(word_at(input, HOOKS), "hook-quit", "");
+	note_injection(NOT_INJECTED, 0, word_at(input, HOOKS));
+}
+
+/* After `detach`, the controller can trace it. */
+void step_release_detached(const struct words *input)
+{
+	if (controller_is_running())
+		controller_tell("release", "");
+	hook_set(word_at(input, 1), "hookpost-detach", "");
 }

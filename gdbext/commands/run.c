@@ -1,5 +1,6 @@
 /* `coz run`: gets a process with the runtime in it, by whatever way suits. */
 #include "gdbext/commands/begin.h"
+#include "gdbext/commands/handover.h"
 #include "gdbext/commands/inject.h"
 #include "gdbext/commands/launch.h"
 #include "gdbext/commands/steps.h"
@@ -60,13 +61,18 @@ static void profile_process(const struct words *input, const struct inferior *in
 	words_add(&request, scratch_format("%d", inferior->pid));
 	if (!is_remote(inferior) && !controller_ask(&request, &status))
 		return;
-	if (status.count || remote_process(inferior))
+	if (same(word_at(&status, 0), "profiled") || remote_process(inferior)) {
 		run_begin(input);
-	else if (strstr(word_at(input, CALLING), " is off"))
+	} else if (strstr(word_at(input, CALLING), " is off")) {
 		fail("coz: loading the runtime takes calls into the program\n  Type: set may-call-functions on\n");
-	else
+	} else if (same(word_at(&status, 0), "within-reach") && handover_is_possible(input)) {
+		handover_start(input);
+	} else {
+		if (status.count)
+			show("GDB now calls into the program, which would not survive GDB being killed meanwhile.\n");
 		inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS),
 			     word_at(input, SIGNAL_HANDLING));
+	}
 }
 
 void step_run_inspect(const struct words *input)

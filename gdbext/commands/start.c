@@ -100,6 +100,9 @@ void start_event(const struct words *input)
 		track_look_again();
 	} else if (same(event, "leaving")) {
 		look_around("release-unpatch", "");
+	} else if (same(event, "left")) {
+		continue_with("release-detached");
+		capture_hooks();
 	} else if (same(event, "exiting")) {
 		look_around("start-exiting", "");
 	} else if (same(event, "dying")) {

@@ -18,7 +18,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool was_started_with_front_end(void)
+bool has_front_end(void)
 {
 	char words[8192] = "";
 	const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -48,7 +48,7 @@ static bool is_tui_active(void)
 
 bool is_plain_terminal(void)
 {
-	return isatty(STDOUT_FILENO) && !was_started_with_front_end() && !is_tui_active();
+	return isatty(STDOUT_FILENO) && !has_front_end() && !is_tui_active();
 }
 
 void view(const char *command, const char *arguments)

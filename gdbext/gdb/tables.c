@@ -135,6 +135,17 @@ static bool is_enabled(const char *row)
 	return isdigit((unsigned char)row[0]) && strstr(row, " y ");
 }
 
+bool has_enabled_breakpoint(const char *table)
+{
+	const struct words rows = lines_of(table);
+
+	for (size_t i = 0; i < rows.count; i++)
+		if (is_enabled(rows.items[i]) &&
+		    rows.items[i][strspn(rows.items[i], "0123456789")] == ' ')
+			return true;
+	return false;
+}
+
 bool is_hardware_type(const char *word)
 {
 	return same(word, "hw") || same(word, "read") || same(word, "acc");

@@ -20,6 +20,7 @@ struct breakpoint {
 void capture_breakpoints(void);
 /* Number 0 asks for the newest. */
 bool find_breakpoint(const char *table, int number, struct breakpoint *found);
+bool has_enabled_breakpoint(const char *table);
 /* Of the first word of a row's type. Such a type has a second. */
 bool is_hardware_type(const char *word);
 /* Whether there is a hardware watchpoint or breakpoint, even a disabled one. */

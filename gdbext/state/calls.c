@@ -109,6 +109,25 @@ struct words calls_sturdy_threads(const char *captured)
 	return sturdy;
 }
 
+/* GDB writes only what has changed. This register is only of use after an x87 exception. */
+void calls_capture_writable(void)
+{
+	emit("set var $_coz_thread = $_thread");
+	emit("set var $_coz_writing = 0");
+	aside_begin();
+	emit("set var $_coz_writing = $fioff | 1");
+	emit("set var $fioff = $fioff ^ 1");
+	emit("set var $fioff = $fioff ^ 1");
+	emit("set var $_coz_writing = 0");
+	aside_finish("thread apply $_coz_thread -s -q -- frame apply 1 -s -q --");
+	capture("printf \"%%d\", $_coz_writing");
+}
+
+bool calls_cannot_return(const char *captured)
+{
+	return !same(captured, "0");
+}
+
 void calls_finish(const char *thread, unsigned manner)
 {
 	aside_finish(scratch_format(

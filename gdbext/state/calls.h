@@ -18,6 +18,10 @@ size_t calls_count_pending(const char *captured);
 void calls_capture_masks(const char *threads);
 struct words calls_sturdy_threads(const char *captured);
 
+/* After a call GDB puts every register back, and leaves the thread broken if it cannot. */
+void calls_capture_writable(void);
+bool calls_cannot_return(const char *captured);
+
 enum call_manner {
 	CALL_ALONE = 1,	   /* the other threads stay stopped */
 	CALL_GIVES_UP = 2, /* a signal puts the thread back as it was */

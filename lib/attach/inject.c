@@ -1,8 +1,7 @@
 #include "lib/attach/inject.h"
 
-#include "lib/attach/target.h"
+#include "lib/attach/libc_threads.h"
 #include "lib/base/clock.h"
-#include "lib/control/edits.h"
 #include "lib/linux/proc.h"
 #include "lib/symbols/paths.h"
 
@@ -18,6 +17,7 @@ struct injection {
 	struct processes *processes;
 	const char *library;
 	uint64_t deadline, allocator;
+	uint64_t dladdr, dlopen, dlsym, dlerror, errno_location;
 };
 
 /* The one that the process uses comes first, unless it is libc's. */
@@ -61,6 +61,14 @@ static bool try_thread(struct target *target, const struct injection *injection,
 	return verdict.fitness != MOMENT_UNSAFE;
 }
 
+/* Any other thread that waits is disturbed only if none runs. The main one comes first, since in
+ * another malloc may reserve a new heap. */
+static bool is_worth_trying(const struct target *target, pid_t tid, int round)
+{
+	return strchr(round || tid == target->pid ? "RSTt" : "R", process_state(tid) ?: '?') &&
+	       thread_state(tid) != THREAD_TRANSFERS && is_libc_thread(target, tid);
+}
+
 static struct error *find_moment(struct target *target, const struct injection *injection,
 				 struct tracee *tracee)
 {
@@ -72,8 +80,7 @@ static struct error *find_moment(struct target *target, const struct injection *
 		EACH (tid, &threads) {
 			if (clock_now() > injection->deadline)
 				return moment_never_came();
-			/* A thread that waits is disturbed only if none runs. */
-			if (!strchr(round ? "RSTt" : "R", process_state(*tid) ?: '?'))
+			if (!is_worth_trying(target, *tid, round))
 				continue;
 			if (!tracee_stop(tracee, *tid, injection->deadline)) {
 				if (errno == EPERM && process_state(*tid) != 'Z')
@@ -82,70 +89,129 @@ static struct error *find_moment(struct target *target, const struct injection *
 				return NULL;
 			}
 		}
-		if (threads.count == 0)
-			return target_explain_refusal(target->pid);
+		if (threads.count == 0 || process_state(target->pid) == 'Z')
+			return error_advise(
+				error_new(
+					"process %d ended before there was a safe moment to load the runtime",
+					target->pid),
+				"Start the program with `coz run` instead.");
 		usleep(MIN(100 * round, 5000));
-		target_read_maps(target);
+		if (round)
+			target_read_maps(target);
 	}
 }
 
-/* dladdr takes the same lock as dlopen, but can be given up while it waits. */
-static struct error *load_library(struct target *target, const struct injection *injection,
-				  struct tracee *tracee)
+static uint64_t place_text(struct borrowed *borrowed, const char *text)
 {
-	const struct mapping *libc = maps_find(&target->maps, path_is_libc, true);
-	const struct call probe = { target_symbol(target, libc, "dladdr"),
-				    { target->signal_return },
-				    .has_result = true,
-				    .may_abandon = true,
-				    .signal_return = target->signal_return };
-	const struct call load = { target_symbol(target, libc, "dlopen"),
-				   { 0, RTLD_NOW | RTLD_GLOBAL },
-				   injection->library,
-				   .signal_return = target->signal_return };
-	const off_t errno_at = (off_t)tracee_find_errno(
-		tracee, target->memory, target_symbol(target, libc, "__errno_location"));
-	int saved_errno;
-	const bool has_errno =
-		errno_at && pread(target->memory, &saved_errno, sizeof saved_errno, errno_at) > 0;
-
-	if (!tracee_call(tracee, &probe, injection->deadline) ||
-	    (!maps_find(&target->maps, path_is_runtime, true) &&
-	     !tracee_call(tracee, &load, injection->deadline + SECOND / 4)))
-		return moment_never_came();
-	if (has_errno && pwrite(target->memory, &saved_errno, sizeof saved_errno, errno_at) < 0)
-		return error_from_errno("cannot write to process %d", target->pid);
-	target_read_maps(target);
-	return NULL;
+	return borrowed_place(borrowed, text, strlen(text) + 1);
 }
 
-static struct error *start_runtime(struct target *target, const struct injection *injection,
-				   struct tracee *tracee)
+static struct error *explain_unloaded(const struct target *target,
+				      const struct injection *injection, struct borrowed *borrowed)
 {
-	struct processes *processes = injection->processes;
-	const struct mapping *runtime = maps_find(&target->maps, path_is_runtime, true);
-	const struct call start = { target_symbol(target, runtime, COZ_ATTACH_FUNCTION),
-				    .text = processes->segment->ticket,
-				    .signal_return = target->signal_return };
+	char reason[512] = "";
+	uint64_t address = 0;
 
-	if (!runtime)
-		return error_advise(
-			error_new("process %d could not load %s", target->pid, injection->library),
-			"A sandbox or a security module may forbid it. Start the program with `coz run` instead.");
-	if (!start.function)
+	if (borrowed_call(borrowed,
+			  (struct call){ injection->dlerror, .deadline = clock_now() + SECOND },
+			  &address) &&
+	    pread(target->memory, reason, sizeof reason - 1, (off_t)address) < 0)
+		reason[0] = '\0';
+	return error_advise(
+		error_new("process %d could not load the runtime: %s", target->pid, reason),
+		"Mend that, or start the program with `coz run` instead.");
+}
+
+/* dladdr takes the same lock as dlopen, but can be given up while it waits. */
+static struct error *start_runtime(const struct target *target, const struct injection *injection,
+				   struct borrowed *borrowed)
+{
+	const uint64_t room = borrowed_place(borrowed, &(Dl_info){ 0 }, sizeof(Dl_info));
+	const uint64_t deadline = injection->deadline + SECOND / 2;
+	const bool is_loaded = maps_find(&target->maps, path_is_runtime, true);
+	const uint64_t name =
+		place_text(borrowed, is_loaded ? COZ_RUNTIME_FILE : injection->library);
+	uint64_t library, adopt, attach, outcome;
+
+	if (!borrowed_call(borrowed,
+			   (struct call){ injection->dladdr,
+					  { injection->dladdr, room },
+					  injection->deadline,
+					  true },
+			   &outcome) ||
+	    !borrowed_call(borrowed,
+			   (struct call){ injection->dlopen,
+					  { name, RTLD_NOW | RTLD_GLOBAL },
+					  .deadline = deadline },
+			   &library))
+		return moment_never_came();
+	if (!library)
+		return explain_unloaded(target, injection, borrowed);
+	if (!borrowed_call(borrowed,
+			   (struct call){ injection->dlsym,
+					  { library, place_text(borrowed, COZ_ADOPT_FUNCTION) },
+					  .deadline = deadline },
+			   &adopt) ||
+	    !borrowed_call(borrowed,
+			   (struct call){ injection->dlsym,
+					  { library, place_text(borrowed, COZ_ATTACH_FUNCTION) },
+					  .deadline = deadline },
+			   &attach))
+		return moment_never_came();
+	if (!adopt || !attach)
 		return error_advise(
 			error_new("process %d has another version of coz's runtime", target->pid),
 			"Restart it.");
-	if (!tracee_call(tracee, &start, injection->deadline + SECOND / 2))
+	if (!borrowed_call(
+		    borrowed,
+		    (struct call){ attach,
+				   { place_text(borrowed, injection->processes->segment->ticket) },
+				   .deadline = deadline },
+		    &outcome))
 		return moment_never_came();
-	processes_update(processes);
-	if (processes_find(processes, target->pid))
-		return NULL;
+	return (int)outcome == COZ_DONE ? NULL : moment_explain_outcome((int)outcome);
+}
 
-	AUTO_FREE char *maps = read_small_file("/proc/%d/maps", target->pid);
+static struct error *use_thread(struct target *target, const struct injection *injection,
+				const struct tracee *tracee)
+{
+	const off_t errno_at =
+		(off_t)tracee_find_errno(tracee, target->memory, injection->errno_location);
+	int saved_errno;
+	const bool has_errno =
+		errno_at && pread(target->memory, &saved_errno, sizeof saved_errno, errno_at) > 0;
+	struct borrowed borrowed;
 
-	return moment_explain_outcome(maps && strstr(maps, "/memfd:coz-plan") ? COZ_TAKEN :
-										COZ_NO_CONTROLLER);
+	TRY(target_borrow(target, tracee, &borrowed));
+
+	struct error *error = start_runtime(target, injection, &borrowed);
+
+	if (has_errno && !borrowed.is_lost &&
+	    pwrite(target->memory, &saved_errno, sizeof saved_errno, errno_at) < 0)
+		error = error ?: error_from_errno("cannot write to process %d", target->pid);
+	borrow_end(&borrowed);
+	return error;
+}
+
+/* All that takes time comes before any thread is stopped. */
+static struct error *prepare(struct target *target, struct injection *injection)
+{
+	const struct mapping *libc = maps_find(&target->maps, path_is_libc, true);
+
+	TRY(moment_require_loader(&target->maps));
+	if (!target_symbol(target, libc, "_dl_find_object"))
+		return error_advise(
+			error_new("process %d does not have glibc 2.35 or later", target->pid),
+			"Run it on a newer system.");
+	injection->dladdr = target_symbol(target, libc, "dladdr");
+	injection->dlopen = target_symbol(target, libc, "dlopen");
+	injection->dlsym = target_symbol(target, libc, "dlsym");
+	injection->dlerror = target_symbol(target, libc, "dlerror");
+	injection->errno_location = target_symbol(target, libc, "__errno_location");
+	injection->allocator = find_allocator(target);
+	libc_threads_read(target);
+	injection->deadline = clock_now() + PATIENCE;
+	return NULL;
 }
 
 static struct error *inject(struct target *target, void *context)
@@ -153,17 +219,10 @@ static struct error *inject(struct target *target, void *context)
 	struct injection *injection = context;
 	struct tracee tracee;
 
-	TRY(moment_require_loader(&target->maps));
-	if (!target->signal_return ||
-	    !target_symbol(target, maps_find(&target->maps, path_is_libc, true), "_dl_find_object"))
-		return error_advise(
-			error_new("process %d does not have glibc 2.35 or later", target->pid),
-			"Run it on a newer system.");
-	injection->allocator = find_allocator(target);
+	TRY(prepare(target, injection));
 	TRY(find_moment(target, injection, &tracee));
 
-	struct error *error = load_library(target, injection, &tracee) ?:
-				      start_runtime(target, injection, &tracee);
+	struct error *error = use_thread(target, injection, &tracee);
 
 	tracee_let_go(&tracee);
 	if (!error || !strchr("Z", process_state(target->pid)))
@@ -176,140 +235,7 @@ static struct error *inject(struct target *target, void *context)
 
 struct error *inject_runtime(struct processes *processes, const char *library, pid_t pid)
 {
-	return target_visit(
-		pid, inject,
-		&(struct injection){ processes, library, .deadline = clock_now() + PATIENCE });
-}
-
-static bool is_inside_patch(const struct coz_plan *plan, const struct process *process, uint64_t pc)
-{
-	for (const struct coz_patch *patch = plan->patches;
-	     patch < plan->patches + plan->patch_count; patch++)
-		EACH (loaded, &process->modules)
-			if (patch->needs_quiet && loaded->module == patch->module &&
-			    pc - (loaded->bias + patch->address) - 1 < patch->size - 1U)
-				return true;
-	return false;
-}
-
-static bool is_in_the_way(struct target *target, const struct coz_plan *plan,
-			  const struct process *process)
-{
-	bool has_wide = false;
-
-	for (uint32_t i = 0; i < plan->patch_count; i++)
-		has_wide |= plan->patches[i].needs_quiet;
-	for (size_t i = 0; has_wide && i < target->frozen.count; i++) {
-		const struct tracee *tracee = &target->frozen.items[i];
-		AUTO_FREE struct stopped_thread thread = target_unwind(target, tracee);
-
-		if (is_inside_patch(plan, process, tracee->registers.rip))
-			return true;
-		EACH (frame, &thread.frames)
-			if (is_inside_patch(plan, process, frame->pc))
-				return true;
-	}
-	return false;
-}
-
-static void write_edit(void *context, struct edit edit)
-{
-	struct target *target = context;
-	uint8_t found[COZ_BRANCH_SIZE];
-
-	if (edit.expected &&
-	    (pread(target->memory, found, sizeof found, (off_t)edit.address) != sizeof found ||
-	     memcmp(found, edit.expected, sizeof found) != 0))
-		return;
-	/* No jump may follow a trampoline that is not there. */
-	if (pwrite(target->memory, edit.bytes, edit.size, (off_t)edit.address) !=
-		    (ssize_t)edit.size &&
-	    !edit.expected)
-		target->memory = -1;
-}
-
-struct patching {
-	const struct patcher *patcher;
-	const struct process *process;
-};
-
-/* What is left unwritten, the runtime applies or refuses. */
-static struct error *patch(struct target *target, void *context)
-{
-	enum { ATTEMPTS = 50 };
-	const struct patcher *patcher = ((const struct patching *)context)->patcher;
-	const struct process *process = ((const struct patching *)context)->process;
-
-	for (int attempt = 0; process && attempt < ATTEMPTS; attempt++) {
-		TRY(target_freeze(target, clock_now() + SECOND));
-		if (!is_in_the_way(target, patcher->plan, process)) {
-			edits_list(patcher, process, EDITS_FOR_RUN, write_edit, target);
-			break;
-		}
-		target_thaw(target);
-		usleep(200);
-	}
-	return NULL;
-}
-
-struct error *inject_patches(const struct patcher *patcher, const struct process *process)
-{
-	return patcher->plan->patch_count ?
-		       target_visit(process->pid, patch, &(struct patching){ patcher, process }) :
-		       NULL;
-}
-
-static struct error *release(struct target *target, void *context)
-{
-	const struct coz_process *shared = context;
-	const struct call call = { target_symbol(target,
-						 maps_find(&target->maps, path_is_runtime, true),
-						 COZ_RELEASE_FUNCTION),
-				   { true },
-				   .signal_return = target->signal_return };
-	const uint64_t deadline = clock_now() + PATIENCE;
-
-	while (call.function && !shared->has_left && clock_now() < deadline) {
-		TRY(target_freeze(target, deadline));
-		EACH (tracee, &target->frozen) {
-			if (stack_has_room(&target->maps, tracee->registers.rsp,
-					   TRACEE_CALL_ROOM)) {
-				tracee_call(tracee, &call, deadline);
-				break;
-			}
-		}
-		if (target->frozen.count == 0)
-			return NULL;
-		target_thaw(target);
-		usleep(shared->has_left ? 0 : 500);
-	}
-	return shared->has_left ? NULL : error_new("could not release process %d", target->pid);
-}
-
-struct error *inject_release_all(struct processes *processes)
-{
-	struct error *first = NULL;
-
+	TRY(target_visit(pid, inject, &(struct injection){ processes, .library = library }));
 	processes_update(processes);
-	processes_sweep(processes);
-	EACH (each, &processes->list) {
-		struct process *process = *each;
-
-		if (!process->is_attached || process_status_field(process->pid, "TracerPid") != 0 ||
-		    !segment_is_mapped_by(processes->segment, process->pid))
-			continue;
-
-		struct error *error =
-			target_visit(process->pid, release,
-				     &processes->segment->shared->processes[process->slot]);
-
-		if (first || !segment_is_mapped_by(processes->segment, process->pid))
-			error_free(error);
-		else if (error)
-			first = error_advise(
-				error,
-				"It releases itself the next time that it runs, once coz has ended.");
-	}
-	processes_sweep(processes);
-	return first;
+	return processes_find(processes, pid) ? NULL : moment_explain_outcome(COZ_NO_CONTROLLER);
 }

@@ -7,8 +7,6 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
-enum { ROOM_FOR_DLOPEN = 48 * 1024 };
-
 static bool sounds_like_allocator(const char *name)
 {
 	static const char *const patterns[] = { "%alloc%",  "%free%",	     "%memalign%",
@@ -89,14 +87,26 @@ static size_t count_own_frames(struct process_view view, const struct stopped_th
 		       with_libc;
 }
 
-bool stack_has_room(const mapping_list *maps, uint64_t sp, size_t size)
+/* A coroutine's stack may lie anywhere, and be of any size. Its frames end without libc's two. */
+bool moment_has_own_stack(const mapping_list *maps, const struct stopped_thread *thread)
 {
-	const struct mapping *stack = maps_at(maps, sp);
+	enum { ROOM_FOR_DLOPEN = 48 * 1024, LARGEST_GUARD = 1 << 20 };
+	const struct mapping *stack = maps_at(maps, thread->sp),
+			     *guard = maps_at(maps, stack->span.begin - 1);
+	const size_t count = thread->frames.count;
 
-	/* A stack from the heap could be of any size. */
-	return strcmp(stack->path, "[stack]") == 0 ||
-	       (stack->span.end && strcmp(stack->path, "[heap]") != 0 &&
-		sp - stack->span.begin > size);
+	if (count == 0)
+		return false;
+
+	const char *last = maps_at(maps, thread->frames.items[count - 1].pc)->path;
+	const char *next =
+		count > 1 ? maps_at(maps, thread->frames.items[count - 2].pc)->path : NULL;
+
+	if (strcmp(stack->path, "[stack]") == 0)
+		return !next || path_is_libc(next) || path_is_loader(next);
+	return next && path_is_libc(last) && path_is_libc(next) && !*stack->path &&
+	       guard->span.end && guard->span.end - guard->span.begin <= LARGEST_GUARD &&
+	       thread->sp - stack->span.begin > ROOM_FOR_DLOPEN;
 }
 
 struct moment_verdict moment_judge(const mapping_list *maps, uint64_t allocator,
@@ -118,9 +128,7 @@ struct moment_verdict moment_judge(const mapping_list *maps, uint64_t allocator,
 	for (size_t i = 0; i < delicate; i++)
 		verdict.may_hold_lock |= !path_is_libc(path_of(view, &frames[i])) &&
 					 !path_is_runtime(path_of(view, &frames[i]));
-	if (!stack_has_room(maps, thread->sp, ROOM_FOR_DLOPEN)) {
-		verdict.fitness = MOMENT_UNSAFE;
-	} else if (verdict.may_hold_lock) {
+	if (verdict.may_hold_lock) {
 		verdict.fitness = MOMENT_UNSAFE;
 		verdict.way_out = delicate < own ? frames[delicate].pc : 0;
 	} else if (delicate) {
@@ -143,7 +151,7 @@ struct error *moment_never_came(void)
 	return error_advise(
 		error_new(
 			"found no safe moment to load the runtime, and left the process as it was"),
-		"Every thread stayed inside libc, the allocator or the loader, or one kept the loader's lock.\nTry again, or start the program with `coz run`.");
+		"Every thread stayed inside libc, the allocator, the loader or a transfer that a stop would cut short, or one kept the loader's lock.\nTry again, or start the program with `coz run`.");
 }
 
 struct error *moment_explain_outcome(int outcome)

@@ -26,7 +26,8 @@ struct moment_verdict {
 struct moment_verdict moment_judge(const mapping_list *maps, uint64_t allocator,
 				   const struct stopped_thread *thread);
 
-bool stack_has_room(const mapping_list *maps, uint64_t sp, size_t size);
+/* Whether it is sure to have room for the calls of a debugger, which brings no stack. */
+bool moment_has_own_stack(const mapping_list *maps, const struct stopped_thread *thread);
 
 /* Fails for a process that has no glibc to load the runtime with. */
 MUST_CHECK struct error *moment_require_loader(const mapping_list *maps);

@@ -3,12 +3,15 @@
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
 #include "lib/symbols/module.h"
+#include "runtime/abi.h"
 
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/file.h>
+#include <sys/param.h>
 
 enum { MOST_FRAMES = 1024 };
 
@@ -78,6 +81,47 @@ struct error *target_explain_refusal(pid_t pid)
 		"It has changed its user, or a sandbox forbids ptrace. Run coz as root; in a container, with CAP_SYS_PTRACE.");
 }
 
+/* The rest of the last page of some file's code. */
+static uint64_t find_padding(struct target *target)
+{
+	EACH (mapping, &target->maps) {
+		Dwfl_Module *module =
+			mapping->is_code && mapping->path[0] == '/' ?
+				dwfl_addrmodule(target->session, mapping->span.begin) :
+				NULL;
+		GElf_Addr bias;
+		Elf *elf = module ? dwfl_module_getelf(module, &bias) : NULL;
+		uint64_t end = 0;
+		GElf_Phdr segment;
+
+		for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
+			if (segment.p_type == PT_LOAD && bias + segment.p_vaddr < mapping->span.end)
+				end = MAX(end, bias + segment.p_vaddr + segment.p_memsz);
+		if (end && end + BORROW_STUBS_SIZE <= mapping->span.end)
+			return mapping->span.end - BORROW_STUBS_SIZE;
+	}
+	return 0;
+}
+
+struct error *target_borrow(struct target *target, const struct tracee *tracee,
+			    struct borrowed *borrowed)
+{
+	target->padding = target->padding ?: find_padding(target);
+	*borrowed = (struct borrowed){ tracee, target->memory, .stubs = target->padding };
+	if (!target->padding)
+		return error_advise(
+			error_new("process %d has no room for coz's first steps", target->pid),
+			"Start the program with `coz run` instead.");
+	/* Two tracers must not write there at once. */
+	if (flock(target->memory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+		return moment_explain_outcome(COZ_TAKEN);
+	return borrow_begin(borrowed) ?
+		       NULL :
+		       error_advise(
+			       error_from_errno("cannot map a stack in process %d", target->pid),
+			       "It may be out of memory, or at its `ulimit -v`.");
+}
+
 struct visit {
 	struct target target;
 	struct error *(*work)(struct target *, void *);
@@ -108,22 +152,23 @@ struct error *target_visit(pid_t pid, struct error *(*work)(struct target *, voi
 	struct target *target = &visit.target;
 	void *error = NULL;
 	pthread_t tracer;
+	sigset_t stops, before;
 
 	if (memory < 0)
 		return target_explain_refusal(pid);
 	target->session = must_exist(dwfl_begin(&callbacks));
 	target_read_maps(target);
 	dwfl_linux_proc_attach(target->session, pid, true);
-
-	const struct mapping *libc = maps_find(&target->maps, path_is_libc, true);
-
-	if (libc)
-		target->signal_return =
-			tracee_find_signal_return(memory, libc->span.begin, libc->span.end);
+	/* Ctrl-Z would keep its threads stopped for as long as we are. */
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGTSTP);
+	pthread_sigmask(SIG_BLOCK, &stops, &before);
 	if ((errno = pthread_create(&tracer, NULL, run_visit, &visit)) != 0)
 		error = error_from_errno("cannot start a thread");
 	else
 		pthread_join(tracer, &error);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	table_clear(&target->libc_threads, NULL);
 	dwfl_end(target->session);
 	CLEAR(&target->maps);
 	return error;
@@ -173,46 +218,77 @@ struct stopped_thread target_unwind(struct target *target, const struct tracee *
 	return thread;
 }
 
-static bool is_frozen(const struct target *target, pid_t tid)
+/* Those that run stop last and go on first, as they are the ones that would notice. */
+static bool order_for_stopping(const struct table *seen, pid_t pid, pid_list *ordered)
 {
-	EACH (tracee, &target->frozen)
-		if (tracee->tid == tid)
-			return true;
-	return false;
+	AUTO_FREE pid_list threads = threads_of(pid), running = { 0 };
+
+	EACH (tid, &threads) {
+		if (table_get(seen, *tid, 0))
+			continue;
+
+		const enum thread_state state = thread_state(*tid);
+
+		if (state == THREAD_TRANSFERS)
+			return false;
+		PUSH(state == THREAD_RUNS ? &running : ordered, *tid);
+	}
+	EACH (tid, &running)
+		PUSH(ordered, *tid);
+	return true;
 }
 
-struct error *target_freeze(struct target *target, uint64_t deadline)
+static bool has_ended(pid_t tid)
 {
-	/* Those not yet stopped may start others. */
-	for (size_t before = SIZE_MAX; before != target->frozen.count;) {
-		AUTO_FREE pid_list threads = threads_of(target->pid);
+	return strchr("ZX", process_state(tid));
+}
 
-		before = target->frozen.count;
-		EACH (tid, &threads) {
-			struct tracee tracee;
+static bool stop_all(struct target *target, const pid_list *threads, uint64_t deadline)
+{
+	AUTO_FREE VECTOR(struct tracee) asked = { 0 };
+	bool are_all_stopped = true;
+	struct tracee next;
 
-			if (is_frozen(target, *tid))
-				continue;
-			if (tracee_stop(&tracee, *tid, deadline)) {
-				PUSH(&target->frozen, tracee);
-				continue;
-			}
-
-			struct error *error = target_explain_refusal(target->pid);
-
-			if (!strchr("ZX", process_state(*tid))) {
-				target_thaw(target);
-				return error;
-			}
-			error_free(error);
-		}
+	EACH (tid, threads) {
+		if (tracee_ask_to_stop(&next, *tid))
+			PUSH(&asked, next);
+		else
+			are_all_stopped &= has_ended(*tid);
 	}
-	return NULL;
+	EACH (tracee, &asked) {
+		if (tracee_await_stop(tracee, deadline))
+			PUSH(&target->frozen, *tracee);
+		else
+			are_all_stopped &= has_ended(tracee->tid);
+	}
+	return are_all_stopped;
+}
+
+bool target_freeze(struct target *target, uint64_t deadline)
+{
+	struct table seen = { 0 };
+	bool works = true;
+
+	/* Those not yet stopped may start others. */
+	do {
+		AUTO_FREE pid_list threads = { 0 };
+
+		works = order_for_stopping(&seen, target->pid, &threads) &&
+			stop_all(target, &threads, deadline);
+		if (threads.count == 0)
+			break;
+		EACH (tid, &threads)
+			table_put(&seen, *tid, 0, target);
+	} while (works);
+	table_clear(&seen, NULL);
+	if (!works)
+		target_thaw(target);
+	return works;
 }
 
 void target_thaw(struct target *target)
 {
-	EACH (tracee, &target->frozen)
-		tracee_let_go(tracee);
+	while (target->frozen.count)
+		tracee_let_go(&target->frozen.items[--target->frozen.count]);
 	CLEAR(&target->frozen);
 }

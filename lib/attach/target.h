@@ -3,14 +3,16 @@
 #define COZ_TARGET_H
 
 #include "lib/attach/moment.h"
-#include "lib/x86_64/tracee.h"
+#include "lib/base/table.h"
+#include "lib/x86_64/borrow.h"
 
 struct target {
 	pid_t pid;
 	int memory;
 	mapping_list maps;
 	struct Dwfl *session;
-	uint64_t signal_return;
+	uint64_t padding;	   /* executable, and unused */
+	struct table libc_threads; /* see libc_threads.h */
 	VECTOR(struct tracee) frozen;
 };
 
@@ -25,8 +27,12 @@ uint64_t target_symbol(struct target *target, const struct mapping *file, const 
 /* The caller frees its frames. */
 struct stopped_thread target_unwind(struct target *target, const struct tracee *tracee);
 
-/* Stops every thread, or none. */
-MUST_CHECK struct error *target_freeze(struct target *target, uint64_t deadline);
+/* borrow_end() follows it, unless it fails. */
+MUST_CHECK struct error *target_borrow(struct target *target, const struct tracee *tracee,
+				       struct borrowed *borrowed);
+
+/* Stops every thread, or none if that would cut a transfer short. */
+bool target_freeze(struct target *target, uint64_t deadline);
 void target_thaw(struct target *target);
 
 /* Says why a thread could not be traced, by errno. */

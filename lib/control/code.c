@@ -22,18 +22,15 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	    !shared->ready)
 		return code->by_number[number];
 
-	struct coz_module copy = *shared;
+	const struct coz_module copy = *shared;
+	const char *path = segment_path(code->segment, copy.path);
 	struct code_file *file = NEW(struct code_file);
-
-	copy.path[sizeof copy.path - 1] = '\0';
-
-	AUTO_FREE char *real =
-		copy.path[0] == '/' && !code->root ? realpath(copy.path, NULL) : NULL;
+	AUTO_FREE char *real = path[0] == '/' && !code->root ? realpath(path, NULL) : NULL;
 
 	file->number = number;
 	file->root = code->root ?: "";
 	file->attached = code->attached;
-	file->path = name_of(real ?: copy.path);
+	file->path = name_of(real ?: path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.is_executable;
 	file->is_system = !file->is_executable && is_system_library(file->path);

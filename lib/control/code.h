@@ -18,7 +18,6 @@ struct code_file {
 	struct module *module;
 	struct layout *layout;
 	struct code_map *map;
-	uint32_t arena_used;
 	uint64_t cpu_outside; /* in samples that ended here with no frame in scope */
 	uint64_t cpu;	      /* in samples whose innermost frame is here */
 };

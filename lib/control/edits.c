@@ -53,19 +53,26 @@ static void edit_sites(const struct editor *editor, const struct coz_loaded_modu
 	}
 }
 
-/* Covers removed patches too, since a thread may still be in one. Returns the list's new head. */
-static uint64_t edit_symbols(const struct editor *editor, const struct coz_loaded_module *loaded,
-			     uint64_t next)
+/* For all that share the arena of `loaded`. It covers removed patches too, since a thread may still
+ * be in one. Returns the list's new head. */
+static uint64_t edit_symbols(const struct editor *editor, const struct process *process,
+			     const struct coz_loaded_module *loaded, uint64_t next)
 {
 	AUTO_FREE VECTOR(struct named_trampoline) all = { 0 };
 	const uint64_t at = loaded->arena + loaded->arena_size / 2;
+	const struct patcher *patcher = editor->patcher;
 
-	EACH (planned, &editor->patcher->patches)
-		if (belongs(&editor->patcher->plan
-				     ->patches[planned - editor->patcher->patches.items],
-			    loaded))
-			PUSH(&all,
-			     (struct named_trampoline){ planned->name, &planned->trampoline });
+	EACH (earlier, &process->modules)
+		if (earlier < loaded && earlier->arena == loaded->arena)
+			return next;
+	EACH (planned, &patcher->patches)
+		EACH (other, &process->modules)
+			if (other->arena == loaded->arena &&
+			    belongs(&patcher->plan->patches[planned - patcher->patches.items],
+				    other))
+				PUSH(&all,
+				     (struct named_trampoline){ planned->name, &planned->trampoline,
+								other->bias });
 	if (all.count == 0)
 		return next;
 
@@ -92,7 +99,7 @@ void edits_list(const struct patcher *patcher, const struct process *process,
 			edit_sites(&editor, loaded, false);
 			edit_sites(&editor, loaded, true);
 		}
-		first = edit_symbols(&editor, loaded, first);
+		first = edit_symbols(&editor, process, loaded, first);
 	}
 	if (first)
 		take(context, (struct edit){ process->jit_descriptor + FIRST_ENTRY_OFFSET,

@@ -2,6 +2,8 @@
 
 #include "lib/base/text.h"
 
+#include <sys/param.h>
+
 enum { FIRST_COUNTER = COZ_MAX_MACRO_POINTS, MOST_DEEDS = 256 };
 
 /* How a spot is counted. It stays the same from run to run. */
@@ -36,7 +38,8 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 	const uint64_t place = hash_word(
 		hash_data(spot->condition.items, operations * sizeof *spot->condition.items),
 		coz_place_make(spot->file->number, spot->address));
-	const uint64_t key = hash_word(place, operations ? spot->image : 0);
+	/* A plain count is the same wherever it is made. */
+	const uint64_t key = is_action ? hash_word(place, operations ? spot->image : 0) : 0;
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
 
 	if (counter || FIRST_COUNTER + patcher->counters_used + 2 > COZ_MAX_COUNTERS ||
@@ -82,9 +85,9 @@ static int add_patch(struct patcher *patcher, const struct spot *first, const st
 {
 	enum { ALIGNMENT = 16 };
 	struct coz_plan *plan = patcher->plan;
-	struct code_file *file = first->file;
+	const struct code_file *file = first->file;
 	struct trampoline trampoline = trampoline_build(
-		file->map, window, deeds, count, sizeof(struct coz_arena) + file->arena_used);
+		file->map, window, deeds, count, sizeof(struct coz_arena) + patcher->code_used);
 	AUTO_FREE char *name = text_format("coz point %s", first->point->name);
 
 	if (plan->patch_count == COZ_MAX_PATCHES || trampoline.fixups.count > COZ_MAX_FIXUPS ||
@@ -94,7 +97,8 @@ static int add_patch(struct patcher *patcher, const struct spot *first, const st
 	}
 	fill_in(patcher, &plan->patches[plan->patch_count], file, window, &trampoline);
 	plan->patches[plan->patch_count].only_image = image;
-	file->arena_used += (trampoline.code.count + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	plan->patches[plan->patch_count].is_for_load = first->is_in_load;
+	patcher->code_used = roundup(patcher->code_used, ALIGNMENT);
 	PUSH(&patcher->patches,
 	     (struct planned_patch){ name_of(name), trampoline, window->is_plain });
 	return (int)plan->patch_count++;

@@ -15,6 +15,7 @@ struct spot {
 	uint64_t address;
 	struct live_point *point;
 	struct tally *tally;
+	bool is_in_load;
 	int breakpoint; /* GDB's number for it */
 	operation_list condition;
 	uint64_t image, bias; /* in which the condition's addresses hold */

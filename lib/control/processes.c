@@ -5,10 +5,12 @@
 #include "lib/linux/proc.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 static void free_process(struct process *process)
 {
+	munmap(process->shared, sizeof *process->shared);
 	CLEAR(&process->modules);
 	CLEAR(&process->refusals);
 	free(process);
@@ -65,10 +67,11 @@ pid_t process_thread(const struct process *process, pid_t own_tid)
 
 static void admit(struct processes *processes, uint32_t slot)
 {
-	const struct coz_process *shared = &processes->segment->shared->processes[slot];
+	struct coz_process *shared = segment_map_process(processes->segment, slot);
 	struct process *process = NEW(struct process);
 
 	*process = (struct process){ .slot = slot,
+				     .shared = shared,
 				     .own_pid = shared->pid,
 				     .is_attached = shared->is_attached,
 				     .serial = shared->serial,
@@ -94,9 +97,9 @@ static void admit(struct processes *processes, uint32_t slot)
 	}
 }
 
-static void read_modules(const struct segment *segment, struct process *process)
+static void read_modules(struct process *process)
 {
-	const struct coz_process *shared = &segment->shared->processes[process->slot];
+	const struct coz_process *shared = process->shared;
 	const uint32_t changes = shared->modules_changed;
 	const uint32_t count = shared->module_count, refusals = shared->refusal_count;
 
@@ -121,7 +124,7 @@ bool processes_update(struct processes *processes)
 		if (!processes->by_slot[slot] && shared->process_states[slot] == COZ_SLOT_READY)
 			admit(processes, slot);
 	EACH (process, &processes->list) {
-		read_modules(processes->segment, *process);
+		read_modules(*process);
 		has_news |= (*process)->is_held;
 	}
 	return has_news;
@@ -130,8 +133,7 @@ bool processes_update(struct processes *processes)
 void processes_release(struct processes *processes)
 {
 	EACH (process, &processes->list) {
-		struct coz_process *shared =
-			&processes->segment->shared->processes[(*process)->slot];
+		struct coz_process *shared = (*process)->shared;
 
 		if (!(*process)->is_held)
 			continue;
@@ -147,7 +149,7 @@ void processes_sweep(struct processes *processes)
 		const pid_t pid = processes->list.items[i]->pid;
 
 		if (pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH) ||
-		    processes->segment->shared->processes[processes->list.items[i]->slot].has_left)
+		    processes->list.items[i]->shared->has_left)
 			retire(processes, i);
 	}
 }

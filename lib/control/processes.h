@@ -8,6 +8,7 @@
 
 struct process {
 	uint32_t slot;
+	struct coz_process *shared;
 	pid_t pid;     /* as we know it, or 0 if we cannot see it */
 	pid_t own_pid; /* in its own namespace */
 	uint64_t serial, image, began;

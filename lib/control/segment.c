@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <sys/mman.h>
@@ -20,25 +21,29 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
+enum { HEARTBEAT_IN_MILLISECONDS = 50 };
+
 struct door {
 	const struct segment *segment;
 	int listener;
 	pthread_t doorman;
 };
 
-static struct error *create_mapping(const char *name, size_t size, int seals, int *file,
-				    void **address)
+static struct error *create_mapping(const char *name, size_t size, size_t beyond, int seals,
+				    int *file, void **address)
 {
 	/* A program that shrank the file would crash us. */
 	const int fixed_size = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 
 	*file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (*file < 0 || fchmod(*file, 0600) != 0 || ftruncate(*file, (off_t)size) != 0 ||
+	if (*file < 0 || fchmod(*file, 0600) != 0 ||
+	    ftruncate(*file, (off_t)(size + beyond)) != 0 ||
 	    (*address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0)) ==
 		    MAP_FAILED ||
 	    fcntl(*file, F_ADD_SEALS, fixed_size | seals) != 0)
 		return error_advise(
-			error_from_errno("cannot create %zu MB of shared memory", size >> 20),
+			error_from_errno("cannot create %zu MB of shared memory",
+					 (size + beyond) >> 20),
 			"Little of it is used, but `ulimit -f` and `ulimit -v` must allow it.");
 	madvise(*address, size, MADV_DONTDUMP);
 	madvise(*address, size, MADV_DONTFORK);
@@ -95,13 +100,19 @@ static void hand_over(const struct segment *segment, int guest)
 	sendmsg(guest, &message, MSG_NOSIGNAL);
 }
 
-/* A thread of its own, so that no exec waits while debug info is being read. */
+/* A thread of its own, so that no exec waits while debug info is being read. That also lets it show
+ * that we are busy and not stopped. */
 static void *answer_door(void *argument)
 {
 	const struct door *door = argument;
 	const struct segment *segment = door->segment;
 
 	for (;;) {
+		segment->plan->heartbeat = clock_now();
+		if (poll(&(struct pollfd){ door->listener, POLLIN, 0 }, 1,
+			 HEARTBEAT_IN_MILLISECONDS) == 0)
+			continue;
+
 		AUTO_CLOSE const int guest = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
 
 		if (guest >= 0 && knows_token(segment, guest))
@@ -163,8 +174,10 @@ struct error *segment_open(struct segment *segment, const char *ticket)
 
 	*segment = (struct segment){ .library = -1 };
 	TRY(find_runtime(segment));
-	TRY(create_mapping("coz-shared", sizeof *segment->shared, 0, &segment->files[0], &shared));
-	TRY(create_mapping("coz-plan", sizeof *segment->plan, F_SEAL_FUTURE_WRITE,
+	TRY(create_mapping("coz-shared", sizeof *segment->shared,
+			   COZ_MAX_PROCESSES * sizeof(struct coz_process), 0, &segment->files[0],
+			   &shared));
+	TRY(create_mapping("coz-plan", sizeof *segment->plan, 0, F_SEAL_FUTURE_WRITE,
 			   &segment->files[1], &plan));
 	segment->shared = must_exist(shared);
 	segment->plan = must_exist(plan);
@@ -193,6 +206,26 @@ void segment_close(struct segment *segment)
 	munmap(segment->shared, sizeof *segment->shared);
 	munmap(segment->plan, sizeof *segment->plan);
 	free(segment->preload);
+}
+
+struct coz_process *segment_map_process(const struct segment *segment, uint32_t slot)
+{
+	void *address =
+		mmap(NULL, sizeof(struct coz_process), PROT_READ | PROT_WRITE, MAP_SHARED,
+		     segment->files[0],
+		     (off_t)(sizeof(struct coz_shared) + slot * sizeof(struct coz_process)));
+
+	return must_exist(address == MAP_FAILED ? NULL : address);
+}
+
+const char *segment_path(const struct segment *segment, uint32_t at)
+{
+	char copy[2 * COZ_MAX_PATH] = "";
+
+	if (at < COZ_PATH_BYTES)
+		memcpy(copy, segment->shared->paths + at,
+		       MIN(sizeof copy - 1, COZ_PATH_BYTES - at));
+	return name_of(copy);
 }
 
 void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until)

@@ -25,6 +25,11 @@ MUST_CHECK struct error *segment_add_door(struct segment *segment);
 /* Every profiled process goes idle. */
 void segment_close(struct segment *segment);
 
+/* The caller unmaps it. */
+struct coz_process *segment_map_process(const struct segment *segment, uint32_t slot);
+/* One of its `paths`, as a name. */
+const char *segment_path(const struct segment *segment, uint32_t at);
+
 /* Sleeps until `until`, a signal, or a ring after the one numbered `rings`. */
 void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until);
 void futex_wake_all(_Atomic uint32_t *word);

@@ -11,6 +11,8 @@
 #define WORTH_AN_EVENT (4 * MILLISECOND)
 #define LOAD_MEMORY 0.5e9
 
+enum { PERIODS_IN_PHASE = 7 };
+
 static uint32_t slot_limit(const struct coz_shared *shared)
 {
 	const uint32_t limit = shared->thread_limit;
@@ -39,6 +41,20 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 		thread->sampler = perf_open_sampler(tid, plan->period, plan->perf_marker);
 	if (thread->sampler >= 0)
 		slot->perf_tid = thread->tid;
+}
+
+/* A loop may keep in step with a fixed period. Ticks come at random, so starting the period again
+ * at one gives a random phase, and loses half a period on average. */
+static void shift_phase(const struct threads *threads, struct thread *thread,
+			struct coz_thread *slot)
+{
+	const uint64_t period = threads->processes->segment->plan->period, ran = slot->ran;
+
+	if (thread->sampler < 0 || ran - thread->ran_at_shift < PERIODS_IN_PHASE * period)
+		return;
+	thread->ran_at_shift = ran;
+	if (perf_restart_period(thread->sampler, period))
+		slot->skipped = period / 2;
 }
 
 static void weigh_idleness(struct threads *threads, struct thread *thread,
@@ -108,6 +124,7 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		add_blocked(thread, add_activity(threads, thread, slot), elapsed);
 		if (!process->is_load)
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
+		shift_phase(threads, thread, slot);
 		if (threads->use_perf && !is_stopped && !thread->was_tried &&
 		    slot->ran >= WORTH_AN_EVENT)
 			add_sampler(threads, thread, slot, process);

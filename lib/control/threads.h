@@ -9,6 +9,7 @@ struct thread {
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
 	uint64_t ran, idle, slept; /* as last read */
+	uint64_t ran_at_shift;
 	uint64_t blocked, active, preempted;
 	uint64_t ahead; /* active time that was reported late */
 	double load;	/* its recent share of a CPU */

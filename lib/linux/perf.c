@@ -63,6 +63,11 @@ int perf_open_sampler(pid_t thread, uint64_t period, int marker)
 	return works ? event : -1;
 }
 
+bool perf_restart_period(int event, uint64_t period)
+{
+	return ioctl(event, PERF_EVENT_IOC_PERIOD, &period) == 0;
+}
+
 int perf_open_breakpoint(pid_t thread, uint64_t address, bool follows_forks)
 {
 	return open_event((struct perf_event_attr){ .type = PERF_TYPE_BREAKPOINT,

@@ -5,7 +5,9 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 long process_status_field(pid_t pid, const char *label)
 {
@@ -24,6 +26,32 @@ char process_state(pid_t pid)
 	if (!after_name || !after_name[1])
 		return 0;
 	return after_name[2];
+}
+
+enum thread_state thread_state(pid_t tid)
+{
+	static const long transfers[] = { SYS_write,	SYS_writev,  SYS_pwritev2,
+					  SYS_sendto,	SYS_sendmsg, SYS_sendmmsg,
+					  SYS_sendfile, SYS_splice,  SYS_vmsplice };
+	AUTO_FREE char *call = read_small_file("/proc/%d/task/%d/syscall", tid, tid);
+	unsigned long arguments[4];
+	char *at = call;
+
+	if (!call || starts_with(call, "running"))
+		return THREAD_RUNS;
+
+	const long number = strtol(at, &at, 10);
+	bool is_cut_short = false;
+
+	for (size_t i = 0; i < COUNT_OF(arguments); i++)
+		arguments[i] = strtoul(at, &at, 16);
+	for (size_t i = 0; i < COUNT_OF(transfers); i++)
+		is_cut_short |= number == transfers[i];
+	is_cut_short |= (number == SYS_recvfrom && (arguments[3] & MSG_WAITALL)) ||
+			(number == SYS_recvmsg && (arguments[2] & MSG_WAITALL)) ||
+			(number == SYS_recvmmsg && !(arguments[3] & MSG_WAITFORONE)) ||
+			(number == SYS_io_getevents && arguments[1] > 1);
+	return is_cut_short ? THREAD_TRANSFERS : THREAD_WAITS;
 }
 
 struct error *process_check_id(pid_t pid)
@@ -92,6 +120,17 @@ pid_t living_thread(pid_t pid)
 pid_list all_processes(void)
 {
 	return list_ids("/proc");
+}
+
+pid_list own_children(void)
+{
+	AUTO_FREE char *list = read_small_file("/proc/self/task/%d/children", getpid());
+	pid_list children = { 0 };
+	long pid;
+
+	for (char *at = list; at && (pid = strtol(at, &at, 10)) > 0;)
+		PUSH(&children, (pid_t)pid);
+	return children;
 }
 
 pid_t innermost_id(pid_t id)

@@ -9,6 +9,15 @@ long process_status_field(pid_t pid, const char *label);
 /* The state letter of a process or thread, or 0 if it is gone. */
 char process_state(pid_t pid);
 
+enum thread_state {
+	THREAD_RUNS,
+	THREAD_WAITS,
+	THREAD_TRANSFERS, /* it waits in a call that a stop would cut short */
+};
+
+/* It needs the right to trace it. */
+enum thread_state thread_state(pid_t tid);
+
 /* Fails unless it is a process with a thread that lives. */
 MUST_CHECK struct error *process_check_id(pid_t pid);
 /* "" if it is gone. The caller frees it. */
@@ -19,6 +28,7 @@ typedef VECTOR(pid_t) pid_list;
 /* The caller frees these. */
 pid_list threads_of(pid_t pid);
 pid_list all_processes(void);
+pid_list own_children(void);
 
 /* The process, or another of its threads if the main one has ended and /proc shows little of it. */
 pid_t living_thread(pid_t pid);

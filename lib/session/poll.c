@@ -138,7 +138,7 @@ static void tick(struct session *session, uint64_t now)
 	const uint64_t elapsed = now - session->experiments.began;
 	struct threads *threads = &session->threads;
 
-	session->next_tick = now + TICK;
+	session->next_tick = now + TICK * 3 / 4 + random_next(&(struct random){ now }) % (TICK / 2);
 	threads_update(threads, now, session->stops.is_stopped,
 		       session->experiments.phase != PHASE_RESTING &&
 			       !session->segment.plan->speedup);
@@ -235,6 +235,8 @@ static struct error *poll_once(struct session *session, enum next_turn turn)
 		processes_sweep(&session->processes);
 		if (session->state != SESSION_IDLE)
 			processes_look_for_lost(&session->processes);
+		if (session->state == SESSION_RUNNING && !session->stops.is_stopped)
+			strays_look(&session->strays, &session->processes, clock_now());
 		counting_sweep(&session->counting);
 		session->next_sweep = next;
 	}

@@ -1,6 +1,7 @@
 /* How the program joins a session, and leaves it. */
 #include "lib/session/state.h"
 
+#include "lib/attach/errands.h"
 #include "lib/attach/inject.h"
 #include "lib/attach/reach.h"
 
@@ -28,12 +29,16 @@ struct error *session_attach(struct session *session, pid_t pid)
 	const char *library;
 
 	TRY(session_reach(session, pid, &library));
-	return inject_runtime(&session->processes, library, pid);
+	TRY(inject_runtime(&session->processes, library, pid));
+	/* A debugger is about to take it, and there can be only one tracer. */
+	strays_adopt(&session->processes, processes_find(&session->processes, pid),
+		     session->segment.plan->debugged);
+	return NULL;
 }
 
 struct error *session_release(struct session *session)
 {
-	struct error *error = inject_release_all(&session->processes);
+	struct error *error = release_processes(&session->processes);
 
 	reach_end();
 	return error;

@@ -1,6 +1,6 @@
 #include "lib/session/state.h"
 
-#include "lib/attach/inject.h"
+#include "lib/attach/wide_patches.h"
 #include "lib/base/clock.h"
 #include "lib/linux/perf.h"
 #include "lib/session/execution.h"
@@ -187,8 +187,9 @@ struct error *session_begin_run(struct session *session, struct options *options
 	session->state = present ? SESSION_RUNNING : SESSION_STARTING;
 	session->load = (struct load){ 0 };
 	if (present && !plan->debugged)
-		error_free(inject_patches(&session->counting.patcher,
-					  processes_find(&session->processes, present)));
+		wide_patches_write(&session->counting.patcher,
+				   processes_find(&session->processes, present));
+	session->strays = (struct strays){ 0 };
 	start_counts(session, clock_now());
 	session->stops = stops_start(&session->segment, plan->debugged ? present : 0, clock_now());
 	plan->sampling = true;

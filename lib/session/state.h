@@ -6,6 +6,7 @@
 #include "lib/control/rings.h"
 #include "lib/session/load.h"
 #include "lib/session/session.h"
+#include "lib/session/strays.h"
 
 struct session {
 	enum session_state state;
@@ -25,6 +26,7 @@ struct session {
 	struct recorder recorder;
 	struct stops stops;
 	struct load load;
+	struct strays strays;
 
 	/* With --end-to-end, the next process starts an experiment. */
 	struct {

@@ -57,9 +57,10 @@ static void put_row(byte_list *frames, const struct unwind_row *row, uint64_t bi
 		PUT(frames, uint8_t, DW_CFA_same_value, RAX, DW_CFA_same_value, RCX);
 }
 
-static void put_frame(byte_list *frames, const struct trampoline *trampoline,
+static void put_frame(byte_list *frames, const struct named_trampoline *one,
 		      const struct coz_loaded_module *loaded)
 {
+	const struct trampoline *trampoline = one->trampoline;
 	const size_t start = PUT(frames, uint32_t, 0, frames->count + 4);
 	uint32_t offset = 0;
 
@@ -67,7 +68,7 @@ static void put_frame(byte_list *frames, const struct trampoline *trampoline,
 	EACH (row, &trampoline->rows) {
 		PUT(frames, uint8_t, DW_CFA_advance_loc1, row->offset - offset);
 		offset = row->offset;
-		put_row(frames, row, loaded->bias);
+		put_row(frames, row, one->bias);
 	}
 	close_record(frames, start);
 }
@@ -118,7 +119,7 @@ byte_list symbol_file_build(const struct named_trampoline *all, size_t count,
 	PUT(&frames, uint8_t, 1, 0, 1, 0x78, RETURN_ADDRESS);
 	close_record(&frames, 0);
 	for (const struct named_trampoline *one = all; one < all + count; one++) {
-		put_frame(&frames, one->trampoline, loaded);
+		put_frame(&frames, one, loaded);
 		PUT(&symbols, Elf64_Sym,
 		    { put_name(&names, one->name), ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, TEXT,
 		      loaded->arena + one->trampoline->arena_offset, one->trampoline->code.count });

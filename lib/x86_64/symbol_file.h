@@ -7,11 +7,13 @@
 struct named_trampoline {
 	const char *name;
 	const struct trampoline *trampoline;
+	uint64_t bias; /* of its module */
 };
 
 typedef VECTOR(uint8_t) byte_list;
 
-/* Gives each a name and a way to unwind. The caller frees the bytes. */
+/* Gives each a name and a way to unwind. They lie in the arena of `loaded`.
+ * The caller frees the bytes. */
 byte_list symbol_file_build(const struct named_trampoline *all, size_t count,
 			    const struct coz_loaded_module *loaded);
 

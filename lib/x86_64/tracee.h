@@ -2,8 +2,10 @@
 #ifndef COZ_TRACEE_H
 #define COZ_TRACEE_H
 
+#include "lib/base/clock.h"
+
 #include <stdbool.h>
-#include <stdint.h>
+#include <sys/ptrace.h>
 #include <sys/types.h>
 #include <sys/user.h>
 
@@ -14,28 +16,32 @@ struct tracee {
 
 /* Every `deadline` is on clock_now(). This one sets errno if it fails. */
 bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline);
+/* The same in two halves, so that many threads can stop at once. */
+bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid);
+bool tracee_await_stop(struct tracee *tracee, uint64_t deadline);
 void tracee_let_go(const struct tracee *tracee);
 
 /* Lets it run until it gets there or the time is up, and stops it again. */
 bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline);
 
-struct call {
-	uint64_t function, arguments[2];
-	const char *text;	/* if set, a copy of it on the stack is the first argument */
-	bool has_result;	/* the second argument is room on the stack */
-	bool may_abandon;	/* it holds nothing while it waits */
-	uint64_t signal_return; /* the address of libc's rt_sigreturn stub */
-};
-
-enum { TRACEE_CALL_ROOM = 24 * 1024 };
-
-/* Returns whether it returned in time. If not, the thread is either as it was, or will be
- * once the call returns; make no other call with it. */
-bool tracee_call(struct tracee *tracee, const struct call *call, uint64_t deadline);
-
-/* Given a process's memory, the stub in `code`, or 0. */
-uint64_t tracee_find_signal_return(int memory, uint64_t begin, uint64_t end);
 /* Where its errno lies, by the code of __errno_location, or 0. */
 uint64_t tracee_find_errno(const struct tracee *tracee, int memory, uint64_t errno_location);
+
+/* The rest is for borrow.c. */
+
+#define TRACEE_GRACE (100 * MILLISECOND)
+
+enum { NO_STOP = -1 };
+/* The kernel's codes for a system call that is to be made again. */
+enum { RESTART_FIRST = 512, RESTART_UNLESS_HANDLED = 514, RESTART_LAST = 516 };
+
+long tracee_request(enum __ptrace_request request, const struct tracee *tracee, uintptr_t address,
+		    uintptr_t data);
+/* Returns the stop's signal, with any event above it. */
+int tracee_next_stop(const struct tracee *tracee, uint64_t deadline);
+int tracee_signal_to_pass(const struct tracee *tracee, int stop);
+/* Brings it from `stop`, or from running, to the one kind of stop in which its registers can all
+ * be changed. */
+bool tracee_interrupt(const struct tracee *tracee, int stop, uint64_t deadline);
 
 #endif

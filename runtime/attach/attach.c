@@ -6,33 +6,10 @@
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/wrapper.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 
 #define CONTROLLER_PATIENCE SECONDS(3)
-
-static void await_threads(void)
-{
-	char entries[2048] __attribute__((aligned(8))) = "";
-	const long folder = SYSCALL(open, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	long size;
-
-	thread_await((int)SYSCALL(gettid, 0));
-	while ((size = SYSCALL(getdents64, folder, entries, sizeof entries)) > 0) {
-		for (long at = 0; at < size;) {
-			const struct dirent64 *entry = (const void *)(entries + at);
-			const int tid = (int)strtol(entry->d_name, NULL, 10);
-
-			if (tid > 0 && SYSCALL(tgkill, runtime.pid, tid, 0) == 0)
-				thread_await(tid);
-			at += entry->d_reclen;
-		}
-	}
-	SYSCALL(close, folder);
-}
 
 static bool join(const char *ticket, bool is_starting, struct coz_shared **shared)
 {
@@ -59,7 +36,7 @@ static int attach(const char *ticket, bool starts_controller)
 	/* Traps need the plan that they came with. */
 	if (runtime.signals && (controller_lives() || (runtime.signals & SIGNAL_BIT(SIGTRAP))))
 		return COZ_TAKEN;
-	if (release_process(false) != COZ_DONE)
+	if (release_process() != COZ_DONE)
 		return COZ_BUSY;
 	got_list_wrappers();
 	if ((starts_controller && !spawn_controller(ticket)) ||
@@ -73,7 +50,9 @@ static int attach(const char *ticket, bool starts_controller)
 	threads_rejoin();
 	loader_forget_modules();
 	loader_list_modules();
-	await_threads();
+	/* Waits out a dlclose that began before the hooks were in. */
+	dladdr(&runtime, &(Dl_info){ 0 });
+	loader_list_modules();
 	process_publish();
 	return starts_controller ? (int)(LOAD(runtime.plan->controller) & FUTEX_TID_MASK) :
 				   COZ_DONE;
@@ -102,11 +81,12 @@ EXPORT int coz_runtime_attach(const char *ticket, int starts_controller)
 	return outcome;
 }
 
-EXPORT int coz_runtime_release(int others_are_stopped)
+EXPORT int coz_runtime_adopt(int blocks_signal)
 {
-	const uint64_t mask = set_signal_mask(ALL_BUT_FAULTS);
-	const int outcome = release_process(others_are_stopped);
+	return thread_adopt_anywhere(blocks_signal);
+}
 
-	set_signal_mask(mask);
-	return outcome;
+EXPORT int coz_runtime_release(void)
+{
+	return release_process();
 }

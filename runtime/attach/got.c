@@ -2,7 +2,6 @@
 
 #include "runtime/real.h"
 #include "runtime/signal/hooks.h"
-#include "runtime/signal/patches.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -12,13 +11,14 @@ enum { MOST_WRAPPERS = 256 };
 static struct wrapper {
 	const char *name;
 	void *ours, *real;
-	bool is_default; /* an entry that is not resolved yet would lead to `real` */
+	bool is_default;   /* an entry that is not resolved yet would lead to `real`, */
+	bool has_old_form; /* unless it asks for that */
 } wrappers[MOST_WRAPPERS];
 static size_t wrapper_count;
 
 struct imports {
 	const struct dl_phdr_info *module;
-	struct dl_find_object extent;
+	const struct module_extent *extent;
 	const ElfW(Dyn) * dynamic;
 	uintptr_t protected_begin, protected_end;
 };
@@ -39,7 +39,8 @@ static void add_wrapper(void *self, const char *name)
 	if (real && ours != real && !find_wrapper(name) && wrapper_count < MOST_WRAPPERS)
 		wrappers[wrapper_count++] =
 			(struct wrapper){ name, ours, real,
-					  real_dlsym()(RTLD_DEFAULT, name) == real };
+					  real_dlsym()(RTLD_DEFAULT, name) == real,
+					  real_newer_version(name) };
 }
 
 void got_list_wrappers(void)
@@ -56,9 +57,9 @@ void got_list_wrappers(void)
 		add_wrapper(self, without_real[i]);
 }
 
-static bool holds(const struct dl_find_object *extent, const void *address)
+static bool holds(const struct module_extent *extent, const void *address)
 {
-	return address >= extent->dlfo_map_start && address < extent->dlfo_map_end;
+	return (uintptr_t)address - extent->begin < extent->end - extent->begin;
 }
 
 static uint64_t dynamic_value(const struct imports *imports, int64_t tag)
@@ -75,6 +76,29 @@ static const void *dynamic_pointer(const struct imports *imports, int64_t tag)
 	const uintptr_t value = dynamic_value(imports, tag), bias = imports->module->dlpi_addr;
 
 	return (const void *)(value < bias ? value + bias : value);
+}
+
+/* As it does if it names no version. */
+static bool wants_first_version(const struct imports *imports, size_t symbol)
+{
+	const ElfW(Half) *versions = dynamic_pointer(imports, DT_VERSYM);
+	const char *names = dynamic_pointer(imports, DT_STRTAB);
+	const char *file = dynamic_pointer(imports, DT_VERNEED);
+
+	for (uint64_t left = dynamic_value(imports, DT_VERNEEDNUM); left--;) {
+		const ElfW(Verneed) *needed = (const void *)file;
+		const char *at = file + needed->vn_aux;
+
+		for (int i = 0; i < needed->vn_cnt; i++) {
+			const ElfW(Vernaux) *version = (const void *)at;
+
+			if (version->vna_other == versions[symbol])
+				return strcmp(names + version->vna_name, FIRST_VERSION) == 0;
+			at += version->vna_next;
+		}
+		file += needed->vn_next;
+	}
+	return true;
 }
 
 static void hook_table(const struct imports *imports, int64_t table_tag, int64_t size_tag)
@@ -97,18 +121,20 @@ static void hook_table(const struct imports *imports, int64_t table_tag, int64_t
 		const struct wrapper *wrapper = find_wrapper(names + symbol->st_name);
 
 		/* Another library's stand-in, or an old version of the function, stays. */
-		if (wrapper && (*entry == wrapper->real ||
-				(wrapper->is_default && type == R_X86_64_JUMP_SLOT &&
-				 holds(&imports->extent, *entry))))
+		if (wrapper &&
+		    (*entry == wrapper->real ||
+		     (wrapper->is_default && type == R_X86_64_JUMP_SLOT &&
+		      holds(imports->extent, *entry) &&
+		      !(wrapper->has_old_form && wants_first_version(imports, symbol - symbols)))))
 			hook_add(entry, wrapper->ours,
 				 address >= imports->protected_begin &&
 					 address < imports->protected_end);
 	}
 }
 
-void got_hook(const struct dl_phdr_info *module)
+void got_hook(const struct dl_phdr_info *module, const struct module_extent *extent)
 {
-	struct imports imports = { .module = module };
+	struct imports imports = { module, .extent = extent };
 
 	for (int i = 0; i < module->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
@@ -121,17 +147,9 @@ void got_hook(const struct dl_phdr_info *module)
 			imports.protected_end = (begin + segment->p_memsz) & -(uintptr_t)PAGE;
 		}
 	}
-	/* This finds a library only once the loader has done relocating it. */
-	if (!imports.dynamic || _dl_find_object((void *)imports.dynamic, &imports.extent) != 0 ||
-	    holds(&imports.extent, wrappers))
+	if (!imports.dynamic || holds(extent, wrappers))
 		return;
-	/* An executable's segments may be found one by one. */
-	if (module->dlpi_name[0] == '\0')
-		imports.extent.dlfo_map_start = (void *)module->dlpi_addr;
-	patches_lock();
-	if (runtime.is_attached) {
-		hook_table(&imports, DT_JMPREL, DT_PLTRELSZ);
-		hook_table(&imports, DT_RELA, DT_RELASZ);
-	}
-	patches_unlock();
+	hook_table(&imports, DT_JMPREL, DT_PLTRELSZ);
+	hook_table(&imports, DT_RELA, DT_RELASZ);
+	hooks_protect();
 }

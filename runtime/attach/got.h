@@ -3,12 +3,12 @@
 #ifndef COZ_RUNTIME_GOT_H
 #define COZ_RUNTIME_GOT_H
 
-#include <link.h>
+#include "runtime/signal/modules.h"
 
 /* Takes the loader's lock. */
 void got_list_wrappers(void);
 
-/* Only from a callback of dl_iterate_phdr, which keeps the module mapped. */
-void got_hook(const struct dl_phdr_info *module);
+/* Only from a callback of dl_iterate_phdr, which keeps the module mapped. Needs patches_lock. */
+void got_hook(const struct dl_phdr_info *module, const struct module_extent *extent);
 
 #endif

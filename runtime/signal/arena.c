@@ -2,11 +2,19 @@
 
 #include "runtime/signal/modules.h"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 
-enum { LARGE = 16 << 20, SMALL = 1 << 20, REACH = 0x7ff00000 };
+enum { LARGE = 2 * COZ_MAX_CODE, SMALL = 1 << 20, REACH = 0x7ff00000, MOST_ARENAS = 32 };
+/* Is left below the main thread's stack. */
+enum { ROOM_TO_GROW = 1 << 30 };
 
+extern void *__libc_stack_end;
+
+static struct arena {
+	uintptr_t begin;
+	size_t size;
+} arenas[MOST_ARENAS];
+static _Atomic size_t count;
 static uintptr_t helper;
 
 void arena_use_helper(uintptr_t address)
@@ -22,54 +30,102 @@ bool code_set_writable(uintptr_t address, size_t size, bool is_writable)
 		       PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
 }
 
-/* Below the module: above an executable is where its heap grows. */
-static uintptr_t map_below(uintptr_t begin, uintptr_t end, size_t size)
+static bool is_in_reach(struct arena arena, const struct module_extent *module)
 {
-	for (uintptr_t at = begin; at > size && end - (at - size) < REACH; at -= size) {
-		const uintptr_t wanted = at - size;
-		const long mapped = SYSCALL(
-			mmap, wanted, size, PROT_READ | PROT_WRITE,
-			MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-
-		if (mapped == (long)wanted)
-			return wanted;
-		if (mapped > 0)
-			SYSCALL(munmap, mapped, size);
-	}
-	return 0;
+	return larger(module->end, arena.begin + arena.size) - smaller(module->begin, arena.begin) <
+	       REACH;
 }
 
-bool arena_provide(struct coz_loaded_module *loaded, uintptr_t address)
+static bool map_exactly(struct arena arena)
 {
-	struct dl_find_object found;
-	uintptr_t arena = 0;
-	size_t size = LARGE;
+	const long mapped =
+		SYSCALL(mmap, arena.begin, arena.size, PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
 
-	if (loaded->arena || _dl_find_object((void *)address, &found) != 0)
-		return loaded->arena;
-	for (; size >= SMALL; size /= 4)
-		if ((arena = map_below((uintptr_t)found.dlfo_map_start & -(uintptr_t)PAGE,
-				       (uintptr_t)found.dlfo_map_end, size)))
-			break;
-	if (!arena)
+	if (mapped > 0 && mapped != (long)arena.begin)
+		SYSCALL(munmap, mapped, arena.size);
+	return mapped == (long)arena.begin;
+}
+
+/* Above an executable is where its heap grows. */
+static bool map_near(const struct module_extent *module, struct arena *arena)
+{
+	const size_t size = arena->size;
+
+	for (arena->begin = module->begin - size; is_in_reach(*arena, module) && arena->begin;
+	     arena->begin -= size)
+		if (arena->begin < module->begin && map_exactly(*arena))
+			return true;
+	for (arena->begin = (module->end + size) & -size;
+	     module->link->l_name[0] && is_in_reach(*arena, module) &&
+	     (uintptr_t)__libc_stack_end - arena->begin > ROOM_TO_GROW;
+	     arena->begin += size)
+		if (map_exactly(*arena))
+			return true;
+	return false;
+}
+
+static bool add_arena(const struct module_extent *module)
+{
+	static uintptr_t crowded; /* a search is slow, and would fail for the neighbours too */
+	struct arena arena = { .size = LARGE };
+
+	if (count == MOST_ARENAS ||
+	    (crowded && module->begin - crowded + LARGE < (size_t)2 * LARGE))
 		return false;
-	*(struct coz_arena *)arena = (struct coz_arena){
+	while (!map_near(module, &arena)) {
+		if ((arena.size /= 4) < SMALL) {
+			crowded = module->begin;
+			return false;
+		}
+	}
+	*(struct coz_arena *)arena.begin = (struct coz_arena){
 		.counters = (uintptr_t)runtime.shared->counters,
 		.lane_offset = (uintptr_t)&lane_offset - arch_thread_pointer(),
 		.helper = helper,
 	};
-	if (!code_set_writable(arena, size, false)) {
-		SYSCALL(munmap, arena, size);
+	if (!code_set_writable(arena.begin, arena.size, false)) {
+		SYSCALL(munmap, arena.begin, arena.size);
 		return false;
 	}
-	loaded->arena = arena;
-	loaded->arena_size = size;
+	arenas[count] = arena;
+	count++;
+	return true;
+}
+
+bool arena_provide(struct coz_loaded_module *loaded, uintptr_t address)
+{
+	struct module_extent module;
+	size_t near = 0;
+
+	if (loaded->arena || !module_find(address, &module))
+		return loaded->arena;
+	while (near < count && !is_in_reach(arenas[near], &module))
+		near++;
+	if (near == count && !add_arena(&module))
+		return false;
+	loaded->arena = arenas[near].begin;
+	loaded->arena_size = arenas[near].size;
 	module_publish(loaded);
 	return true;
 }
 
-void arena_release(const struct coz_loaded_module *loaded)
+bool arenas_hold(uintptr_t address)
 {
-	if (loaded->arena)
-		SYSCALL(munmap, loaded->arena, loaded->arena_size);
+	for (size_t i = 0; i < count; i++)
+		if (address - arenas[i].begin < arenas[i].size)
+			return true;
+	return false;
+}
+
+void arenas_retire(void)
+{
+	static struct arena retired[MOST_ARENAS];
+
+	for (size_t i = 0; i < MOST_ARENAS; i++) {
+		if (retired[i].begin)
+			SYSCALL(munmap, retired[i].begin, retired[i].size);
+		retired[i] = i < count ? arenas[i] : (struct arena){ 0 };
+	}
+	count = 0;
 }

@@ -1,14 +1,13 @@
 #include "runtime/signal/enrol.h"
 
 #include "runtime/signal/delay.h"
-#include "runtime/signal/steps.h"
-
-enum { KEYS_WITHOUT_MALLOC = 32 };
+#include "runtime/signal/handler.h"
 
 void enrol_clocks(struct thread *thread, int tid, bool has_run)
 {
 	struct coz_thread *slot = thread->slot;
 
+	STORE(slot->skipped, 0);
 	STORE(slot->samples, 0);
 	STORE(slot->ran, 0);
 	STORE(slot->paused, 0);
@@ -31,7 +30,7 @@ bool signal_stack_will_do(const stack_t *stack)
 
 static void unblock_signals(struct thread *thread)
 {
-	const uint64_t ours = runtime.signals;
+	const uint64_t ours = signals_kept_open();
 	uint64_t before = 0;
 	stack_t stack = { 0 };
 
@@ -48,36 +47,10 @@ void enrol_lane(const struct thread *thread)
 	lane_offset = slot_number(thread) % COZ_LANES * sizeof runtime.shared->counters[0];
 }
 
-void enrol_self(struct thread *thread, ucontext_t *context)
+void enrol_self(struct thread *thread)
 {
 	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (PAGE - 1);
 	enrol_lane(thread);
-	/* Returning from a handler puts back the signal stack that the context names. */
-	if (context) {
-		thread->believed_stack = context->uc_stack;
-		if (!signal_stack_will_do(&context->uc_stack))
-			context->uc_stack = thread->signal_stack;
-	} else {
-		unblock_signals(thread);
-	}
-	if (!context || runtime.exit_key < KEYS_WITHOUT_MALLOC)
-		pthread_setspecific(runtime.exit_key, thread);
+	unblock_signals(thread);
 	this_thread = thread;
-}
-
-struct thread *enrol_awaited(ucontext_t *context)
-{
-	const int tid = runtime.is_attached ? (int)SYSCALL(gettid, 0) : 0;
-
-	for (struct thread *thread = tid ? runtime.threads : NULL; thread; thread = thread->next) {
-		if (LOAD(thread->tid) != tid || !atomic_exchange(&thread->is_awaited, false))
-			continue;
-		guard_take(thread);
-		enrol_clocks(thread, tid, true);
-		step_begin(thread, SITE_UNKNOWN);
-		enrol_self(thread, context);
-		guard_drop(thread);
-		return thread;
-	}
-	return NULL;
 }

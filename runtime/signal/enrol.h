@@ -14,10 +14,7 @@ void enrol_clocks(struct thread *thread, int tid, bool has_run);
 /* Gives the calling thread the lane of counters that goes with its slot. */
 void enrol_lane(const struct thread *thread);
 
-/* Makes it the calling thread's state. In a signal handler `context` is the handler's. */
-void enrol_self(struct thread *thread, ucontext_t *context);
-
-/* The state that an attach left for the calling thread, now enrolled, or NULL. */
-struct thread *enrol_awaited(ucontext_t *context);
+/* Makes it the calling thread's state, and gives the thread a stack for samples. */
+void enrol_self(struct thread *thread);
 
 #endif

@@ -1,7 +1,6 @@
 #include "runtime/signal/handler.h"
 
 #include "runtime/signal/delay.h"
-#include "runtime/signal/enrol.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/release.h"
@@ -19,12 +18,56 @@
 
 struct sigaction program_actions[NSIG];
 
+bool program_handles(int number)
+{
+	const sighandler_t handler = program_actions[number].sa_handler;
+
+	return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+uint64_t signals_kept_open(void)
+{
+	return runtime.is_attached && program_handles(COZ_SIGNAL) ? 0 : runtime.signals;
+}
+
+void signal_let_in(void)
+{
+	if (atomic_exchange(&runtime.holds_signal, false))
+		SYSCALL(tgkill, runtime.pid, SYSCALL(gettid, 0), COZ_SIGNAL);
+}
+
+/* A handler reads the thread's mask in its context, and its return sets the mask from there. */
+static void run_handler(void (*handler)(int, siginfo_t *, void *), int number, siginfo_t *info,
+			ucontext_t *context)
+{
+	unsigned long *mask = &context->uc_sigmask.__val[0];
+	const uint64_t believed = this_thread ? this_thread->believed_blocked : 0;
+	const uint64_t open = signals_kept_open() & ~*mask;
+
+	*mask |= believed;
+	handler(number, info, context);
+
+	struct thread *thread = this_thread;
+
+	if (!thread)
+		return;
+	thread->believed_blocked = *mask & (open | believed);
+	*mask &= ~open;
+	if (!(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL)))
+		signal_let_in();
+}
+
+void handle_for_program(int number, siginfo_t *info, void *context)
+{
+	run_handler(program_actions[number].sa_sigaction, number, info, context);
+}
+
 static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 {
 	const struct sigaction action = program_actions[number];
 	sigset_t mask;
 
-	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+	if (!program_handles(number))
 		return;
 	if (action.sa_flags & SA_RESETHAND)
 		program_actions[number].sa_handler = SIG_DFL;
@@ -33,10 +76,7 @@ static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 		sigaddset(&mask, number);
 	mask.__val[0] &= ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
 	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, 8);
-	if (action.sa_flags & SA_SIGINFO)
-		action.sa_sigaction(number, info, context);
-	else
-		action.sa_handler(number);
+	run_handler(action.sa_sigaction, number, info, context);
 }
 
 /* Ours is never really blocked, so the kernel may have chosen a thread that believes it is. */
@@ -128,6 +168,13 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 	guard_drop(thread);
 }
 
+/* A thread that was adopted inside a handler lost ours when that returned. */
+static void keep_signal_stack(const struct thread *thread, ucontext_t *context)
+{
+	if (context->uc_stack.ss_size == 0)
+		context->uc_stack = thread->signal_stack;
+}
+
 void handle_signal(int number, siginfo_t *info, void *context)
 {
 	const enum signal_source source = sampler_source(info);
@@ -153,13 +200,13 @@ void handle_signal(int number, siginfo_t *info, void *context)
 		patches_remove_unwanted();
 	if (!controller_lives()) {
 		if (runtime.is_attached)
-			release_process(false);
+			release_process();
 		else if (thread)
 			sampler_stop(thread);
-	} else if (!thread) {
-		enrol_awaited(context);
-	} else if (source != SOURCE_TIMER || info->si_timerid == thread->sampler.timer) {
+	} else if (thread &&
+		   (source != SOURCE_TIMER || info->si_timerid == thread->sampler.timer)) {
 		/* A thread that began during an attach may have been given a second timer. */
+		keep_signal_stack(thread, context);
 		sample(thread, source, context);
 	}
 	errno = saved_errno;

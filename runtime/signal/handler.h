@@ -3,10 +3,21 @@
 #define COZ_RUNTIME_HANDLER_H
 
 #include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* What the program believes to be installed. */
 extern struct sigaction program_actions[NSIG] __attribute__((visibility("hidden")));
 
+bool program_handles(int number);
+/* Those of ours that the program only believes it blocks. After a release a pretence could not be
+ * kept up, so a program that has a use for the signal gets none while it is attached to. */
+uint64_t signals_kept_open(void);
+/* Sends the calling thread the program's own COZ_SIGNAL, if one has been held back. */
+void signal_let_in(void);
+
+/* Stands in for a handler of any other signal that takes a context. */
+void handle_for_program(int number, siginfo_t *info, void *context);
 void handle_signal(int number, siginfo_t *info, void *context);
 void handle_trap(int number, siginfo_t *info, void *context);
 

@@ -11,15 +11,26 @@ static struct hook {
 } hooks[COZ_MAX_HOOKS];
 static size_t count;
 
+static uintptr_t open_page; /* a protected one that is writable for now, or 0 */
+
+void hooks_protect(void)
+{
+	if (open_page)
+		SYSCALL(mprotect, open_page, PAGE, PROT_READ);
+	open_page = 0;
+}
+
 static void store(const struct hook *hook, void *value)
 {
 	const uintptr_t page = (uintptr_t)hook->entry & -(uintptr_t)PAGE;
 
-	if (hook->is_protected && SYSCALL(mprotect, page, PAGE, PROT_READ | PROT_WRITE) != 0)
-		return;
+	if (hook->is_protected && page != open_page) {
+		hooks_protect();
+		if (SYSCALL(mprotect, page, PAGE, PROT_READ | PROT_WRITE) != 0)
+			return;
+		open_page = page;
+	}
 	__atomic_store_n(hook->entry, value, __ATOMIC_RELEASE);
-	if (hook->is_protected)
-		SYSCALL(mprotect, page, PAGE, PROT_READ);
 }
 
 void hook_add(void **entry, void *wrapper, bool is_protected)
@@ -32,28 +43,31 @@ void hook_add(void **entry, void *wrapper, bool is_protected)
 	store(&hooks[count++], wrapper);
 }
 
-static bool is_in_place(const struct hook *hook)
+static bool is_in_place(const struct hook *hook, struct memory_reader *memory)
 {
-	struct memory_reader memory = { 0 };
 	uint64_t value;
 
-	return memory_read_word(&memory, (uintptr_t)hook->entry, &value) &&
+	return memory_read_word(memory, (uintptr_t)hook->entry, &value) &&
 	       value == (uintptr_t)hook->wrapper;
 }
 
 void hooks_forget_unloaded(void)
 {
+	struct memory_reader memory = { 0 };
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (is_in_place(&hooks[i]))
+		if (is_in_place(&hooks[i], &memory))
 			hooks[kept++] = hooks[i];
 	count = kept;
 }
 
 void hooks_remove_all(void)
 {
+	struct memory_reader memory = { 0 };
+
 	for (; count; count--)
-		if (is_in_place(&hooks[count - 1]))
+		if (is_in_place(&hooks[count - 1], &memory))
 			store(&hooks[count - 1], hooks[count - 1].original);
+	hooks_protect();
 }

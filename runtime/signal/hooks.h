@@ -5,8 +5,9 @@
 
 #include "runtime/signal/state.h"
 
-/* `is_protected` means that the entry's page is read-only. */
+/* `is_protected` means that the entry's page is read-only. It is so again after hooks_protect(). */
 void hook_add(void **entry, void *wrapper, bool is_protected);
+void hooks_protect(void);
 void hooks_forget_unloaded(void);
 void hooks_remove_all(void);
 

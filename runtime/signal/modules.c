@@ -1,13 +1,56 @@
 #include "runtime/signal/modules.h"
 
+#include "runtime/signal/arena.h"
 #include "runtime/signal/cursor.h"
 #include "runtime/signal/memory.h"
+#include "runtime/signal/paths.h"
 #include "runtime/signal/state.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 static char executable[COZ_MAX_PATH];
+/* Where in runtime.modules each number was last put. */
+static uint16_t index_of[COZ_MAX_MODULES];
+/* The kernel maps the executable and the loader. If it leaves gaps between their segments,
+ * _dl_find_object() gives the bounds of one segment alone. */
+static struct module_extent gapped[2];
+
+bool module_find(uintptr_t address, struct module_extent *extent)
+{
+	struct dl_find_object found;
+
+	if (_dl_find_object((void *)address, &found) != 0)
+		return false;
+	*extent = (struct module_extent){ (uintptr_t)found.dlfo_map_start,
+					  (uintptr_t)found.dlfo_map_end, found.dlfo_link_map,
+					  found.dlfo_eh_frame };
+	for (size_t i = 0; i < sizeof gapped / sizeof *gapped; i++)
+		if (gapped[i].link == extent->link)
+			*extent = gapped[i];
+	return true;
+}
+
+bool module_survey(const struct dl_phdr_info *module, struct module_extent *extent)
+{
+	uintptr_t begin = UINTPTR_MAX, end = 0;
+
+	for (const ElfW(Phdr) *segment = module->dlpi_phdr;
+	     segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+		if (segment->p_type == PT_LOAD) {
+			begin = smaller(begin, module->dlpi_addr + segment->p_vaddr);
+			end = larger(end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+		}
+	}
+	if (!module_find(begin, extent))
+		return false;
+	if (extent->end < end) {
+		extent->begin = begin & -(uintptr_t)PAGE;
+		extent->end = end;
+		gapped[module->dlpi_name[0] != '\0'] = *extent;
+	}
+	return true;
+}
 
 void module_learn_executable(void)
 {
@@ -58,16 +101,7 @@ static struct cursor find_build_id(const ElfW(Ehdr) * header, uintptr_t bias)
 
 static void describe(struct coz_module *module, const char *path, struct cursor build_id)
 {
-	size_t used = 0;
-
-	if (path[0] != '/' && strchr(path, '/')) {
-		const long size = SYSCALL(getcwd, module->path, sizeof module->path - 1);
-
-		used = size > 0 ? size : 0;
-		if (used)
-			module->path[used - 1] = '/';
-	}
-	memcpy(module->path + used, path, smaller(strlen(path), sizeof module->path - 1 - used));
+	module->path = path_publish(path);
 	module->is_executable = path == executable;
 	module->build_id_size = smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID);
 	if (build_id.at)
@@ -76,10 +110,12 @@ static void describe(struct coz_module *module, const char *path, struct cursor 
 	module->ready = 1;
 }
 
-uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *name)
+uint32_t module_number(const struct module_extent *extent)
 {
+	const char *name = extent->link->l_name;
 	const char *path = name[0] ? name : executable;
-	const struct cursor build_id = find_build_id(header, bias);
+	const struct cursor build_id =
+		find_build_id((const void *)extent->begin, extent->link->l_addr);
 	/* Two copies of a library can be loaded at once, so its path counts too. */
 	const uint64_t named = hash_bytes(1, path, build_id.at && !name[0] ? 0 : strlen(path));
 	const uint64_t key = 1 | hash_bytes(named, build_id.at, build_id.end - build_id.at);
@@ -102,9 +138,27 @@ uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *na
 
 struct coz_loaded_module *module_loaded(uint32_t number)
 {
+	const uint32_t index = index_of[number % COZ_MAX_MODULES];
+
+	return number && index < loaded_count() && runtime.modules[index].module == number ?
+		       &runtime.modules[index] :
+		       NULL;
+}
+
+static struct coz_loaded_module *claim_entry(uint32_t number)
+{
 	for (uint32_t i = 0; i < loaded_count(); i++)
-		if (runtime.modules[i].module == number)
+		if (runtime.modules[i].module == 0 &&
+		    __atomic_compare_exchange_n(&runtime.modules[i].module, &(uint32_t){ 0 },
+						number, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 			return &runtime.modules[i];
+
+	const uint32_t index = runtime.module_count++;
+
+	if (index < COZ_MAX_PROCESS_MODULES)
+		return &runtime.modules[index];
+	runtime.module_count = COZ_MAX_PROCESS_MODULES;
+	trouble(COZ_TROUBLE_MODULES);
 	return NULL;
 }
 
@@ -118,7 +172,6 @@ void module_publish(const struct coz_loaded_module *loaded)
 void module_announce(uint32_t number, uintptr_t bias)
 {
 	struct coz_loaded_module *loaded = module_loaded(number);
-	uint32_t unloaded = 0;
 
 	if (number == 0 || (loaded && loaded->bias == bias))
 		return;
@@ -126,50 +179,28 @@ void module_announce(uint32_t number, uintptr_t bias)
 		trouble(COZ_TROUBLE_TWICE);
 		return;
 	}
-	if (!loaded && (loaded = module_loaded(0)) &&
-	    !__atomic_compare_exchange_n(&loaded->module, &unloaded, number, false,
-					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-		loaded = NULL;
-	if (!loaded) {
-		const uint32_t index = runtime.module_count++;
-
-		if (index >= COZ_MAX_PROCESS_MODULES) {
-			runtime.module_count = COZ_MAX_PROCESS_MODULES;
-			trouble(COZ_TROUBLE_MODULES);
-			return;
-		}
-		loaded = &runtime.modules[index];
-	}
+	if (!loaded && !(loaded = claim_entry(number)))
+		return;
 	*loaded = (struct coz_loaded_module){ .module = number, .bias = bias };
+	index_of[number] = loaded - runtime.modules;
 	module_publish(loaded);
 }
 
 bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address)
 {
-	struct dl_find_object found;
+	struct module_extent extent;
 
 	/* The loader forgets a library only after it has unmapped it. */
-	return _dl_find_object((void *)address, &found) == 0 &&
-	       memory_is_readable(&(struct memory_reader){ 0 }, (uintptr_t)found.dlfo_map_start,
-				  1) &&
-	       found.dlfo_link_map->l_addr == loaded->bias &&
-	       module_number(found.dlfo_map_start, loaded->bias, found.dlfo_link_map->l_name) ==
-		       loaded->module;
-}
-
-bool module_arena_holds(uintptr_t address)
-{
-	for (uint32_t i = 0; i < loaded_count(); i++)
-		if (address - runtime.modules[i].arena < runtime.modules[i].arena_size)
-			return true;
-	return false;
+	return module_find(address, &extent) &&
+	       memory_is_readable(&(struct memory_reader){ 0 }, extent.begin, 1) &&
+	       extent.link->l_addr == loaded->bias && module_number(&extent) == loaded->module;
 }
 
 coz_place module_place(uintptr_t address)
 {
 	const struct coz_loaded_module *below = NULL;
 
-	if (address < PAGE || module_arena_holds(address))
+	if (address < PAGE || arenas_hold(address))
 		return 0;
 	for (const struct coz_loaded_module *loaded = runtime.modules;
 	     loaded < runtime.modules + loaded_count(); loaded++)

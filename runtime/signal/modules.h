@@ -7,9 +7,20 @@
 #include <link.h>
 #include <stdbool.h>
 
-/* `header` is where the file's first byte is mapped, `name` is the loader's
- * name for it. Returns 0 if the table is full. */
-uint32_t module_number(const ElfW(Ehdr) * header, uintptr_t bias, const char *name);
+/* Where a module lies. Its file's first byte is at `begin`. */
+struct module_extent {
+	uintptr_t begin, end;
+	const struct link_map *link;
+	const uint8_t *eh_frame;
+};
+
+/* Both find a library only once the loader has done relocating it. The first is right about a
+ * module only after the second has seen it. */
+bool module_find(uintptr_t address, struct module_extent *extent);
+bool module_survey(const struct dl_phdr_info *module, struct module_extent *extent);
+
+/* Returns 0 if the table is full. */
+uint32_t module_number(const struct module_extent *extent);
 
 /* Tells the controller that this process has the module at `bias`. */
 void module_announce(uint32_t number, uintptr_t bias);
@@ -21,7 +32,6 @@ void module_publish(const struct coz_loaded_module *loaded);
 /* Whether that entry still describes what is mapped at `address`.
  * The caller keeps libraries from being unmapped meanwhile. */
 bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address);
-bool module_arena_holds(uintptr_t address);
 /* The place of an address that was in some module's code, or 0. It reads no module, since that
  * one may be being unloaded. */
 coz_place module_place(uintptr_t address);

@@ -1,39 +1,37 @@
 #include "runtime/signal/patches.h"
 
 #include "runtime/signal/arena.h"
+#include "runtime/signal/lock.h"
 #include "runtime/signal/modules.h"
 
 #include <linux/membarrier.h>
 #include <string.h>
 
-static _Atomic(void *) owner;
-/* A signal handler of the program's may fork, and a fork handler may call dlsym. */
-static THREAD_LOCAL unsigned times_taken_again;
+static struct lock lock;
 static atomic_int unloading;
-
-static bool take_lock(void)
-{
-	void *nobody = NULL;
-
-	return atomic_compare_exchange_strong(&owner, &nobody, &times_taken_again);
-}
+/* The write under way, for a child that is forked in the middle of it. */
+static struct {
+	uint8_t *volatile site;
+	const uint8_t *bytes;
+	size_t size;
+} writing;
 
 void patches_lock(void)
 {
-	const struct timespec moment = timespec_of(MICROSECONDS(50));
-
-	if (owner == &times_taken_again)
-		times_taken_again++;
-	else
-		while (!take_lock())
-			SYSCALL(nanosleep, &moment, 0);
+	lock_take(&lock);
 }
 
-bool patches_try_lock(bool others_are_stopped)
+/* The loader's own word covers a dlclose that passed no wrapper. */
+static bool may_be_unloading(void)
 {
-	if (!take_lock())
+	return unloading || _r_debug.r_state == RT_DELETE;
+}
+
+bool patches_try_lock(void)
+{
+	if (!lock_try(&lock))
 		return false;
-	if (others_are_stopped || !unloading)
+	if (!may_be_unloading())
 		return true;
 	patches_unlock();
 	return false;
@@ -41,10 +39,7 @@ bool patches_try_lock(bool others_are_stopped)
 
 void patches_unlock(void)
 {
-	if (times_taken_again)
-		times_taken_again--;
-	else
-		owner = NULL;
+	lock_drop(&lock);
 }
 
 void patches_begin_unloading(void)
@@ -54,9 +49,12 @@ void patches_begin_unloading(void)
 	patches_unlock();
 }
 
+/* A fork in a destructor has cleared the count. */
 void patches_end_unloading(void)
 {
-	unloading--;
+	patches_lock();
+	unloading -= unloading > 0;
+	patches_unlock();
 }
 
 /* Makes every other core fetch its instructions anew. */
@@ -70,8 +68,15 @@ static void synchronise_cores(void)
 /* A thread that comes by meanwhile spins on the first two bytes. */
 static bool write_site(uint8_t *site, const uint8_t *bytes, size_t size, bool is_quiet)
 {
-	if (!code_set_writable((uintptr_t)site, size, true))
+	static uint8_t copy[COZ_MAX_PATCH_SIZE];
+
+	writing.bytes = memmove(copy, bytes, size);
+	writing.size = size;
+	writing.site = site;
+	if (!code_set_writable((uintptr_t)site, size, true)) {
+		writing.site = NULL;
 		return false;
+	}
 	if (is_quiet || size == 1) {
 		for (size_t i = 0; i < size; i++)
 			((volatile uint8_t *)site)[i] = bytes[i];
@@ -84,7 +89,16 @@ static bool write_site(uint8_t *site, const uint8_t *bytes, size_t size, bool is
 		arch_store_two_bytes(site, bytes);
 	}
 	code_set_writable((uintptr_t)site, size, false);
+	writing.site = NULL;
 	return true;
+}
+
+void patches_in_forked_child(void)
+{
+	lock = (struct lock){ 0 };
+	unloading = 0;
+	if (writing.site)
+		write_site(writing.site, writing.bytes, writing.size, true);
 }
 
 static size_t size_written(const struct coz_patch *patch)
@@ -118,13 +132,10 @@ static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loade
 
 	const uintptr_t trampoline = loaded->arena + patch->arena_offset;
 
-	/* One that was in use before may still have a thread in it. */
-	if (*(const uint8_t *)trampoline == 0) {
-		if (!code_set_writable(trampoline, patch->code_size, true))
-			return false;
-		coz_patch_trampoline(patch, runtime.plan->code, loaded, (uint8_t *)trampoline);
-		code_set_writable(trampoline, patch->code_size, false);
-	}
+	if (!code_set_writable(trampoline, patch->code_size, true))
+		return false;
+	coz_patch_trampoline(patch, runtime.plan->code, loaded, (uint8_t *)trampoline);
+	code_set_writable(trampoline, patch->code_size, false);
 	coz_patch_site(patch, loaded, diverted);
 	return write_site(site, diverted, size_written(patch), is_quiet);
 }
@@ -155,7 +166,7 @@ static void refuse(uint32_t index)
 
 static bool is_wanted(const struct coz_patch *patch)
 {
-	return patch->enabled && !runtime.is_load &&
+	return patch->enabled && (!runtime.is_load || patch->is_for_load) &&
 	       (!patch->only_image || patch->only_image == runtime.image);
 }
 
@@ -193,19 +204,14 @@ void patches_update(bool is_quiet)
 {
 	const uint32_t generation = runtime.plan->patch_generation;
 	const uint32_t modules = runtime.process->modules_changed;
-	const uint64_t all = ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
-	uint64_t mask = 0;
 
-	if (unloading || !runtime.plan->sampling || !runtime.signals ||
+	if (may_be_unloading() || !runtime.plan->sampling || !runtime.signals ||
 	    (generation == runtime.patch_generation && modules == runtime.patched_modules))
 		return;
-	/* A handler that ran half-written code on this thread would spin for ever. */
-	SYSCALL(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof all);
 	update_each(REMOVE_UNWANTED, is_quiet);
 	update_each(APPLY_WANTED, is_quiet);
 	runtime.patch_generation = generation;
 	runtime.patched_modules = modules;
-	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
 void patches_remove_unwanted(void)
@@ -213,7 +219,7 @@ void patches_remove_unwanted(void)
 	static uint32_t done;
 	const uint32_t generation = runtime.plan->patch_generation;
 
-	if (generation == done || !patches_try_lock(false))
+	if (generation == done || !patches_try_lock())
 		return;
 	update_each(REMOVE_UNWANTED, false);
 	done = generation;
@@ -227,7 +233,7 @@ void patches_remove_all(void)
 
 void patches_update_unless_busy(void)
 {
-	if (!patches_try_lock(false))
+	if (!patches_try_lock())
 		return;
 	patches_update(false);
 	patches_unlock();

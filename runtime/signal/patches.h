@@ -8,8 +8,10 @@
 /* Not for signal handlers. */
 void patches_lock(void);
 /* Also fails if a library could be unmapped meanwhile. */
-bool patches_try_lock(bool others_are_stopped);
+bool patches_try_lock(void);
 void patches_unlock(void);
+/* Another thread may have held the lock. */
+void patches_in_forked_child(void);
 /* No code is written between these, as it may be unmapped at any moment. */
 void patches_begin_unloading(void);
 void patches_end_unloading(void);
@@ -19,7 +21,7 @@ void patches_update(bool is_quiet);
 void patches_update_unless_busy(void);
 /* For the signal handler, between runs. */
 void patches_remove_unwanted(void);
-/* Needs the lock, and every signal blocked. */
+/* Needs the lock. */
 void patches_remove_all(void);
 
 static inline void patches_catch_up(void)

@@ -28,6 +28,14 @@ void segment_replace(struct coz_shared *shared, const struct coz_plan *plan)
 	move_over(plan, runtime.plan, sizeof *plan);
 }
 
+void process_replace(struct coz_process *process)
+{
+	if (runtime.process)
+		move_over(process, runtime.process, sizeof *process);
+	else
+		runtime.process = process;
+}
+
 static void *map_blank(size_t size)
 {
 	const long address = SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE,
@@ -35,20 +43,6 @@ static void *map_blank(size_t size)
 
 	SYSCALL(madvise, address, size, MADV_DONTDUMP);
 	return address < 0 ? NULL : (void *)address;
-}
-
-/* A thread may still be in a trampoline, so an arena outlasts the next session too. */
-static void retire_arenas(void)
-{
-	static struct coz_loaded_module retired[COZ_MAX_PROCESS_MODULES];
-	static uint32_t count;
-
-	__jit_debug_descriptor.first = 0;
-	while (count)
-		arena_release(&retired[--count]);
-	for (; count < loaded_count(); count++)
-		retired[count] = runtime.modules[count];
-	runtime.module_count = 0;
 }
 
 static void give_signal_back(void)
@@ -71,15 +65,16 @@ static void give_signal_back(void)
 	SYSCALL(rt_sigaction, COZ_SIGNAL, &action, 0, sizeof action.mask);
 }
 
-enum coz_outcome release_process(bool others_are_stopped)
+enum coz_outcome release_process(void)
 {
 	if (!runtime.signals)
 		return COZ_DONE;
-	if (!patches_try_lock(others_are_stopped))
+	if (!patches_try_lock())
 		return COZ_BUSY;
 
 	struct coz_shared *shared = map_blank(sizeof *shared);
 	const struct coz_plan *plan = map_blank(sizeof *plan);
+	struct coz_process *process = map_blank(sizeof *process);
 
 	runtime.is_attached = false;
 	patches_remove_all();
@@ -90,7 +85,11 @@ enum coz_outcome release_process(bool others_are_stopped)
 	runtime.process->has_left = true;
 	if (shared && plan)
 		segment_replace(shared, plan);
-	retire_arenas();
+	if (process)
+		process_replace(process);
+	__jit_debug_descriptor.first = 0;
+	arenas_retire();
+	runtime.module_count = 0;
 	patches_unlock();
 	return COZ_DONE;
 }

@@ -14,9 +14,10 @@ struct jit_descriptor {
 extern struct jit_descriptor __jit_debug_descriptor;
 
 /* Waits for nothing. Returns COZ_DONE or COZ_BUSY. */
-enum coz_outcome release_process(bool others_are_stopped);
+enum coz_outcome release_process(void);
 
 /* Moves new mappings to where the segment is, so that no pointer into it ever dangles. */
 void segment_replace(struct coz_shared *shared, const struct coz_plan *plan);
+void process_replace(struct coz_process *process);
 
 #endif

@@ -118,9 +118,13 @@ struct weight sampler_weigh(struct thread *thread, enum signal_source source, bo
 
 	if (source == SOURCE_TIMER)
 		return weigh_timer(thread, cpu, after_syscall);
-	return (struct weight){
-		smaller(excess(cpu, thread->sampler.cpu_at_return), runtime.plan->period), false
-	};
+
+	const uint64_t period = runtime.plan->period;
+	const uint64_t skipped = atomic_exchange(&thread->slot->skipped, 0);
+
+	return (struct weight){ smaller(excess(cpu, thread->sampler.cpu_at_return),
+					period + smaller(skipped, period)),
+				false };
 }
 
 uint64_t sampler_period(const struct thread *thread)

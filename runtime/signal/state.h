@@ -31,6 +31,7 @@ struct runtime {
 	struct coz_shared *shared; /* NULL if it was never profiled; blank once it is released */
 	const struct coz_plan *plan;
 	struct coz_process *process;
+	uint32_t slot; /* of that */
 	int pid;
 	bool is_load, is_attached;
 	bool is_confined;	  /* by seccomp: a system call of ours could kill it */
@@ -112,8 +113,6 @@ struct thread {
 	uint64_t block_began; /* COZ_PRE_BLOCK */
 
 	_Atomic int tid; /* 0 between threads */
-	atomic_bool
-		is_awaited; /* its thread was there before the runtime, and has not come for it */
 	struct sampler sampler;
 	struct coz_thread *slot;
 	uintptr_t stack_top;

@@ -1,10 +1,9 @@
 #include "runtime/signal/unwind.h"
 
+#include "runtime/signal/arena.h"
 #include "runtime/signal/cfi.h"
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
-
-#include <dlfcn.h>
 
 struct code {
 	struct eh_frame frames;
@@ -24,7 +23,7 @@ static void announce(const struct code *code)
 
 	if (!loaded) {
 		module_announce(code->module, code->bias);
-	} else if (loaded->bias != code->bias && patches_try_lock(false)) {
+	} else if (loaded->bias != code->bias && patches_try_lock()) {
 		/* This reads whatever now lies where the module was. */
 		module_announce(code->module, code->bias);
 		patches_unlock();
@@ -33,17 +32,17 @@ static void announce(const struct code *code)
 
 static bool find_code(uintptr_t pc, struct code *code)
 {
-	struct dl_find_object found;
+	struct module_extent extent;
 
 	if (holds(code, pc))
 		return true;
-	if (_dl_find_object((void *)pc, &found) != 0)
+	if (!module_find(pc, &extent))
 		return false;
-	code->frames =
-		(struct eh_frame){ found.dlfo_eh_frame, found.dlfo_map_start, found.dlfo_map_end };
-	code->bias = found.dlfo_link_map->l_addr;
+	code->frames = (struct eh_frame){ extent.eh_frame, (const uint8_t *)extent.begin,
+					  (const uint8_t *)extent.end };
+	code->bias = extent.link->l_addr;
 	code->is_runtime = holds(code, (uintptr_t)&runtime);
-	code->module = module_number(found.dlfo_map_start, code->bias, found.dlfo_link_map->l_name);
+	code->module = module_number(&extent);
 	announce(code);
 	return true;
 }
@@ -61,8 +60,8 @@ uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRA
 
 		if (!find_code(pc, &code)) {
 			if (depth == 0)
-				frames[depth++] = module_arena_holds(pc) ? COZ_PLACE_TRAMPOLINE :
-									   coz_place_make(0, 0);
+				frames[depth++] = arenas_hold(pc) ? COZ_PLACE_TRAMPOLINE :
+								    coz_place_make(0, 0);
 			return depth;
 		}
 		if (!code.is_runtime)

@@ -6,14 +6,22 @@
 #include <semaphore.h>
 #include <threads.h>
 
-/* glibc has no call that tells which clock a condition variable was given. */
+/* glibc has no call that tells which clock a condition variable was given, and the bit that does
+ * moves between releases. So we see where this one puts it. */
 static clockid_t condition_clock(const pthread_cond_t *condition)
 {
-	enum { USES_MONOTONIC = 2 };
+	pthread_cond_t usual, monotonic;
+	pthread_condattr_t attributes;
 
-	return __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED) & USES_MONOTONIC ?
-		       CLOCK_MONOTONIC :
-		       CLOCK_REALTIME;
+	pthread_condattr_init(&attributes);
+	pthread_cond_init(&usual, &attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&monotonic, &attributes);
+	for (size_t i = 0; i < sizeof usual.__size; i++)
+		if (__atomic_load_n(&condition->__size[i], __ATOMIC_RELAXED) &
+		    (usual.__size[i] ^ monotonic.__size[i]))
+			return CLOCK_MONOTONIC;
+	return CLOCK_REALTIME;
 }
 
 WRAP_WAIT(int, pthread_cond_wait, (pthread_cond_t * object, pthread_mutex_t *mutex),

@@ -1,5 +1,7 @@
 /* Starting another program. An environment without our variables is the program's own
  * choice, so it stays as it is, and the report tells of it. */
+#include "runtime/signal/memory.h"
+#include "runtime/signal/paths.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <spawn.h>
@@ -21,22 +23,34 @@ static bool is_lost(char *const *environment)
 		 has_variable(environment, "LD_PRELOAD="));
 }
 
+static void count_start(const char *path, char *const *environment, int step)
+{
+	struct coz_program *program =
+		runtime.signals && !runtime.is_load && !runtime.is_attached && path &&
+				memory_is_readable(&(struct memory_reader){ 0 }, (uintptr_t)path,
+						   1) ?
+			path_of_program(path) :
+			NULL;
+
+	if (program)
+		program->starts += step;
+	if (is_lost(environment))
+		runtime.shared->troubles[COZ_TROUBLE_ENVIRONMENT] += step;
+}
+
 /* It is counted first, as an exec that succeeds does not return. */
-#define WRAP_EXEC(name, parameters, arguments, environment, is_spawn)        \
-	EXPORT int name parameters                                           \
-	{                                                                    \
-		const bool lost = is_lost(environment);                      \
-                                                                             \
-		if (is_spawn)                                                \
-			WAKE(0);                                             \
-		if (lost)                                                    \
-			trouble(COZ_TROUBLE_ENVIRONMENT);                    \
-                                                                             \
-		const int result = REAL(name) arguments;                     \
-                                                                             \
-		if (lost && result != 0)                                     \
-			runtime.shared->troubles[COZ_TROUBLE_ENVIRONMENT]--; \
-		return result;                                               \
+#define WRAP_EXEC(name, parameters, arguments, path, environment, is_spawn) \
+	EXPORT int name parameters                                          \
+	{                                                                   \
+		if (is_spawn)                                               \
+			WAKE(0);                                            \
+		count_start(path, environment, 1);                          \
+                                                                            \
+		const int result = REAL(name) arguments;                    \
+                                                                            \
+		if (result != 0)                                            \
+			count_start(path, environment, -1);                 \
+		return result;                                              \
 	}
 
 /* clang-format off */
@@ -47,11 +61,14 @@ static bool is_lost(char *const *environment)
 	 const posix_spawnattr_t *attributes, WORDS, VARIABLES)
 #define SPAWN_ARGUMENTS (pid, path, actions, attributes, words, variables)
 
-WRAP_EXEC(execv, (const char *path, WORDS), (path, words), environ, false)
-WRAP_EXEC(execvp, (const char *path, WORDS), (path, words), environ, false)
-WRAP_EXEC(execve, (const char *path, WORDS, VARIABLES), (path, words, variables), variables, false)
-WRAP_EXEC(execvpe, (const char *path, WORDS, VARIABLES), (path, words, variables), variables, false)
-WRAP_EXEC(fexecve, (int file, WORDS, VARIABLES), (file, words, variables), variables, false)
-WRAP_EXEC(posix_spawn, SPAWN_PARAMETERS, SPAWN_ARGUMENTS, variables, true)
-WRAP_EXEC(posix_spawnp, SPAWN_PARAMETERS, SPAWN_ARGUMENTS, variables, true)
+WRAP_EXEC(execv, (const char *path, WORDS), (path, words), path, environ, false)
+WRAP_EXEC(execvp, (const char *path, WORDS), (path, words), path, environ, false)
+WRAP_EXEC(execve, (const char *path, WORDS, VARIABLES),
+	  (path, words, variables), path, variables, false)
+WRAP_EXEC(execvpe, (const char *path, WORDS, VARIABLES),
+	  (path, words, variables), path, variables, false)
+WRAP_EXEC(fexecve, (int file, WORDS, VARIABLES),
+	  (file, words, variables), NULL, variables, false)
+WRAP_EXEC(posix_spawn, SPAWN_PARAMETERS, SPAWN_ARGUMENTS, path, variables, true)
+WRAP_EXEC(posix_spawnp, SPAWN_PARAMETERS, SPAWN_ARGUMENTS, path, variables, true)
 /* clang-format on */

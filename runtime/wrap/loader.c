@@ -16,11 +16,17 @@
 #include <string.h>
 #include <sys/single_threaded.h>
 
-static _Atomic uint64_t loads_seen;
+#define HEARTBEAT_PATIENCE MILLISECONDS(200)
+
+/* As of the last listing, under the loader's lock. */
+static struct {
+	uint64_t loads, unloads;
+	size_t modules; /* from the start of the loader's list */
+} known;
 
 /* A child inherits the lock of dl_iterate_phdr as it was. So we never hold it across a fork,
  * and in case another thread did, the child leaves it alone until it has loaded something. */
-static atomic_int listing, forking;
+static atomic_int listers, forking;
 static const struct link_map *last_at_fork;
 /* Not 0 while this thread looks at the modules, or forks. */
 static THREAD_LOCAL int is_busy;
@@ -28,49 +34,86 @@ static THREAD_LOCAL int is_busy;
 /* An address in each module, by which to tell later whether it is still there. */
 static uintptr_t landmarks[COZ_MAX_PROCESS_MODULES];
 
-static int list_module(struct dl_phdr_info *module, size_t size, void *loads)
+static void forget_unloaded(void)
 {
-	const ElfW(Phdr) *first = module->dlpi_phdr;
+	patches_lock();
+	for (uint32_t i = 0; i < loaded_count(); i++) {
+		struct coz_loaded_module *loaded = &runtime.modules[i];
 
-	(void)size;
-	*(uint64_t *)loads = module->dlpi_adds;
-	if (module->dlpi_adds == loads_seen)
-		return 1;
-	while (first < module->dlpi_phdr + module->dlpi_phnum - 1 && first->p_type != PT_LOAD)
-		first++;
+		if (loaded->module && landmarks[i] && !module_is_at(loaded, landmarks[i])) {
+			landmarks[i] = 0;
+			*loaded = (struct coz_loaded_module){ 0 };
+			module_publish(loaded);
+		}
+	}
+	hooks_forget_unloaded();
+	patches_unlock();
+}
 
-	const uintptr_t header = module->dlpi_addr + (first->p_vaddr & -(uintptr_t)PAGE);
-	const uint32_t number =
-		module_number((const ElfW(Ehdr) *)header, module->dlpi_addr, module->dlpi_name);
+/* The signal handler may patch a module, and give it an arena, once it is announced. */
+static void take_in(const struct dl_phdr_info *module, const struct module_extent *extent,
+		    bool may_be_reloaded)
+{
+	const uint32_t number = module_number(extent);
+	struct coz_loaded_module *loaded = module_loaded(number);
 
-	/* The signal handler may patch a module, and give it an arena, once it is announced. */
+	if (loaded && landmarks[loaded - runtime.modules] == extent->begin && !may_be_reloaded)
+		return;
 	patches_lock();
 	module_announce(number, module->dlpi_addr);
-	patches_unlock();
-
-	struct coz_loaded_module *loaded = number ? module_loaded(number) : NULL;
-
-	if (!loaded || loaded->bias != module->dlpi_addr)
-		return 0;
-	if (runtime.is_attached && landmarks[loaded - runtime.modules] != header)
-		got_hook(module);
-	landmarks[loaded - runtime.modules] = header;
-	/* A tracer patches a stopped process, which cannot make room then. */
-	if (runtime.plan->debugged || runtime.is_attached) {
-		patches_lock();
-		arena_provide(loaded, header);
-		patches_unlock();
+	if ((loaded = module_loaded(number)) && loaded->bias == module->dlpi_addr) {
+		landmarks[loaded - runtime.modules] = extent->begin;
+		if (runtime.is_attached)
+			got_hook(module, extent);
+		/* A tracer patches a stopped process, which cannot make room then. */
+		if (runtime.plan->debugged || runtime.is_attached)
+			arena_provide(loaded, extent->begin);
+		module_publish(loaded);
 	}
+	patches_unlock();
+}
+
+struct listing {
+	size_t index;
+	bool may_be_reloaded;
+};
+
+static int list_module(struct dl_phdr_info *module, size_t size, void *data)
+{
+	struct listing *listing = data;
+	struct module_extent extent;
+
+	(void)size;
+	if (listing->index == 0) {
+		if (module->dlpi_adds == known.loads && module->dlpi_subs == known.unloads)
+			return 1;
+		if (module->dlpi_subs != known.unloads) {
+			forget_unloaded();
+			known.modules = 0;
+			listing->may_be_reloaded = module->dlpi_adds != known.loads;
+		}
+		known.loads = module->dlpi_adds;
+		known.unloads = module->dlpi_subs;
+	}
+	if (listing->index++ < known.modules)
+		return 0;
+	if (!module_survey(module, &extent)) {
+		known.loads = 0; /* it is still being loaded, so look again next time */
+		return 0;
+	}
+	take_in(module, &extent, listing->may_be_reloaded);
+	known.modules += known.modules == listing->index - 1;
 	return 0;
 }
 
 /* Bounded, as the other side may be waiting for a lock that this thread holds. */
-static void wait_briefly_for(const atomic_int *count)
+static bool wait_for_none(const atomic_int *count, int turns)
 {
 	const struct timespec moment = timespec_of(MICROSECONDS(100));
 
-	for (int turn = 0; *count > 0 && turn < 500; turn++)
+	while (*count > 0 && turns--)
 		SYSCALL(nanosleep, &moment, 0);
+	return *count <= 0;
 }
 
 static bool may_have_inherited_lock(void)
@@ -78,27 +121,15 @@ static bool may_have_inherited_lock(void)
 	return last_at_fork && !last_at_fork->l_next;
 }
 
-/* The loader unmaps nothing meanwhile. */
-static void visit_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
-{
-	listing++;
-	for (int turn = 0; forking > 0 && turn < 2; turn++) {
-		listing--;
-		wait_briefly_for(&forking);
-		listing++;
-	}
-	dl_iterate_phdr(visit, data);
-	listing--;
-}
-
+/* The loader unmaps nothing meanwhile. What a fork makes us put off, the next listing sees. */
 void loader_list_modules(void)
 {
-	uint64_t loads = 0;
-
-	if (may_have_inherited_lock())
+	if (may_have_inherited_lock() || !wait_for_none(&forking, 20))
 		return;
-	visit_modules(list_module, &loads);
-	loads_seen = loads;
+	listers++;
+	if (forking <= 0)
+		dl_iterate_phdr(list_module, &(struct listing){ 0 });
+	listers--;
 }
 
 void loader_before_fork(void)
@@ -106,7 +137,7 @@ void loader_before_fork(void)
 	is_busy++;
 	forking++;
 	if (!__libc_single_threaded)
-		wait_briefly_for(&listing);
+		wait_for_none(&listers, 500);
 }
 
 void loader_after_fork(bool in_child)
@@ -115,14 +146,14 @@ void loader_after_fork(bool in_child)
 	forking--;
 	if (!in_child || __libc_single_threaded)
 		return;
-	forking = listing = 0;
+	forking = listers = 0;
 	for (last_at_fork = _r_debug.r_map; last_at_fork && last_at_fork->l_next;)
 		last_at_fork = last_at_fork->l_next;
 }
 
 void loader_forget_modules(void)
 {
-	loads_seen = 0;
+	known.loads = known.modules = 0;
 	last_at_fork = NULL;
 	memset(landmarks, 0, sizeof landmarks);
 }
@@ -130,7 +161,7 @@ void loader_forget_modules(void)
 static void wait_for_controller(void)
 {
 	struct coz_process *process = runtime.process;
-	const struct timespec interval = timespec_of(MILLISECONDS(100));
+	const struct timespec interval = timespec_of(MILLISECONDS(50));
 	const uint32_t changes = process->modules_changed;
 	uint32_t seen;
 
@@ -138,7 +169,8 @@ static void wait_for_controller(void)
 		return;
 	runtime.shared->doorbell++;
 	SYSCALL(futex, &runtime.shared->doorbell, FUTEX_WAKE, 1);
-	while ((seen = process->modules_seen) < changes && runtime.plan->hold && controller_lives())
+	while ((seen = process->modules_seen) < changes && runtime.plan->hold &&
+	       controller_lives() && wall_time() < runtime.plan->heartbeat + HEARTBEAT_PATIENCE)
 		SYSCALL(futex, &process->modules_seen, FUTEX_WAIT, seen, &interval);
 }
 
@@ -163,7 +195,7 @@ void *loader_before_dlsym(void)
 	const int saved_errno = errno;
 
 	/* Only once the main thread is set up: before that, we are the caller. */
-	if (this_thread && !is_busy && controller_lives() &&
+	if ((this_thread || runtime.is_attached) && !is_busy && controller_lives() &&
 	    (runtime.plan->hold || runtime.plan->debugged || runtime.is_attached)) {
 		is_busy++;
 		loader_list_modules();
@@ -172,26 +204,6 @@ void *loader_before_dlsym(void)
 	}
 	errno = saved_errno;
 	return real_dlsym();
-}
-
-static int forget_unloaded(struct dl_phdr_info *any, size_t size, void *data)
-{
-	(void)any, (void)size, (void)data;
-	patches_lock();
-	for (uint32_t i = 0; i < loaded_count(); i++) {
-		struct coz_loaded_module *loaded = &runtime.modules[i];
-
-		if (loaded->module && landmarks[i] && !module_is_at(loaded, landmarks[i])) {
-			arena_release(loaded);
-			landmarks[i] = 0;
-			*loaded = (struct coz_loaded_module){ 0 };
-			module_publish(loaded);
-		}
-	}
-	hooks_forget_unloaded();
-	patches_end_unloading();
-	patches_unlock();
-	return 1;
 }
 
 EXPORT int dlclose(void *handle)
@@ -206,10 +218,10 @@ EXPORT int dlclose(void *handle)
 
 	const int result = REAL(dlclose)(handle);
 
-	/* Another thread's dlclose must not unmap what is being read. */
 	if (avoids_lock)
-		forget_unloaded(NULL, 0, NULL);
-	else
-		visit_modules(forget_unloaded, NULL);
+		forget_unloaded();
+	else if (runtime.signals)
+		loader_list_modules();
+	patches_end_unloading();
 	return result;
 }

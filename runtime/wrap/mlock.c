@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -12,16 +11,27 @@ static bool is_ours(uintptr_t begin)
 	for (const struct thread *thread = runtime.threads; thread; thread = thread->next)
 		if (begin == (uintptr_t)thread->signal_stack.ss_sp)
 			return true;
-	return begin == (uintptr_t)runtime.shared || begin == (uintptr_t)runtime.plan;
+	return begin == (uintptr_t)runtime.shared || begin == (uintptr_t)runtime.plan ||
+	       begin == (uintptr_t)runtime.process;
+}
+
+/* A newer glibc's headers turn strtoul into a function that older ones lack. */
+static uintptr_t take_address(const char **text)
+{
+	uintptr_t address = 0;
+
+	for (const char *digit; *(digit = (*text)++) >= '0';)
+		address = 16 * address + (*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
+	return address;
 }
 
 /* `row` is the start of a line of /proc/self/maps. */
-static long lock_mapping(char *row, int flags)
+static long lock_mapping(const char *row, int flags)
 {
-	const uintptr_t begin = strtoul(row, &row, 16), end = strtoul(row + 1, &row, 16);
+	const uintptr_t begin = take_address(&row), end = take_address(&row);
 	const bool is_the_kernels = (intptr_t)begin < 0;
 
-	if (is_ours(begin) || is_the_kernels || strncmp(row, " ---", 4) == 0)
+	if (is_ours(begin) || is_the_kernels || strncmp(row, "---", 3) == 0)
 		return 0;
 
 	const long result = SYSCALL(mlock2, begin, end - begin, MLOCK_ONFAULT);

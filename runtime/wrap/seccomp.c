@@ -12,18 +12,24 @@
 
 /* What the runtime calls of its own accord while it profiles. coz(1) lists them too. */
 static const int calls[] = {
-	SYS_clock_gettime,  SYS_close,	       SYS_connect,
-	SYS_fcntl,	    SYS_fstat,	       SYS_futex,
-	SYS_getcwd,	    SYS_getpeername,   SYS_getpid,
-	SYS_getrusage,	    SYS_getsockname,   SYS_getsockopt,
-	SYS_gettid,	    SYS_madvise,       SYS_membarrier,
-	SYS_mmap,	    SYS_mprotect,      SYS_munlock,
-	SYS_munmap,	    SYS_nanosleep,     SYS_process_vm_readv,
-	SYS_readlink,	    SYS_recvmsg,       SYS_rt_sigaction,
-	SYS_rt_sigprocmask, SYS_rt_sigreturn,  SYS_sendto,
-	SYS_setsockopt,	    SYS_sigaltstack,   SYS_socket,
-	SYS_stat,	    SYS_tgkill,	       SYS_timer_create,
-	SYS_timer_delete,   SYS_timer_settime,
+	SYS_clock_gettime, SYS_close,
+	SYS_connect,	   SYS_fcntl,
+	SYS_fstat,	   SYS_futex,
+	SYS_getcwd,	   SYS_getpeername,
+	SYS_getpid,	   SYS_getrusage,
+	SYS_getsockname,   SYS_getsockopt,
+	SYS_gettid,	   SYS_madvise,
+	SYS_membarrier,	   SYS_mmap,
+	SYS_mprotect,	   SYS_munlock,
+	SYS_munmap,	   SYS_mremap,
+	SYS_nanosleep,	   SYS_process_vm_readv,
+	SYS_readlink,	   SYS_recvmsg,
+	SYS_rt_sigaction,  SYS_rt_sigprocmask,
+	SYS_rt_sigreturn,  SYS_sendto,
+	SYS_setsockopt,	   SYS_sigaltstack,
+	SYS_socket,	   SYS_stat,
+	SYS_tgkill,	   SYS_timer_create,
+	SYS_timer_delete,  SYS_timer_settime,
 };
 
 static bool is_taken(uint16_t code, uint32_t value, uint32_t operand)

@@ -21,13 +21,45 @@ static bool is_ours(int number)
 	return number > 0 && number < NSIG && (runtime.signals & SIGNAL_BIT(number));
 }
 
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
+/* Another library that stands in front of sigaction may keep our handler, and call it for one that
+ * we have since replaced. */
+static bool needs_stand_in(int number, const struct sigaction *action)
+{
+	return action && (action->sa_flags & SA_SIGINFO) && action->sa_handler != SIG_DFL &&
+	       action->sa_handler != SIG_IGN && action->sa_sigaction != handle_for_program &&
+	       runtime.signals && !runtime.is_attached && !is_ours(number) &&
+	       REAL(sigaction) == __sigaction && is_profiled_process();
+}
+
+static int install(int number, const struct sigaction *action, struct sigaction *old)
+{
+	if (number <= 0 || number >= NSIG)
+		return REAL(sigaction)(number, action, old);
+
+	const sighandler_t before = program_actions[number].sa_handler;
+	struct sigaction ours;
+
+	if (needs_stand_in(number, action)) {
+		ours = program_actions[number] = *action;
+		ours.sa_sigaction = handle_for_program;
+		action = &ours;
+	}
+	if (REAL(sigaction)(number, action, old) != 0)
+		return -1;
+	if (old && old->sa_sigaction == handle_for_program)
+		old->sa_handler = before;
+	return 0;
+}
+
 /* The kernel kills a thread that traps while it blocks SIGTRAP. */
 static int set_other_action(int number, const struct sigaction *action, struct sigaction *old)
 {
 	struct sigaction without_traps;
 
 	if (!is_ours(SIGTRAP) || is_ours(number) || number <= 0 || number >= NSIG)
-		return REAL(sigaction)(number, action, old);
+		return install(number, action, old);
 
 	const uint64_t bit = SIGNAL_BIT(number), before = believed_to_block_traps;
 	uint64_t after = before;
@@ -37,7 +69,7 @@ static int set_other_action(int number, const struct sigaction *action, struct s
 		without_traps = *action;
 		sigdelset(&without_traps.sa_mask, SIGTRAP);
 	}
-	if (REAL(sigaction)(number, action ? &without_traps : NULL, old) != 0)
+	if (install(number, action ? &without_traps : NULL, old) != 0)
 		return -1;
 	if (old && (before & bit))
 		sigaddset(&old->sa_mask, SIGTRAP);
@@ -45,17 +77,18 @@ static int set_other_action(int number, const struct sigaction *action, struct s
 	return 0;
 }
 
-/* Samples come only in user mode, so it is the program's own signal that interrupts calls. */
-static void follow_restarting(int number)
+/* Samples come only in user mode, so it is the program's own signal that interrupts calls. And its
+ * handler runs on the stack that it has asked for. */
+static void follow_flags(int number)
 {
-	const struct sigaction *wanted = &program_actions[number];
-	const bool interrupts = wanted->sa_handler != SIG_DFL && wanted->sa_handler != SIG_IGN &&
-				!(wanted->sa_flags & SA_RESTART);
+	const int followed = SA_RESTART | SA_ONSTACK;
 	struct sigaction ours;
 
 	if (REAL(sigaction)(number, NULL, &ours) != 0)
 		return;
-	ours.sa_flags = interrupts ? ours.sa_flags & ~SA_RESTART : ours.sa_flags | SA_RESTART;
+	ours.sa_flags =
+		(ours.sa_flags & ~followed) |
+		(program_handles(number) ? program_actions[number].sa_flags & followed : followed);
 	REAL(sigaction)(number, &ours, NULL);
 }
 
@@ -70,11 +103,16 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 	action.sa_mask.__val[0] = ~0UL;
 	if (number != SIGTRAP)
 		sigdelset(&action.sa_mask, SIGTRAP);
-	if (is_ours(number) || REAL(sigaction)(number, &action, &program_actions[number]) != 0)
+	struct sigaction before;
+
+	if (is_ours(number) || install(number, NULL, &before) != 0)
+		return;
+	program_actions[number] = before;
+	if (REAL(sigaction)(number, &action, NULL) != 0)
 		return;
 	runtime.signals |= bit;
-	follow_restarting(number);
-	if (this_thread) {
+	follow_flags(number);
+	if (this_thread && signals_kept_open()) {
 		SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &bit, &blocked, sizeof bit);
 		this_thread->believed_blocked |= blocked & bit;
 	}
@@ -93,7 +131,7 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 
 	if (action) {
 		program_actions[number] = *action;
-		follow_restarting(number);
+		follow_flags(number);
 	}
 	if (old)
 		*old = before;
@@ -109,12 +147,19 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 	return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-#define WRAP_SIGNAL(name, flags)                                     \
-	EXPORT sighandler_t name(int number, sighandler_t handler)   \
-	{                                                            \
-		return is_ours(number) && handler != SIG_ERR ?       \
-			       set_handler(number, handler, flags) : \
-			       REAL(name)(number, handler);          \
+static sighandler_t as_program_set(int number, sighandler_t handler)
+{
+	return (uintptr_t)handler == (uintptr_t)handle_for_program ?
+		       program_actions[number].sa_handler :
+		       handler;
+}
+
+#define WRAP_SIGNAL(name, flags)                                                    \
+	EXPORT sighandler_t name(int number, sighandler_t handler)                  \
+	{                                                                           \
+		return is_ours(number) && handler != SIG_ERR ?                      \
+			       set_handler(number, handler, flags) :                \
+			       as_program_set(number, REAL(name)(number, handler)); \
 	}
 
 WRAP_SIGNAL(signal, SA_RESTART)
@@ -134,7 +179,7 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	sigset_t without_ours;
 
 	if (set) {
-		const uint64_t named = bits_of(set) & runtime.signals;
+		const uint64_t named = bits_of(set) & (signals_kept_open() | before);
 
 		after = how == SIG_SETMASK ? named :
 			how == SIG_BLOCK   ? before | named :
@@ -154,9 +199,8 @@ EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 	thread->believed_blocked = after;
 	if (old)
 		old->__val[0] |= before;
-	if ((before & ~after & SIGNAL_BIT(COZ_SIGNAL)) &&
-	    atomic_exchange(&runtime.holds_signal, false))
-		SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL);
+	if (before & ~after & SIGNAL_BIT(COZ_SIGNAL))
+		signal_let_in();
 	return 0;
 }
 
@@ -181,17 +225,15 @@ const sigset_t *signals_allow_traps(const sigset_t *mask, sigset_t *copy)
 bool signals_open_for_call(const sigset_t *mask)
 {
 	const uint64_t ours = SIGNAL_BIT(COZ_SIGNAL);
-	const sighandler_t handler = program_actions[COZ_SIGNAL].sa_handler;
 	struct thread *thread = this_thread;
 
 	if (!mask || !thread || !(thread->believed_blocked & ours & ~bits_of(mask)) ||
-	    handler == SIG_DFL || handler == SIG_IGN)
+	    !program_handles(COZ_SIGNAL))
 		return false;
 	/* Really blocked until the call begins, as the program relies on. */
 	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, 0, sizeof ours);
 	thread->believed_blocked &= ~ours;
-	if (atomic_exchange(&runtime.holds_signal, false))
-		SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL);
+	signal_let_in();
 	return true;
 }
 

@@ -1,13 +1,16 @@
 /* syscall(2), through which Rust and C++20 reach futexes. */
+#include "runtime/signal/handler.h"
 #include "runtime/wrap/seccomp.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
+#include <linux/io_uring.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <unistd.h>
 
 enum { ARGUMENTS = 6 };
+enum { RING_FLAGS = 3 };
 enum { WORD, OPERATION, VALUE, TIMEOUT };
 
 static long pass_on(long number, const long *argument)
@@ -36,6 +39,20 @@ static long wait_on_futex(struct wait wait, long *argument)
 	return result;
 }
 
+/* It checks CPU timers in the middle of the call, and their signal would end the wait. */
+static long enter_ring(const long *argument)
+{
+	const uint64_t ours = SIGNAL_BIT(COZ_SIGNAL);
+	uint64_t before = 0;
+
+	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, &before, sizeof ours);
+
+	const long result = pass_on(SYS_io_uring_enter, argument);
+
+	SYSCALL(rt_sigprocmask, SIG_SETMASK, &before, 0, sizeof before);
+	return result;
+}
+
 EXPORT long syscall(long number, ...)
 {
 	long argument[ARGUMENTS];
@@ -50,6 +67,9 @@ EXPORT long syscall(long number, ...)
 		seccomp_foresee((unsigned)argument[0] == SECCOMP_SET_MODE_STRICT &&
 					!(unsigned)argument[1],
 				(const void *)argument[2]);
+	if (number == SYS_io_uring_enter && (argument[RING_FLAGS] & IORING_ENTER_GETEVENTS) &&
+	    this_thread && !program_handles(COZ_SIGNAL))
+		return enter_ring(argument);
 	if (number != SYS_futex)
 		return pass_on(number, argument);
 

@@ -173,9 +173,9 @@ class InGdb(Attached):
         check = f"shell grep -c memfd:coz /proc/{self.pid}/maps\n"
         out = self.session("break finish_request\ncoz progress\ncoz run 2s\ncoz threads\n" + check +
                            "detach\n" + check + f"attach {self.pid}\ncoz run 200ms\ndetach")
-        self.assertEqual(re.findall(r"^\d+$", out, re.M), ["2", "0"], out)
-        self.assertRegex(out, r"\n. \d +\d+ +worker +[1-9][\d,]* .*s .*s\n")
-        self.assertRegex(out, r"\n. 1 +\d+ +pair +0 .*s\n")
+        self.assertEqual(re.findall(r"^\d+$", out, re.M), ["3", "0"], out)
+        self.assertRegex(out, r"\n. \d +Thread 0x\w+ \(LWP \d+\) +worker +[1-9][\d,]* .*s .*s\n")
+        self.assertRegex(out, r"\n. 1 +Thread 0x\w+ \(LWP \d+\) +pair +0 .*s\n")
         self.assertAsItWas()
         self.assertRanksTheWorker()
         self.assertEndsWell()

@@ -43,7 +43,8 @@ class Rules(Case):
                self.symbols("-D", "--defined-only", libc))
         self.assertEqual(own, {"_coz_get_counter", "_coz_add_delays", "_coz_pre_block",
                                "_coz_post_block", "_coz_time_visit", "coz_runtime_ready",
-                               "coz_runtime_exit", "coz_runtime_attach", "coz_runtime_release"})
+                               "coz_runtime_exit", "coz_runtime_attach", "coz_runtime_adopt",
+                               "coz_runtime_release"})
 
     def test_the_plugin_never_ends_gdb_or_takes_its_signals(self):
         called = self.symbols("-D", "-u", BUILD / "gdbext/libcoz-gdb.so")

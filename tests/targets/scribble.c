@@ -4,6 +4,7 @@
 #include "../../runtime/abi.h"
 
 #include <stddef.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 static struct coz_shared *find_segment(void)
@@ -12,10 +13,12 @@ static struct coz_shared *find_segment(void)
 	char line[512];
 
 	while (fgets(line, sizeof line, maps))
-		if (strstr(line, "coz-shared"))
+		if (strstr(line, "coz-shared") && strstr(line, " 00000000 "))
 			break;
 	fclose(maps);
-	return (struct coz_shared *)strtoul(line, NULL, 16);
+	/* A copy that takes in other processes' slots. */
+	return mremap((void *)strtoul(line, NULL, 16), 0,
+		      sizeof(struct coz_shared) + 4 * sizeof(struct coz_process), MREMAP_MAYMOVE);
 }
 
 static void scribble(void *start, size_t size)
@@ -28,6 +31,8 @@ static void scribble(void *start, size_t size)
 
 static NOINLINE void finish_round(struct coz_shared *shared)
 {
+	struct coz_process *processes = (struct coz_process *)(shared + 1);
+
 	scribble(shared, offsetof(struct coz_shared, process_states) + 64);
 	scribble(shared->thread_owners, 64);
 	scribble(shared->module_keys, sizeof shared->module_keys);
@@ -36,9 +41,11 @@ static NOINLINE void finish_round(struct coz_shared *shared)
 	scribble(&shared->counters[0][COZ_MAX_MACRO_POINTS - 2], 64);
 	scribble(&shared->macro_points[random() % 4], 32);
 	scribble(shared->threads, 4 * sizeof *shared->threads);
-	scribble(&shared->modules[random() % COZ_MAX_MODULES], 128);
-	scribble(&shared->processes[random() % 4], 128);
-	scribble(shared->processes[random() % 4].modules, 256);
+	scribble(&shared->modules[random() % COZ_MAX_MODULES], sizeof *shared->modules);
+	scribble(shared->programs, sizeof shared->programs);
+	scribble(shared->paths, 512);
+	scribble(&processes[random() % 4], 128);
+	scribble(processes[random() % 4].modules, 256);
 }
 
 int main(int argc, char **argv)

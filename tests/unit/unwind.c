@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 
 static coz_place frames[COZ_MAX_FRAMES];
+static struct coz_process process;
 static uint32_t depth;
 static void *expected[COZ_MAX_FRAMES];
 static int expected_depth;
@@ -19,7 +20,7 @@ static void pretend_to_be_profiled(void)
 {
 	runtime.shared = mmap(NULL, sizeof *runtime.shared, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	runtime.process = &runtime.shared->processes[0];
+	runtime.process = &process;
 }
 
 static void take_both_stacks(int number)

@@ -1,0 +1,98 @@
+#include "lib/attach/errands.h"
+
+#include "lib/attach/libc_threads.h"
+#include "lib/symbols/paths.h"
+
+#define PATIENCE (4 * SECOND)
+
+static uint64_t runtime_function(struct target *target, const char *name)
+{
+	return target_symbol(target, maps_find(&target->maps, path_is_runtime, true), name);
+}
+
+/* The function gets whether the thread blocks our signal. */
+static void run_errand(struct target *target, pid_t tid, uint64_t function)
+{
+	struct tracee tracee;
+	struct borrowed borrowed;
+
+	if (!function || thread_state(tid) == THREAD_TRANSFERS || !is_libc_thread(target, tid) ||
+	    !tracee_stop(&tracee, tid, clock_now() + TRACEE_GRACE))
+		return;
+
+	struct error *error = target_borrow(target, &tracee, &borrowed);
+
+	if (!error) {
+		borrowed_call(&borrowed,
+			      (struct call){ function,
+					     { borrowed.mask >> (COZ_SIGNAL - 1) & 1 },
+					     .deadline = clock_now() + SECOND },
+			      &(uint64_t){ 0 });
+		borrow_end(&borrowed);
+	}
+	error_free(error);
+	tracee_let_go(&tracee);
+}
+
+static struct error *adopt(struct target *target, void *context)
+{
+	const pid_list *threads = context;
+	const uint64_t function = runtime_function(target, COZ_ADOPT_FUNCTION);
+
+	libc_threads_read(target);
+	EACH (tid, threads)
+		run_errand(target, *tid, function);
+	return NULL;
+}
+
+void adopt_threads(const struct process *process, const pid_list *threads)
+{
+	pid_list copy = *threads;
+
+	if (threads->count)
+		error_free(target_visit(process->pid, adopt, &copy));
+}
+
+static struct error *release(struct target *target, void *context)
+{
+	const struct coz_process *shared = context;
+	const uint64_t function = runtime_function(target, COZ_RELEASE_FUNCTION);
+	const uint64_t deadline = clock_now() + PATIENCE;
+
+	libc_threads_read(target);
+	for (size_t turn = 0; function && !shared->has_left && clock_now() < deadline; turn++) {
+		AUTO_FREE pid_list threads = threads_of(target->pid);
+
+		if (threads.count == 0 || (threads.count == 1 && process_state(target->pid) == 'Z'))
+			return NULL;
+		run_errand(target, threads.items[turn % threads.count], function);
+		usleep(shared->has_left ? 0 : 500);
+	}
+	return shared->has_left ? NULL : error_new("could not release process %d", target->pid);
+}
+
+struct error *release_processes(struct processes *processes)
+{
+	struct error *first = NULL;
+
+	processes_update(processes);
+	processes_sweep(processes);
+	EACH (each, &processes->list) {
+		struct process *process = *each;
+
+		if (!process->is_attached || process_status_field(process->pid, "TracerPid") != 0 ||
+		    !segment_is_mapped_by(processes->segment, process->pid))
+			continue;
+
+		struct error *error = target_visit(process->pid, release, process->shared);
+
+		if (first || !segment_is_mapped_by(processes->segment, process->pid))
+			error_free(error);
+		else if (error)
+			first = error_advise(
+				error,
+				"It releases itself the next time that it runs, once coz has ended.");
+	}
+	processes_sweep(processes);
+	return first;
+}

@@ -1,0 +1,35 @@
+/* Makes calls with a stopped thread, on a stack of our own, since nothing tells how much room the
+ * thread's has. If we die or stop at any moment, it goes on as it was. */
+#ifndef COZ_BORROW_H
+#define COZ_BORROW_H
+
+#include "lib/x86_64/tracee.h"
+
+enum { BORROW_STUBS_SIZE = 240 };
+
+struct borrowed {
+	const struct tracee *tracee;
+	int memory;
+	uint64_t stubs; /* executable memory that the process does not use */
+	uint8_t under_stubs[BORROW_STUBS_SIZE];
+	uint64_t stack, sp, mask;
+	bool is_lost; /* a call may still be under way, so its stack has to stay */
+};
+
+/* Set the first three fields and zero the rest. Sets errno if it fails. */
+bool borrow_begin(struct borrowed *borrowed);
+void borrow_end(struct borrowed *borrowed);
+
+/* Puts bytes on its stack, and gives their address. */
+uint64_t borrowed_place(struct borrowed *borrowed, const void *bytes, size_t size);
+
+struct call {
+	uint64_t function, arguments[2];
+	uint64_t deadline;
+	bool may_abandon; /* it holds nothing while it waits */
+};
+
+/* Returns whether it returned in time. If not, make no other call. */
+bool borrowed_call(struct borrowed *borrowed, struct call call, uint64_t *result);
+
+#endif
