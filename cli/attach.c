@@ -18,6 +18,7 @@ static volatile sig_atomic_t interrupted;
 static void on_signal(const siginfo_t *info)
 {
 	interrupted |= info->si_signo != SIGCHLD;
+	writes_lose_patience = interrupted;
 }
 
 static struct error *parse(int argc, char **argv, struct options *options, bool *wants_help,

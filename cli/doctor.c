@@ -20,6 +20,7 @@ static const struct check {
 	{ "timer sampler", try_timer_sampler, true, false },
 	{ "debug registers", try_debug_registers, false, false },
 	{ "ptrace", try_ptrace, false, false },
+	{ "CPU quota", try_quota, false, false },
 	{ "GDB", try_gdb, false, false },
 	{ "linkage", try_linkage, true, true },
 	{ "debug info", try_debug_info, false, true },

@@ -115,11 +115,10 @@ void show_report(struct session *session)
 
 void show_notice(struct session *session, struct status_line *line)
 {
-	struct error *notice = session_take_notice(session);
-
-	if (notice && session_options(session)->verbosity >= 0) {
-		status_line_erase(line);
-		error_print(notice, stderr);
+	for (struct error *notice; (notice = session_take_notice(session)); error_free(notice)) {
+		if (session_options(session)->verbosity >= 0) {
+			status_line_erase(line);
+			error_print(notice, stderr);
+		}
 	}
-	error_free(notice);
 }

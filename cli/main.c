@@ -4,6 +4,8 @@
 #include "config.h"
 #include "lib/base/memory.h"
 #include "lib/base/suggest.h"
+#include "lib/linux/relay.h"
+#include "runtime/abi.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -90,5 +92,10 @@ int main(int argc, char **argv)
 		print_help(stdout);
 		return finish_output();
 	}
-	return dispatch(argc - 1, argv + 1);
+
+	const int status = dispatch(argc - 1, argv + 1);
+
+	if (!getenv(COZ_VIEW_VARIABLE))
+		relay_interruption();
+	return status;
 }

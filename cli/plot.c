@@ -23,12 +23,13 @@ static const char help[] =
 	"  --no-browser         do not open it\n"
 	"  --no-source          leave the source text out\n"
 	"  -i, --input FILE     the same as FILE\n"
-	"  --text, --json       print what `coz report` does instead\n" VIEWING_HELP;
+	"  -t, --text           print what `coz report` does instead\n"
+	"  -j, --json [X.json]  likewise as JSON, or write that to a file\n" VIEWING_HELP;
 
 struct request {
 	struct viewing viewing;
 	name_list paths;
-	const char *page;
+	const char *page, *json;
 	bool has_page, without_browser, without_source, wants_text;
 };
 
@@ -38,6 +39,13 @@ static void request_clear(struct request *request)
 	CLEAR(&request->paths);
 }
 
+static bool is_filled_profile(const char *path)
+{
+	struct stat status;
+
+	return is_profile_file(path) && stat(path, &status) == 0 && status.st_size;
+}
+
 static struct error *parse(int argc, char **argv, struct request *request)
 {
 	static const struct option table[] = {
@@ -45,14 +53,17 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		{ "input", required_argument, NULL, 'i' },
 		{ "no-browser", no_argument, NULL, 0 },
 		{ "no-source", no_argument, NULL, 0 },
-		{ "text", no_argument, NULL, 0 },
-		{ "json", no_argument, NULL, 0 },
+		{ "text", no_argument, NULL, 't' },
+		{ "json", no_argument, NULL, 'j' },
+		/* Coz's, which mean nothing here. */
+		{ "verbose", no_argument, NULL, 'v' },
+		{ "port", required_argument, NULL, 'p' },
 		VIEWING_OPTIONS,
 		{ 0 },
 	};
 
 	for (const char *name;;) {
-		TRY(next_option(argc, argv, "o:i:", table, &name));
+		TRY(next_option(argc, argv, "o:i:tjvp:", table, &name));
 		if (!name)
 			break;
 		TRY(usage_error(argv[0], viewing_set(&request->viewing, name)));
@@ -65,7 +76,13 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		request->without_source |= IS_OPTION("no-source");
 		request->wants_text |= IS_OPTION("text");
 	}
-	add_operands(&request->paths, argv + optind);
+	for (char **word = argv + optind; *word; word++) {
+		if (request->viewing.wants_json && !request->json && ends_with(*word, ".json") &&
+		    !is_filled_profile(*word))
+			request->json = *word;
+		else
+			PUSH(&request->paths, *word);
+	}
 	return NULL;
 }
 
@@ -175,6 +192,22 @@ static struct error *draw(const struct request *request, struct view *view)
 	return NULL;
 }
 
+static struct error *write_json(const char *path, const struct analysis *analysis)
+{
+	AUTO_FREE char *before = read_small_file("%s", path);
+	struct text json = { 0 };
+
+	if (before && !strstr(before, "\"experiments\""))
+		return error_advise(
+			error_new("%s holds something else, so coz will not replace it", path),
+			"Choose another file.");
+	report_json(analysis, text_stream(&json));
+
+	AUTO_FREE char *text = text_finish(&json);
+
+	return write_page(path, text);
+}
+
 static struct error *plot(const struct request *request)
 {
 	AUTO(profile_clear)
@@ -188,6 +221,8 @@ static struct error *plot(const struct request *request)
 	struct view view = view_of(&analysis, stdout, request->viewing.source_folder);
 
 	TRY(analysis_check_focus(&analysis, &request->viewing.focus));
+	if (request->json)
+		return write_json(request->json, &analysis);
 	if (request->viewing.wants_json)
 		report_json(&analysis, stdout);
 	else if (request->wants_text)

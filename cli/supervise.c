@@ -3,11 +3,11 @@
 #include "cli/front.h"
 #include "cli/status_line.h"
 #include "lib/base/clock.h"
-#include "lib/linux/launch.h"
+#include "lib/linux/family.h"
 #include "lib/linux/proc.h"
+#include "lib/linux/relay.h"
 #include "lib/symbols/program.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #define GRACE (5 * SECOND)
@@ -16,7 +16,7 @@ struct execution {
 	pid_list signalled;
 	struct session *session;
 	struct status_line line;
-	int status;
+	int status; /* as waitpid gives it */
 	bool told_of_descendants, told_of_locations;
 	uint64_t told_to_end, command_ended;
 	struct error *failure; /* to write the profile */
@@ -37,9 +37,13 @@ static void on_signal(const siginfo_t *info)
 		suspended = true;
 	else if (info->si_signo != SIGUSR1 && info->si_signo != SIGUSR2)
 		interrupted = info->si_signo;
-	/* What the terminal sent has reached the command too. */
-	if (info->si_code != SI_KERNEL && command_pid > 0 && info->si_pid != command_pid)
-		kill(command_pid, info->si_signo);
+	writes_lose_patience |= interrupted;
+	relay_signal(info, command_pid);
+}
+
+static pid_list descendants(const struct execution *execution)
+{
+	return family_children(session_processes(execution->session)->segment->ticket);
 }
 
 /* To many servers a second signal means "abort". */
@@ -55,16 +59,15 @@ static void signal_once(struct execution *execution, pid_t pid, int number)
 /* Orphans become our children, so this reaches each process tree at its root. */
 static void signal_children(struct execution *execution, int number)
 {
-	AUTO_FREE char *list = read_small_file("/proc/self/task/%d/children", getpid());
-	long pid;
+	AUTO_FREE pid_list children = descendants(execution);
 
 	if (command_pid > 0)
 		signal_once(execution, command_pid, number);
-	for (char *at = list; at && (pid = strtol(at, &at, 10)) > 0;)
-		signal_once(execution, (pid_t)pid, number);
+	EACH (child, &children)
+		signal_once(execution, *child, number);
 }
 
-/* Returns whether any child is left. */
+/* Returns whether the command or any descendant is left. */
 static bool reap(struct execution *execution)
 {
 	int status;
@@ -72,13 +75,18 @@ static bool reap(struct execution *execution)
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		session_note_exit(execution->session, pid, status);
+		family_note_exit(pid);
 		if (pid != command_pid)
 			continue;
 		command_pid = 0;
 		execution->command_ended = clock_now();
-		execution->status = execution->told_to_end ? 0 : exit_status_of(status);
+		execution->status = execution->told_to_end ? 0 : status;
+		relay_note_status(status);
 	}
-	return pid == 0;
+
+	AUTO_FREE pid_list children = command_pid ? (pid_list){ 0 } : descendants(execution);
+
+	return command_pid || children.count;
 }
 
 /* Ctrl-Z stops us only if it has stopped the command, which may ignore it. */
@@ -161,6 +169,7 @@ static enum next_turn take_turn(void *front_end)
 	if (!reap(execution) ||
 	    (interrupted && (command_pid == 0 || execution->told_of_descendants)))
 		return NO_MORE_TURNS;
+	relay_tend();
 	follow_suspension(execution);
 	end_if_due(execution);
 	explain_waiting(execution);
@@ -207,7 +216,8 @@ struct error *supervise(struct session *session, struct options *options, char *
 	TRY(program_check(path));
 	TRY(session_begin_run(session, options, command, 0));
 	session_catch_signals(session, caught, on_signal);
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	family_begin();
+	relay_tend();
 	*status = 0;
 	for (long done = 0;
 	     done < session_options(session)->repeat && session_state(session) != SESSION_IDLE &&
@@ -226,8 +236,8 @@ struct error *supervise(struct session *session, struct options *options, char *
 			started(pid);
 		TRY(follow(&execution));
 		if (!interrupted && !execution.told_to_end)
-			session_finish_execution(session);
-		*status = *status ?: execution.status;
+			session_finish_execution(session, execution.status);
+		*status = *status ?: exit_status_of(execution.status);
 		failure = execution.failure;
 	}
 	failure = failure ?: session_end_run(session);

@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/linux/launch.h"
 #include "lib/linux/proc.h"
+#include "lib/linux/relay.h"
 #include "lib/track/held.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ struct counted_run {
 };
 
 static volatile sig_atomic_t command; /* until it has been reaped */
-static volatile sig_atomic_t is_interrupted, was_typed;
+static volatile sig_atomic_t is_interrupted;
 static int wakeups = -1;
 
 static void on_signal(const siginfo_t *info)
@@ -45,16 +46,13 @@ static void on_signal(const siginfo_t *info)
 	eventfd_write(wakeups, 1);
 	if (info->si_signo == SIGCHLD)
 		return;
-	was_typed |= info->si_signo == SIGINT && info->si_code == SI_KERNEL;
 	if (info->si_signo != SIGUSR1 && info->si_signo != SIGUSR2) {
 		is_interrupted = true;
 		/* Ends us even if nobody reads our rows. */
 		if (!command)
 			alarm(3);
 	}
-	/* What the terminal sent has reached the command too. */
-	if (command && info->si_code != SI_KERNEL && info->si_pid != command)
-		kill(command, info->si_signo);
+	relay_signal(info, command);
 }
 
 static void catch_signals(const struct tracking *tracking)
@@ -75,15 +73,13 @@ static void reap(struct counted_run *run)
 	eventfd_read(wakeups, &(eventfd_t){ 0 });
 	if (command && waitpid(command, &run->status, WNOHANG) > 0)
 		command = 0;
+	if (command)
+		relay_tend();
 }
 
-/* A shell ends a loop only for a command that has died of Ctrl-C. */
 static int status_to_give(const struct counted_run *run)
 {
-	if (was_typed && WIFSIGNALED(run->status) && WTERMSIG(run->status) == SIGINT) {
-		signal(SIGINT, SIG_DFL);
-		raise(SIGINT);
-	}
+	relay_note_status(run->status);
 	return exit_status_of(run->status) ?: run->write_error && run->write_error != EPIPE;
 }
 
@@ -162,7 +158,7 @@ static struct error *begin(struct tracking *tracking, pid_t pid)
 static struct error *track(struct counted_run *run)
 {
 	struct tracking *tracking = &run->tracking;
-	pid_t held = 0;
+	struct held held = { 0 };
 
 	if (!tracking->command && !tracking->pid)
 		return error_advise(error_new("track needs a command, or -p PID"),
@@ -172,17 +168,21 @@ static struct error *track(struct counted_run *run)
 	tracking->interval = tracking->interval ?: SECOND;
 	catch_signals(tracking);
 	TRY(tracking_open(tracking, stderr));
-	if (tracking->command)
+	if (tracking->command) {
+		relay_tend();
 		TRY(start_held(tracking->command, &held));
-	command = held;
+	}
+	command = held.pid;
 
 	struct error *error = begin(tracking, command ?: (pid_t)tracking->pid);
 
 	if (!error)
 		flush_rows(run);
 	/* It has not run an instruction yet. */
+	if (command && error)
+		kill(command, SIGKILL);
 	if (command)
-		kill(command, error ? SIGKILL : SIGCONT);
+		held_let_go(&held);
 	if (!error) {
 		follow(run);
 		tell_troubles(run);

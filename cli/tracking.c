@@ -47,7 +47,7 @@ static struct error *set_option(struct tracking *tracking, const char *name)
 	if (IS_OPTION("interval"))
 		return parse_interval(optarg, &tracking->interval);
 	if (IS_OPTION("output"))
-		tracking->output = name_of(optarg);
+		tracking->output = strcmp(optarg, "-") == 0 ? NULL : name_of(optarg);
 	if (IS_OPTION("cycles") && !tracking->rows.cycles_per_nanosecond) {
 		plan_add_cycles(&tracking->plan);
 		tracking->rows.cycles_per_nanosecond = timestamp_rate();

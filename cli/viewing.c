@@ -111,7 +111,12 @@ static bool refresh_runs(const struct profile *profile)
 
 struct error *load_profiles(struct profile *profile, const name_list *paths)
 {
-	const name_list usual = { (const char *[]){ default_profile() }, 1, 1 };
+	static const char newer_coz[] = "profile.jsonl";
+	const bool is_newer_coz = !getenv(COZ_PROFILE_VARIABLE) &&
+				  access(COZ_DEFAULT_PROFILE, F_OK) != 0 &&
+				  access(newer_coz, F_OK) == 0;
+	const name_list usual = { (const char *[]){ is_newer_coz ? newer_coz : default_profile() },
+				  1, 1 };
 
 	paths = paths->count ? paths : &usual;
 	TRY(read_all(profile, paths));

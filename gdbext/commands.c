@@ -4,8 +4,10 @@
 #include "gdbext/commands/steps.h"
 #include "gdbext/commands/track.h"
 #include "gdbext/gdb/bodies.h"
+#include "gdbext/gdb/english.h"
 #include "gdbext/gdb/script.h"
 #include "gdbext/gdb/undo.h"
+#include "gdbext/state/helper.h"
 #include "gdbext/state/remote.h"
 #include "gdbext/state/started.h"
 
@@ -192,6 +194,7 @@ static void define_commands(void)
 	emit("end");
 	emit_document("coz-event", "For coz's own hooks and breakpoints.");
 	track_define_hook();
+	define_failing();
 	emit("set var $_coz_again = 0");
 	/* Frees the one reader slot. With a process, that would drop its JIT symbols. */
 	emit("if $_thread");
@@ -240,7 +243,7 @@ static void start_command(const struct step *step, struct words input)
 
 void commands_take_step(struct words input)
 {
-	static bool is_defined, has_changed;
+	static bool is_defined, has_changed, is_in_event;
 
 	if (input.count == 0) {
 		if (!is_defined)
@@ -256,9 +259,14 @@ void commands_take_step(struct words input)
 		step->take(&input);
 		return;
 	}
+	controller_guard(0);
 	if (step && !step->help) {
 		step->take(&input);
 	} else {
+		is_in_event = same(input.items[0], EVENT);
+		english_set(FOR_EVENT, is_in_event);
+		if (!is_in_event)
+			english_set(FOR_COMMAND, true);
 		has_changed = changes_settings(input.items[0]);
 		start_command(step, input);
 	}
@@ -269,5 +277,9 @@ void commands_take_step(struct words input)
 			run_inspect(OPEN_PLAN);
 		else
 			track_look_again();
+	}
+	if (!script_continues()) {
+		english_set(is_in_event ? FOR_EVENT : FOR_COMMAND, false);
+		is_in_event = false;
 	}
 }

@@ -5,6 +5,8 @@
 #include "lib/profile/file.h"
 #include "lib/symbols/program.h"
 
+#include <sys/stat.h>
+
 /* KIND NAME LOCATION NUMBER ADDRESSES BYTECODE */
 static void add_point(struct options *options, char *const *words)
 {
@@ -54,15 +56,22 @@ struct error *check_option(struct server *server, char *const *words, size_t cou
 {
 	AUTO(options_clear) struct options options = options_default();
 	AUTO_CLOSE int file = -1;
+	struct stat status;
 	const struct run_option *option = run_option_named(words[0]);
 
 	TRY(read_settings(&options, words, count));
 	if (option && (option->traits & OPTION_REPEATS))
 		add_data(&server->data, "repeats");
-	return strcmp(words[0], "output") == 0 ? profile_file_open(options.output, &file) : NULL;
+	if (strcmp(words[0], "output") != 0)
+		return NULL;
+	if (stat(options.output, &status) == 0 && S_ISFIFO(status.st_mode))
+		return error_advise(error_new("%s is a pipe, and reports read the profile back",
+					      options.output),
+				    "Name a file.");
+	return profile_file_open(options.output, &file);
 }
 
-/* PROGRAM LOCATION PURPOSE: whether the program has it, or may once it runs. */
+/* PROGRAM LOCATION PURPOSE LOAD: whether the program has it, or may once it runs. */
 struct error *check_location(struct server *server, char *const *words, size_t count)
 {
 	AUTO(module_close_at) struct module *module = NULL;
@@ -72,7 +81,6 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 	struct error *error =
 		location_parse(words[1], &search.location) ?: module_open(words[0], &module);
 
-	(void)count;
 	/* We cannot judge it, so GDB's word stands. */
 	if (error) {
 		error_free(error);
@@ -84,7 +92,8 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 		return NULL;
 	error = search_explain_failure(&search);
 	if (!search_may_succeed_later(&search) ||
-	    !(module_may_load_more(module) || module_needs_own_libraries(module)))
+	    !(module_may_load_more(module) || module_needs_own_libraries(module) ||
+	      (count > 3 && *words[3])))
 		return error;
 	say(&server->reply, error_advise(error, "It stays pending, in case a library has it."));
 	return NULL;

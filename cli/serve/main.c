@@ -26,6 +26,8 @@ static struct error *perform(struct server *server, char *message)
 		{ "begin", 4, begin_run },
 		{ "end", 2, end_run },
 		{ "unpatch", 2, unpatch },
+		{ "interrupted", 1, note_interruption },
+		{ "slowed", 1, note_slowing },
 		{ "flush", 0, flush_run },
 		{ "points", 0, list_points },
 		{ "threads", 0, list_threads },

@@ -9,7 +9,6 @@
 #include "lib/symbols/program.h"
 #include "runtime/abi.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 
 enum { MOST_WAYS_OUT = 16 };
@@ -43,11 +42,11 @@ struct error *tell_status(struct server *server, char *const *words, size_t coun
 		return NULL;
 	}
 
-	AUTO_FREE char *path = text_format("/proc/%d/mem", pid_in(words[0]));
-	AUTO_CLOSE const int memory = open(path, O_RDWR | O_CLOEXEC);
+	struct error *refusal = target_check_access(pid_in(words[0]));
 
 	if (process_status_field(pid_in(words[0]), "PPid") != plugin_process())
-		add_data(&server->data, memory >= 0 ? "within-reach" : "attached");
+		add_data(&server->data, refusal ? "attached" : "within-reach");
+	error_free(refusal);
 	return program_check_process(pid_in(words[0]));
 }
 

@@ -102,7 +102,8 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	server->debugged = pid_in(words[PID]);
 	options.is_open_ended = is_open;
 	TRY(session_begin_run(session, &options, words[COMMAND], server->debugged));
-	say(&server->reply, session_take_notice(session));
+	for (struct error *notice; (notice = session_take_notice(session));)
+		say(&server->reply, notice);
 	server->line.is_wanted =
 		strcmp(words[MANNER], "shown") == 0 && session_options(session)->verbosity >= 0;
 	server->stops_program = !is_open;
@@ -124,7 +125,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 static void finish_execution(struct server *server)
 {
 	if (session_state(server->session) != SESSION_IDLE)
-		session_finish_execution(server->session);
+		session_finish_execution(server->session, 0);
 }
 
 /* PID THREADS, with a PID of 0 once it has ended or is about to. Gives our own, by which the
@@ -141,6 +142,26 @@ struct error *end_run(struct server *server, char *const *words, size_t count)
 	server->failure = NULL;
 	add_data(&server->data, "%#x", getpid());
 	add_edits(server, words, EDITS_FOR_PROMPT);
+	return NULL;
+}
+
+/* REASON: gives a word unless the run is without results. */
+struct error *note_interruption(struct server *server, char *const *words, size_t count)
+{
+	(void)count;
+	if (session_state(server->session) == SESSION_IDLE ||
+	    session_note_interruption(server->session, words[0]))
+		add_data(&server->data, "results");
+	return NULL;
+}
+
+/* REMARK */
+struct error *note_slowing(struct server *server, char *const *words, size_t count)
+{
+	(void)count;
+	if (session_state(server->session) != SESSION_IDLE)
+		record_warning(session_recorder(server->session), "slow-breakpoint", "%s",
+			       words[0]);
 	return NULL;
 }
 

@@ -20,6 +20,7 @@
 /* The further captures of each step. */
 enum { ALL_BREAKPOINTS = LOOKED_AROUND, FRAMES, BYTECODES };
 enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
+enum { STOP_REASON = HOOKS + 1 };
 
 void run_inspect(const char *plan)
 {
@@ -85,6 +86,8 @@ void step_run_begin(const struct words *input)
 			    &request) ||
 	    !target_ask(input, &request, &data))
 		return;
+	if (slowing_remark(breakpoints))
+		show("%s\n", slowing_remark(breakpoints));
 	edits_apply(&data, 2, breakpoints);
 	emit_quietly("with language c -- set var $_coz_stops = (long *)%s", word_at(&data, 0));
 	/* Each call makes GDB read the JIT symbols again, and so learn of the trampolines. */
@@ -124,6 +127,8 @@ void step_run_continue(const struct words *input)
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const bool is_open = same(word_at(input, PLAN), OPEN_PLAN);
 
+	if (!is_remote(&inferior))
+		record_slowing_breakpoint(input);
 	track_note_profiling(input, true);
 	stop_hook_set(word_at(input, HOOKS), FOR_PROFILING,
 		      stop_hook(word_at(input, STOPS_KEY), is_open && is_remote(&inferior)));
@@ -140,13 +145,16 @@ void step_run_continue(const struct words *input)
 	     strstr(word_at(input, NON_STOP), " is on") ? " -a" : "");
 	look_around("run-end", "");
 	capture_hooks();
+	capture("info program");
+	if (!is_remote(&inferior))
+		controller_guard(inferior.pid);
 }
 
 /* In another PID namespace the sender shows as 0. */
 static void drop_own_sigstop(const struct inferior *inferior, const char *sender)
 {
 	aside_begin();
-	emit("if $_siginfo.si_signo == %#x && $_siginfo.si_code == 0 && ($_siginfo._sifields._kill.si_pid == %s || $_siginfo._sifields._kill.si_pid == 0)",
+	emit("if $_siginfo.si_signo == %#x && ($_siginfo.si_code > 0 || $_siginfo._sifields._kill.si_pid == %s || $_siginfo._sifields._kill.si_pid == 0)",
 	     SIGSTOP, sender);
 	emit("queue-signal 0");
 	calls_emit_settling(inferior);
@@ -154,13 +162,38 @@ static void drop_own_sigstop(const struct inferior *inferior, const char *sender
 	calls_finish("all", CALL_ALONE | CALL_GIVES_UP);
 }
 
+/* Returns whether the run has anything to report. */
+static bool explain_stop(const struct words *input)
+{
+	const int number = stopping_breakpoint(word_at(input, STOP_REASON));
+	const char *reason = scratch_format(
+		"The run ended at breakpoint %d.\nDisable it, or count there with \"coz progress %d\".",
+		number, number);
+	struct words request = request_for("interrupted"), has_results = { 0 };
+
+	if (!number)
+		return true;
+	words_add(&request, reason);
+	if (!controller_ask(&request, &has_results) || has_results.count)
+		return true;
+	show("%s\n", reason);
+	return false;
+}
+
 void step_run_end(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const struct words request = request_about("end", input);
 	struct words data = { 0 };
+	const bool is_local = !remote_process(&inferior);
 
-	remote_process(&inferior);
+	if (is_local && input->count > STOP_REASON && !controller_is_running())
+		show("coz's controller has died, so the run ends here. Finished experiments are in the profile.\n");
+	if (is_local)
+		record_slowing_breakpoint(input);
+
+	const bool has_results = !is_local || explain_stop(input);
+
 	if (!target_ask(input, &request, &data))
 		return;
 	run_delete_breakpoints(word_at(input, BREAKPOINTS));
@@ -172,6 +205,8 @@ void step_run_end(const struct words *input)
 	} else {
 		remote_end();
 	}
-	show("\n");
-	view("report", "");
+	if (has_results) {
+		show("\n");
+		view("report", "");
+	}
 }

@@ -3,6 +3,7 @@
 #include "gdbext/gdb/script.h"
 #include "gdbext/state/helper.h"
 #include "gdbext/state/marks.h"
+#include "gdbext/state/settings.h"
 
 #include <string.h>
 
@@ -105,6 +106,7 @@ static bool check_location(const struct wish *wish, const char *location, const 
 	words_add(&request, program);
 	words_add(&request, location);
 	words_add(&request, is_point_kind(wish->kind) ? "point" : "experiment");
+	words_add(&request, is_point_kind(wish->kind) ? settings_value("load") ?: "" : "");
 	return controller_ask(&request, NULL);
 }
 

@@ -4,6 +4,7 @@
 #include "gdbext/commands/steps.h"
 #include "gdbext/commands/views.h"
 #include "gdbext/gdb/bodies.h"
+#include "gdbext/gdb/english.h"
 #include "gdbext/gdb/hooks.h"
 #include "gdbext/gdb/script.h"
 #include "gdbext/state/helper.h"
@@ -64,6 +65,7 @@ static void set_hooks(const char *captured, bool is_on)
 	for (size_t i = 0; i < COUNT_OF(takers); i++)
 		hook_set(captured, scratch_format("hookpost-%s", takers[i]),
 			 is_on ? "coz-event watching" : "");
+	english_set(FOR_STOPS, is_on);
 	is_tracking = is_on;
 	is_over = false;
 }

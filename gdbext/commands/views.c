@@ -75,7 +75,8 @@ void step_view_flush(const struct words *input)
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const struct words request = request_for("flush");
 
-	remote_process(&inferior);
+	if (!remote_process(&inferior))
+		record_slowing_breakpoint(input);
 	if (target_ask(input, &request, NULL))
 		view(word_at(input, LOOKED_AROUND), word_at(input, PLAN));
 }

@@ -45,11 +45,11 @@ void emit_hook_body(const char *step, void (*capture_all)(void))
 {
 	emit_step_name(step);
 	capture_all();
-	emit_if_shell(scratch_format("grep -q ^jit-reader-unload /proc/$PPID/fd/%d",
+	emit_if_shell(scratch_format("grep -q ^jit-reader-unload /proc/self/fd/%d",
 				     script_reload_descriptor()),
 		      "jit-reader-unload");
 	emit("jit-reader-load %s", plugin_path());
-	emit_if_shell(scratch_format("test -s /proc/$PPID/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR),
+	emit_if_shell(scratch_format("test -s /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR),
 		      scratch_format("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR));
 }
 
@@ -65,9 +65,8 @@ static void emit_steps(const char *first)
 	emit_call();
 	emit("source /proc/self/fd/%d", COZ_GDB_SCRIPT_DESCRIPTOR);
 	emit("end");
-	/* GDB has no command that fails on purpose. */
 	emit("if $_coz_failed");
-	emit("coz-failed-as-said-above");
+	emit(FAILING_COMMAND);
 	emit("end");
 }
 
@@ -78,7 +77,7 @@ void emit_command_body(const char *step)
 {
 	emit("dont-repeat");
 	emit("pipe echo | a=;i=0;while [ $i -lt $argc ];do a=\"$a \\$\"arg$i;i=$((i+1));done;"
-	     "printf 'if 1\\n" SET_ARGUMENTS "%%s\\nend\\n' \"$a\" >/proc/$PPID/fd/%d",
+	     "printf 'if 1\\n" SET_ARGUMENTS "%%s\\nend\\n' \"$a\" >/proc/self/fd/%d",
 	     script_arguments_descriptor());
 	emit("source /proc/self/fd/%d", script_arguments_descriptor());
 	emit_steps(step);

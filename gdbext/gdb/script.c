@@ -13,6 +13,9 @@
 /* Ends the GDB command in `pipe`. Users' text may hold a `|`, but not this. */
 #define DELIMITER "@coz-pipe@"
 
+/* Python defines that function. */
+#define LACKS_PYTHON "$_isvoid($_strlen)"
+
 enum { ASIDES = 8 };
 
 static int input = -1, reload = -1, arguments = -1, spare = -1, asides[ASIDES];
@@ -31,7 +34,9 @@ static void publish(int descriptor, const char *text, size_t size)
 	const int file = memfd_create("coz-script", MFD_CLOEXEC);
 
 	if (file >= 0 && write(file, text, size) == (ssize_t)size)
-		dup3(file, descriptor, O_CLOEXEC);
+		dup3(file, descriptor,
+		     descriptor == reload || descriptor == COZ_GDB_SCRIPT_DESCRIPTOR ? 0 :
+										       O_CLOEXEC);
 	else if (ftruncate(descriptor, 0) != 0)
 		close(descriptor);
 	if (file >= 0)
@@ -44,9 +49,11 @@ bool script_open(const char *plugin_path)
 		return true;
 	if (fcntl(COZ_GDB_SCRIPT_DESCRIPTOR, F_GETFD) >= 0)
 		return false;
-	input = memfd_create("coz-input", MFD_CLOEXEC);
-	reload = memfd_create("coz-reload", MFD_CLOEXEC);
-	arguments = memfd_create("coz-arguments", MFD_CLOEXEC);
+	/* A shell inherits those that it uses. It could not open ours, in a GDB with capabilities.
+	 */
+	input = memfd_create("coz-input", 0);
+	reload = memfd_create("coz-reload", 0);
+	arguments = memfd_create("coz-arguments", 0);
 	spare = memfd_create("coz-spare", MFD_CLOEXEC);
 	for (int i = 0; i < ASIDES; i++)
 		asides[i] = memfd_create("coz-aside", MFD_CLOEXEC);
@@ -242,11 +249,35 @@ void show(const char *format, ...)
 	show_text(FORMATTED(format));
 }
 
+/* Only through Python can an error have a text of our own. Without it the text comes first. */
 void fail(const char *format, ...)
 {
-	show_text(FORMATTED(format));
-	if (!is_forgiving)
-		emit("set var $_coz_failed = 1");
+	const char *text = FORMATTED(format);
+
+	if (is_forgiving) {
+		show_text(text);
+		return;
+	}
+	emit("if " LACKS_PYTHON);
+	show_text(text);
+	emit("else");
+	emit("if $_coz_failed");
+	emit("python _coz_error += b'%s'", escaped(text, strlen(text)));
+	emit("else");
+	emit("python _coz_error = b'%s'", escaped(text, strlen(text)));
+	emit("end");
+	emit("end");
+	emit("set var $_coz_failed = 1");
+}
+
+void define_failing(void)
+{
+	emit("if " LACKS_PYTHON);
+	emit("else");
+	emit("python exec('def _coz_fail(*_): raise gdb.GdbError(_coz_error.decode(gdb.host_charset(), \"backslashreplace\").rstrip())')");
+	emit("python _coz_command = type('Fail', (gdb.Command,), {'invoke': _coz_fail, '__doc__': 'Ends a failed command of coz.'})('" FAILING_COMMAND
+	     "', gdb.COMMAND_NONE)");
+	emit("end");
 }
 
 static void emit_pipe(const char *command, const char *shell)
@@ -261,7 +292,7 @@ static void emit_pipe(const char *command, const char *shell)
 
 static const char *append_to_input(void)
 {
-	return scratch_format("{ cat; printf '\\000'; } >>/proc/$PPID/fd/%d", input);
+	return scratch_format("{ cat; printf '\\000'; } >>/proc/self/fd/%d", input);
 }
 
 void emit_silent_breakpoint(const char *command, const char *actions)
@@ -281,7 +312,7 @@ void emit_silent_breakpoint(const char *command, const char *actions)
 
 void emit_step_name(const char *step)
 {
-	emit("pipe echo | printf '%s\\000' >/proc/$PPID/fd/%d", step, input);
+	emit("pipe echo | printf '%s\\000' >/proc/self/fd/%d", step, input);
 }
 
 void emit_quietly(const char *format, ...)

@@ -33,6 +33,9 @@ void emit_silent_breakpoint(const char *command, const char *actions);
 PRINTF_LIKE(1) void show(const char *format, ...);
 /* Shows text, and makes the command fail. */
 PRINTF_LIKE(1) void fail(const char *format, ...);
+/* It gives that text as its error. In a GDB without Python it is not defined, and so fails too. */
+#define FAILING_COMMAND "coz-failed-as-said-above"
+void define_failing(void);
 
 /* Has `step` called once the script has run. Captures follow it, in order. */
 void continue_with(const char *step);

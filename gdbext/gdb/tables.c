@@ -146,6 +146,41 @@ bool has_enabled_breakpoint(const char *table)
 	return false;
 }
 
+int find_passing_breakpoint(const char *table)
+{
+	const struct words rows = lines_of(table);
+	int enabled = 0;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const char *row = rows.items[i];
+		const struct words words = words_split(row);
+		const bool is_first_row =
+			isdigit((unsigned char)row[0]) && number_of(word_at(&words, 0));
+
+		if (is_first_row)
+			enabled = is_enabled(row) && !strstr(row, "coz_runtime") &&
+						  !strstr(row, "__libc_start_main") ?
+					  number_of(words.items[0]) :
+					  0;
+		if (enabled && !strstr(row, "$_coz") &&
+		    (is_first_row ? same(word_at(&words, 1), "dprintf") ||
+					    same(word_at(&words, 1), "watchpoint") :
+				    after(row, "\tstop only ") || after(row, "\tignore next") ||
+					    same(word_at(&words, 0), "continue") ||
+					    same(word_at(&words, 0), "c")))
+			return enabled;
+	}
+	return 0;
+}
+
+int stopping_breakpoint(const char *reason)
+{
+	static const char stopped[] = "stopped at breakpoint ";
+	const char *at = strstr(reason, stopped);
+
+	return at ? (int)strtol(at + strlen(stopped), NULL, 10) : 0;
+}
+
 bool is_hardware_type(const char *word)
 {
 	return same(word, "hw") || same(word, "read") || same(word, "acc");

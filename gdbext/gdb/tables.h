@@ -21,6 +21,10 @@ void capture_breakpoints(void);
 /* Number 0 asks for the newest. */
 bool find_breakpoint(const char *table, int number, struct breakpoint *found);
 bool has_enabled_breakpoint(const char *table);
+/* One of the user's at which GDB stops and may go on by itself, or 0. */
+int find_passing_breakpoint(const char *table);
+/* From `info program`, or 0. */
+int stopping_breakpoint(const char *reason);
 /* Of the first word of a row's type. Such a type has a second. */
 bool is_hardware_type(const char *word);
 /* Whether there is a hardware watchpoint or breakpoint, even a disabled one. */

@@ -5,6 +5,7 @@
 #include "gdbext/gdb/script.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -145,6 +146,7 @@ void helper_show(const struct words *arguments, const struct words *variables)
 			INT_MAX :
 			PATIENCE_SECONDS;
 	struct bytes output = { 0 };
+	sigset_t interrupt, before;
 	ssize_t size;
 	pid_t pid = 0;
 	const int channel = start(arguments, variables, true, &pid);
@@ -152,8 +154,15 @@ void helper_show(const struct words *arguments, const struct words *variables)
 	if (channel < 0)
 		return;
 	shutdown(channel, SHUT_WR);
+	/* A Ctrl-C that GDB saw would make it drop the script, with the results in it. */
+	sigemptyset(&interrupt);
+	if (patience == INT_MAX)
+		sigaddset(&interrupt, SIGINT);
+	pthread_sigmask(SIG_BLOCK, &interrupt, &before);
 	while ((size = receive(channel, &output, patience)) > 0)
 		continue;
+	sigtimedwait(&interrupt, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	close(channel);
 	if (size < 0)
 		kill(pid, SIGKILL);
@@ -190,6 +199,17 @@ bool helper_is_running(struct helper *helper)
 bool controller_is_running(void)
 {
 	return helper_is_running(&controller);
+}
+
+/* The controller says nothing unasked, so the only news on its channel is its end. */
+void controller_guard(int pid)
+{
+	if (controller.channel < 0)
+		return;
+	fcntl(controller.channel, F_SETFL, 0);
+	if (pid && fcntl(controller.channel, F_SETOWN, pid) == 0 &&
+	    fcntl(controller.channel, F_SETSIG, SIGSTOP) == 0)
+		fcntl(controller.channel, F_SETFL, O_ASYNC);
 }
 
 static bool send_bytes(int channel, const char *data, size_t size)
@@ -256,6 +276,7 @@ bool helper_ask(struct helper *helper, const struct words *request, struct words
 {
 	struct words reply = { 0 };
 
+	controller_guard(0);
 	if (!helper_is_running(helper)) {
 		struct words arguments = { 0 };
 		pid_t pid = 0;

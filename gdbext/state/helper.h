@@ -33,6 +33,8 @@ bool controller_ask(const struct words *request, struct words *data);
 /* For a request of one word. */
 bool controller_tell(const char *name, const char *word);
 bool controller_is_running(void);
+/* Until the next step, has that process stopped if the controller dies, as nothing else would. */
+void controller_guard(int pid);
 
 /* None if the message is not whole. */
 struct words message_words(const char *bytes, size_t size);

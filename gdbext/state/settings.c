@@ -76,7 +76,7 @@ void settings_set(const char *name, const char *value)
 		unset(name);
 		return;
 	}
-	if (same(name, "output") && *value)
+	if (same(name, "output") && *value && !same(value, "-"))
 		value = absolute(value);
 	words_add(&request, name);
 	words_add(&request, value);

@@ -41,3 +41,23 @@ struct words request_last_results(void)
 	words_add(&request, "stopped");
 	return request;
 }
+
+const char *slowing_remark(const char *breakpoints)
+{
+	const int number = find_passing_breakpoint(breakpoints);
+
+	return number ?
+		       scratch_format(
+			       "GDB stops the program at each pass of breakpoint %d, only to let it go on. That is slow, and can turn the ranking over.\n"
+			       "Disable it while you profile.",
+			       number) :
+		       NULL;
+}
+
+void record_slowing_breakpoint(const struct words *input)
+{
+	const char *remark = slowing_remark(word_at(input, BREAKPOINTS));
+
+	if (remark && controller_is_running())
+		controller_tell("slowed", remark);
+}

@@ -17,4 +17,9 @@ struct words request_about(const char *name, const struct words *input);
 /* Ends the run of a process that is gone, or going. */
 struct words request_last_results(void);
 
+/* What to say if a breakpoint of the user's distorts the run, or NULL. */
+const char *slowing_remark(const char *breakpoints);
+/* Puts that in the profile, if the run is on this machine. */
+void record_slowing_breakpoint(const struct words *input);
+
 #endif

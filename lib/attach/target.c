@@ -142,12 +142,25 @@ static void *run_visit(void *argument)
 	return error;
 }
 
+static int open_memory(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/mem", pid);
+
+	return open(path, O_RDWR | O_CLOEXEC);
+}
+
+struct error *target_check_access(pid_t pid)
+{
+	AUTO_CLOSE const int memory = open_memory(pid);
+
+	return memory < 0 ? target_explain_refusal(pid) : NULL;
+}
+
 struct error *target_visit(pid_t pid, struct error *(*work)(struct target *, void *), void *context)
 {
 	static const Dwfl_Callbacks callbacks = { .find_elf = find_elf,
 						  .find_debuginfo = find_no_debug_info };
-	AUTO_FREE char *path = text_format("/proc/%d/mem", pid);
-	AUTO_CLOSE const int memory = open(path, O_RDWR | O_CLOEXEC);
+	AUTO_CLOSE const int memory = open_memory(pid);
 	struct visit visit = { { .pid = pid, .memory = memory }, work, context };
 	struct target *target = &visit.target;
 	void *error = NULL;

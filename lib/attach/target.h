@@ -16,6 +16,7 @@ struct target {
 	VECTOR(struct tracee) frozen;
 };
 
+MUST_CHECK struct error *target_check_access(pid_t pid);
 /* Runs `work` on a thread of its own, whose end lets go of whatever it still traces. */
 MUST_CHECK struct error *
 target_visit(pid_t pid, struct error *(*work)(struct target *, void *context), void *context);

@@ -7,6 +7,7 @@
 #include "config.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -45,13 +46,20 @@ uint64_t modified_time(const char *path)
 					  0;
 }
 
+volatile sig_atomic_t writes_lose_patience;
+
 bool write_fully(int file, const void *data, size_t size)
 {
 	for (const char *at = data; size;) {
 		const ssize_t written = write(file, at, size);
 
-		if (written < 0 && errno != EINTR)
+		if (written < 0 && errno == EAGAIN) {
+			if (poll(&(struct pollfd){ file, POLLOUT, 0 }, 1, 1000) == 0 &&
+			    writes_lose_patience)
+				return false;
+		} else if (written < 0 && errno != EINTR) {
 			return false;
+		}
 		if (written > 0) {
 			at += written;
 			size -= written;

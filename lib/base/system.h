@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/memory.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -15,6 +16,10 @@ PRINTF_LIKE(1) char *read_small_file(const char *path_format, ...);
 bool is_regular_file(const char *path);
 /* In nanoseconds since the epoch, or 0 if there is no such file. */
 uint64_t modified_time(const char *path);
+
+/* A signal handler sets it once we are asked to end. A pipe that nobody reads then fails a write.
+ */
+extern volatile sig_atomic_t writes_lose_patience;
 
 /* False, with errno set, if not all of it was written. */
 bool write_fully(int file, const void *data, size_t size);

@@ -2,6 +2,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/downloads.h"
 #include "lib/symbols/paths.h"
 
 #include <sys/param.h>
@@ -9,6 +10,18 @@
 void code_look_under(struct code *code, const char *root)
 {
 	code->root = name_of(root);
+}
+
+struct code_file *code_unknown(struct code *code)
+{
+	if (!code->by_number[0]) {
+		code->by_number[0] = *PUSH(&code->files, NEW(struct code_file));
+		*code->by_number[0] = (struct code_file){ .path = name_of("unknown code"),
+							  .build_id = name_of(""),
+							  .is_system = true,
+							  .root = "" };
+	}
+	return code->by_number[0];
 }
 
 struct code_file *code_file(struct code *code, uint32_t number)
@@ -34,17 +47,19 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.is_executable;
 	file->is_system = !file->is_executable && is_system_library(file->path);
+	file->is_wanted =
+		!file->is_system || binary_is_named(file->path, &code->options->binary_scope);
 	PUSH(&code->files, file);
 	return code->by_number[number] = file;
 }
 
-static struct module *open_build(const char *path, const char *build_id)
+static struct module *open_build(const char *path, const struct code_file *file)
 {
 	struct module *module = NULL;
 
 	error_free(module_open(path, &module));
-	if (module && starts_with(module_build_id(module), build_id))
-		return module;
+	if (module && starts_with(module_build_id(module), file->build_id))
+		return file->is_wanted ? module_with_download(module) : module;
 	module_close(module);
 	return NULL;
 }
@@ -59,10 +74,10 @@ struct module *code_module(struct code_file *file)
 
 	AUTO_FREE char *running = text_format("/proc/%d/exe", file->attached);
 
-	file->module = open_build(inside, file->build_id) ?: open_build(file->path, file->build_id);
+	file->module = open_build(inside, file) ?: open_build(file->path, file);
 	/* An upgrade has replaced the file since the process started. */
 	if (!file->module && file->is_executable && file->attached)
-		file->module = open_build(running, file->build_id);
+		file->module = open_build(running, file);
 	return file->module;
 }
 

@@ -11,6 +11,7 @@ struct code_file {
 	const char *path, *build_id;
 	bool is_executable;
 	bool is_system;	  /* a library of the distribution's, or ours */
+	bool is_wanted;	  /* its debug info is worth a download */
 	const char *root; /* under which the path holds, or "" */
 	pid_t attached;	  /* a process that may be running it, or 0 */
 	const char *home; /* see scope.c */
@@ -18,8 +19,9 @@ struct code_file {
 	struct module *module;
 	struct layout *layout;
 	struct code_map *map;
-	uint64_t cpu_outside; /* in samples that ended here with no frame in scope */
-	uint64_t cpu;	      /* in samples whose innermost frame is here */
+	VECTOR(struct spot *) spots; /* of points */
+	uint64_t cpu_outside;	     /* in samples that ended here with no frame in scope */
+	uint64_t cpu;		     /* in samples whose innermost frame is here */
 };
 
 /* Set the first two and zero the rest. */
@@ -35,6 +37,8 @@ struct code {
 /* Files that are new from now on are looked for under that folder. */
 void code_look_under(struct code *code, const char *root);
 
+/* Stands for all code that belongs to no file. */
+struct code_file *code_unknown(struct code *code);
 /* NULL for a number that means nothing, or nothing yet. */
 struct code_file *code_file(struct code *code, uint32_t number);
 /* NULL if the file cannot be read, or is no longer the one that was loaded. */

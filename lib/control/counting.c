@@ -1,6 +1,7 @@
 #include "lib/control/counting.h"
 
 #include "lib/base/clock.h"
+#include "lib/linux/maps.h"
 #include "lib/linux/perf.h"
 
 #include <errno.h>
@@ -11,6 +12,22 @@ void counting_add(struct counting *counting, struct spot spot)
 
 	*copy = spot;
 	PUSH(&counting->spots, copy);
+	PUSH(&spot.file->spots, copy);
+}
+
+/* libc blocks every signal while it starts or ends a thread or a process, and a trap is then fatal.
+ */
+static bool forbids_traps(const struct counting *counting, const struct code_file *file)
+{
+	return !counting->patcher.plan->debugged &&
+	       (path_is_libc(file->path) || path_is_loader(file->path));
+}
+
+static enum mechanism cheapest_in(const struct counting *counting, const struct code_file *file)
+{
+	return counting->cheapest == MECHANISM_TRAP && forbids_traps(counting, file) ?
+		       MECHANISM_PATCH :
+		       counting->cheapest;
 }
 
 static void note_mechanism(const struct spot *spot, enum mechanism mechanism)
@@ -60,7 +77,7 @@ static bool watch(struct counting *counting, const struct spot *spot, struct pro
 {
 	const size_t before = counting->stand_ins.count;
 
-	if (counting->cheapest > MECHANISM_HARDWARE || spot->condition.count ||
+	if (cheapest_in(counting, spot->file) > MECHANISM_HARDWARE || spot->condition.count ||
 	    !process_is_genuine(counting->processes, process))
 		return false;
 
@@ -98,11 +115,13 @@ static struct error *cannot_count(const struct spot *spot)
 		"Choose a line nearby or fewer points, or use COZ_PROGRESS.");
 }
 
-/* libc blocks every signal in the threads that it makes for these, and a trap there is fatal. */
+/* libc blocks every signal in the threads that it makes for the first of these. The rest set a mask
+ * without our wrapper. */
 static bool may_block_traps(struct module *module)
 {
 	static const char *const calls[] = {
-		"timer_create", "mq_notify", "aio_%", "lio_listio%", "getaddrinfo_a",
+		"timer_create", "mq_notify",  "aio_%",	 "lio_listio%", "getaddrinfo_a",
+		"sigblock",	"sigsetmask", "sighold", "sigset",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(calls); i++)
@@ -117,7 +136,7 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 	const bool under_gdb = counting->patcher.plan->debugged;
 
 	EACH (spot, spots) {
-		if (!(*spot)->counter ||
+		if (!(*spot)->counter || forbids_traps(counting, (*spot)->file) ||
 		    (under_gdb ?
 			     process != counting->debugged :
 			     process->is_attached || process_has_own(process, counting->sites->code,
@@ -139,10 +158,10 @@ static void plan_file(struct counting *counting, const struct code_file *file)
 {
 	AUTO_FREE spot_list spots = { 0 };
 
-	EACH (spot, &counting->spots)
-		if ((*spot)->file == file && !(*spot)->is_planned)
+	EACH (spot, &file->spots)
+		if (!(*spot)->is_planned)
 			PUSH(&spots, *spot);
-	patcher_plan(&counting->patcher, &spots, counting->cheapest == MECHANISM_PATCH);
+	patcher_plan(&counting->patcher, &spots, cheapest_in(counting, file) == MECHANISM_PATCH);
 }
 
 static struct error *apply_module(struct counting *counting, struct process *process, size_t index)
@@ -151,11 +170,13 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 	const struct code_file *file = code_file(counting->sites->code, loaded->module);
 	AUTO_FREE spot_list unwatched = { 0 };
 
+	if (!file || !file->spots.count)
+		return NULL;
 	plan_file(counting, file);
-	EACH (each, &counting->spots) {
+	EACH (each, &file->spots) {
 		struct spot *spot = *each;
 
-		if (spot->file != file)
+		if (process->is_load && !spot->is_in_load)
 			continue;
 		if (spot->condition.count && spot->image != process->image) {
 			spot->point->missed_an_image = true;
@@ -223,6 +244,7 @@ void counting_stop(struct counting *counting)
 	while (counting->stand_ins.count)
 		end_stand_in(counting, counting->stand_ins.count - 1);
 	EACH (spot, &counting->spots) {
+		CLEAR(&(*spot)->file->spots);
 		CLEAR(&(*spot)->condition);
 		free(*spot);
 	}

@@ -145,6 +145,8 @@ static void begin_pair(struct experiments *experiments, uint64_t now)
 	/* Uneven lengths, so that experiments cannot beat in time with the program. */
 	experiments->length = (uint64_t)(length_for(experiments, experiments->pace, now) *
 					 (0.9 + 0.2 * random_fraction(&experiments->random)));
+	if (experiments->quota.period)
+		experiments->length = roundup(experiments->length, experiments->quota.period);
 	experiments->visits_needed = visits_needed(experiments->pace);
 	begin(experiments, 0, clock_now());
 }
@@ -213,11 +215,24 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 	evenness_note(&experiments->evenness, rates);
 }
 
+/* A program that uses up its quota loses time by the CPU time that it spends, in whichever thread.
+ */
+static uint64_t delay_between(const struct experiments *experiments, const struct moment *start,
+			      const struct moment *end)
+{
+	const uint64_t spent = end->cores.credited - start->cores.credited + end->cores.paused -
+			       start->cores.paused;
+
+	return MAX(end->delay - start->delay,
+		   experiments->quota.period ? (uint64_t)((double)spent / experiments->quota.cpus) :
+					       0);
+}
+
 static void finish(struct experiments *experiments, uint64_t now)
 {
 	const struct moment *start = &experiments->start, end = moment_at(experiments, now);
 	const uint64_t wall = now - start->time;
-	const uint64_t delay = MIN(end.delay - start->delay, wall);
+	const uint64_t delay = MIN(delay_between(experiments, start, &end), wall);
 	const struct experiment experiment = {
 		.speedup = experiments->speedup / 100.0,
 		.duration = wall - delay,

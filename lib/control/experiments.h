@@ -4,6 +4,7 @@
 
 #include "lib/control/choose.h"
 #include "lib/control/evenness.h"
+#include "lib/linux/quota.h"
 
 #define END_TO_END_POINT "end-to-end"
 
@@ -46,6 +47,8 @@ struct experiments {
 	double slack;	 /* the share of time that busy threads wait for outside or a timer */
 	double slowdown; /* not 0 during a probe */
 	uint64_t probes, trials_since_probe;
+
+	struct cpu_quota quota; /* while the program keeps running out of it; else zeros */
 
 	/* In this run. */
 	uint64_t began, delay_at_begin, calm_duration;

@@ -121,7 +121,8 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 	return NULL;
 }
 
-static void search_file(struct markers *markers, struct marker *marker, struct code_file *file)
+static void search_file(struct markers *markers, struct marker *marker, struct code_file *file,
+			bool is_in_load)
 {
 	const struct location *location = &marker->search.location;
 	/* A search must not read the debug info of every library to learn whose it is. */
@@ -143,7 +144,7 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 		note_place(marker, &match->source);
 		if (marker->request)
 			add_spot(markers, marker,
-				 (struct spot){ .file = file, .address = match->address });
+				 (struct spot){ file, match->address, .is_in_load = is_in_load });
 		else if (!marker->only_narrows)
 			sites_fix(markers->sites, file, &match->source,
 				  location->kind == LOCATION_FUNCTION ? SUBJECT_FUNCTION :
@@ -153,14 +154,15 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 
 struct error *markers_apply(struct markers *markers, struct process *process)
 {
-	if (process->is_load)
-		return NULL;
 	EACH (marker, &markers->list) {
+		/* A point counts in the load only if the program does not have it. */
+		if (process->is_load && (!marker->request || marker->search.found))
+			continue;
 		EACH (loaded, &process->modules) {
 			struct code_file *file = code_file(markers->sites->code, loaded->module);
 
 			if (file)
-				search_file(markers, marker, file);
+				search_file(markers, marker, file, process->is_load);
 		}
 	}
 	return counting_apply(markers->counting, process);
@@ -171,7 +173,8 @@ struct error *markers_check(struct markers *markers, const struct process *proce
 	EACH (marker, &markers->list)
 		if (!marker->search.found && marker->search.location.text &&
 		    (!search_may_succeed_later(&marker->search) ||
-		     !process_has_own(process, markers->sites->code, module_may_load_more)))
+		     !(process_may_load_more(process, markers->sites->code) ||
+		       (marker->request && markers->sites->code->options->load))))
 			return search_explain_failure(&marker->search);
 	return NULL;
 }

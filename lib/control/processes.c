@@ -3,6 +3,7 @@
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
+#include "lib/symbols/paths.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -234,5 +235,22 @@ bool process_has_own(const struct process *process, struct code *code,
 	EACH (loaded, &process->modules)
 		if (code_file_is_own_and(code_file(code, loaded->module), test))
 			return true;
+	return false;
+}
+
+/* A launcher with no debug info, such as mpirun, may leave that to a library of the system's. */
+bool process_may_load_more(const struct process *process, struct code *code)
+{
+	if (process_has_own(process, code, module_may_load_more))
+		return true;
+	if (process_has_own(process, code, module_has_debug_info))
+		return false;
+	EACH (loaded, &process->modules) {
+		struct code_file *file = code_file(code, loaded->module);
+
+		if (file && !is_toolchain_library(file->path) && code_module(file) &&
+		    module_may_load_more(file->module))
+			return true;
+	}
 	return false;
 }

@@ -56,5 +56,7 @@ bool process_is_genuine(const struct processes *processes, struct process *proce
 /* code_any_own() for the files that it has loaded. */
 bool process_has_own(const struct process *process, struct code *code,
 		     bool (*test)(struct module *));
+/* Whether it may load a library or start another program. */
+bool process_may_load_more(const struct process *process, struct code *code);
 
 #endif

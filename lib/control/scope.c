@@ -68,6 +68,8 @@ bool code_file_in_scope(struct code *code, struct code_file *file)
 	const name_list *scope = &code->options->binary_scope;
 	bool has_main = false;
 
+	if (file == code->by_number[0])
+		return false;
 	if (code->options->times_only)
 		return !file->is_system || binary_is_named(file->path, &code->options->modules);
 	if (binary_is_named(file->path, &code->options->focus.excluded))

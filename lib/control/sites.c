@@ -162,7 +162,9 @@ static void describe(struct sites *sites, struct live_site *site)
 struct live_site *sites_at(struct sites *sites, coz_place place)
 {
 	struct live_site *site = table_get(&sites->by_place, place, 0);
-	struct code_file *file = site ? NULL : code_file(sites->code, coz_place_module(place));
+	struct code_file *file = site  ? NULL :
+				 place ? code_file(sites->code, coz_place_module(place)) :
+					 code_unknown(sites->code);
 
 	if (site || !file || sites->by_place.count == MOST_SITES)
 		return site;

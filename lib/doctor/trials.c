@@ -4,7 +4,10 @@
 #include "lib/base/clock.h"
 #include "lib/linux/launch.h"
 #include "lib/linux/perf.h"
+#include "lib/linux/quota.h"
 #include "lib/session/session.h"
+#include "lib/symbols/downloads.h"
+#include "lib/symbols/languages.h"
 #include "lib/symbols/program.h"
 
 #include <errno.h>
@@ -289,15 +292,48 @@ struct error *try_linkage(const char *program, char **finding)
 	return NULL;
 }
 
+/* Of the program itself, or of the one that its first line names, also through env. */
+static const char *interpreted_language(const char *program)
+{
+	AUTO_FREE char *text = read_small_file("%s", program), *path = realpath(program, NULL);
+	const char *language = language_of_interpreter(path ?: program);
+	char *rest = text && starts_with(text, "#!") ? text + 2 : NULL;
+	char *line = strsep(&rest, "\n");
+
+	for (const char *word; !language && (word = strsep(&line, " \t"));)
+		language = language_of_interpreter(word);
+	return language;
+}
+
+struct error *try_quota(const char *program, char **finding)
+{
+	const struct cpu_quota quota = cpu_quota_of(getpid());
+
+	(void)program;
+	if (quota.period && quota.cpus < (double)sysconf(_SC_NPROCESSORS_ONLN))
+		return error_advise(
+			error_new("the control group allows %.3g CPU%s", quota.cpus,
+				  quota.cpus == 1 ? "" : "s"),
+			"If the program uses that up, experiments last %s or more, and answers take longer.",
+			duration_format((double)quota.period).text);
+	*finding = copy_string("none that a program could use up");
+	return NULL;
+}
+
 struct error *try_debug_info(const char *program, char **finding)
 {
 	AUTO(module_close_at) struct module *module = NULL;
 
+	if (interpreted_language(program))
+		return language_advise(error_new("%s runs code that has no lines for coz", program),
+				       interpreted_language(program));
 	if (is_script(program)) {
 		*finding = copy_string("none in a script; check the programs that it starts");
 		return NULL;
 	}
 	TRY(module_open(program, &module));
+	module = module_with_download(module);
+	module_look_for_trouble(module);
 	TRY(program_check_debug_info(module));
 	*finding = copy_string("it has source lines");
 	return NULL;

@@ -2,27 +2,36 @@
 
 #include "lib/base/system.h"
 #include "lib/base/text.h"
+#include "lib/profile/interpret.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* By its first record. One that has none yet will do. */
 static bool looks_like_profile(int file)
 {
-	static const char *const openings[] = { "startup", "experiment", "runtime", "samples",
-						"{" };
-	char start[64] = "";
+	enum { ENOUGH = 1 << 18 };
+	AUTO_FREE char *start = allocate(ENOUGH + 1, 1);
+	const ssize_t size = pread(file, start, ENOUGH, 0);
+	char *line = start + strspn(start, "\xef\xbb\xbf \t\r\n");
+	struct record record;
 
-	if (pread(file, start, sizeof start - 1, 0) <= 0)
+	if (line - start >= size)
+		return true;
+	line[strcspn(line, "\r\n")] = '\0';
+	if (starts_with(line, "startup\ttime="))
 		return true;
 
-	const char *text = start + strspn(start, "\xef\xbb\xbf \t\r\n");
+	struct error *error = record_parse(&record, line);
+	const bool is_record = !error && record.count && is_record_type(&record);
 
-	for (size_t i = 0; i < sizeof openings / sizeof *openings; i++)
-		if (starts_with(text, openings[i]))
-			return true;
-	return start[0] && !text[0];
+	error_free(error);
+	free(record.storage);
+	return is_record;
 }
 
 bool is_profile_file(const char *path)
@@ -35,12 +44,30 @@ bool is_profile_file(const char *path)
 	return file >= 0 && looks_like_profile(file);
 }
 
+/* It waits for a reader, as any writer does, but not past a signal to end. */
+static int open_pipe(const char *path)
+{
+	int file;
+
+	while ((file = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) < 0 && errno == ENXIO &&
+	       !writes_lose_patience)
+		usleep(20000);
+	return file;
+}
+
 struct error *profile_file_open(const char *path, int *file)
 {
 	struct stat status;
 	char last;
 
-	*file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+	if (strcmp(path, "-") == 0)
+		return error_advise(
+			error_new(
+				"the profile cannot go to standard output, which is the program's"),
+			"Name a file. `coz report --json` prints the results there.");
+	*file = stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ?
+			open_pipe(path) :
+			open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
 	if (*file < 0)
 		return error_advise(error_from_errno("cannot write the profile %s", path),
 				    "Choose another file with -o, or with `coz output` in GDB.");
@@ -67,7 +94,8 @@ struct error *profile_file_append(int file, const char *path, const char *text)
 	struct stat status;
 
 	/* After a short write, only trying the rest tells the reason. */
-	if (written >= 0 && write_fully(file, text + written, size - written))
+	if ((written >= 0 || errno == EAGAIN) &&
+	    write_fully(file, text + MAX(written, 0), size - MAX(written, 0)))
 		return NULL;
 
 	struct error *error = error_from_errno("cannot write the profile %s", path);

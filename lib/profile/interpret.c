@@ -343,18 +343,26 @@ static struct error *find_run(struct interpreter *interpreter, const struct reco
 	return NULL;
 }
 
+static const struct {
+	const char *type;
+	struct error *(*read)(struct interpreter *, struct record *);
+} readers[] = {
+	{ "experiment", read_experiment },     { "throughput-point", read_throughput },
+	{ "progress-point", read_throughput }, { "latency-point", read_latency },
+	{ "samples", read_samples },	       { "runtime", read_runtime },
+	{ "startup", read_startup },	       { "shutdown", read_shutdown },
+};
+
+bool is_record_type(const struct record *record)
+{
+	for (size_t i = 0; i < COUNT_OF(readers); i++)
+		if (record_is(record, readers[i].type))
+			return true;
+	return false;
+}
+
 struct error *interpret(struct interpreter *interpreter, struct record *record)
 {
-	static const struct {
-		const char *type;
-		struct error *(*read)(struct interpreter *, struct record *);
-	} readers[] = {
-		{ "experiment", read_experiment },     { "throughput-point", read_throughput },
-		{ "progress-point", read_throughput }, { "latency-point", read_latency },
-		{ "samples", read_samples },	       { "runtime", read_runtime },
-		{ "startup", read_startup },	       { "shutdown", read_shutdown },
-	};
-
 	for (size_t i = 0; i < COUNT_OF(readers); i++) {
 		if (!record_is(record, readers[i].type))
 			continue;

@@ -12,6 +12,7 @@ struct interpreter {
 	enum { NO_EXPERIMENT, IN_EXPERIMENT, IN_DROPPED_EXPERIMENT } state;
 };
 
+bool is_record_type(const struct record *record);
 MUST_CHECK struct error *interpret(struct interpreter *interpreter, struct record *record);
 
 #endif

@@ -3,13 +3,17 @@
 
 #include "lib/base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <sys/param.h>
 
 struct line_reader {
 	FILE *in;
 	char *buffer;
 	size_t begin, end, number;
-	bool is_terminated; /* the last line given had its newline */
+	bool is_terminated;		      /* the last line given had its newline */
+	uint8_t fewest_digits[UCHAR_MAX + 1]; /* by the initials of a type and of its last field */
 };
 
 enum { BUFFER = LONGEST_PROFILE_LINE + 2 };
@@ -58,7 +62,28 @@ static char *next_filled_line(struct line_reader *reader, size_t *size)
 	return line;
 }
 
-static struct error *read_line(struct interpreter *interpreter, char *line, size_t size)
+/* Coz's records end in a number, and nothing but the line's end shows that it is whole. An editor
+ * may drop that too, so only a number that is shorter than any before it in such a record counts as
+ * cut. */
+static struct error *check_last_number(struct line_reader *reader, const struct record *record)
+{
+	const struct field *last = record->count ? &record->fields[record->count - 1] : NULL;
+
+	if (!last || !isdigit((unsigned char)last->value[0]))
+		return NULL;
+
+	const size_t digits = strlen(last->value);
+	uint8_t *fewest = &reader->fewest_digits[(unsigned char)(record->type[0] + last->key[0])];
+
+	if (!reader->is_terminated && digits < *fewest)
+		return error_new("the last number is cut short");
+	if (!*fewest || digits < *fewest)
+		*fewest = MIN(digits, UINT8_MAX);
+	return NULL;
+}
+
+static struct error *read_line(struct line_reader *reader, struct interpreter *interpreter,
+			       char *line, size_t size)
 {
 	struct record record;
 
@@ -76,8 +101,11 @@ static struct error *read_line(struct interpreter *interpreter, char *line, size
 
 	interpreter->profile->torn_lines += joined != NULL;
 
+	const bool is_json = line[0] == '{';
 	struct error *error =
-		record_parse(&record, joined ?: line) ?: interpret(interpreter, &record);
+		record_parse(&record, joined ?: line) ?:
+			(is_json || (interpreter->run && interpreter->run->id) ? NULL : check_last_number(reader, &record)) ?:
+			interpret(interpreter, &record);
 
 	free(record.storage);
 	return error;
@@ -109,7 +137,7 @@ struct error *profile_read_stream(struct profile *profile, FILE *in, const char 
 
 	for (char *line = next_filled_line(&reader, &size); line;) {
 		const bool is_first = starts_run(line);
-		struct error *error = read_line(&interpreter, line, size);
+		struct error *error = read_line(&reader, &interpreter, line, size);
 		const size_t number = reader.number;
 		const bool may_be_torn =
 			(interpreter.run || is_first) && size <= LONGEST_PROFILE_LINE;

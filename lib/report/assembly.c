@@ -218,6 +218,40 @@ static void print_source(const struct assembly *assembly, const struct routine *
 	print_clipped(&view->terminal, line);
 }
 
+/* What a call or a jump through the GOT leads to, or NULL. */
+static const char *import_of(struct module *module, const struct instruction *instruction)
+{
+	const enum flow flow = instruction_flow(instruction);
+
+	return (flow == FLOW_CALL || flow == FLOW_JUMP) && instruction_reference(instruction) ?
+		       module_import_at(module, instruction_reference(instruction)) :
+		       NULL;
+}
+
+/* As " <name>", if it leaves the routine. The caller frees it. */
+static char *callee_of(const struct routine *routine, const struct instruction *instruction)
+{
+	const uint64_t target = instruction_target(instruction);
+	const struct symbol *symbol = module_symbol_at(routine->module, target);
+	const struct code_bytes code = module_code_at(routine->module, target);
+	const char *import = import_of(routine->module, instruction);
+	struct instruction stub;
+
+	if (import)
+		return text_format(" <%s>", readable_name(import));
+	if (symbol && symbol->span.begin == routine->symbol->span.begin)
+		return NULL;
+	if (target &&
+	    !(symbol && symbol->span.begin == target &&
+	      !starts_with(symbol->raw_name, "function_at_")) &&
+	    instruction_decode(code, target, &stub) &&
+	    (stub.decoded.mnemonic != ZYDIS_MNEMONIC_ENDBR64 ||
+	     instruction_decode(code, instruction_end(&stub), &stub)) &&
+	    (import = import_of(routine->module, &stub)))
+		return text_format(" <%s@plt>", readable_name(import));
+	return symbol ? text_format(" <%s>", readable_name(symbol->raw_name)) : NULL;
+}
+
 static void print_block(const struct assembly *assembly, const struct routine *routine,
 			struct span block)
 {
@@ -233,13 +267,10 @@ static void print_block(const struct assembly *assembly, const struct routine *r
 	for (uint64_t at = block.begin;
 	     at < block.end && instruction_decode(code, at, &instruction);
 	     at = instruction_end(&instruction)) {
-		const struct symbol *callee =
-			module_symbol_at(routine->module, instruction_target(&instruction));
-		const bool leaves = callee && callee->span.begin != routine->symbol->span.begin;
-		AUTO_FREE char *line = text_format(
-			"      0x%" PRIx64 "  %s%s%s%s", at, instruction_format(&instruction).text,
-			leaves ? " <" : "", leaves ? readable_name(callee->raw_name) : "",
-			leaves ? ">" : "");
+		AUTO_FREE char *callee = callee_of(routine, &instruction);
+		AUTO_FREE char *line =
+			text_format("      0x%" PRIx64 "  %s%s", at,
+				    instruction_format(&instruction).text, callee ?: "");
 
 		print_source(assembly, routine, at, &last);
 		print_heat(assembly, heat_in(assembly, routine,

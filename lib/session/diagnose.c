@@ -8,8 +8,10 @@
 #include "lib/symbols/program.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <sys/wait.h>
 
-enum { FEWEST_VISITS = 30, FINE_GRAIN = 8 };
+enum { FEWEST_VISITS = 30, FEWEST_EXPERIMENTS = 6, FINE_GRAIN = 8 };
 
 static void warn_of_unresolved(struct session *session)
 {
@@ -148,7 +150,7 @@ static void warn_of_scope(struct session *session)
 	EACH (file, &session->code.files)
 		if (!busiest || (*file)->cpu > busiest->cpu)
 			busiest = *file;
-	if (!busiest || collector->cpu == 0)
+	if (!busiest || collector->cpu == 0 || busiest == code_unknown(&session->code))
 		return;
 
 	const double share = (double)busiest->cpu / (double)collector->cpu;
@@ -183,7 +185,7 @@ static void warn_of_too_little(struct session *session, uint64_t visits)
 			       "--end-to-end makes one experiment in each execution.\n%s",
 			       session->segment.plan->debugged ? "Type `coz run` about 20 times." :
 								 "Add --repeat 20.");
-	if (session->options.end_to_end || session->experiments.finished >= 6)
+	if (session->options.end_to_end || session->experiments.finished >= FEWEST_EXPERIMENTS)
 		return;
 	if (session->options.wait && elapsed < 500 * MILLISECOND + session->options.wait)
 		record_warning(
@@ -235,9 +237,10 @@ static void warn_of_costly_points(struct session *session)
 	if (!worst)
 		return;
 
-	const double share = worst->mechanism == MECHANISM_GDB ?
-				     gdb_visit * (double)worst->run_visits / elapsed :
-				     (double)collector->cpu_in_traps / (double)(collector->cpu + 1);
+	const double share =
+		worst->mechanism == MECHANISM_GDB ?
+			gdb_visit * (double)worst->run_visits / elapsed :
+			(double)collector->cpu_in_traps / fmax((double)collector->cpu, elapsed);
 
 	worst->distorts =
 		share > 0.05 && worst->run_visits > FEWEST_VISITS && elapsed > 200 * MILLISECOND;
@@ -307,23 +310,37 @@ static void warn_of_crowding(struct session *session)
 			100 * share);
 }
 
-static void warn_of_lost_image(struct session *session)
+static void warn_of_quota(struct session *session)
 {
-	const char *program = session->processes.lost_image;
-	struct error *error = program ? program_check(program) : NULL;
+	const struct cpu_quota quota = session->tight_quota;
 
-	if (error)
-		record_warning(&session->recorder, "not-profiled",
-			       "A descendant was not profiled: %s.\n%s", error->cause,
-			       error->remedy);
-	else if (program && session->segment.shared->troubles[COZ_TROUBLE_ENVIRONMENT] ==
-				    session->troubles_at_begin[COZ_TROUBLE_ENVIRONMENT])
+	if (quota.period)
 		record_warning(
-			&session->recorder, "not-profiled",
-			"%s was not profiled after its exec.\nIt may have another environment, user, root or network namespace, or too low a `ulimit -v`. Try `coz attach` on it.",
-			program);
-	error_free(error);
-	session->processes.lost_image = NULL;
+			&session->recorder, "cpu-quota",
+			"The program kept using up its quota of %.3g CPU%s. So experiments took whole periods of %s, and any CPU time saved counts as a gain.\n"
+			"Run for longer, or lift the quota to see what sets the pace without it.",
+			quota.cpus, quota.cpus == 1 ? "" : "s",
+			duration_format((double)quota.period).text);
+}
+
+static void warn_of_failures(struct session *session)
+{
+	const uint64_t count = session->execution.failures;
+	const int status = session->execution.failure;
+
+	if (count == 0)
+		return;
+
+	AUTO_FREE char *end =
+		WIFSIGNALED(status) ?
+			text_format("was killed by SIG%s", sigabbrev_np(WTERMSIG(status)) ?: "RT") :
+			text_format("exited with status %d", WEXITSTATUS(status));
+
+	record_warning(
+		&session->recorder, "failed-executions",
+		"%" PRIu64
+		" of %u executions failed, and %s left out. The last %s.\nMend that, since the rest may not be typical.",
+		count, (unsigned)session->recorder.execution, count == 1 ? "is" : "are", end);
 }
 
 void session_diagnose(struct session *session)
@@ -338,11 +355,16 @@ void session_diagnose(struct session *session)
 	if (!session->stops.has_run && session->options.is_open_ended &&
 	    session->collector.samples == 0)
 		return;
-	warn_of_lost_image(session);
+	warn_of_unseen(session);
 	warn_of_unresolved(session);
 	if (session->options.times_only) {
 		warn_of_debug_info(session);
 		warn_of_limits(session);
+		return;
+	}
+
+	if (session->interruption && session->experiments.finished < FEWEST_EXPERIMENTS) {
+		record_warning(&session->recorder, "run-too-short", "%s", session->interruption);
 		return;
 	}
 
@@ -357,5 +379,7 @@ void session_diagnose(struct session *session)
 	warn_of_conditions(session);
 	warn_of_depth(session);
 	warn_of_crowding(session);
+	warn_of_quota(session);
+	warn_of_failures(session);
 	warn_of_limits(session);
 }

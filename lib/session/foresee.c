@@ -6,7 +6,7 @@ struct error *session_foresee(struct session *session, const struct process *pro
 	EACH (marker, &session->markers.list)
 		/* With no debug info at all, it is most likely a shell that starts the program. */
 		if (!marker->search.found && marker->search.location.text &&
-		    marker->search.saw_debug_info)
+		    (marker->search.saw_debug_info || search_foreign_language(&marker->search)))
 			return error_advise(
 				search_explain_failure(&marker->search),
 				"It stays pending, in case a library or a program that loads later has it.");
@@ -15,8 +15,7 @@ struct error *session_foresee(struct session *session, const struct process *pro
 	    process_has_own(process, &session->code, module_uses_macros))
 		return NULL;
 	/* A shell or the like, which is about to start the real program. */
-	if (!session->segment.plan->debugged &&
-	    process_has_own(process, &session->code, module_may_load_more))
+	if (!session->segment.plan->debugged && process_may_load_more(process, &session->code))
 		return NULL;
 	return error_advise(error_new("there is no progress point"), NO_POINT_REMEDY);
 }
@@ -25,8 +24,7 @@ struct error *session_require_point(struct session *session, const struct proces
 {
 	if (session->options.points.count || session->options.end_to_end ||
 	    process_has_own(process, &session->code, module_uses_macros) ||
-	    session->points.macros_known ||
-	    process_has_own(process, &session->code, module_may_load_more))
+	    session->points.macros_known || process_may_load_more(process, &session->code))
 		return NULL;
 	return error_advise(
 		error_new("there is no progress point"),

@@ -1,14 +1,22 @@
 /* What front ends may see of a session. */
 #include "lib/session/state.h"
 
+#include "lib/symbols/downloads.h"
+
 enum session_state session_state(const struct session *session)
 {
 	return session->state;
 }
 
+bool session_note_interruption(struct session *session, const char *reason)
+{
+	session->interruption = name_of(reason);
+	return session->experiments.finished;
+}
+
 struct error *session_take_notice(struct session *session)
 {
-	return TAKE(session->notice);
+	return downloads_take_notice() ?: TAKE(session->notice);
 }
 
 const struct options *session_options(const struct session *session)

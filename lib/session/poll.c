@@ -6,6 +6,7 @@
 #include "lib/profile/live.h"
 
 #include <sys/param.h>
+#include <sys/wait.h>
 
 #define TICK (20 * MILLISECOND)
 #define LEASE (2 * SECOND)
@@ -225,6 +226,34 @@ bool session_is_done(const struct session *session)
 	       (session->options.until_settled && session->standing.is_settled);
 }
 
+static void mind_quota(struct session *session)
+{
+	const struct cpu_quota before = session->quota;
+
+	EACH (process, &session->processes.list) {
+		if (!(*process)->is_load) {
+			session->quota = cpu_quota_of((*process)->pid);
+			break;
+		}
+	}
+	if (before.period && session->quota.throttlings > before.throttlings)
+		session->experiments.quota = session->tight_quota = session->quota;
+	else
+		session->experiments.quota = (struct cpu_quota){ 0 };
+}
+
+static void sweep(struct session *session)
+{
+	processes_sweep(&session->processes);
+	counting_sweep(&session->counting);
+	if (session->state == SESSION_IDLE)
+		return;
+	processes_look_for_lost(&session->processes);
+	mind_quota(session);
+	if (!session->stops.is_stopped)
+		strays_look(&session->strays, &session->processes, clock_now());
+}
+
 /* Does what is due, then sleeps until there is more or a signal comes. */
 static struct error *poll_once(struct session *session, enum next_turn turn)
 {
@@ -232,12 +261,7 @@ static struct error *poll_once(struct session *session, enum next_turn turn)
 
 	TRY(greet_processes(session));
 	if (clock_now() >= session->next_sweep) {
-		processes_sweep(&session->processes);
-		if (session->state != SESSION_IDLE)
-			processes_look_for_lost(&session->processes);
-		if (session->state == SESSION_RUNNING && !session->stops.is_stopped)
-			strays_look(&session->strays, &session->processes, clock_now());
-		counting_sweep(&session->counting);
+		sweep(session);
 		session->next_sweep = next;
 	}
 	if (session->state != SESSION_IDLE) {
@@ -267,8 +291,23 @@ void session_expect_execution(struct session *session)
 	session->execution.is_awaited = session->options.end_to_end;
 }
 
-void session_finish_execution(struct session *session)
+/* Some programs never exit with 0, so another status is a failure only once one has. */
+static bool has_failed(struct session *session, int wait_status)
 {
+	session->execution.has_succeeded |= wait_status == 0;
+	if (!session->options.end_to_end || wait_status == 0 ||
+	    !(WIFSIGNALED(wait_status) || session->execution.has_succeeded))
+		return false;
+	session->execution.failures++;
+	session->execution.failure = wait_status;
+	session->execution.is_baseline = session->experiments.speedup == 0;
+	return true;
+}
+
+void session_finish_execution(struct session *session, int wait_status)
+{
+	if (has_failed(session, wait_status))
+		experiments_abandon(&session->experiments);
 	rings_drain(&session->rings, session->segment.shared, &session->collector, clock_now());
 	/* The first execution is a baseline of whatever its own samples suggest. */
 	if (session->experiments.phase == PHASE_WHOLE_RUN && !session->experiments.subject)

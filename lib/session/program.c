@@ -4,6 +4,7 @@
 #include "lib/attach/errands.h"
 #include "lib/attach/inject.h"
 #include "lib/attach/reach.h"
+#include "lib/attach/target.h"
 
 void session_catch_signals(struct session *session, const int *numbers,
 			   void (*handler)(const siginfo_t *))
@@ -28,6 +29,7 @@ struct error *session_attach(struct session *session, pid_t pid)
 {
 	const char *library;
 
+	TRY(target_check_access(pid));
 	TRY(session_reach(session, pid, &library));
 	TRY(inject_runtime(&session->processes, library, pid));
 	/* A debugger is about to take it, and there can be only one tracer. */

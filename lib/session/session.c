@@ -186,11 +186,14 @@ struct error *session_begin_run(struct session *session, struct options *options
 	plan->hold = session->markers.list.count || session->options.end_to_end;
 	session->state = present ? SESSION_RUNNING : SESSION_STARTING;
 	session->load = (struct load){ 0 };
+	session->quota = session->tight_quota = (struct cpu_quota){ 0 };
+	session->interruption = NULL;
 	if (present && !plan->debugged)
 		wide_patches_write(&session->counting.patcher,
 				   processes_find(&session->processes, present));
 	session->strays = (struct strays){ 0 };
 	start_counts(session, clock_now());
+	session->strays.looked = clock_now();
 	session->stops = stops_start(&session->segment, plan->debugged ? present : 0, clock_now());
 	plan->sampling = true;
 	return NULL;

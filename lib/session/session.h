@@ -42,6 +42,10 @@ void session_flush(struct session *session);
  * which failed during the run. */
 MUST_CHECK struct error *session_end_run(struct session *session);
 
+/* Says why the run is about to end early, in case it has too little to show. Returns whether it has
+ * any experiment at all. */
+bool session_note_interruption(struct session *session, const char *reason);
+
 enum next_turn { NO_MORE_TURNS, TURN_WHEN_DUE, TURN_SOON };
 
 /* Does the session's work, and gives the front end a turn whenever it wakes. Fails on a location
@@ -61,7 +65,7 @@ void session_stop_load(struct session *session);
 
 /* Around each execution of the program. */
 void session_expect_execution(struct session *session);
-void session_finish_execution(struct session *session);
+void session_finish_execution(struct session *session, int wait_status);
 
 /* How long the program has run in this run, less its stops. */
 uint64_t session_elapsed(const struct session *session);

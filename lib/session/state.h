@@ -30,13 +30,17 @@ struct session {
 
 	/* With --end-to-end, the next process starts an experiment. */
 	struct {
-		bool is_awaited, is_baseline;
+		bool is_awaited, is_baseline, has_succeeded;
+		uint64_t failures;
+		int failure; /* the last, as waitpid gives it */
 	} execution;
 	/* As of the last review. */
 	struct {
 		bool is_settled;
 		char *leader; /* NULL until something helps */
 	} standing;
+	struct cpu_quota quota, tight_quota; /* as last read, and as it last ran out */
+	const char *interruption;	     /* what has cut the run short, or NULL */
 	uint32_t rings_heard;
 	uint64_t next_tick, next_sweep, next_totals, next_counts;
 	uint64_t troubles_at_begin[COZ_TROUBLES];
@@ -54,6 +58,7 @@ void session_write_totals(struct session *session);
 
 /* Records why the run fell short, if it did. */
 void session_diagnose(struct session *session);
+void warn_of_unseen(struct session *session);
 void warn_of_limits(struct session *session);
 /* What is sure to go wrong with the process that has just started, if anything. */
 MUST_CHECK struct error *session_foresee(struct session *session, const struct process *process);

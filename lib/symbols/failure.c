@@ -3,7 +3,9 @@
 
 #include "lib/base/suggest.h"
 #include "lib/base/text.h"
+#include "lib/symbols/downloads.h"
 #include "lib/symbols/internal.h"
+#include "lib/symbols/languages.h"
 
 #include <inttypes.h>
 
@@ -68,6 +70,37 @@ static struct error *explain_missing_line(const struct search *search)
 			    search->line_before ?: search->line_after);
 }
 
+const char *search_foreign_language(const struct search *search)
+{
+	return search->location.file && !search->known_file ?
+		       language_of_source(search->location.file) :
+		       NULL;
+}
+
+/* Why the debug info that would have had it was not there to be read. */
+static bool advise_of_trouble(const struct search *search, struct error *error)
+{
+	EACH (module, &search->searched) {
+		if ((*module)->debug_trouble)
+			return error_advise(error, "%s.\n%s", (*module)->debug_trouble,
+					    (*module)->debug_remedy);
+		if (module_awaits_download(*module))
+			return error_advise(
+				error,
+				"The debug info of %s is still being fetched. Try again in a while.",
+				(*module)->path);
+	}
+	return false;
+}
+
+static const char *interpreted_language(const struct search *search)
+{
+	EACH (module, &search->searched)
+		if (language_of_interpreter((*module)->path))
+			return language_of_interpreter((*module)->path);
+	return NULL;
+}
+
 struct error *search_explain_failure(const struct search *search)
 {
 	const struct location *location = &search->location;
@@ -88,6 +121,12 @@ struct error *search_explain_failure(const struct search *search)
 		error = error_new("no code from a source file named %s", location->file);
 	else
 		error = error_new("no function named %s", location->text);
+	if (search_foreign_language(search))
+		return language_advise(error, search_foreign_language(search));
+	if (!location->file && interpreted_language(search))
+		return language_advise(error, interpreted_language(search));
+	if (advise_of_trouble(search, error))
+		return error;
 	if (!search->saw_debug_info)
 		return error_advise(
 			suggest(search, error),

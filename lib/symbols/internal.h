@@ -42,6 +42,8 @@ typedef VECTOR(struct keyed_span) keyed_span_list;
 
 /* A compilation unit. */
 struct unit {
+	struct module *module;
+	struct packed_unit *packed; /* if its entries are in a package */
 	Dwarf_Die die;
 	const char *folder;
 	bool has_rows, has_scopes, is_indexed;
@@ -76,6 +78,7 @@ struct module {
 	/* By the last word of a function's name; see index.c. Values are index_lists. */
 	struct table scopes_by_word, symbols_by_word;
 	size_t narrow_searches;
+	const char *debug_trouble, *debug_remedy;
 };
 
 /* The part of the file that segment `index` loads; NULL if there is none. */
@@ -85,6 +88,13 @@ size_t module_segment_count(const struct module *module);
 /* The first of that type, or whose name ends so; NULL if there is none. */
 Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header);
 Elf_Scn *find_section_ending(Elf *elf, const char *ending, GElf_Shdr *header);
+
+/* For libdw, which would otherwise ask a server. */
+int find_debug_info_here(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			 const char *file_name, const char *link, GElf_Word checksum, char **path);
+/* Keeps the first. */
+PRINTF_LIKE(3)
+void module_note_trouble(struct module *module, const char *remedy, const char *format, ...);
 
 void module_list_units(struct module *module);
 struct unit *module_unit_at(struct module *module, uint64_t address);
@@ -98,6 +108,8 @@ const struct row *unit_row_at(struct unit *unit, uint64_t address);
 int unit_scope_at(struct unit *unit, uint64_t address);
 /* Of a scope that is not a block. */
 const struct function *unit_function(struct unit *unit, int scope);
+/* Or NULL. */
+const char *unit_mangled_name(struct unit *unit, int scope);
 /* Its name in the source, or "". */
 const char *unit_unmangled_name(struct unit *unit, int scope);
 

@@ -41,6 +41,51 @@ static const char *file_suffix(const char *text, size_t size)
 	return name_of(suffix);
 }
 
+/* The last pair of parentheses, unless that is a part of the name. */
+static const char *parameter_list(const char *name)
+{
+	const char *close = strrchr(name, ')'), *open = close;
+
+	for (int depth = 0; open && (depth += (*open == ')') - (*open == '('));)
+		open = open > name ? open - 1 : NULL;
+	if (!open || open == name || strpbrk(close, ":>}"))
+		return NULL;
+
+	AUTO_FREE char *before = must_exist(strndup(name, open - name));
+
+	return ends_with(before, "operator") ? NULL : open;
+}
+
+const char *parameters_in(const char *name)
+{
+	const char *list = parameter_list(name);
+	struct text text = { 0 };
+
+	if (!list)
+		return NULL;
+	for (const char *at = strcmp(list, "(void)") == 0 ? "()" : list; *at; at++)
+		if (*at != ' ')
+			fputc(*at, text_stream(&text));
+
+	AUTO_FREE char *plain = text_finish(&text);
+
+	return name_of(plain);
+}
+
+/* As GDB takes it: perhaps in quotes, perhaps with parameters. */
+static void read_function(const char *text, struct location *location)
+{
+	const bool is_quoted = text[0] == '\'' && strlen(text) > 2 && ends_with(text, "'");
+	const char *name = name_of_part(text + is_quoted, strlen(text) - 2 * (size_t)is_quoted);
+	const char *list = parameter_list(name);
+	size_t size = list ? (size_t)(list - name) : strlen(name);
+
+	while (size > 1 && name[size - 1] == ' ')
+		size--;
+	location->function = name_of_part(name, size);
+	location->parameters = parameters_in(name);
+}
+
 struct error *location_parse(const char *text, struct location *location)
 {
 	const char *separator = find_separator(text);
@@ -61,7 +106,7 @@ struct error *location_parse(const char *text, struct location *location)
 		return not_a_location(text);
 	if (!isdigit((unsigned char)*rest)) {
 		location->kind = LOCATION_FUNCTION;
-		location->function = name_of(rest);
+		read_function(rest, location);
 		return NULL;
 	}
 

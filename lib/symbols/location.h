@@ -12,12 +12,16 @@ struct location {
 	const char *text;
 	const char *file; /* a path suffix; NULL for a function in any file */
 	const char *function;
+	const char *parameters; /* as in f(int), without spaces; or NULL */
 	int line;
 	uint64_t address;
 };
 
 /* Takes FILE:LINE, FUNCTION, FILE:FUNCTION or *ADDRESS. */
 MUST_CHECK struct error *location_parse(const char *text, struct location *location);
+
+/* Those that a name ends with, as in `struct location`, or NULL. */
+const char *parameters_in(const char *name);
 
 /* Whether `typed` names `name`: outer namespaces and template arguments may be left out. */
 bool function_name_matches(const char *name, const char *typed);
@@ -51,6 +55,8 @@ struct search {
 void search_module(struct search *search, struct module *module, bool symbols_only);
 /* Whether a module that loads later could still change the outcome. */
 bool search_may_succeed_later(const struct search *search);
+/* The language of the file that it names, if that is not compiled to native code. */
+const char *search_foreign_language(const struct search *search);
 MUST_CHECK struct error *search_explain_failure(const struct search *search);
 void search_clear(struct search *search);
 

@@ -1,47 +1,14 @@
 /* Finds the compilation units that may mention a name, by a search of their raw bytes. That is
  * many times quicker than parsing them all, and the program waits meanwhile. */
-#include "lib/symbols/internal.h"
+#include "lib/symbols/bytes.h"
 
 #include <dwarf.h>
-#include <sys/param.h>
-
-struct bytes {
-	const uint8_t *at;
-	size_t size;
-};
 
 /* Offsets into the string sections. */
 struct references {
 	VECTOR(uint64_t) offsets;
 	bool has_low_half[1 << 16];
 };
-
-/* libdw has already unpacked any that were compressed. */
-static struct bytes debug_section(struct module *module, const char *ending)
-{
-	Dwarf_Addr bias;
-	Elf *elf = dwarf_getelf(dwfl_module_getdwarf(module->handle, &bias));
-	GElf_Shdr header;
-	const Elf_Data *data = elf_getdata(find_section_ending(elf, ending, &header), NULL);
-
-	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size } :
-				     (struct bytes){ (const uint8_t *)"", 0 };
-}
-
-static struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size)
-{
-	offset = MIN(offset, whole.size);
-	return (struct bytes){ whole.at + offset, MIN(size, whole.size - offset) };
-}
-
-static uint32_t word_at(struct bytes bytes, uint64_t offset)
-{
-	uint32_t word = UINT32_MAX;
-
-	if (part_of(bytes, offset, sizeof word).size == sizeof word)
-		memcpy(&word, bytes.at + offset, sizeof word);
-	return word;
-}
 
 static const uint8_t *find(struct bytes bytes, const uint8_t *from, const char *text)
 {
@@ -85,17 +52,6 @@ static bool refers(struct bytes bytes, const struct references *references)
 			return true;
 	}
 	return false;
-}
-
-static uint64_t take_uleb(struct bytes *bytes)
-{
-	uint64_t value = 0, byte = 0x80;
-
-	for (unsigned shift = 0; (byte & 0x80) && bytes->size; shift += 7, bytes->size--) {
-		byte = *bytes->at++;
-		value |= shift < 64 ? (byte & 0x7f) << shift : 0;
-	}
-	return value;
 }
 
 /* With LTO or dwz, a function's name may lie in another unit or file. */

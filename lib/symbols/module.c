@@ -39,7 +39,7 @@ struct error *module_open(const char *path, struct module **result)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = dwfl_build_id_find_elf,
-		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.find_debuginfo = find_debug_info_here,
 		.section_address = dwfl_offline_section_address,
 	};
 	const unsigned char *id = NULL;
@@ -159,7 +159,13 @@ const char *readable_name(const char *raw_name)
 	/* Rust's older mangling has dots of its own. */
 	const bool is_mangled = starts_with(raw_name, "_Z") || starts_with(raw_name, "_R");
 	AUTO_FREE char *plain = is_mangled ? cplus_demangle(raw_name, DMGL_AUTO | DMGL_ANSI) : NULL;
+	const char *procedure = starts_with(raw_name, "__") ? strstr(raw_name, "_MOD_") : NULL;
 
+	/* Fortran's __module_MOD_procedure. */
+	if (procedure)
+		plain = text_format("%.*s::%.*s", (int)(procedure - raw_name - 2), raw_name + 2,
+				    (int)strcspn(procedure + strlen("_MOD_"), ".@"),
+				    procedure + strlen("_MOD_"));
 	return plain ? name_of(plain) : name_of_part(raw_name, 1 + strcspn(raw_name + 1, ".@"));
 }
 
@@ -225,6 +231,27 @@ bool module_imports(struct module *module, const char *pattern)
 bool module_exports_indirectly(struct module *module, const char *name)
 {
 	return has_dynamic_symbol(module, name, is_indirect);
+}
+
+const char *module_import_at(struct module *module, uint64_t entry)
+{
+	GElf_Shdr header, symbols;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(module->elf, section)) && gelf_getshdr(section, &header);) {
+		Elf_Data *data = header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
+		Elf_Scn *table = data ? elf_getscn(module->elf, header.sh_link) : NULL;
+
+		for (int i = 0; table && gelf_getrela(data, i, &relocation); i++)
+			if (relocation.r_offset == entry && gelf_getshdr(table, &symbols) &&
+			    gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info),
+					&symbol) &&
+			    symbol.st_name)
+				return elf_strptr(module->elf, symbols.sh_link, symbol.st_name);
+	}
+	return NULL;
 }
 
 bool module_may_load_more(struct module *module)

@@ -53,6 +53,11 @@ const char *module_build_id(const struct module *module);
 const char *build_id_text(const uint8_t *bytes, size_t size);
 
 bool module_has_debug_info(struct module *module);
+/* Why debug info that it should have cannot be used, as far as it has been read, or NULL. The
+ * caller frees it. */
+struct error *module_debug_trouble(struct module *module);
+/* Looks for the split debug info of its first units. */
+void module_look_for_trouble(struct module *module);
 /* Where its first unit was compiled, or NULL. */
 const char *module_build_folder(struct module *module);
 /* Whether it has function names beyond those that it exports. */
@@ -61,6 +66,8 @@ bool module_has_symbols(struct module *module);
 bool module_imports(struct module *module, const char *pattern);
 /* Whether it exports that name as an IFUNC, which the loader resolves to other code. */
 bool module_exports_indirectly(struct module *module, const char *name);
+/* The raw name of what the loader puts in that entry of the GOT, or NULL. */
+const char *module_import_at(struct module *module, uint64_t entry);
 /* Whether it may call dlopen or start another program. */
 bool module_may_load_more(struct module *module);
 /* Whether it is linked with libraries besides the toolchain's. */

@@ -3,6 +3,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
+#include "lib/symbols/downloads.h"
 #include "lib/symbols/internal.h"
 
 #include <fcntl.h>
@@ -116,8 +117,15 @@ struct error *program_check_process(int pid)
 
 struct error *program_check_debug_info(struct module *module)
 {
+	TRY(module_debug_trouble(module));
 	if (module_has_debug_info(module))
 		return NULL;
+	if (module_awaits_download(module))
+		return error_advise(
+			error_new(
+				"the debug info of %s is still being fetched, so it is profiled by function",
+				module_path(module)),
+			"Run it again later, for lines.");
 	return error_advise(
 		error_new("%s has no debug info, so it is profiled by function%s",
 			  module_path(module),

@@ -2,6 +2,7 @@
 #include "lib/symbols/internal.h"
 
 #include "lib/base/table.h"
+#include "lib/symbols/package.h"
 
 #include <dwarf.h>
 
@@ -12,6 +13,13 @@ static Dwarf_Word read_number(Dwarf_Attribute *attribute)
 	Dwarf_Word number;
 
 	return dwarf_formudata(attribute, &number) == 0 ? number : 0;
+}
+
+static const char *read_string(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 /* A file index counts in the unit that holds the attribute, which LTO and dwz
@@ -25,7 +33,8 @@ static const char *read_file(struct unit *unit, Dwarf_Attribute *attribute)
 	size_t count;
 
 	if (!attribute ||
-	    !dwarf_cu_die(attribute->cu, &holder.die, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    !dwarf_cu_die(unit->packed ? unit->die.cu : attribute->cu, &holder.die, &version, NULL,
+			  NULL, NULL, NULL, NULL) ||
 	    dwarf_getsrcfiles(&holder.die, &files, &count) != 0)
 		return NULL;
 	if (dwarf_attr(&holder.die, DW_AT_comp_dir, &folder))
@@ -39,6 +48,18 @@ static const char *read_file(struct unit *unit, Dwarf_Attribute *attribute)
 		       NULL;
 }
 
+/* While scopes are being read, the function's spans are among the last. */
+static bool is_in_function(const struct unit *unit, int scope, uint64_t address)
+{
+	while (unit->scopes.items[scope].parent != NO_SCOPE)
+		scope = unit->scopes.items[scope].parent;
+	for (size_t i = unit->spans.count; i-- && unit->spans.items[i].scope >= scope;)
+		if (address >= unit->spans.items[i].span.begin &&
+		    address < unit->spans.items[i].span.end)
+			return true;
+	return false;
+}
+
 /* Returns the new scope, or `parent` if the entry has no code. */
 static int add_scope(struct unit *unit, Dwarf_Die *die, enum scope_kind kind, int parent)
 {
@@ -50,24 +71,28 @@ static int add_scope(struct unit *unit, Dwarf_Die *die, enum scope_kind kind, in
 		.parent = is_nested ? parent : NO_SCOPE,
 		.depth = is_nested ? unit->scopes.items[parent].depth + 1 : 0,
 	};
-	Dwarf_Addr base, begin, end;
+	AUTO_FREE span_list spans = { 0 };
 	Dwarf_Attribute attribute;
 
 	if (kind != SCOPE_FUNCTION && !is_nested)
 		return parent;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &begin, &end)) > 0;) {
-		if (begin <= 1 || begin >= end)
+	unit_add_spans(unit, die, &spans);
+	EACH (span, &spans) {
+		if (span->begin <= 1 || span->begin >= span->end)
 			continue;
-		PUSH(&unit->spans, (struct scope_span){ { begin, end }, index, scope.depth });
-		scope.entry = scope.entry ?: begin;
+		PUSH(&unit->spans, (struct scope_span){ *span, index, scope.depth });
+		scope.entry = scope.entry ?: span->begin;
 	}
 	if (!scope.entry)
 		return kind == SCOPE_FUNCTION ? NO_SCOPE : parent;
 	if (kind == SCOPE_INLINED) {
-		/* Its first range may be code that was hoisted out of a loop. */
-		if (dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &begin) == 0 &&
-		    begin > 1)
-			scope.entry = begin;
+		const uint64_t entry =
+			unit_address(unit, dwarf_attr(die, DW_AT_entry_pc, &attribute));
+
+		/* Its first range may be code that was hoisted out of a loop. But BOLT leaves this
+		 * where the code was before. */
+		if (entry > 1 && is_in_function(unit, parent, entry))
+			scope.entry = entry;
 		scope.call_file = read_file(unit, dwarf_attr(die, DW_AT_call_file, &attribute));
 		scope.call_line = (int)read_number(dwarf_attr(die, DW_AT_call_line, &attribute));
 	}
@@ -93,6 +118,7 @@ static void walk(struct unit *unit, Dwarf_Die *holder, int parent, int nesting)
 		case DW_TAG_lexical_block:
 			walk(unit, &die, add_scope(unit, &die, SCOPE_BLOCK, parent), nesting + 1);
 			break;
+		case DW_TAG_module:
 		case DW_TAG_namespace:
 		case DW_TAG_class_type:
 		case DW_TAG_structure_type:
@@ -121,6 +147,14 @@ void unit_read_scopes(struct unit *unit)
 		return;
 	unit->has_scopes = true;
 	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	if (type == DW_UT_skeleton && !split.addr && !package_open_unit(unit, &split))
+		module_note_trouble(
+			unit->module,
+			"Put it back, or a package from dwp beside the program, or build without -gsplit-dwarf.",
+			"its split debug info, such as %s, is missing or of another build",
+			read_string(&unit->die, DW_AT_dwo_name)		    ?:
+				read_string(&unit->die, DW_AT_GNU_dwo_name) ?:
+									      "a .dwo file");
 	walk(unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, NO_SCOPE, 0);
 	SORT(&unit->spans, compare_spans);
 }
@@ -139,13 +173,6 @@ int unit_scope_at(struct unit *unit, uint64_t address)
 	return NO_SCOPE;
 }
 
-static const char *read_string(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 const char *unit_unmangled_name(struct unit *unit, int index)
 {
 	Dwarf_Die *die = &unit->scopes.items[index].die;
@@ -155,6 +182,13 @@ const char *unit_unmangled_name(struct unit *unit, int index)
 	return linked && linked[0] == '_' && linked[1] != 'Z' && linked[1] != 'R' ? "" :
 	       read_string(die, DW_AT_name)					  ?:
 										    "";
+}
+
+const char *unit_mangled_name(struct unit *unit, int index)
+{
+	Dwarf_Die *die = &unit->scopes.items[index].die;
+
+	return read_string(die, DW_AT_linkage_name) ?: read_string(die, DW_AT_MIPS_linkage_name);
 }
 
 const struct function *unit_function(struct unit *unit, int index)
@@ -167,12 +201,13 @@ const struct function *unit_function(struct unit *unit, int index)
 		return function;
 
 	/* Only the mangled name tells the namespace and the class. */
-	const char *mangled = read_string(&scope->die, DW_AT_linkage_name) ?:
-				      read_string(&scope->die, DW_AT_MIPS_linkage_name);
+	const char *mangled = unit_mangled_name(unit, index);
 	const char *plain = read_string(&scope->die, DW_AT_name);
 
 	if (mangled && *mangled && (!plain || mangled[0] == '_'))
 		function->name = readable_name(mangled);
+	else if (plain && strstr(plain, "._omp_fn."))
+		function->name = readable_name(plain);
 	else
 		function->name = name_of(plain ?: "?");
 	function->file =

@@ -5,6 +5,8 @@
 #include "lib/base/text.h"
 #include "lib/symbols/internal.h"
 
+#include <libiberty/demangle.h>
+
 static void add_match(struct search *search, uint64_t address, struct source_frame source)
 {
 	EACH (match, &search->matches)
@@ -150,6 +152,32 @@ static bool is_wanted_function(const struct search *search, const struct functio
 	       (!wanted->file || (function->file && path_ends_with(function->file, wanted->file)));
 }
 
+/* A name that is not mangled has no overloads. */
+static bool has_wanted_parameters(const struct search *search, const char *raw_name)
+{
+	const char *wanted = search->location.parameters;
+	AUTO_FREE char *plain =
+		wanted && raw_name ? cplus_demangle(raw_name, DMGL_AUTO | DMGL_ANSI | DMGL_PARAMS) :
+				     NULL;
+
+	if (plain && strstr(plain, " [clone"))
+		*strstr(plain, " [clone") = '\0';
+	return !plain || parameters_in(plain) == wanted;
+}
+
+/* Compilers make these of a function's rare paths, of a coroutine's body and of a parallel region.
+ */
+static bool is_later_part(const char *raw_name)
+{
+	static const char *const marks[] = { ".part.",	".cold",    ".actor",	 ".destroy",
+					     ".resume", ".cleanup", "._omp_fn.", ".omp_outlined" };
+
+	for (size_t i = 0; raw_name && i < COUNT_OF(marks); i++)
+		if (strstr(raw_name, marks[i]) && !strstr(raw_name, "$"))
+			return true;
+	return false;
+}
+
 /* GCC may split the body off a function, and inline it back or jump to it. The
  * part has the function's name, but entering it is no new call. */
 static bool continues_same_call(struct module *module, struct unit *unit, int index)
@@ -157,10 +185,13 @@ static bool continues_same_call(struct module *module, struct unit *unit, int in
 	const struct scope *scope = &unit->scopes.items[index];
 	const struct function *function = unit_function(unit, index);
 
+	if (is_later_part(unit_mangled_name(unit, index)))
+		return true;
 	if (scope->kind == SCOPE_FUNCTION) {
 		const struct symbol *symbol = module_symbol_at(module, scope->entry);
 
-		return symbol && strstr(symbol->raw_name, ".part.");
+		return symbol && is_later_part(symbol->raw_name) &&
+		       !strstr(symbol->raw_name, ".cold");
 	}
 
 	const int caller = enclosing_function(unit, scope->parent);
@@ -178,7 +209,9 @@ static void search_scopes(struct search *search, struct module *module)
 		const struct function *function = unit_function(entry->unit, entry->index);
 
 		if (is_wanted_function(search, function) &&
-		    !continues_same_call(module, entry->unit, entry->index))
+		    has_wanted_parameters(search, unit_mangled_name(entry->unit, entry->index)) &&
+		    (search->purpose == FOR_EXPERIMENT ||
+		     !continues_same_call(module, entry->unit, entry->index)))
 			add_match(
 				search, entry->unit->scopes.items[entry->index].entry,
 				(struct source_frame){ function->file, function->line, *function });
@@ -212,8 +245,8 @@ static void search_symbols(struct search *search, struct module *module, bool sy
 		const struct function function = { .name = readable_name(symbol->raw_name) };
 
 		if (strcmp(symbol->raw_name, typed) == 0 ||
-		    (is_wanted_function(search, &function) && !strstr(symbol->raw_name, ".cold") &&
-		     !strstr(symbol->raw_name, ".part.")))
+		    (is_wanted_function(search, &function) && !is_later_part(symbol->raw_name) &&
+		     has_wanted_parameters(search, symbol->raw_name)))
 			add_address(search, module, symbol->span.begin, symbols_only);
 	}
 }

@@ -3,6 +3,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/package.h"
 
 #include <dwarf.h>
 
@@ -18,9 +19,59 @@ static void add_unit(struct module *module, Dwarf_Die *die)
 			PUSH(&module->unit_spans,
 			     (struct unit_span){ { begin, end }, module->units.count });
 	if (module->unit_spans.count > spans_before)
-		PUSH(&module->units, (struct unit){ .die = *die,
+		PUSH(&module->units, (struct unit){ module, .die = *die,
 						    .folder = dwarf_formstring(dwarf_attr(
 							    die, DW_AT_comp_dir, &attribute)) });
+}
+
+void module_note_trouble(struct module *module, const char *remedy, const char *format, ...)
+{
+	va_list arguments;
+
+	if (module->debug_trouble)
+		return;
+	va_start(arguments, format);
+
+	AUTO_FREE char *reason = text_vformat(format, arguments);
+	AUTO_FREE char *whole =
+		text_format("%s has no usable debug info: %s", module->path, reason);
+
+	va_end(arguments);
+	module->debug_trouble = name_of(whole);
+	module->debug_remedy = remedy;
+}
+
+/* libdw takes a section that it cannot unpack for one that is not there. `reason` may be NULL. */
+static void note_unreadable(struct module *module, const char *reason)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = find_section_ending(module->elf, "debug_info", &header);
+
+	if (section && (header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0)
+		module_note_trouble(
+			module,
+			"This libdw may be too old for zstd. Build with -gz=zlib, or run objcopy --decompress-debug-sections.",
+			"libdw cannot unpack it (%s)", elf_errmsg(-1));
+	else if (section && reason)
+		module_note_trouble(module, "Build it again, perhaps with -gdwarf-4.",
+				    "libdw says \"%s\"", reason);
+}
+
+/* BOLT keeps the old code, and by default the debug info goes on describing that. */
+static void drop_if_moved(struct module *module)
+{
+	GElf_Shdr header;
+	const Elf_Data *note =
+		elf_rawdata(find_section_ending(module->elf, ".note.bolt_info", &header), NULL);
+
+	if (!note || !note->d_buf ||
+	    memmem(note->d_buf, note->d_size, "update-debug-sections",
+		   strlen("update-debug-sections")))
+		return;
+	module_note_trouble(module, "Run llvm-bolt with -update-debug-sections.",
+			    "BOLT has moved the code that it describes");
+	CLEAR(&module->units);
+	CLEAR(&module->unit_spans);
 }
 
 void module_list_units(struct module *module)
@@ -37,10 +88,33 @@ void module_list_units(struct module *module)
 	/* .debug_aranges would be quicker, but Clang leaves it out. */
 	Dwarf *dwarf = dwfl_module_getdwarf(module->handle, &bias);
 
+	note_unreadable(module, dwarf ? NULL : dwfl_errmsg(-1));
 	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			add_unit(module, &die);
 	SORT(&module->unit_spans, compare_addresses);
+	drop_if_moved(module);
+}
+
+struct error *module_debug_trouble(struct module *module)
+{
+	module_list_units(module);
+	return module->debug_trouble ? error_advise(error_new("%s", module->debug_trouble), "%s",
+						    module->debug_remedy) :
+				       NULL;
+}
+
+void module_look_for_trouble(struct module *module)
+{
+	enum { ENOUGH = 20 };
+	uint8_t type = 0;
+
+	module_list_units(module);
+	for (size_t i = 0; i < module->units.count && i < ENOUGH; i++)
+		if (dwarf_cu_info(module->units.items[i].die.cu, NULL, &type, NULL, NULL, NULL,
+				  NULL, NULL) == 0 &&
+		    type == DW_UT_skeleton)
+			unit_read_scopes(&module->units.items[i]);
 }
 
 bool module_has_debug_info(struct module *module)
@@ -65,6 +139,7 @@ struct unit *module_unit_at(struct module *module, uint64_t address)
 
 void unit_clear(struct unit *unit)
 {
+	package_close_unit(unit->packed);
 	CLEAR(&unit->rows);
 	CLEAR(&unit->scopes);
 	CLEAR(&unit->spans);
