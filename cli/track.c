@@ -10,6 +10,7 @@
 #include "lib/track/held.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
@@ -166,6 +167,12 @@ static struct error *track(struct counted_run *run)
 	if (tracking->pid)
 		TRY(process_check_id((pid_t)tracking->pid));
 	tracking->interval = tracking->interval ?: SECOND;
+
+	/* Waits for a pipe's reader while a signal can still end us. */
+	AUTO_CLOSE const int pipe_end = tracking->output && is_pipe(tracking->output) ?
+						open(tracking->output, O_WRONLY | O_CLOEXEC) :
+						-1;
+
 	catch_signals(tracking);
 	TRY(tracking_open(tracking, stderr));
 	if (tracking->command) {

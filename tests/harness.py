@@ -1,5 +1,6 @@
 """What the system tests and the benchmarks share."""
 import atexit
+import contextlib
 import functools
 import json
 import os
@@ -13,20 +14,27 @@ import time
 import unittest
 from pathlib import Path
 
+from load import Load
+
 TESTS = Path(__file__).resolve().parent
 SOURCE = TESTS.parent
 BUILD = Path(os.environ.get("COZ_BUILD", SOURCE)).resolve()
 COZ = BUILD / "cli/coz"
 TOOLS = BUILD / "test-tools"
 DEBIAN_COZ = TOOLS / "coz-profiler/usr"
+NEWER_GLIBC = TOOLS / "newer-glibc/usr/lib/x86_64-linux-gnu"
+ON_NEWER_GLIBC = (f"-Wl,--dynamic-linker={NEWER_GLIBC}/ld-linux-x86-64.so.2",
+                  f"-Wl,--disable-new-dtags,-rpath={NEWER_GLIBC}")
 GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb",
         "Newest": TOOLS / "conda-gdb/bin/gdb"}
 
 # Far above what any test needs on a busy machine: it only ends a hang.
 PATIENCE = int(os.environ.get("TEST_PATIENCE", 180))
 
+BUSY = "the machine was busy"
+
 ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if not name.startswith(("COZ_", "MAKE", "MFLAGS", "DEBUGINFOD"))}
+               if not name.startswith(("COZ_", "MAKE", "MFLAGS"))}
 ENVIRONMENT.update(LC_ALL="C.UTF-8", COLUMNS="200")
 
 # nohup and a shell's `&` leave these ignored, and every program that we start would inherit that.
@@ -64,6 +72,12 @@ def build(name, *flags, compiler=None):
     return output
 
 
+def copy_libraries(folder, count):
+    """The libraries that multitude.c loads."""
+    for number in range(1, count + 1):
+        shutil.copy(build("multitude.c", "-DLIBRARY", "-shared", "-fPIC"), folder / f"{number}.so")
+
+
 def line_of(name, mark):
     """FILE:LINE of the line whose comment is `mark`."""
     lines = source_of(name).read_text().splitlines()
@@ -81,10 +95,6 @@ def in_gdb(*commands):
 def records(path):
     return [dict([("type", kind), *(field.split("=", 1) for field in fields)])
             for kind, *fields in (line.split("\t") for line in path.read_text().splitlines())]
-
-
-def was_busy(report):
-    return any(warning["code"] == "busy-machine" for warning in report["warnings"])
 
 
 def free_port():
@@ -129,6 +139,7 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="coz-test-"))
         self.profile = self.folder / "profile.coz"
+        self.load = Load()
 
     def remove_folder(self):
         if hasattr(self, "folder"):
@@ -182,17 +193,22 @@ class Case(unittest.TestCase):
     def warnings(self):
         return [warning["code"] for warning in self.report()["warnings"]]
 
-    def require_quiet_run(self):
-        """Call it before a check of a gain's size, and after the checks that always hold."""
-        if was_busy(self.report()):
-            self.skipTest("needs a quiet machine for the size of a gain")
+    @contextlib.contextmanager
+    def unless_busy(self):
+        """Holds checks of a gain's size or rank. Only others' load excuses their failure."""
+        try:
+            yield
+        except AssertionError:
+            if not self.load.is_heavy():
+                raise
+            self.skipTest(f"{BUSY}: others used {self.load.cores():.1f} cores")
 
-    def best_result(self, *arguments):
-        """A short run on a busy machine ranks by chance, so there it is the hottest one tested."""
-        report = self.report(*arguments)
-        if was_busy(report):
-            return max(report["results"], key=lambda result: result["own_share"])
-        return report["results"][0]
+    def assertBest(self, place, *arguments):
+        """The top result is at that place."""
+        results = self.report(*arguments)["results"]
+        self.assertTrue(any(place in result["location"] for result in results), results)
+        with self.unless_busy():
+            self.assertIn(place, results[0]["location"])
 
     def experiments(self):
         return [record for record in records(self.profile) if record["type"] == "experiment"]

@@ -1,6 +1,7 @@
 """Runs the unit and system tests, and ends with one line of totals.
 
 Arguments select the tests whose names hold any of them. TEST_JOBS runs that many at once.
+The run fails if more tests are skipped than TEST_SKIPS allows, where that is set.
 """
 import itertools
 import multiprocessing
@@ -12,8 +13,9 @@ import time
 import unittest
 from collections import Counter
 
-from harness import BUILD, TESTS, programs_folder
+from harness import BUILD, BUSY, TESTS, programs_folder
 
+TRIES_WHEN_BUSY = 3
 totals = Counter()
 
 
@@ -46,10 +48,20 @@ def system_tests():
             for test in flatten(unittest.TestLoader().discover(path.parent, path.name))]
 
 
+def run_until_quiet(test):
+    for _ in range(TRIES_WHEN_BUSY):
+        test.remove_folder()
+        test.run(result := unittest.TestResult())
+        excused = any(reason.startswith(BUSY) for _, reason in result.skipped)
+        if not excused or not result.wasSuccessful():
+            break
+    return result
+
+
 def run_system_test(index):
     """Gives the arguments of note(), and the time taken."""
-    test, result, began = SYSTEM_TESTS[index], unittest.TestResult(), time.monotonic()
-    test.run(result)
+    test, began = SYSTEM_TESTS[index], time.monotonic()
+    result = run_until_quiet(test)
     seconds = time.monotonic() - began
     if problems := result.errors + result.failures:
         return ("failed", test.id(), "".join(f"{case}\n{text[:6000]}" for case, text in problems) +
@@ -85,6 +97,8 @@ def main(words):
         run_unit_tests(program)
     run_system_tests([i for i, test in enumerate(SYSTEM_TESTS) if wanted(test.id())])
     skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
+    if totals["skipped"] > (budget := int(os.environ.get("TEST_SKIPS", totals["skipped"]))):
+        note("failed", f"no more than {budget} tests may be skipped")
     print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
     return totals["failed"] > 0 or totals["passed"] == 0
 

@@ -44,7 +44,7 @@ fuzz: test-build/fuzz
 	mkdir -p test-build/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=test-build/ test-build/corpus
 
-REAL = redis attach programs answers kills soak
+REAL = redis attach programs suites busy answers kills soak
 
 check-real: all
 	@status=0; for name in $(REAL); do \
@@ -53,7 +53,7 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = costs points reports times counters
+BENCHMARKS = costs points reports times counters multitudes
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \

@@ -56,7 +56,6 @@ struct error *check_option(struct server *server, char *const *words, size_t cou
 {
 	AUTO(options_clear) struct options options = options_default();
 	AUTO_CLOSE int file = -1;
-	struct stat status;
 	const struct run_option *option = run_option_named(words[0]);
 
 	TRY(read_settings(&options, words, count));
@@ -64,10 +63,10 @@ struct error *check_option(struct server *server, char *const *words, size_t cou
 		add_data(&server->data, "repeats");
 	if (strcmp(words[0], "output") != 0)
 		return NULL;
-	if (stat(options.output, &status) == 0 && S_ISFIFO(status.st_mode))
+	if (strcmp(options.output, "-") == 0 || is_pipe(options.output))
 		return error_advise(error_new("%s is a pipe, and reports read the profile back",
 					      options.output),
-				    "Name a file.");
+				    "Name a file: coz output FILE");
 	return profile_file_open(options.output, &file);
 }
 

@@ -65,6 +65,8 @@ static void add_new_records(struct server *server)
 
 static void answer(struct server *server, char *message, int out)
 {
+	server->awaits_sigstop = 0;
+
 	struct error *error = perform(server, message);
 	const bool is_error = error;
 
@@ -152,6 +154,9 @@ static enum next_turn take_turn(void *front_end)
 static void serve(struct server *server)
 {
 	error_free(session_follow(server->session, take_turn, server));
+	/* GDB has died, and the process would stay stopped. */
+	if (server->awaits_sigstop && process_state(server->awaits_sigstop) == 'T')
+		kill(server->awaits_sigstop, SIGCONT);
 	stop_recording(server);
 	patcher_disable_all(&session_counting(server->session)->patcher);
 	error_free(session_release(server->session));

@@ -57,6 +57,7 @@ struct error *take_over(struct server *server, char *const *words, size_t count)
 
 	(void)count;
 	server->awaits_debugger = !error;
+	server->awaits_sigstop = pid_in(words[0]);
 	return error;
 }
 

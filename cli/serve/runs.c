@@ -232,6 +232,7 @@ static void stop_program(struct server *server)
 		return;
 	if (traced)
 		kill(traced, SIGSTOP);
+	server->awaits_sigstop = traced;
 	server->stops_program = false;
 }
 

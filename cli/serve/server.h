@@ -14,6 +14,7 @@ struct server {
 	pid_t debugged;
 	bool stops_program;
 	bool awaits_debugger; /* a process has the runtime, and GDB is about to attach again */
+	pid_t awaits_sigstop; /* one is on its way, for GDB to take */
 	uint64_t began, next_look, last_traced;
 	long switches; /* as last seen while waiting to stop the program */
 	uint64_t stops;

@@ -1,6 +1,7 @@
 #include "gdbext/commands/launch.h"
 
 #include "gdbext/commands/begin.h"
+#include "gdbext/commands/debuginfod.h"
 #include "gdbext/commands/steps.h"
 #include "gdbext/gdb/plugin.h"
 #include "gdbext/gdb/script.h"
@@ -12,7 +13,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-enum { ENVIRONMENT = LOOKED_AROUND };
+enum { ENVIRONMENT = LOOKED_AROUND, DEBUGINFOD, CONFIRMING };
 
 /* A process that `coz run` started, and that stopped before the runtime was ready. */
 static int early_pid;
@@ -90,6 +91,7 @@ void launch_start(const struct words *input)
 		reread_if_rebuilt(inferior.program);
 		look_around("launch-run", word_at(input, PLAN));
 		capture("show environment");
+		debuginfod_capture();
 	} else {
 		fail("coz: there is no program\n  Name one with \"file PROGRAM\".\n");
 	}
@@ -103,6 +105,7 @@ static void run_until_ready(const char *command, const char *plan)
 
 void step_launch_run(const struct words *input)
 {
+	debuginfod_ask(word_at(input, DEBUGINFOD), word_at(input, CONFIRMING));
 	if (!launch_set_environment(read_inferior(word_at(input, INFERIOR)).program,
 				    word_at(input, ENVIRONMENT), UNDO_SOON, NULL))
 		return;

@@ -6,7 +6,7 @@
 
 #define LARGEST_WEIGHT (3600 * SECOND)
 
-static uint64_t word_at(const struct coz_ring *ring, uint64_t position)
+static uint64_t little_word_at(const struct coz_ring *ring, uint64_t position)
 {
 	return ring->words[position % COZ_RING_WORDS];
 }
@@ -17,17 +17,17 @@ static uint64_t read_sample(const struct coz_ring *ring, uint64_t at, struct sam
 	struct coz_sample *head = &sample->head;
 	uint64_t words[COZ_SAMPLE_WORDS];
 
-	if (word_at(ring, at + COZ_WORD_TAG) != ~at)
+	if (little_word_at(ring, at + COZ_WORD_TAG) != ~at)
 		return 0;
 	for (uint32_t i = 0; i < COZ_SAMPLE_WORDS; i++)
-		words[i] = word_at(ring, at + COZ_WORD_SAMPLE + i);
+		words[i] = little_word_at(ring, at + COZ_WORD_SAMPLE + i);
 	memcpy(head, words, sizeof *head);
 	if (head->depth > COZ_MAX_FRAMES || head->kind >= COZ_SAMPLE_KINDS || !head->weight ||
 	    head->slot >= COZ_MAX_THREADS)
 		return 0;
 	head->weight = MIN(head->weight, LARGEST_WEIGHT);
 	for (uint32_t i = 0; i < head->depth; i++)
-		sample->frames[i] = word_at(ring, at + COZ_WORD_FRAMES + i);
+		sample->frames[i] = little_word_at(ring, at + COZ_WORD_FRAMES + i);
 	/* A writer may have lapped us meanwhile. */
 	return ring->head - at <= COZ_RING_WORDS ? COZ_WORD_FRAMES + head->depth : 0;
 }

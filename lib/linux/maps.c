@@ -15,6 +15,9 @@ mapping_list maps_parse(const char *text)
 		const uint64_t end = *at ? strtoull(at + 1, &at, 16) : 0;
 		const char *path = at + strcspn(at, "/["), *executable = strstr(at, "xp ");
 
+		/* A newer GDB pads the last column too. */
+		for (char *last = strchr(at, '\0'); last > path && last[-1] == ' ';)
+			*--last = '\0';
 		if (begin < end)
 			PUSH(&maps, (struct mapping){ { begin, end },
 						      name_of(path),

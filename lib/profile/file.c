@@ -60,12 +60,11 @@ struct error *profile_file_open(const char *path, int *file)
 	struct stat status;
 	char last;
 
-	if (strcmp(path, "-") == 0)
-		return error_advise(
-			error_new(
-				"the profile cannot go to standard output, which is the program's"),
-			"Name a file. `coz report --json` prints the results there.");
-	*file = stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ?
+	if (strcmp(path, "-") == 0) {
+		*file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+		return *file < 0 ? error_from_errno("cannot write to standard output") : NULL;
+	}
+	*file = is_pipe(path) ?
 			open_pipe(path) :
 			open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
 	if (*file < 0)

@@ -5,15 +5,17 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
 #include <sys/param.h>
+
+enum { INITIALS = 32 };
 
 struct line_reader {
 	FILE *in;
 	char *buffer;
 	size_t begin, end, number;
-	bool is_terminated;		      /* the last line given had its newline */
-	uint8_t fewest_digits[UCHAR_MAX + 1]; /* by the initials of a type and of its last field */
+	bool is_terminated; /* the last line given had its newline */
+	/* By the initials of a type and of its last field. */
+	uint8_t fewest_digits[INITIALS][INITIALS];
 };
 
 enum { BUFFER = LONGEST_PROFILE_LINE + 2 };
@@ -73,7 +75,8 @@ static struct error *check_last_number(struct line_reader *reader, const struct 
 		return NULL;
 
 	const size_t digits = strlen(last->value);
-	uint8_t *fewest = &reader->fewest_digits[(unsigned char)(record->type[0] + last->key[0])];
+	uint8_t *fewest = &reader->fewest_digits[record->type[0] & (INITIALS - 1)]
+						[last->key[0] & (INITIALS - 1)];
 
 	if (!reader->is_terminated && digits < *fewest)
 		return error_new("the last number is cut short");

@@ -11,6 +11,9 @@ enum session_state session_state(const struct session *session)
 bool session_note_interruption(struct session *session, const char *reason)
 {
 	session->interruption = name_of(reason);
+	EACH (point, &session->points.list)
+		if ((*point)->run_visits > 1)
+			return true;
 	return session->experiments.finished;
 }
 

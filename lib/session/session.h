@@ -42,8 +42,8 @@ void session_flush(struct session *session);
  * which failed during the run. */
 MUST_CHECK struct error *session_end_run(struct session *session);
 
-/* Says why the run is about to end early, in case it has too little to show. Returns whether it has
- * any experiment at all. */
+/* Says why the run is about to end early, in case it has too little to show. Returns whether it
+ * got past its first visit. */
 bool session_note_interruption(struct session *session, const char *reason);
 
 enum next_turn { NO_MORE_TURNS, TURN_WHEN_DUE, TURN_SOON };

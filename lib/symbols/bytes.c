@@ -20,7 +20,7 @@ struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size)
 	return (struct bytes){ whole.at + offset, MIN(size, whole.size - offset) };
 }
 
-uint32_t word_at(struct bytes bytes, uint64_t offset)
+uint32_t little_word_at(struct bytes bytes, uint64_t offset)
 {
 	uint32_t word = UINT32_MAX;
 

@@ -13,7 +13,7 @@ struct bytes {
 struct bytes debug_section(struct module *module, const char *ending);
 struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size);
 /* UINT32_MAX past the end. */
-uint32_t word_at(struct bytes bytes, uint64_t offset);
+uint32_t little_word_at(struct bytes bytes, uint64_t offset);
 /* These move on. */
 uint64_t take_number(struct bytes *bytes, size_t size);
 uint64_t take_uleb(struct bytes *bytes);

@@ -45,7 +45,7 @@ static bool refers(struct bytes bytes, const struct references *references)
 		if (!references->has_low_half[low_half])
 			continue;
 
-		const uint64_t offset = word_at(bytes, i);
+		const uint64_t offset = little_word_at(bytes, i);
 		const size_t count = COUNT_UP_TO(&references->offsets, offset);
 
 		if (count && references->offsets.items[count - 1] == offset)
@@ -107,9 +107,10 @@ static bool may_mention(struct unit *unit, const struct sections *sections, cons
 	if (is_file) {
 		const struct bytes table =
 			part_of(sections->lines, offset_in(unit, DW_AT_stmt_list), UINT64_MAX);
-		const uint64_t header_length = (uint16_t)word_at(table, LENGTH) >= 5 ? 8 : 6;
+		const uint64_t header_length = (uint16_t)little_word_at(table, LENGTH) >= 5 ? 8 : 6;
 
-		return holds(part_of(table, header_length + LENGTH, word_at(table, header_length)),
+		return holds(part_of(table, header_length + LENGTH,
+				     little_word_at(table, header_length)),
 			     text, references);
 	}
 
@@ -119,10 +120,10 @@ static bool may_mention(struct unit *unit, const struct sections *sections, cons
 	return type != DW_UT_compile ||
 	       borrows_names(part_of(sections->abbreviations, abbreviations, UINT64_MAX)) ||
 	       refers(part_of(sections->string_offsets, base,
-			      word_at(sections->string_offsets, base - OFFSETS_HEADER)),
+			      little_word_at(sections->string_offsets, base - OFFSETS_HEADER)),
 		      references) ||
-	       holds(part_of(sections->info, begin + LENGTH, word_at(sections->info, begin)), text,
-		     references);
+	       holds(part_of(sections->info, begin + LENGTH, little_word_at(sections->info, begin)),
+		     text, references);
 }
 
 unit_list module_units_mentioning(struct module *module, const char *text, bool is_file)

@@ -72,8 +72,8 @@ static bool narrow_sections(const struct packed_unit *packed, Elf *whole, uint64
 {
 	enum { HEADER = 16, WORD = 4 };
 	const struct bytes index = section_in(whole, ".debug_cu_index");
-	const uint64_t columns = word_at(index, 4), units = word_at(index, 8),
-		       slots = word_at(index, 12);
+	const uint64_t columns = little_word_at(index, 4), units = little_word_at(index, 8),
+		       slots = little_word_at(index, 12);
 	const uint64_t meanings = HEADER + slots * (sizeof id + WORD);
 	struct bytes ids = part_of(index, HEADER, slots * sizeof id);
 	uint64_t slot = 0;
@@ -85,15 +85,16 @@ static bool narrow_sections(const struct packed_unit *packed, Elf *whole, uint64
 
 	const uint64_t offsets =
 		meanings +
-		word_at(index, HEADER + slots * sizeof id + slot * WORD) * columns * WORD;
+		little_word_at(index, HEADER + slots * sizeof id + slot * WORD) * columns * WORD;
 
 	for (uint64_t column = 0; column < columns; column++) {
-		const uint32_t meaning = word_at(index, meanings + column * WORD);
+		const uint32_t meaning = little_word_at(index, meanings + column * WORD);
 
 		if (meaning < COUNT_OF(section_names) && section_names[meaning])
-			narrow_section(packed, whole, section_names[meaning],
-				       word_at(index, offsets + column * WORD),
-				       word_at(index, offsets + (units * columns + column) * WORD));
+			narrow_section(
+				packed, whole, section_names[meaning],
+				little_word_at(index, offsets + column * WORD),
+				little_word_at(index, offsets + (units * columns + column) * WORD));
 	}
 	hide_section(packed, whole, ".debug_cu_index");
 	hide_section(packed, whole, ".debug_tu_index");
@@ -128,7 +129,7 @@ static uint64_t raw_offset(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 
 	return dwarf_attr(die, name, &attribute) ?
-		       word_at((struct bytes){ attribute.valp, sizeof(uint32_t) }, 0) :
+		       little_word_at((struct bytes){ attribute.valp, sizeof(uint32_t) }, 0) :
 		       0;
 }
 
@@ -243,12 +244,12 @@ static void add_packed_spans(const struct unit *unit, Dwarf_Die *die, span_list 
 		const uint64_t offset =
 			dwarf_hasform(&attribute, DW_FORM_rnglistx) ?
 				LISTS_HEADER +
-					(uint64_t)word_at(packed->ranges,
-							  LISTS_HEADER +
-								  sizeof(uint32_t) *
-									  take_uleb(&(struct bytes){
-										  attribute.valp,
-										  LONGEST_ULEB })) :
+					(uint64_t)little_word_at(
+						packed->ranges,
+						LISTS_HEADER + sizeof(uint32_t) *
+								       take_uleb(&(struct bytes){
+									       attribute.valp,
+									       LONGEST_ULEB })) :
 				raw_offset(die, DW_AT_ranges);
 
 		(packed->version >= 5 ? add_range_list : add_pairs)(

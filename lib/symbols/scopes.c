@@ -61,6 +61,32 @@ static bool is_in_function(const struct unit *unit, int scope, uint64_t address)
 }
 
 /* Returns the new scope, or `parent` if the entry has no code. */
+/* BOLT leaves an entry in the old code. The range that begins most like that code is its new place.
+ */
+static uint64_t follow_moved_entry(const struct unit *unit, const span_list *spans, uint64_t entry)
+{
+	const struct code_bytes old = module_code_at(unit->module, entry);
+	uint64_t best = 0;
+	size_t longest = 0;
+
+	EACH (span, spans) {
+		const struct code_bytes new = module_code_at(unit->module, span->begin);
+		size_t same = 0;
+
+		while (entry + same < old.address + old.size &&
+		       span->begin + same <
+				       new.address +
+					       new.size &&old.bytes[entry + same - old.address] ==
+			       new.bytes[span->begin + same - new.address])
+			same++;
+		if (same > longest) {
+			longest = same;
+			best = span->begin;
+		}
+	}
+	return best;
+}
+
 static int add_scope(struct unit *unit, Dwarf_Die *die, enum scope_kind kind, int parent)
 {
 	const int index = (int)unit->scopes.count;
@@ -89,10 +115,11 @@ static int add_scope(struct unit *unit, Dwarf_Die *die, enum scope_kind kind, in
 		const uint64_t entry =
 			unit_address(unit, dwarf_attr(die, DW_AT_entry_pc, &attribute));
 
-		/* Its first range may be code that was hoisted out of a loop. But BOLT leaves this
-		 * where the code was before. */
-		if (entry > 1 && is_in_function(unit, parent, entry))
-			scope.entry = entry;
+		/* Its first range may be code that was hoisted out of a loop. */
+		if (entry > 1)
+			scope.entry = is_in_function(unit, parent, entry)     ? entry :
+				      follow_moved_entry(unit, &spans, entry) ?:
+										scope.entry;
 		scope.call_file = read_file(unit, dwarf_attr(die, DW_AT_call_file, &attribute));
 		scope.call_line = (int)read_number(dwarf_attr(die, DW_AT_call_line, &attribute));
 	}

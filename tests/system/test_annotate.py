@@ -71,6 +71,11 @@ class Annotate(Case):
                          re.findall(r"^ +(\w+):", listed.stdout, re.M))
         self.assertEqual(titles(self.coz("annotate", "--asm").stdout)[:2], ["heavy_step", "main"])
 
+    def test_calls_through_the_plt_are_named(self):
+        for flags in [], ["-fno-plt"], ["-fcf-protection", "-Wl,-z,ibtplt"]:
+            self.coz("prof", build("serial.c", *flags), 20)
+            self.assertRegex(self.coz("annotate", "--asm", "--at", "main").stdout, r"call .*printf")
+
     def test_instructions_of_a_function_with_no_debug_info(self):
         self.coz("prof", build("serial.c", "-g0"), 100)
         self.assertEqual(titles(self.coz("annotate", "--asm", "--at", "never_called").stdout),

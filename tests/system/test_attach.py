@@ -4,9 +4,11 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
-from harness import COZ, PATIENCE, Case, build, for_each_gdb, line_of, wait_until
+from harness import (COZ, NEWER_GLIBC, ON_NEWER_GLIBC, PATIENCE, Case, build, copy_libraries,
+                     for_each_gdb, line_of, wait_until)
 from processes import changed_code, children, descriptors, footprint, hooked_entries
 
 LIBRARY = ("library.c", "-shared", "-fPIC")
@@ -43,7 +45,7 @@ class Attached:
         self.assertEqual(self.process.returncode, 0)
 
     def assertRanksTheWorker(self):
-        self.assertIn(line_of("pair.c", "serve"), self.best_result()["location"])
+        self.assertBest(line_of("pair.c", "serve"))
 
 
 class FromTheShell(Attached, Case):
@@ -65,6 +67,56 @@ class FromTheShell(Attached, Case):
             self.attach("-p", "finish_round", "--duration", duration)
             self.assertAsItWas()
         self.assertGreater(self.visits()["finish_round"], 0)
+
+    def test_a_small_coroutine_stack_and_a_transfer_under_way(self):
+        for kind in "coroutine", "transfer":
+            self.start_program(build("fragile.c", "-Wl,-z,now"), kind)
+            self.attach("-p", "finish_request", "--duration", "300ms")
+            self.assertGreater(self.visits()["finish_request"], 0)
+            self.assertAsItWas()
+            self.assertEndsWell()
+            self.profile.unlink()
+
+    def test_a_thread_from_clone_is_left_alone_and_reported(self):
+        self.start_program(build("fragile.c"), "clone")
+        self.attach("-p", "finish_request", "--duration", "2s")
+        self.assertIn("unsampled-threads", self.warnings())
+        self.assertAsItWas()
+        self.assertEndsWell()
+
+    def test_1000_libraries_and_5000_threads(self):
+        copy_libraries(self.folder, 1000)
+        for libraries, threads in (1000, 0), (0, 5000):
+            self.start_program(build("multitude.c"), libraries, threads)
+            self.attach("-p", "finish_round", "--duration", "500ms")
+            self.assertGreater(self.visits()["finish_round"], 0)
+            self.assertAsItWas()
+            self.assertEndsWell()
+            self.profile.unlink()
+
+    def test_a_newer_glibc_than_our_libthread_db(self):
+        self.require(NEWER_GLIBC, "a newer glibc")
+        self.start_program(build("hazards/ticks.c", *ON_NEWER_GLIBC), "until the input ends")
+        self.attach("-p", "finish_round", "--duration", "1s")
+        self.assertTrue(self.experiments())
+        self.assertAsItWas()
+        self.assertEndsWell()
+
+    def test_the_process_loads_libraries_while_coz_is_stopped(self):
+        self.start_program(sys.executable, "-uc", "print('ready'); input(); import _sqlite3, _ssl\n"
+                           "print('loaded'); input()")
+        coz = self.start(COZ, "attach", "-p", "malloc", self.pid)
+        wait_until(lambda: self.profile.exists() and "runtime" in self.profile.read_text(), "a run")
+        coz.send_signal(signal.SIGSTOP)
+        self.assertEqual(self.process.communicate("\n\n", timeout=PATIENCE)[0], "loaded\n")
+
+    def test_a_failed_dlopen_gives_its_own_reason(self):
+        coz = self.readable_copy()
+        self.execute("objcopy", "--remove-section=.dynamic", "runtime/libcoz.so")
+        self.start_program(build("pair.c"))
+        self.assertSays(self.execute(coz, "attach", self.pid, status=125).stderr,
+                        "no dynamic section")
+        self.assertEndsWell()
 
     def test_an_idle_process_is_not_woken(self):
         self.program = build("idle.c")
@@ -179,6 +231,25 @@ class InGdb(Attached):
         self.assertAsItWas()
         self.assertRanksTheWorker()
         self.assertEndsWell()
+
+    def test_a_thread_from_clone_is_named_so(self):
+        self.start_program(build("fragile.c"), "clone")
+        out = self.session("coz progress finish_request\ncoz run 300ms\ncoz threads\ndetach",
+                           status=None)
+        self.assertRegex(out, r"LWP \d+ +fragile +left alone: made by clone")
+
+    def test_the_process_outlives_a_gdb_that_dies_while_the_runtime_loads(self):
+        for death in signal.SIGKILL, signal.SIGTERM, signal.SIGHUP:
+            self.start_program(build("pair.c"), "bear EINTR")
+            gdb = self.start(*self.gdb_command, "-batch", "-p", self.pid, "-ex",
+                             "coz progress finish_request", "-ex", "coz run 1s",
+                             env=self.gdb_environment)
+            while gdb.poll() is None and "libcoz" not in Path(f"/proc/{self.pid}/maps").read_text():
+                pass
+            gdb.send_signal(death)
+            gdb.communicate(timeout=PATIENCE)
+            wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+            self.assertEndsWell()
 
     def test_quit_in_the_middle_of_coz_start(self):
         self.start_program(build("pair.c", "-O0"), "bear EINTR")

@@ -1,6 +1,7 @@
 """Programs and files made for Coz, in both directions, and by our own releases."""
 import json
 import re
+import shutil
 
 from browser import CHROMIUM, Browser
 from harness import DEBIAN_COZ, SOURCE, TESTS, Case, build, line_of
@@ -58,6 +59,23 @@ class Viewer(Case):
         complaints, lines = json.loads(re.search(r"RESULT(\[.*\])", shown)[1])
         self.assertEqual(complaints, [])
         self.assertTrue(any(line.endswith(line_of("macros.c", "inside")) for line in lines), lines)
+
+
+class Habits(Case):
+    def test_profile_jsonl_is_found_and_plot_takes_cozs_letters(self):
+        shutil.copy(TESTS / "released/version-1.coz", self.folder / "profile.jsonl")
+        self.assertEqual(self.coz("plot", "-t").stdout, self.coz("report").stdout)
+        self.assertEqual(json.loads(self.coz("plot", "-j").stdout)["experiments"], 31)
+        self.coz("plot", "-v", "-j", "out.json")
+        self.assertEqual(json.loads((self.folder / "out.json").read_text())["experiments"], 31)
+
+    def test_a_last_number_that_was_cut_is_not_believed(self):
+        whole = "".join(f"experiment\tselected=a.c:1\tspeedup={speedup}\tduration=1000000000\t"
+                        f"selected-samples=50\nthroughput-point\tname=p\tdelta={visits}\n"
+                        for speedup, visits in [("0.00", 1000), ("0.50", 1200)])
+        for text, visits in (whole[:-1], 2200), (whole[:-3], 1000):
+            self.profile.write_text(text)
+            self.assertEqual(self.visits(), {"p": visits})
 
 
 class Releases(Case):

@@ -109,5 +109,5 @@ class Diff(Case):
                          ["serial.c:8", "renamed.c:13"])
         self.assertTrue(line["edited"])
         self.assertTrue(0.6 < line["speedup"] < 0.95, line)
-        self.require_quiet_run()
-        self.assertAlmostEqual(point["gain"]["value"], point["predicted"]["value"], delta=0.25)
+        with self.unless_busy():
+            self.assertAlmostEqual(point["gain"]["value"], point["predicted"]["value"], delta=0.25)

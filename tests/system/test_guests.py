@@ -1,7 +1,7 @@
 """The rules of the injected code."""
 import re
 
-from harness import BUILD, SOURCE, TESTS, Case
+from harness import BUILD, NEWER_GLIBC, SOURCE, TESTS, Case
 
 
 class Rules(Case):
@@ -14,6 +14,42 @@ class Rules(Case):
             needed = re.findall(r"NEEDED.*\[(.*)\]",
                                 self.execute("readelf", "-d", BUILD / library).stdout)
             self.assertEqual(set(needed) - {"ld-linux-x86-64.so.2"}, {"libc.so.6"})
+
+    def newest_version_needed(self, library):
+        needs = self.execute("objdump", "-p", library).stdout.partition("Version References")[2]
+        return max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needs))
+
+    def test_the_runtime_needs_no_more_than_glibc_2_35_whichever_built_it(self):
+        self.assertEqual(self.newest_version_needed(BUILD / "runtime/libcoz.so"), 35)
+        root = self.require(NEWER_GLIBC, "a newer glibc").parents[2]
+        for name in "lib", "lib64":
+            (self.folder / name).symlink_to(root / "usr" / name)
+        (self.folder / "usr").symlink_to(root / "usr")
+        self.execute(SOURCE / "configure", "-q")
+        self.execute("make", "-j2", "runtime/libcoz.so", f"CFLAGS=--sysroot={self.folder}",
+                     "CPPFLAGS=-idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu",
+                     f"LDFLAGS=-B{NEWER_GLIBC}")
+        self.assertIn(f"{root}/usr/include/features.h",
+                      self.execute("gcc", f"--sysroot={self.folder}", "-M", "-xc", "-",
+                                   input="#include <features.h>").stdout)
+        self.assertEqual(self.newest_version_needed("runtime/libcoz.so"), 35)
+
+    def test_a_wrapper_has_each_version_that_glibc_has_of_its_function(self):
+        def versions(library):
+            found = {}
+            for address, name, version in re.findall(
+                    r"^(\w+) [TWi] (\w+)@*(\S*)$",
+                    self.execute("nm", "-D", "--defined-only", library).stdout, re.M):
+                found.setdefault(name, {})[version] = address
+            return found
+
+        ours = versions(BUILD / "runtime/libcoz.so")
+        for libc in (self.execute("gcc", "-print-file-name=libc.so.6").stdout.strip(),
+                     self.require(NEWER_GLIBC, "a newer glibc") / "libc.so.6"):
+            differing = {name: set(each) for name, each in versions(libc).items()
+                         if name in ours and len(set(each.values())) > 1}
+            self.assertIn("pthread_cond_wait", differing)
+            self.assertEqual(differing, {name: set(ours[name]) for name in differing})
 
     def test_signal_handlers_call_only_safe_functions(self):
         objects = [BUILD / path.relative_to(SOURCE).with_suffix(".o")

@@ -4,7 +4,8 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import COZ, GDBS, Case, GdbCase, build, line_of, records, wait_until
+from harness import (COZ, GDBS, NEWER_GLIBC, ON_NEWER_GLIBC, Case, GdbCase, build, line_of, records,
+                     wait_until)
 
 JEMALLOC = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2"
 
@@ -15,6 +16,7 @@ def hazard(name, *flags):
 
 class Programs(GdbCase):
     debugger = GDBS["Debian"]
+    hazard = staticmethod(hazard)
 
     def assertProfiled(self, visits):
         self.assertEqual(self.visits()["finish_round"], visits)
@@ -30,6 +32,9 @@ class Programs(GdbCase):
         self.assertProfiled(400)
         self.assertTrue(not warning or warning in self.warnings())
         self.profile.unlink()
+        self.check_in_gdb(coz, program, env, ending)
+
+    def check_in_gdb(self, coz, program, env, ending):
         self.gdb_command[0] = coz
         out = self.gdb("set print thread-events off\nhandle SIGSEGV SIGABRT nostop noprint\n" +
                        "".join(f"set environment {name}={value}\n"
@@ -40,31 +45,31 @@ class Programs(GdbCase):
         self.profile.unlink()
 
     def test_closes_every_descriptor(self):
-        self.check(hazard("descriptors.c"))
+        self.check(self.hazard("descriptors.c"))
 
     def test_5000_threads_and_1024_descriptors(self):
-        self.check(hazard("crowd.c"))
+        self.check(self.hazard("crowd.c"))
 
     def test_threads_by_the_10000(self):
-        self.check(hazard("turnover.c"))
+        self.check(self.hazard("turnover.c"))
 
     def test_small_and_odd_stacks(self):
-        self.check(hazard("stacks.c", "-Wl,-z,now"))
+        self.check(self.hazard("stacks.c", "-Wl,-z,now"))
 
     def test_exceptions(self):
-        self.check(hazard("exceptions.cpp"))
+        self.check(self.hazard("exceptions.cpp"))
 
     def test_its_own_handlers(self):
-        self.check(hazard("handlers.c"))
+        self.check(self.hazard("handlers.c"))
 
     def test_its_own_sigurg_ends_waits(self):
-        self.check(hazard("urgent.c"))
+        self.check(self.hazard("urgent.c"))
 
     def test_forks_at_awkward_moments(self):
-        self.check(hazard("forking.c"))
+        self.check(self.hazard("forking.c"))
 
     def test_locks_its_memory(self):
-        program = hazard("locks_memory.c")
+        program = self.hazard("locks_memory.c")
         if self.execute(program, status=None).returncode:
             self.skipTest("needs a higher `ulimit -l`")
         self.check(program)
@@ -72,68 +77,68 @@ class Programs(GdbCase):
     def test_a_seccomp_filter_of_its_own(self):
         rt_sigreturn, getrusage, reboot = 15, 98, 169
         for call in rt_sigreturn, getrusage:
-            self.check(hazard("confines.c"), call, warning="seccomp")
-        self.check(hazard("confines.c"), warning="seccomp")
-        self.coz("run", "-p", "finish_round", "---", hazard("confines.c"), reboot)
+            self.check(self.hazard("confines.c"), call, warning="seccomp")
+        self.check(self.hazard("confines.c"), warning="seccomp")
+        self.coz("run", "-p", "finish_round", "---", self.hazard("confines.c"), reboot)
         self.assertNotIn("seccomp", self.warnings())
 
     def test_two_copies_of_a_library(self):
         library = build("library.c", "-shared", "-fPIC")
         twin = shutil.copy(library, self.folder / "twin.so")
         for options in [], ["--count-by", "trap"]:
-            self.coz("run", *options, "-p", "library_work", "---", hazard("copies.c"), library,
+            self.coz("run", *options, "-p", "library_work", "---", self.hazard("copies.c"), library,
                      twin)
             self.assertEqual(self.visits(), {"library_work": 400})
             self.profile.unlink()
-        self.coz("run", "-p", "library_work", "---", hazard("copies.c"), library, library)
+        self.coz("run", "-p", "library_work", "---", self.hazard("copies.c"), library, library)
         self.assertEqual(self.visits(), {"library_work": 200})
         self.assertIn("loaded-twice", self.warnings())
 
     def test_sigwait_and_signalfd(self):
-        self.check(hazard("sigwait.c"))
+        self.check(self.hazard("sigwait.c"))
 
     def test_never_handles_eintr(self):
-        self.check(hazard("eintr.c"))
+        self.check(self.hazard("eintr.c"))
 
     def test_every_kind_of_descendant(self):
-        self.check(hazard("family.c"), launcher=self.readable_copy())
+        self.check(self.hazard("family.c"), launcher=self.readable_copy())
 
     def test_started_by_a_script(self):
         script = self.folder / "start"
-        script.write_text(f"#!/bin/sh\ncd / && {hazard('wanders.c')} | cat\n")
+        script.write_text(f"#!/bin/sh\ncd / && {self.hazard('wanders.c')} | cat\n")
         script.chmod(0o755)
         self.coz("run", "-p", "finish_round", "---", script)
         self.assertProfiled(400)
 
     def test_libraries_come_and_go(self):
-        program = hazard("plugins.c", "-Wl,-rpath,$ORIGIN")
+        program = self.hazard("plugins.c", "-Wl,-rpath,$ORIGIN")
         shutil.copy(build("library.c", "-shared", "-fPIC"), program.with_name("plugin.so"))
         self.check(program)
         self.coz("run", "-p", "library_work", "-b", "%/plugin.so", "---", program)
         self.assertEqual(self.visits(), {"library_work": 40})
 
     def test_user_namespace_and_a_cleared_environment(self):
-        self.check(hazard("isolates.c"), warning="environment-cleared")
+        self.check(self.hazard("isolates.c"), warning="environment-cleared")
 
     def test_jemalloc(self):
         self.require(JEMALLOC, "libjemalloc2")
-        self.check(hazard("allocates.c"), "mallctl", env={"LD_PRELOAD": JEMALLOC})
+        self.check(self.hazard("allocates.c"), "mallctl", env={"LD_PRELOAD": JEMALLOC})
 
     def test_address_sanitizer(self):
-        self.check(hazard("allocates.c", "-fsanitize=address"),
+        self.check(self.hazard("allocates.c", "-fsanitize=address"),
                    env={"ASAN_OPTIONS": "detect_leaks=0"})
 
     def test_its_own_preload(self):
-        self.check(hazard("allocates.c"), "library_work",
+        self.check(self.hazard("allocates.c"), "library_work",
                    env={"LD_PRELOAD": str(build("library.c", "-shared", "-fPIC"))})
 
     def test_changes_folder_and_closes_its_output(self):
-        self.check(hazard("wanders.c"))
+        self.check(self.hazard("wanders.c"))
 
     def test_ends_abruptly(self):
-        self.check(hazard("dies.c"), status=42, ending="exited with code 052")
+        self.check(self.hazard("dies.c"), status=42, ending="exited with code 052")
         for death in signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL:
-            self.check(hazard("dies.c"), int(death), status=128 + death,
+            self.check(self.hazard("dies.c"), int(death), status=128 + death,
                        ending=f"terminated with signal {death.name}")
 
     def test_a_static_descendant_is_reported(self):
@@ -143,9 +148,49 @@ class Programs(GdbCase):
             self.assertSays(self.coz("report").stdout, "was not profiled", "statically linked")
             self.profile.unlink()
 
+    def test_a_library_that_guards_forks(self):
+        library = self.hazard("guards_forks.c", "-DLIBRARY", "-shared", "-fPIC")
+        self.check(self.hazard("guards_forks.c", str(library)))
+
+    def test_first_versions_of_functions(self):
+        self.check(self.hazard("first_versions.c"))
+
+    def test_timed_waits_on_each_clock(self):
+        self.check(self.hazard("ticks.c"))
+
+    def test_reads_the_mask_that_a_signal_interrupted(self):
+        self.check(self.hazard("reads_masks.c"))
+
+    def test_io_uring_waits_to_the_end(self):
+        if self.execute(self.hazard("submits.c"), status=None).returncode == 77:
+            self.skipTest("needs io_uring")
+        self.check(self.hazard("submits.c"))
+
+    def test_a_limit_on_the_address_space(self):
+        self.coz("run", "-p", "finish_round", "---", "prlimit", "--as=320000000",
+                 self.hazard("hoards.c"))
+        self.assertProfiled(400)
+        self.assertIn("limit-address-space", self.warnings())
+
+    def test_no_trap_where_libc_blocks_signals(self):
+        self.coz("run", "--count-by", "trap", "-p", "execve", "---", self.hazard("hoards.c"))
+
     def test_threads_out_of_reach_are_reported(self):
-        self.coz("run", "-p", "finish_round", "---", hazard("hides.c"))
+        self.coz("run", "-p", "finish_round", "---", self.hazard("hides.c"))
         self.assertIn("no-samples", self.warnings())
+
+
+class ProgramsOnNewerGlibc(Programs):
+    def setUp(self):
+        super().setUp()
+        self.require(NEWER_GLIBC, "a newer glibc")
+
+    @staticmethod
+    def hazard(name, *flags):
+        return hazard(name, *flags, *ON_NEWER_GLIBC)
+
+    def check_in_gdb(self, *_):
+        """The runtime does the same there, and it would double the time."""
 
 
 class Survival(GdbCase):

@@ -15,7 +15,7 @@ class Restrictions(Case):
     def profile_serial(self, *launcher, **options):
         done = self.execute(*launcher, "run", "-p", "finish_round", "--until-settled", "--duration",
                             20, "---", build("serial.c"), FOREVER, **options)
-        self.assertIn(line_of("serial.c", "heavy"), self.best_result()["location"])
+        self.assertBest(line_of("serial.c", "heavy"))
         return done
 
     def test_an_unprivileged_user(self):
@@ -147,7 +147,7 @@ class Doctor(Case):
 
     def test_a_sound_program(self):
         outcomes = self.outcomes(COZ, "doctor", build("serial.c"))
-        self.assertEqual(len(outcomes), 8)
+        self.assertEqual(len(outcomes), 9)
         for name in "runtime", "timer sampler", "GDB", "linkage", "debug info":
             self.assertEqual(outcomes[name], "ok", self.said)
 

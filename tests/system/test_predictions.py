@@ -18,8 +18,8 @@ class Waits(Case):
                  env={"TRUTH_SECONDS": "3"})
         gain = raw_gain(self.profile, 75)
         self.assertIsNotNone(gain)
-        self.require_quiet_run()
-        self.assertTrue(low < gain < high, gain)
+        with self.unless_busy():
+            self.assertTrue(low < gain < high, gain)
 
     def test_a_woken_thread_skips_what_its_waker_paid(self):
         # Really 45. Making the woken thread pay would give 0.
@@ -36,9 +36,9 @@ class Waits(Case):
         program, location = program_of("off-path")
         self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program)
         trials = [record for record in self.experiments() if record["speedup"] == "0.75"]
-        self.require_quiet_run()
-        self.assertGreater(sum(int(record["paused"]) for record in trials),
-                           sum(int(record["delay"]) for record in trials) / 10)
+        with self.unless_busy():
+            self.assertGreater(sum(int(record["paused"]) for record in trials),
+                               sum(int(record["delay"]) for record in trials) / 10)
 
     def test_timeouts_expire_late_by_a_bounded_time_and_never_early(self):
         done = self.coz("run", "-q", "--fixed-line", line_of("timeouts.c", "computes"),
@@ -76,7 +76,7 @@ class Servers(Case):
         self.start(build("server.c"), *client)
         self.coz("run", "-p", "handle", "--duration", 5, "---", build("server.c"))
         results = self.report()["results"]
-        self.assertIn(line_of("server.c", "serves"), self.best_result()["location"])
+        self.assertBest(line_of("server.c", "serves"))
         return results
 
     def check_withheld(self, *client):
@@ -98,11 +98,11 @@ class Servers(Case):
     def test_a_load_shares_the_clock_and_offers_no_candidates(self):
         self.coz("run", "-p", "handle", "--load", f"{build('server.c')} closed 1000", "--duration",
                  4, "---", build("server.c"))
-        best = self.best_result()
-        self.assertIn(line_of("server.c", "serves"), best["location"])
+        self.assertBest(line_of("server.c", "serves"))
+        best = self.report()["results"][0]
         self.assertNotIn(line_of("server.c", "thinks"), self.profile.read_text())
-        self.require_quiet_run()
-        self.assertEqual((best["verdict"], best["upper_bound"]), ("helps", False))
+        with self.unless_busy():
+            self.assertEqual((best["verdict"], best["upper_bound"]), ("helps", False))
 
     def test_the_run_ends_with_its_load_and_a_failure_is_told(self):
         self.coz("run", "-p", "handle", "--load", "exit 3", "---", build("server.c"))
@@ -124,15 +124,15 @@ class Latency(Case):
     def test_macros(self):
         self.coz("run", "---", build("macros.c"), 4000)
         self.assertIn("Latency of request", self.coz("report").stdout)
-        self.require_quiet_run()
-        self.assertGreater(self.slopes()[line_of("macros.c", "inside")], 0.3)
+        with self.unless_busy():
+            self.assertGreater(self.slopes()[line_of("macros.c", "inside")], 0.3)
 
     def test_locations(self):
         self.coz("run", "--begin", "step=heavy_step", "--end", "step=finish_round", "--fixed-line",
                  line_of("serial.c", "heavy"), "---", build("serial.c"), 3000)
         self.assertEqual(self.visits(), {"step": 3000})
-        self.require_quiet_run()
-        self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], 0.3)
+        with self.unless_busy():
+            self.assertGreater(self.slopes()[line_of("serial.c", "heavy")], 0.3)
 
 
 class Options(Case):
@@ -144,12 +144,14 @@ class Options(Case):
 
     def test_an_ordinary_run_can_be_ranked_by_function(self):
         self.coz("run", "-p", "finish_round", "--seed", 1, "---", build("serial.c"), 6000)
-        self.assertEqual(self.best_result("--by", "function")["function"], "heavy_step")
+        with self.unless_busy():
+            self.assertEqual(self.report("--by", "function")["results"][0]["function"],
+                             "heavy_step")
 
     def test_end_to_end_with_repeat_finds_the_line(self):
         self.coz("run", "--end-to-end", "--repeat", 30, "---", build("serial.c"), 100)
         self.assertEqual(self.visits(), {"end-to-end": 30})
-        self.assertIn(line_of("serial.c", "heavy"), self.best_result()["location"])
+        self.assertBest(line_of("serial.c", "heavy"))
 
     def test_repeat_gives_the_first_status_that_is_not_0(self):
         self.coz("run", "--repeat", 3, "---", "sh", "-c", "echo >>n; exit $(($(wc -l <n) - 1))",

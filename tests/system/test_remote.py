@@ -34,7 +34,7 @@ class Remote:
                        "coz run 500ms\ncoz info\ncoz threads\ncoz run", program)
         self.assertSays(out, "patch, ", "SAMPLES", "exited normally", "in 2 runs")
         self.assertIn(self.visits()["finish_round"], range(2000, 3001))
-        self.assertIn(line_of("serial.c", "heavy"), self.best_result()["location"])
+        self.assertBest(line_of("serial.c", "heavy"))
 
     def test_extended_remote_starts_the_program_each_time(self):
         program = build("serial.c")

@@ -16,8 +16,8 @@ class Profiling(Case):
         best = self.report()["results"][0]
         self.assertTrue(best["location"].endswith(heavy))
         self.assertEqual(self.visits(), {"finish_round": 3000})
-        self.require_quiet_run()
-        self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
+        with self.unless_busy():
+            self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
 
     def test_an_inlined_function_keeps_its_name(self):
         self.coz("run", "-p", "finish_round", "--fixed-line", line_of("serial.c", "light"), "--",
@@ -30,8 +30,8 @@ class Profiling(Case):
                  build("serial.c"), 2000)
         best = self.report()["results"][0]
         self.assertAlmostEqual(best["cpu_share"], 0.75, delta=0.2)
-        self.require_quiet_run()
-        self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
+        with self.unless_busy():
+            self.assertAlmostEqual(best["slope"], 0.75, delta=0.25)
 
     def test_a_fixed_speedup_alternates_with_baselines(self):
         heavy = line_of("serial.c", "heavy")

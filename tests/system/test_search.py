@@ -25,10 +25,10 @@ class Shell(Searching, Case):
         self.assertEqual((paced["thread"], slack["thread"]), ("main", "janitor"))
         self.assertEqual(self.trials()[0]["unit"], "thread")
         self.assertLess(len(said.splitlines()), 24)
-        self.require_quiet_run()
-        # Really 17 and 0.
-        self.assertGreater(paced["gain"], slack["gain"] + 0.05)
-        self.assertSays(said, "The main thread sets the pace", "The janitor thread has slack")
+        with self.unless_busy():
+            # Really 17 and 0.
+            self.assertGreater(paced["gain"], slack["gain"] + 0.05)
+            self.assertSays(said, "The main thread sets the pace", "The janitor thread has slack")
 
     def test_an_idle_sleeper_gets_few_trials_and_does_not_hurt(self):
         said = self.search(seconds=4)

@@ -9,7 +9,8 @@ TEST(time_between_two_runs_counts_for_neither)
 {
 	struct coz_shared *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE,
 					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	const struct segment segment = { .shared = shared };
+	static struct coz_plan plan;
+	const struct segment segment = { .shared = shared, .plan = &plan };
 	struct process process = { 0 };
 	struct processes processes = { .segment = &segment, .by_slot = { &process } };
 	struct threads threads = { .processes = &processes };
