@@ -1,5 +1,6 @@
 #include "runtime/join.h"
 
+#include "runtime/signal/release.h"
 #include "runtime/x86_64/arch.h"
 
 #include <errno.h>
@@ -71,39 +72,38 @@ static bool receive_files(long channel, int files[static 2])
 	return true;
 }
 
-static void *map_and_close(int file, size_t size, int protection)
+static struct coz_shared *map_first(const int files[static 2])
 {
-	const long address = SYSCALL(mmap, 0, size, protection, MAP_SHARED, file, 0);
+	struct coz_shared *shared =
+		segment_map(NULL, sizeof *shared, files[0], PROT_READ | PROT_WRITE);
 
-	SYSCALL(close, file);
-	if (address < 0)
-		return NULL;
-	/* Dumping would fill in every page of it. */
-	SYSCALL(madvise, address, size, MADV_DONTDUMP);
-	return (void *)address;
+	if (shared && (runtime.plan = segment_map(NULL, sizeof *runtime.plan, files[1], PROT_READ)))
+		return shared;
+	if (shared)
+		SYSCALL(munmap, shared, sizeof *shared);
+	return NULL;
 }
 
-bool join_session(const char *ticket, struct coz_shared **shared, const struct coz_plan **plan)
+struct coz_shared *join_session(const char *ticket)
 {
 	int files[2] = { -1, -1 };
 
 	if (strlen(ticket) != (size_t)2 * COZ_TICKET_PART)
-		return false;
+		return NULL;
 
 	const long channel = SYSCALL(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	const bool answered =
 		channel >= 0 && say_hello(channel, ticket) && receive_files(channel, files);
 
 	SYSCALL(close, channel);
-	if (!answered)
-		return false;
-	*shared = map_and_close(files[0], sizeof **shared, PROT_READ | PROT_WRITE);
-	*plan = map_and_close(files[1], sizeof **plan, PROT_READ);
-	if (*shared && *plan)
-		return true;
-	if (*shared)
-		SYSCALL(munmap, *shared, sizeof **shared);
-	if (*plan)
-		SYSCALL(munmap, *plan, sizeof **plan);
-	return false;
+
+	struct coz_shared *shared = NULL;
+
+	if (answered && files[1] >= 0 && !runtime.shared)
+		shared = map_first(files);
+	else if (answered && files[1] >= 0 && segment_replace(files[0], files[1]))
+		shared = runtime.shared;
+	for (int i = 0; answered && i < 2; i++)
+		SYSCALL(close, files[i]);
+	return shared;
 }

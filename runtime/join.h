@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-/* Fetches both mappings from the controller. Their addresses last as long as the image. */
-bool join_session(const char *ticket, struct coz_shared **shared, const struct coz_plan **plan);
+/* Fetches both mappings from the controller, and sets the plan. Their addresses last as long as the
+ * image. Gives NULL if it fails. */
+struct coz_shared *join_session(const char *ticket);
 
 #endif

@@ -200,7 +200,7 @@ static void start_profiling(const char *ticket)
 	struct coz_shared *shared;
 
 	runtime.is_load = getenv(COZ_LOAD_VARIABLE);
-	if (!join_session(ticket, &shared, &runtime.plan) || !process_enter(shared))
+	if (!(shared = join_session(ticket)) || !process_enter(shared))
 		return;
 	loader_list_modules();
 	process_publish();

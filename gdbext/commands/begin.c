@@ -19,7 +19,7 @@
 
 /* The further captures of each step. */
 enum { ALL_BREAKPOINTS = LOOKED_AROUND, FRAMES, BYTECODES };
-enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP };
+enum { HOOKS = LOOKED_AROUND, STOPS_KEY, NON_STOP, READING_SYMBOLS };
 enum { STOP_REASON = HOOKS + 1 };
 
 void run_inspect(const char *plan)
@@ -95,6 +95,7 @@ void step_run_begin(const struct words *input)
 	capture_hooks();
 	pass_on(word_at(&data, 1));
 	capture("show non-stop");
+	capture("show auto-solib-add");
 }
 
 /* These lines read alike in C and Rust. */
@@ -122,6 +123,19 @@ void run_remove_hooks(const char *captured)
 	hook_set(captured, "hookpost-attach", "");
 }
 
+/* If the program stopped in a library that GDB had not read, this tells where. */
+static void emit_reading_symbols(void)
+{
+	emit("if $_thread");
+	emit("pipe info symbol $pc | grep -q '^No symbol'");
+	emit("set var $_coz_saved = $_shell_exitcode");
+	emit_quietly("sharedlibrary");
+	emit("if $_coz_saved == 0");
+	emit("frame");
+	emit("end");
+	emit("end");
+}
+
 void step_run_continue(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
@@ -138,11 +152,21 @@ void step_run_continue(const struct words *input)
 			"coz-event exiting\ncontinue");
 	if (is_open)
 		return;
+
+	/* For each library whose symbols it reads, GDB looks again for every breakpoint, even a
+	 * disabled one. Where none could stop the program, that can wait until the run is over. */
+	const bool puts_off_symbols = !is_remote(&inferior) &&
+				      strstr(word_at(input, READING_SYMBOLS), " is on") &&
+				      !has_enabled_breakpoint(word_at(input, BREAKPOINTS));
+
 	/* The controller ends the run with SIGSTOP, which no program can block. */
 	emit_silent_breakpoint("tcatch signal SIGSTOP", "");
 	/* A page prompt would stop the program in the middle of an experiment. */
-	emit("with pagination off -- continue%s",
+	emit("%swith pagination off -- continue%s",
+	     puts_off_symbols ? "with auto-solib-add off -- " : "",
 	     strstr(word_at(input, NON_STOP), " is on") ? " -a" : "");
+	if (puts_off_symbols)
+		emit_reading_symbols();
 	look_around("run-end", "");
 	capture_hooks();
 	capture("info program");

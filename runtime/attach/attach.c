@@ -15,17 +15,10 @@ static bool join(const char *ticket, bool is_starting, struct coz_shared **share
 {
 	const struct timespec moment = timespec_of(MILLISECONDS(5));
 	const uint64_t give_up = wall_time() + (is_starting ? CONTROLLER_PATIENCE : 0);
-	const struct coz_plan *plan;
 
-	while (!join_session(ticket, shared, &plan))
+	while (!(*shared = join_session(ticket)))
 		if (wall_time() > give_up || SYSCALL(nanosleep, &moment, 0) == -EINVAL)
 			return false;
-	if (runtime.shared) {
-		segment_replace(*shared, plan);
-		*shared = runtime.shared;
-	} else {
-		runtime.plan = plan;
-	}
 	return true;
 }
 

@@ -8,41 +8,56 @@
 
 #include <sys/mman.h>
 
+enum { NO_FILE = -1, WRITABLE = PROT_READ | PROT_WRITE };
+
 /* GDB looks for it in the symbol table. It is hidden, so that it cannot stand in for
  * the program's own. GDB itself links trampolines into the list. */
 struct jit_descriptor __jit_debug_descriptor = { .version = 1 };
 
-static void move_over(const void *from, const void *to, size_t size)
+void *segment_map(const void *place, size_t size, int file, int protection)
 {
-	if (SYSCALL(mremap, from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) < 0)
-		SYSCALL(munmap, from, size);
+	const long address = SYSCALL(
+		mmap, place, size, protection,
+		(place ? MAP_FIXED : 0) |
+			(file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED),
+		file, 0);
+
+	if (address < 0)
+		return NULL;
+	/* Dumping would fill in every page of it. */
+	SYSCALL(madvise, address, size, MADV_DONTDUMP);
+	return (void *)address;
 }
 
-void segment_replace(struct coz_shared *shared, const struct coz_plan *plan)
+bool segment_replace(int shared_file, int plan_file)
 {
+	struct coz_shared *shared = runtime.shared;
+	__typeof__(*shared->macro_points) *kept =
+		segment_map(NULL, sizeof shared->macro_points, NO_FILE, WRITABLE);
+	int count = 0;
+
+	if (!kept)
+		return false;
 	/* Macros keep the addresses of their counters. */
-	for (int i = 0; i < COZ_MAX_MACRO_POINTS && runtime.shared->macro_points[i].state; i++)
-		if (shared->macro_points[i].state == COZ_SLOT_FREE)
-			shared->macro_points[i] = runtime.shared->macro_points[i];
-	move_over(shared, runtime.shared, sizeof *shared);
-	move_over(plan, runtime.plan, sizeof *plan);
+	for (; count < COZ_MAX_MACRO_POINTS && shared->macro_points[count].state; count++)
+		kept[count] = shared->macro_points[count];
+
+	const bool is_replaced = segment_map(shared, sizeof *shared, shared_file, WRITABLE);
+
+	while (count--)
+		if (shared->macro_points[count].state == COZ_SLOT_FREE)
+			shared->macro_points[count] = kept[count];
+	SYSCALL(munmap, kept, sizeof shared->macro_points);
+	return is_replaced && segment_map(runtime.plan, sizeof *runtime.plan, plan_file, PROT_READ);
 }
 
 void process_replace(struct coz_process *process)
 {
-	if (runtime.process)
-		move_over(process, runtime.process, sizeof *process);
-	else
+	if (!runtime.process)
 		runtime.process = process;
-}
-
-static void *map_blank(size_t size)
-{
-	const long address = SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE,
-				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	SYSCALL(madvise, address, size, MADV_DONTDUMP);
-	return address < 0 ? NULL : (void *)address;
+	else if (SYSCALL(mremap, process, sizeof *process, sizeof *process,
+			 MREMAP_MAYMOVE | MREMAP_FIXED, runtime.process) < 0)
+		SYSCALL(munmap, process, sizeof *process);
 }
 
 static void give_signal_back(void)
@@ -71,11 +86,6 @@ enum coz_outcome release_process(void)
 		return COZ_DONE;
 	if (!patches_try_lock())
 		return COZ_BUSY;
-
-	struct coz_shared *shared = map_blank(sizeof *shared);
-	const struct coz_plan *plan = map_blank(sizeof *plan);
-	struct coz_process *process = map_blank(sizeof *process);
-
 	runtime.is_attached = false;
 	patches_remove_all();
 	hooks_remove_all();
@@ -83,10 +93,8 @@ enum coz_outcome release_process(void)
 		sampler_stop(thread);
 	give_signal_back();
 	runtime.process->has_left = true;
-	if (shared && plan)
-		segment_replace(shared, plan);
-	if (process)
-		process_replace(process);
+	segment_replace(NO_FILE, NO_FILE);
+	segment_map(runtime.process, sizeof *runtime.process, NO_FILE, WRITABLE);
 	__jit_debug_descriptor.first = 0;
 	arenas_retire();
 	runtime.module_count = 0;

@@ -16,8 +16,10 @@ extern struct jit_descriptor __jit_debug_descriptor;
 /* Waits for nothing. Returns COZ_DONE or COZ_BUSY. */
 enum coz_outcome release_process(void);
 
-/* Moves new mappings to where the segment is, so that no pointer into it ever dangles. */
-void segment_replace(struct coz_shared *shared, const struct coz_plan *plan);
+/* At `place`, unless that is NULL. A negative `file` gives blank memory. */
+void *segment_map(const void *place, size_t size, int file, int protection);
+/* These put new memory where the old is, so that no pointer into it ever dangles. */
+bool segment_replace(int shared_file, int plan_file);
 void process_replace(struct coz_process *process);
 
 #endif

@@ -5,7 +5,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import COZ, GDBS, PATIENCE, GdbCase, build, for_each_gdb, wait_until
+from harness import COZ, GDBS, PATIENCE, GdbCase, build, copy_libraries, for_each_gdb, wait_until
 
 FOREVER = 10**9
 # Messages of GDB's that the plug-in reads.
@@ -110,6 +110,13 @@ class Interruptions:
                        "run\ncoz stop", build("serial.c"), 500)
         self.assertSays(out, "at each pass of breakpoint 2")
         self.assertIn("slow-breakpoint", self.warnings())
+
+    def test_symbols_of_libraries_that_load_in_a_run_are_there_after_it(self):
+        copy_libraries(self.folder, 3)
+        out = self.gdb("coz progress small_work\ncoz run 300ms\ninfo sharedlibrary 3.so\n"
+                       "show auto-solib-add", build("multitude.c"), 3, 0, FOREVER)
+        self.assertRegex(out, r"(?s)Yes +\./3.so.*symbols is on")
+        self.assertGreater(self.visits()["small_work"], 0)
 
     def test_a_run_ends_when_the_controller_is_killed(self):
         gdb = self.start(*self.gdb_command, "-batch", "-ex", "coz progress finish_round", "-ex",
