@@ -49,7 +49,8 @@ class Suites(Case):
         folder = "/usr/lib/dbus-1.0/debug-build/libexec/installed-tests/dbus"
         self.compare(TAP, *EACH, *self.installed(
             folder, "test-dbus-daemon test-fdpass test-monitor test-refs test-relay test-corrupt"),
-            env={"DBUS_TEST_DATA": f"{folder}/data"})
+            env={"DBUS_TEST_DATA": f"{folder}/data",
+                 "DBUS_TEST_DAEMON": "/usr/lib/dbus-1.0/debug-build/bin/dbus-daemon"})
 
     def test_numpy(self):
         self.compare(r"^(?:PASSED|FAILED|ERROR) \S+", "/usr/bin/python3", "-m", "pytest", "-qrA",
@@ -72,12 +73,13 @@ class Suites(Case):
     def test_zstd(self):
         tests = built("libzstd", "tests/zstreamtest", "make -j2 -C tests zstreamtest")
         self.compare(r"^test *\d+ :.*OK|fuzzer tests completed|^Error.*", tests, "-v", "-s1",
-                     "-i30", "--mt", "--no-big-tests", point="ZSTD_compressStream2")
+                     "-i300", "--newapi", "--no-big-tests")
 
     def test_make(self):
         tests = built("make-dfsg", "tests/run_make_tests.pl", "false").parent
         self.compare(r"^\S+ \.+ .*", "perl", "-I.", "run_make_tests.pl", "-make", "/usr/bin/make",
-                     "-srcdir", "..", "features", "functions", "variables", cwd=tests)
+                     "-srcdir", "..", *(f"{script.parent.name}/{script.name}"
+                                        for script in tests.glob("scripts/f*/*")), cwd=tests)
 
     def test_tcl(self):
         tests = built("tcl8.6", "tests/all.tcl", "false")
