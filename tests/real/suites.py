@@ -73,7 +73,7 @@ class Suites(Case):
     def test_zstd(self):
         tests = built("libzstd", "tests/zstreamtest", "make -j2 -C tests zstreamtest")
         self.compare(r"^test *\d+ :.*OK|fuzzer tests completed|^Error.*", tests, "-v", "-s1",
-                     "-i300", "--newapi", "--no-big-tests")
+                     "-i3000", "--no-big-tests")
 
     def test_make(self):
         tests = built("make-dfsg", "tests/run_make_tests.pl", "false").parent
