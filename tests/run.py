@@ -1,6 +1,7 @@
 """Runs the unit and system tests, and ends with one line of totals.
 
-Arguments select the tests whose names hold any of them. TEST_JOBS runs that many at once.
+Arguments select the tests whose names hold any of them. TEST_JOBS, by default 2, run at
+once; one that this disturbs runs again alone.
 The run fails if more tests are skipped than TEST_SKIPS allows, where that is set.
 """
 import itertools
@@ -15,7 +16,7 @@ from collections import Counter
 
 from harness import BUILD, BUSY, TESTS, programs_folder
 
-TRIES_WHEN_BUSY = 3
+TRIES_ALONE = 2
 totals = Counter()
 
 
@@ -48,20 +49,10 @@ def system_tests():
             for test in flatten(unittest.TestLoader().discover(path.parent, path.name))]
 
 
-def run_until_quiet(test):
-    for _ in range(TRIES_WHEN_BUSY):
-        test.remove_folder()
-        test.run(result := unittest.TestResult())
-        excused = any(reason.startswith(BUSY) for _, reason in result.skipped)
-        if not excused or not result.wasSuccessful():
-            break
-    return result
-
-
 def run_system_test(index):
     """Gives the arguments of note(), and the time taken."""
-    test, began = SYSTEM_TESTS[index], time.monotonic()
-    result = run_until_quiet(test)
+    test, result, began = SYSTEM_TESTS[index], unittest.TestResult(), time.monotonic()
+    test.run(result)
     seconds = time.monotonic() - began
     if problems := result.errors + result.failures:
         return ("failed", test.id(), "".join(f"{case}\n{text[:6000]}" for case, text in problems) +
@@ -73,17 +64,35 @@ def run_system_test(index):
     return ("passed", test.id()), seconds
 
 
-def run_system_tests(indexes):
-    programs_folder()  # before the fork, so that this process removes it
-    with multiprocessing.get_context("fork").Pool(int(os.environ.get("TEST_JOBS", 1))) as pool:
+def was_busy(outcome):
+    return outcome[0] == "skipped" and BUSY in outcome[2]
+
+
+def run_together(indexes):
+    """Gives those that found the machine too busy."""
+    disturbed = []
+    with multiprocessing.get_context("fork").Pool(int(os.environ.get("TEST_JOBS", 2))) as pool:
         results = pool.imap(run_system_test, indexes)
         for file, group in itertools.groupby(indexes, lambda i: SYSTEM_TESTS[i].id().split(".")[0]):
             times = []
-            for _ in group:
+            for index in group:
                 outcome, seconds = next(results)
-                note(*outcome)
+                if was_busy(outcome):
+                    disturbed.append(index)
+                else:
+                    note(*outcome)
                 times.append(seconds)
             print(f"{file}: {len(times)} tests, {sum(times):.0f} s", flush=True)
+    return disturbed
+
+
+def run_system_tests(indexes):
+    programs_folder()  # before the fork, so that this process removes it
+    for index in run_together(indexes):
+        for _ in range(TRIES_ALONE):
+            if not was_busy(outcome := run_system_test(index)[0]):
+                break
+        note(*outcome)
 
 
 SYSTEM_TESTS = system_tests()
