@@ -197,7 +197,9 @@ static struct error *write_json(const char *path, const struct analysis *analysi
 	AUTO_FREE char *before = read_small_file("%s", path);
 	struct text json = { 0 };
 
-	if (before && !strstr(before, "\"experiments\""))
+	if (before && *before &&
+	    !(starts_with(before, "{\n  \"version\": ") &&
+	      strstr(before, "\n  \"experiments\": ") && strstr(before, "\n  \"results\": ")))
 		return error_advise(
 			error_new("%s holds something else, so coz will not replace it", path),
 			"Choose another file.");

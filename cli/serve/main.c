@@ -28,6 +28,7 @@ static struct error *perform(struct server *server, char *message)
 		{ "unpatch", 2, unpatch },
 		{ "interrupted", 1, note_interruption },
 		{ "slowed", 1, note_slowing },
+		{ "slowed-earlier", 1, note_earlier_slowing },
 		{ "flush", 0, flush_run },
 		{ "points", 0, list_points },
 		{ "threads", 0, list_threads },

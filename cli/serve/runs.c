@@ -3,6 +3,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/control/edits.h"
+#include "lib/profile/file.h"
 
 #include <inttypes.h>
 #include <stddef.h>
@@ -162,6 +163,19 @@ struct error *note_slowing(struct server *server, char *const *words, size_t cou
 	if (session_state(server->session) != SESSION_IDLE)
 		record_warning(session_recorder(server->session), "slow-breakpoint", "%s",
 			       words[0]);
+	return NULL;
+}
+
+/* REMARK: likewise under `coz start`, where the run may have ended with the program. */
+struct error *note_earlier_slowing(struct server *server, char *const *words, size_t count)
+{
+	struct recorder *recorder = session_recorder(server->session);
+
+	if (session_state(server->session) != SESSION_IDLE || !recorder->path)
+		return note_slowing(server, words, count);
+	TRY(profile_file_open(recorder->path, &recorder->file));
+	record_warning(recorder, "slow-breakpoint", "%s", words[0]);
+	recorder_end(recorder);
 	return NULL;
 }
 

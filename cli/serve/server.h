@@ -33,8 +33,8 @@ typedef struct error *request_function(struct server *server, char *const *words
 /* checks.c */
 request_function check_option, check_location, check_condition, prepare_launch, append_profile;
 /* runs.c */
-request_function begin_run, end_run, unpatch, note_interruption, note_slowing, flush_run,
-	list_points;
+request_function begin_run, end_run, unpatch, note_interruption, note_slowing, note_earlier_slowing,
+	flush_run, list_points;
 /* moments.c */
 request_function tell_status, take_over, choose_moment, set_alarm, explain_outcome, release_rest;
 /* threads.c */

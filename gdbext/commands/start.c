@@ -84,6 +84,7 @@ void start_stop(const struct words *input)
 
 void step_disarm_next_run(const struct words *input)
 {
+	record_slowing_breakpoint(input);
 	disarm_next_run(word_at(input, BREAKPOINTS));
 	look_around("run-end", "");
 	capture_hooks();

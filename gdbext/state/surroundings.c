@@ -2,6 +2,7 @@
 
 #include "gdbext/gdb/script.h"
 #include "gdbext/state/helper.h"
+#include "gdbext/state/started.h"
 
 #include <string.h>
 
@@ -59,5 +60,5 @@ void record_slowing_breakpoint(const struct words *input)
 	const char *remark = slowing_remark(word_at(input, BREAKPOINTS));
 
 	if (remark && controller_is_running())
-		controller_tell("slowed", remark);
+		controller_tell(is_started() ? "slowed-earlier" : "slowed", remark);
 }

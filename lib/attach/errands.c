@@ -16,7 +16,7 @@ static void run_errand(struct target *target, pid_t tid, uint64_t function)
 	struct tracee tracee;
 	struct borrowed borrowed;
 
-	if (!function || thread_state(tid) == THREAD_TRANSFERS || !is_libc_thread(target, tid) ||
+	if (!function || !is_libc_thread(target, tid) ||
 	    !tracee_stop(&tracee, tid, clock_now() + TRACEE_GRACE))
 		return;
 
@@ -53,11 +53,20 @@ void adopt_threads(const struct process *process, const pid_list *threads)
 		error_free(target_visit(process->pid, adopt, &copy));
 }
 
+static bool are_all_in_transfers(const pid_list *threads)
+{
+	EACH (tid, threads)
+		if (thread_state(*tid) != THREAD_TRANSFERS)
+			return false;
+	return true;
+}
+
 static struct error *release(struct target *target, void *context)
 {
 	const struct coz_process *shared = context;
 	const uint64_t function = runtime_function(target, COZ_RELEASE_FUNCTION);
 	const uint64_t deadline = clock_now() + PATIENCE;
+	uint64_t last_free = clock_now();
 
 	libc_threads_read(target);
 	for (size_t turn = 0; function && !shared->has_left && clock_now() < deadline; turn++) {
@@ -65,6 +74,11 @@ static struct error *release(struct target *target, void *context)
 
 		if (threads.count == 0 || (threads.count == 1 && process_state(target->pid) == 'Z'))
 			return NULL;
+		last_free = are_all_in_transfers(&threads) ? last_free : clock_now();
+		if (clock_now() > last_free + PATIENCE / 8)
+			return error_new(
+				"process %d waits in a transfer, which releasing it now would cut short",
+				target->pid);
 		run_errand(target, threads.items[turn % threads.count], function);
 		usleep(shared->has_left ? 0 : 500);
 	}

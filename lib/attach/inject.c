@@ -66,7 +66,7 @@ static bool try_thread(struct target *target, const struct injection *injection,
 static bool is_worth_trying(const struct target *target, pid_t tid, int round)
 {
 	return strchr(round || tid == target->pid ? "RSTt" : "R", process_state(tid) ?: '?') &&
-	       thread_state(tid) != THREAD_TRANSFERS && is_libc_thread(target, tid);
+	       is_libc_thread(target, tid);
 }
 
 static struct error *find_moment(struct target *target, const struct injection *injection,

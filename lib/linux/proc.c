@@ -54,6 +54,14 @@ enum thread_state thread_state(pid_t tid)
 	return is_cut_short ? THREAD_TRANSFERS : THREAD_WAITS;
 }
 
+bool thread_blocks_signal(pid_t tid, int number)
+{
+	AUTO_FREE char *status = read_small_file("/proc/%d/task/%d/status", tid, tid);
+	const char *mask = status ? strstr(status, "\nSigBlk:") : NULL;
+
+	return !mask || strtoull(mask + strlen("\nSigBlk:"), NULL, 16) >> (number - 1) & 1;
+}
+
 struct error *process_check_id(pid_t pid)
 {
 	const long leader = process_status_field(pid, "Tgid");

@@ -18,6 +18,8 @@ enum thread_state {
 /* It needs the right to trace it. */
 enum thread_state thread_state(pid_t tid);
 
+bool thread_blocks_signal(pid_t tid, int number);
+
 /* Fails unless it is a process with a thread that lives. */
 MUST_CHECK struct error *process_check_id(pid_t pid);
 /* "" if it is gone. The caller frees it. */

@@ -14,7 +14,7 @@ static void read_group(const char *folder, struct cpu_quota *tightest)
 	char *rest = NULL;
 	const double quota = limit ? strtod(limit, &rest) : 0;
 
-	if (quota <= 0)
+	if (!rest || quota <= 0)
 		return;
 
 	AUTO_FREE char *own_period = read_small_file("%s/cpu.cfs_period_us", folder);

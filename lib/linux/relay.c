@@ -72,11 +72,13 @@ static bool witness_holds(int number)
 
 void relay_signal(const siginfo_t *info, pid_t command)
 {
-	const bool went_to_group = info->si_code == SI_KERNEL || witness_holds(info->si_signo);
+	/* The kernel tells only the leader of a session that its terminal has hung up. */
+	const bool is_from_terminal = info->si_code == SI_KERNEL && info->si_signo != SIGHUP;
+	const bool went_to_group = is_from_terminal || witness_holds(info->si_signo);
 
 	witness.is_needed |= went_to_group;
-	was_typed |= info->si_signo == SIGINT && info->si_code == SI_KERNEL;
-	if (command > 0 && info->si_pid != command && info->si_code != SI_KERNEL &&
+	was_typed |= info->si_signo == SIGINT && is_from_terminal;
+	if (command > 0 && info->si_pid != command && !is_from_terminal &&
 	    !(went_to_group && getpgid(command) == getpgrp()))
 		kill(command, info->si_signo);
 }

@@ -11,6 +11,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Every record of Coz's or ours has one of these. */
+static bool has_known_field(struct record *record)
+{
+	static const char *const keys[] = {
+		"time", "duration", "count", "delta", "arrivals", "run"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (record_text(record, keys[i]))
+			return true;
+	return false;
+}
+
 /* By its first record. One that has none yet will do. */
 static bool looks_like_profile(int file)
 {
@@ -27,7 +40,7 @@ static bool looks_like_profile(int file)
 		return true;
 
 	struct error *error = record_parse(&record, line);
-	const bool is_record = !error && record.count && is_record_type(&record);
+	const bool is_record = !error && is_record_type(&record) && has_known_field(&record);
 
 	error_free(error);
 	free(record.storage);

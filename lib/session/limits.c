@@ -2,49 +2,50 @@
 
 #include "lib/base/text.h"
 
+static const struct {
+	const char *code, *message;
+	int limit;
+} limits[COZ_TROUBLES] = {
+	[COZ_TROUBLE_PROCESSES] = { "limit-processes",
+				    "More than %d processes ran at once; the rest were not profiled.",
+				    COZ_MAX_PROCESSES },
+	[COZ_TROUBLE_THREADS] = { "limit-threads",
+				  "More than %d threads ran at once, or memory ran out; the rest were not profiled.",
+				  COZ_MAX_THREADS },
+	[COZ_TROUBLE_MODULES] = { "limit-modules",
+				  "A process loaded more than %d libraries, or all together over 4,095; points in the rest were not counted.",
+				  COZ_MAX_PROCESS_MODULES },
+	[COZ_TROUBLE_POINTS] = { "limit-points",
+				 "The macros name more than %d points; the rest were not counted.",
+				 COZ_MAX_MACRO_POINTS },
+	[COZ_TROUBLE_DEPTH] = { "limit-depth",
+				"Some stacks were over %d frames deep; their outer callers were not credited.",
+				COZ_MAX_FRAMES },
+	[COZ_TROUBLE_REFUSALS] = { "limit-refusals",
+				   "More than %d patches could not be applied; the rest of those points were not counted.",
+				   COZ_MAX_REFUSALS },
+	[COZ_TROUBLE_HOOKS] = { "limit-hooks",
+				"The libraries import over %d functions that wait; the rest were not seen.",
+				COZ_MAX_HOOKS },
+	[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared",
+				      "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.",
+				      0 },
+	[COZ_TROUBLE_TWICE] = { "loaded-twice",
+				"A library was loaded twice at once; points in the second copy were not counted.\nLoad it from a copy of the file instead.",
+				0 },
+	[COZ_TROUBLE_SECCOMP] = { "seccomp",
+				  "A process set a seccomp filter that would kill it for a system call of coz's, so it was not profiled from then on.\nTurn its sandbox off, or allow the calls that coz(1) lists.",
+				  0 },
+	[COZ_TROUBLE_ADDRESS_SPACE] = { "limit-address-space",
+					"A process ran under a limit on its address space, of which coz takes up to 80 MB, and 0.5 MB for each thread.\nIf it ran out of memory, raise `ulimit -v` by that much.",
+					0 },
+	[COZ_TROUBLE_TIMER] = { "limit-timers",
+				"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
+				0 },
+};
+
 void warn_of_limits(struct session *session)
 {
-	static const struct {
-		const char *code, *message;
-		int limit;
-	} limits[COZ_TROUBLES] = {
-		[COZ_TROUBLE_PROCESSES] = { "limit-processes",
-					    "More than %d processes ran at once; the rest were not profiled.",
-					    COZ_MAX_PROCESSES },
-		[COZ_TROUBLE_THREADS] = { "limit-threads",
-					  "More than %d threads ran at once, or memory ran out; the rest were not profiled.",
-					  COZ_MAX_THREADS },
-		[COZ_TROUBLE_MODULES] = { "limit-modules",
-					  "A process loaded more than %d libraries, or all together over 4,095; points in the rest were not counted.",
-					  COZ_MAX_PROCESS_MODULES },
-		[COZ_TROUBLE_POINTS] = { "limit-points",
-					 "The macros name more than %d points; the rest were not counted.",
-					 COZ_MAX_MACRO_POINTS },
-		[COZ_TROUBLE_DEPTH] = { "limit-depth",
-					"Some stacks were over %d frames deep; their outer callers were not credited.",
-					COZ_MAX_FRAMES },
-		[COZ_TROUBLE_REFUSALS] = { "limit-refusals",
-					   "More than %d patches could not be applied; the rest of those points were not counted.",
-					   COZ_MAX_REFUSALS },
-		[COZ_TROUBLE_HOOKS] = { "limit-hooks",
-					"The libraries import over %d functions that wait; the rest were not seen.",
-					COZ_MAX_HOOKS },
-		[COZ_TROUBLE_ENVIRONMENT] = { "environment-cleared",
-					      "A program was started without COZ_SESSION or LD_PRELOAD, so it was not profiled.\nLet those two variables through, or use `coz attach` on it.",
-					      0 },
-		[COZ_TROUBLE_TWICE] = { "loaded-twice",
-					"A library was loaded twice at once; points in the second copy were not counted.\nLoad it from a copy of the file instead.",
-					0 },
-		[COZ_TROUBLE_SECCOMP] = { "seccomp",
-					  "A process set a seccomp filter that would kill it for a system call of coz's, so it was not profiled from then on.\nTurn its sandbox off, or allow the calls that coz(1) lists.",
-					  0 },
-		[COZ_TROUBLE_ADDRESS_SPACE] = { "limit-address-space",
-						"A process ran under a limit on its address space, of which coz takes up to 80 MB, and 0.5 MB for each thread.\nIf it ran out of memory, raise `ulimit -v` by that much.",
-						0 },
-		[COZ_TROUBLE_TIMER] = { "limit-timers",
-					"Some threads got no CPU timer and were not sampled.\nRaise `ulimit -i`.",
-					0 },
-	};
 	const struct rings *rings = &session->rings;
 
 	for (int i = 0; i < COZ_TROUBLES; i++) {

@@ -30,6 +30,9 @@ struct error *session_attach(struct session *session, pid_t pid)
 	const char *library;
 
 	TRY(target_check_access(pid));
+	if (process_state(pid) == 'T')
+		return error_advise(error_new("process %d is stopped", pid),
+				    "Let it go on first: kill -CONT %d", pid);
 	TRY(session_reach(session, pid, &library));
 	TRY(inject_runtime(&session->processes, library, pid));
 	/* A debugger is about to take it, and there can be only one tracer. */

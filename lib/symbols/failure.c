@@ -123,10 +123,12 @@ struct error *search_explain_failure(const struct search *search)
 		error = error_new("no function named %s", location->text);
 	if (search_foreign_language(search))
 		return language_advise(error, search_foreign_language(search));
-	if (!location->file && interpreted_language(search))
+	if ((!location->file || !strchr(location->file, '.')) && interpreted_language(search))
 		return language_advise(error, interpreted_language(search));
 	if (advise_of_trouble(search, error))
 		return error;
+	if (location->parameters && search->saw_debug_info)
+		return error_advise(error, "Spell the types as `nm -C` does, or leave them out.");
 	if (!search->saw_debug_info)
 		return error_advise(
 			suggest(search, error),

@@ -110,6 +110,7 @@ int unit_scope_at(struct unit *unit, uint64_t address);
 const struct function *unit_function(struct unit *unit, int scope);
 /* Or NULL. */
 const char *unit_mangled_name(struct unit *unit, int scope);
+bool unit_resumes_coroutine(struct unit *unit, int scope);
 /* Its name in the source, or "". */
 const char *unit_unmangled_name(struct unit *unit, int scope);
 

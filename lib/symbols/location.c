@@ -56,16 +56,67 @@ static const char *parameter_list(const char *name)
 	return ends_with(before, "operator") ? NULL : open;
 }
 
+/* As the demangler spells them, with no spaces. */
+static const char *const type_names[][2] = {
+	{ "unsigned", "unsignedint" },
+	{ "longint", "long" },
+	{ "unsignedlongint", "unsignedlong" },
+	{ "size_t", "unsignedlong" },
+	{ "ssize_t", "long" },
+	{ "int8_t", "signedchar" },
+	{ "uint8_t", "unsignedchar" },
+	{ "int16_t", "short" },
+	{ "uint16_t", "unsignedshort" },
+	{ "int32_t", "int" },
+	{ "uint32_t", "unsignedint" },
+	{ "int64_t", "long" },
+	{ "uint64_t", "unsignedlong" },
+	{ "string",
+	  "std::__cxx11::basic_string<char,std::char_traits<char>,std::allocator<char>>" },
+	{ "string_view", "std::basic_string_view<char,std::char_traits<char>>" },
+};
+
+static void put_parameter(FILE *out, const char *parameter)
+{
+	const char *type = parameter + strspn(parameter, " ");
+	const bool is_const = starts_with(type, "const ");
+	AUTO_FREE char *packed = copy_string(type + is_const * strlen("const "));
+	size_t size = 0;
+
+	for (const char *at = packed; *at; at++)
+		if (*at != ' ')
+			packed[size++] = *at;
+	packed[size] = '\0';
+	while (size && strchr("*&", packed[size - 1]))
+		size--;
+
+	const char *name = name_of_part(packed, size);
+
+	for (size_t i = 0; i < COUNT_OF(type_names); i++)
+		if (strcmp(name + starts_with(name, "std::") * strlen("std::"), type_names[i][0]) ==
+		    0)
+			name = type_names[i][1];
+	fprintf(out, "%s%s%s,", name, is_const && packed[size] ? "const" : "", packed + size);
+}
+
 const char *parameters_in(const char *name)
 {
 	const char *list = parameter_list(name);
 	struct text text = { 0 };
+	int depth = 0;
 
 	if (!list)
 		return NULL;
-	for (const char *at = strcmp(list, "(void)") == 0 ? "()" : list; *at; at++)
-		if (*at != ' ')
+	for (const char *at = strcmp(list, "(void)") == 0 ? "()" : list, *begin = at + 1; *at;
+	     at++) {
+		depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
+		if ((depth == 1 && *at == ',') || (depth == 0 && *at == ')')) {
+			put_parameter(text_stream(&text), name_of_part(begin, at - begin));
+			begin = at + 1;
+		} else if (depth == 0 && *at != ' ') {
 			fputc(*at, text_stream(&text));
+		}
+	}
 
 	AUTO_FREE char *plain = text_finish(&text);
 

@@ -178,7 +178,7 @@ void unit_read_scopes(struct unit *unit)
 		module_note_trouble(
 			unit->module,
 			"Put it back, or a package from dwp beside the program, or build without -gsplit-dwarf.",
-			"its split debug info, such as %s, is missing or of another build",
+			"its split debug info, such as %s, is missing, compressed or of another build",
 			read_string(&unit->die, DW_AT_dwo_name)		    ?:
 				read_string(&unit->die, DW_AT_GNU_dwo_name) ?:
 									      "a .dwo file");
@@ -216,6 +216,17 @@ const char *unit_mangled_name(struct unit *unit, int index)
 	Dwarf_Die *die = &unit->scopes.items[index].die;
 
 	return read_string(die, DW_AT_linkage_name) ?: read_string(die, DW_AT_MIPS_linkage_name);
+}
+
+/* GCC gives that part the coroutine's own name, and its frame as the one parameter. */
+bool unit_resumes_coroutine(struct unit *unit, int index)
+{
+	Dwarf_Die *die = &unit->scopes.items[index].die, origin, parameter;
+	Dwarf_Attribute attribute;
+
+	die = dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin) ?: die;
+	return dwarf_hasattr(die, DW_AT_artificial) && dwarf_child(die, &parameter) == 0 &&
+	       strcmp(read_string(&parameter, DW_AT_name) ?: "", "frame_ptr") == 0;
 }
 
 const struct function *unit_function(struct unit *unit, int index)

@@ -5,6 +5,8 @@
 #include "lib/base/text.h"
 #include "lib/symbols/internal.h"
 
+#include <ctype.h>
+#include <dwarf.h>
 #include <libiberty/demangle.h>
 
 static void add_match(struct search *search, uint64_t address, struct source_frame source)
@@ -185,7 +187,7 @@ static bool continues_same_call(struct module *module, struct unit *unit, int in
 	const struct scope *scope = &unit->scopes.items[index];
 	const struct function *function = unit_function(unit, index);
 
-	if (is_later_part(unit_mangled_name(unit, index)))
+	if (is_later_part(unit_mangled_name(unit, index)) || unit_resumes_coroutine(unit, index))
 		return true;
 	if (scope->kind == SCOPE_FUNCTION) {
 		const struct symbol *symbol = module_symbol_at(module, scope->entry);
@@ -251,6 +253,35 @@ static void search_symbols(struct search *search, struct module *module, bool sy
 	}
 }
 
+static bool is_fortran(struct unit *unit)
+{
+	const int language = unit ? dwarf_srclang(&unit->die) : 0;
+
+	return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+	       language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+	       language == DW_LANG_Fortran08;
+}
+
+/* Fortran ignores case, and its debug info is in lower case. */
+static void search_fortran(struct search *search, struct module *module)
+{
+	const char *typed = search->location.function;
+	AUTO_FREE char *lowered = copy_string(typed);
+	size_t kept = 0;
+
+	for (char *at = lowered; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	if (strcmp(lowered, typed) == 0)
+		return;
+	search->location.function = name_of(lowered);
+	search_scopes(search, module);
+	search->location.function = typed;
+	EACH (match, &search->matches)
+		if (is_fortran(module_unit_at(module, match->address)))
+			search->matches.items[kept++] = *match;
+	search->matches.count = kept;
+}
+
 void search_module(struct search *search, struct module *module, bool symbols_only)
 {
 	const struct location *location = &search->location;
@@ -269,6 +300,8 @@ void search_module(struct search *search, struct module *module, bool symbols_on
 		search_line(search, module);
 	if (location->function && has_debug_info)
 		search_scopes(search, module);
+	if (location->function && has_debug_info && !search->matches.count)
+		search_fortran(search, module);
 	if (location->function && !search->matches.count && !location->file)
 		search_symbols(search, module, symbols_only);
 	search->found |= search->matches.count > 0;

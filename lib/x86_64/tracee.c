@@ -2,6 +2,8 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
+#include "lib/linux/perf.h"
+#include "lib/linux/proc.h"
 #include "lib/x86_64/decode.h"
 #include "runtime/abi.h"
 
@@ -10,6 +12,9 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+
+/* A tracer cannot let go of a thread without stopping it, so it waits no longer than this. */
+#define LONGEST_TRANSFER (400 * MILLISECOND)
 
 long tracee_request(enum __ptrace_request request, const struct tracee *tracee, uintptr_t address,
 		    uintptr_t data)
@@ -94,11 +99,39 @@ static bool read_registers(struct tracee *tracee)
 	return tracee_request(PTRACE_SETREGS, tracee, 0, (uintptr_t)registers) == 0;
 }
 
+/* A thread that runs may be inside a transfer, which a stop would cut short. A sample comes only in
+ * user mode, so we wait for one. Gives the stop that it is at, or NO_STOP. */
+static int await_user_mode(const struct tracee *tracee)
+{
+	AUTO_CLOSE const int marker = perf_reserve_marker();
+	AUTO_CLOSE const int sampler =
+		thread_blocks_signal(tracee->tid, COZ_SIGNAL) ?
+			-1 :
+			perf_open_sampler(tracee->tid, 10 * MICROSECOND, marker);
+	const uint64_t give_up = clock_now() + LONGEST_TRANSFER;
+	int stop = NO_STOP;
+
+	while (sampler >= 0 && stop == NO_STOP && clock_now() < give_up &&
+	       thread_state(tracee->tid) != THREAD_WAITS)
+		stop = tracee_next_stop(tracee, clock_now() + 200 * MICROSECOND);
+	return stop;
+}
+
 bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
 {
+	const enum thread_state state = thread_state(tid);
+
 	tracee->tid = tid;
-	return tracee_request(PTRACE_SEIZE, tracee, 0, PTRACE_O_TRACESYSGOOD) == 0 &&
-	       tracee_request(PTRACE_INTERRUPT, tracee, 0, 0) == 0;
+	errno = EBUSY;
+	if (state == THREAD_TRANSFERS ||
+	    tracee_request(PTRACE_SEIZE, tracee, 0, PTRACE_O_TRACESYSGOOD) != 0)
+		return false;
+
+	const int stop = state == THREAD_RUNS ? await_user_mode(tracee) : NO_STOP;
+
+	return tracee_request(PTRACE_INTERRUPT, tracee, 0, 0) == 0 &&
+	       (stop == NO_STOP ||
+		tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop)) == 0);
 }
 
 bool tracee_await_stop(struct tracee *tracee, uint64_t deadline)

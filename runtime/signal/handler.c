@@ -6,6 +6,7 @@
 #include "runtime/signal/release.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/stage.h"
+#include "runtime/signal/stand_ins.h"
 #include "runtime/signal/steps.h"
 #include "runtime/signal/unwind.h"
 #include "runtime/signal/waits.h"
@@ -34,32 +35,6 @@ void signal_let_in(void)
 {
 	if (atomic_exchange(&runtime.holds_signal, false))
 		SYSCALL(tgkill, runtime.pid, SYSCALL(gettid, 0), COZ_SIGNAL);
-}
-
-/* A handler reads the thread's mask in its context, and its return sets the mask from there. */
-static void run_handler(void (*handler)(int, siginfo_t *, void *), int number, siginfo_t *info,
-			ucontext_t *context)
-{
-	unsigned long *mask = &context->uc_sigmask.__val[0];
-	const uint64_t believed = this_thread ? this_thread->believed_blocked : 0;
-	const uint64_t open = signals_kept_open() & ~*mask;
-
-	*mask |= believed;
-	handler(number, info, context);
-
-	struct thread *thread = this_thread;
-
-	if (!thread)
-		return;
-	thread->believed_blocked = *mask & (open | believed);
-	*mask &= ~open;
-	if (!(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL)))
-		signal_let_in();
-}
-
-void handle_for_program(int number, siginfo_t *info, void *context)
-{
-	run_handler(program_actions[number].sa_sigaction, number, info, context);
 }
 
 static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)

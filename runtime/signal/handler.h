@@ -16,8 +16,6 @@ uint64_t signals_kept_open(void);
 /* Sends the calling thread the program's own COZ_SIGNAL, if one has been held back. */
 void signal_let_in(void);
 
-/* Stands in for a handler of any other signal that takes a context. */
-void handle_for_program(int number, siginfo_t *info, void *context);
 void handle_signal(int number, siginfo_t *info, void *context);
 void handle_trap(int number, siginfo_t *info, void *context);
 

@@ -39,10 +39,11 @@ uint32_t path_publish(const char *path)
 struct coz_program *path_of_program(const char *path)
 {
 	const uint64_t key = 1 | hash_bytes(1, path, strnlen(path, COZ_MAX_PATH));
+	struct coz_shared *shared = runtime.shared;
 
-	for (uint32_t probe = 0; probe < COZ_MAX_PROGRAMS; probe++) {
+	for (uint32_t probe = 0; shared && probe < COZ_MAX_PROGRAMS; probe++) {
 		struct coz_program *program =
-			&runtime.shared->programs[(key / 2 + probe) % COZ_MAX_PROGRAMS];
+			&shared->programs[(key / 2 + probe) % COZ_MAX_PROGRAMS];
 		uint64_t seen = 0;
 
 		if (atomic_compare_exchange_strong(&program->key, &seen, key))

@@ -3,6 +3,7 @@
 #include "runtime/signal/enrol.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/sampler.h"
+#include "runtime/signal/stand_ins.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
@@ -21,35 +22,25 @@ static bool is_ours(int number)
 	return number > 0 && number < NSIG && (runtime.signals & SIGNAL_BIT(number));
 }
 
-int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
-
-/* Another library that stands in front of sigaction may keep our handler, and call it for one that
- * we have since replaced. */
-static bool needs_stand_in(int number, const struct sigaction *action)
+static bool needs_stand_in(const struct sigaction *action)
 {
 	return action && (action->sa_flags & SA_SIGINFO) && action->sa_handler != SIG_DFL &&
-	       action->sa_handler != SIG_IGN && action->sa_sigaction != handle_for_program &&
-	       runtime.signals && !runtime.is_attached && !is_ours(number) &&
-	       REAL(sigaction) == __sigaction && is_profiled_process();
+	       action->sa_handler != SIG_IGN && runtime.signals && !runtime.is_attached;
 }
 
 static int install(int number, const struct sigaction *action, struct sigaction *old)
 {
-	if (number <= 0 || number >= NSIG)
-		return REAL(sigaction)(number, action, old);
-
-	const sighandler_t before = program_actions[number].sa_handler;
 	struct sigaction ours;
 
-	if (needs_stand_in(number, action)) {
-		ours = program_actions[number] = *action;
-		ours.sa_sigaction = handle_for_program;
+	if (needs_stand_in(action)) {
+		ours = *action;
+		ours.sa_sigaction = stand_in_for(action->sa_sigaction);
 		action = &ours;
 	}
 	if (REAL(sigaction)(number, action, old) != 0)
 		return -1;
-	if (old && old->sa_sigaction == handle_for_program)
-		old->sa_handler = before;
+	if (old)
+		old->sa_sigaction = handler_behind(old->sa_sigaction);
 	return 0;
 }
 
@@ -147,19 +138,20 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 	return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-static sighandler_t as_program_set(int number, sighandler_t handler)
+static sighandler_t as_program_set(sighandler_t handler)
 {
-	return (uintptr_t)handler == (uintptr_t)handle_for_program ?
-		       program_actions[number].sa_handler :
-		       handler;
+	struct sigaction action = { .sa_handler = handler };
+
+	action.sa_sigaction = handler_behind(action.sa_sigaction);
+	return action.sa_handler;
 }
 
-#define WRAP_SIGNAL(name, flags)                                                    \
-	EXPORT sighandler_t name(int number, sighandler_t handler)                  \
-	{                                                                           \
-		return is_ours(number) && handler != SIG_ERR ?                      \
-			       set_handler(number, handler, flags) :                \
-			       as_program_set(number, REAL(name)(number, handler)); \
+#define WRAP_SIGNAL(name, flags)                                            \
+	EXPORT sighandler_t name(int number, sighandler_t handler)          \
+	{                                                                   \
+		return is_ours(number) && handler != SIG_ERR ?              \
+			       set_handler(number, handler, flags) :        \
+			       as_program_set(REAL(name)(number, handler)); \
 	}
 
 WRAP_SIGNAL(signal, SA_RESTART)

@@ -73,7 +73,8 @@ print(sum(multiprocessing.pool.ThreadPool(3).map(work, range(11000))))""")
 
     def test_perl(self):
         self.compare("Perl_pp_sort", "perl", "-Mthreads", "-e", """print $_->join for map {
-            threads->create(sub { my $n; $n += (sort 1 .. $_ % 500)[-1] for 1 .. 2e5; $n }) } 1, 2""")
+            threads->create(sub { my $n; $n += (sort 1 .. $_ % 500)[-1] for 1 .. 2e5; $n })
+            } 1, 2""")
 
     def test_ruby(self):
         self.compare("rb_ary_sort_bang", "ruby", "-e", """p 2.times.map { Thread.new {
@@ -88,8 +89,9 @@ print(sum(multiprocessing.pool.ThreadPool(3).map(work, range(11000))))""")
     def test_java(self):
         (self.folder / "Sums.java").write_text("""class Sums {
             public static void main(String[] words) {
-                System.out.println(java.util.stream.IntStream.range(0, 4000000).parallel().mapToLong(
-                    n -> ("" + n).repeat(n % 500).hashCode() + new java.io.File("/").length()).sum());
+                System.out.println(java.util.stream.IntStream.range(0, 4000000).parallel()
+                    .mapToLong(n -> ("" + n).repeat(n % 500).hashCode() +
+                        new java.io.File("/").length()).sum());
             } }""")
         self.compare("Java_java_io_UnixFileSystem_getLength", "java", "Sums.java")
 
@@ -126,7 +128,7 @@ print(sum(multiprocessing.pool.ThreadPool(3).map(work, range(11000))))""")
         temporary = "".join(f"{kind}_temp_path {self.folder};" for kind in
                             ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         (self.folder / "conf").write_text(
-            f"daemon off; pid pid; events {{}} http {{ access_log off; keepalive_requests 999999999;"
+            f"daemon off; pid pid; events {{}} http {{ access_log off; keepalive_requests 9999999;"
             f"{temporary} server {{ listen 127.0.0.1:{port}; return 200 'a page\\n'; }} }}")
         server = self.start(self.program("nginx"), "-p", self.folder, "-c", "conf", "-e", "errors")
 

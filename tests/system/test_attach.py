@@ -69,7 +69,7 @@ class FromTheShell(Attached, Case):
         self.assertGreater(self.visits()["finish_round"], 0)
 
     def test_a_small_coroutine_stack_and_a_transfer_under_way(self):
-        for kind in "coroutine", "transfer":
+        for kind in "coroutine", "transfer", "writer":
             self.start_program(build("fragile.c", "-Wl,-z,now"), kind)
             self.attach("-p", "finish_request", "--duration", "300ms")
             self.assertGreater(self.visits()["finish_request"], 0)
@@ -179,10 +179,14 @@ class FromTheShell(Attached, Case):
     def test_refusals(self):
         self.start_program(build("pair.c", "-static"))
         self.assertSays(self.attach(status=125).stderr, "statically linked", "-static")
-        self.start_program(build("pair.c"))
+        self.start_program(build("pair.c"), "bear EINTR")
         thread = max(self.before["threads"], key=lambda tid: tid != str(self.pid))
         self.assertSays(self.coz("attach", thread, status=125).stderr, f"process is {self.pid}")
         self.assertSays(self.coz("attach", 2**22 + 1, status=125).stderr, "there is no process")
+        self.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: ") T" in Path(f"/proc/{self.pid}/stat").read_text(), "the stop")
+        self.assertSays(self.attach(status=125).stderr, "is stopped", "kill -CONT")
+        self.process.send_signal(signal.SIGCONT)
         self.assertSays(self.coz("attach", status=125).stderr, "one process id")
         debugger = self.start("gdb", "-nx", "-q", "-p", self.pid, stderr=subprocess.STDOUT)
         wait_until(lambda: footprint(self.pid, self.program)["tracer"] != "0", "GDB")

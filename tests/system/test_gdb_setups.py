@@ -110,6 +110,10 @@ class Interruptions:
                        "run\ncoz stop", build("serial.c"), 500)
         self.assertSays(out, "at each pass of breakpoint 2")
         self.assertIn("slow-breakpoint", self.warnings())
+        self.profile.unlink()
+        self.gdb("coz progress finish_round\ncoz start\ntbreak main\nrun\n"
+                 "break heavy_step if finished < 0\ncontinue\ncoz stop", build("serial.c"), 100)
+        self.assertIn("slow-breakpoint", self.warnings())
 
     def test_symbols_of_libraries_that_load_in_a_run_are_there_after_it(self):
         copy_libraries(self.folder, 3)

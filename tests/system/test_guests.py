@@ -21,7 +21,7 @@ class Rules(Case):
 
     def test_the_runtime_needs_no_more_than_glibc_2_35_whichever_built_it(self):
         self.assertEqual(self.newest_version_needed(BUILD / "runtime/libcoz.so"), 35)
-        root = self.require(NEWER_GLIBC, "a newer glibc").parents[2]
+        root = self.require(NEWER_GLIBC, "a newer glibc").resolve().parents[2]
         for name in "lib", "lib64":
             (self.folder / name).symlink_to(root / "usr" / name)
         (self.folder / "usr").symlink_to(root / "usr")

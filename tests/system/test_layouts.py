@@ -64,7 +64,7 @@ class Layouts(Case):
 
     def test_a_coroutine_counts_once_for_each_call(self):
         for compiler in "g++", "clang++":
-            for level in "-O0", "-O2":
+            for level in "-O0", "-O2", "-DINLINED":
                 self.coz("run", "-p", "answer", "---",
                          build("resumes.cpp", level, compiler=compiler))
                 self.assertEqual(self.visits(), {"answer": 200}, (compiler, level))
@@ -73,10 +73,10 @@ class Layouts(Case):
     def test_fortran_by_the_names_that_gdb_takes(self):
         self.execute(self.require(shutil.which("gfortran"), "gfortran"), "-O2", "-g", "-fopenmp",
                      "-fno-inline", source_of("sweeps.f90"), "-o", "program")
-        self.coz("run", "-p", "grid::finish_round", "-p", "sweep", "---", "./program",
+        self.coz("run", "-p", "grid::finish_round", "-p", "Sweep", "---", "./program",
                  env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
-        self.assertEqual(self.visits(), {"grid::finish_round": 300, "sweep": 300})
-        self.assertRegex(self.coz("prof").stdout, r"sweeps.f90:15 +grid::sweep ")
+        self.assertEqual(self.visits(), {"grid::finish_round": 300, "Sweep": 300})
+        self.assertRegex(self.coz("annotate").stdout, r"grid::sweep .* sweeps.f90:13")
 
     def test_a_point_in_each_of_500_libraries(self):
         copy_libraries(self.folder, 500)

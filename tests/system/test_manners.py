@@ -6,7 +6,7 @@ import signal
 import termios
 from pathlib import Path
 
-from harness import COZ, PATIENCE, Case, build, in_gdb, wait_until
+from harness import COZ, PATIENCE, TESTS, Case, build, in_gdb, wait_until
 from processes import children
 
 TRACK = "track -c task-clock"
@@ -33,10 +33,12 @@ class Neighbours(Case):
 
 class Outputs(Case):
     def test_json_that_is_no_profile_is_left_alone(self):
-        for text in '{"name":"x"}\n', '{\n  "type": "module"\n}\n', "experiments, and notes\n":
+        for text in '{"name":"x"}\n', '{\n  "type": "module"\n}\n', "experiments, and notes\n", \
+                '{"type":"runtime","experiments":1}\n':
             (self.folder / "package.json").write_text(text)
             self.coz("run", "-o", "package.json", "-p", "main", "---", build("serial.c"), 1,
                      status=125)
+            self.coz("plot", "-j", "package.json", TESTS / "released/version-1.coz", status=1)
             self.assertEqual((self.folder / "package.json").read_text(), text)
 
     def test_a_dash_is_no_file_name(self):
@@ -84,6 +86,17 @@ class Signals(Case):
             os.write(ours, b"\3")
             shell.communicate(timeout=PATIENCE)
             self.assertFalse((self.folder / "loops").exists(), command)
+
+    def test_a_hang_up_reaches_the_command_where_coz_leads_the_session(self):
+        for command in "run -q --end-to-end", "prof", TRACK + " -o rows":
+            ours, theirs = pty.openpty()
+            coz = self.start(COZ, *command.split(), build("counts_signals.c"), stdin=theirs,
+                             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+            os.close(theirs)
+            self.assertEqual(coz.stdout.readline(), "ready\n")
+            os.close(ours)
+            coz.communicate(timeout=PATIENCE)
+            self.assertEqual(coz.returncode, 128 + signal.SIGHUP)
 
     def test_a_command_goes_on_if_coz_track_is_killed_at_its_start(self):
         for _ in range(10):

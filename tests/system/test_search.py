@@ -23,7 +23,7 @@ class Shell(Searching, Case):
         paths = {tuple(result["path"]): result for result in self.report("--by", "path")["results"]}
         paced, slack = paths["main", "encode", "helper"], paths["keep_house", "tidy", "helper"]
         self.assertEqual((paced["thread"], slack["thread"]), ("main", "janitor"))
-        self.assertEqual(self.trials()[0]["unit"], "thread")
+        self.assertIn(self.trials()[0]["unit"], ("thread", "stage"))
         self.assertLess(len(said.splitlines()), 24)
         with self.unless_busy():
             # Really 17 and 0.

@@ -48,6 +48,29 @@ static void *receive_whole(void *unused)
 	return unused;
 }
 
+static void *drain(void *unused)
+{
+	static char data[65536];
+
+	while (read(ends[0], data, sizeof data) != 0)
+		continue;
+	return unused;
+}
+
+static void write_blocks(void)
+{
+	static const char block[1 << 20];
+
+	if (fork() == 0) {
+		close(ends[1]);
+		_exit(drain(NULL) != NULL);
+	}
+	for (; !is_over; finish_request()) {
+		MUST(write(ends[1], block, sizeof block) == sizeof block);
+		WORK(5);
+	}
+}
+
 /* It shares the main thread's thread-local storage. */
 static int run_raw(void *unused)
 {
@@ -85,6 +108,8 @@ int main(int argc, char **argv)
 	usleep(100000);
 	puts("ready");
 	fflush(stdout);
+	if (strcmp(kind, "writer") == 0)
+		write_blocks();
 	if (strcmp(kind, "coroutine") != 0)
 		serve();
 	return pthread_join(waiter, NULL) || (fragile && pthread_join(fragile, NULL));

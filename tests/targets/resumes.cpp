@@ -27,7 +27,10 @@ struct Task {
 	std::coroutine_handle<> frame;
 };
 
-NOINLINE Task answer(int parts)
+#ifndef INLINED
+NOINLINE
+#endif
+Task answer(int parts)
 {
 	while (parts--) {
 		WORK(500);

@@ -90,3 +90,20 @@ TEST(a_point_is_named_before_an_equals_sign)
 	ck_assert_str_eq(options.points.items[4].name, "operator_done");
 	ck_assert_str_eq(options.points.items[4].location.function, "operator<=");
 }
+
+TEST(parameters_match_however_they_are_spelt)
+{
+	static const char *const alike[][2] = {
+		{ "f(const char *, unsigned)", "f(char const*, unsigned int)" },
+		{ "f(const size_t)", "f(unsigned long)" },
+		{ "f(const std::string_view &) const",
+		  "f(std::basic_string_view<char, std::char_traits<char> > const&) const" },
+		{ "f(void)", "f()" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(alike); i++) {
+		ck_assert_str_eq(parameters_in(alike[i][0]), parameters_in(alike[i][1]));
+		ck_assert_str_ne(parameters_in(alike[i][0]),
+				 parameters_in("f(char*, unsigned int)"));
+	}
+}

@@ -19,6 +19,16 @@ static void check_masks(int number, siginfo_t *info, void *context)
 	checks = checks + 1;
 }
 
+static void do_nothing(int number, siginfo_t *info, void *context)
+{
+	(void)number;
+	(void)info;
+	(void)context;
+}
+
+/* libc's own name for it, which passes no wrapper. */
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
 int main(void)
 {
 	struct sigaction action = { .sa_sigaction = check_masks, .sa_flags = SA_SIGINFO };
@@ -26,6 +36,10 @@ int main(void)
 	sigaddset(&action.sa_mask, SIGURG);
 	sigaddset(&action.sa_mask, SIGALRM);
 	sigaction(SIGWINCH, &action, NULL);
+	__sigaction(SIGWINCH, NULL, &action);
+	sigaction(SIGWINCH,
+		  &(struct sigaction){ .sa_sigaction = do_nothing, .sa_flags = SA_SIGINFO }, NULL);
+	__sigaction(SIGWINCH, &action, NULL);
 	for (int i = 0; i < 40; i++) {
 		pthread_sigmask(i % 2 ? SIG_BLOCK : SIG_UNBLOCK, &action.sa_mask, NULL);
 		raise(SIGWINCH);

@@ -35,7 +35,8 @@ int main(void)
 		words[layout.sq_off.tail / 4] += ENTRIES;
 		MUST(syscall(SYS_io_uring_enter, ring, ENTRIES, ENTRIES, IORING_ENTER_GETEVENTS,
 			     NULL, 0) == ENTRIES);
-		MUST((words[layout.cq_off.head / 4] += ENTRIES) == words[layout.cq_off.tail / 4]);
+		words[layout.cq_off.head / 4] += ENTRIES;
+		MUST(words[layout.cq_off.head / 4] == words[layout.cq_off.tail / 4]);
 	}
 	return 0;
 }
