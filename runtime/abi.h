@@ -191,7 +191,7 @@ struct coz_thread {
 	_Atomic uint64_t idle;	      /* R: waits that were ended from outside */
 	_Atomic uint64_t slept;	      /* R: waits that were ended by a timer */
 	_Atomic uint64_t sleep_began; /* R: not 0 during a long sleep */
-	_Atomic uint64_t sleep_share; /* R: its share when that began */
+	_Atomic uint64_t sleep_paid;  /* R: what it had paid when that began */
 	_Atomic uint64_t sleep_kind;  /* R: the thread's kind then */
 	_Atomic uint64_t sleep_depth; /* R */
 	coz_place sleep_stack[COZ_MAX_SLEEP_FRAMES]; /* R */
@@ -199,7 +199,7 @@ struct coz_thread {
 
 /* R: what happened on one core. */
 struct coz_core {
-	_Atomic uint64_t share; /* the delay that the core has sat out */
+	_Atomic uint64_t paid; /* the delay that the core has sat out */
 	_Atomic uint64_t paused;
 	_Atomic uint64_t credited;
 	_Atomic uint64_t excused; /* delay that stands for a debugger's work */
@@ -211,7 +211,7 @@ struct coz_core {
 
 /* R: the last thread to wake whoever waits on `key`. */
 struct coz_stamp {
-	_Atomic uint64_t key, share, time;
+	_Atomic uint64_t key, paid, time;
 	_Atomic uint64_t idleness; /* the waker's, in thousandths */
 	_Atomic uint64_t slot;	   /* the waker's */
 } COZ_OWN_LINE;

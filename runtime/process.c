@@ -1,12 +1,12 @@
 #include "runtime/process.h"
 
+#include "runtime/clock/steps.h"
 #include "runtime/join.h"
 #include "runtime/signal/arena.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/release.h"
-#include "runtime/signal/steps.h"
 #include "runtime/thread_pool.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/signals.h"

@@ -1,11 +1,11 @@
 #include "runtime/thread_pool.h"
 
+#include "runtime/clock/steps.h"
+#include "runtime/clock/waits.h"
 #include "runtime/signal/enrol.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/lock.h"
 #include "runtime/signal/sampler.h"
-#include "runtime/signal/steps.h"
-#include "runtime/signal/waits.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -123,7 +123,7 @@ static struct thread *adopt(void)
 
 	if (!thread)
 		return NULL;
-	thread->share = LOAD(runtime.shared->delay);
+	thread->paid = LOAD(runtime.shared->delay);
 	thread->believed_blocked = 0;
 	thread->stack_size = 0;
 	thread->origin = SYSCALL(gettid, 0) == runtime.pid ? COZ_ORIGIN_MAIN : COZ_ORIGIN_UNKNOWN;
@@ -188,7 +188,7 @@ void threads_rejoin(void)
 
 		sampler_stop(thread);
 		thread->slot = claim_slot() ?: thread->slot;
-		thread->share = 0;
+		thread->paid = 0;
 		steps_forget(thread);
 		if (tid && SYSCALL(tgkill, runtime.pid, tid, 0) == 0) {
 			enrol_clocks(thread, tid, true);
@@ -247,7 +247,7 @@ void threads_restart(void)
 	if (!survivor || !runtime.shared || !controller_lives() || !(survivor->slot = claim_slot()))
 		return;
 	guard_take(survivor);
-	survivor->share += survivor->spawn_cost;
+	survivor->paid += survivor->spawn_cost;
 	survivor->spawn_cost = 0;
 	survivor->origin = COZ_ORIGIN_FORK;
 	enrol_clocks(survivor, runtime.pid, false);

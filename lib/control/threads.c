@@ -166,7 +166,7 @@ bool threads_credit_sleepers(const struct threads *threads, uint64_t now)
 	for (uint32_t i = 0; i < slot_limit(shared); i++) {
 		const struct coz_thread *slot = &shared->threads[i];
 		const uint64_t began = slot->sleep_began, depth = slot->sleep_depth;
-		const uint64_t share = slot->sleep_share, from = MAX(began, plan->began);
+		const uint64_t share = slot->sleep_paid, from = MAX(began, plan->began);
 
 		if (!began || from > now ||
 		    !coz_selection_holds(&plan->selections[plan->selection % 2],

@@ -1,6 +1,6 @@
 #include "runtime/signal/enrol.h"
 
-#include "runtime/signal/delay.h"
+#include "runtime/clock/delay.h"
 #include "runtime/signal/handler.h"
 
 void enrol_clocks(struct thread *thread, int tid, bool has_run)

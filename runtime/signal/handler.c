@@ -1,15 +1,15 @@
 #include "runtime/signal/handler.h"
 
-#include "runtime/signal/delay.h"
+#include "runtime/clock/delay.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/release.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/stage.h"
 #include "runtime/signal/stand_ins.h"
-#include "runtime/signal/steps.h"
+#include "runtime/clock/steps.h"
 #include "runtime/signal/unwind.h"
-#include "runtime/signal/waits.h"
+#include "runtime/clock/waits.h"
 
 #include <errno.h>
 

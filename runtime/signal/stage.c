@@ -1,7 +1,7 @@
 #include "runtime/signal/stage.h"
 
+#include "runtime/clock/steps.h"
 #include "runtime/signal/modules.h"
-#include "runtime/signal/steps.h"
 
 /* The locks that threads have waited for the longest. A race here only mislabels a sample. */
 static struct contended_lock {

@@ -2,8 +2,8 @@
  *
  * Rules for all of the runtime: it links libc alone, starts no thread, keeps no
  * descriptor, never calls malloc, prints nothing and leaves errno as it was.
- * Code in this folder also runs in a signal handler, so it waits for no lock there and
- * calls only what tests/system/signal-safe.txt lists.
+ * Code in this folder and in clock/ also runs in a signal handler, so it waits for no lock there
+ * and calls only what tests/system/signal-safe.txt lists.
  */
 #ifndef COZ_RUNTIME_STATE_H
 #define COZ_RUNTIME_STATE_H
@@ -87,7 +87,7 @@ struct thread {
 	bool in_call;		   /* inside a wrapped call that may block */
 	uint64_t believed_blocked; /* those of our signals that the program has blocked */
 
-	uint64_t share; /* how much of the total delay it has paid */
+	uint64_t paid; /* of the total delay */
 	uint64_t wall_mark, cpu_mark;
 	struct kernel_counts counts;
 	struct coz_core *core; /* where it last accounted for its time */

@@ -1,5 +1,5 @@
 /* Reading and writing files, pipes and sockets. */
-#include "runtime/signal/steps.h"
+#include "runtime/clock/steps.h"
 #include "runtime/wrap/fortified.h"
 #include "runtime/wrap/transfer.h"
 

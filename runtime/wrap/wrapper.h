@@ -2,10 +2,10 @@
 #ifndef COZ_RUNTIME_WRAPPER_H
 #define COZ_RUNTIME_WRAPPER_H
 
+#include "runtime/clock/steps.h"
+#include "runtime/clock/waits.h"
 #include "runtime/process.h"
 #include "runtime/real.h"
-#include "runtime/signal/steps.h"
-#include "runtime/signal/waits.h"
 #include "runtime/thread_pool.h"
 
 /* The child of a vfork shares our memory, but is not profiled. */

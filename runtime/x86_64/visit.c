@@ -1,7 +1,7 @@
 #include "runtime/x86_64/visit.h"
 
+#include "runtime/clock/waits.h"
 #include "runtime/signal/condition.h"
-#include "runtime/signal/waits.h"
 
 #include <cpuid.h>
 #include <sys/single_threaded.h>

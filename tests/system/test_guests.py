@@ -53,7 +53,8 @@ class Rules(Case):
 
     def test_signal_handlers_call_only_safe_functions(self):
         objects = [BUILD / path.relative_to(SOURCE).with_suffix(".o")
-                   for path in (SOURCE / "runtime/signal").glob("*.c")]
+                   for part in ("signal", "clock")
+                   for path in (SOURCE / "runtime" / part).glob("*.c")]
         called = self.symbols("-u", *objects) - self.symbols("--defined-only", *objects)
         self.assertIn("_dl_find_object", called)
         self.assertEqual(called - set((TESTS / "system/signal-safe.txt").read_text().splitlines()),

@@ -1,9 +1,9 @@
-#include "runtime/signal/waits.h"
+#include "runtime/clock/waits.h"
 
+#include "runtime/clock/steps.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/stage.h"
-#include "runtime/signal/steps.h"
 
 /* What the kernel adds to a timeout; shorter debts are cheaper to spin off. */
 #define TIMER_SLACK MICROSECONDS(80)
@@ -54,7 +54,7 @@ static void put_stamp(const struct thread *thread, uint64_t key)
 
 	if (key == 0)
 		return;
-	STORE(stamp->share, thread->share);
+	STORE(stamp->paid, thread->paid);
 	STORE(stamp->time, thread->wall_mark);
 	STORE(stamp->idleness, (uint64_t)(1000 * idleness_of(thread)));
 	STORE(stamp->slot, slot_number(thread));
@@ -89,7 +89,7 @@ struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
 	return (struct wait){ .thread = thread,
 			      .site = site,
 			      .began = thread->wall_mark,
-			      .share = thread->share,
+			      .paid = thread->paid,
 			      .wake_key = wake_key };
 }
 
@@ -135,7 +135,7 @@ void wait_announce_sleep(const struct wait *wait, uint64_t length)
 		thread->slot->sleep_stack[i] = thread->frames[i];
 	STORE(thread->slot->sleep_depth, depth);
 	STORE(thread->slot->sleep_kind, stage_of(thread, COZ_SAMPLE_WAIT).thread_kind);
-	STORE(thread->slot->sleep_share, thread->share);
+	STORE(thread->slot->sleep_paid, thread->paid);
 	thread->slot->sleep_began = wait->began;
 	guard_drop(thread);
 }
@@ -188,7 +188,7 @@ static void count_extension(struct wait *wait, uint64_t now)
 	struct thread *thread = wait->thread;
 	const uint64_t paused = smaller(now - wait->timed_out, delay_debt(thread, now));
 
-	thread->share += paused;
+	thread->paid += paused;
 	GROW(thread->slot->paused, paused);
 	this_core()->paused += paused;
 }
@@ -224,11 +224,11 @@ static void skip_after_waking(struct thread *thread, const struct coz_stamp *sta
 {
 	const bool is_fresh = stamp && LOAD(stamp->time) + STAMP_LIFE >= since;
 	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
-	const uint64_t before = thread->share;
+	const uint64_t before = thread->paid;
 
-	delay_skip(thread, is_fresh ? LOAD(stamp->share) : LOAD(runtime.shared->delay),
+	delay_skip(thread, is_fresh ? LOAD(stamp->paid) : LOAD(runtime.shared->delay),
 		   blocked + thread->queued);
-	thread->queued = excess(thread->queued, excess(thread->share - before, blocked));
+	thread->queued = excess(thread->queued, excess(thread->paid - before, blocked));
 	thread->waker = is_fresh ? LOAD(stamp->slot) + 1 : 0;
 	this_core()->handoffs++;
 	/* Waiting for a thread that waits for outside work is idle time too. */
@@ -276,8 +276,8 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 		skip_after_waking(thread, stamp, wait->began, wait->blocked);
 		/* A condition's waiter also had to get back the mutex that it gave up. */
 		if (end == WAIT_WOKEN && (stamp = find_stamp(wait->wake_key, wait->began)))
-			delay_skip(thread, LOAD(stamp->share),
-				   excess(wait->blocked, thread->share - wait->share));
+			delay_skip(thread, LOAD(stamp->paid),
+				   excess(wait->blocked, thread->paid - wait->paid));
 	} else if (end == WAIT_CHANNEL) {
 		note_idle(thread, wait->blocked);
 	}
@@ -291,7 +291,7 @@ void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *
 	/* The step ends here, so that what came before is credited before. */
 	wait_wake(thread, site, 0);
 	if (thread)
-		time = thread->wall_mark - thread->share;
+		time = thread->wall_mark - thread->paid;
 	else if (runtime.shared)
 		time = wall_time() - LOAD(runtime.shared->delay);
 	counter->times += (time << 8) + 1;

@@ -1,24 +1,16 @@
-#include "runtime/signal/delay.h"
+#include "runtime/clock/delay.h"
 
+#include "runtime/clock/steps.h"
 #include "runtime/signal/sampler.h"
-#include "runtime/signal/steps.h"
 
-#include <sys/resource.h>
-
-/* Too short to have been off the CPU, or to be worth a system call. */
-#define BRIEF MICROSECONDS(15)
-/* A debugger that handles a signal takes less than this. */
-#define LONGEST_STOP MICROSECONDS(600)
 /* The time until a new thread runs: with no debugger, and with one at most. */
 #define PLAIN_SPAWN MICROSECONDS(50)
 #define LONGEST_SPAWN MICROSECONDS(1500)
-/* The rest of a debt waits for the next chance, so that the program gets on. */
-#define LONGEST_PAUSE MILLISECONDS(50)
 
 /* Debts from before the floor are cancelled. */
 static uint64_t share_of(const struct thread *thread)
 {
-	return larger(thread->share, LOAD(runtime.plan->floor));
+	return larger(thread->paid, LOAD(runtime.plan->floor));
 }
 
 static bool is_leased(uint64_t now)
@@ -37,26 +29,12 @@ void delay_credit(struct thread *thread, uint64_t selected, uint64_t now)
 	const uint64_t amount =
 		smaller(selected, since_began) * current_speedup(now) / COZ_FULL_SPEEDUP;
 
-	thread->share = share_of(thread) + amount;
+	thread->paid = share_of(thread) + amount;
 	if (amount == 0)
 		return;
-	coz_raise(&runtime.shared->delay, thread->share);
-	coz_raise(&this_core()->share, thread->share);
+	coz_raise(&runtime.shared->delay, thread->paid);
+	coz_raise(&this_core()->paid, thread->paid);
 	this_core()->credited += amount;
-}
-
-/* How the counts have grown since the last call. */
-static struct kernel_counts read_kernel_counts(struct thread *thread)
-{
-	const struct kernel_counts before = thread->counts;
-	struct rusage usage = { 0 };
-
-	SYSCALL(getrusage, RUSAGE_THREAD, &usage);
-	thread->counts = (struct kernel_counts){ usage.ru_nvcsw, usage.ru_nivcsw,
-						 usage.ru_inblock + usage.ru_majflt };
-	return (struct kernel_counts){ excess(thread->counts.blocks, before.blocks),
-				       excess(thread->counts.preemptions, before.preemptions),
-				       excess(thread->counts.transfers, before.transfers) };
 }
 
 void delay_start(struct thread *thread, uint64_t cpu)
@@ -68,53 +46,6 @@ void delay_start(struct thread *thread, uint64_t cpu)
 	thread->poll_blocked = thread->queued = thread->spun = 0;
 	thread->idle_noted = thread->wall_mark;
 	thread->in_call = false;
-}
-
-/* A debugger stops the thread for each signal. That is part of what the sampled
- * code costs, though it is not CPU time. */
-static uint64_t debugger_cost(struct thread *thread, uint64_t absent)
-{
-	if (absent > LONGEST_STOP)
-		return thread->stop_cost;
-	thread->stop_cost = (7 * thread->stop_cost + absent) / 8;
-	return absent;
-}
-
-static struct absence measure_absence(struct thread *thread, uint64_t elapsed, bool in_signal)
-{
-	struct absence absence = { 0 };
-
-	if (elapsed < BRIEF) {
-		thread->cpu_mark += elapsed;
-		return absence;
-	}
-
-	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
-	const uint64_t absent = excess(elapsed, excess(cpu, thread->cpu_mark));
-
-	thread->cpu_mark = cpu;
-	if (absent < BRIEF / 4)
-		return absence;
-
-	struct kernel_counts counts = read_kernel_counts(thread);
-
-	absence.time = absent;
-	if (in_signal && counts.blocks && runtime.plan->debugged) {
-		absence.time -= smaller(debugger_cost(thread, absent), absent);
-		counts.blocks--;
-		counts.preemptions++; /* the rest was a wait for a core, once it was let go */
-	}
-	if (counts.blocks) {
-		absence.cause = counts.transfers ? ABSENT_DISK : ABSENT_BLOCKED;
-		return absence;
-	}
-	/* A hypervisor took the core. Faster code would lose that much less, so it counts as run.
-	 */
-	if (!counts.preemptions && absent < LONGEST_PAUSE) {
-		thread->stolen = smaller(thread->stolen + absence.time, LONGEST_PAUSE);
-		absence.time = 0;
-	}
-	return absence;
 }
 
 static uint64_t forecast_share(uint64_t now)
@@ -142,7 +73,7 @@ static void close_displaced_forecast(const struct thread *thread, uint64_t now)
 
 	STORE(forecast->owner, 0);
 	coz_raise(&runtime.shared->delay, share);
-	coz_raise(&this_core()->share, share);
+	coz_raise(&this_core()->paid, share);
 }
 
 /* While it queued for a core, the threads that ran there paid for it. */
@@ -150,12 +81,12 @@ static void skip_queueing(struct thread *thread, uint64_t time)
 {
 	const uint64_t before = share_of(thread);
 
-	delay_skip(thread, larger(LOAD(this_core()->share), LOAD(thread->core->share)), time);
+	delay_skip(thread, larger(LOAD(this_core()->paid), LOAD(thread->core->paid)), time);
 	/* Otherwise it was most likely the debugger, which would not be there in a real run. */
 	if (runtime.plan->debugged && LOAD(this_core()->user) == slot_number(thread))
 		delay_skip(thread, larger(LOAD(runtime.shared->delay), forecast_share(wall_time())),
-			   excess(time, thread->share - before));
-	thread->queued += excess(time, excess(thread->share, before));
+			   excess(time, thread->paid - before));
+	thread->queued += excess(time, excess(thread->paid, before));
 	GROW(thread->slot->preempted, time);
 }
 
@@ -164,7 +95,7 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	close_displaced_forecast(thread, now);
 
 	const uint64_t elapsed = excess(now, thread->wall_mark);
-	const struct absence absence = measure_absence(thread, elapsed, in_signal);
+	const struct absence absence = absence_measure(thread, elapsed, in_signal);
 	const uint64_t ran = elapsed - absence.time;
 	struct coz_core *core = this_core();
 
@@ -177,7 +108,7 @@ struct absence delay_account(struct thread *thread, uint64_t now, bool in_signal
 	thread->queued = excess(thread->queued, ran);
 	thread->core = core;
 	delay_credit(thread, step_selected_time(thread, ran, now), now);
-	coz_raise(&core->share, thread->share);
+	coz_raise(&core->paid, thread->paid);
 	STORE(core->user, slot_number(thread));
 	return absence;
 }
@@ -192,17 +123,17 @@ struct absence delay_account_program(struct thread *thread, uint64_t now, bool i
 
 	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
 	if (absence.cause == ABSENT_BLOCKED) {
-		thread->share += smaller(owed, absence.time);
+		thread->paid += smaller(owed, absence.time);
 		thread->queued += excess(absence.time, owed);
-		coz_raise(&runtime.shared->delay, thread->share);
+		coz_raise(&runtime.shared->delay, thread->paid);
 	}
 	return absence;
 }
 
 static void excuse(struct thread *thread, uint64_t share)
 {
-	thread->share = larger(thread->share, share);
-	coz_raise(&runtime.shared->delay, thread->share);
+	thread->paid = larger(thread->paid, share);
+	coz_raise(&runtime.shared->delay, thread->paid);
 }
 
 void delay_excuse_parent(struct thread *thread, bool is_fork)
@@ -227,7 +158,7 @@ void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t s
 	const uint64_t held =
 		smaller(excess(thread->wall_mark, spawned + PLAIN_SPAWN), LONGEST_SPAWN);
 
-	read_kernel_counts(thread); /* it has blocked already, for the debugger */
+	absence_read_counts(thread); /* it has blocked already, for the debugger */
 	excuse(thread, share_of(thread) + held);
 	parent->spawn_cost = (3 * parent->spawn_cost + held) / 4;
 	this_core()->excused += held;
@@ -237,7 +168,7 @@ void delay_skip(struct thread *thread, uint64_t waker_share, uint64_t blocked)
 {
 	const uint64_t share = share_of(thread);
 
-	thread->share = larger(share, smaller(waker_share, share + blocked));
+	thread->paid = larger(share, smaller(waker_share, share + blocked));
 }
 
 /* Only for steps that are nearly all selected code. Too high a forecast is safe,
@@ -250,7 +181,7 @@ void delay_forecast(struct thread *thread)
 
 	if (selected < 0.85f)
 		return;
-	STORE(forecast->share, thread->share);
+	STORE(forecast->share, thread->paid);
 	STORE(forecast->time, thread->wall_mark);
 	STORE(forecast->rate, (uint32_t)(selected * 10 * (float)speedup));
 	STORE(forecast->core, this_core() - runtime.shared->cores);
@@ -275,7 +206,7 @@ static uint64_t debt_less_spinning(struct thread *thread, uint64_t now)
 		thread->spun_since == LOAD(runtime.plan->began) ? smaller(thread->spun, debt) : 0;
 
 	thread->spun -= waited;
-	thread->share += waited;
+	thread->paid += waited;
 	return debt - waited;
 }
 
@@ -284,16 +215,16 @@ uint64_t delay_debt(struct thread *thread, uint64_t now)
 	const uint64_t total = LOAD(runtime.shared->delay);
 
 	if (!is_leased(now) || !(LOAD(runtime.plan->speedup) || runtime.plan->debugged)) {
-		thread->share = larger(thread->share, total);
+		thread->paid = larger(thread->paid, total);
 		return 0;
 	}
-	thread->share = share_of(thread);
+	thread->paid = share_of(thread);
 
 	const uint64_t foreseen = forecast_share(now);
 
 	/* The forecast moves on as it is paid, so the last of it is left. */
-	return excess(foreseen > thread->share + BRIEF / 4 ? larger(total, foreseen) : total,
-		      thread->share);
+	return excess(foreseen > thread->paid + BRIEF / 4 ? larger(total, foreseen) : total,
+		      thread->paid);
 }
 
 static void learn_signal_cost(struct thread *thread, uint64_t time)
@@ -330,14 +261,14 @@ void delay_pay(struct thread *thread)
 			const uint64_t paid =
 				smaller(now - before, larger(debt, delay_debt(thread, now)));
 
-			thread->share += paid;
+			thread->paid += paid;
 			thread->queued += now - before - paid;
 			paused += paid;
 		}
-		coz_raise(&this_core()->share, thread->share);
+		coz_raise(&this_core()->paid, thread->paid);
 		debt = delay_debt(thread, now);
 	}
-	coz_raise(&runtime.shared->delay, thread->share);
+	coz_raise(&runtime.shared->delay, thread->paid);
 	thread->wall_mark = now;
 	thread->cpu_mark = now - began < BRIEF ? thread->cpu_mark + (now - began) :
 						 kernel_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -349,5 +280,5 @@ void delay_count_signals(struct thread *thread, uint64_t pause, uint64_t period)
 {
 	/* The plan is all zeros once the process is released. */
 	if (period)
-		thread->share += thread->signal_cost * (pause % period) / period;
+		thread->paid += thread->signal_cost * (pause % period) / period;
 }

@@ -7,7 +7,7 @@
 #ifndef COZ_RUNTIME_WAITS_H
 #define COZ_RUNTIME_WAITS_H
 
-#include "runtime/signal/delay.h"
+#include "runtime/clock/delay.h"
 
 /* Past this many between two samples, locks that do not block are not timed. */
 enum { MOST_TIMED_OPERATIONS = 256 };
@@ -27,7 +27,7 @@ struct wait {
 	struct thread *thread;
 	uintptr_t site;
 	uint64_t began, timed_out;
-	uint64_t share, wake_key; /* as it began */
+	uint64_t paid, wake_key; /* as it began */
 	uint64_t blocked;
 	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
 	bool charged;	     /* its sleep is already credited */

@@ -1,4 +1,4 @@
-#include "runtime/signal/steps.h"
+#include "runtime/clock/steps.h"
 
 #include <sys/mman.h>
 

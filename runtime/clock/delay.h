@@ -4,15 +4,7 @@
 #ifndef COZ_RUNTIME_DELAY_H
 #define COZ_RUNTIME_DELAY_H
 
-#include "runtime/signal/state.h"
-
-/* Why a thread was off the CPU, as far as the kernel's counters tell. */
-enum absence_cause { ABSENT_PREEMPTED, ABSENT_BLOCKED, ABSENT_DISK };
-
-struct absence {
-	uint64_t time;
-	enum absence_cause cause;
-};
+#include "runtime/clock/absence.h"
 
 /* Starts the thread's clocks afresh. `cpu` is the time that it has used so far. */
 void delay_start(struct thread *thread, uint64_t cpu);
@@ -53,7 +45,7 @@ void delay_count_signals(struct thread *thread, uint64_t pause, uint64_t period)
 /* False means that there is surely nothing to pay. Needs no guard. */
 static inline bool delay_may_be_owed(const struct thread *thread)
 {
-	return LOAD(runtime.shared->delay) > thread->share;
+	return LOAD(runtime.shared->delay) > thread->paid;
 }
 
 #endif
