@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 3
+#define COZ_ABI_VERSION 4
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -199,7 +199,8 @@ struct coz_thread {
 
 /* R: what happened on one core. */
 struct coz_core {
-	_Atomic uint64_t paid; /* the delay that the core has sat out */
+	_Atomic uint64_t paid;	  /* the most of any thread that has run here */
+	_Atomic uint64_t sat_out; /* all the time here that a faster program would not have taken */
 	_Atomic uint64_t paused;
 	_Atomic uint64_t credited;
 	_Atomic uint64_t excused; /* delay that stands for a debugger's work */
@@ -212,6 +213,7 @@ struct coz_core {
 /* R: the last thread to wake whoever waits on `key`. */
 struct coz_stamp {
 	_Atomic uint64_t key, paid, time;
+	_Atomic uint64_t rate;	   /* at which the call that wakes earns credit */
 	_Atomic uint64_t idleness; /* the waker's, in thousandths */
 	_Atomic uint64_t slot;	   /* the waker's */
 } COZ_OWN_LINE;
@@ -301,14 +303,40 @@ enum coz_trouble {
 /* R: a thread that is in the selected code now, and will claim credit only later.
  * Others pause for it meanwhile, so that they do not run ahead. */
 struct coz_forecast {
-	_Atomic uint64_t owner; /* its thread slot + 1, or 0 */
-	_Atomic uint64_t share, time, core;
-	_Atomic uint32_t rate, length; /* thousandths, and for how long at most */
+	_Atomic uint64_t until; /* 0 if there is none, and while the rest changes */
+	_Atomic uint64_t paid, time;
+	_Atomic uint32_t rate, core, thread;
+} COZ_OWN_LINE;
+
+/* Cores share forecasts, since every thread reads them all. */
+enum { COZ_FORECASTS = 4, COZ_FULL_RATE = 1024, COZ_TRACE_EVENTS = 1 << 14 };
+
+/* The ways in which a thread pays. */
+enum coz_event_kind {
+	COZ_EVENT_EARNED,
+	COZ_EVENT_QUEUED,
+	COZ_EVENT_WOKEN,
+	COZ_EVENT_SPUN,
+	COZ_EVENT_PAUSED,
+	COZ_EVENT_EXCUSED,
+	COZ_EVENT_KINDS,
 };
 
+struct coz_event {
+	uint64_t time, amount, paid;
+	uint32_t thread;
+	uint16_t core, kind;
+};
+
+/* R: a ring. */
+struct coz_trace {
+	_Atomic uint64_t count;
+	struct coz_event events[COZ_TRACE_EVENTS];
+} COZ_OWN_LINE;
+
 struct coz_shared {
-	_Atomic uint64_t delay COZ_OWN_LINE; /* R, C: the largest share; never falls */
-	struct coz_forecast forecast;
+	_Atomic uint64_t delay COZ_OWN_LINE; /* R, C: the most that a thread has paid */
+	struct coz_forecast forecasts[COZ_FORECASTS];
 	_Atomic uint32_t doorbell COZ_OWN_LINE;	 /* R: wakes the controller; a futex */
 	_Atomic uint32_t process_limit;		 /* R: no slot from here on was ever used */
 	_Atomic uint32_t thread_limit;		 /* R: likewise */
@@ -326,6 +354,7 @@ struct coz_shared {
 	struct coz_core cores[COZ_MAX_CORES];
 	struct coz_stamp stamps[COZ_STAMPS];
 	struct coz_ring rings[COZ_RINGS];
+	struct coz_trace trace;
 	/* A count is the sum over lanes, so that threads do not share a cache line. */
 	struct coz_counter counters[COZ_LANES][COZ_MAX_COUNTERS];
 	/* R, under GDB: where signals came, by address. One that comes as GDB steps over a
@@ -446,13 +475,15 @@ struct coz_plan {
 	/* The first word of a robust mutex: the kernel clears its owner if C is killed. */
 	_Atomic uint32_t controller;
 	uint32_t rest_of_mutex[15];
-	uint32_t period;	    /* of CPU time, between samples */
-	int32_t perf_marker;	    /* the si_fd of a perf event's signal */
-	uint32_t debugged;	    /* the first process runs under GDB */
-	_Atomic uint32_t sampling;  /* 0 while nothing is being recorded */
-	_Atomic uint32_t hold;	    /* new modules wait for `modules_seen` */
-	_Atomic uint32_t selection; /* counts selections; the low bit picks one */
-	_Atomic uint32_t speedup;   /* in percent; 0 means that nobody pauses */
+	uint32_t period;	     /* of CPU time, between samples */
+	int32_t perf_marker;	     /* the si_fd of a perf event's signal */
+	uint32_t debugged;	     /* the first process runs under GDB */
+	_Atomic uint32_t sampling;   /* 0 while nothing is being recorded */
+	_Atomic uint32_t hold;	     /* new modules wait for `modules_seen` */
+	_Atomic uint32_t selection;  /* counts selections; the low bit picks one */
+	_Atomic uint32_t speedup;    /* in percent; 0 means that nobody pauses */
+	_Atomic uint32_t is_slowing; /* the selected code really loses that time instead */
+	uint32_t is_traced;
 	uint32_t tick;		    /* the kernel's, on which it checks CPU timers */
 	_Atomic uint64_t floor;	    /* debts from before this delay are cancelled */
 	_Atomic uint64_t began;	    /* when the speedup was set */

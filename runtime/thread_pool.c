@@ -104,7 +104,12 @@ static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 	sampler_start(thread);
 	if (!has_run && thread->parent)
 		delay_excuse_child(thread, thread->parent, thread->spawned);
-	delay_forecast(thread);
+
+	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
+
+	/* It may have queued for its core since it was made. */
+	ledger_woken(&thread->account, &ledger, 0, UINT64_MAX);
+	delay_forecast(thread, &ledger);
 	guard_drop(thread);
 }
 
@@ -123,7 +128,7 @@ static struct thread *adopt(void)
 
 	if (!thread)
 		return NULL;
-	thread->paid = LOAD(runtime.shared->delay);
+	thread->account.paid = LOAD(runtime.shared->delay);
 	thread->believed_blocked = 0;
 	thread->stack_size = 0;
 	thread->origin = SYSCALL(gettid, 0) == runtime.pid ? COZ_ORIGIN_MAIN : COZ_ORIGIN_UNKNOWN;
@@ -188,7 +193,7 @@ void threads_rejoin(void)
 
 		sampler_stop(thread);
 		thread->slot = claim_slot() ?: thread->slot;
-		thread->paid = 0;
+		thread->account.paid = 0;
 		steps_forget(thread);
 		if (tid && SYSCALL(tgkill, runtime.pid, tid, 0) == 0) {
 			enrol_clocks(thread, tid, true);
@@ -247,7 +252,7 @@ void threads_restart(void)
 	if (!survivor || !runtime.shared || !controller_lives() || !(survivor->slot = claim_slot()))
 		return;
 	guard_take(survivor);
-	survivor->paid += survivor->spawn_cost;
+	survivor->account.paid += survivor->spawn_cost;
 	survivor->spawn_cost = 0;
 	survivor->origin = COZ_ORIGIN_FORK;
 	enrol_clocks(survivor, runtime.pid, false);

@@ -2,6 +2,9 @@
 
 #include <sys/resource.h>
 
+/* Two switches of context take longer. */
+#define LEAST_ABSENCE MICROSECONDS(2)
+
 struct kernel_counts absence_read_counts(struct thread *thread)
 {
 	const struct kernel_counts before = thread->counts;
@@ -25,11 +28,21 @@ static uint64_t debugger_cost(struct thread *thread, uint64_t absent)
 	return absent;
 }
 
-struct absence absence_measure(struct thread *thread, uint64_t elapsed, bool in_signal)
+/* System calls would slow every hand-off, so a stretch this short is taken to have run throughout.
+ */
+static uint64_t briefest(enum stretch stretch, bool has_kept_core)
+{
+	if (!has_kept_core || stretch == STRETCH_OF_WAIT)
+		return LEAST_ABSENCE;
+	return stretch == STRETCH_OF_CALL ? BRIEF : 4 * BRIEF;
+}
+
+struct absence absence_measure(struct thread *thread, uint64_t elapsed, enum stretch stretch,
+			       bool has_kept_core)
 {
 	struct absence absence = { 0 };
 
-	if (elapsed < BRIEF) {
+	if (elapsed < briefest(stretch, has_kept_core)) {
 		thread->cpu_mark += elapsed;
 		return absence;
 	}
@@ -38,13 +51,13 @@ struct absence absence_measure(struct thread *thread, uint64_t elapsed, bool in_
 	const uint64_t absent = excess(elapsed, excess(cpu, thread->cpu_mark));
 
 	thread->cpu_mark = cpu;
-	if (absent < BRIEF / 4)
+	if (absent < LEAST_ABSENCE)
 		return absence;
 
 	struct kernel_counts counts = absence_read_counts(thread);
 
 	absence.time = absent;
-	if (in_signal && counts.blocks && runtime.plan->debugged) {
+	if (stretch == STRETCH_UNTIL_SIGNAL && counts.blocks && runtime.plan->debugged) {
 		absence.time -= smaller(debugger_cost(thread, absent), absent);
 		counts.blocks--;
 		counts.preemptions++; /* the rest was a wait for a core, once it was let go */

@@ -4,7 +4,7 @@
 
 #include "runtime/signal/state.h"
 
-/* Too short to have been off the CPU, or to be worth a system call. */
+/* Too short to be worth a system call. */
 #define BRIEF MICROSECONDS(15)
 /* A debugger that handles a signal takes less than this. */
 #define LONGEST_STOP MICROSECONDS(600)
@@ -18,8 +18,17 @@ struct absence {
 	enum absence_cause cause;
 };
 
+/* What a thread has been at since its last event. */
+enum stretch {
+	STRETCH_OF_PROGRAM,   /* any wait in it passed no wrapper */
+	STRETCH_UNTIL_SIGNAL, /* likewise */
+	STRETCH_OF_CALL,
+	STRETCH_OF_WAIT, /* a call that is likely to have blocked */
+};
+
 /* Of the `elapsed` time since the last call. */
-struct absence absence_measure(struct thread *thread, uint64_t elapsed, bool in_signal);
+struct absence absence_measure(struct thread *thread, uint64_t elapsed, enum stretch stretch,
+			       bool has_kept_core);
 
 /* How the counts have grown since the last call. */
 struct kernel_counts absence_read_counts(struct thread *thread);

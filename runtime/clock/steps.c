@@ -53,13 +53,14 @@ static void take_up(struct thread *thread, struct step *step)
 	*step = common;
 }
 
-static void learn(struct step *step, float time, bool selected)
+static void learn(struct step *step, float time, bool selected, bool spinning)
 {
 	const float memory = MEMORY * (float)runtime.plan->period, kept = memory / (memory + time);
 
 	step->samples++;
 	step->seen = step->seen * kept + time;
 	step->selected = step->selected * kept + (selected ? time : 0);
+	step->spinning = step->spinning * kept + (spinning ? time : 0);
 }
 
 void step_begin(struct thread *thread, uintptr_t site)
@@ -98,7 +99,7 @@ void steps_in_forked_child(struct thread *thread)
 	step_begin(thread, SITE_OF_FORKED_CHILD);
 }
 
-void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
+void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning)
 {
 	struct step *step = refreshed(thread->step);
 	/* A rare step has too little time of its own to spend a whole sample in. */
@@ -110,12 +111,12 @@ void step_add_sample(struct thread *thread, uint64_t weight, bool selected)
 
 	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
 				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
-	learn(step, time, selected);
+	learn(step, time, selected, spinning);
 	if (step->samples > YOUNG_SAMPLES)
 		return;
 	if (common->site != step->site)
 		*common = (struct step){ .site = step->site };
-	learn(refreshed(common), time, selected);
+	learn(refreshed(common), time, selected, spinning);
 }
 
 /* Spends `part` of what is unspent, keeping the result between 0 and `time`. */
@@ -142,7 +143,18 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 
 float step_selected_share(struct thread *thread)
 {
-	return selected_share(refreshed(thread->step));
+	const struct step *step = refreshed(thread->step);
+	const float unspent = step->unspent + refreshed(&thread->rare_steps)->unspent;
+
+	return clamp(selected_share(step) + unspent / (float)(SPREAD * runtime.plan->period + 1), 0,
+		     1);
+}
+
+float step_spin_share(const struct thread *thread)
+{
+	const struct step *step = thread->step;
+
+	return step->spinning > 0 ? clamp(step->spinning / step->seen, 0, 1) : 0;
 }
 
 uint64_t steps_drain(struct thread *thread)

@@ -36,11 +36,12 @@ static inline uintptr_t site_address(uintptr_t site)
 }
 
 void step_begin(struct thread *thread, uintptr_t site);
-void step_add_sample(struct thread *thread, uint64_t weight, bool selected);
+void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning);
 /* How much of the `ran` nanoseconds before `now` count as selected. */
 uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
-/* The selected code's share of steps like the present one. */
+/* Of the present step: the share that will be credited as selected, and that of spin loops. */
 float step_selected_share(struct thread *thread);
+float step_spin_share(const struct thread *thread);
 
 /* A child may be too short to learn its own steps, so siblings pool what they see. */
 void steps_before_fork(void);

@@ -54,8 +54,9 @@ static void put_stamp(const struct thread *thread, uint64_t key)
 
 	if (key == 0)
 		return;
-	STORE(stamp->paid, thread->paid);
+	STORE(stamp->paid, thread->account.paid);
 	STORE(stamp->time, thread->wall_mark);
+	STORE(stamp->rate, 0);
 	STORE(stamp->idleness, (uint64_t)(1000 * idleness_of(thread)));
 	STORE(stamp->slot, slot_number(thread));
 	STORE(stamp->key, key);
@@ -66,14 +67,17 @@ uint64_t wait_event_key(void)
 	return hash_mix('e', runtime.pid);
 }
 
-static void settle(struct thread *thread)
+static struct ledger settle(struct thread *thread)
 {
+	struct ledger ledger = delay_ledger(thread, wall_time());
+
 	if (++thread->operations > MOST_TIMED_OPERATIONS)
 		thread->hurried = true;
 	thread->in_call = false;
 	wait_resolve_poll(thread, 0);
-	delay_account_program(thread, wall_time(), false);
-	delay_pay(thread);
+	delay_account(thread, &ledger, STRETCH_OF_PROGRAM);
+	delay_pay(thread, &ledger);
+	return ledger;
 }
 
 struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
@@ -89,8 +93,20 @@ struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
 	return (struct wait){ .thread = thread,
 			      .site = site,
 			      .began = thread->wall_mark,
-			      .paid = thread->paid,
+			      .paid = thread->account.paid,
 			      .wake_key = wake_key };
+}
+
+void wait_stamp_with_credit(struct wait *wait)
+{
+	if (!LOAD(runtime.plan->speedup))
+		return;
+
+	const struct ledger ledger = delay_ledger(wait->thread, wait->began);
+	const uint32_t rate = ledger_rate(&ledger, step_selected_share(wait->thread));
+
+	wait->earns = rate;
+	STORE(stamp_slot(wait->wake_key)->rate, rate);
 }
 
 void wait_stamp(const struct wait *wait, uint64_t key)
@@ -104,10 +120,12 @@ void wait_wake(struct thread *thread, uintptr_t site, uint64_t key)
 	if (!thread)
 		return;
 	guard_take(thread);
-	settle(thread);
+
+	const struct ledger ledger = settle(thread);
+
 	put_stamp(thread, key);
 	step_begin(thread, site);
-	delay_forecast(thread);
+	delay_forecast(thread, &ledger);
 	guard_drop(thread);
 }
 
@@ -135,7 +153,7 @@ void wait_announce_sleep(const struct wait *wait, uint64_t length)
 		thread->slot->sleep_stack[i] = thread->frames[i];
 	STORE(thread->slot->sleep_depth, depth);
 	STORE(thread->slot->sleep_kind, stage_of(thread, COZ_SAMPLE_WAIT).thread_kind);
-	STORE(thread->slot->sleep_paid, thread->paid);
+	STORE(thread->slot->sleep_paid, thread->account.paid);
 	thread->slot->sleep_began = wait->began;
 	guard_drop(thread);
 }
@@ -152,7 +170,7 @@ static void record_waiting(struct thread *thread, enum coz_sample_kind kind, uin
 	thread->unrecorded[kind] = 0;
 }
 
-static void charge_to_caller(struct wait *wait, uint64_t now)
+static void charge_to_caller(struct wait *wait, const struct ledger *ledger)
 {
 	struct thread *thread = wait->thread;
 
@@ -164,33 +182,34 @@ static void charge_to_caller(struct wait *wait, uint64_t now)
 	const uint32_t depth = stack_capture(thread);
 
 	if (stack_is_selected(thread, depth, stage_of(thread, COZ_SAMPLE_WAIT))) {
-		delay_credit(thread, wait->blocked, now);
-		this_core()->selected_samples++;
+		ledger_earn_asleep(&thread->account, ledger, wait->blocked);
+		ledger->core->selected_samples++;
 	}
 	record_waiting(thread, COZ_SAMPLE_WAIT, wait->blocked, depth);
 }
 
-static uint64_t account_call(struct wait *wait)
+static struct ledger account_call(struct wait *wait, enum stretch stretch)
 {
-	const uint64_t now = wall_time();
-	const struct absence absence = delay_account(wait->thread, now, false);
+	const struct ledger ledger = delay_ledger(wait->thread, wall_time());
+	const struct absence absence = delay_account(wait->thread, &ledger, stretch);
 
 	if (wait->is_all_blocked)
-		wait->blocked = now - wait->began;
+		wait->blocked = ledger.now - wait->began;
 	else if (absence.cause != ABSENT_PREEMPTED)
 		wait->blocked += absence.time;
-	return now;
+	return ledger;
 }
 
 /* The time since the real deadline was a pause, spent asleep. */
-static void count_extension(struct wait *wait, uint64_t now)
+static void count_extension(struct wait *wait, const struct ledger *ledger)
 {
 	struct thread *thread = wait->thread;
-	const uint64_t paused = smaller(now - wait->timed_out, delay_debt(thread, now));
+	const uint64_t paused =
+		smaller(ledger->now - wait->timed_out, ledger_debt(&thread->account, ledger));
 
-	thread->paid += paused;
+	ledger_excuse(&thread->account, ledger, paused);
 	GROW(thread->slot->paused, paused);
-	this_core()->paused += paused;
+	ledger->core->paused += paused;
 }
 
 uint64_t wait_extension(struct wait *wait, enum wait_end end)
@@ -201,15 +220,15 @@ uint64_t wait_extension(struct wait *wait, enum wait_end end)
 		return 0;
 	guard_take(thread);
 
-	const uint64_t now = account_call(wait);
+	const struct ledger ledger = account_call(wait, STRETCH_OF_CALL);
 
 	if (end == WAIT_SLEPT)
-		charge_to_caller(wait, now);
+		charge_to_caller(wait, &ledger);
 	if (!wait->timed_out)
-		wait->timed_out = now;
+		wait->timed_out = ledger.now;
 
-	const uint64_t extended = now - wait->timed_out;
-	const uint64_t left = smaller(delay_debt(thread, now), LONGEST_EXTENSION);
+	const uint64_t extended = ledger.now - wait->timed_out;
+	const uint64_t left = smaller(ledger_debt(&thread->account, &ledger), LONGEST_EXTENSION);
 
 	guard_drop(thread);
 	if (wait->blocked == 0)
@@ -218,19 +237,23 @@ uint64_t wait_extension(struct wait *wait, enum wait_end end)
 	return smaller(excess(left, extended + TIMER_SLACK), LONG_SLEEP);
 }
 
+static uint64_t paid_by(const struct coz_stamp *stamp, uint64_t now)
+{
+	return LOAD(stamp->paid) + smaller(excess(now, LOAD(stamp->time)), STAMP_LIFE) *
+					   LOAD(stamp->rate) / COZ_FULL_RATE;
+}
+
 /* `stamp` is NULL, or too old, if the waker passed no wrapper. */
-static void skip_after_waking(struct thread *thread, const struct coz_stamp *stamp, uint64_t since,
-			      uint64_t blocked)
+static void book_waking(struct thread *thread, const struct ledger *ledger,
+			const struct coz_stamp *stamp, uint64_t since, uint64_t blocked)
 {
 	const bool is_fresh = stamp && LOAD(stamp->time) + STAMP_LIFE >= since;
 	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
-	const uint64_t before = thread->paid;
 
-	delay_skip(thread, is_fresh ? LOAD(stamp->paid) : LOAD(runtime.shared->delay),
-		   blocked + thread->queued);
-	thread->queued = excess(thread->queued, excess(thread->paid - before, blocked));
+	ledger_woken(&thread->account, ledger,
+		     is_fresh ? paid_by(stamp, ledger->now) : LOAD(*ledger->total), blocked);
 	thread->waker = is_fresh ? LOAD(stamp->slot) + 1 : 0;
-	this_core()->handoffs++;
+	ledger->core->handoffs++;
 	/* Waiting for a thread that waits for outside work is idle time too. */
 	if (idleness)
 		note_idle(thread, blocked * idleness / 1000);
@@ -246,15 +269,17 @@ void wait_resolve_poll(struct thread *thread, uint64_t key)
 
 	const struct coz_stamp *stamp =
 		find_stamp(key, 0) ?: find_stamp(wait_event_key(), thread->poll_began);
+	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
 
 	thread->waker = 0;
 	if (stamp)
-		skip_after_waking(thread, stamp, thread->poll_began, blocked);
+		book_waking(thread, &ledger, stamp, thread->poll_began, blocked);
 	else
 		note_idle(thread, blocked);
 }
 
-static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, uint64_t now)
+static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
+			   const struct ledger *ledger)
 {
 	struct thread *thread = wait->thread;
 	/* Any stamp on a channel, however old, shows that its other end is profiled. */
@@ -263,7 +288,7 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 	if (end == WAIT_SLEPT || end == WAIT_TIMEOUT)
 		GROW(thread->slot->slept, wait->blocked);
 	if (end == WAIT_SLEPT || end == WAIT_DISK || (end == WAIT_REPLY && !stamp)) {
-		charge_to_caller(wait, now);
+		charge_to_caller(wait, ledger);
 		return;
 	}
 	/* A poll's waker is known only later, so that of the last poll stands in. */
@@ -273,11 +298,11 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key, u
 		thread->poll_blocked = wait->blocked;
 		thread->poll_began = wait->began;
 	} else if (end == WAIT_WOKEN || (stamp && end != WAIT_TIMEOUT)) {
-		skip_after_waking(thread, stamp, wait->began, wait->blocked);
+		book_waking(thread, ledger, stamp, wait->began, wait->blocked);
 		/* A condition's waiter also had to get back the mutex that it gave up. */
 		if (end == WAIT_WOKEN && (stamp = find_stamp(wait->wake_key, wait->began)))
-			delay_skip(thread, LOAD(stamp->paid),
-				   excess(wait->blocked, thread->paid - wait->paid));
+			ledger_woken(&thread->account, ledger, LOAD(stamp->paid),
+				     excess(wait->blocked, thread->account.paid - wait->paid));
 	} else if (end == WAIT_CHANNEL) {
 		note_idle(thread, wait->blocked);
 	}
@@ -291,7 +316,7 @@ void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *
 	/* The step ends here, so that what came before is credited before. */
 	wait_wake(thread, site, 0);
 	if (thread)
-		time = thread->wall_mark - thread->paid;
+		time = thread->wall_mark - thread->account.paid;
 	else if (runtime.shared)
 		time = wall_time() - LOAD(runtime.shared->delay);
 	counter->times += (time << 8) + 1;
@@ -303,8 +328,10 @@ void wait_exit(struct thread *thread)
 	if (!thread)
 		return;
 	guard_take(thread);
-	settle(thread);
-	delay_credit(thread, steps_drain(thread), thread->wall_mark);
+
+	const struct ledger ledger = settle(thread);
+
+	ledger_earn(&thread->account, &ledger, steps_drain(thread));
 	guard_drop(thread);
 }
 
@@ -316,18 +343,27 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 		return;
 	guard_take(thread);
 
-	const uint64_t now = account_call(wait);
+	const bool has_likely_blocked =
+		end == WAIT_POLLED || find_stamp(key, wait->began) || (end == WAIT_WOKEN && !key);
+	struct ledger ledger =
+		account_call(wait, has_likely_blocked ? STRETCH_OF_WAIT : STRETCH_OF_CALL);
 
 	thread->in_call = false;
 	STORE(thread->slot->sleep_began, 0);
+	if (wait->earns)
+		put_stamp(thread, wait->wake_key);
 	if (wait->timed_out && (end == WAIT_TIMEOUT || end == WAIT_SLEPT))
-		count_extension(wait, now);
-	if (wait->blocked || (thread->queued && end == WAIT_WOKEN))
-		finish_blocked(wait, end, key, now);
+		count_extension(wait, &ledger);
+	if (end == WAIT_YIELDED)
+		ledger_spun(&thread->account, &ledger, ledger.now - wait->began,
+			    runtime.plan->period);
+	else if (wait->blocked)
+		finish_blocked(wait, end, key, &ledger);
 	patches_catch_up();
 	step_begin(thread, wait->site);
-	if (!thread->poll_blocked)
-		delay_pay(thread);
-	delay_forecast(thread);
+	if (!thread->poll_blocked) {
+		delay_pay(thread, &ledger);
+		delay_forecast(thread, &ledger);
+	}
 	guard_drop(thread);
 }

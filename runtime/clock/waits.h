@@ -1,6 +1,6 @@
 /* What waits and wakes do to virtual time. Every wrapper is built on these.
  *
- * A thread pays before it waits or wakes. A waker stamps its share under a key
+ * A thread pays before it waits or wakes. A waker stamps what it has paid under a key
  * that the sleeper also knows. A sleeper that was woken skips that much; one
  * that a timer or the outside world woke pays in full.
  */
@@ -17,6 +17,7 @@ enum wait_end {
 	WAIT_CHANNEL, /* by the other end: profiled if it left a stamp, else new work */
 	WAIT_REPLY,   /* likewise, but else an outside service that was asked something */
 	WAIT_POLLED,  /* by some channel: the next one to be used tells which */
+	WAIT_YIELDED, /* by the scheduler; in a loop, that is a spin which samples cannot see */
 	WAIT_TIMEOUT, /* by nobody */
 	WAIT_SLEPT,   /* by the timer that it asked for, so the calling line is to blame */
 	WAIT_DISK,    /* by a disk: likewise */
@@ -30,6 +31,7 @@ struct wait {
 	uint64_t paid, wake_key; /* as it began */
 	uint64_t blocked;
 	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
+	bool earns;	     /* the call is selected code, so its stamp has a rate */
 	bool charged;	     /* its sleep is already credited */
 };
 
@@ -39,6 +41,8 @@ uint64_t wait_event_key(void);
 
 /* Pays, and stamps `wake_key` unless it is 0. */
 struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key);
+/* For a call that wakes near its end, such as a write: its own credit is passed on too. */
+void wait_stamp_with_credit(struct wait *wait);
 void wait_stamp(const struct wait *wait, uint64_t key);
 bool wait_has_stamp(uint64_t key);
 

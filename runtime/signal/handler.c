@@ -89,12 +89,23 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 	const bool selected = !spinning && stack_is_selected(thread, depth, stage);
 
 	record_sample(thread, depth, stage, weight);
-	step_add_sample(thread, weight.time, selected);
-	if (spinning)
-		delay_note_spin(thread, weight.time);
+	step_add_sample(thread, weight.time, selected, spinning);
 	GROW(thread->slot->samples, 1);
 	core->samples++;
 	core->selected_samples += selected;
+}
+
+static void pause_in_handler(struct thread *thread, struct ledger *ledger)
+{
+	const uint64_t cpu = thread->cpu_mark, ours = SIGNAL_BIT(COZ_SIGNAL);
+	const uint64_t cpu_at_timer = thread->sampler.cpu_at_timer;
+
+	/* Signals that fall due now cost nothing, as they are part of the pause. */
+	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, 0, sizeof ours);
+	delay_pay(thread, ledger);
+	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, 0, sizeof ours);
+	delay_count_signals(thread, ledger, thread->cpu_mark - cpu);
+	sampler_skip_pause(thread, cpu_at_timer, thread->cpu_mark - cpu);
 }
 
 static void catch_up(struct thread *thread)
@@ -103,21 +114,14 @@ static void catch_up(struct thread *thread)
 	    excess(kernel_clock(CLOCK_THREAD_CPUTIME_ID), thread->cpu_mark) < LONGEST_CALL)
 		return;
 	thread->in_call = false;
+
+	struct ledger ledger = delay_ledger(thread, wall_time());
+
 	wait_resolve_poll(thread, 0);
-	delay_account_program(thread, wall_time(), true);
-
-	if (delay_debt(thread, thread->wall_mark) == 0)
-		return;
-
-	const uint64_t cpu = thread->cpu_mark, ours = SIGNAL_BIT(COZ_SIGNAL);
-	const uint64_t cpu_at_timer = thread->sampler.cpu_at_timer;
-
-	/* Signals that fall due now cost nothing, as they are part of the pause. */
-	SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &ours, 0, sizeof ours);
-	delay_pay(thread);
-	SYSCALL(rt_sigprocmask, SIG_BLOCK, &ours, 0, sizeof ours);
-	delay_count_signals(thread, thread->cpu_mark - cpu, sampler_period(thread));
-	sampler_skip_pause(thread, cpu_at_timer, thread->cpu_mark - cpu);
+	delay_account(thread, &ledger, STRETCH_UNTIL_SIGNAL);
+	if (ledger_debt(&thread->account, &ledger))
+		pause_in_handler(thread, &ledger);
+	delay_forecast(thread, &ledger);
 }
 
 static void sample(struct thread *thread, enum signal_source source, const ucontext_t *context)
@@ -138,8 +142,6 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 	thread->operations = 0;
 	patches_catch_up();
 	catch_up(thread);
-	if (!thread->in_call)
-		delay_forecast(thread);
 	guard_drop(thread);
 }
 

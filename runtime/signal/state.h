@@ -8,7 +8,7 @@
 #ifndef COZ_RUNTIME_STATE_H
 #define COZ_RUNTIME_STATE_H
 
-#include "runtime/abi.h"
+#include "runtime/clock/ledger.h"
 #include "runtime/x86_64/arch.h"
 
 #include <linux/futex.h>
@@ -52,7 +52,7 @@ struct step {
 	uintptr_t site;
 	uint32_t selection; /* the one that the rest describes */
 	uint32_t samples;
-	float seen, selected;
+	float seen, selected, spinning;
 	float unspent;
 };
 
@@ -87,17 +87,14 @@ struct thread {
 	bool in_call;		   /* inside a wrapped call that may block */
 	uint64_t believed_blocked; /* those of our signals that the program has blocked */
 
-	uint64_t paid; /* of the total delay */
+	struct account account;
 	uint64_t wall_mark, cpu_mark;
 	struct kernel_counts counts;
-	struct coz_core *core; /* where it last accounted for its time */
 	volatile uint32_t signals;
-	uint64_t queued; /* time just spent waiting, for a thread that may yet claim credit */
-	uint64_t spun, spun_since; /* time in spin loops in the experiment that began then */
-	uint64_t stolen;	   /* by a hypervisor; the next sample stands for it too */
-	uint64_t signal_cost;	   /* as seen from inside pauses */
-	uint64_t stop_cost;	   /* of one signal under a debugger, off the CPU */
-	uint64_t spawn_cost;	   /* likewise, of starting a thread or a process */
+	uint64_t stolen;      /* by a hypervisor; the next sample stands for it too */
+	uint64_t signal_cost; /* as seen from inside pauses */
+	uint64_t stop_cost;   /* of one signal under a debugger, off the CPU */
+	uint64_t spawn_cost;  /* likewise, of starting a thread or a process */
 
 	uintptr_t origin; /* its start routine, or a COZ_ORIGIN */
 	uint32_t waker;	  /* as in coz_sample */

@@ -55,18 +55,12 @@ WRAP_SLEEP(int, thrd_sleep, (const struct timespec *time, struct timespec *left)
 	   length_of(time))
 /* clang-format on */
 
-/* Yielding in a loop is a spin that samples cannot recognise. */
 EXPORT int sched_yield(void)
 {
 	struct wait wait = WAIT_BEGIN(0);
 	const int result = REAL(sched_yield)();
 
-	if (wait.thread) {
-		guard_take(wait.thread);
-		delay_note_spin(wait.thread, wall_time() - wait.began);
-		guard_drop(wait.thread);
-	}
-	wait_finish(&wait, WAIT_WOKEN, 0);
+	wait_finish(&wait, WAIT_YIELDED, 0);
 	return result;
 }
 

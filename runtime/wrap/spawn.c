@@ -29,7 +29,7 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *(*start)(v
 	child->spawned = parent ? parent->wall_mark : 0;
 	child->start = start;
 	child->argument = argument;
-	child->paid = parent ? parent->paid : LOAD(runtime.shared->delay);
+	child->account.paid = parent ? parent->account.paid : LOAD(runtime.shared->delay);
 	child->believed_blocked = parent ? parent->believed_blocked : 0;
 	child->stack_size = stack_size_of(attributes) / 2; /* its TLS takes some */
 	return child;

@@ -21,6 +21,8 @@ struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descri
 	if (channel.kind > CHANNEL_LOCAL)
 		channel_note_other_end(descriptor, wait_has_stamp(key));
 	transfer.wait = wait_begin(thread, site, keyed ? wake_key : 0);
+	if (keyed && direction == OUT)
+		wait_stamp_with_credit(&transfer.wait);
 	if (channel.kind == CHANNEL_LOCAL && direction == OUT)
 		wait_stamp(&transfer.wait, wait_event_key());
 	if (channel.kind == CHANNEL_FILE)
