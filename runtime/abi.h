@@ -85,7 +85,7 @@ enum {
 	COZ_MAX_PROGRAMS = 1024,
 	COZ_MAX_BUILD_ID = 32,
 	COZ_MAX_FRAMES = 256,
-	COZ_MAX_SLEEP_FRAMES = 27,
+	COZ_MAX_SLEEP_FRAMES = 26,
 	COZ_MAX_RANGES = 16384,
 	COZ_MAX_SPINS = 1024,
 	COZ_MAX_PATCHES = 65536,
@@ -187,6 +187,7 @@ struct coz_thread {
 	_Atomic uint64_t samples;     /* R: this and the totals below, since it began */
 	_Atomic uint64_t ran;	      /* R */
 	_Atomic uint64_t paused;      /* R */
+	_Atomic uint64_t switches;    /* R: how often it has been off the CPU */
 	_Atomic uint64_t preempted;   /* R */
 	_Atomic uint64_t idle;	      /* R: waits that were ended from outside */
 	_Atomic uint64_t slept;	      /* R: waits that were ended by a timer */
@@ -207,6 +208,7 @@ struct coz_core {
 	_Atomic uint64_t samples;
 	_Atomic uint64_t selected_samples;
 	_Atomic uint64_t handoffs;
+	_Atomic uint64_t held; /* for how long profiled threads have run or paused here */
 	_Atomic uint64_t user; /* the thread slot that last accounted for time here */
 } COZ_OWN_LINE;
 

@@ -9,6 +9,7 @@
 
 /* An event costs a descriptor and some microseconds: short threads keep to their timer. */
 #define WORTH_AN_EVENT (4 * MILLISECOND)
+#define SHORT_TURN (250 * MICROSECOND)
 #define LOAD_MEMORY 0.5e9
 
 enum { PERIODS_IN_PHASE = 7 };
@@ -55,6 +56,22 @@ static void shift_phase(const struct threads *threads, struct thread *thread,
 	thread->ran_at_shift = ran;
 	if (perf_restart_period(thread->sampler, period))
 		slot->skipped = period / 2;
+}
+
+/* A perf event makes each switch some microseconds slower. A timer does not. */
+static bool switches_often(struct thread *thread, const struct coz_thread *slot)
+{
+	const uint64_t ran = slot->ran, switches = slot->switches;
+
+	if (ran - thread->ran_at_count >= WORTH_AN_EVENT) {
+		const uint64_t gap = thread->switches_often ? 4 * SHORT_TURN : SHORT_TURN;
+
+		thread->switches_often =
+			(switches - thread->switches) * gap > ran - thread->ran_at_count;
+		thread->switches = switches;
+		thread->ran_at_count = ran;
+	}
+	return thread->switches_often;
 }
 
 static void weigh_idleness(struct threads *threads, struct thread *thread,
@@ -125,8 +142,10 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		if (!process->is_load)
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
 		shift_phase(threads, thread, slot);
-		if (threads->use_perf && !is_stopped && !thread->was_tried &&
-		    slot->ran >= WORTH_AN_EVENT)
+		if (threads->spares_switches && switches_often(thread, slot))
+			drop_sampler(thread, slot);
+		else if (threads->use_perf && !is_stopped && !thread->was_tried &&
+			 slot->ran >= WORTH_AN_EVENT)
 			add_sampler(threads, thread, slot, process);
 	}
 }

@@ -8,6 +8,8 @@ struct thread {
 	pid_t tid;
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
+	bool switches_often;
+	uint64_t switches, ran_at_count;
 	uint64_t ran, idle, slept; /* as last read */
 	uint64_t ran_at_shift;
 	uint64_t blocked, active, preempted;
@@ -20,6 +22,7 @@ struct threads {
 	struct processes *processes;
 	VECTOR(struct thread) by_slot;
 	bool use_perf;
+	bool spares_switches; /* by leaving threads that switch often to their timers */
 	uint64_t updated;
 	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
 	 */

@@ -167,6 +167,8 @@ struct error *session_begin_run(struct session *session, struct options *options
 	session->options = *options;
 	*options = (struct options){ 0 };
 	plan->period = session->options.period ?: plan->period;
+	session->threads.spares_switches =
+		!session->options.times_only && session->options.sampler != SAMPLER_PERF;
 	collector_clear(&session->collector);
 	chooser_clear(&session->experiments.chooser);
 	session->execution.is_baseline =

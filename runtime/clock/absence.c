@@ -4,6 +4,11 @@
 
 /* Two switches of context take longer. */
 #define LEAST_ABSENCE MICROSECONDS(2)
+/* A shorter stretch is not worth a system call. It is less for a call that may have been idle. */
+#define BRIEF MICROSECONDS(100)
+#define BRIEF_CALL MICROSECONDS(15)
+/* The CPU time that a wait may take. */
+#define COSTLIEST_WAIT MICROSECONDS(200)
 
 struct kernel_counts absence_read_counts(struct thread *thread)
 {
@@ -28,30 +33,39 @@ static uint64_t debugger_cost(struct thread *thread, uint64_t absent)
 	return absent;
 }
 
-/* System calls would slow every hand-off, so a stretch this short is taken to have run throughout.
- */
-static uint64_t briefest(enum stretch stretch, bool has_kept_core)
+void absence_forget_guesses(struct thread *thread)
 {
-	if (!has_kept_core || stretch == STRETCH_OF_WAIT)
-		return LEAST_ABSENCE;
-	return stretch == STRETCH_OF_CALL ? BRIEF : 4 * BRIEF;
+	thread->cpu_mark = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+	thread->guessed_waits = 0;
 }
 
-struct absence absence_measure(struct thread *thread, uint64_t elapsed, enum stretch stretch,
-			       bool has_kept_core)
+/* `surplus` is CPU time that the guesses have missed, or if negative, made up. */
+static void learn_wait_cost(struct thread *thread, int64_t surplus, uint32_t waits)
 {
+	const int64_t cost = (int64_t)thread->wait_cost + surplus / waits / 4;
+
+	thread->wait_cost = cost < 0 ? 0 : smaller(cost, COSTLIEST_WAIT);
+}
+
+static struct absence ask_kernel(struct thread *thread, uint64_t elapsed, enum stretch stretch,
+				 bool is_undisturbed)
+{
+	const uint64_t cpu_before = thread->cpu_mark;
+	const uint32_t waits = thread->guessed_waits;
 	struct absence absence = { 0 };
 
-	if (elapsed < briefest(stretch, has_kept_core)) {
-		thread->cpu_mark += elapsed;
+	absence_forget_guesses(thread);
+
+	const int64_t surplus = (int64_t)(thread->cpu_mark - cpu_before - elapsed);
+	const uint64_t absent = surplus < 0 ? smaller(-surplus, elapsed) : 0;
+
+	if (waits && is_undisturbed && stretch == STRETCH_UNTIL_SIGNAL && !runtime.plan->debugged &&
+	    elapsed < 2 * BRIEF) {
+		learn_wait_cost(thread, surplus, waits);
+		absence_read_counts(thread);
 		return absence;
 	}
-
-	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
-	const uint64_t absent = excess(elapsed, excess(cpu, thread->cpu_mark));
-
-	thread->cpu_mark = cpu;
-	if (absent < LEAST_ABSENCE)
+	if (absent < (1 + waits) * LEAST_ABSENCE)
 		return absence;
 
 	struct kernel_counts counts = absence_read_counts(thread);
@@ -73,4 +87,41 @@ struct absence absence_measure(struct thread *thread, uint64_t elapsed, enum str
 		absence.time = 0;
 	}
 	return absence;
+}
+
+static struct absence guess(struct thread *thread, uint64_t elapsed, struct absence absence)
+{
+	absence.time = smaller(absence.time, elapsed);
+	thread->cpu_mark += elapsed - absence.time;
+	if (absence.time && absence.cause == ABSENT_BLOCKED)
+		thread->counts.blocks++;
+	else if (absence.time)
+		thread->counts.preemptions++;
+	return absence;
+}
+
+struct absence absence_find(struct thread *thread, const struct ledger *ledger, uint64_t elapsed,
+			    enum stretch stretch)
+{
+	const bool has_moved = thread->account.core != ledger->core;
+	const uint64_t others_held = excess(LOAD(ledger->core->held), thread->core_held);
+
+	if (stretch == STRETCH_OF_HANDOFF) {
+		thread->guessed_waits += elapsed > thread->wait_cost;
+		return guess(
+			thread, elapsed,
+			(struct absence){ excess(elapsed, thread->wait_cost), ABSENT_BLOCKED });
+	}
+	if (has_moved || stretch == STRETCH_UNTIL_SIGNAL ||
+	    (stretch == STRETCH_OF_CALL ? elapsed > BRIEF_CALL :
+					  excess(elapsed, others_held) > BRIEF))
+		return ask_kernel(thread, elapsed, stretch, has_kept_core(thread, ledger));
+	return guess(thread, elapsed, (struct absence){ others_held, ABSENT_PREEMPTED });
+}
+
+void absence_note_presence(struct thread *thread, const struct ledger *ledger, uint64_t time)
+{
+	thread->core_held = LOAD(ledger->core->held) + time;
+	STORE(ledger->core->held, thread->core_held);
+	STORE(ledger->core->user, ledger->thread);
 }

@@ -1,11 +1,11 @@
-/* Asks the kernel how long a thread was off the CPU, and why. */
+/* Tells how long a thread was off the CPU, and why. Asking the kernel takes a microsecond or two,
+ * so at hand-offs it is worked out from what other threads have booked, and set right at samples.
+ */
 #ifndef COZ_RUNTIME_ABSENCE_H
 #define COZ_RUNTIME_ABSENCE_H
 
 #include "runtime/signal/state.h"
 
-/* Too short to be worth a system call. */
-#define BRIEF MICROSECONDS(15)
 /* A debugger that handles a signal takes less than this. */
 #define LONGEST_STOP MICROSECONDS(600)
 /* The rest of a debt waits for the next chance, so that the program gets on. */
@@ -22,13 +22,26 @@ struct absence {
 enum stretch {
 	STRETCH_OF_PROGRAM,   /* any wait in it passed no wrapper */
 	STRETCH_UNTIL_SIGNAL, /* likewise */
-	STRETCH_OF_CALL,
-	STRETCH_OF_WAIT, /* a call that is likely to have blocked */
+	STRETCH_OF_CALL,      /* which may have waited for anything */
+	STRETCH_OF_SENDING,   /* a call that seldom waits */
+	STRETCH_OF_HANDOFF,   /* a call that a profiled thread has ended */
 };
 
-/* Of the `elapsed` time since the last call. */
-struct absence absence_measure(struct thread *thread, uint64_t elapsed, enum stretch stretch,
-			       bool has_kept_core);
+/* Whether no other profiled thread has had its core since its last event. */
+static inline bool has_kept_core(const struct thread *thread, const struct ledger *ledger)
+{
+	return thread->account.core == ledger->core && LOAD(ledger->core->user) == ledger->thread;
+}
+
+/* Of the `elapsed` time since the last event. */
+struct absence absence_find(struct thread *thread, const struct ledger *ledger, uint64_t elapsed,
+			    enum stretch stretch);
+
+/* Ends each event: the thread has held the core for `time` since the last. */
+void absence_note_presence(struct thread *thread, const struct ledger *ledger, uint64_t time);
+
+/* Reads its CPU clock anew. */
+void absence_forget_guesses(struct thread *thread);
 
 /* How the counts have grown since the last call. */
 struct kernel_counts absence_read_counts(struct thread *thread);

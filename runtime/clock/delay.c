@@ -8,6 +8,10 @@
 #define LONGEST_SPAWN MICROSECONDS(1500)
 /* A turn of the loop that pauses takes far less, unless something interrupts it. */
 #define LONGEST_TURN MICROSECONDS(4)
+/* Between two looks at the debt. */
+#define LONGEST_SPIN MICROSECONDS(20)
+/* The CPU time of a wait, until a thread has learnt its own. */
+#define USUAL_WAIT_COST MICROSECONDS(4)
 
 struct ledger delay_ledger(const struct thread *thread, uint64_t now)
 {
@@ -37,14 +41,10 @@ void delay_start(struct thread *thread, uint64_t cpu)
 	thread->cpu_mark = cpu;
 	thread->counts = (struct kernel_counts){ 0 };
 	thread->account = (struct account){ .paid = thread->account.paid };
-	thread->poll_blocked = 0;
+	thread->wait_cost = USUAL_WAIT_COST;
+	thread->guessed_waits = thread->poll_blocked = 0;
 	thread->idle_noted = thread->wall_mark;
 	thread->in_call = false;
-}
-
-static bool has_kept_core(const struct thread *thread, const struct ledger *ledger)
-{
-	return thread->account.core == ledger->core && LOAD(ledger->core->user) == ledger->thread;
 }
 
 static void book_queueing(struct thread *thread, const struct ledger *ledger, uint64_t time)
@@ -66,21 +66,21 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 
 	ledger_end_forecast(account, ledger);
 
-	const struct absence absence =
-		absence_measure(thread, elapsed, stretch, has_kept_core(thread, ledger));
+	const struct absence absence = absence_find(thread, ledger, elapsed, stretch);
 	const uint64_t ran = elapsed - absence.time;
 
 	thread->wall_mark = ledger->now;
 	GROW(thread->slot->ran, ran);
+	GROW(thread->slot->switches, absence.time > 0);
 	if (absence.time && absence.cause == ABSENT_PREEMPTED)
 		book_queueing(thread, ledger, absence.time);
 	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
 	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL)
 		ledger_woken(account, ledger, LOAD(*ledger->total), absence.time);
-	ledger_earn(account, ledger, step_selected_time(thread, ran, ledger->now));
 	ledger_spun(account, ledger, (uint64_t)(step_spin_share(thread) * (float)ran),
 		    runtime.plan->period);
-	STORE(ledger->core->user, ledger->thread);
+	ledger_earn(account, ledger, step_selected_time(thread, ran, ledger->now));
+	absence_note_presence(thread, ledger, ran);
 	return absence;
 }
 
@@ -146,36 +146,38 @@ static uint64_t spin(struct thread *thread, struct ledger *ledger, uint64_t leng
 	return now - began;
 }
 
+static void pause_a_while(struct thread *thread, struct ledger *ledger, uint64_t debt)
+{
+	struct account *account = &thread->account;
+	const uint64_t time = spin(thread, ledger, smaller(debt, LONGEST_SPIN));
+	const bool has_kept = has_kept_core(thread, ledger);
+
+	/* Time lost to anything but another profiled thread is as good as a pause. */
+	if (has_kept) {
+		const uint64_t paid = smaller(time, larger(debt, ledger_debt(account, ledger)));
+
+		ledger_paused(account, ledger, paid);
+		GROW(thread->slot->paused, paid);
+	} else {
+		ledger_end_forecast(account, ledger);
+		book_queueing(thread, ledger, time);
+		ledger_earn(account, ledger, 0);
+	}
+	absence_note_presence(thread, ledger, has_kept ? time : 0);
+	thread->wall_mark = ledger->now;
+	thread->cpu_mark += has_kept ? time : 0;
+	if (time > 5 * LONGEST_SPIN && has_kept)
+		absence_forget_guesses(thread);
+}
+
 /* It spins: a sleeper would hand its core to threads that should pause too. */
 void delay_pay(struct thread *thread, struct ledger *ledger)
 {
-	struct account *account = &thread->account;
-	const uint64_t began = ledger->now;
-	uint64_t debt = ledger_debt(account, ledger);
+	const uint64_t give_up = ledger->now + LONGEST_PAUSE;
 
-	if (debt == 0)
-		return;
-	while (debt && ledger->now - began < LONGEST_PAUSE) {
-		const uint64_t time = spin(thread, ledger, smaller(debt, MICROSECONDS(20)));
-
-		/* Time lost to anything but another profiled thread is as good as a pause. */
-		if (has_kept_core(thread, ledger)) {
-			const uint64_t paid =
-				smaller(time, larger(debt, ledger_debt(account, ledger)));
-
-			ledger_paused(account, ledger, paid);
-			GROW(thread->slot->paused, paid);
-		} else {
-			ledger_end_forecast(account, ledger);
-			book_queueing(thread, ledger, time);
-			ledger_earn(account, ledger, 0);
-			STORE(ledger->core->user, ledger->thread);
-		}
-		debt = ledger_debt(account, ledger);
-	}
-	thread->wall_mark = ledger->now;
-	thread->cpu_mark = ledger->now - began < BRIEF ? thread->cpu_mark + (ledger->now - began) :
-							 kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+	for (uint64_t debt;
+	     ledger->now < give_up && (debt = ledger_debt(&thread->account, ledger));)
+		pause_a_while(thread, ledger, debt);
 }
 
 void delay_count_signals(struct thread *thread, const struct ledger *ledger, uint64_t pause)

@@ -3,7 +3,7 @@
 #include "runtime/signal/state.h"
 
 /* A forecast grows while we pause for it, so we would never catch up with the last of it. */
-#define LEAST_DEBT UINT64_C(250)
+#define LEAST_DEBT UINT64_C(120)
 
 static void trace(const struct account *account, const struct ledger *ledger,
 		  enum coz_event_kind kind, uint64_t amount)
@@ -158,10 +158,28 @@ void ledger_woken(struct account *account, const struct ledger *ledger, uint64_t
 	    smaller(excess(larger(waker_paid, LOAD(ledger->core->paid)), account->paid), time));
 }
 
+/* Returns the debt that is left. */
+static uint64_t set_off_spinning(struct account *account, const struct ledger *ledger,
+				 uint64_t most)
+{
+	const uint64_t debt = excess(total_foreseen(ledger), account->paid);
+	const uint64_t amount = smaller(smaller(account->spun, most), debt);
+
+	if (amount) {
+		account->spun -= amount;
+		sit_out(account, ledger, COZ_EVENT_SPUN, amount);
+	}
+	return debt - amount;
+}
+
+/* What others can have earned during the spin comes before any credit of its own. */
 void ledger_spun(struct account *account, const struct ledger *ledger, uint64_t time, uint64_t most)
 {
+	if (time == 0 || !ledger->collects || ledger->is_slowing)
+		return;
 	bring_up_to_date(account, ledger);
 	account->spun = smaller(account->spun + time, larger(time, most));
+	set_off_spinning(account, ledger, time * ledger->speedup / COZ_FULL_SPEEDUP);
 }
 
 uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
@@ -174,14 +192,9 @@ uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
 	if (ledger->is_slowing)
 		return account->drag;
 
-	const uint64_t debt = excess(total_foreseen(ledger), account->paid);
-	const uint64_t set_off = smaller(account->spun, debt);
+	const uint64_t debt = set_off_spinning(account, ledger, UINT64_MAX);
 
-	if (set_off) {
-		account->spun -= set_off;
-		sit_out(account, ledger, COZ_EVENT_SPUN, set_off);
-	}
-	return debt - set_off < LEAST_DEBT ? 0 : debt - set_off;
+	return debt < LEAST_DEBT ? 0 : debt;
 }
 
 void ledger_paused(struct account *account, const struct ledger *ledger, uint64_t time)

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 /* All in sampling periods. */
-enum { MEMORY = 16, SPREAD = 4, LONG_STEP = 3, MOST_UNSPENT = 16 };
+enum { MEMORY = 64, LEAST_SPREAD = 4, MOST_SPREAD = 32, LONG_STEP = 3, MOST_UNSPENT = 16 };
 
 enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
 
@@ -28,6 +28,15 @@ static struct step *refreshed(struct step *step)
 static float selected_share(const struct step *step)
 {
 	return step->samples >= ENOUGH_SAMPLES ? step->selected / step->seen : 0;
+}
+
+/* The time over which to spend what is unspent. The better a step is known, the more of that is
+ * luck, and bursts of credit would empty queues that a real speedup keeps full. */
+static float spread_of(const struct step *step)
+{
+	return clamp((float)step->samples / 2, LEAST_SPREAD, MOST_SPREAD) *
+		       (float)runtime.plan->period +
+	       1;
 }
 
 static struct step *common_step(uintptr_t site)
@@ -135,7 +144,7 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 	const float time = (float)ran;
 	/* A long step may hide waits that we cannot see, so there timing matters. */
 	const bool is_long = now - thread->step_began > LONG_STEP * period;
-	const float part = is_long ? 1 : clamp(time / (float)(SPREAD * period), 0, 1);
+	const float part = is_long ? 1 : clamp(time / spread_of(step), 0, 1);
 	const float own = spend(step, part, selected_share(step) * time, time);
 
 	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
@@ -146,8 +155,7 @@ float step_selected_share(struct thread *thread)
 	const struct step *step = refreshed(thread->step);
 	const float unspent = step->unspent + refreshed(&thread->rare_steps)->unspent;
 
-	return clamp(selected_share(step) + unspent / (float)(SPREAD * runtime.plan->period + 1), 0,
-		     1);
+	return clamp(selected_share(step) + unspent / spread_of(step), 0, 1);
 }
 
 float step_spin_share(const struct thread *thread)

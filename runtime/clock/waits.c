@@ -10,6 +10,8 @@
 #define IDLE_MEMORY MILLISECONDS(50)
 /* A waker stamps before its call, which may take this long to wake anybody. */
 #define STAMP_LIFE MILLISECONDS(1)
+/* Usually it takes less than this. */
+#define WAKING MICROSECONDS(10)
 #define LONG_SLEEP MILLISECONDS(8)
 /* No timeout grows by more than this, whatever the debt. */
 #define LONGEST_EXTENSION MILLISECONDS(500)
@@ -97,8 +99,9 @@ struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
 			      .wake_key = wake_key };
 }
 
-void wait_stamp_with_credit(struct wait *wait)
+void wait_note_sending(struct wait *wait)
 {
+	wait->sends = true;
 	if (!LOAD(runtime.plan->speedup))
 		return;
 
@@ -251,7 +254,8 @@ static void book_waking(struct thread *thread, const struct ledger *ledger,
 	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
 
 	ledger_woken(&thread->account, ledger,
-		     is_fresh ? paid_by(stamp, ledger->now) : LOAD(*ledger->total), blocked);
+		     is_fresh ? paid_by(stamp, ledger->now) : LOAD(*ledger->total),
+		     blocked + thread->wait_cost);
 	thread->waker = is_fresh ? LOAD(stamp->slot) + 1 : 0;
 	ledger->core->handoffs++;
 	/* Waiting for a thread that waits for outside work is idle time too. */
@@ -291,7 +295,6 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
 		charge_to_caller(wait, ledger);
 		return;
 	}
-	/* A poll's waker is known only later, so that of the last poll stands in. */
 	if (end != WAIT_POLLED)
 		thread->waker = 0;
 	if (end == WAIT_POLLED) {
@@ -335,6 +338,19 @@ void wait_exit(struct thread *thread)
 	guard_drop(thread);
 }
 
+static enum stretch stretch_of(const struct wait *wait, enum wait_end end, uint64_t key)
+{
+	const struct coz_stamp *stamp =
+		find_stamp(key, excess(wait->began, wait->sends ? 0 : WAKING));
+
+	/* A poll's waker is known only later, so that of the last poll stands in. */
+	if (end == WAIT_POLLED ?
+		    wait->thread->waker != 0 :
+		    end < WAIT_POLLED && stamp && LOAD(stamp->slot) != slot_number(wait->thread))
+		return STRETCH_OF_HANDOFF;
+	return wait->sends || end == WAIT_YIELDED ? STRETCH_OF_SENDING : STRETCH_OF_CALL;
+}
+
 void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 {
 	struct thread *thread = wait->thread;
@@ -343,11 +359,11 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 		return;
 	guard_take(thread);
 
-	const bool has_likely_blocked =
-		end == WAIT_POLLED || find_stamp(key, wait->began) || (end == WAIT_WOKEN && !key);
-	struct ledger ledger =
-		account_call(wait, has_likely_blocked ? STRETCH_OF_WAIT : STRETCH_OF_CALL);
+	const enum stretch stretch = stretch_of(wait, end, key);
+	struct ledger ledger = account_call(wait, stretch);
 
+	/* It may have been too quick to block, and yet have waited. */
+	wait->blocked += stretch == STRETCH_OF_HANDOFF && !wait->blocked;
 	thread->in_call = false;
 	STORE(thread->slot->sleep_began, 0);
 	if (wait->earns)

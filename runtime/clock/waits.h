@@ -31,8 +31,9 @@ struct wait {
 	uint64_t paid, wake_key; /* as it began */
 	uint64_t blocked;
 	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
-	bool earns;	     /* the call is selected code, so its stamp has a rate */
-	bool charged;	     /* its sleep is already credited */
+	bool sends;
+	bool earns;   /* the call is selected code, so its stamp has a rate */
+	bool charged; /* its sleep is already credited */
 };
 
 /* The key under which every pipe and eventfd also stamps, for a poll that is
@@ -41,8 +42,8 @@ uint64_t wait_event_key(void);
 
 /* Pays, and stamps `wake_key` unless it is 0. */
 struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key);
-/* For a call that wakes near its end, such as a write: its own credit is passed on too. */
-void wait_stamp_with_credit(struct wait *wait);
+/* For a call such as a write, which seldom waits, and wakes near its end: with its own credit. */
+void wait_note_sending(struct wait *wait);
 void wait_stamp(const struct wait *wait, uint64_t key);
 bool wait_has_stamp(uint64_t key);
 

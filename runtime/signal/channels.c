@@ -19,7 +19,8 @@ static struct entry {
 	struct channel channel;
 	uint64_t checked, inode;
 	int descriptor;
-	bool connected, asked, never_blocks;
+	bool connected, asked;
+	bool has_heard;	  /* a stamp from the other end */
 	uint8_t silences; /* transfers in a row with no stamp from the other end */
 } entries[REMEMBERED];
 
@@ -63,18 +64,19 @@ static struct channel identify_socket(int descriptor, bool connected)
 
 	size = sizeof address;
 	if (SYSCALL(getpeername, descriptor, &address, &size) != 0)
-		return (struct channel){ local, 0, kind };
+		return (struct channel){ local, 0, .kind = kind };
 
 	const uint64_t peer = channel_address_key((struct sockaddr *)&address, size);
 	struct ucred creator = { 0 };
 
 	if (local || peer)
-		return (struct channel){ flow_key(peer, local), flow_key(local, peer), kind };
+		return (struct channel){ flow_key(peer, local), flow_key(local, peer),
+					 .kind = kind };
 	/* The ends of a socket pair have no names, but they have the same creator. */
 	size = sizeof creator;
 	SYSCALL(getsockopt, descriptor, SOL_SOCKET, SO_PEERCRED, &creator, &size);
 	return (struct channel){ hash_mix('s', creator.pid), hash_mix('s', creator.pid),
-				 CHANNEL_LOCAL };
+				 .kind = CHANNEL_LOCAL };
 }
 
 static struct channel identify(int descriptor, const struct stat *status, bool connected)
@@ -87,7 +89,7 @@ static struct channel identify(int descriptor, const struct stat *status, bool c
 		return identify_socket(descriptor, connected);
 	case S_IFIFO:
 	case 0:
-		return (struct channel){ key, key, CHANNEL_LOCAL };
+		return (struct channel){ key, key, .kind = CHANNEL_LOCAL };
 	case S_IFCHR:
 		return (struct channel){ .kind = CHANNEL_DEVICE };
 	default:
@@ -109,12 +111,17 @@ bool channel_leads_outside(int descriptor, uint64_t now)
 	return entry->silences >= ENOUGH_SILENCES && is_fresh(entry, descriptor, now);
 }
 
+bool channel_wonders(int descriptor)
+{
+	return entry_of(descriptor)->channel.never_blocks && !entry_of(descriptor)->has_heard;
+}
+
 void channel_note_other_end(int descriptor, bool has_stamped)
 {
 	struct entry *entry = entry_of(descriptor);
 
-	if (entry->never_blocks && entry->silences != (has_stamped ? 0 : ENOUGH_SILENCES))
-		entry->silences = has_stamped ? 0 : entry->silences + 1;
+	entry->has_heard = has_stamped;
+	entry->silences = has_stamped ? 0 : smaller(entry->silences + 1, ENOUGH_SILENCES);
 }
 
 struct channel channel_of(int descriptor, uint64_t now)
@@ -129,10 +136,11 @@ struct channel channel_of(int descriptor, uint64_t now)
 	if (entry->descriptor != descriptor || (entry->inode && entry->inode != status.st_ino))
 		entry->connected = false;
 	entry->channel = identify(descriptor, &status, entry->connected);
-	entry->never_blocks =
+	entry->channel.never_blocks =
 		entry->channel.kind > CHANNEL_LOCAL && entry->channel.outgoing &&
 		(SYSCALL(fcntl, descriptor, F_GETFL) & (O_NONBLOCK | LONG_MIN)) == O_NONBLOCK;
 	entry->silences = 0;
+	entry->has_heard = false;
 	entry->descriptor = descriptor;
 	entry->inode = status.st_ino;
 	entry->checked = now;

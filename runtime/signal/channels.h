@@ -19,12 +19,15 @@ enum channel_kind {
 struct channel {
 	uint64_t incoming, outgoing;
 	enum channel_kind kind;
+	bool never_blocks;
 };
 
 struct channel channel_of(int descriptor, uint64_t now);
 /* Whether it is a socket that never blocks, and whose other end is not profiled. A transfer on
  * it neither waits nor wakes one of ours, so a busy server need not pay for timing it. */
 bool channel_leads_outside(int descriptor, uint64_t now);
+/* Whether that is still open. */
+bool channel_wonders(int descriptor);
 void channel_note_other_end(int descriptor, bool has_stamped);
 /* Notes a transfer on a client's socket. A read that follows no request waits for new work. */
 bool channel_awaits_reply(int descriptor, bool is_writing);

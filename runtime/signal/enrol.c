@@ -11,6 +11,7 @@ void enrol_clocks(struct thread *thread, int tid, bool has_run)
 	STORE(slot->samples, 0);
 	STORE(slot->ran, 0);
 	STORE(slot->paused, 0);
+	STORE(slot->switches, 0);
 	STORE(slot->preempted, 0);
 	STORE(slot->idle, 0);
 	STORE(slot->slept, 0);

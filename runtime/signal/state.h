@@ -90,6 +90,9 @@ struct thread {
 	struct account account;
 	uint64_t wall_mark, cpu_mark;
 	struct kernel_counts counts;
+	uint64_t core_held;	/* as in coz_core, at its last event */
+	uint64_t wait_cost;	/* the CPU time that a wait takes on average */
+	uint32_t guessed_waits; /* `cpu_mark` rests on that figure for so many */
 	volatile uint32_t signals;
 	uint64_t stolen;      /* by a hypervisor; the next sample stands for it too */
 	uint64_t signal_cost; /* as seen from inside pauses */

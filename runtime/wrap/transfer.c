@@ -11,18 +11,24 @@ struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descri
 	const uint64_t key = direction == IN ? channel.incoming : ~channel.outgoing;
 	const uint64_t wake_key = direction == IN ? ~channel.incoming : channel.outgoing;
 	const bool keyed = channel.kind >= CHANNEL_LOCAL;
-	struct transfer transfer = { .end = WAIT_CHANNEL, .key = keyed ? key : 0 };
+	struct transfer transfer = { .end = WAIT_CHANNEL,
+				     .key = keyed && !channel.never_blocks ? key : 0 };
 
 	if (keyed && thread->poll_blocked) {
 		guard_take(thread);
 		wait_resolve_poll(thread, key);
 		guard_drop(thread);
 	}
-	if (channel.kind > CHANNEL_LOCAL)
+	if (channel_wonders(descriptor))
 		channel_note_other_end(descriptor, wait_has_stamp(key));
+	/* Such a read neither waits nor hands anything on, but for room in a full buffer. */
+	if (channel.never_blocks && direction == IN) {
+		wait_wake(thread, site, wake_key);
+		return transfer;
+	}
 	transfer.wait = wait_begin(thread, site, keyed ? wake_key : 0);
 	if (keyed && direction == OUT)
-		wait_stamp_with_credit(&transfer.wait);
+		wait_note_sending(&transfer.wait);
 	if (channel.kind == CHANNEL_LOCAL && direction == OUT)
 		wait_stamp(&transfer.wait, wait_event_key());
 	if (channel.kind == CHANNEL_FILE)
