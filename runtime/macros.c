@@ -56,8 +56,10 @@ EXPORT void _coz_add_delays(void)
 {
 	struct thread *thread = current_thread();
 
-	if (thread && delay_may_be_owed(thread))
-		wait_wake(thread, CALL_SITE(thread), 0);
+	if (!thread || !delay_may_be_owed(thread))
+		return;
+	thread->is_extra = true;
+	wait_wake(thread, CALL_SITE(thread), 0);
 }
 
 EXPORT void _coz_pre_block(void)

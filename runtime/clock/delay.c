@@ -77,8 +77,11 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
 	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL)
 		ledger_woken(account, ledger, LOAD(*ledger->total), absence.time);
-	ledger_spun(account, ledger, (uint64_t)(step_spin_share(thread) * (float)ran),
-		    runtime.plan->period);
+	if (thread->surplus > 0) {
+		ledger_spent_by_us(account, ledger, thread->surplus);
+		thread->surplus = 0;
+	}
+	ledger_waited_first(account, ledger, (uint64_t)(step_spin_share(thread) * (float)ran));
 	ledger_earn(account, ledger, step_selected_time(thread, ran, ledger->now));
 	absence_note_presence(thread, ledger, ran);
 	return absence;
@@ -118,6 +121,32 @@ void delay_forecast(struct thread *thread, const struct ledger *ledger)
 	if (ledger->speedup)
 		ledger_forecast(&thread->account, ledger, step_selected_share(thread),
 				sampler_period(thread));
+}
+
+void delay_note_cost(struct thread *thread, const struct ledger *ledger)
+{
+	enum { MEASURED_ONE_IN = 8, COSTLIEST = 2000, MEMORY = 32 };
+
+	if (!ledger->speedup && hash_mix(0, ledger->now) % MEASURED_ONE_IN)
+		return;
+
+	const int32_t cost = (int32_t)smaller(wall_time() - ledger->now, COSTLIEST);
+
+	if (!ledger->speedup)
+		thread->calm_cost += (cost - thread->calm_cost) / (thread->calm_cost ? MEMORY : 1);
+	else if (thread->calm_cost && thread->surplus > -COSTLIEST)
+		thread->surplus += cost - (thread->is_extra ? 0 : thread->calm_cost);
+	else
+		thread->surplus = 0;
+}
+
+void delay_note_spin(struct thread *thread, uint64_t time)
+{
+	/* Samples find a spin by chance, so some is kept for the next debt. */
+	enum { PERIODS_KEPT = 3 };
+	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
+
+	ledger_spun(&thread->account, &ledger, time, PERIODS_KEPT * sampler_period(thread));
 }
 
 static void learn_signal_cost(struct thread *thread, uint64_t time)

@@ -27,6 +27,11 @@ void delay_pay(struct thread *thread, struct ledger *ledger);
 /* Call it as the thread goes back to the program's code. */
 void delay_forecast(struct thread *thread, const struct ledger *ledger);
 
+/* Ends an event. In a trial it has cost more, for cache lines that other cores write. */
+void delay_note_cost(struct thread *thread, const struct ledger *ledger);
+
+void delay_note_spin(struct thread *thread, uint64_t time);
+
 /* A pause in the handler brings the next signal nearer, so the program takes more
  * of them than in a baseline. Counts their cost as paid. */
 void delay_count_signals(struct thread *thread, const struct ledger *ledger, uint64_t pause);
@@ -34,7 +39,7 @@ void delay_count_signals(struct thread *thread, const struct ledger *ledger, uin
 /* False means that there is nothing to pay but a forecast. Needs no guard. */
 static inline bool delay_may_be_owed(const struct thread *thread)
 {
-	return LOAD(runtime.shared->delay) > thread->account.paid;
+	return LOAD(runtime.shared->delay) > thread->account.paid + thread->account.spun;
 }
 
 #endif

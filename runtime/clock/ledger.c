@@ -172,14 +172,17 @@ static uint64_t set_off_spinning(struct account *account, const struct ledger *l
 	return debt - amount;
 }
 
-/* What others can have earned during the spin comes before any credit of its own. */
 void ledger_spun(struct account *account, const struct ledger *ledger, uint64_t time, uint64_t most)
 {
-	if (time == 0 || !ledger->collects || ledger->is_slowing)
-		return;
 	bring_up_to_date(account, ledger);
+
 	account->spun = smaller(account->spun + time, larger(time, most));
-	set_off_spinning(account, ledger, time * ledger->speedup / COZ_FULL_SPEEDUP);
+}
+
+void ledger_waited_first(struct account *account, const struct ledger *ledger, uint64_t time)
+{
+	if (time && ledger->speedup && !ledger->is_slowing)
+		set_off_spinning(account, ledger, time * ledger->speedup / COZ_FULL_SPEEDUP);
 }
 
 uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
@@ -204,6 +207,12 @@ void ledger_paused(struct account *account, const struct ledger *ledger, uint64_
 		account->drag = excess(account->drag, time);
 	else
 		sit_out(account, ledger, COZ_EVENT_PAUSED, time);
+}
+
+void ledger_spent_by_us(struct account *account, const struct ledger *ledger, uint64_t time)
+{
+	if (ledger->speedup && !ledger->is_slowing)
+		sit_out(account, ledger, COZ_EVENT_EXCUSED, time);
 }
 
 void ledger_excuse(struct account *account, const struct ledger *ledger, uint64_t time)

@@ -58,9 +58,15 @@ void ledger_woken(struct account *account, const struct ledger *ledger, uint64_t
 void ledger_spun(struct account *account, const struct ledger *ledger, uint64_t time,
 		 uint64_t most);
 
+/* About `time` of the stretch was a spin. What others earned meanwhile adds to its own credit, so
+ * call this before ledger_earn(). */
+void ledger_waited_first(struct account *account, const struct ledger *ledger, uint64_t time);
+
 uint64_t ledger_debt(struct account *account, const struct ledger *ledger);
 /* It has held its core, and done nothing. */
 void ledger_paused(struct account *account, const struct ledger *ledger, uint64_t time);
+/* Bookkeeping that a baseline does not have. */
+void ledger_spent_by_us(struct account *account, const struct ledger *ledger, uint64_t time);
 /* Takes time off its clock that did not hold a core: a longer sleep, or a debugger's stop. */
 void ledger_excuse(struct account *account, const struct ledger *ledger, uint64_t time);
 

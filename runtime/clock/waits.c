@@ -87,9 +87,12 @@ struct wait wait_begin(struct thread *thread, uintptr_t site, uint64_t wake_key)
 	if (!thread)
 		return (struct wait){ 0 };
 	guard_take(thread);
-	settle(thread);
+
+	const struct ledger ledger = settle(thread);
+
 	put_stamp(thread, wake_key);
 	step_begin(thread, ~site);
+	delay_note_cost(thread, &ledger);
 	thread->in_call = true;
 	guard_drop(thread);
 	return (struct wait){ .thread = thread,
@@ -129,6 +132,23 @@ void wait_wake(struct thread *thread, uintptr_t site, uint64_t key)
 	put_stamp(thread, key);
 	step_begin(thread, site);
 	delay_forecast(thread, &ledger);
+	delay_note_cost(thread, &ledger);
+	thread->is_extra = false;
+	guard_drop(thread);
+}
+
+void wait_after_yield(struct thread *thread, uint64_t began)
+{
+	/* The rest of such a loop takes less. */
+	const uint64_t loop = MICROSECONDS(1);
+	const struct ledger ledger = delay_ledger(thread, wall_time());
+
+	guard_take(thread);
+	if (has_kept_core(thread, &ledger))
+		delay_note_spin(thread,
+				ledger.now -
+					(began - thread->yielded < loop ? thread->yielded : began));
+	thread->yielded = ledger.now;
 	guard_drop(thread);
 }
 
@@ -348,7 +368,7 @@ static enum stretch stretch_of(const struct wait *wait, enum wait_end end, uint6
 		    wait->thread->waker != 0 :
 		    end < WAIT_POLLED && stamp && LOAD(stamp->slot) != slot_number(wait->thread))
 		return STRETCH_OF_HANDOFF;
-	return wait->sends || end == WAIT_YIELDED ? STRETCH_OF_SENDING : STRETCH_OF_CALL;
+	return wait->sends ? STRETCH_OF_SENDING : STRETCH_OF_CALL;
 }
 
 void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
@@ -370,10 +390,7 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 		put_stamp(thread, wait->wake_key);
 	if (wait->timed_out && (end == WAIT_TIMEOUT || end == WAIT_SLEPT))
 		count_extension(wait, &ledger);
-	if (end == WAIT_YIELDED)
-		ledger_spun(&thread->account, &ledger, ledger.now - wait->began,
-			    runtime.plan->period);
-	else if (wait->blocked)
+	if (wait->blocked)
 		finish_blocked(wait, end, key, &ledger);
 	patches_catch_up();
 	step_begin(thread, wait->site);
@@ -381,5 +398,7 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 		delay_pay(thread, &ledger);
 		delay_forecast(thread, &ledger);
 	}
+	delay_note_cost(thread, &ledger);
+	thread->is_extra = false;
 	guard_drop(thread);
 }

@@ -17,7 +17,6 @@ enum wait_end {
 	WAIT_CHANNEL, /* by the other end: profiled if it left a stamp, else new work */
 	WAIT_REPLY,   /* likewise, but else an outside service that was asked something */
 	WAIT_POLLED,  /* by some channel: the next one to be used tells which */
-	WAIT_YIELDED, /* by the scheduler; in a loop, that is a spin which samples cannot see */
 	WAIT_TIMEOUT, /* by nobody */
 	WAIT_SLEPT,   /* by the timer that it asked for, so the calling line is to blame */
 	WAIT_DISK,    /* by a disk: likewise */
@@ -58,6 +57,8 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key);
 
 /* Pays and stamps, for a call that wakes but never blocks. */
 void wait_wake(struct thread *thread, uintptr_t site, uint64_t key);
+
+void wait_after_yield(struct thread *thread, uint64_t began);
 
 /* Follows wait_wake(), once the new thread or process is made. */
 void wait_after_spawn(struct thread *thread, bool is_fork);

@@ -1,15 +1,15 @@
 #include "runtime/signal/handler.h"
 
 #include "runtime/clock/delay.h"
+#include "runtime/clock/steps.h"
+#include "runtime/clock/waits.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/release.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/stage.h"
 #include "runtime/signal/stand_ins.h"
-#include "runtime/clock/steps.h"
 #include "runtime/signal/unwind.h"
-#include "runtime/clock/waits.h"
 
 #include <errno.h>
 
@@ -90,6 +90,8 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 
 	record_sample(thread, depth, stage, weight);
 	step_add_sample(thread, weight.time, selected, spinning);
+	if (spinning)
+		delay_note_spin(thread, weight.time);
 	GROW(thread->slot->samples, 1);
 	core->samples++;
 	core->selected_samples += selected;

@@ -94,7 +94,11 @@ struct thread {
 	uint64_t wait_cost;	/* the CPU time that a wait takes on average */
 	uint32_t guessed_waits; /* `cpu_mark` rests on that figure for so many */
 	volatile uint32_t signals;
-	uint64_t stolen;      /* by a hypervisor; the next sample stands for it too */
+	int32_t calm_cost; /* of an event, in baselines */
+	int32_t surplus; /* what events have cost beyond that, and is yet to be taken off the clock
+			  */
+	bool is_extra;	 /* a baseline would have passed this call by */
+	uint64_t stolen; /* by a hypervisor; the next sample stands for it too */
 	uint64_t signal_cost; /* as seen from inside pauses */
 	uint64_t stop_cost;   /* of one signal under a debugger, off the CPU */
 	uint64_t spawn_cost;  /* likewise, of starting a thread or a process */
@@ -110,6 +114,7 @@ struct thread {
 	uint64_t idle_noted;		   /* when `idleness` was last brought up to date */
 	float idleness;			   /* its recent share of time without outside work */
 	uint64_t unrecorded[COZ_SAMPLE_KINDS];
+	uint64_t yielded;     /* when it last came back from sched_yield */
 	uint64_t block_began; /* COZ_PRE_BLOCK */
 
 	_Atomic int tid; /* 0 between threads */

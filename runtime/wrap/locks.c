@@ -9,8 +9,12 @@
 /* A thread that locks this often cannot afford a look at the clock each time. */
 static inline bool is_hurried(struct thread *thread)
 {
-	if (!thread || !thread->hurried || delay_may_be_owed(thread))
+	if (!thread || !thread->hurried)
 		return false;
+	if (delay_may_be_owed(thread)) {
+		thread->is_extra = true;
+		return false;
+	}
 	thread->operations++;
 	return true;
 }

@@ -55,12 +55,16 @@ WRAP_SLEEP(int, thrd_sleep, (const struct timespec *time, struct timespec *left)
 	   length_of(time))
 /* clang-format on */
 
+/* Yielding in a loop is a spin that samples cannot recognise. It is no place for a pause: programs
+ * time their yields, and take a slow one as a sign to block instead. */
 EXPORT int sched_yield(void)
 {
-	struct wait wait = WAIT_BEGIN(0);
+	struct thread *thread = current_thread();
+	const uint64_t began = thread ? wall_time() : 0;
 	const int result = REAL(sched_yield)();
 
-	wait_finish(&wait, WAIT_YIELDED, 0);
+	if (thread)
+		wait_after_yield(thread, began);
 	return result;
 }
 
