@@ -1,10 +1,15 @@
 /* Puts the parts of an analysis together. */
 #include "lib/analysis/analysis.h"
 
+#include "lib/analysis/checks.h"
+
 #include <math.h>
 
 /* Pooled gains lean on each other, so however many they are, few can look good by chance. */
 #define POOLED_CHANCE 0.01
+/* Where work changes hands this often, pausing errs by up to this share of the time taken out. */
+#define FINE_GRAIN_HANDOFFS_PER_SECOND 2000
+#define FINE_GRAIN_ERROR 0.12
 
 /* Trials speak for untested code only if they were free to go anywhere, or a view asks for what
  * no trial selected. */
@@ -43,6 +48,16 @@ static void cut_strata(struct analysis *analysis)
 	}
 }
 
+static double method_error(const struct analysis *analysis, const struct result *result)
+{
+	const struct subject_total *total = result->total;
+	const double rate = (double)total->usage.calm / fmax((double)total->calm_duration, 1);
+
+	return analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND ?
+		       FINE_GRAIN_ERROR * fmin(total->rate > 0 ? total->rate : rate, 1) :
+		       0;
+}
+
 static void judge(struct analysis *analysis, const struct point *point, result_list *results)
 {
 	struct student_limits pooled = { .chance = POOLED_CHANCE }, measured = { 0 };
@@ -56,6 +71,8 @@ static void judge(struct analysis *analysis, const struct point *point, result_l
 		if (result->point != point)
 			continue;
 		result->is_upper_bound = point->kind == POINT_THROUGHPUT && analysis->may_be_paced;
+		if (method_error(analysis, result) > 0)
+			result_allow_for(result, method_error(analysis, result));
 		result_judge(result, result->is_pooled ? &pooled : &measured,
 			     !result->is_upper_bound || analysis->responds_to_slowing);
 	}
@@ -71,6 +88,7 @@ static void add_results(struct analysis *analysis, const struct point_total *tot
 	analysis_measure(analysis, total->point, &all);
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
 		judge(analysis, total->point, &analysis->ranked[kind]);
+	analysis_apply_checks(analysis, total->point);
 }
 
 static bool has_subjects(const struct analysis *analysis, enum subject_kind kind)

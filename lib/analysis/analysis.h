@@ -42,8 +42,9 @@ struct analysis {
 	bool has_other_builds, is_filtered;
 	size_t runs, experiments;
 	uint64_t duration, unvisited, cpu, samples;
+	uint64_t sampled_duration;
 	uint64_t rated_calm; /* the baselines of the runs that have the newest one's scope */
-	double idle_share;
+	double idle_share, handoff_rate;
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
 	size_t subject_count;

@@ -37,11 +37,11 @@ static struct possible possible_for(const struct analysis *analysis, const struc
 	const double time = (double)usage_time(&total->usage);
 	const double sample = (double)analysis->cpu / fmax((double)analysis->samples, 1);
 	const double stretch = analysis->newest->id ? MOST_STRETCH : MOST_FOREIGN_STRETCH;
-	const double rate = fmax(stretch * time / (double)analysis->duration,
+	const double rate = fmax(stretch * time / (double)analysis->sampled_duration,
 				 (double)total->usage.calm / fmax((double)total->calm_duration, 1));
 	const double most = rate * (1 + 2 * sqrt(sample / time) + sample / time);
 
-	if (result->point->kind != POINT_THROUGHPUT || !(time > 0) || !analysis->duration)
+	if (result->point->kind != POINT_THROUGHPUT || !(time > 0) || !analysis->sampled_duration)
 		return (struct possible){ -INFINITY, INFINITY, INFINITY };
 	return (struct possible){ -most, rate, most };
 }

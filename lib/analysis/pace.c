@@ -49,5 +49,5 @@ void analysis_judge_pace(struct analysis *analysis)
 		analysis->idle_share > MOST_IDLE_SHARE || (response.high < 0.5 && !is_swamped);
 	analysis->responds_to_slowing =
 		response.low > 0.6 &&
-		(double)analysis->cpu >= LEAST_BUSY * (double)analysis->duration;
+		(double)analysis->cpu >= LEAST_BUSY * (double)analysis->sampled_duration;
 }

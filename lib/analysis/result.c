@@ -67,6 +67,23 @@ void result_limit_measured(struct result *result, struct possible possible)
 	curve_limit(curve, is_beyond || possible.most > any.most ? any : possible);
 }
 
+static void allow_for(struct estimate *gain, double error)
+{
+	gain->low = gain->value - hypot(gain->value - gain->low, error);
+	gain->high = gain->value + hypot(gain->high - gain->value, error);
+}
+
+void result_allow_for(struct result *result, double error)
+{
+	struct curve *curve = &result->curve;
+
+	allow_for(&curve->half, error / 2);
+	allow_for(&curve->slope, error);
+	allow_for(&curve->whole, error);
+	EACH (point, &curve->points)
+		allow_for(&point->gain, error * point->speedup);
+}
+
 /* Widens the interval on the side of zero by that factor. */
 static void widen(struct estimate *gain, double factor)
 {

@@ -22,6 +22,8 @@ struct result {
 	size_t experiments;		  /* its own trials. With none, it is inferred. */
 	const struct thread_kind *thread; /* the kind that has most of its time, or NULL */
 	float thread_share;		  /* of that time */
+	size_t checks;			  /* real slowdowns by half, if there are enough */
+	struct estimate check;		  /* the loss that they show */
 	enum verdict verdict;
 	bool is_upper_bound;
 	bool is_pooled;	      /* its curve draws on all trials, not on its own alone */
@@ -40,6 +42,9 @@ struct possible {
 void curve_limit(struct curve *curve, struct possible possible);
 /* Likewise for one that was measured directly, which may prove that samples missed some time. */
 void result_limit_measured(struct result *result, struct possible possible);
+
+/* Adds an error of the method, for each unit of speedup, to its intervals. */
+void result_allow_for(struct result *result, double error);
 
 /* Sets the verdict. An interval that clears zero, but not at the chance of `limits`, is widened to
  * take zero in, so that the two always agree. */

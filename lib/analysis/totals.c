@@ -161,6 +161,9 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	analysis->unvisited += run->unvisited;
 	analysis->cpu += run->id ? run->cpu : 0;
 	analysis->samples += run->id ? run->samples : 0;
+	analysis->sampled_duration += run->duration - MIN(run->unsampled, run->duration);
+	analysis->handoff_rate +=
+		(double)run->handoffs / fmax((double)run->calm_duration, 1) * (double)run->duration;
 	analysis->idle_share += run->idle_share * (double)run->duration;
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {
@@ -214,7 +217,7 @@ static void add_experiment(struct analysis *analysis, const struct experiment *e
 static bool is_dormant(const struct analysis *analysis, const struct thread_kind *thread)
 {
 	const struct usage *usage = &analysis->totals[thread->subject->index].usage;
-	const double little = LITTLE_OF_A_CORE * (double)analysis->duration;
+	const double little = LITTLE_OF_A_CORE * (double)analysis->sampled_duration;
 	uint64_t awaited = 0;
 
 	EACH (stage, &analysis->profile->stages)
@@ -275,6 +278,7 @@ void analysis_add_up(struct analysis *analysis)
 			add_run(analysis, *run, points);
 	add_traces(analysis);
 	analysis->idle_share /= fmax((double)analysis->duration, 1);
+	analysis->handoff_rate /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])
 			add_experiment(analysis, experiment, points);

@@ -13,11 +13,16 @@ enum { DORMANT_EVERY = 20 };
 /* The report recommends nothing as settled on fewer direct tests. */
 enum { FEWEST_TRIALS = 3 };
 
+/* Each of those is followed by a check, and later trials only now and then. */
+enum { CHECK_EVERY = 4 };
+
 /* Of the trials after the opening. Spot checks get the rest. */
 #define WORTH_BUDGET 0.4
 #define CONFIRM_BUDGET 0.5
 /* A stage or a line with less time than this cannot be told from the noise. */
 #define LEAST_RATE 0.02
+/* Nor can a real slowdown tell a smaller gain than this from it. */
+#define LEAST_CHECKED_GAIN 0.04
 
 static uint64_t trials_of(const struct chooser *chooser, const struct subject *subject)
 {
@@ -39,9 +44,9 @@ static double rate_of(const struct analysis *analysis, const struct subject *sub
 {
 	const struct subject_total *total = &analysis->totals[subject->index];
 
-	return total->rate > 0 ?
-		       total->rate :
-		       (double)usage_time(&total->usage) / fmax((double)analysis->duration, 1);
+	return total->rate > 0 ? total->rate :
+				 (double)usage_time(&total->usage) /
+					 fmax((double)analysis->sampled_duration, 1);
 }
 
 static bool is_dormant(const struct analysis *analysis, const struct subject *subject,
@@ -85,7 +90,8 @@ static void offer_fixed(struct chooser *chooser, const struct analysis *analysis
 
 		PUSH(&chooser->choices,
 		     (struct choice){ subject, TO_CONFIRM, 1,
-				      .rate = is_analysed ? rate_of(analysis, subject) : 0 });
+				      .rate = is_analysed ? rate_of(analysis, subject) : 0,
+				      .is_checked = true });
 	}
 }
 
@@ -133,6 +139,7 @@ static void offer_to_confirm(struct chooser *chooser, const struct analysis *ana
 
 	struct choice *choice = offer(chooser, analysis, result->subject, result, TO_CONFIRM);
 
+	choice->is_checked |= fabs(result->curve.half.value) >= LEAST_CHECKED_GAIN;
 	if (trials_of(chooser, result->subject) < FEWEST_TRIALS)
 		choice->doubt = fmax(choice->doubt, fabs(result->curve.half.value));
 	if (result->thread_share < 0.9)
@@ -260,6 +267,15 @@ void choose_count_trial(struct chooser *chooser, const struct subject *subject)
 		return;
 	choice->trials++;
 	chooser->dormant_trials += choice->is_dormant;
+}
+
+bool choose_wants_check(const struct chooser *chooser, const struct subject *subject)
+{
+	const struct choice *choice = find_choice(chooser, subject);
+	const uint64_t trials = trials_of(chooser, subject);
+
+	return choice && choice->is_checked && subject_is_code(subject) &&
+	       (trials <= FEWEST_TRIALS || trials % CHECK_EVERY == 0);
 }
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)

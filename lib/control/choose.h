@@ -19,6 +19,7 @@ struct choice {
 	double doubt;	 /* what was unknown of its gain at the last review */
 	double rate;	 /* its time over wall time */
 	bool is_dormant; /* it is mostly a sleep, in threads that hardly ever run */
+	bool is_checked; /* the report would give it a verdict near its top */
 	uint64_t trials; /* since that review */
 };
 
@@ -39,6 +40,8 @@ const struct subject *choose_subject(const struct chooser *chooser,
 /* In percent, above 0. */
 int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 		   struct random *random);
+/* Whether the trial that has just been counted is to be followed by a check. */
+bool choose_wants_check(const struct chooser *chooser, const struct subject *subject);
 void choose_count_trial(struct chooser *chooser, const struct subject *subject);
 
 /* Whether more experiments are unlikely to change what is on top. */

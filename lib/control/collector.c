@@ -226,6 +226,7 @@ void collector_add(struct collector *collector, const struct sample *sample, uin
 	sightings_add(&stage->sightings, now);
 	kind->waited += stage->waker && stage->waker != kind ? head->weight : 0;
 	kind->spun += activity == ACTIVITY_SPINNING ? head->weight : 0;
+	collector->cpu_spinning += activity == ACTIVITY_SPINNING ? head->weight : 0;
 	if (activity_uses_cpu(activity) && !head->is_load)
 		count_cpu(collector, depth ? sites[0] : NULL, owner, head->weight);
 	if (is_selected(collector, sample, stage))

@@ -25,7 +25,7 @@ struct collector {
 	VECTOR(struct live_stack *) unbooked, unwritten;
 	uint64_t selected_time; /* since the last booking */
 	/* The program's, not its load's. */
-	uint64_t samples, cpu, cpu_outside, cpu_in_traps;
+	uint64_t samples, cpu, cpu_outside, cpu_spinning, cpu_in_traps;
 	uint64_t shortened; /* samples that lost their callers */
 };
 

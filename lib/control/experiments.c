@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define SHORTEST (24.0 * MILLISECOND)
+#define FEWEST_PERIODS 6.0
 #define LONGEST (500.0 * MILLISECOND)
 /* Short experiments answer soon; long ones see past deep queues. So they grow. */
 #define GROWTH 300
@@ -17,6 +18,7 @@
 
 /* Now and then even the same code is selected anew, for copies found since. */
 enum { RESELECT_EVERY = 64 };
+enum { CHECK_SLOWDOWN = 50 };
 
 static struct moment moment_at(const struct experiments *experiments, uint64_t now)
 {
@@ -32,6 +34,7 @@ static void set_speedup(struct experiments *experiments, int speedup)
 	plan->speedup = 0;
 	plan->floor = experiments->segment->shared->delay;
 	plan->began = clock_now();
+	plan->is_slowing = experiments->is_checking;
 	plan->speedup = speedup;
 	experiments->speedup = speedup;
 	experiments->slowdown = 0;
@@ -44,16 +47,17 @@ void experiments_restart(struct experiments *experiments, uint64_t now)
 	experiments->review_due = experiments->unvisited = 0;
 	experiments->advanced = now;
 	experiments->evenness = (struct evenness){ 0 };
-	experiments->delay_at_begin = experiments->segment->shared->delay;
+	budget_restart(&experiments->budget, experiments->segment, now);
 	experiments->calm_duration = experiments->finished = 0;
 	experiments->probes = experiments->trials_since_probe = 0;
 	experiments->slack = 0;
-	experiments->oversized = experiments->handoffs = experiments->handoff_samples = 0;
+	experiments->oversized = experiments->handoffs = 0;
 }
 
 void experiments_abandon(struct experiments *experiments)
 {
 	experiments->phase = PHASE_RESTING;
+	experiments->is_checking = false;
 	set_speedup(experiments, 0);
 }
 
@@ -65,8 +69,10 @@ static uint64_t visits_needed(const struct live_point *point)
 static double length_for(const struct experiments *experiments, const struct live_point *point,
 			 uint64_t now)
 {
-	const double grown =
-		fmin(fmax((double)(now - experiments->began) / GROWTH, SHORTEST), LONGEST);
+	const double shortest = fmax(SHORTEST, FEWEST_PERIODS * experiments->segment->plan->period);
+	const double sampled =
+		(double)(now - experiments->began - budget_unsampled(&experiments->budget, now));
+	const double grown = fmin(fmax(sampled / GROWTH, shortest), LONGEST);
 	const double usual = fmax(grown, (double)visits_needed(point) * point->gap);
 
 	return options_leave_subjects_free(experiments->options) ?
@@ -111,14 +117,6 @@ static void begin(struct experiments *experiments, int speedup, uint64_t now)
 	      (uint64_t)fmax(settling - experiments->pace->gap / 2, 0));
 }
 
-static bool may_slow_down_more(const struct experiments *experiments, uint64_t now)
-{
-	const uint64_t delay = experiments->segment->shared->delay - experiments->delay_at_begin;
-
-	return (double)delay <=
-	       (double)(now - experiments->began) * (1 - 1 / experiments->options->max_slowdown);
-}
-
 static bool select_next(struct experiments *experiments, uint64_t now)
 {
 	const struct subject *subject = choose_subject(
@@ -139,8 +137,8 @@ static void begin_pair(struct experiments *experiments, uint64_t now)
 {
 	collector_book(experiments->collector, OUTSIDE_EXPERIMENTS);
 	experiments->pace = choose_pace(experiments, now);
-	if (!experiments->pace || !may_slow_down_more(experiments, now) ||
-	    !select_next(experiments, now))
+	if (!budget_allows(&experiments->budget, experiments->segment, experiments->options, now) ||
+	    !experiments->pace || !select_next(experiments, now))
 		return;
 	/* Uneven lengths, so that experiments cannot beat in time with the program. */
 	experiments->length = (uint64_t)(length_for(experiments, experiments->pace, now) *
@@ -203,6 +201,17 @@ static void write_points(struct experiments *experiments, const struct moment *e
 	}
 }
 
+/* The time that a visit took, or was in flight for. */
+static double cost_of_visit(const struct experiments *experiments, const struct moment *end)
+{
+	const struct measurement measured = measure_point(experiments, experiments->pace, end);
+	const double time = (double)(end->time - end->delay) -
+			    (double)(experiments->start.time - experiments->start.delay);
+
+	return time * (experiments->pace->kind == POINT_LATENCY ? measured.in_flight : 1) /
+	       fmax((double)measured.visits, 1);
+}
+
 static void note_baseline(struct experiments *experiments, const struct moment *end)
 {
 	const struct measurement measured = measure_point(experiments, experiments->pace, end);
@@ -213,6 +222,8 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 		rates[measure] =
 			(double)progress[measure] / (double)(end->time - experiments->start.time);
 	evenness_note(&experiments->evenness, rates);
+	experiments->calm_cost = cost_of_visit(experiments, end);
+	experiments->handoffs += end->cores.handoffs - experiments->start.cores.handoffs;
 }
 
 /* A program that uses up its quota loses time by the CPU time that it spends, in whichever thread.
@@ -254,9 +265,23 @@ static void finish(struct experiments *experiments, uint64_t now)
 		note_baseline(experiments, &end);
 	else
 		choose_count_trial(&experiments->chooser, experiments->subject);
-	experiments->handoffs += end.cores.handoffs - start->cores.handoffs;
-	experiments->handoff_samples += end.cores.samples - start->cores.samples;
 	experiments->finished++;
+}
+
+static void finish_check(struct experiments *experiments, uint64_t now)
+{
+	const struct moment end = moment_at(experiments, now);
+	const struct live_point *pace = experiments->pace;
+	const uint64_t added = end.cores.credited - experiments->start.cores.credited;
+	const uint64_t visits = measure_point(experiments, pace, &end).visits;
+
+	record_check(experiments->recorder,
+		     (struct check){ experiments->subject,
+				     &(struct point){ .name = pace->name, .kind = pace->kind },
+				     experiments->calm_cost, cost_of_visit(experiments, &end),
+				     (double)added / fmax((double)visits, 1) });
+	/* It lasted a quarter longer than it was measured for. */
+	experiments->budget.dragged += MIN(added, now - experiments->start.time) * 5 / 4;
 }
 
 static bool needs_probe(struct experiments *experiments)
@@ -284,8 +309,12 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	const double rate = (double)(pace->now.arrivals - pace->at_start.arrivals) /
 			    (double)(now - experiments->start.time);
 	const int next = experiments->speedup == 0 ? trial_speedup(experiments) : 0;
+	const bool was_trial =
+		experiments->speedup && !experiments->slowdown && !experiments->is_checking;
 
-	if (experiments->slowdown > 0) {
+	if (experiments->is_checking) {
+		finish_check(experiments, now);
+	} else if (experiments->slowdown > 0) {
 		record_probe(experiments->recorder,
 			     (struct probe){ experiments->slowdown,
 					     1 - rate / experiments->evenness.rates[BY_VISITS] });
@@ -293,7 +322,10 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	} else {
 		finish(experiments, now);
 	}
-	if (next == 0) {
+	if (was_trial && choose_wants_check(&experiments->chooser, experiments->subject)) {
+		experiments->is_checking = true;
+		begin(experiments, CHECK_SLOWDOWN, clock_now());
+	} else if (next == 0) {
 		experiments_abandon(experiments);
 		if (now < experiments->review_due)
 			begin_pair(experiments, now);

@@ -2,6 +2,7 @@
 #ifndef COZ_EXPERIMENTS_H
 #define COZ_EXPERIMENTS_H
 
+#include "lib/control/budget.h"
 #include "lib/control/choose.h"
 #include "lib/control/evenness.h"
 #include "lib/linux/quota.h"
@@ -48,14 +49,20 @@ struct experiments {
 	double slowdown; /* not 0 during a probe */
 	uint64_t probes, trials_since_probe;
 
+	/* A check follows a trial. It really slows the subject, by as much as the report speeds it
+	 * up. */
+	bool is_checking;
+	double calm_cost; /* the time of a visit in the last baseline */
+
+	struct budget budget;
 	struct cpu_quota quota; /* while the program keeps running out of it; else zeros */
 
 	/* In this run. */
-	uint64_t began, delay_at_begin, calm_duration;
+	uint64_t began, calm_duration;
 	uint64_t unvisited, advanced; /* the time with no point being passed, as of then */
 	struct evenness evenness;
 	uint64_t finished, oversized;
-	uint64_t handoffs, handoff_samples;
+	uint64_t handoffs; /* in baselines */
 };
 
 void experiments_restart(struct experiments *experiments, uint64_t now);

@@ -160,6 +160,21 @@ void record_measurement(struct recorder *recorder, const char *name, enum point_
 	put_end(out, recorder->run);
 }
 
+void record_check(struct recorder *recorder, struct check check)
+{
+	FILE *out = recorder_begin_note(recorder, "check");
+
+	put_text(out, "selected", check.subject->location);
+	put_terms(recorder, out, check.subject);
+	put_text(out, "name", check.point->name);
+	put_text(out, "kind", point_kind_name(check.point->kind));
+	put_real(out, "before", check.before, 2);
+	put_real(out, "after", check.after, 2);
+	put_real(out, "dose", check.dose, 2);
+	put_end(out, recorder->run);
+	recorder_flush(recorder);
+}
+
 void record_probe(struct recorder *recorder, struct probe probe)
 {
 	FILE *out = recorder_begin_note(recorder, "probe");
@@ -202,6 +217,8 @@ void record_totals(struct recorder *recorder, const struct points *points, struc
 	put_count(out, "samples", totals.samples);
 	put_count(out, "cpu", totals.cpu);
 	put_unless_zero(out, "unvisited", totals.unvisited);
+	put_unless_zero(out, "unsampled", totals.unsampled);
+	put_unless_zero(out, "hand-offs", totals.handoffs);
 	put_real(out, "idle-share", totals.idle_share, 4);
 	put_end(out, recorder->run);
 	recorder_flush(recorder);

@@ -24,8 +24,8 @@ struct recorder {
 };
 
 struct run_totals {
-	uint64_t duration, calm_duration, unvisited;
-	uint64_t samples, cpu;
+	uint64_t duration, calm_duration, unvisited, unsampled;
+	uint64_t samples, cpu, handoffs;
 	double idle_share;
 };
 
@@ -74,6 +74,8 @@ void record_count_of_line(struct recorder *recorder, const char *location, const
 /* These flush by themselves. */
 void record_totals(struct recorder *recorder, const struct points *points,
 		   struct run_totals totals);
+/* Its point may be one that the profile does not hold yet. */
+void record_check(struct recorder *recorder, struct check check);
 void record_probe(struct recorder *recorder, struct probe probe);
 PRINTF_LIKE(3)
 void record_warning(struct recorder *recorder, const char *code, const char *format, ...);

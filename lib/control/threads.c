@@ -142,7 +142,8 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		if (!process->is_load)
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
 		shift_phase(threads, thread, slot);
-		if (threads->spares_switches && switches_often(thread, slot))
+		if ((threads->spares_switches && switches_often(thread, slot)) ||
+		    !threads->processes->segment->plan->sampling)
 			drop_sampler(thread, slot);
 		else if (threads->use_perf && !is_stopped && !thread->was_tried &&
 			 slot->ran >= WORTH_AN_EVENT)

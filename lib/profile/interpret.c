@@ -187,6 +187,8 @@ static void read_totals(struct run *run, struct record *record)
 	run->duration = record_count(record, "time", OPTIONAL);
 	run->calm_duration = record_count(record, "calm", OPTIONAL);
 	run->unvisited = record_count(record, "unvisited", OPTIONAL);
+	run->unsampled = record_count(record, "unsampled", OPTIONAL);
+	run->handoffs = record_count(record, "hand-offs", OPTIONAL);
 	run->samples = record_count(record, "samples", OPTIONAL);
 	run->cpu = record_count(record, "cpu", OPTIONAL);
 	run->idle_share = record_real(record, "idle-share", OPTIONAL);
@@ -278,6 +280,22 @@ static void read_focus(struct run *run, struct record *record)
 		PUSH(&run->focus.threads, thread);
 }
 
+static void read_check(struct interpreter *interpreter, struct record *record)
+{
+	const char *name = record_name(record, "name", REQUIRED);
+	const bool is_latency = strcmp(record_text(record, "kind") ?: "", "latency") == 0;
+	struct check check = { .before = record_real(record, "before", REQUIRED),
+			       .after = record_real(record, "after", REQUIRED),
+			       .dose = record_real(record, "dose", REQUIRED) };
+
+	record_name(record, "selected", REQUIRED);
+	if (record->error || !(check.subject = read_subject(interpreter, record)))
+		return;
+	check.point = profile_point(interpreter->profile, name,
+				    is_latency ? POINT_LATENCY : POINT_THROUGHPUT);
+	PUSH(&interpreter->run->checks, check);
+}
+
 /* Coz's viewer complains of a new type but ignores this one, so it carries our additions. */
 static struct error *read_runtime(struct interpreter *interpreter, struct record *record)
 {
@@ -307,6 +325,8 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 		PUSH(&run->modules,
 		     (struct run_module){ record_name(record, "path", REQUIRED) ?: "",
 					  record_name(record, "build-id", REQUIRED) ?: "" });
+	} else if (strcmp(about, "check") == 0) {
+		read_check(interpreter, record);
 	} else if (strcmp(about, "probe") == 0) {
 		PUSH(&run->probes, (struct probe){ record_real(record, "slowdown", REQUIRED),
 						   record_real(record, "loss", REQUIRED) });

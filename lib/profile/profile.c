@@ -138,6 +138,7 @@ void profile_clear(struct profile *profile)
 		CLEAR(&(*run)->sources);
 		CLEAR(&(*run)->warnings);
 		CLEAR(&(*run)->probes);
+		CLEAR(&(*run)->checks);
 		focus_clear(&(*run)->focus);
 		run_samples_clear(&(*run)->sampled);
 		CLEAR(&(*run)->usages);

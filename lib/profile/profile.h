@@ -60,6 +60,14 @@ struct probe {
 	double slowdown, loss;
 };
 
+/* The subject was really slowed by half. Each time is that of one visit. */
+struct check {
+	const struct subject *subject;
+	const struct point *point;
+	double before, after;
+	double dose; /* the time added */
+};
+
 struct warning {
 	const char *code, *message;
 };
@@ -124,13 +132,16 @@ struct run {
 	struct focus focus;
 	uint64_t duration, calm_duration;
 	uint64_t unvisited; /* the time in which no point was being passed */
+	uint64_t unsampled; /* the time with sampling off, to spare the program */
 	uint64_t samples, cpu, experiments;
+	uint64_t handoffs; /* in baselines */
 	double idle_share; /* of busy threads' time, spent waiting for outside work */
 	VECTOR(struct run_module) modules; /* those in scope that ran */
 	VECTOR(struct run_binary) binaries;
 	VECTOR(struct run_source) sources;
 	warning_list warnings;
 	VECTOR(struct probe) probes;
+	VECTOR(struct check) checks;
 	struct run_samples sampled;
 	VECTOR(struct run_usage *) usages; /* only before version 2, which has `sampled` */
 	VECTOR(struct run_visits *) visits;

@@ -17,6 +17,14 @@ static json_t *curve_value(const struct curve *curve)
 	return list;
 }
 
+static json_t *check_value(const struct result *result)
+{
+	return result->checks ? json_pack("{so so sI}", "loss", real_value(result->check.value),
+					  "interval", interval_value(result->check), "experiments",
+					  (json_int_t)result->checks) :
+				json_null();
+}
+
 static json_t *path_value(const struct subject *path)
 {
 	json_t *names = json_array();
@@ -51,6 +59,7 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 		{ "thread", text_value(result_thread_name(analysis, result)) },
 		{ "kernel_share", real_value(result_kernel_share(result)) },
 		{ "wait_share", real_value(result_wait_share(result)) },
+		{ "check", check_value(result) },
 		{ "curve", curve_value(&result->curve) },
 	};
 	json_t *object = json_object();

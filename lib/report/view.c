@@ -125,7 +125,8 @@ static bool concerns_gains(const char *code)
 						"busy-machine",	  "wrapped-durations",
 						"outside-scope",  "unsettled",
 						"one-phase",	  "ambiguous-name",
-						"no-stacks",	  "location-unresolved" };
+						"no-stacks",	  "location-unresolved",
+						"check-failed" };
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
 		if (matches_pattern(patterns[i], code))

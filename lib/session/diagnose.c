@@ -11,7 +11,10 @@
 #include <math.h>
 #include <sys/wait.h>
 
-enum { FEWEST_VISITS = 30, FEWEST_EXPERIMENTS = 6, FINE_GRAIN = 8 };
+enum { FEWEST_VISITS = 30, FEWEST_EXPERIMENTS = 6 };
+
+#define MOST_SPINNING 0.1
+#define FINE_GRAIN (250.0 * MICROSECOND)
 
 static void warn_of_unresolved(struct session *session)
 {
@@ -280,22 +283,20 @@ static void warn_of_conditions(struct session *session)
 static void warn_of_depth(struct session *session)
 {
 	const struct experiments *experiments = &session->experiments;
+	const double spun = (double)session->collector.cpu_spinning;
 
 	if (session->processes.have_used_io_uring)
 		record_warning(
 			&session->recorder, "unseen-waits",
 			"The program uses io_uring. coz cannot tell who ends those waits, so gains "
 			"may be wrong.\nUse its epoll back end if it has one.");
-	if (experiments->handoffs > FINE_GRAIN * experiments->handoff_samples &&
-	    experiments->handoff_samples > 100)
+	if (spun > MOST_SPINNING * (double)session->collector.cpu && experiments->pace &&
+	    experiments->pace->gap < FINE_GRAIN)
 		record_warning(
 			&session->recorder, "fine-grain",
-			"Threads hand work on about every %s, far more often than they are sampled, "
-			"so gains may be off by several points.\nCheck the top lines by a real change.",
-			duration_format((double)session->segment.plan->period *
-					(double)experiments->handoff_samples /
-					(double)experiments->handoffs)
-				.text);
+			"Threads hand work on by spinning, for %.0f%% of their time. No pause can fall between such "
+			"hand-offs, so gains may be off by several points.\nCheck the top lines by a real change.",
+			100 * spun / (double)session->collector.cpu);
 }
 
 static void warn_of_crowding(struct session *session)

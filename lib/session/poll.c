@@ -82,6 +82,7 @@ static void begin_execution(struct session *session)
 	if (clock_now() >= session->experiments.review_due ||
 	    !session->experiments.chooser.choices.count)
 		review(session);
+	session_set_period(session);
 	session->segment.plan->lease = clock_now() + LEASE;
 	experiments_begin_whole_run(&session->experiments, session->execution.is_baseline);
 	session->execution.is_baseline = session->experiments.speedup > 0;
@@ -134,6 +135,20 @@ static void answer_viewer(struct session *session)
 		session_flush(session);
 }
 
+/* A sample costs some 55 us in a virtual machine, or 300 us under GDB. The first few hundred are
+ * needed at once, to know what to test. */
+void session_set_period(struct session *session)
+{
+	enum { FIRST_SAMPLES = 600 };
+	static const uint32_t milliseconds[2][2] = { { 2, 4 }, { 4, 12 } };
+	struct coz_plan *plan = session->segment.plan;
+
+	plan->period = session->options.period ?:
+						 milliseconds[plan->debugged != 0]
+					   [session->collector.samples > FIRST_SAMPLES] *
+				       MILLISECOND;
+}
+
 static void tick(struct session *session, uint64_t now)
 {
 	const uint64_t elapsed = now - session->experiments.began;
@@ -146,6 +161,7 @@ static void tick(struct session *session, uint64_t now)
 	if (threads->elapsed > 0)
 		session->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
 	answer_viewer(session);
+	ledger_log_drain(&session->ledger_log, &session->segment);
 	if (session->stops.is_stopped)
 		return;
 	/* Ever less often, so that the file grows with the logarithm of the time. */
@@ -184,9 +200,13 @@ static uint64_t work(struct session *session)
 	if (now >= session->experiments.review_due && !session->stops.is_stopped &&
 	    session->experiments.phase == PHASE_RESTING && !session->options.times_only)
 		review(session);
+	/* Never between a baseline and its trial. */
+	if (session->experiments.phase == PHASE_RESTING)
+		session_set_period(session);
 	now = clock_now();
 
-	const bool has_sleepers = plan->speedup && threads_credit_sleepers(&session->threads, now);
+	const bool has_sleepers = plan->speedup && !plan->is_slowing &&
+				  threads_credit_sleepers(&session->threads, now);
 
 	points_read(&session->points, now, true);
 

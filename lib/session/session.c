@@ -7,11 +7,6 @@
 
 #include <sys/param.h>
 
-/* A signal costs some 50 us in a virtual machine, so this costs 2.5% at most. */
-#define SAMPLING_PERIOD (2 * MILLISECOND)
-/* There each signal also stops the thread, which costs three times as much. */
-#define PERIOD_UNDER_GDB (4 * MILLISECOND)
-
 struct error *session_create(bool under_gdb, const char *ticket, struct session **result)
 {
 	struct session *session = NEW(struct session);
@@ -22,7 +17,7 @@ struct error *session_create(bool under_gdb, const char *ticket, struct session 
 		return error;
 	}
 	session->segment.plan->debugged = under_gdb;
-	session->segment.plan->period = under_gdb ? PERIOD_UNDER_GDB : SAMPLING_PERIOD;
+	session_set_period(session);
 	session->segment.plan->tick = clock_tick();
 	session->segment.plan->perf_marker = perf_reserve_marker();
 	session->processes.segment = session->points.segment = &session->segment;
@@ -45,6 +40,10 @@ struct error *session_create(bool under_gdb, const char *ticket, struct session 
 						     .points = &session->points,
 						     .recorder = &session->recorder };
 	session->recorder.file = session->recorder.viewers = -1;
+	if ((error = ledger_log_open(&session->ledger_log, &session->segment))) {
+		session_destroy(session);
+		return error;
+	}
 	*result = session;
 	return NULL;
 }
@@ -63,6 +62,7 @@ void session_destroy(struct session *session)
 	recorder_clear(&session->recorder);
 	options_clear(&session->options);
 	close(session->segment.plan->perf_marker);
+	ledger_log_close(&session->ledger_log);
 	segment_close(&session->segment);
 	error_free(session->notice);
 	free(session->standing.leader);
@@ -166,10 +166,10 @@ struct error *session_begin_run(struct session *session, struct options *options
 	options_clear(&session->options);
 	session->options = *options;
 	*options = (struct options){ 0 };
-	plan->period = session->options.period ?: plan->period;
 	session->threads.spares_switches =
 		!session->options.times_only && session->options.sampler != SAMPLER_PERF;
 	collector_clear(&session->collector);
+	session_set_period(session);
 	chooser_clear(&session->experiments.chooser);
 	session->execution.is_baseline =
 		session->options.end_to_end && execution_plan(&session->options);
@@ -217,8 +217,10 @@ void session_write_totals(struct session *session)
 		&session->recorder, &session->points,
 		(struct run_totals){
 			session_elapsed(session), session->experiments.calm_duration,
-			session->experiments.unvisited, session->collector.samples,
-			session->collector.cpu,
+			session->experiments.unvisited,
+			budget_unsampled(&session->experiments.budget, clock_now()),
+			session->collector.samples, session->collector.cpu,
+			session->experiments.handoffs,
 			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
 }
 
@@ -227,6 +229,7 @@ void session_flush(struct session *session)
 	const uint64_t now = clock_now();
 
 	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
+	ledger_log_drain(&session->ledger_log, &session->segment);
 	points_read(&session->points, now, true);
 	session_write_totals(session);
 	sites_write_counts(&session->sites);

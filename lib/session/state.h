@@ -3,6 +3,7 @@
 #define COZ_SESSION_STATE_H
 
 #include "lib/control/experiments.h"
+#include "lib/control/ledger_log.h"
 #include "lib/control/rings.h"
 #include "lib/session/load.h"
 #include "lib/session/session.h"
@@ -23,6 +24,7 @@ struct session {
 	struct counting counting;
 	struct markers markers;
 	struct experiments experiments;
+	struct ledger_log ledger_log;
 	struct recorder recorder;
 	struct stops stops;
 	struct load load;
@@ -54,6 +56,7 @@ struct session {
 
 /* Keeps the first notice that the front end has not taken. It may be NULL. */
 void session_notify(struct session *session, struct error *notice);
+void session_set_period(struct session *session);
 void session_write_totals(struct session *session);
 
 /* Records why the run fell short, if it did. */

@@ -41,6 +41,7 @@ void sampler_start(struct thread *thread)
 	sampler->system_at_timer = sampler->unplaced = 0;
 	sampler->is_first = true;
 	sampler->kernel_share = BUSY_KERNEL_SHARE;
+	sampler->fault_share = 0;
 	if (SYSCALL(timer_create, thread_clock(thread), &event, &sampler->timer) != 0) {
 		sampler->timer = -1;
 		trouble(COZ_TROUBLE_TIMER);
@@ -72,10 +73,28 @@ static bool has_perf(const struct thread *thread)
 	return LOAD(thread->slot->perf_tid) == LOAD(thread->tid);
 }
 
+static uint64_t every_tick_interval(void)
+{
+	return larger(runtime.plan->tick, MILLISECONDS(4));
+}
+
+/* Kernel time outside system calls, as in page faults, is found only by a signal on every tick. */
+static void note_faults(struct sampler *sampler, uint64_t ran, bool every_tick, bool is_fault)
+{
+	if (every_tick)
+		sampler->fault_share =
+			(sampler->fault_share * KERNEL_MEMORY + (is_fault ? (float)ran : 0)) /
+			(float)(KERNEL_MEMORY + ran);
+	else if (sampler->unplaced > SLOWEST_INTERVAL)
+		sampler->fault_share = BUSY_KERNEL_SHARE;
+}
+
 static uint64_t interval_for(const struct sampler *sampler, bool alone)
 {
 	if (!LOAD(runtime.plan->sampling))
 		return SLOW_INTERVAL;
+	if (sampler->fault_share > SLIGHT_KERNEL_SHARE)
+		return smaller(runtime.plan->period, every_tick_interval());
 	if (alone || sampler->kernel_share > BUSY_KERNEL_SHARE)
 		return runtime.plan->period;
 	return sampler->kernel_share > SLIGHT_KERNEL_SHARE ? SLOW_INTERVAL : SLOWEST_INTERVAL;
@@ -88,7 +107,7 @@ static struct weight weigh_timer(struct thread *thread, uint64_t cpu, bool after
 	const uint64_t system = system_time();
 	const uint64_t in_kernel = smaller(excess(system, sampler->system_at_timer), 2 * ran);
 	const bool alone = !has_perf(thread);
-	const bool every_tick = sampler->interval == runtime.plan->period;
+	const bool every_tick = sampler->interval <= every_tick_interval();
 	struct weight weight = { 0, !alone || (every_tick ? in_kernel > 0 : after_syscall) };
 
 	sampler->cpu_at_timer = cpu;
@@ -100,6 +119,7 @@ static struct weight weigh_timer(struct thread *thread, uint64_t cpu, bool after
 			     sampler->is_first ? larger(ran, runtime.plan->tick) :
 						 ran;
 	sampler->is_first = false;
+	note_faults(sampler, ran, every_tick, in_kernel && !after_syscall);
 	if (alone || after_syscall || (every_tick && in_kernel)) {
 		weight.time = sampler->unplaced;
 		sampler->unplaced = 0;

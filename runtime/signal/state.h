@@ -63,7 +63,7 @@ struct sampler {
 	uint64_t interval;
 	uint64_t cpu_at_timer, cpu_at_return, system_at_timer;
 	uint64_t unplaced; /* CPU time that no sample stands for yet */
-	float kernel_share;
+	float kernel_share, fault_share;
 	bool is_first;
 };
 

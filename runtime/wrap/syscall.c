@@ -40,7 +40,7 @@ static long wait_on_futex(struct wait wait, long *argument)
 }
 
 /* It checks CPU timers in the middle of the call, and their signal would end the wait. */
-static long enter_ring(const long *argument)
+static long enter_ring(struct wait wait, const long *argument)
 {
 	const uint64_t ours = SIGNAL_BIT(COZ_SIGNAL);
 	uint64_t before = 0;
@@ -50,6 +50,18 @@ static long enter_ring(const long *argument)
 	const long result = pass_on(SYS_io_uring_enter, argument);
 
 	SYSCALL(rt_sigprocmask, SIG_SETMASK, &before, 0, sizeof before);
+	wait_finish(&wait, result < 0 && errno == ETIME ? WAIT_TIMEOUT : WAIT_POLLED, 0);
+	return result;
+}
+
+/* It gives the index of the futex that woke it. */
+static long wait_on_futexes(struct wait wait, const long *argument)
+{
+	const long result = pass_on(SYS_futex_waitv, argument);
+	const struct futex_waitv *futexes = (const struct futex_waitv *)argument[WORD];
+
+	wait_finish(&wait, result < 0 && errno == ETIMEDOUT ? WAIT_TIMEOUT : WAIT_WOKEN,
+		    result < 0 ? 0 : futexes[result].uaddr);
 	return result;
 }
 
@@ -69,7 +81,9 @@ EXPORT long syscall(long number, ...)
 				(const void *)argument[2]);
 	if (number == SYS_io_uring_enter && (argument[RING_FLAGS] & IORING_ENTER_GETEVENTS) &&
 	    this_thread && !program_handles(COZ_SIGNAL))
-		return enter_ring(argument);
+		return enter_ring(WAIT_BEGIN(0), argument);
+	if (number == SYS_futex_waitv)
+		return wait_on_futexes(WAIT_BEGIN(0), argument);
 	if (number != SYS_futex)
 		return pass_on(number, argument);
 

@@ -15,9 +15,6 @@ static void check_at_every_grain(const struct scenario *scenario, double least, 
 
 		for (enum manner manner = REALLY_FASTER; manner <= SLOWED_BY_LEDGER; manner++)
 			gains[manner] = 100 * (1 - simulate(scenario, steps[i], manner) / before);
-		fprintf(stderr, "%lu: %.1f %.1f %.1f %.1f\n", steps[i], gains[1], gains[2],
-			gains[3], gains[4]);
-		continue;
 		ck_assert_double_ge(gains[REALLY_FASTER], least);
 		ck_assert_double_le(gains[REALLY_FASTER], most);
 		ck_assert_double_eq_tol(gains[VIRTUALLY_FASTER], gains[REALLY_FASTER], TOLERANCE);

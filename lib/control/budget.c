@@ -1,0 +1,57 @@
+#include "lib/control/budget.h"
+
+#include "lib/base/clock.h"
+
+/* What sampling and wrappers cost the busiest servers that we have measured. */
+#define SAMPLING_COST 0.1
+#define SAMPLING_COST_IN_GDB 0.15
+/* Below this limit, sampling is off between experiments. */
+#define TIGHT_LIMIT 1.5
+/* It saves this much up before it samples again, which pays for a few experiments. */
+#define SAVINGS (80.0 * MILLISECOND)
+/* Threads notice within this time that sampling is on again. */
+#define WARM_UP (40 * MILLISECOND)
+
+void budget_restart(struct budget *budget, const struct segment *segment, uint64_t now)
+{
+	if (budget->off_since)
+		segment->plan->sampling = true;
+	*budget = (struct budget){ .began = now, .delay_at_begin = segment->shared->delay };
+}
+
+uint64_t budget_unsampled(const struct budget *budget, uint64_t now)
+{
+	return budget->unsampled + (budget->off_since ? now - budget->off_since : 0);
+}
+
+/* The time that the program may yet lose. */
+static double balance(const struct budget *budget, const struct segment *segment,
+		      const struct options *options, uint64_t now)
+{
+	const uint64_t elapsed = now - budget->began;
+	const uint64_t paused = segment->shared->delay - budget->delay_at_begin + budget->dragged;
+	const double sampling = options->max_slowdown >= TIGHT_LIMIT ? 0 :
+				segment->plan->debugged		     ? SAMPLING_COST_IN_GDB :
+								       SAMPLING_COST;
+
+	return (double)elapsed * (1 - 1 / options->max_slowdown) - (double)paused -
+	       sampling * (double)(elapsed - budget_unsampled(budget, now));
+}
+
+bool budget_allows(struct budget *budget, const struct segment *segment,
+		   const struct options *options, uint64_t now)
+{
+	const double left = balance(budget, segment, options, now);
+
+	if (options->max_slowdown >= TIGHT_LIMIT)
+		return left >= 0;
+	if (budget->off_since && left > SAVINGS / 2) {
+		budget->unsampled = budget_unsampled(budget, now);
+		budget->off_since = 0;
+		budget->resumed = now;
+	} else if (!budget->off_since && left < -SAVINGS / 2) {
+		budget->off_since = now;
+	}
+	segment->plan->sampling = !budget->off_since;
+	return !budget->off_since && now - budget->resumed >= WARM_UP;
+}

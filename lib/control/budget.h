@@ -1,0 +1,25 @@
+/* Keeps what profiling costs the program within --max-slowdown. */
+#ifndef COZ_BUDGET_H
+#define COZ_BUDGET_H
+
+#include "lib/control/options.h"
+#include "lib/control/segment.h"
+
+/* Starts zeroed. */
+struct budget {
+	uint64_t began, delay_at_begin;
+	uint64_t dragged;	       /* time lost to real slowdowns */
+	uint64_t unsampled, off_since; /* the time with sampling off, and since when it is now */
+	uint64_t resumed;
+};
+
+void budget_restart(struct budget *budget, const struct segment *segment, uint64_t now);
+
+/* Whether another experiment may begin. Under a tight limit even sampling costs too much, so this
+ * turns that off and on as well. */
+bool budget_allows(struct budget *budget, const struct segment *segment,
+		   const struct options *options, uint64_t now);
+
+uint64_t budget_unsampled(const struct budget *budget, uint64_t now);
+
+#endif
