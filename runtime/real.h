@@ -22,6 +22,14 @@ struct real_function {
 									     real_find(&real_)); \
 	})
 
+/* For a quick path: NULL until the table is filled in. */
+#define REAL_IF_FOUND(name)                                                           \
+	({                                                                            \
+		static struct real_function real_                                     \
+			__attribute__((section("coz_real"), used)) = { 0, #name, 0 }; \
+		(__typeof__(&(name)))real_.address;                                   \
+	})
+
 /* The linker defines these, around that table. */
 extern struct real_function first_real[] __asm__("__start_coz_real")
 	__attribute__((visibility("hidden")));

@@ -104,12 +104,7 @@ static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 	sampler_start(thread);
 	if (!has_run && thread->parent)
 		delay_excuse_child(thread, thread->parent, thread->spawned);
-
-	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
-
-	/* It may have queued for its core since it was made. */
-	ledger_woken(&thread->account, &ledger, 0, UINT64_MAX);
-	delay_forecast(thread, &ledger);
+	delay_enter(thread);
 	guard_drop(thread);
 }
 

@@ -47,7 +47,7 @@ static struct estimate loss_of(const struct check_sums *sums)
 static void take_in(struct estimate *gain, double value)
 {
 	gain->low = fmin(gain->low, fmin(value, 0));
-	gain->high = fmax(gain->high, fmin(fmax(value, 0), 1));
+	gain->high = fmax(fmax(gain->high, gain->value), fmin(fmax(value, 0), 1));
 }
 
 static void withhold(struct result *result)
@@ -63,6 +63,15 @@ static void withhold(struct result *result)
 		take_in(&point->gain, 2 * half * point->speedup);
 }
 
+static void rescale(struct curve *curve, double factor)
+{
+	curve->half.value *= factor;
+	curve->slope.value *= factor;
+	curve->whole.value = fmin(curve->whole.value * factor, 1);
+	EACH (point, &curve->points)
+		point->gain.value = fmin(point->gain.value * factor, 1);
+}
+
 /* A loss above the gain is expected at a knee, but not one above the time that was added. */
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
@@ -74,15 +83,20 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 
 	if (!is_too_high && !has_wrong_sign && !is_lever)
 		return;
+	/* With no sign of a knee, a speedup should divide the time as the slowdown multiplied it.
+	 */
+	if (is_lever && gain.value > dose / 2)
+		rescale(&result->curve, fmax(loss.value / (1 + loss.value) / gain.value, 1));
 	withhold(result);
+	analysis->has_failed_check = true;
 	analysis_warn(
 		analysis, "check-failed",
-		"Really slowing %s by 50%% %s %.1f%% (%.1f to %.1f), which does not fit a gain of %.1f%%, so it has no verdict.\n%s",
+		"Really slowing %s by 50%% %s %.1f%% (%.1f to %.1f), which does not fit the gain of %.1f%% that pauses show, so it has no verdict.\n%s",
 		subject_label(analysis, result->subject), loss.value < 0 ? "saves" : "costs",
 		100 * fabs(loss.value), 100 * (loss.value < 0 ? -loss.high : loss.low),
 		100 * (loss.value < 0 ? -loss.low : loss.high), 100 * gain.value,
 		is_lever ?
-			"That is more than the time added, so a real speedup may well gain more. Try one." :
+			"That is more than the time added, as where threads spin or batch. Try a real speedup." :
 			"Try a small real change, and compare with `coz diff`.");
 }
 

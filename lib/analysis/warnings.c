@@ -86,7 +86,7 @@ static void warn_if_unsettled(struct analysis *analysis)
 	double reach = 0;
 
 	if (!analysis->results.count || analysis_is_settled(analysis) || analysis->may_be_paced ||
-	    is_paced_by_load(analysis))
+	    is_paced_by_load(analysis) || analysis->has_failed_check)
 		return;
 	EACH (total, &analysis->points) {
 		EACH (pick, &total->outline.picks)
@@ -112,7 +112,8 @@ static void warn_if_undecided(struct analysis *analysis)
 	EACH (each, &analysis->results) {
 		const struct result *result = *each;
 
-		if (result->verdict == VERDICT_HELPS || result->is_upper_bound)
+		if (result->verdict == VERDICT_HELPS || result->is_upper_bound ||
+		    analysis->has_failed_check)
 			return;
 		if (result->verdict == VERDICT_UNSURE &&
 		    (!promising || result->experiments > promising->experiments))

@@ -47,6 +47,17 @@ void delay_start(struct thread *thread, uint64_t cpu)
 	thread->in_call = false;
 }
 
+void delay_enter(struct thread *thread)
+{
+	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
+
+	/* It may have queued for its core since it was made. */
+	ledger_woken(&thread->account, &ledger, 0, UINT64_MAX);
+	ledger_earn(&thread->account, &ledger, 0);
+	absence_note_presence(thread, &ledger, 0);
+	delay_forecast(thread, &ledger);
+}
+
 static void book_queueing(struct thread *thread, const struct ledger *ledger, uint64_t time)
 {
 	/* No thread of ours had the core. So the debugger did, which a real run would not have. */
@@ -118,6 +129,8 @@ void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t s
 
 void delay_forecast(struct thread *thread, const struct ledger *ledger)
 {
+	haste.delay = ledger->total;
+	haste.limit = thread->hurried ? thread->account.paid + thread->account.spun + 1 : 0;
 	if (ledger->speedup)
 		ledger_forecast(&thread->account, ledger, step_selected_share(thread),
 				sampler_period(thread));

@@ -10,6 +10,9 @@ struct ledger delay_ledger(const struct thread *thread, uint64_t now);
 /* Starts the thread's clocks afresh. `cpu` is the time that it has used so far. */
 void delay_start(struct thread *thread, uint64_t cpu);
 
+/* Its first event, in the thread itself. */
+void delay_enter(struct thread *thread);
+
 /* Books the time since the last call, and returns the part spent off the CPU. */
 struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 			     enum stretch stretch);

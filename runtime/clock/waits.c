@@ -12,6 +12,8 @@
 #define STAMP_LIFE MILLISECONDS(1)
 /* Usually it takes less than this. */
 #define WAKING MICROSECONDS(10)
+/* With less between its waits and wakes, a thread times only the locks that block. */
+#define HURRIED_GAP MICROSECONDS(8)
 #define LONG_SLEEP MILLISECONDS(8)
 /* No timeout grows by more than this, whatever the debt. */
 #define LONGEST_EXTENSION MILLISECONDS(500)
@@ -73,7 +75,8 @@ static struct ledger settle(struct thread *thread)
 {
 	struct ledger ledger = delay_ledger(thread, wall_time());
 
-	if (++thread->operations > MOST_TIMED_OPERATIONS)
+	thread->is_extra |= haste.limit && LOAD(*ledger.total) >= haste.limit;
+	if (++thread->operations * HURRIED_GAP > runtime.plan->period)
 		thread->hurried = true;
 	thread->in_call = false;
 	wait_resolve_poll(thread, 0);

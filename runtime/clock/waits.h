@@ -9,9 +9,6 @@
 
 #include "runtime/clock/delay.h"
 
-/* Past this many between two samples, locks that do not block are not timed. */
-enum { MOST_TIMED_OPERATIONS = 256 };
-
 enum wait_end {
 	WAIT_WOKEN,   /* by a profiled thread, whether or not it left a stamp */
 	WAIT_CHANNEL, /* by the other end: profiled if it left a stamp, else new work */

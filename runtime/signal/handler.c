@@ -17,6 +17,8 @@
  * program may have left it by longjmp. */
 #define LONGEST_CALL MILLISECONDS(20)
 
+enum { SAMPLES_IN_A_HURRY = 8 };
+
 struct sigaction program_actions[NSIG];
 
 bool program_handles(int number)
@@ -140,7 +142,9 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 		take_sample(thread, context, weight);
 		thread->stolen = 0;
 	}
-	thread->hurried = thread->operations > MOST_TIMED_OPERATIONS;
+	/* Untimed locks are not counted, so now and then it has to show again that it hurries. */
+	if (LOAD(thread->slot->samples) % SAMPLES_IN_A_HURRY == 0)
+		thread->hurried = false;
 	thread->operations = 0;
 	patches_catch_up();
 	catch_up(thread);

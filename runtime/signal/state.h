@@ -138,6 +138,11 @@ struct thread {
 
 extern struct runtime runtime __attribute__((visibility("hidden")));
 extern THREAD_LOCAL struct thread *this_thread;
+/* Locks that nobody else wants are not timed while `*delay` is below `limit`. */
+extern THREAD_LOCAL struct haste {
+	const _Atomic uint64_t *delay;
+	uint64_t limit;
+} haste;
 /* In bytes, from lane 0 of the counters to this thread's. Trampolines read it. */
 extern THREAD_LOCAL uint64_t lane_offset;
 

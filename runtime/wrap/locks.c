@@ -7,16 +7,9 @@
 #include <threads.h>
 
 /* A thread that locks this often cannot afford a look at the clock each time. */
-static inline bool is_hurried(struct thread *thread)
+static inline bool is_hurried(void)
 {
-	if (!thread || !thread->hurried)
-		return false;
-	if (delay_may_be_owed(thread)) {
-		thread->is_extra = true;
-		return false;
-	}
-	thread->operations++;
-	return true;
+	return LOAD(*haste.delay) < haste.limit;
 }
 
 static inline bool has_waiters(const pthread_mutex_t *mutex)
@@ -32,55 +25,61 @@ static void finish_locking(struct wait *wait, const void *lock, const int *owner
 		stage_note_contention(owner, wait->site, wait->blocked);
 }
 
-static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex, struct thread *thread,
-						 uintptr_t site)
+/* Apart, so that the quick way saves no registers. The compiler jumps here, so the caller is the
+ * program. */
+static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex)
 {
-	struct wait wait = wait_begin(thread, site, 0);
+	struct wait wait = WAIT_BEGIN(0);
 	const int result = REAL(pthread_mutex_lock)(mutex);
 
 	finish_locking(&wait, mutex, &mutex->__data.__owner);
 	return result;
 }
 
+static __attribute__((noinline)) int unlock_slowly(pthread_mutex_t *mutex)
+{
+	WAKE(address_key(mutex));
+	return REAL(pthread_mutex_unlock)(mutex);
+}
+
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-	if (is_hurried(this_thread) &&
-	    __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0)
-		return REAL(pthread_mutex_lock)(mutex);
+	__typeof__(&pthread_mutex_lock) const real = REAL_IF_FOUND(pthread_mutex_lock);
 
-	struct thread *thread = current_thread();
-
-	return lock_slowly(mutex, thread, CALL_SITE(thread));
+	return is_hurried() && __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0 &&
+			       real ?
+		       real(mutex) :
+		       lock_slowly(mutex);
 }
 
 EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-	if (!is_hurried(this_thread) || has_waiters(mutex))
-		WAKE(address_key(mutex));
-	return REAL(pthread_mutex_unlock)(mutex);
+	__typeof__(&pthread_mutex_unlock) const real = REAL_IF_FOUND(pthread_mutex_unlock);
+
+	return is_hurried() && !has_waiters(mutex) && real ? real(mutex) : unlock_slowly(mutex);
 }
 
 EXPORT int mtx_unlock(mtx_t *mutex)
 {
-	if (!is_hurried(this_thread) || has_waiters((const pthread_mutex_t *)mutex))
+	if (!is_hurried() || has_waiters((const pthread_mutex_t *)mutex))
 		WAKE(address_key(mutex));
 	return REAL(mtx_unlock)(mutex);
 }
 
 /* `name` takes a lock; `attempt` is its form that returns `busy` at once. */
-#define WRAP_LOCK(name, attempt, busy, type, owner)                            \
-	EXPORT int name(type lock)                                             \
-	{                                                                      \
-		int result = is_hurried(this_thread) ? attempt(lock) : (busy); \
-                                                                               \
-		if (result != (busy))                                          \
-			return result;                                         \
-                                                                               \
-		struct wait wait = WAIT_BEGIN(0);                              \
-                                                                               \
-		result = REAL(name)(lock);                                     \
-		finish_locking(&wait, lock, owner);                            \
-		return result;                                                 \
+#define WRAP_LOCK(name, attempt, busy, type, owner)                 \
+	EXPORT int name(type lock)                                  \
+	{                                                           \
+		int result = is_hurried() ? attempt(lock) : (busy); \
+                                                                    \
+		if (result != (busy))                               \
+			return result;                              \
+                                                                    \
+		struct wait wait = WAIT_BEGIN(0);                   \
+                                                                    \
+		result = REAL(name)(lock);                          \
+		finish_locking(&wait, lock, owner);                 \
+		return result;                                      \
 	}
 
 WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy, mtx_t *, &((pthread_mutex_t *)lock)->__data.__owner)
@@ -91,7 +90,7 @@ WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY, pthread_rwlock
 
 EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {
-	if (!is_hurried(this_thread))
+	if (!is_hurried())
 		WAKE(address_key(lock));
 	return REAL(pthread_rwlock_unlock)(lock);
 }
@@ -99,7 +98,7 @@ EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 /* A spinning waiter pays as it is sampled, so only the holder needs a wrapper. */
 EXPORT int pthread_spin_unlock(pthread_spinlock_t *lock)
 {
-	if (!is_hurried(this_thread))
+	if (!is_hurried())
 		WAKE(0);
 	return REAL(pthread_spin_unlock)(lock);
 }

@@ -21,6 +21,7 @@ ROUNDS = int(os.environ.get("ROUNDS", 7))
 ALONE, THEIRS, SHELL, GDB, BARE_GDB = WAYS = "alone", "Coz", "coz run", "in GDB", "GDB alone"
 OLD_DWARF = "-gdwarf-4", "-gno-variable-location-views"  # all that Coz can read
 QUIETLY = "set print thread-events off"
+WARM_UP = 3
 missed = []
 
 
@@ -112,21 +113,24 @@ def compute_bursts(program):
             folder = stack.enter_context(tempfile.TemporaryDirectory())
             processes[way] = start(folder, *prefix(way, "finish_round"), program, "bursts", 600)
             stack.callback(end_group, processes[way])
-            burst(processes[way])
+            # The first few hundred samples come faster.
+            warm = time.monotonic() + WARM_UP * (way in (SHELL, GDB))
+            while burst(processes[way]) and time.monotonic() < warm:
+                pass
         return interleave(lambda way: burst(processes[way]), 30)
 
 
 def compute():
     program = build("bench/costs.c", *OLD_DWARF)
     row("compute loop", [each for _ in range(ROUNDS) for each in compute_bursts(program)],
-        slowdown, "{:.3f}x", {**most(1.03), GDB: (None, 1.08)})
+        slowdown, "{:.3f}x", {**most(1.015), GDB: (None, 1.03)})
 
 
 def loops():
     program = build("bench/costs.c", *OLD_DWARF)
     for name, (mode, count), bounds in (
-            ("uncontended lock and unlock", ("lock", 20000000), most(2)),
-            ("  with one thread", ("lock-alone", 20000000), most(2)),
+            ("uncontended lock and unlock", ("lock", 20000000), most(1.3)),
+            ("  with one thread", ("lock-alone", 20000000), most(1.5)),
             ("thread create and join", ("create", 3000), most(1.5))):
         # Under Coz so many locks would take minutes.
         rounds = interleave(lambda way: measure(way, program, mode, min(count, 1000000)
@@ -159,7 +163,11 @@ def redis_bursts(server, depth):
     """Short ones to each way's server in turn, so that drift hits all alike."""
     with contextlib.ExitStack() as stack:
         ports = {way: stack.enter_context(serving(way, server)) for way in (ALONE, SHELL, GDB)}
-        return interleave(lambda way: throughput(server, ports[way], depth), 5, ports)
+        for way in SHELL, GDB:
+            warm = time.monotonic() + WARM_UP
+            while time.monotonic() < warm:
+                throughput(server, ports[way], depth)
+        return interleave(lambda way: throughput(server, ports[way], depth), 12, ports)
 
 
 def redis():
@@ -170,7 +178,7 @@ def redis():
     for depth in 1, 16:
         row(f"redis-server throughput, pipeline of {depth}",
             [each for _ in range(ROUNDS) for each in redis_bursts(server, depth)],
-            lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (92, None)})
+            lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (97, None), GDB: (94, None)})
 
 
 def dwarf_size(path):
