@@ -38,6 +38,7 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 				  0;
 
 	thread->was_tried = true;
+	thread->period = plan->period;
 	if (tid)
 		thread->sampler = perf_open_sampler(tid, plan->period, plan->perf_marker);
 	if (thread->sampler >= 0)
@@ -51,11 +52,13 @@ static void shift_phase(const struct threads *threads, struct thread *thread,
 {
 	const uint64_t period = threads->processes->segment->plan->period, ran = slot->ran;
 
-	if (thread->sampler < 0 || ran - thread->ran_at_shift < PERIODS_IN_PHASE * period)
+	if (thread->sampler < 0 ||
+	    (period == thread->period && ran - thread->ran_at_shift < PERIODS_IN_PHASE * period))
 		return;
 	thread->ran_at_shift = ran;
 	if (perf_restart_period(thread->sampler, period))
-		slot->skipped = period / 2;
+		slot->skipped = thread->period / 2;
+	thread->period = period;
 }
 
 /* A perf event makes each switch some microseconds slower. A timer does not. */

@@ -9,6 +9,7 @@ struct thread {
 	int sampler; /* a perf event, or -1 */
 	bool was_tried;
 	bool switches_often;
+	uint64_t period; /* of its sampler */
 	uint64_t switches, ran_at_count;
 	uint64_t ran, idle, slept; /* as last read */
 	uint64_t ran_at_shift;

@@ -156,10 +156,10 @@ void delay_note_cost(struct thread *thread, const struct ledger *ledger)
 void delay_note_spin(struct thread *thread, uint64_t time)
 {
 	/* Samples find a spin by chance, so some is kept for the next debt. */
-	enum { PERIODS_KEPT = 3 };
 	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
 
-	ledger_spun(&thread->account, &ledger, time, PERIODS_KEPT * sampler_period(thread));
+	ledger_spun(&thread->account, &ledger, smaller(time, excess(wall_time(), ledger.began)),
+		    sampler_period(thread) * 3 / 2);
 }
 
 static void learn_signal_cost(struct thread *thread, uint64_t time)
