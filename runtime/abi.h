@@ -302,8 +302,7 @@ enum coz_trouble {
 	COZ_TROUBLES,
 };
 
-/* R: a thread that is in the selected code now, and will claim credit only later.
- * Others pause for it meanwhile, so that they do not run ahead. */
+/* R: a thread that is in the selected code now, and will claim credit only later. */
 struct coz_forecast {
 	_Atomic uint64_t until; /* 0 if there is none, and while the rest changes */
 	_Atomic uint64_t paid, time;

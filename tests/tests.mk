@@ -54,7 +54,7 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = costs points reports times counters multitudes
+BENCHMARKS = costs points reports times counters multitudes whole_cost
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \
@@ -65,6 +65,10 @@ pictures: all
 
 accuracy: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/accuracy.py
+
+# make servers ARGS='--way gdb postgres-crowd'
+servers: all
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/servers.py $(ARGS)
 
 # make score ARGS='--rounds 2 barrier'
 score: all
@@ -105,4 +109,4 @@ lint-man:
 -include $(foreach kind,plain sanitized fuzzed,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: bench pictures accuracy score check check-real fuzz format lint lint-format lint-types lint-scripts lint-page lint-man
+.PHONY: bench pictures accuracy score servers check check-real fuzz format lint lint-format lint-types lint-scripts lint-page lint-man

@@ -58,18 +58,21 @@ static struct absence ask_kernel(struct thread *thread, uint64_t elapsed, enum s
 
 	const int64_t surplus = (int64_t)(thread->cpu_mark - cpu_before - elapsed);
 	const uint64_t absent = surplus < 0 ? smaller(-surplus, elapsed) : 0;
+	const bool was_present = waits && is_undisturbed && stretch == STRETCH_UNTIL_SIGNAL &&
+				 !runtime.plan->debugged && elapsed < 2 * BRIEF;
+	const bool was_absent = !was_present && absent >= (1 + waits) * LEAST_ABSENCE;
 
-	if (waits && is_undisturbed && stretch == STRETCH_UNTIL_SIGNAL && !runtime.plan->debugged &&
-	    elapsed < 2 * BRIEF) {
+	if (was_present)
 		learn_wait_cost(thread, surplus, waits);
-		absence_read_counts(thread);
-		return absence;
-	}
-	if (absent < (1 + waits) * LEAST_ABSENCE)
+	if (!was_absent && !waits)
 		return absence;
 
 	struct kernel_counts counts = absence_read_counts(thread);
 
+	if (!was_absent)
+		return absence;
+	/* A wait that was guessed, and never blocked, may hide this one. */
+	counts.blocks += waits && stretch == STRETCH_OF_CALL && !counts.preemptions;
 	absence.time = absent;
 	if (stretch == STRETCH_UNTIL_SIGNAL && counts.blocks && runtime.plan->debugged) {
 		absence.time -= smaller(debugger_cost(thread, absent), absent);

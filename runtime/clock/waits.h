@@ -27,7 +27,7 @@ struct wait {
 	uint64_t paid, wake_key; /* as it began */
 	uint64_t blocked;
 	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
-	bool sends;
+	bool sends;	     /* see wait_note_sending() */
 	bool earns;   /* the call is selected code, so its stamp has a rate */
 	bool charged; /* its sleep is already credited */
 };

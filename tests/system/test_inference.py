@@ -161,3 +161,40 @@ class RareStep(Inferred):
         self.assertGain(results["compact"], 0.05, within=0.005)
         self.assertEqual(results["compact"]["basis"], "tested")
         self.assertGain(results["flush"], 0, within=0.01)
+
+
+class Checks(Inferred):
+    """The reader's `parse` has a rate of 0.8, and its gain is capped at 30%."""
+
+    def parse_with(self, losses):
+        search = pipeline()
+        for loss in losses:
+            search.note("check", selected="/src/parse.c:1", function="parse", unit="function",
+                        name="done", kind="throughput", before=1000, after=1000 * (1 + loss),
+                        dose=400)
+        self.profile.unlink(missing_ok=True)
+        search.write(self.profile)
+        return self.results()["parse"]
+
+    def test_a_larger_loss_is_expected_at_a_knee(self):
+        result = self.parse_with([0.39, 0.4, 0.41])
+        self.assertEqual((result["verdict"], result["check"]["experiments"]), ("helps", 3))
+        self.assertAlmostEqual(result["check"]["loss"], 0.4)
+        self.assertGain(result, 0.3)
+
+    def test_a_gain_above_the_loss_has_no_verdict(self):
+        for loss in 0.1, -0.05:
+            result = self.parse_with([loss - 0.01, loss, loss + 0.01])
+            self.assertEqual(result["verdict"], "unsure")
+            self.assertLessEqual(result["gain_interval"][0], min(loss, 0) + 1e-6)
+            self.assertSays(self.coz("report").stdout, "Really slowing parse", "no verdict")
+
+    def test_a_loss_above_the_time_added_raises_the_gain(self):
+        result = self.parse_with([0.59, 0.6, 0.61])
+        self.assertEqual(result["verdict"], "unsure")
+        self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
+        self.assertAlmostEqual(result["gain_interval"][1], 0.6, places=3)
+
+    def test_few_or_scattered_checks_decide_nothing(self):
+        for losses in [0, 0], [-0.3, 0.1, 0.5]:
+            self.assertEqual(self.parse_with(losses)["verdict"], "helps")

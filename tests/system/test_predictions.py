@@ -2,6 +2,7 @@
 
 `make accuracy` holds them to a few points.
 """
+import csv
 import os
 
 from harness import COZ, Case, GdbCase, GDBS, build, line_of, records
@@ -23,7 +24,7 @@ class Waits(Case):
 
     def test_a_woken_thread_skips_what_its_waker_paid(self):
         # Really 45. Making the woken thread pay would give 0.
-        for case in "cond", "futex", "tcp", "process", "child", "cpp-atomic":
+        for case in "cond", "futex", "waitv", "tcp", "process", "child", "cpp-atomic":
             with self.subTest(case):
                 self.check_gain(case, 12, 70)
 
@@ -49,13 +50,34 @@ class Waits(Case):
         self.coz("run", "-q", "-p", "finish_round", "--max-slowdown", 1.05, "--fixed-line",
                  line_of("serial.c", "heavy"), "--fixed-speedup", 100, "---", build("serial.c"),
                  3000)
-        delays = [int(record.get("delay", 0)) for record in self.experiments()]
         run = [record for record in records(self.profile) if "calm" in record][-1]
-        self.assertTrue(0 < sum(delays) - max(delays) < int(run["time"]) * 0.05)
+        delay = sum(int(record.get("delay", 0)) for record in self.experiments())
+        self.assertTrue(0 < delay < int(run["time"]) * 0.05 + 100e6)
+        self.assertGreater(int(run["unsampled"]), int(run["time"]) / 2)
 
-    def test_fine_steps_get_a_warning(self):
-        self.coz("run", "-q", "---", *program_of("pipe")[0], env={"TRUTH_GRAIN": "200"})
-        self.assertIn("fine-grain", self.warnings())
+    def test_fine_steps_are_predicted_and_only_spinning_ones_get_a_warning(self):
+        for case, is_warned in ("pipe", False), ("spin", True):
+            self.coz("run", "-q", "---", *program_of(case)[0], env={"TRUTH_GRAIN": "200"})
+            with self.unless_busy():
+                self.assertEqual("fine-grain" in self.warnings(), is_warned)
+            self.profile.unlink()
+
+    def test_a_top_line_is_really_slowed(self):
+        self.coz("run", "-p", "finish_round", "--fixed-line", line_of("serial.c", "heavy"), "---",
+                 build("serial.c"), 3000)
+        check = self.report()["results"][0]["check"]
+        self.assertGreaterEqual(check["experiments"], 3)
+        with self.unless_busy():
+            self.assertAlmostEqual(check["loss"], 0.375, delta=0.15)
+
+    def test_the_trace_tells_how_each_thread_paid(self):
+        program, location = program_of("cond")
+        self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 50, "---", *program,
+                 env={"COZ_TRACE": "trace", "TRUTH_SECONDS": "1"})
+        rows = list(csv.DictReader((self.folder / "trace").open(), delimiter="\t"))
+        earners, woken = ({row["thread"] for row in rows if row["event"] == event and
+                           int(row["amount"]) > 500000} for event in ("earned", "woken"))
+        self.assertTrue(earners and woken - earners, (earners, woken))
 
     def test_a_busy_machine_gets_a_warning(self):
         pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]

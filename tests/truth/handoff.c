@@ -27,7 +27,7 @@ static void wake(enum side side)
 		pthread_cond_broadcast(&changed);
 	} else if (is_case("semaphore")) {
 		sem_post(&ready[side]);
-	} else if (is_case("futex")) {
+	} else if (is_case("futex") || is_case("waitv")) {
 		turn = side;
 		syscall(SYS_futex, &turn, FUTEX_WAKE_PRIVATE, 1);
 	} else {
@@ -53,6 +53,11 @@ static void await(enum side side)
 	} else if (is_case("futex")) {
 		while (turn != (int)side)
 			syscall(SYS_futex, &turn, FUTEX_WAIT_PRIVATE, !side, NULL);
+	} else if (is_case("waitv")) {
+		struct futex_waitv one = { !side, (uintptr_t)&turn, FUTEX_32 | FUTEX_PRIVATE_FLAG, 0 };
+
+		while (turn != (int)side)
+			syscall(SYS_futex_waitv, &one, 1, 0, NULL, 0);
 	} else {
 		struct pollfd in = { .fd = channel[side][0], .events = POLLIN };
 		char byte;
@@ -83,7 +88,7 @@ static void *serve(void *unused)
 {
 	for (;;) {
 		await(SERVER);
-		WORK(about(target(3000))); /* target: cond clockwait semaphore futex pipe tcp process */
+		WORK(about(target(3000))); /* target: cond clockwait semaphore futex waitv pipe tcp process */
 		wake(CLIENT);
 	}
 	return unused;

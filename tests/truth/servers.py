@@ -1,0 +1,88 @@
+"""Holds predictions against real gains in stock programs, at their own grain.
+
+The real gain comes from runs in which the added line alternates between its full and half its
+length. They come before and after the profiled ones, since the machine drifts.
+"""
+import argparse
+import shlex
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from truth.score import profiler, result_for
+from truth.stock import CASES, LINE, lacks_packages, running
+
+# The ways to profile, each with the mean error that it is allowed.
+WAYS = {"fixed": 2, "free": 3, "gdb": 3}
+MOST_ERROR_WITH_A_VERDICT, HELD = 5, 0.9
+
+
+def real_gains(case, seconds):
+    def time_at(share):
+        state.turn_to(share)
+        time.sleep(0.03)
+        return state.time_per_visit(0.12)
+
+    with running(case) as state:
+        rounds = [list(map(time_at, (1, 0.5, 0.5, 1))) for _ in range(int(seconds / 0.6))]
+    return [100 * (1 - (b + c) / (a + d)) for a, b, c, d in rounds]
+
+
+def predict(args, case, way, profile):
+    fixed = ["--fixed-line", LINE, "--fixed-speedup", 50] * (way != "free")
+    settings = [*shlex.split(args.options), "-o", profile, "--binary-scope", "%/knob", *fixed,
+                "--wait", "2s"]
+    with running(case, *profiler(settings, way == "gdb")):
+        time.sleep(args.seconds + 1)
+    return result_for(profile, LINE)
+
+
+def judge(result, real, doubt):
+    """The error, whether the interval holds and whether the verdict misleads; then the cell."""
+    if not result or result["gain"] is None:
+        return (100, False, False), "no data"
+    gain, low, high = (100 * value for value in (result["gain"], *result["gain_interval"]))
+    sign = {"helps": 1, "hurts": -1}.get(result["verdict"], 0)
+    misleads = sign * real < -doubt or (sign and abs(gain - real) > MOST_ERROR_WITH_A_VERDICT)
+    return (abs(gain - real), low - doubt <= real <= high + doubt, bool(misleads)), \
+        f"{gain:6.1f} ({low:5.1f} to {high:5.1f}) {gain - real:+5.1f}  {result['verdict']}"
+
+
+def sum_up(way, outcomes):
+    errors, holds, misleads = zip(*outcomes)
+    print(f"{way}: mean error {statistics.mean(errors):.1f} (at most {WAYS[way]}), worst "
+          f"{max(errors):.1f}; {sum(holds)} of {len(holds)} intervals hold; {sum(misleads)} "
+          "verdicts mislead", flush=True)
+    return statistics.mean(errors) > WAYS[way] or sum(holds) < HELD * len(holds) or any(misleads)
+
+
+def main(arguments):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--way", dest="ways", action="append", choices=WAYS, help="repeatable")
+    parser.add_argument("--options", default="", help="for `coz run`")
+    parser.add_argument("--seconds", type=float, default=30, help="length of a profiled run")
+    parser.add_argument("--real-seconds", type=float, default=60, help="of the plain ones together")
+    args, outcomes = parser.parse_args(arguments), defaultdict(list)
+    if lacks_packages():
+        return False
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o777)
+        for name in args.cases or CASES:
+            gains = real_gains(CASES[name], args.real_seconds / 2)
+            results = {way: predict(args, CASES[name], way, Path(scratch) / f"{name}-{way}.coz")
+                       for way in args.ways or WAYS}
+            gains += real_gains(CASES[name], args.real_seconds / 2)
+            real, doubt = statistics.mean(gains), 2 * statistics.stdev(gains) / len(gains) ** 0.5
+            for way, result in results.items():
+                outcome, cell = judge(result, real, doubt)
+                outcomes[way].append(outcome)
+                print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {cell}", flush=True)
+    return any([sum_up(*item) for item in outcomes.items()])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
