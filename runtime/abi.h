@@ -476,11 +476,12 @@ struct coz_plan {
 	/* The first word of a robust mutex: the kernel clears its owner if C is killed. */
 	_Atomic uint32_t controller;
 	uint32_t rest_of_mutex[15];
-	uint32_t period;	     /* of CPU time, between samples */
-	int32_t perf_marker;	     /* the si_fd of a perf event's signal */
-	uint32_t debugged;	     /* the first process runs under GDB */
-	_Atomic uint32_t sampling;   /* 0 while nothing is being recorded */
-	_Atomic uint32_t hold;	     /* new modules wait for `modules_seen` */
+	uint32_t period;	   /* of CPU time, between samples */
+	int32_t perf_marker;	   /* the si_fd of a perf event's signal */
+	uint32_t debugged;	   /* the first process runs under GDB */
+	_Atomic uint32_t sampling; /* 0 while nothing is being recorded */
+	_Atomic uint32_t resting; /* points still count, but sampling is off to spare the program */
+	_Atomic uint32_t hold;	  /* new modules wait for `modules_seen` */
 	_Atomic uint32_t selection;  /* counts selections; the low bit picks one */
 	_Atomic uint32_t speedup;    /* in percent; 0 means that nobody pauses */
 	_Atomic uint32_t is_slowing; /* the selected code really loses that time instead */

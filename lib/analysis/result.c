@@ -5,6 +5,8 @@
 enum { FEWEST_EXPERIMENTS = 3 };
 
 #define WIDEST_TELLING 0.05
+/* Pausing errs on the low side more than on the high. */
+#define UPWARD_SKEW 1.75
 /* No speedup gains or loses more than this many times itself, whatever its subject's time. */
 #define STEEPEST_SLOPE 2.0
 
@@ -70,7 +72,7 @@ void result_limit_measured(struct result *result, struct possible possible)
 static void allow_for(struct estimate *gain, double error)
 {
 	gain->low = gain->value - hypot(gain->value - gain->low, error);
-	gain->high = gain->value + hypot(gain->high - gain->value, error);
+	gain->high = gain->value + hypot(gain->high - gain->value, UPWARD_SKEW * error);
 }
 
 void result_allow_for(struct result *result, double error)

@@ -9,13 +9,12 @@
 #define TIGHT_LIMIT 1.5
 /* It saves this much up before it samples again, which pays for a few experiments. */
 #define SAVINGS (80.0 * MILLISECOND)
-/* Threads notice within this time that sampling is on again. */
+/* Busy threads notice within this time that sampling is on again. */
 #define WARM_UP (40 * MILLISECOND)
 
 void budget_restart(struct budget *budget, const struct segment *segment, uint64_t now)
 {
-	if (budget->off_since)
-		segment->plan->sampling = true;
+	segment->plan->resting = false;
 	*budget = (struct budget){ .began = now, .delay_at_begin = segment->shared->delay };
 }
 
@@ -52,6 +51,6 @@ bool budget_allows(struct budget *budget, const struct segment *segment,
 	} else if (!budget->off_since && left < -SAVINGS / 2) {
 		budget->off_since = now;
 	}
-	segment->plan->sampling = !budget->off_since;
+	segment->plan->resting = budget->off_since != 0;
 	return !budget->off_since && now - budget->resumed >= WARM_UP;
 }

@@ -13,8 +13,8 @@ enum { DORMANT_EVERY = 20 };
 /* The report recommends nothing as settled on fewer direct tests. */
 enum { FEWEST_TRIALS = 3 };
 
-/* Each of those is followed by a check, and later trials only now and then. */
-enum { CHECK_EVERY = 4 };
+/* A top subject is checked after each trial at first, and later only now and then. */
+enum { FIRST_CHECKS = 6, CHECK_EVERY = 4 };
 
 /* Of the trials after the opening. Spot checks get the rest. */
 #define WORTH_BUDGET 0.4
@@ -269,13 +269,29 @@ void choose_count_trial(struct chooser *chooser, const struct subject *subject)
 	chooser->dormant_trials += choice->is_dormant;
 }
 
-bool choose_wants_check(const struct chooser *chooser, const struct subject *subject)
+static bool is_checked(const struct chooser *chooser, const struct subject *subject)
 {
 	const struct choice *choice = find_choice(chooser, subject);
-	const uint64_t trials = trials_of(chooser, subject);
 
-	return choice && choice->is_checked && subject_is_code(subject) &&
-	       (trials <= FEWEST_TRIALS || trials % CHECK_EVERY == 0);
+	return choice && choice->is_checked && subject_is_code(subject);
+}
+
+bool choose_takes_check(struct chooser *chooser, const struct subject *subject)
+{
+	uint64_t *count = table_ensure(&chooser->checks, KEY(subject), 0, sizeof *count);
+	const bool is_due =
+		is_checked(chooser, subject) &&
+		(*count < FIRST_CHECKS || trials_of(chooser, subject) % CHECK_EVERY == 0);
+
+	*count += is_due;
+	return is_due;
+}
+
+bool choose_owes_checks(const struct chooser *chooser, const struct subject *subject)
+{
+	const uint64_t *count = table_get(&chooser->checks, KEY(subject), 0);
+
+	return is_checked(chooser, subject) && (!count || *count < FEWEST_TRIALS);
 }
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)
@@ -291,5 +307,6 @@ void chooser_clear(struct chooser *chooser)
 {
 	CLEAR(&chooser->choices);
 	table_clear(&chooser->trials, free);
+	table_clear(&chooser->checks, free);
 	*chooser = (struct chooser){ 0 };
 }

@@ -26,7 +26,7 @@ struct choice {
 /* Starts zeroed. */
 struct chooser {
 	VECTOR(struct choice) choices;
-	struct table trials; /* a count for each subject */
+	struct table trials, checks; /* a count for each subject */
 	uint64_t all_trials, dormant_trials;
 };
 
@@ -41,7 +41,8 @@ const struct subject *choose_subject(const struct chooser *chooser,
 int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 		   struct random *random);
 /* Whether the trial that has just been counted is to be followed by a check. */
-bool choose_wants_check(const struct chooser *chooser, const struct subject *subject);
+bool choose_takes_check(struct chooser *chooser, const struct subject *subject);
+bool choose_owes_checks(const struct chooser *chooser, const struct subject *subject);
 void choose_count_trial(struct chooser *chooser, const struct subject *subject);
 
 /* Whether more experiments are unlikely to change what is on top. */

@@ -222,7 +222,10 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 		rates[measure] =
 			(double)progress[measure] / (double)(end->time - experiments->start.time);
 	evenness_note(&experiments->evenness, rates);
-	experiments->calm_cost = cost_of_visit(experiments, end);
+	/* A check could not take a debugger's time off the clock, as this baseline has. */
+	experiments->calm_cost = end->cores.excused == experiments->start.cores.excused ?
+					 cost_of_visit(experiments, end) :
+					 0;
 	experiments->handoffs += end->cores.handoffs - experiments->start.cores.handoffs;
 }
 
@@ -322,7 +325,8 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	} else {
 		finish(experiments, now);
 	}
-	if (was_trial && choose_wants_check(&experiments->chooser, experiments->subject)) {
+	if (was_trial && choose_takes_check(&experiments->chooser, experiments->subject) &&
+	    experiments->calm_cost > 0) {
 		experiments->is_checking = true;
 		begin(experiments, CHECK_SLOWDOWN, clock_now());
 	} else if (next == 0) {

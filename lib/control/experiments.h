@@ -52,7 +52,7 @@ struct experiments {
 	/* A check follows a trial. It really slows the subject, by as much as the report speeds it
 	 * up. */
 	bool is_checking;
-	double calm_cost; /* the time of a visit in the last baseline */
+	double calm_cost; /* the time of a visit in the last baseline, or 0 */
 
 	struct budget budget;
 	struct cpu_quota quota; /* while the program keeps running out of it; else zeros */

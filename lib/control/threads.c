@@ -146,7 +146,7 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
 		shift_phase(threads, thread, slot);
 		if ((threads->spares_switches && switches_often(thread, slot)) ||
-		    !threads->processes->segment->plan->sampling)
+		    threads->processes->segment->plan->resting)
 			drop_sampler(thread, slot);
 		else if (threads->use_perf && !is_stopped && !thread->was_tried &&
 			 slot->ran >= WORTH_AN_EVENT)

@@ -39,7 +39,10 @@ static void note_standing(struct session *session, const struct analysis *analys
 {
 	const struct result *best = analysis_best(analysis, NULL);
 
-	session->standing.is_settled = choose_is_settled(&session->experiments.chooser, analysis);
+	session->standing.is_settled =
+		choose_is_settled(&session->experiments.chooser, analysis) &&
+		(session->options.end_to_end || !best ||
+		 !choose_owes_checks(&session->experiments.chooser, best->subject));
 	free(session->standing.leader);
 	session->standing.leader =
 		best ? text_format("%s %+.0f%%", subject_label(analysis, best->subject),
@@ -82,7 +85,8 @@ static void begin_execution(struct session *session)
 	if (clock_now() >= session->experiments.review_due ||
 	    !session->experiments.chooser.choices.count)
 		review(session);
-	session_set_period(session);
+	if (session->execution.is_baseline)
+		session_set_period(session);
 	session->segment.plan->lease = clock_now() + LEASE;
 	experiments_begin_whole_run(&session->experiments, session->execution.is_baseline);
 	session->execution.is_baseline = session->experiments.speedup > 0;
@@ -201,7 +205,7 @@ static uint64_t work(struct session *session)
 	    session->experiments.phase == PHASE_RESTING && !session->options.times_only)
 		review(session);
 	/* Never between a baseline and its trial. */
-	if (session->experiments.phase == PHASE_RESTING)
+	if (session->experiments.phase == PHASE_RESTING && !session->options.end_to_end)
 		session_set_period(session);
 	now = clock_now();
 

@@ -211,6 +211,7 @@ uint64_t session_elapsed(const struct session *session)
 void session_write_totals(struct session *session)
 {
 	const struct threads *threads = &session->threads;
+	const uint64_t unsampled = budget_unsampled(&session->experiments.budget, clock_now());
 
 	collector_write(&session->collector);
 	record_totals(
@@ -218,7 +219,7 @@ void session_write_totals(struct session *session)
 		(struct run_totals){
 			session_elapsed(session), session->experiments.calm_duration,
 			session->experiments.unvisited,
-			budget_unsampled(&session->experiments.budget, clock_now()),
+			unsampled - MIN(session->stops.total, unsampled),
 			session->collector.samples, session->collector.cpu,
 			session->experiments.handoffs,
 			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });

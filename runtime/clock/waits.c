@@ -3,6 +3,7 @@
 #include "runtime/clock/steps.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/record.h"
+#include "runtime/signal/sampler.h"
 #include "runtime/signal/stage.h"
 
 /* What the kernel adds to a timeout; shorter debts are cheaper to spin off. */
@@ -75,6 +76,8 @@ static struct ledger settle(struct thread *thread)
 {
 	struct ledger ledger = delay_ledger(thread, wall_time());
 
+	if (thread->sampler.is_resting && is_sampling())
+		sampler_resume(thread);
 	thread->is_extra |= haste.limit && LOAD(*ledger.total) >= haste.limit;
 	if (++thread->operations * HURRIED_GAP > runtime.plan->period)
 		thread->hurried = true;

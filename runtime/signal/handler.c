@@ -134,7 +134,7 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 
 	/* A sample that falls in a pause is dropped, with its weight. */
 	thread->signals++;
-	if (guard_is_held(thread) || !LOAD(runtime.plan->sampling))
+	if (guard_is_held(thread) || !is_sampling())
 		return;
 	guard_take(thread);
 	if (weight.time > 0) {

@@ -38,7 +38,8 @@ void sampler_start(struct thread *thread)
 	};
 
 	sampler->cpu_at_timer = sampler->cpu_at_return = thread->cpu_mark;
-	sampler->system_at_timer = sampler->unplaced = 0;
+	sampler->system_at_timer = sampler->unplaced = sampler->cpu_at_perf = 0;
+	sampler->is_resting = false;
 	sampler->is_first = true;
 	sampler->kernel_share = BUSY_KERNEL_SHARE;
 	sampler->fault_share = 0;
@@ -91,7 +92,7 @@ static void note_faults(struct sampler *sampler, uint64_t ran, bool every_tick, 
 
 static uint64_t interval_for(const struct sampler *sampler, bool alone)
 {
-	if (!LOAD(runtime.plan->sampling))
+	if (!is_sampling())
 		return SLOW_INTERVAL;
 	if (sampler->fault_share > SLIGHT_KERNEL_SHARE)
 		return smaller(runtime.plan->period, every_tick_interval());
@@ -115,9 +116,10 @@ static struct weight weigh_timer(struct thread *thread, uint64_t cpu, bool after
 	sampler->kernel_share = (sampler->kernel_share * KERNEL_MEMORY + (float)in_kernel) /
 				(float)(KERNEL_MEMORY + ran);
 	/* The first also stands for the threads that ended before any tick came. */
-	sampler->unplaced += !alone	       ? in_kernel :
-			     sampler->is_first ? larger(ran, runtime.plan->tick) :
-						 ran;
+	sampler->unplaced += !alone ? in_kernel :
+			     sampler->is_first ?
+				      larger(ran, runtime.plan->tick) :
+				      excess(cpu, larger(cpu - ran, sampler->cpu_at_perf));
 	sampler->is_first = false;
 	note_faults(sampler, ran, every_tick, in_kernel && !after_syscall);
 	if (alone || after_syscall || (every_tick && in_kernel)) {
@@ -127,6 +129,7 @@ static struct weight weigh_timer(struct thread *thread, uint64_t cpu, bool after
 
 	const uint64_t interval = interval_for(sampler, alone);
 
+	sampler->is_resting = !is_sampling();
 	if (interval != sampler->interval)
 		set_interval(sampler, interval, interval);
 	return weight;
@@ -139,12 +142,25 @@ struct weight sampler_weigh(struct thread *thread, enum signal_source source, bo
 	if (source == SOURCE_TIMER)
 		return weigh_timer(thread, cpu, after_syscall);
 
+	thread->sampler.cpu_at_perf = cpu;
+
 	const uint64_t period = runtime.plan->period;
 	const uint64_t skipped = atomic_exchange(&thread->slot->skipped, 0);
 
 	return (struct weight){ smaller(excess(cpu, thread->sampler.cpu_at_return),
 					period + smaller(skipped, period)),
 				false };
+}
+
+void sampler_resume(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+
+	sampler->is_resting = false;
+	sampler->cpu_at_timer = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+	sampler->system_at_timer = system_time();
+	if (sampler->timer >= 0)
+		set_interval(sampler, runtime.plan->period, runtime.plan->period);
 }
 
 uint64_t sampler_period(const struct thread *thread)

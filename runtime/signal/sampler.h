@@ -14,6 +14,8 @@ enum signal_source { SOURCE_PROGRAM, SOURCE_TIMER, SOURCE_PERF };
 
 void sampler_start(struct thread *thread);
 void sampler_stop(struct thread *thread);
+/* After a rest, sooner than its slow timer would notice. */
+void sampler_resume(struct thread *thread);
 
 enum signal_source sampler_source(const siginfo_t *info);
 

@@ -61,10 +61,10 @@ enum { STEPS = 32 };
 struct sampler {
 	int timer; /* the kernel's id, or -1 */
 	uint64_t interval;
-	uint64_t cpu_at_timer, cpu_at_return, system_at_timer;
+	uint64_t cpu_at_timer, cpu_at_perf, cpu_at_return, system_at_timer;
 	uint64_t unplaced; /* CPU time that no sample stands for yet */
 	float kernel_share, fault_share;
-	bool is_first;
+	bool is_first, is_resting;
 };
 
 /* The time that a sample stands for. */
@@ -181,6 +181,11 @@ static inline struct timespec timespec_of(uint64_t time)
 static inline bool controller_lives(void)
 {
 	return (LOAD(runtime.plan->controller) & FUTEX_TID_MASK) && !runtime.is_confined;
+}
+
+static inline bool is_sampling(void)
+{
+	return LOAD(runtime.plan->sampling) && !LOAD(runtime.plan->resting);
 }
 
 /* The kernel's encoding of a thread's CPU clock. */

@@ -9,6 +9,15 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+/* Headers before Linux 5.16 lack it. */
+#ifndef SYS_futex_waitv
+#define SYS_futex_waitv 449
+#endif
+
+struct futex_entry {
+	uint64_t value, address, flags;
+};
+
 enum { ARGUMENTS = 6 };
 enum { RING_FLAGS = 3 };
 enum { WORD, OPERATION, VALUE, TIMEOUT };
@@ -58,10 +67,10 @@ static long enter_ring(struct wait wait, const long *argument)
 static long wait_on_futexes(struct wait wait, const long *argument)
 {
 	const long result = pass_on(SYS_futex_waitv, argument);
-	const struct futex_waitv *futexes = (const struct futex_waitv *)argument[WORD];
+	const struct futex_entry *futexes = (const struct futex_entry *)argument[WORD];
 
 	wait_finish(&wait, result < 0 && errno == ETIMEDOUT ? WAIT_TIMEOUT : WAIT_WOKEN,
-		    result < 0 ? 0 : futexes[result].uaddr);
+		    result < 0 ? 0 : futexes[result].address);
 	return result;
 }
 

@@ -21,9 +21,7 @@ static inline struct thread *current_thread(void)
 
 	if (__builtin_expect(!thread, 0))
 		thread = thread_adopt();
-	return thread && !thread->guard && LOAD(runtime.plan->sampling) && controller_lives() ?
-		       thread :
-		       NULL;
+	return thread && !thread->guard && is_sampling() && controller_lives() ? thread : NULL;
 }
 
 /* Tells calls apart. A library makes all of its calls from one address, so the

@@ -82,5 +82,5 @@ class Quota(Case):
         with self.unless_busy():
             self.assertIn("cpu-quota", self.warnings())
             last = self.experiments()[-1]
-            self.assertGreater(int(last["duration"]) + int(last["delay"]), 90e6)
+            self.assertGreater(int(last["duration"]) + int(last.get("delay", 0)), 90e6)
         self.assertBest(line_of("serial.c", "heavy"))

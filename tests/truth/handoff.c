@@ -54,10 +54,11 @@ static void await(enum side side)
 		while (turn != (int)side)
 			syscall(SYS_futex, &turn, FUTEX_WAIT_PRIVATE, !side, NULL);
 	} else if (is_case("waitv")) {
-		struct futex_waitv one = { !side, (uintptr_t)&turn, FUTEX_32 | FUTEX_PRIVATE_FLAG, 0 };
+		enum { WAITV = 449, OF_32_BITS = 2 };
+		const uint64_t one[] = { !side, (uintptr_t)&turn, OF_32_BITS | FUTEX_PRIVATE_FLAG };
 
 		while (turn != (int)side)
-			syscall(SYS_futex_waitv, &one, 1, 0, NULL, 0);
+			syscall(WAITV, one, 1, 0, NULL, 0);
 	} else {
 		struct pollfd in = { .fd = channel[side][0], .events = POLLIN };
 		char byte;
