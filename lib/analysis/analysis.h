@@ -8,6 +8,9 @@
 /* With more idle time than this, something outside may be setting the pace. */
 #define MOST_IDLE_SHARE 0.05
 
+/* Of the CPU time. With more, pauses may miss a part of a gain. */
+#define MOST_SPINNING 0.1
+
 struct point_total {
 	const struct point *point;
 	uint64_t visits;

@@ -72,14 +72,25 @@ static void rescale(struct curve *curve, double factor)
 		point->gain.value = fmin(point->gain.value * factor, 1);
 }
 
+/* No pause can fall between hand-offs by spinning, so there a lever takes less proof. */
+static bool spins(const struct analysis *analysis, const struct result *result)
+{
+	const struct usage *usage =
+		result->thread ? &analysis->totals[result->thread->subject->index].usage : NULL;
+
+	return usage && (double)usage->spun > MOST_SPINNING * (double)usage->total;
+}
+
 /* A loss above the gain is expected at a knee, but not one above the time that was added. */
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
 	const bool is_too_high = gain.low > loss.high,
 		   has_wrong_sign = gain.high < 0 && loss.low > 0;
-	const bool is_lever = result->point->kind == POINT_THROUGHPUT &&
-			      loss.low > fmax(gain.high, dose) && gain.value > NEGLIGIBLE_GAIN;
+	const bool is_lever =
+		result->point->kind == POINT_THROUGHPUT &&
+		(spins(analysis, result) ? loss.value : loss.low) > fmax(gain.high, dose) &&
+		gain.value > NEGLIGIBLE_GAIN;
 
 	if (!is_too_high && !has_wrong_sign && !is_lever)
 		return;

@@ -13,7 +13,6 @@
 
 enum { FEWEST_VISITS = 30, FEWEST_EXPERIMENTS = 6 };
 
-#define MOST_SPINNING 0.1
 #define FINE_GRAIN (250.0 * MICROSECOND)
 
 static void warn_of_unresolved(struct session *session)
