@@ -85,6 +85,7 @@ struct thread {
 	uint32_t operations;	   /* waits and wakes since the last sample */
 	bool hurried;		   /* too many of those to time each one */
 	bool in_call;		   /* inside a wrapped call that may block */
+	bool is_extra;		   /* a baseline would have passed this call by */
 	uint64_t believed_blocked; /* those of our signals that the program has blocked */
 
 	struct account account;
@@ -94,11 +95,9 @@ struct thread {
 	uint64_t wait_cost;	/* the CPU time that a wait takes on average */
 	uint32_t guessed_waits; /* `cpu_mark` rests on that figure for so many */
 	volatile uint32_t signals;
-	int32_t calm_cost; /* of an event, in baselines */
-	int32_t surplus; /* what events have cost beyond that, and is yet to be taken off the clock
-			  */
-	bool is_extra;	 /* a baseline would have passed this call by */
-	uint64_t stolen; /* by a hypervisor; the next sample stands for it too */
+	int32_t calm_cost;    /* of an event, in baselines */
+	int32_t surplus;      /* their cost beyond that, yet to be taken off the clock */
+	uint64_t stolen;      /* by a hypervisor; the next sample stands for it too */
 	uint64_t signal_cost; /* as seen from inside pauses */
 	uint64_t stop_cost;   /* of one signal under a debugger, off the CPU */
 	uint64_t spawn_cost;  /* likewise, of starting a thread or a process */
@@ -117,14 +116,14 @@ struct thread {
 	uint64_t yielded;     /* when it last came back from sched_yield */
 	uint64_t block_began; /* COZ_PRE_BLOCK */
 
-	_Atomic int tid; /* 0 between threads */
+	_Atomic int tid;	   /* 0 between threads */
+	atomic_bool awaits_signal; /* it is in sigwait for COZ_SIGNAL */
 	struct sampler sampler;
 	struct coz_thread *slot;
 	uintptr_t stack_top;
 	size_t stack_size; /* a lower bound; 0 if unknown */
 	stack_t signal_stack;
-	stack_t believed_stack;	   /* the one that the program has set, or zeros */
-	atomic_bool awaits_signal; /* it is in sigwait for COZ_SIGNAL */
+	stack_t believed_stack; /* the one that the program has set, or zeros */
 	struct thread *next, *next_free;
 	struct thread *parent; /* only under a debugger */
 	uint64_t spawned;

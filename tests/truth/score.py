@@ -123,14 +123,16 @@ def parse(arguments):
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=3.2, help="length of a profiled run")
     parser.add_argument("--real-seconds", type=float, default=0.25, help="length of a plain run")
+    parser.add_argument("--bounds", type=float, nargs=2, metavar=("WORST", "MEAN"),
+                        help="the errors allowed, in place of each way's own")
     args = parser.parse_args(arguments)
     if unknown := set(args.cases) - set(find_cases()):
         parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(find_cases())}")
     return args
 
 
-def sum_up(way, kind, errors):
-    within, mean = WAYS[way]
+def sum_up(way, kind, errors, bounds):
+    within, mean = bounds or WAYS[way]
     print(f"{way}, {kind}: {sum(error <= within for error in errors)} of {len(errors)} within "
           f"{within} points, mean error {statistics.mean(errors):.1f}, worst {max(errors):.1f}",
           flush=True)
@@ -153,7 +155,7 @@ def main(arguments):
                     errors[way, kind].append(100 if gain is None else abs(gain - real))
                     row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
                 print(f"{row}{stolen / busy:8.0%}", flush=True)
-    return any([sum_up(*key, column) for key, column in errors.items()])
+    return any([sum_up(*key, column, args.bounds) for key, column in errors.items()])
 
 
 if __name__ == "__main__":
