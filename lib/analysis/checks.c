@@ -99,7 +99,7 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 	if (is_lever && gain.value > dose / 2)
 		rescale(&result->curve, fmax(loss.value / (1 + loss.value) / gain.value, 1));
 	withhold(result);
-	analysis->has_failed_check = true;
+	analysis->has_failed_check = result->has_failed_check = true;
 	analysis_warn(
 		analysis, "check-failed",
 		"Really slowing %s by 50%% %s %.1f%% (%.1f to %.1f), which does not fit the gain of %.1f%% that pauses show, so it has no verdict.\n%s",

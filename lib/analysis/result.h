@@ -24,6 +24,7 @@ struct result {
 	float thread_share;		  /* of that time */
 	size_t checks;			  /* real slowdowns by half, if there are enough */
 	struct estimate check;		  /* the loss that they show */
+	bool has_failed_check;
 	enum verdict verdict;
 	bool is_upper_bound;
 	bool is_pooled;	      /* its curve draws on all trials, not on its own alone */

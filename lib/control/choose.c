@@ -168,15 +168,24 @@ static void offer_code(struct chooser *chooser, const struct analysis *analysis,
 				offer(chooser, analysis, result->subject, result, TO_SPOT_CHECK);
 }
 
+static void note_disputes(struct chooser *chooser, const struct analysis *analysis)
+{
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
+		EACH (result, &analysis->ranked[kind])
+			if (result->has_failed_check && find_choice(chooser, result->subject))
+				find_choice(chooser, result->subject)->is_disputed = true;
+}
+
 void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites)
 {
 	chooser->choices.count = 0;
 	if (sites->code->options->fixed.count) {
 		offer_fixed(chooser, analysis, sites);
-		return;
+	} else {
+		offer_stages(chooser, analysis);
+		offer_code(chooser, analysis, &sites->recorder->profile);
 	}
-	offer_stages(chooser, analysis);
-	offer_code(chooser, analysis, &sites->recorder->profile);
+	note_disputes(chooser, analysis);
 }
 
 /* A narrower interval needs the square as many trials. Nothing here depends on the last
@@ -281,7 +290,8 @@ bool choose_takes_check(struct chooser *chooser, const struct subject *subject)
 	uint64_t *count = table_ensure(&chooser->checks, KEY(subject), 0, sizeof *count);
 	const bool is_due =
 		is_checked(chooser, subject) &&
-		(*count < FIRST_CHECKS || trials_of(chooser, subject) % CHECK_EVERY == 0);
+		(*count < FIRST_CHECKS || trials_of(chooser, subject) % CHECK_EVERY == 0 ||
+		 find_choice(chooser, subject)->is_disputed);
 
 	*count += is_due;
 	return is_due;

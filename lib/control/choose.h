@@ -16,11 +16,12 @@ enum purpose {
 struct choice {
 	const struct subject *subject;
 	enum purpose purpose;
-	double doubt;	 /* what was unknown of its gain at the last review */
-	double rate;	 /* its time over wall time */
-	bool is_dormant; /* it is mostly a sleep, in threads that hardly ever run */
-	bool is_checked; /* the report would give it a verdict near its top */
-	uint64_t trials; /* since that review */
+	double doubt;	  /* what was unknown of its gain at the last review */
+	double rate;	  /* its time over wall time */
+	bool is_dormant;  /* it is mostly a sleep, in threads that hardly ever run */
+	bool is_checked;  /* the report would give it a verdict near its top */
+	bool is_disputed; /* its checks contradict its trials, so the answer rests on them */
+	uint64_t trials;  /* since that review */
 };
 
 /* Starts zeroed. */

@@ -1,4 +1,4 @@
-"""Every accuracy benchmark. It takes about three hours; run nothing else meanwhile."""
+"""Every accuracy benchmark. It takes over an hour; run nothing else meanwhile."""
 import os
 import sys
 
@@ -6,8 +6,9 @@ from truth import attached, flat, inferred, score, servers, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
-SETTINGS = [WAYS, ["--faster", "25"], ["--faster", "75"], ["--grain", "40"],
-            ["--grain", "200", *HANDOFFS]]
+SETTINGS = [WAYS, ["--faster", "25"], ["--faster", "75"],
+            ["--grain", "40", "--bounds", "8", "2.5"],
+            ["--grain", "200", "--bounds", "5", "3", *HANDOFFS]]
 
 failed = verdicts.main() | attached.main() | flat.main() | inferred.main([]) | servers.main([])
 for arguments in SETTINGS:

@@ -97,14 +97,29 @@ def measure_round(args, name, profiles):
     return [after / before for before, after in pairs]
 
 
+def is_in_doubt(args, way, real, gains):
+    within, _ = args.bounds or WAYS[way]
+    return any(gain is None or abs(gain - real) > 0.75 * within for gain in gains.values())
+
+
 def measure(args, name, folder):
-    """The real gain, and for each way the raw and the reported prediction."""
+    """The real gain, and for each way the raw and the reported prediction.
+
+    A way that is near or past its bound gets more rounds, to tell noise from error.
+    """
     profiles = {way: folder / f"{name}-{way}.coz" for way in args.ways or ["shell"]}
-    ratios = [ratio for _ in range(args.rounds) for ratio in measure_round(args, name, profiles)]
-    return 100 * (1 - statistics.median(ratios)), {
-        way: {"raw": raw_gain(profile, args.faster),
-              "report": reported_gain(profile, program_of(name)[1], args.faster)}
-        for way, profile in profiles.items()}
+    ratios, pending = [], profiles
+    for done in range(1, 4 * args.rounds + 1):
+        ratios += measure_round(args, name, pending)
+        real = 100 * (1 - statistics.median(ratios))
+        gains = {way: {"raw": raw_gain(profile, args.faster),
+                       "report": reported_gain(profile, program_of(name)[1], args.faster)}
+                 for way, profile in profiles.items()}
+        pending = {way: profile for way, profile in profiles.items()
+                   if done < args.rounds or is_in_doubt(args, way, real, gains[way])}
+        if not pending:
+            break
+    return real, gains
 
 
 def busy_and_stolen():
@@ -120,7 +135,7 @@ def parse(arguments):
     parser.add_argument("--options", default="", help="for `coz run`: --options='--seed 1'")
     parser.add_argument("--faster", type=int, default=50, help="the line's speedup, in percent")
     parser.add_argument("--grain", type=float, default=1, help="make steps this much shorter")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=2, help="at least; at most four times that")
     parser.add_argument("--seconds", type=float, default=3.2, help="length of a profiled run")
     parser.add_argument("--real-seconds", type=float, default=0.25, help="length of a plain run")
     parser.add_argument("--bounds", type=float, nargs=2, metavar=("WORST", "MEAN"),

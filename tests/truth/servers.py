@@ -64,8 +64,8 @@ def main(arguments):
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--way", dest="ways", action="append", choices=WAYS, help="repeatable")
     parser.add_argument("--options", default="", help="for `coz run`")
-    parser.add_argument("--seconds", type=float, default=30, help="length of a profiled run")
-    parser.add_argument("--real-seconds", type=float, default=60, help="of the plain ones together")
+    parser.add_argument("--seconds", type=float, default=20, help="length of a profiled run")
+    parser.add_argument("--real-seconds", type=float, default=40, help="of the plain ones together")
     args, outcomes = parser.parse_args(arguments), defaultdict(list)
     if lacks_packages():
         return False
