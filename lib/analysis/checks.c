@@ -81,6 +81,19 @@ static bool spins(const struct analysis *analysis, const struct result *result)
 	return usage && (double)usage->spun > MOST_SPINNING * (double)usage->total;
 }
 
+/* With no sign of a knee, a speedup should divide the time as the slowdown multiplied it. */
+static void follow_lever(struct result *result, double dose)
+{
+	/* The subject may take longer once it is slowed, and so get more than its dose. */
+	const double meant = fmin((double)result->total->usage.calm /
+					  (double)(result->total->calm_duration + 1) / 2,
+				  dose);
+	const double loss = result->check.value * meant / dose, gain = result->curve.half.value;
+
+	if (gain > meant / 2)
+		rescale(&result->curve, fmax(loss / (1 + loss) / gain, 1));
+}
+
 /* A loss above the gain is expected at a knee, but not one above the time that was added. */
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
@@ -94,10 +107,8 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 
 	if (!is_too_high && !has_wrong_sign && !is_lever)
 		return;
-	/* With no sign of a knee, a speedup should divide the time as the slowdown multiplied it.
-	 */
-	if (is_lever && gain.value > dose / 2)
-		rescale(&result->curve, fmax(loss.value / (1 + loss.value) / gain.value, 1));
+	if (is_lever)
+		follow_lever(result, dose);
 	withhold(result);
 	analysis->has_failed_check = result->has_failed_check = true;
 	analysis_warn(
