@@ -75,9 +75,7 @@ static double length_for(const struct experiments *experiments, const struct liv
 	const double grown = fmin(fmax(sampled / GROWTH, shortest), LONGEST);
 	const double usual = fmax(grown, (double)visits_needed(point) * point->gap);
 
-	return options_leave_subjects_free(experiments->options) ?
-		       evenness_stretch(&experiments->evenness, usual) :
-		       usual;
+	return evenness_stretch(&experiments->evenness, usual);
 }
 
 /* Each point gets the same time, so a rare one cannot starve the others. */
@@ -218,9 +216,13 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 	const uint64_t progress[MEASURES] = { measured.visits, measured.work, measured.team_work };
 	double rates[MEASURES];
 
+	/* Fixed code is measured by visits alone. */
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		rates[measure] =
-			(double)progress[measure] / (double)(end->time - experiments->start.time);
+			(double)progress[options_leave_subjects_free(experiments->options) ?
+						 measure :
+						 BY_VISITS] /
+			(double)(end->time - experiments->start.time);
 	evenness_note(&experiments->evenness, rates);
 	/* A check could not take a debugger's time off the clock, as this baseline has. */
 	experiments->calm_cost = end->cores.excused == experiments->start.cores.excused ?

@@ -4,6 +4,7 @@
 
 /* A forecast grows while we pause for it, so we would never catch up with the last of it. */
 #define LEAST_DEBT UINT64_C(120)
+#define SPIN_MEMORY MILLISECONDS(60)
 
 static void trace(const struct account *account, const struct ledger *ledger,
 		  enum coz_event_kind kind, uint64_t amount)
@@ -158,24 +159,22 @@ void ledger_woken(struct account *account, const struct ledger *ledger, uint64_t
 	    smaller(excess(larger(waker_paid, LOAD(ledger->core->paid)), account->paid), time));
 }
 
-/* Returns the debt that is left. */
-static uint64_t set_off_spinning(struct account *account, const struct ledger *ledger,
-				 uint64_t most)
+/* Never against a forecast: one that is too high is safe only if it really holds somebody up. */
+static void set_off_spinning(struct account *account, const struct ledger *ledger, uint64_t most)
 {
-	const uint64_t debt = excess(total_foreseen(ledger), account->paid);
-	const uint64_t amount = smaller(smaller(account->spun, most), debt);
+	const uint64_t amount =
+		smaller(smaller(account->spun, most), excess(LOAD(*ledger->total), account->paid));
 
 	if (amount) {
 		account->spun -= amount;
 		sit_out(account, ledger, COZ_EVENT_SPUN, amount);
 	}
-	return debt - amount;
 }
 
 void ledger_spun(struct account *account, const struct ledger *ledger, uint64_t time, uint64_t most)
 {
 	bring_up_to_date(account, ledger);
-
+	account->spins_until = ledger->now + SPIN_MEMORY;
 	account->spun = smaller(account->spun + time, larger(time, most));
 }
 
@@ -195,7 +194,12 @@ uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
 	if (ledger->is_slowing)
 		return account->drag;
 
-	const uint64_t debt = set_off_spinning(account, ledger, UINT64_MAX);
+	set_off_spinning(account, ledger, UINT64_MAX);
+
+	/* A spinner's pause may only replace its spinning, so it pays no forecast either. */
+	const uint64_t debt = excess(ledger->now < account->spins_until ? LOAD(*ledger->total) :
+									  total_foreseen(ledger),
+				     account->paid);
 
 	return debt < LEAST_DEBT ? 0 : debt;
 }

@@ -16,6 +16,7 @@ struct account {
 	uint64_t paid;
 	uint64_t experiment;	     /* when that began; the next two hold only within it */
 	uint64_t spun;		     /* time in spin loops, not yet set off against a debt */
+	uint64_t spins_until;	     /* it counts as a spinner until then */
 	uint64_t drag;		     /* in a real slowdown, what it has still to lose */
 	const struct coz_core *core; /* where it last ran */
 	uint64_t core_sat_out;	     /* as of then */

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 /* All in sampling periods. */
-enum { MEMORY = 64, LEAST_SPREAD = 4, MOST_SPREAD = 32, LONG_STEP = 3, MOST_UNSPENT = 16 };
+enum { MEMORY = 64, LEAST_SPREAD = 4, MOST_SPREAD = 32, LONG_STEP = 2, MOST_UNSPENT = 16 };
 
 enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
 
@@ -47,7 +47,8 @@ static struct step *common_step(uintptr_t site)
 static void take_up(struct thread *thread, struct step *step)
 {
 	thread->step = step;
-	if (refreshed(step)->samples >= ENOUGH_SAMPLES)
+	step->brought = refreshed(step)->unspent;
+	if (step->samples >= ENOUGH_SAMPLES)
 		return;
 
 	struct step common = *common_step(step->site);
@@ -145,8 +146,14 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 	/* A long step may hide waits that we cannot see, so there timing matters. */
 	const bool is_long = now - thread->step_began > LONG_STEP * period;
 	const float part = is_long ? 1 : clamp(time / spread_of(step), 0, 1);
+	/* What shorter steps of its kind have left over is theirs. */
+	const float held = is_long && step->brought > 0 ? step->brought : 0;
+
+	step->unspent -= held;
+
 	const float own = spend(step, part, selected_share(step) * time, time);
 
+	step->unspent += held;
 	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
 }
 

@@ -53,7 +53,7 @@ struct step {
 	uint32_t selection; /* the one that the rest describes */
 	uint32_t samples;
 	float seen, selected, spinning;
-	float unspent;
+	float unspent, brought; /* the second is the first as the step began */
 };
 
 enum { STEPS = 32 };

@@ -10,7 +10,7 @@ SETTINGS = [WAYS, ["--faster", "25"], ["--faster", "75"],
             ["--grain", "40", "--bounds", "8", "2.5"],
             ["--grain", "200", "--bounds", "5", "3", *HANDOFFS]]
 
-failed = verdicts.main() | attached.main() | flat.main() | inferred.main([]) | servers.main([])
+failed = servers.main([]) | verdicts.main() | attached.main() | flat.main() | inferred.main([])
 for arguments in SETTINGS:
     print("\nscore", *arguments)
     failed |= score.main(arguments)

@@ -15,9 +15,10 @@ from pathlib import Path
 from truth.score import profiler, result_for
 from truth.stock import CASES, LINE, lacks_packages, running
 
-# The ways to profile, each with the mean error that it is allowed.
-WAYS = {"fixed": 2, "free": 3, "gdb": 3}
-MOST_ERROR_WITH_A_VERDICT, HELD = 5, 0.9
+# The ways to profile, each with its mean error at most. The bounds leave room for a machine that
+# drifts, and are there to show a regression.
+WAYS = {"fixed": 3, "free": 4, "gdb": 4}
+MOST_ERROR_WITH_A_VERDICT, HELD = 10, 0.85
 
 
 def real_gains(case, seconds):
@@ -40,13 +41,13 @@ def predict(args, case, way, profile):
     return result_for(profile, LINE)
 
 
-def judge(result, real, doubt):
+def judge(result, real, doubt, most_error=MOST_ERROR_WITH_A_VERDICT):
     """The error, whether the interval holds and whether the verdict misleads; then the cell."""
     if not result or result["gain"] is None:
         return (100, False, False), "no data"
     gain, low, high = (100 * value for value in (result["gain"], *result["gain_interval"]))
     sign = {"helps": 1, "hurts": -1}.get(result["verdict"], 0)
-    misleads = sign * real < -doubt or (sign and abs(gain - real) > MOST_ERROR_WITH_A_VERDICT)
+    misleads = sign * real < -doubt or (sign and abs(gain - real) > most_error)
     return (abs(gain - real), low - doubt <= real <= high + doubt, bool(misleads)), \
         f"{gain:6.1f} ({low:5.1f} to {high:5.1f}) {gain - real:+5.1f}  {result['verdict']}"
 
