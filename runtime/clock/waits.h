@@ -28,8 +28,8 @@ struct wait {
 	uint64_t blocked;
 	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
 	bool sends;	     /* see wait_note_sending() */
-	bool earns;   /* the call is selected code, so its stamp has a rate */
-	bool charged; /* its sleep is already credited */
+	bool earns;	     /* the call is selected code, so its stamp has a rate */
+	bool charged;	     /* its sleep is already credited */
 };
 
 /* The key under which every pipe and eventfd also stamps, for a poll that is

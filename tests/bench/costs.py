@@ -178,7 +178,8 @@ def redis():
     for depth in 1, 16:
         row(f"redis-server throughput, pipeline of {depth}",
             [each for _ in range(ROUNDS) for each in redis_bursts(server, depth)],
-            lambda result, alone: 100 * result / alone, "{:.1f}%", {SHELL: (97, None), GDB: (94, None)})
+            lambda result, alone: 100 * result / alone, "{:.1f}%",
+            {SHELL: (97, None), GDB: (94, None)})
 
 
 def dwarf_size(path):

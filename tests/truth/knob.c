@@ -15,7 +15,8 @@
 
 static struct dial {
 	_Atomic uint64_t turns;
-	_Alignas(64) _Atomic uint64_t visits;
+	uint64_t rest_of_cache_line[7];
+	_Atomic uint64_t visits;
 } *dial;
 
 struct hook {
