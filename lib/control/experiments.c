@@ -105,8 +105,20 @@ static void enter(struct experiments *experiments, enum phase phase, uint64_t no
 	experiments->is_due = false;
 }
 
+/* Each has a length of its own, so that baselines and trials cannot beat in time with the program.
+ */
+static uint64_t draw_length(struct experiments *experiments, uint64_t now)
+{
+	const uint64_t length = (uint64_t)(length_for(experiments, experiments->pace, now) *
+					   (0.65 + 0.7 * random_fraction(&experiments->random)));
+
+	return experiments->quota.period ? roundup(length, experiments->quota.period) : length;
+}
+
 static void begin(struct experiments *experiments, int speedup, uint64_t now)
 {
+	experiments->length = draw_length(experiments, now);
+
 	const double settling = (double)experiments->length / 4;
 
 	set_speedup(experiments, speedup);
@@ -138,11 +150,6 @@ static void begin_pair(struct experiments *experiments, uint64_t now)
 	if (!budget_allows(&experiments->budget, experiments->segment, experiments->options, now) ||
 	    !experiments->pace || !select_next(experiments, now))
 		return;
-	/* Uneven lengths, so that experiments cannot beat in time with the program. */
-	experiments->length = (uint64_t)(length_for(experiments, experiments->pace, now) *
-					 (0.9 + 0.2 * random_fraction(&experiments->random)));
-	if (experiments->quota.period)
-		experiments->length = roundup(experiments->length, experiments->quota.period);
 	experiments->visits_needed = visits_needed(experiments->pace);
 	begin(experiments, 0, clock_now());
 }
