@@ -5,6 +5,10 @@
 /* All in sampling periods. */
 enum { MEMORY = 64, LEAST_SPREAD = 4, MOST_SPREAD = 32, LONG_STEP = 2, MOST_UNSPENT = 16 };
 
+#define HEAD_LENGTH MILLISECONDS(2)
+/* No code lies at an address with this bit flipped. */
+#define TAIL_OF(site) ((site) ^ (uintptr_t)1 << (SITE_ADDRESS_BITS - 1))
+
 enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
 
 /* What threads that are new to a step have seen of it, so that each thread of a large pool
@@ -44,23 +48,22 @@ static struct step *common_step(uintptr_t site)
 	return &common_steps[hash_mix(1, site) % COMMON_STEPS];
 }
 
-static void take_up(struct thread *thread, struct step *step)
+static struct step *taken_up(struct step *step)
 {
-	thread->step = step;
-	step->brought = refreshed(step)->unspent;
-	if (step->samples >= ENOUGH_SAMPLES)
-		return;
+	if (refreshed(step)->samples >= ENOUGH_SAMPLES)
+		return step;
 
 	struct step common = *common_step(step->site);
 
 	if (common.site != step->site || common.selection != step->selection ||
 	    common.samples < YOUNG_SAMPLES || common.seen <= 0)
-		return;
+		return step;
 	if (step->site == SITE_OF_FORKED_CHILD)
 		common_step(step->site)->unspent = 0;
 	common.samples = ENOUGH_SAMPLES;
 	common.selected = clamp(common.selected, 0, common.seen);
 	*step = common;
+	return step;
 }
 
 static void learn(struct step *step, float time, bool selected, bool spinning)
@@ -73,22 +76,42 @@ static void learn(struct step *step, float time, bool selected, bool spinning)
 	step->spinning = step->spinning * kept + (spinning ? time : 0);
 }
 
-void step_begin(struct thread *thread, uintptr_t site)
+static struct step *find_step(struct thread *thread, uint64_t hash, uintptr_t site)
 {
-	struct step *set = &thread->steps[hash_mix(0, site) % (STEPS / WAYS) * WAYS];
+	struct step *set = &thread->steps[hash % (STEPS / WAYS) * WAYS];
 	struct step *least = set;
 
-	thread->step_began = thread->wall_mark;
 	for (struct step *step = set; step < set + WAYS; step++) {
-		if (step->site == site) {
-			take_up(thread, step);
-			return;
-		}
+		if (step->site == site)
+			return taken_up(step);
 		if (step->site == 0 || (least->site && step->seen < least->seen))
 			least = step;
 	}
 	*least = (struct step){ .site = site };
-	take_up(thread, least);
+	return taken_up(least);
+}
+
+/* It is in the set after its head's, so it cannot evict that. */
+static struct step *tail_of(struct thread *thread)
+{
+	const uintptr_t site = thread->step->site;
+
+	return find_step(thread, hash_mix(0, site) + 1, TAIL_OF(site));
+}
+
+/* The part that stands for the present step once it has run for `time`. */
+static struct step *part_after(struct thread *thread, uint64_t time)
+{
+	struct step *tail = time > HEAD_LENGTH ? tail_of(thread) : NULL;
+
+	return tail && tail->samples >= ENOUGH_SAMPLES ? tail : refreshed(thread->step);
+}
+
+void step_begin(struct thread *thread, uintptr_t site)
+{
+	thread->step = find_step(thread, hash_mix(0, site), site);
+	thread->step_began = thread->wall_mark;
+	thread->step_ran = 0;
 }
 
 void steps_before_fork(void)
@@ -109,24 +132,34 @@ void steps_in_forked_child(struct thread *thread)
 	step_begin(thread, SITE_OF_FORKED_CHILD);
 }
 
-void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning)
+static void learn_and_share(struct step *step, float time, bool selected, bool spinning)
 {
-	struct step *step = refreshed(thread->step);
-	/* A rare step has too little time of its own to spend a whole sample in. */
-	struct step *spender =
-		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
-	const float period = (float)runtime.plan->period;
-	const float time = (float)weight;
 	struct step *common = common_step(step->site);
 
-	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
-				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
 	learn(step, time, selected, spinning);
 	if (step->samples > YOUNG_SAMPLES)
 		return;
 	if (common->site != step->site)
 		*common = (struct step){ .site = step->site };
 	learn(refreshed(common), time, selected, spinning);
+}
+
+void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning,
+		     uint64_t now)
+{
+	const uint64_t ran = thread->step_ran + excess(now, thread->wall_mark);
+	struct step *step = part_after(thread, ran);
+	/* A rare step has too little time of its own to spend a whole sample in. */
+	struct step *spender =
+		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
+	const float period = (float)runtime.plan->period;
+	const float time = (float)weight;
+
+	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
+				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
+	learn_and_share(step, time, selected, spinning);
+	if (ran > HEAD_LENGTH && step == thread->step)
+		learn_and_share(tail_of(thread), time, selected, spinning);
 }
 
 /* Spends `part` of what is unspent, keeping the result between 0 and `time`. */
@@ -138,36 +171,37 @@ static float spend(struct step *step, float part, float expected, float time)
 	return selected;
 }
 
-uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
+static uint64_t run_on(struct thread *thread, uint64_t ran, bool is_long)
 {
-	struct step *step = refreshed(thread->step);
-	const uint64_t period = runtime.plan->period;
+	struct step *step = part_after(thread, thread->step_ran += ran);
 	const float time = (float)ran;
-	/* A long step may hide waits that we cannot see, so there timing matters. */
-	const bool is_long = now - thread->step_began > LONG_STEP * period;
 	const float part = is_long ? 1 : clamp(time / spread_of(step), 0, 1);
-	/* What shorter steps of its kind have left over is theirs. */
-	const float held = is_long && step->brought > 0 ? step->brought : 0;
-
-	step->unspent -= held;
-
 	const float own = spend(step, part, selected_share(step) * time, time);
 
-	step->unspent += held;
 	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
+}
+
+uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
+{
+	/* A long step may hide waits that we cannot see, so there timing matters. */
+	const bool is_long = now - thread->step_began > LONG_STEP * (uint64_t)runtime.plan->period;
+	const uint64_t in_head = smaller(ran, excess(HEAD_LENGTH, thread->step_ran));
+	const uint64_t selected = in_head ? run_on(thread, in_head, false) : 0;
+
+	return selected + (ran > in_head ? run_on(thread, ran - in_head, is_long) : 0);
 }
 
 float step_selected_share(struct thread *thread)
 {
-	const struct step *step = refreshed(thread->step);
+	const struct step *step = part_after(thread, thread->step_ran);
 	const float unspent = step->unspent + refreshed(&thread->rare_steps)->unspent;
 
 	return clamp(selected_share(step) + unspent / spread_of(step), 0, 1);
 }
 
-float step_spin_share(const struct thread *thread)
+float step_spin_share(struct thread *thread)
 {
-	const struct step *step = thread->step;
+	const struct step *step = part_after(thread, thread->step_ran);
 
 	return step->spinning > 0 ? clamp(step->spinning / step->seen, 0, 1) : 0;
 }
@@ -176,7 +210,8 @@ uint64_t steps_drain(struct thread *thread)
 {
 	const struct step *step = refreshed(thread->step);
 	struct step *common = common_step(step->site);
-	float unspent = step->unspent + refreshed(&thread->rare_steps)->unspent;
+	float unspent =
+		step->unspent + tail_of(thread)->unspent + refreshed(&thread->rare_steps)->unspent;
 
 	/* A child that went by its siblings' share may have had too much, so the next makes up. */
 	if (step->site == SITE_OF_FORKED_CHILD && step->samples >= ENOUGH_SAMPLES &&

@@ -91,7 +91,7 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 	const bool selected = !spinning && stack_is_selected(thread, depth, stage);
 
 	record_sample(thread, depth, stage, weight);
-	step_add_sample(thread, weight.time, selected, spinning);
+	step_add_sample(thread, weight.time, selected, spinning, wall_time());
 	if (spinning)
 		delay_note_spin(thread, weight.time);
 	GROW(thread->slot->samples, 1);

@@ -53,7 +53,7 @@ struct step {
 	uint32_t selection; /* the one that the rest describes */
 	uint32_t samples;
 	float seen, selected, spinning;
-	float unspent, brought; /* the second is the first as the step began */
+	float unspent;
 };
 
 enum { STEPS = 32 };
@@ -105,7 +105,7 @@ struct thread {
 	uintptr_t origin; /* its start routine, or a COZ_ORIGIN */
 	uint32_t waker;	  /* as in coz_sample */
 	struct step *step;
-	uint64_t step_began;
+	uint64_t step_began, step_ran;
 	struct step steps[STEPS];
 	struct step rare_steps; /* stands for all that have had too few samples */
 
