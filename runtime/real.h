@@ -16,19 +16,21 @@ struct real_function {
 #define REAL(name) REAL_VERSION(name, 0)
 #define REAL_VERSION(name, version)                                                              \
 	({                                                                                       \
-		static struct real_function real_                                                \
-			__attribute__((section("coz_real"), used)) = { 0, #name, version };      \
+		REAL_ENTRY(name, version);                                                       \
 		(__typeof__(&(name)))(__builtin_expect(!!real_.address, 1) ? real_.address :     \
 									     real_find(&real_)); \
 	})
 
 /* For a quick path: NULL until the table is filled in. */
-#define REAL_IF_FOUND(name)                                                           \
-	({                                                                            \
-		static struct real_function real_                                     \
-			__attribute__((section("coz_real"), used)) = { 0, #name, 0 }; \
-		(__typeof__(&(name)))real_.address;                                   \
+#define REAL_IF_FOUND(name)                         \
+	({                                          \
+		REAL_ENTRY(name, 0);                \
+		(__typeof__(&(name)))real_.address; \
 	})
+
+#define REAL_ENTRY(name, version)         \
+	static struct real_function real_ \
+		__attribute__((section("coz_real"), used)) = { 0, #name, version }
 
 /* The linker defines these, around that table. */
 extern struct real_function first_real[] __asm__("__start_coz_real")

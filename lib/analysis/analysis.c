@@ -51,10 +51,10 @@ static void cut_strata(struct analysis *analysis)
 static double method_error(const struct analysis *analysis, const struct result *result)
 {
 	const struct subject_total *total = result->total;
-	const double rate = (double)total->usage.calm / fmax((double)total->calm_duration, 1);
 
 	return analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND ?
-		       FINE_GRAIN_ERROR * fmin(total->rate > 0 ? total->rate : rate, 1) :
+		       FINE_GRAIN_ERROR *
+			       fmin(total->rate > 0 ? total->rate : calm_rate(total), 1) :
 		       0;
 }
 

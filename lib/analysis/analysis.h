@@ -42,7 +42,7 @@ struct analysis {
 	struct analysis_options options;
 	bool *included;		  /* for each run */
 	const struct run *newest; /* of those that count */
-	bool has_other_builds, is_filtered, has_failed_check;
+	bool has_other_builds, is_filtered;
 	size_t runs, experiments;
 	uint64_t duration, unvisited, cpu, samples;
 	uint64_t sampled_duration;

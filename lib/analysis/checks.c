@@ -85,9 +85,7 @@ static bool spins(const struct analysis *analysis, const struct result *result)
 static void follow_lever(struct result *result, double dose)
 {
 	/* The subject may take longer once it is slowed, and so get more than its dose. */
-	const double meant = fmin((double)result->total->usage.calm /
-					  (double)(result->total->calm_duration + 1) / 2,
-				  dose);
+	const double meant = fmin(calm_rate(result->total) / 2, dose);
 	const double loss = result->check.value * meant / dose, gain = result->curve.half.value;
 
 	if (gain > meant / 2)
@@ -110,7 +108,7 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 	if (is_lever)
 		follow_lever(result, dose);
 	withhold(result);
-	analysis->has_failed_check = result->has_failed_check = true;
+	result->has_failed_check = true;
 	analysis_warn(
 		analysis, "check-failed",
 		"Really slowing %s by 50%% %s %.1f%% (%.1f to %.1f), which does not fit the gain of %.1f%% that pauses show, so it has no verdict.\n%s",

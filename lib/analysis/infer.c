@@ -122,22 +122,6 @@ static void add_direct_levels(const struct inference *inference, struct result *
 			add_direct_level(inference, result, portions, levels->items[i]);
 }
 
-/* A saving can bring others, as when a faster server leaves its client fewer sleeps to wake from.
- * So direct tests raise a subject's limits, the further the surer they are. */
-static struct possible raised_by_tests(struct possible possible, const struct result *result)
-{
-	enum { FEWEST_TESTS = 10 };
-	const struct estimate gain = result->curve.half;
-	const double excess = gain.value - possible.likeliest_most / 2,
-		     doubt = (gain.high - gain.low) / 4;
-
-	if (result->experiments < FEWEST_TESTS || !(excess > 0))
-		return possible;
-	possible.likeliest_most += 2 * excess * excess * excess / (excess * excess + doubt * doubt);
-	possible.most = fmax(possible.most, fmin(2 * gain.high, 1));
-	return possible;
-}
-
 static struct result infer(const struct inference *inference, const struct subject *subject,
 			   const struct subject_total *total, const portion_list *portions)
 {
@@ -163,8 +147,7 @@ static struct result infer(const struct inference *inference, const struct subje
 	if (subject->kind == SUBJECT_FUNCTION && subject->function)
 		add_direct_levels(inference, &result, portions, subject->function);
 	SORT(&result.curve.points, compare_points);
-	curve_limit(&result.curve,
-		    raised_by_tests(possible_for(inference, portions, threads.first), &result));
+	result_limit_inferred(&result, possible_for(inference, portions, threads.first));
 	return result;
 }
 

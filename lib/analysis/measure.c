@@ -17,8 +17,7 @@ static struct activity_rate activity_of(const struct analysis *analysis,
 
 	if (!total->calm_duration || !total->usage.calm)
 		return (struct activity_rate){ NAN, NAN };
-	return (struct activity_rate){ (double)total->usage.calm / (double)total->calm_duration,
-				       sqrt(sample / (double)total->usage.calm) };
+	return (struct activity_rate){ calm_rate(total), sqrt(sample / (double)total->usage.calm) };
 }
 
 /* Experiments in which the subject never ran say nothing about it. */
@@ -37,8 +36,8 @@ static struct possible possible_for(const struct analysis *analysis, const struc
 	const double time = (double)usage_time(&total->usage);
 	const double sample = (double)analysis->cpu / fmax((double)analysis->samples, 1);
 	const double stretch = analysis->newest->id ? MOST_STRETCH : MOST_FOREIGN_STRETCH;
-	const double rate = fmax(stretch * time / (double)analysis->sampled_duration,
-				 (double)total->usage.calm / fmax((double)total->calm_duration, 1));
+	const double rate =
+		fmax(stretch * time / (double)analysis->sampled_duration, calm_rate(total));
 	const double most = rate * (1 + 2 * sqrt(sample / time) + sample / time);
 
 	if (result->point->kind != POINT_THROUGHPUT || !(time > 0) || !analysis->sampled_duration)

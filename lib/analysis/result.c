@@ -34,7 +34,7 @@ static struct estimate limited(struct estimate gain, struct possible possible, d
 	return (struct estimate){ value, clamp(low, least, value), clamp(high, value, most) };
 }
 
-void curve_limit(struct curve *curve, struct possible possible)
+static void curve_limit(struct curve *curve, struct possible possible)
 {
 	curve->slope =
 		estimate_scaled(limited(estimate_scaled(curve->slope, 0.01), possible, 0.01), 100);
@@ -42,6 +42,22 @@ void curve_limit(struct curve *curve, struct possible possible)
 	curve->whole = limited(curve->whole, possible, 1);
 	EACH (point, &curve->points)
 		point->gain = limited(point->gain, possible, point->speedup);
+}
+
+/* A saving can bring others, as when a faster server leaves its client fewer sleeps to wake from.
+ * So direct tests raise a subject's limits, the further the surer they are. */
+void result_limit_inferred(struct result *result, struct possible possible)
+{
+	enum { FEWEST_TESTS = 10 };
+	const struct estimate gain = result->curve.half;
+	const double excess = gain.value - possible.likeliest_most / 2,
+		     doubt = (gain.high - gain.low) / 4;
+
+	if (result->experiments >= FEWEST_TESTS && excess > 0) {
+		possible.likeliest_most += 2 * pow(excess, 3) / (excess * excess + doubt * doubt);
+		possible.most = fmax(possible.most, fmin(2 * gain.high, 1));
+	}
+	curve_limit(&result->curve, possible);
 }
 
 static bool is_wild(struct estimate gain, double speedup)

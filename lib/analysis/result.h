@@ -39,9 +39,8 @@ struct possible {
 	double least, likeliest_most, most;
 };
 
-/* Cuts the curve down to what is possible. */
-void curve_limit(struct curve *curve, struct possible possible);
-/* Likewise for one that was measured directly, which may prove that samples missed some time. */
+/* Each cuts the curve down to what is possible, unless tests show that samples missed some time. */
+void result_limit_inferred(struct result *result, struct possible possible);
 void result_limit_measured(struct result *result, struct possible possible);
 
 /* Adds an error of the method, for each unit of speedup, to its intervals. */

@@ -23,6 +23,12 @@ static inline uint64_t usage_time(const struct usage *usage)
 	return usage->total + usage->total_wait;
 }
 
+/* Its time over wall time, in baselines. */
+static inline double calm_rate(const struct subject_total *total)
+{
+	return total->calm_duration ? (double)total->usage.calm / (double)total->calm_duration : 0;
+}
+
 void usage_add(struct usage *sum, const struct usage *usage);
 void usage_add_trace(struct usage *usage, const struct trace *trace, bool is_own);
 

@@ -80,13 +80,22 @@ static bool is_paced_by_load(const struct analysis *analysis)
 	return best && best->verdict == VERDICT_HELPS && best->subject->thread->is_load;
 }
 
+static bool has_failed_check(const struct analysis *analysis)
+{
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
+		EACH (result, &analysis->ranked[kind])
+			if (result->has_failed_check)
+				return true;
+	return false;
+}
+
 /* How much longer it takes until the answer is as sure as its reader needs. */
 static void warn_if_unsettled(struct analysis *analysis)
 {
 	double reach = 0;
 
 	if (!analysis->results.count || analysis_is_settled(analysis) || analysis->may_be_paced ||
-	    is_paced_by_load(analysis) || analysis->has_failed_check)
+	    is_paced_by_load(analysis) || has_failed_check(analysis))
 		return;
 	EACH (total, &analysis->points) {
 		EACH (pick, &total->outline.picks)
@@ -112,14 +121,13 @@ static void warn_if_undecided(struct analysis *analysis)
 	EACH (each, &analysis->results) {
 		const struct result *result = *each;
 
-		if (result->verdict == VERDICT_HELPS || result->is_upper_bound ||
-		    analysis->has_failed_check)
+		if (result->verdict == VERDICT_HELPS || result->is_upper_bound)
 			return;
 		if (result->verdict == VERDICT_UNSURE &&
 		    (!promising || result->experiments > promising->experiments))
 			promising = result;
 	}
-	if (!promising)
+	if (!promising || has_failed_check(analysis))
 		return;
 
 	/* An interval narrows with the square root of the time. */

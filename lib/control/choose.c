@@ -171,9 +171,14 @@ static void offer_code(struct chooser *chooser, const struct analysis *analysis,
 static void note_disputes(struct chooser *chooser, const struct analysis *analysis)
 {
 	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
-		EACH (result, &analysis->ranked[kind])
-			if (result->has_failed_check && find_choice(chooser, result->subject))
-				find_choice(chooser, result->subject)->is_disputed = true;
+		EACH (result, &analysis->ranked[kind]) {
+			struct choice *choice = result->has_failed_check ?
+							find_choice(chooser, result->subject) :
+							NULL;
+
+			if (choice)
+				choice->is_disputed = true;
+		}
 }
 
 void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites)
@@ -278,20 +283,17 @@ void choose_count_trial(struct chooser *chooser, const struct subject *subject)
 	chooser->dormant_trials += choice->is_dormant;
 }
 
-static bool is_checked(const struct chooser *chooser, const struct subject *subject)
+static bool is_checked(const struct choice *choice)
 {
-	const struct choice *choice = find_choice(chooser, subject);
-
-	return choice && choice->is_checked && subject_is_code(subject);
+	return choice && choice->is_checked && subject_is_code(choice->subject);
 }
 
 bool choose_takes_check(struct chooser *chooser, const struct subject *subject)
 {
+	const struct choice *choice = find_choice(chooser, subject);
 	uint64_t *count = table_ensure(&chooser->checks, KEY(subject), 0, sizeof *count);
-	const bool is_due =
-		is_checked(chooser, subject) &&
-		(*count < FIRST_CHECKS || trials_of(chooser, subject) % CHECK_EVERY == 0 ||
-		 find_choice(chooser, subject)->is_disputed);
+	const bool is_due = is_checked(choice) && (*count < FIRST_CHECKS || choice->is_disputed ||
+						   trials_of(chooser, subject) % CHECK_EVERY == 0);
 
 	*count += is_due;
 	return is_due;
@@ -301,7 +303,7 @@ bool choose_owes_checks(const struct chooser *chooser, const struct subject *sub
 {
 	const uint64_t *count = table_get(&chooser->checks, KEY(subject), 0);
 
-	return is_checked(chooser, subject) && (!count || *count < FEWEST_TRIALS);
+	return is_checked(find_choice(chooser, subject)) && (!count || *count < FEWEST_TRIALS);
 }
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)

@@ -221,15 +221,13 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 {
 	const struct measurement measured = measure_point(experiments, experiments->pace, end);
 	const uint64_t progress[MEASURES] = { measured.visits, measured.work, measured.team_work };
+	/* Fixed code is measured by visits alone. */
+	const bool is_free = options_leave_subjects_free(experiments->options);
 	double rates[MEASURES];
 
-	/* Fixed code is measured by visits alone. */
 	for (enum measure measure = 0; measure < MEASURES; measure++)
-		rates[measure] =
-			(double)progress[options_leave_subjects_free(experiments->options) ?
-						 measure :
-						 BY_VISITS] /
-			(double)(end->time - experiments->start.time);
+		rates[measure] = (double)progress[is_free ? measure : BY_VISITS] /
+				 (double)(end->time - experiments->start.time);
 	evenness_note(&experiments->evenness, rates);
 	/* A check could not take a debugger's time off the clock, as this baseline has. */
 	experiments->calm_cost = end->cores.excused == experiments->start.cores.excused ?

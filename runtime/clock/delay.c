@@ -130,6 +130,7 @@ void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t s
 void delay_forecast(struct thread *thread, const struct ledger *ledger)
 {
 	haste.delay = ledger->total;
+	/* Haste holds in a real slowdown too, which timing every lock would exaggerate. */
 	haste.limit = thread->hurried ? thread->account.paid + thread->account.spun + 1 : 0;
 	if (ledger->speedup)
 		ledger_forecast(&thread->account, ledger, step_selected_share(thread),

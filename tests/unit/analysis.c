@@ -295,3 +295,19 @@ TEST(a_lone_gain_beyond_a_lines_time_has_no_interval_and_ranks_last)
 	ck_assert_str_eq(analysis.results.items[2]->subject->location, "a.c:2");
 	ck_assert_double_nan(analysis.results.items[2]->curve.half.low);
 }
+
+static double gain_limited_to_a_fifth(size_t tests, double doubt)
+{
+	struct result result = { .curve.half = { 0.3, 0.3 - doubt, 0.3 + doubt },
+				 .experiments = tests };
+
+	result_limit_inferred(&result, (struct possible){ -0.4, 0.4, 0.44 });
+	return result.curve.half.value;
+}
+
+TEST(only_many_sure_tests_raise_a_gain_above_a_lines_time)
+{
+	ck_assert_double_eq_tol(gain_limited_to_a_fifth(3, 0.01), 0.2, 0.001);
+	ck_assert_double_eq_tol(gain_limited_to_a_fifth(30, 0.2), 0.25, 0.001);
+	ck_assert_double_eq_tol(gain_limited_to_a_fifth(30, 0.01), 0.3, 0.001);
+}
