@@ -313,6 +313,11 @@ static void begin_probe(struct experiments *experiments)
 	experiments->slowdown = fmin(0.7 * experiments->slack, LARGEST_PROBE);
 }
 
+static bool can_check(const struct experiments *experiments)
+{
+	return !experiments->options->end_to_end && experiments->calm_cost > 0;
+}
+
 static void end_experiment(struct experiments *experiments, uint64_t now)
 {
 	const struct live_point *pace = experiments->pace;
@@ -332,8 +337,8 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	} else {
 		finish(experiments, now);
 	}
-	if (was_trial && choose_takes_check(&experiments->chooser, experiments->subject) &&
-	    experiments->calm_cost > 0) {
+	if (was_trial && can_check(experiments) &&
+	    choose_takes_check(&experiments->chooser, experiments->subject)) {
 		experiments->is_checking = true;
 		begin(experiments, CHECK_SLOWDOWN, clock_now());
 	} else if (next == 0) {
@@ -345,6 +350,11 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	} else {
 		begin(experiments, next, clock_now());
 	}
+}
+
+bool experiments_owe_checks(const struct experiments *experiments, const struct subject *subject)
+{
+	return can_check(experiments) && choose_owes_checks(&experiments->chooser, subject);
 }
 
 static uint64_t poll_interval(const struct experiments *experiments)

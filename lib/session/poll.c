@@ -41,8 +41,7 @@ static void note_standing(struct session *session, const struct analysis *analys
 
 	session->standing.is_settled =
 		choose_is_settled(&session->experiments.chooser, analysis) &&
-		(session->options.end_to_end || !best ||
-		 !choose_owes_checks(&session->experiments.chooser, best->subject));
+		!(best && experiments_owe_checks(&session->experiments, best->subject));
 	free(session->standing.leader);
 	session->standing.leader =
 		best ? text_format("%s %+.0f%%", subject_label(analysis, best->subject),
