@@ -9,7 +9,7 @@ from processes import children
 from truth.stock import MEMCACHED, Case, lacks_packages, running
 
 ROUNDS, SECONDS = int(os.environ.get("ROUNDS", 9)), 4
-LIMITS = [("by default", 4, 100), ("--max-slowdown 1.05", 1.05, 5)]
+LIMITS = [("by default", 4, 25), ("--max-slowdown 1.05", 1.05, 5)]
 
 
 def server_of(pid):

@@ -33,13 +33,25 @@ class Waits(Case):
             with self.subTest(case):
                 self.check_gain(case, 10, 80)
 
-    def test_other_threads_really_pause(self):
-        program, location = program_of("off-path")
-        self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program)
+    def paused_share(self, case):
+        program, location = program_of(case)
+        self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program,
+                 env={"TRUTH_SECONDS": "3"})
         trials = [record for record in self.experiments() if record["speedup"] == "0.75"]
+        paused, delay = (sum(int(record.get(name, 0)) for record in trials)
+                         for name in ("paused", "delay"))
+        return paused / delay
+
+    def test_other_threads_really_pause(self):
+        share = self.paused_share("off-path")
         with self.unless_busy():
-            self.assertGreater(sum(int(record["paused"]) for record in trials),
-                               sum(int(record["delay"]) for record in trials) / 10)
+            self.assertGreater(share, 0.1)
+
+    def test_a_long_chore_is_credited_while_it_runs(self):
+        # The other thread waits throughout. Credit spread over the short steps would pause it.
+        share = self.paused_share("chore")
+        with self.unless_busy():
+            self.assertLess(share, 0.25)
 
     def test_timeouts_expire_late_by_a_bounded_time_and_never_early(self):
         done = self.coz("run", "-q", "--fixed-line", line_of("timeouts.c", "computes"),
@@ -52,7 +64,9 @@ class Waits(Case):
                  3000)
         run = [record for record in records(self.profile) if "calm" in record][-1]
         delay = sum(int(record.get("delay", 0)) for record in self.experiments())
-        self.assertTrue(0 < delay < int(run["time"]) * 0.05 + 100e6)
+        # Sampling goes on until 40 ms are overdrawn, and the trial under way then is finished.
+        longest = max(int(record.get("delay", 0)) for record in self.experiments())
+        self.assertTrue(0 < delay < int(run["time"]) * 0.05 + 40e6 + longest)
         self.assertGreater(int(run["unsampled"]), int(run["time"]) / 2)
 
     def test_fine_steps_are_predicted_and_only_spinning_ones_get_a_warning(self):

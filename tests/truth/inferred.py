@@ -11,9 +11,10 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from truth.outcomes import judge, sum_up
 from truth.score import find_cases, profiler, program_of, result_for, run
 
-MEAN_ERROR, HELD, WANTED_DOUBT = 2, 0.9, 1.5
+MEAN_ERROR, MOST_ERROR_WITH_A_VERDICT, WANTED_DOUBT = 2, 12, 1.5
 # These are there to defeat inference, so only the report has to get them right.
 NEED_TESTS = {"chore", "routine"}
 
@@ -53,28 +54,9 @@ def parse(arguments):
     return parser.parse_args(arguments)
 
 
-def sum_up(column, outcomes):
-    error = statistics.mean(error for error, _, _ in outcomes)
-    held = sum(holds for _, holds, _ in outcomes)
-    print(f"{column}: mean error {error:.1f}, worst {max(outcomes)[0]:.1f}; {held} of "
-          f"{len(outcomes)} intervals hold the real gain; their median half width is "
-          f"{statistics.median(reach for _, _, reach in outcomes):.1f}", flush=True)
-    return error > MEAN_ERROR or held < HELD * len(outcomes)
-
-
-def judge(result, real):
-    """The error, whether the interval holds, and its half width; then the cell."""
-    if not result or result["gain"] is None:
-        return (100, False, 100), f"{'no data':>28}"
-    gain, low, high = (100 * value for value in (result["gain"], *result["gain_interval"]))
-    holds = low <= real <= high
-    return (abs(gain - real), holds, (high - low) / 2), \
-        f"{gain:8.1f} ({low:5.1f} to {high:5.1f}){' ' if holds else '*'}{result['experiments']:3}"
-
-
 def main(arguments):
     args, outcomes = parse(arguments), defaultdict(list)
-    print(f"{'case':16}{'real':>6}{'':5}{'report':>8}{'tests':>21}{'inferred':>10}")
+    print(f"{'case':16}{'real':>6}{'':5}{'report':41}inferred")
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.cases or find_cases():
             program, location = program_of(name)
@@ -84,12 +66,12 @@ def main(arguments):
             run([*profiler(["-o", profile], args.gdb), *program], args.seconds)
             row = f"{name:16}{real:6.1f} ±{doubt:3.1f}"
             for column, path in ("report", profile), ("inferred", without_trials_of_code(profile)):
-                outcome, cell = judge(result_for(path, location), real)
+                outcome = judge(result_for(path, location), real, doubt, MOST_ERROR_WITH_A_VERDICT)
                 if column == "report" or name not in NEED_TESTS:
                     outcomes[column].append(outcome)
-                row += cell
+                row += outcome.cell
             print(row, flush=True)
-    return any([sum_up(*item) for item in outcomes.items()])
+    return any([sum_up(*item, MEAN_ERROR) for item in outcomes.items()])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
  * KNOB_SLOWS and KNOB_COUNTS each name a PROGRAM:FUNCTION. The line's length and the number of
  * visits are in the file KNOB_FILE, so that both are at hand while the program runs.
  */
+#include "turns.h"
+
 #include <coz.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -42,15 +44,9 @@ static void prepare(struct hook *hook, const char *function)
 	hook->next = dlsym(RTLD_NEXT, function);
 }
 
-#define TURN(count)                                                  \
-	for (uint64_t left_ = (count), x_ = 1; left_; left_--) {     \
-		x_ = x_ * 6364136223846793005u + 1;                  \
-		__asm__ volatile("" : "+r"(x_));                     \
-	}
-
 __attribute__((noinline)) static void added_work(void)
 {
-	TURN(dial->turns); /* added */
+	TURNS(dial->turns); /* added */
 }
 
 /* A server may write over its name and its environment, so it looks before main(). */

@@ -12,13 +12,14 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from truth.outcomes import judge, sum_up
 from truth.score import profiler, result_for
 from truth.stock import CASES, LINE, lacks_packages, running
 
 # The ways to profile, each with its mean error at most. The bounds leave room for a machine that
 # drifts, and are there to show a regression.
 WAYS = {"fixed": 3, "free": 4, "gdb": 4}
-MOST_ERROR_WITH_A_VERDICT, HELD = 10, 0.85
+MOST_ERROR_WITH_A_VERDICT = 10
 
 
 def real_gains(case, seconds):
@@ -41,25 +42,6 @@ def predict(args, case, way, profile):
     return result_for(profile, LINE)
 
 
-def judge(result, real, doubt, most_error=MOST_ERROR_WITH_A_VERDICT):
-    """The error, whether the interval holds and whether the verdict misleads; then the cell."""
-    if not result or result["gain"] is None:
-        return (100, False, False), "no data"
-    gain, low, high = (100 * value for value in (result["gain"], *result["gain_interval"]))
-    sign = {"helps": 1, "hurts": -1}.get(result["verdict"], 0)
-    misleads = sign * real < -doubt or (sign and abs(gain - real) > most_error)
-    return (abs(gain - real), low - doubt <= real <= high + doubt, bool(misleads)), \
-        f"{gain:6.1f} ({low:5.1f} to {high:5.1f}) {gain - real:+5.1f}  {result['verdict']}"
-
-
-def sum_up(way, outcomes):
-    errors, holds, misleads = zip(*outcomes)
-    print(f"{way}: mean error {statistics.mean(errors):.1f} (at most {WAYS[way]}), worst "
-          f"{max(errors):.1f}; {sum(holds)} of {len(holds)} intervals hold; {sum(misleads)} "
-          "verdicts mislead", flush=True)
-    return statistics.mean(errors) > WAYS[way] or sum(holds) < HELD * len(holds) or any(misleads)
-
-
 def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
@@ -79,10 +61,10 @@ def main(arguments):
             gains += real_gains(CASES[name], args.real_seconds / 2)
             real, doubt = statistics.mean(gains), 2 * statistics.stdev(gains) / len(gains) ** 0.5
             for way, result in results.items():
-                outcome, cell = judge(result, real, doubt)
+                outcome = judge(result, real, doubt, MOST_ERROR_WITH_A_VERDICT)
                 outcomes[way].append(outcome)
-                print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {cell}", flush=True)
-    return any([sum_up(*item) for item in outcomes.items()])
+                print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {outcome.cell}", flush=True)
+    return any([sum_up(way, outcomes[way], WAYS[way]) for way in outcomes])
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ POSTGRES = """PATH=/usr/lib/postgresql/15/bin:$PATH; export PGHOST=$PWD PGUSER=u
     until pg_isready; do sleep .1; done; pgbench -iq; pgbench -nS -M prepared -c $1 -T 900"""
 REDIS = """redis-server --bind 127.0.0.1 --port $PORT --save '' &
     sleep .4; redis-benchmark -h 127.0.0.1 -p $PORT -c $1 -t get -n 2000000000 -q"""
-MEMCACHED = """memcached -u root -l 127.0.0.1 -p $PORT -U 0 -t $1 & echo $! >pid
+MEMCACHED = """memcached -u root -l 127.0.0.1 -p $PORT -U 0 -t $1 &
     sleep .4; memcaslap -s 127.0.0.1:$PORT -T 1 -c 16 -t 900s"""
 ROCKSDB = """db_bench --db=db --benchmarks=fillrandom --threads=2 --num=100000 --duration=900 \\
     --key_size=8 --value_size=8 --write_buffer_size=4000000 --compression_type=none"""

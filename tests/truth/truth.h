@@ -13,6 +13,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "turns.h"
 #include <coz.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -23,12 +24,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Roughly `us` microseconds of computation, all on the line that names it. */
-#define WORK(us)                                                               \
-	for (uint64_t left_ = (uint64_t)((us) * 800), x_ = 1; left_; left_--) { \
-		x_ = x_ * 6364136223846793005u + 1;                            \
-		__asm__ volatile("" : "+r"(x_));                               \
-	}
+/* Roughly `us` microseconds. */
+#define WORK(us) TURNS((uint64_t)((us) * 800))
 
 #define MUST(ok) ((ok) ? (void)0 : (perror(#ok), exit(2)))
 

@@ -1,5 +1,6 @@
 #include "tests/unit/suites.h"
 
+#include "runtime/clock/ledger.h"
 #include "tests/unit/simulator.h"
 
 /* In points of gain. */
@@ -90,4 +91,22 @@ TEST(the_ledger_predicts_a_pool_on_too_few_cores)
 	check_at_every_grain(&(struct scenario){ .threads = { LONER(0), LONER(0), LONER(0),
 							      LONER(1), LONER(1) } },
 			     25, 35);
+}
+
+TEST(a_thread_that_has_just_spun_pays_no_forecast)
+{
+	_Atomic uint64_t total = 0;
+	struct coz_forecast forecasts[COZ_FORECASTS] = { 0 };
+	struct coz_core core = { 0 };
+	struct account worker = { 0 }, sleeper = { 0 }, spinner = { 0 };
+	struct ledger ledger = { &total, forecasts, .core = &core, .speedup = 50,
+				 .collects = true };
+
+	ledger_forecast(&worker, &ledger, 1, 4000000);
+	ledger_spun(&spinner, &ledger, 0, 0);
+	ledger.now = 1000000;
+	ck_assert_uint_eq(ledger_debt(&sleeper, &ledger), 500000);
+	ck_assert_uint_eq(ledger_debt(&spinner, &ledger), 0);
+	ledger_earn(&worker, &ledger, 1000000);
+	ck_assert_uint_eq(ledger_debt(&spinner, &ledger), 500000);
 }

@@ -1,0 +1,38 @@
+"""Holds reported gains, with their intervals and verdicts, against real ones. All are in points."""
+import statistics
+from typing import NamedTuple
+
+HELD = 0.9
+
+
+class Outcome(NamedTuple):
+    error: float = 100
+    holds: bool = False
+    reach: float = 100
+    misleads: bool = False
+    cell: str = f"{'no data':41}"
+
+
+def judge(result, real, doubt, most_error):
+    """A verdict misleads if it has the wrong sign, or a gain that is over `most_error` off."""
+    if not result or result["gain"] is None:
+        return Outcome()
+    gain, low, high = (100 * value for value in (result["gain"], *result["gain_interval"]))
+    sign = {"helps": 1, "hurts": -1}.get(result["verdict"], 0)
+    holds = low - doubt <= real <= high + doubt
+    return Outcome(
+        abs(gain - real), holds, (high - low) / 2,
+        sign * real < -doubt or (sign != 0 and abs(gain - real) > most_error),
+        f"{gain:6.1f} ({low:5.1f} to {high:5.1f}){' ' if holds else '*'}{gain - real:+5.1f} "
+        f"{result['verdict']:11}")
+
+
+def sum_up(name, outcomes, most_mean):
+    """Returns whether they fail."""
+    errors, holds, reaches, misleads, _ = zip(*outcomes)
+    print(f"{name}: mean error {statistics.mean(errors):.1f} (at most {most_mean}), worst "
+          f"{max(errors):.1f}; {sum(holds)} of {len(holds)} intervals hold, with a median half "
+          f"width of {statistics.median(reaches):.1f}; {sum(misleads)} verdicts mislead",
+          flush=True)
+    return (statistics.mean(errors) > most_mean or sum(holds) < int(HELD * len(holds))
+            or any(misleads))
