@@ -1,5 +1,7 @@
 #include "lib/analysis/checks.h"
 
+#include "lib/base/text.h"
+
 #include <math.h>
 
 enum { FEWEST_CHECKS = 3 };
@@ -50,10 +52,9 @@ static void take_in(struct estimate *gain, double value)
 	gain->high = fmax(fmax(gain->high, gain->value), fmin(fmax(value, 0), 1));
 }
 
-static void withhold(struct result *result)
+static void withhold(struct result *result, double half)
 {
 	struct curve *curve = &result->curve;
-	const double half = result->check.value;
 
 	result->verdict = VERDICT_UNSURE;
 	take_in(&curve->half, half);
@@ -92,51 +93,115 @@ static void follow_lever(struct result *result, double dose)
 		rescale(&result->curve, fmax(loss / (1 + loss) / gain, 1));
 }
 
+static char *effect_of(struct estimate loss)
+{
+	if (loss.low < 0 && loss.high > 0)
+		return text_format("changes nothing (%+.1f to %+.1f%%)", 100 * loss.low,
+				   100 * loss.high);
+	return text_format("%s %.1f%% (%.1f to %.1f)", loss.value < 0 ? "saves" : "costs",
+			   100 * fabs(loss.value), 100 * fmin(fabs(loss.low), fabs(loss.high)),
+			   100 * fmax(fabs(loss.low), fabs(loss.high)));
+}
+
+static void explain(struct analysis *analysis, const struct result *result, double gain,
+		    bool is_lever)
+{
+	AUTO_FREE char *effect = effect_of(result->check);
+	AUTO_FREE char *advice =
+		is_lever ?
+			text_format(
+				"That seems more than the time added, as where threads spin or batch, so it may gain %.0f%%. Try a real speedup.",
+				100 * result->curve.half.value) :
+			copy_string("Try a small real change, and compare with `coz diff`.");
+
+	analysis_warn(
+		analysis, "check-failed",
+		"Really slowing %s by 50%% %s, but pauses show that halving it %s %.1f%%. So it has no verdict.\n%s",
+		subject_label(analysis, result->subject), effect, gain < 0 ? "loses" : "gains",
+		100 * fabs(gain), advice);
+}
+
+static bool has_failed_line(const struct analysis *analysis, const struct result *function)
+{
+	EACH (line, &analysis->ranked[SUBJECT_LINE])
+		if (function->subject->kind == SUBJECT_FUNCTION && line->has_failed_check &&
+		    line->point == function->point && result_stands_for(line, function))
+			return true;
+	return false;
+}
+
+/* Unchecked results share the doubt: its own lines, and any with much the same gain in that thread,
+ * as its callers have. */
+static void spread_doubt(struct analysis *analysis, const struct result *failed, double gain)
+{
+	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++) {
+		EACH (result, &analysis->ranked[kind]) {
+			const double ratio = result->curve.half.value / gain;
+			const bool is_within =
+				failed->subject->kind == SUBJECT_FUNCTION && kind == SUBJECT_LINE &&
+				result->subject->function == failed->subject->function;
+
+			if (result->point == failed->point && result->thread == failed->thread &&
+			    !result->checks && (is_within || (ratio > 2.0 / 3 && ratio < 2)) &&
+			    result->verdict == (gain > 0 ? VERDICT_HELPS : VERDICT_HURTS))
+				withhold(result, failed->check.value * fmin(ratio, 1));
+		}
+	}
+}
+
 /* A loss above the gain is expected at a knee, but not one above the time that was added. */
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
+	/* If a speedup hurts, a slowdown saves, though contention may make that much less. */
 	const bool is_too_high = gain.low > loss.high,
-		   has_wrong_sign = gain.high < 0 && loss.low > 0;
-	const bool is_lever =
-		result->point->kind == POINT_THROUGHPUT &&
-		(spins(analysis, result) ? loss.value : loss.low) > fmax(gain.high, dose) &&
-		gain.value > NEGLIGIBLE_GAIN;
+		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
+	const bool is_lever = result->point->kind == POINT_THROUGHPUT &&
+			      (spins(analysis, result) ? (loss.value + loss.low) / 2 : loss.low) >
+				      fmax(gain.high, dose) &&
+			      gain.value > NEGLIGIBLE_GAIN;
 
-	if (!is_too_high && !has_wrong_sign && !is_lever)
+	if (!is_too_high && !is_too_low && !is_lever)
 		return;
 	if (is_lever)
 		follow_lever(result, dose);
-	withhold(result);
+	withhold(result, loss.value);
 	result->has_failed_check = true;
-	analysis_warn(
-		analysis, "check-failed",
-		"Really slowing %s by 50%% %s %.1f%% (%.1f to %.1f), which does not fit the gain of %.1f%% that pauses show, so it has no verdict.\n%s",
-		subject_label(analysis, result->subject), loss.value < 0 ? "saves" : "costs",
-		100 * fabs(loss.value), 100 * (loss.value < 0 ? -loss.high : loss.low),
-		100 * (loss.value < 0 ? -loss.low : loss.high), 100 * gain.value,
-		is_lever ?
-			"That is more than the time added, as where threads spin or batch. Try a real speedup." :
-			"Try a small real change, and compare with `coz diff`.");
+	if (!has_failed_line(analysis, result))
+		explain(analysis, result, gain.value, is_lever);
+	spread_doubt(analysis, result, gain.value);
+}
+
+/* A check slowed all of its subject, of which a narrower view may show only a part. */
+static bool speaks_for(const struct analysis *analysis, const struct check_sums *sums,
+		       const struct result *result)
+{
+	return sums && sums->count >= FEWEST_CHECKS &&
+	       (!focus_narrows(analysis->options.focus) ||
+		calm_rate(result->total) / 2 > 0.7 * sums->dose / sums->before);
 }
 
 void analysis_apply_checks(struct analysis *analysis, const struct point *point)
 {
+	AUTO_FREE VECTOR(struct result *) checked = { 0 };
 	struct table all = { 0 };
 
-	/* They slowed more than a narrower view shows. */
-	if (!focus_narrows(analysis->options.focus))
-		add_up(analysis, point, &all);
+	add_up(analysis, point, &all);
 	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION && all.count; kind++) {
 		EACH (result, &analysis->ranked[kind]) {
 			const struct check_sums *sums = table_get(&all, KEY(result->subject), 0);
 
-			if (result->point != point || !sums || sums->count < FEWEST_CHECKS)
+			if (result->point != point || !speaks_for(analysis, sums, result))
 				continue;
 			result->checks = sums->count;
 			result->check = loss_of(sums);
-			hold_against(analysis, result, sums->dose / sums->before);
+			PUSH(&checked, result);
 		}
+	}
+	EACH (result, &checked) {
+		const struct check_sums *sums = table_get(&all, KEY((*result)->subject), 0);
+
+		hold_against(analysis, *result, sums->dose / sums->before);
 	}
 	table_clear(&all, free);
 }

@@ -18,6 +18,12 @@ void budget_restart(struct budget *budget, const struct segment *segment, uint64
 	*budget = (struct budget){ .began = now, .delay_at_begin = segment->shared->delay };
 }
 
+void budget_skip(struct budget *budget, uint64_t time)
+{
+	budget->began += time;
+	budget->off_since += budget->off_since ? time : 0;
+}
+
 uint64_t budget_unsampled(const struct budget *budget, uint64_t now)
 {
 	return budget->unsampled + (budget->off_since ? now - budget->off_since : 0);
@@ -37,13 +43,13 @@ static double balance(const struct budget *budget, const struct segment *segment
 	       sampling * (double)(elapsed - budget_unsampled(budget, now));
 }
 
-bool budget_allows(struct budget *budget, const struct segment *segment,
+void budget_ration(struct budget *budget, const struct segment *segment,
 		   const struct options *options, uint64_t now)
 {
 	const double left = balance(budget, segment, options, now);
 
 	if (options->max_slowdown >= TIGHT_LIMIT)
-		return left >= 0;
+		return;
 	if (budget->off_since && left > SAVINGS / 2) {
 		budget->unsampled = budget_unsampled(budget, now);
 		budget->off_since = 0;
@@ -52,5 +58,13 @@ bool budget_allows(struct budget *budget, const struct segment *segment,
 		budget->off_since = now;
 	}
 	segment->plan->resting = budget->off_since != 0;
-	return !budget->off_since && now - budget->resumed >= WARM_UP;
+}
+
+bool budget_allows(struct budget *budget, const struct segment *segment,
+		   const struct options *options, uint64_t now)
+{
+	budget_ration(budget, segment, options, now);
+	return options->max_slowdown >= TIGHT_LIMIT ?
+		       balance(budget, segment, options, now) >= 0 :
+		       !budget->off_since && now - budget->resumed >= WARM_UP;
 }

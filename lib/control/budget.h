@@ -15,8 +15,14 @@ struct budget {
 
 void budget_restart(struct budget *budget, const struct segment *segment, uint64_t now);
 
-/* Whether another experiment may begin. Under a tight limit even sampling costs too much, so this
- * turns that off and on as well. */
+/* Time for which the program was stopped neither earns nor costs. */
+void budget_skip(struct budget *budget, uint64_t time);
+
+/* Under a tight limit even sampling costs too much, so this turns it off and on. */
+void budget_ration(struct budget *budget, const struct segment *segment,
+		   const struct options *options, uint64_t now);
+
+/* Does that too, and tells whether another experiment may begin. */
 bool budget_allows(struct budget *budget, const struct segment *segment,
 		   const struct options *options, uint64_t now);
 

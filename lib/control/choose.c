@@ -165,20 +165,26 @@ static void offer_code(struct chooser *chooser, const struct analysis *analysis,
 		EACH (result, &analysis->ranked[kind])
 			if (result->can_be_selected && !result->total->is_redundant &&
 			    result->total->rate >= LEAST_RATE)
-				offer(chooser, analysis, result->subject, result, TO_SPOT_CHECK);
+				offer(chooser, analysis, result->subject, result, TO_SPOT_CHECK)
+					->is_checked |= result->verdict == VERDICT_HURTS;
 }
 
-static void note_disputes(struct chooser *chooser, const struct analysis *analysis)
+static void note_checks(struct chooser *chooser, const struct analysis *analysis)
 {
-	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++) {
 		EACH (result, &analysis->ranked[kind]) {
-			struct choice *choice = result->has_failed_check ?
-							find_choice(chooser, result->subject) :
-							NULL;
+			const bool has_verdict = result->verdict == VERDICT_HELPS ||
+						 result->verdict == VERDICT_HURTS;
+			struct choice *choice =
+				result->has_failed_check || (has_verdict && result->experiments &&
+							     !result->checks) ?
+					find_choice(chooser, result->subject) :
+					NULL;
 
 			if (choice)
-				choice->is_disputed = true;
+				choice->awaits_checks = true;
 		}
+	}
 }
 
 void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites)
@@ -190,7 +196,7 @@ void choose_learn(struct chooser *chooser, const struct analysis *analysis, stru
 		offer_stages(chooser, analysis);
 		offer_code(chooser, analysis, &sites->recorder->profile);
 	}
-	note_disputes(chooser, analysis);
+	note_checks(chooser, analysis);
 }
 
 /* A narrower interval needs the square as many trials. Nothing here depends on the last
@@ -288,22 +294,18 @@ static bool is_checked(const struct choice *choice)
 	return choice && choice->is_checked && subject_is_code(choice->subject);
 }
 
-bool choose_takes_check(struct chooser *chooser, const struct subject *subject)
+bool choose_takes_check(const struct chooser *chooser, const struct subject *subject)
 {
 	const struct choice *choice = find_choice(chooser, subject);
-	uint64_t *count = table_ensure(&chooser->checks, KEY(subject), 0, sizeof *count);
-	const bool is_due = is_checked(choice) && (*count < FIRST_CHECKS || choice->is_disputed ||
-						   trials_of(chooser, subject) % CHECK_EVERY == 0);
+	const uint64_t trials = trials_of(chooser, subject);
 
-	*count += is_due;
-	return is_due;
+	return is_checked(choice) &&
+	       (trials <= FIRST_CHECKS || trials % CHECK_EVERY == 0 || choice->awaits_checks);
 }
 
-bool choose_owes_checks(const struct chooser *chooser, const struct subject *subject)
+bool choose_owes_checks(const struct chooser *chooser, const struct result *result)
 {
-	const uint64_t *count = table_get(&chooser->checks, KEY(subject), 0);
-
-	return is_checked(find_choice(chooser, subject)) && (!count || *count < FEWEST_TRIALS);
+	return !result->checks && is_checked(find_choice(chooser, result->subject));
 }
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)
@@ -319,6 +321,5 @@ void chooser_clear(struct chooser *chooser)
 {
 	CLEAR(&chooser->choices);
 	table_clear(&chooser->trials, free);
-	table_clear(&chooser->checks, free);
 	*chooser = (struct chooser){ 0 };
 }

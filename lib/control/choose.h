@@ -16,18 +16,18 @@ enum purpose {
 struct choice {
 	const struct subject *subject;
 	enum purpose purpose;
-	double doubt;	  /* what was unknown of its gain at the last review */
-	double rate;	  /* its time over wall time */
-	bool is_dormant;  /* it is mostly a sleep, in threads that hardly ever run */
-	bool is_checked;  /* the report would give it a verdict near its top */
-	bool is_disputed; /* its checks contradict its trials, so the answer rests on them */
-	uint64_t trials;  /* since that review */
+	double doubt;	    /* what was unknown of its gain at the last review */
+	double rate;	    /* its time over wall time */
+	bool is_dormant;    /* it is mostly a sleep, in threads that hardly ever run */
+	bool is_checked;    /* the report would give it a verdict near its top */
+	bool awaits_checks; /* it has too few, or they contradict its trials */
+	uint64_t trials;    /* since that review */
 };
 
 /* Starts zeroed. */
 struct chooser {
 	VECTOR(struct choice) choices;
-	struct table trials, checks; /* a count for each subject */
+	struct table trials; /* a count for each subject */
 	uint64_t all_trials, dormant_trials;
 };
 
@@ -42,8 +42,8 @@ const struct subject *choose_subject(const struct chooser *chooser,
 int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 		   struct random *random);
 /* Whether the trial that has just been counted is to be followed by a check. */
-bool choose_takes_check(struct chooser *chooser, const struct subject *subject);
-bool choose_owes_checks(const struct chooser *chooser, const struct subject *subject);
+bool choose_takes_check(const struct chooser *chooser, const struct subject *subject);
+bool choose_owes_checks(const struct chooser *chooser, const struct result *result);
 void choose_count_trial(struct chooser *chooser, const struct subject *subject);
 
 /* Whether more experiments are unlikely to change what is on top. */

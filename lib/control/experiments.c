@@ -352,9 +352,9 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	}
 }
 
-bool experiments_owe_checks(const struct experiments *experiments, const struct subject *subject)
+bool experiments_owe_checks(const struct experiments *experiments, const struct result *result)
 {
-	return can_check(experiments) && choose_owes_checks(&experiments->chooser, subject);
+	return can_check(experiments) && choose_owes_checks(&experiments->chooser, result);
 }
 
 static uint64_t poll_interval(const struct experiments *experiments)

@@ -73,7 +73,7 @@ uint64_t experiments_advance(struct experiments *experiments, uint64_t now);
 /* Drops the experiment under way, and cancels all debts. */
 void experiments_abandon(struct experiments *experiments);
 /* Whether it has yet to be really slowed, and can be. */
-bool experiments_owe_checks(const struct experiments *experiments, const struct subject *subject);
+bool experiments_owe_checks(const struct experiments *experiments, const struct result *result);
 
 /* One experiment over a whole execution, whose exit is the one visit. */
 void experiments_begin_whole_run(struct experiments *experiments, bool is_baseline);

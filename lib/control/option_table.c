@@ -257,7 +257,7 @@ const struct run_option run_options[] = {
 	{ "output", "FILE", set_output, "append to this profile; default " COZ_DEFAULT_PROFILE,
 	  .heading = "How", .letter = 'o' },
 	{ "max-slowdown", "FACTOR", set_max_slowdown,
-	  .help = "bound what pauses may cost; default 4" },
+	  .help = "bound what profiling may cost; default 4" },
 	{ "sampler", "perf|timer", set_sampler, .help = "force a sampler" },
 	{ "count-by", "patch|hardware|trap", set_count_by,
 	  .help = "count points by nothing cheaper" },

@@ -143,8 +143,9 @@ char *heat_sentence(const struct analysis *analysis, const struct result *result
 	    result_is_telling(result))
 		return text_format("%s, but halving it would gain %.1f%% at most.", opening,
 				   100 * gain.high);
-	return text_format("%s. Its gain is not yet known (%.0f to %.0f%%).", opening,
-			   100 * gain.low, 100 * gain.high);
+	return text_format("%s. Its gain is %s (%ld to %ld%%).", opening,
+			   result->has_failed_check ? "in doubt" : "not yet known",
+			   lround(100 * gain.low), lround(100 * gain.high));
 }
 
 char *decoy_sentence(const struct analysis *analysis, const struct result *result)

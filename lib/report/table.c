@@ -205,9 +205,14 @@ static char *outline_text(struct view *view, enum brevity brevity)
 		print_sentence(&view->terminal, pace_sentence(analysis, total->point));
 		print_picks(view, &total->outline, brevity);
 		print_lines(view, &total->outline, brevity);
-		EACH (hot, &total->outline.hot)
-			print_sentence(&view->terminal,
-				       heat_sentence(analysis, sole_line(analysis, *hot)));
+		EACH (hot, &total->outline.hot) {
+			const struct result *shown = sole_line(analysis, *hot);
+
+			/* The line may have the verdict that its function lacks. */
+			if (shown == *hot || shown->verdict != VERDICT_HELPS ||
+			    (*hot)->verdict == VERDICT_HELPS)
+				print_sentence(&view->terminal, heat_sentence(analysis, shown));
+		}
 		print_sentence(&view->terminal, outside_sentence(analysis, total->point));
 	}
 	print_evidence(view);

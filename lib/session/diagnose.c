@@ -205,6 +205,12 @@ static void warn_of_too_little(struct session *session, uint64_t visits)
 			       "There %s only %" PRIu64 " visit%s in %s.\n"
 			       "Run for longer, or choose a point that is passed more often.",
 			       visits == 1 ? "was" : "were", visits, plural(visits), time.text);
+	else if (visits &&
+		 2 * budget_unsampled(&session->experiments.budget, clock_now()) > elapsed)
+		record_warning(&session->recorder, "run-too-short",
+			       "To keep within --max-slowdown, coz rested for most of the %s.\n"
+			       "Run for longer, or allow more.",
+			       time.text);
 	else if (visits && session->collector.samples < FEWEST_VISITS)
 		record_warning(
 			&session->recorder, "no-samples",

@@ -41,7 +41,7 @@ static void note_standing(struct session *session, const struct analysis *analys
 
 	session->standing.is_settled =
 		choose_is_settled(&session->experiments.chooser, analysis) &&
-		!(best && experiments_owe_checks(&session->experiments, best->subject));
+		!(best && experiments_owe_checks(&session->experiments, best));
 	free(session->standing.leader);
 	session->standing.leader =
 		best ? text_format("%s %+.0f%%", subject_label(analysis, best->subject),
@@ -119,8 +119,10 @@ static void mind_stops(struct session *session, uint64_t now)
 {
 	struct stops *stops = &session->stops;
 	const bool had_run = stops->has_run;
+	const uint64_t stopped = stops->total;
 
 	stops_update(stops, &session->processes, now, now >= session->next_tick);
+	budget_skip(&session->experiments.budget, stops->total - stopped);
 	if (stops->is_stopped && spoils_experiment(session, now))
 		experiments_abandon(&session->experiments);
 	if (stops->has_run && !had_run) {
@@ -214,9 +216,12 @@ static uint64_t work(struct session *session)
 	points_read(&session->points, now, true);
 
 	uint64_t next = session->next_tick;
+	const bool may_experiment = !session->stops.is_stopped && !session->options.times_only;
 
-	if (!session->stops.is_stopped && !session->options.times_only &&
-	    session_elapsed(session) >= session->options.wait) {
+	if (may_experiment && session_elapsed(session) < session->options.wait) {
+		budget_ration(&session->experiments.budget, &session->segment, &session->options,
+			      now);
+	} else if (may_experiment) {
 		const uint64_t wanted = experiments_advance(&session->experiments, now);
 
 		next = MIN(next, wanted);

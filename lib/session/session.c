@@ -218,10 +218,8 @@ void session_write_totals(struct session *session)
 		&session->recorder, &session->points,
 		(struct run_totals){
 			session_elapsed(session), session->experiments.calm_duration,
-			session->experiments.unvisited,
-			unsampled - MIN(session->stops.total, unsampled),
-			session->collector.samples, session->collector.cpu,
-			session->experiments.handoffs,
+			session->experiments.unvisited, unsampled, session->collector.samples,
+			session->collector.cpu, session->experiments.handoffs,
 			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
 }
 

@@ -5,8 +5,7 @@
 
 struct runtime runtime;
 THREAD_LOCAL struct thread *this_thread;
-static const _Atomic uint64_t no_delay;
-THREAD_LOCAL struct haste haste = { &no_delay, 0 };
+THREAD_LOCAL struct haste haste;
 THREAD_LOCAL uint64_t lane_offset;
 
 static int (*read_clock)(clockid_t, struct timespec *);

@@ -137,7 +137,8 @@ struct thread {
 
 extern struct runtime runtime __attribute__((visibility("hidden")));
 extern THREAD_LOCAL struct thread *this_thread;
-/* Locks that nobody else wants are not timed while `*delay` is below `limit`. */
+/* Locks that nobody else wants are not timed while `*delay` is below `limit`. It starts
+ * zeroed, since a resolver may lock before the loader has copied any initial value. */
 extern THREAD_LOCAL struct haste {
 	const _Atomic uint64_t *delay;
 	uint64_t limit;

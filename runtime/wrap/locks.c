@@ -9,7 +9,7 @@
 /* A thread that locks this often cannot afford a look at the clock each time. */
 static inline bool is_hurried(void)
 {
-	return LOAD(*haste.delay) < haste.limit;
+	return haste.limit && LOAD(*haste.delay) < haste.limit;
 }
 
 static inline bool has_waiters(const pthread_mutex_t *mutex)

@@ -56,6 +56,9 @@ class Programs(GdbCase):
     def test_small_and_odd_stacks(self):
         self.check(self.hazard("stacks.c", "-Wl,-z,now"))
 
+    def test_a_lock_in_an_ifunc_resolver(self):
+        self.check(self.hazard("resolves.c", "-Wl,-z,now"))
+
     def test_exceptions(self):
         self.check(self.hazard("exceptions.cpp"))
 

@@ -189,6 +189,14 @@ class Checks(Inferred):
             self.assertLessEqual(result["gain_interval"][0], min(loss, 0) + 1e-6)
             self.assertSays(self.coz("report").stdout, "Really slowing parse", "no verdict")
 
+    def test_a_failed_check_holds_in_other_views(self):
+        self.parse_with([-0.01, 0, 0.01])
+        for view in ["--by", "path"], ["--by", "line"], ["--under", "parse"]:
+            report = self.report(*view)
+            self.assertEqual({result["verdict"] for result in report["results"]
+                              if result["function"] == "parse"}, {"unsure"}, view)
+            self.assertIn("check-failed", [warning["code"] for warning in report["warnings"]])
+
     def test_a_loss_above_the_time_added_raises_the_gain(self):
         result = self.parse_with([0.59, 0.6, 0.61])
         self.assertEqual(result["verdict"], "unsure")

@@ -69,6 +69,11 @@ class Waits(Case):
         self.assertTrue(0 < delay < int(run["time"]) * 0.05 + 40e6 + longest)
         self.assertGreater(int(run["unsampled"]), int(run["time"]) / 2)
 
+    def test_a_run_that_max_slowdown_leaves_no_time_says_so(self):
+        done = self.coz("run", "-p", "finish_round", "--max-slowdown", 1.001, "--wait", "1s",
+                        "--duration", 2, "---", build("serial.c"), FOREVER, status=None)
+        self.assertSays(done.stderr, "To keep within --max-slowdown")
+
     def test_fine_steps_are_predicted_and_only_spinning_ones_get_a_warning(self):
         for case, is_warned in ("pipe", False), ("spin", True):
             self.coz("run", "-q", "---", *program_of(case)[0], env={"TRUTH_GRAIN": "200"})
