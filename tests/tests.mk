@@ -63,8 +63,9 @@ bench: all test-build/coverage
 pictures: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/pictures.py
 
+# make accuracy ARGS='flat grain-40'
 accuracy: all
-	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/accuracy.py
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/accuracy.py $(ARGS)
 
 # make servers ARGS='--way gdb postgres-crowd'
 servers: all

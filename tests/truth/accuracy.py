@@ -1,4 +1,4 @@
-"""Every accuracy benchmark. It takes over an hour; run nothing else meanwhile."""
+"""Every accuracy benchmark, or those named. All take 90 minutes; run nothing else meanwhile."""
 import os
 import sys
 
@@ -6,12 +6,23 @@ from truth import attached, flat, inferred, score, servers, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
-SETTINGS = [WAYS, ["--faster", "25"], ["--faster", "75"],
-            ["--grain", "40", "--bounds", "9", "2"],
-            ["--grain", "200", "--bounds", "5", "3", *HANDOFFS]]
+PARTS = {
+    "servers": lambda: servers.main([]),
+    "verdicts": verdicts.main,
+    "attached": attached.main,
+    "flat": flat.main,
+    "inferred": lambda: inferred.main([]),
+    "ways": lambda: score.main(WAYS),
+    "faster-25": lambda: score.main(["--faster", "25"]),
+    "faster-75": lambda: score.main(["--faster", "75"]),
+    "grain-40": lambda: score.main(["--grain", "40", "--bounds", "9", "2"]),
+    "grain-200": lambda: score.main(["--grain", "200", "--bounds", "5", "3", *HANDOFFS]),
+}
 
-failed = servers.main([]) | verdicts.main() | attached.main() | flat.main() | inferred.main([])
-for arguments in SETTINGS:
-    print("\nscore", *arguments)
-    failed |= score.main(arguments)
-sys.exit(failed)
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(PARTS)}")
+failed = []
+for name in sys.argv[1:] or PARTS:
+    print(f"\n{name}:", flush=True)
+    failed += [name] * bool(PARTS[name]())
+sys.exit(f"Past their bounds: {', '.join(failed)}" if failed else 0)

@@ -13,7 +13,9 @@ from harness import COZ, TESTS, build
 from truth.inferred import real_gain
 from truth.score import profiler, run
 
-SECONDS, BOUND, LARGEST_SHARE = 10, 3, 0.01
+# Under GDB samples are a third as frequent.
+SECONDS = {"shell": 10, "gdb": 30}
+BOUND, LARGEST_SHARE = 3, 0.01
 PARTS, BRANCHES = 6, 4
 ENDING = """
 static pthread_barrier_t barrier;
@@ -99,9 +101,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         program, ways = generate(source := Path(scratch) / "flat.c"), {}
         binary = build(source, f"-I{TESTS}/truth", "-fno-optimize-sibling-calls")
-        for way in "shell", "gdb":
+        for way, seconds in SECONDS.items():
             profile = Path(scratch) / f"{way}.coz"
-            run([*profiler(["-o", profile], way == "gdb"), binary], SECONDS)
+            run([*profiler(["-o", profile], way == "gdb"), binary], seconds)
             ways[way] = gains_in(profile)
         print(f"{len(program.text) - 1} functions\n{'subtree':14}{'real':>7}{'shell':>7}{'gdb':>7}")
         worst = dict.fromkeys(ways, 0)
