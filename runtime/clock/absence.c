@@ -122,6 +122,14 @@ struct absence absence_find(struct thread *thread, const struct ledger *ledger, 
 	return guess(thread, elapsed, (struct absence){ others_held, ABSENT_PREEMPTED });
 }
 
+uint64_t absence_guess_run(const struct thread *thread, const struct coz_core *core, uint64_t now)
+{
+	const uint64_t others_held =
+		thread->account.core == core ? excess(LOAD(core->held), thread->core_held) : 0;
+
+	return excess(now, thread->wall_mark + others_held);
+}
+
 void absence_note_presence(struct thread *thread, const struct ledger *ledger, uint64_t time)
 {
 	thread->core_held = LOAD(ledger->core->held) + time;

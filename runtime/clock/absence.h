@@ -37,6 +37,9 @@ static inline bool has_kept_core(const struct thread *thread, const struct ledge
 struct absence absence_find(struct thread *thread, const struct ledger *ledger, uint64_t elapsed,
 			    enum stretch stretch);
 
+/* For how long it has run since its last event, with no system call. */
+uint64_t absence_guess_run(const struct thread *thread, const struct coz_core *core, uint64_t now);
+
 /* Ends each event: the thread has held the core for `time` since the last. */
 void absence_note_presence(struct thread *thread, const struct ledger *ledger, uint64_t time);
 

@@ -127,11 +127,22 @@ void delay_excuse_child(struct thread *thread, struct thread *parent, uint64_t s
 	ledger.core->excused += held;
 }
 
+/* Haste holds in a real slowdown too, which timing every lock would exaggerate. */
+static uint64_t haste_limit(const struct thread *thread, const struct ledger *ledger)
+{
+	if (!thread->hurried)
+		return 0;
+	/* A debt that is only foreseen is not in the total. Left for later, it would be paid by a
+	 * wait. */
+	if (!thread->frantic && ledger_foresees_others(ledger))
+		return 1;
+	return thread->account.paid + thread->account.spun + 1;
+}
+
 void delay_forecast(struct thread *thread, const struct ledger *ledger)
 {
 	haste.delay = ledger->total;
-	/* Haste holds in a real slowdown too, which timing every lock would exaggerate. */
-	haste.limit = thread->hurried ? thread->account.paid + thread->account.spun + 1 : 0;
+	haste.limit = haste_limit(thread, ledger);
 	if (ledger->speedup)
 		ledger_forecast(&thread->account, ledger, step_selected_share(thread),
 				sampler_period(thread));

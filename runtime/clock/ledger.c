@@ -74,6 +74,15 @@ static uint64_t total_foreseen(const struct ledger *ledger)
 	return total;
 }
 
+bool ledger_foresees_others(const struct ledger *ledger)
+{
+	for (int i = 0; i < COZ_FORECASTS && ledger->speedup; i++)
+		if (LOAD(ledger->forecasts[i].thread) != ledger->thread &&
+		    foreseen(&ledger->forecasts[i], ledger))
+			return true;
+	return false;
+}
+
 void ledger_end_forecast(struct account *account, const struct ledger *ledger)
 {
 	struct coz_forecast *here = &ledger->forecasts[ledger->core_number % COZ_FORECASTS];

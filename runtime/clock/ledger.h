@@ -50,6 +50,7 @@ void ledger_earn_asleep(struct account *account, const struct ledger *ledger, ui
  * meanwhile, so that they reach locks and queues in the right order. */
 void ledger_forecast(struct account *account, const struct ledger *ledger, float share,
 		     uint64_t length);
+bool ledger_foresees_others(const struct ledger *ledger);
 
 /* It was off the CPU for `time`, until a thread that had paid `waker_paid` woke it. */
 void ledger_woken(struct account *account, const struct ledger *ledger, uint64_t waker_paid,

@@ -5,7 +5,8 @@
 /* All in sampling periods. */
 enum { MEMORY = 64, LEAST_SPREAD = 4, MOST_SPREAD = 32, LONG_STEP = 2, MOST_UNSPENT = 16 };
 
-#define HEAD_LENGTH MILLISECONDS(2)
+#define SHORTEST_HEAD MICROSECONDS(60)
+#define LONGEST_HEAD MILLISECONDS(2)
 /* No code lies at an address with this bit flipped. */
 #define TAIL_OF(site) ((site) ^ (uintptr_t)1 << (SITE_ADDRESS_BITS - 1))
 
@@ -25,7 +26,10 @@ static struct step *refreshed(struct step *step)
 	const uint32_t selection = LOAD(runtime.plan->selection);
 
 	if (step->selection != selection)
-		*step = (struct step){ .site = step->site, .selection = selection };
+		*step = (struct step){ .site = step->site,
+				       .median = step->median,
+				       .mean = step->mean,
+				       .selection = selection };
 	return step;
 }
 
@@ -62,6 +66,8 @@ static struct step *taken_up(struct step *step)
 		common_step(step->site)->unspent = 0;
 	common.samples = ENOUGH_SAMPLES;
 	common.selected = clamp(common.selected, 0, common.seen);
+	common.median = step->median;
+	common.mean = step->mean;
 	*step = common;
 	return step;
 }
@@ -91,6 +97,30 @@ static struct step *find_step(struct thread *thread, uint64_t hash, uintptr_t si
 	return taken_up(least);
 }
 
+static void learn_length(struct step *step, float length)
+{
+	enum { STEPS_REMEMBERED = 128 };
+	const float nudge = 1.03f;
+
+	if (step->median == 0)
+		step->median = step->mean = length;
+	step->median *= length > step->median ? nudge : 1 / nudge;
+	step->mean += (length - step->mean) / STEPS_REMEMBERED;
+}
+
+/* Short only where rare, long steps hold much of the time. A sample comes late by what its signal
+ * costs, which must not put it in the tail. */
+static uint64_t head_length(const struct thread *thread)
+{
+	const struct step *step = thread->step;
+
+	if (step->mean <= 1.5f * step->median)
+		return LONGEST_HEAD;
+	return smaller(larger((uint64_t)(2.5f * step->median), SHORTEST_HEAD) +
+			       2 * thread->stop_cost,
+		       LONGEST_HEAD);
+}
+
 /* It is in the set after its head's, so it cannot evict that. */
 static struct step *tail_of(struct thread *thread)
 {
@@ -102,13 +132,15 @@ static struct step *tail_of(struct thread *thread)
 /* The part that stands for the present step once it has run for `time`. */
 static struct step *part_after(struct thread *thread, uint64_t time)
 {
-	struct step *tail = time > HEAD_LENGTH ? tail_of(thread) : NULL;
+	struct step *tail = time > head_length(thread) ? tail_of(thread) : NULL;
 
 	return tail && tail->samples >= ENOUGH_SAMPLES ? tail : refreshed(thread->step);
 }
 
 void step_begin(struct thread *thread, uintptr_t site)
 {
+	if (thread->step_ran)
+		learn_length(thread->step, (float)thread->step_ran);
 	thread->step = find_step(thread, hash_mix(0, site), site);
 	thread->step_began = thread->wall_mark;
 	thread->step_ran = 0;
@@ -145,9 +177,9 @@ static void learn_and_share(struct step *step, float time, bool selected, bool s
 }
 
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning,
-		     uint64_t now)
+		     uint64_t unaccounted)
 {
-	const uint64_t ran = thread->step_ran + excess(now, thread->wall_mark);
+	const uint64_t ran = thread->step_ran + unaccounted;
 	struct step *step = part_after(thread, ran);
 	/* A rare step has too little time of its own to spend a whole sample in. */
 	struct step *spender =
@@ -158,7 +190,7 @@ void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool
 	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
 				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
 	learn_and_share(step, time, selected, spinning);
-	if (ran > HEAD_LENGTH && step == thread->step)
+	if (ran > head_length(thread) && step == thread->step)
 		learn_and_share(tail_of(thread), time, selected, spinning);
 }
 
@@ -185,7 +217,7 @@ uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 {
 	/* A long step may hide waits that we cannot see, so there timing matters. */
 	const bool is_long = now - thread->step_began > LONG_STEP * (uint64_t)runtime.plan->period;
-	const uint64_t in_head = smaller(ran, excess(HEAD_LENGTH, thread->step_ran));
+	const uint64_t in_head = smaller(ran, excess(head_length(thread), thread->step_ran));
 	const uint64_t selected = in_head ? run_on(thread, in_head, false) : 0;
 
 	return selected + (ran > in_head ? run_on(thread, ran - in_head, is_long) : 0);

@@ -6,7 +6,7 @@
  * into steps at each wait and wake, and steps are told apart by the call that
  * began them. Each is credited by the selected code's share of its kind, and
  * what the samples say beyond that is spent gradually. The total stays unbiased
- * whatever the share is taken to be. A step that runs for long is likely to be
+ * whatever the share is taken to be. A step that outlasts its kind is likely to be
  * doing something else, so its tail counts as a kind of its own.
  */
 #ifndef COZ_RUNTIME_STEPS_H
@@ -37,8 +37,9 @@ static inline uintptr_t site_address(uintptr_t site)
 }
 
 void step_begin(struct thread *thread, uintptr_t site);
+/* The thread has run for `unaccounted` since it was last accounted for. */
 void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning,
-		     uint64_t now);
+		     uint64_t unaccounted);
 /* How much of the `ran` nanoseconds before `now` count as selected. */
 uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
 /* Of the present step: the share that will be credited as selected, and that of spin loops. */

@@ -15,6 +15,7 @@
 #define WAKING MICROSECONDS(10)
 /* With less between its waits and wakes, a thread times only the locks that block. */
 #define HURRIED_GAP MICROSECONDS(8)
+#define FRANTIC_GAP MICROSECONDS(2)
 #define LONG_SLEEP MILLISECONDS(8)
 /* No timeout grows by more than this, whatever the debt. */
 #define LONGEST_EXTENSION MILLISECONDS(500)
@@ -72,6 +73,16 @@ uint64_t wait_event_key(void)
 	return hash_mix('e', runtime.pid);
 }
 
+static void count_operation(struct thread *thread, uint64_t now)
+{
+	if (thread->operations++ == 0)
+		thread->first_operation = now;
+	if (thread->hurried || thread->operations * HURRIED_GAP <= runtime.plan->period)
+		return;
+	thread->hurried = true;
+	thread->frantic = thread->operations * FRANTIC_GAP > now - thread->first_operation;
+}
+
 static struct ledger settle(struct thread *thread)
 {
 	struct ledger ledger = delay_ledger(thread, wall_time());
@@ -79,8 +90,7 @@ static struct ledger settle(struct thread *thread)
 	if (thread->sampler.is_resting && is_sampling())
 		sampler_resume(thread);
 	thread->is_extra |= haste.limit && LOAD(*ledger.total) >= haste.limit;
-	if (++thread->operations * HURRIED_GAP > runtime.plan->period)
-		thread->hurried = true;
+	count_operation(thread, ledger.now);
 	thread->in_call = false;
 	wait_resolve_poll(thread, 0);
 	delay_account(thread, &ledger, STRETCH_OF_PROGRAM);

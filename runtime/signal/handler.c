@@ -1,5 +1,6 @@
 #include "runtime/signal/handler.h"
 
+#include "runtime/clock/absence.h"
 #include "runtime/clock/delay.h"
 #include "runtime/clock/steps.h"
 #include "runtime/clock/waits.h"
@@ -81,6 +82,7 @@ static bool guard_is_held(struct thread *thread)
 static void take_sample(struct thread *thread, const ucontext_t *context, struct weight weight)
 {
 	struct coz_core *core = this_core();
+	const uint64_t unaccounted = absence_guess_run(thread, core, wall_time());
 	struct registers registers;
 
 	arch_registers_from_signal(&registers, context);
@@ -91,7 +93,7 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 	const bool selected = !spinning && stack_is_selected(thread, depth, stage);
 
 	record_sample(thread, depth, stage, weight);
-	step_add_sample(thread, weight.time, selected, spinning, wall_time());
+	step_add_sample(thread, weight.time, selected, spinning, unaccounted);
 	if (spinning)
 		delay_note_spin(thread, weight.time);
 	GROW(thread->slot->samples, 1);

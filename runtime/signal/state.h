@@ -50,6 +50,7 @@ struct runtime {
 /* What a thread does from one wait or wake to the next; see steps.h. */
 struct step {
 	uintptr_t site;
+	float median, mean; /* of its length */
 	uint32_t selection; /* the one that the rest describes */
 	uint32_t samples;
 	float seen, selected, spinning;
@@ -83,7 +84,9 @@ struct thread {
 	volatile uint32_t guard;
 	uint32_t guards_taken, guard_last_seen;
 	uint32_t operations;	   /* waits and wakes since the last sample */
+	uint64_t first_operation;  /* when */
 	bool hurried;		   /* too many of those to time each one */
+	bool frantic;		   /* too many even to pause at, for another thread's forecast */
 	bool in_call;		   /* inside a wrapped call that may block */
 	bool is_extra;		   /* a baseline would have passed this call by */
 	uint64_t believed_blocked; /* those of our signals that the program has blocked */

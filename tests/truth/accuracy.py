@@ -6,6 +6,8 @@ from truth import attached, flat, inferred, score, servers, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
+# A fixed amount of work and a disk do not shrink with the grain.
+SCALABLE = [name for name in score.find_cases() if name not in ("phases", "disk")]
 PARTS = {
     "servers": lambda: servers.main([]),
     "verdicts": verdicts.main,
@@ -15,7 +17,7 @@ PARTS = {
     "ways": lambda: score.main(WAYS),
     "faster-25": lambda: score.main(["--faster", "25"]),
     "faster-75": lambda: score.main(["--faster", "75"]),
-    "grain-40": lambda: score.main(["--grain", "40", "--bounds", "9", "2"]),
+    "grain-40": lambda: score.main(["--grain", "40", "--bounds", "9", "2", *SCALABLE]),
     "grain-200": lambda: score.main(["--grain", "200", "--bounds", "5", "3", *HANDOFFS]),
 }
 
