@@ -134,7 +134,7 @@ static uint64_t haste_limit(const struct thread *thread, const struct ledger *le
 		return 0;
 	/* A debt that is only foreseen is not in the total. Left for later, it would be paid by a
 	 * wait. */
-	if (!thread->frantic && ledger_foresees_others(ledger))
+	if (!thread->frantic && ledger_expects_debt(&thread->account, ledger))
 		return 1;
 	return thread->account.paid + thread->account.spun + 1;
 }

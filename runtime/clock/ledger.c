@@ -23,8 +23,10 @@ static void trace(const struct account *account, const struct ledger *ledger,
 static void bring_up_to_date(struct account *account, const struct ledger *ledger)
 {
 	account->paid = larger(account->paid, ledger->floor);
-	if (account->experiment != ledger->began)
+	if (account->experiment != ledger->began) {
 		account->spun = account->drag = 0;
+		account->has_earned = false;
+	}
 	account->experiment = ledger->began;
 }
 
@@ -74,15 +76,6 @@ static uint64_t total_foreseen(const struct ledger *ledger)
 	return total;
 }
 
-bool ledger_foresees_others(const struct ledger *ledger)
-{
-	for (int i = 0; i < COZ_FORECASTS && ledger->speedup; i++)
-		if (LOAD(ledger->forecasts[i].thread) != ledger->thread &&
-		    foreseen(&ledger->forecasts[i], ledger))
-			return true;
-	return false;
-}
-
 void ledger_end_forecast(struct account *account, const struct ledger *ledger)
 {
 	struct coz_forecast *here = &ledger->forecasts[ledger->core_number % COZ_FORECASTS];
@@ -116,6 +109,7 @@ static uint64_t credit(struct account *account, const struct ledger *ledger, uin
 	bring_up_to_date(account, ledger);
 	if (amount)
 		ledger->core->credited += amount;
+	account->has_earned |= amount > 0;
 	if (!ledger->is_slowing)
 		return amount;
 	account->drag += amount;
@@ -211,6 +205,16 @@ uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
 				     account->paid);
 
 	return debt < LEAST_DEBT ? 0 : debt;
+}
+
+bool ledger_expects_debt(const struct account *account, const struct ledger *ledger)
+{
+	if (!ledger->speedup || account->has_earned || ledger->now < account->spins_until)
+		return false;
+	for (int i = 0; i < COZ_FORECASTS; i++)
+		if (foreseen(&ledger->forecasts[i], ledger))
+			return true;
+	return false;
 }
 
 void ledger_paused(struct account *account, const struct ledger *ledger, uint64_t time)

@@ -21,6 +21,7 @@ struct account {
 	const struct coz_core *core; /* where it last ran */
 	uint64_t core_sat_out;	     /* as of then */
 	struct coz_forecast *forecast;
+	bool has_earned; /* in this experiment */
 };
 
 /* The shared books, as they stand for one thread at one moment. */
@@ -50,7 +51,8 @@ void ledger_earn_asleep(struct account *account, const struct ledger *ledger, ui
  * meanwhile, so that they reach locks and queues in the right order. */
 void ledger_forecast(struct account *account, const struct ledger *ledger, float share,
 		     uint64_t length);
-bool ledger_foresees_others(const struct ledger *ledger);
+/* Whether it will owe for a forecast, with no credit of its own to set against that. */
+bool ledger_expects_debt(const struct account *account, const struct ledger *ledger);
 
 /* It was off the CPU for `time`, until a thread that had paid `waker_paid` woke it. */
 void ledger_woken(struct account *account, const struct ledger *ledger, uint64_t waker_paid,
