@@ -4,14 +4,26 @@
 
 #include <math.h>
 
-enum { FEWEST_CHECKS = 3 };
+enum { FEWEST_CHECKS = 3, FEWEST_FOR_A_MEDIAN = 6 };
+
+/* Slowing has a cost of its own, which a median is sharp enough to show. */
+#define LEAST_LEVER 1.1
 
 /* The sums that a ratio of totals and its error need. */
 struct check_sums {
 	size_t count;
 	double before, lost, dose;
 	double before_squares, lost_squares, products;
+	VECTOR(double) levers; /* each check's loss over its dose */
 };
+
+static void free_sums(void *item)
+{
+	struct check_sums *sums = item;
+
+	CLEAR(&sums->levers);
+	free(sums);
+}
 
 static void add_up(const struct analysis *analysis, const struct point *point, struct table *sums)
 {
@@ -32,6 +44,8 @@ static void add_up(const struct analysis *analysis, const struct point *point, s
 			own->before_squares += check->before * check->before;
 			own->lost_squares += lost * lost;
 			own->products += lost * check->before;
+			if (check->dose > 0)
+				PUSH(&own->levers, lost / check->dose);
 		}
 	}
 }
@@ -149,6 +163,18 @@ static void spread_doubt(struct analysis *analysis, const struct result *failed,
 	}
 }
 
+/* A few stalls of the program's own can hide in the totals what most checks show. */
+static void see_past_stalls(struct result *result, struct check_sums *sums, double dose)
+{
+	if (sums->levers.count < FEWEST_FOR_A_MEDIAN || result->check.low > dose)
+		return;
+
+	const struct estimate lever = median_estimate(sums->levers.items, sums->levers.count);
+
+	if (lever.low > LEAST_LEVER)
+		result->check = estimate_scaled(lever, dose);
+}
+
 /* A loss above the gain is expected at a knee, but not one above the time that was added. */
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
@@ -189,12 +215,13 @@ void analysis_apply_checks(struct analysis *analysis, const struct point *point)
 	add_up(analysis, point, &all);
 	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION && all.count; kind++) {
 		EACH (result, &analysis->ranked[kind]) {
-			const struct check_sums *sums = table_get(&all, KEY(result->subject), 0);
+			struct check_sums *sums = table_get(&all, KEY(result->subject), 0);
 
 			if (result->point != point || !speaks_for(analysis, sums, result))
 				continue;
 			result->checks = sums->count;
 			result->check = loss_of(sums);
+			see_past_stalls(result, sums, sums->dose / sums->before);
 			PUSH(&checked, result);
 		}
 	}
@@ -203,5 +230,5 @@ void analysis_apply_checks(struct analysis *analysis, const struct point *point)
 
 		hold_against(analysis, *result, sums->dose / sums->before);
 	}
-	table_clear(&all, free);
+	table_clear(&all, free_sums);
 }

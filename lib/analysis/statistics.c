@@ -54,11 +54,23 @@ double quantile(double *values, size_t count, double share)
 		       NAN;
 }
 
-struct estimate quartiles(double *values, size_t count)
+static struct estimate median_within(double *values, size_t count, double reach)
 {
-	const double low = quantile(values, count, 0.25), high = quantile(values, count, 0.75);
+	const double low = quantile(values, count, 0.5 - reach),
+		     high = quantile(values, count, 0.5 + reach);
 
 	return (struct estimate){ median(values, count), low, high };
+}
+
+struct estimate quartiles(double *values, size_t count)
+{
+	return median_within(values, count, 0.25);
+}
+
+/* The number of values below the true median is binomial. */
+struct estimate median_estimate(double *values, size_t count)
+{
+	return median_within(values, count, fmin(1.1 / sqrt((double)count), 0.5));
 }
 
 double robust_spread(double *values, size_t count)

@@ -9,11 +9,13 @@ struct estimate {
 	double value, low, high;
 };
 
-/* These five reorder `values`, and give NAN if there are none. */
+/* These six reorder `values`, and give NAN if there are none. */
 double median(double *values, size_t count);
 double quantile(double *values, size_t count, double share);
 /* The median, between its quartiles. */
 struct estimate quartiles(double *values, size_t count);
+/* The median, with its interval. */
+struct estimate median_estimate(double *values, size_t count);
 /* The standard deviation about 0, by the median size, so that outliers do not count. */
 double robust_spread(double *values, size_t count);
 /* Likewise, by the size that one in twenty exceeds, so that they do. */

@@ -203,6 +203,12 @@ class Checks(Inferred):
         self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
         self.assertAlmostEqual(result["gain_interval"][1], 0.6, places=3)
 
+    def test_a_few_stalls_do_not_hide_such_a_loss(self):
+        result = self.parse_with([0.59, 0.6, 0.61] * 4 + [9, -0.7])
+        self.assertEqual(result["verdict"], "unsure")
+        self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
+        self.assertEqual(self.parse_with([0.39, 0.4, 0.41] * 4 + [9, -0.7])["verdict"], "helps")
+
     def test_few_or_scattered_checks_decide_nothing(self):
         for losses in [0, 0], [-0.3, 0.1, 0.5]:
             self.assertEqual(self.parse_with(losses)["verdict"], "helps")
