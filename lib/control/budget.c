@@ -7,6 +7,9 @@
 #define SAMPLING_COST_IN_GDB 0.15
 /* Below this limit, sampling is off between experiments. */
 #define TIGHT_LIMIT 1.5
+/* The rest of such a limit is for what we cannot see: the attach, the controller's turns on the
+ * program's cores, and caches that a pause lets cool. */
+#define SHARE_TO_SPEND 0.5
 /* It saves this much up before it samples again, which pays for a few experiments. */
 #define SAVINGS (80.0 * MILLISECOND)
 /* Busy threads notice within this time that sampling is on again. */
@@ -35,12 +38,13 @@ static double balance(const struct budget *budget, const struct segment *segment
 {
 	const uint64_t elapsed = now - budget->began;
 	const uint64_t paused = segment->shared->delay - budget->delay_at_begin + budget->dragged;
-	const double sampling = options->max_slowdown >= TIGHT_LIMIT ? 0 :
-				segment->plan->debugged		     ? SAMPLING_COST_IN_GDB :
-								       SAMPLING_COST;
+	const double allowed = (double)elapsed * (1 - 1 / options->max_slowdown);
+	const double sampling = (segment->plan->debugged ? SAMPLING_COST_IN_GDB : SAMPLING_COST) *
+				(double)(elapsed - budget_unsampled(budget, now));
 
-	return (double)elapsed * (1 - 1 / options->max_slowdown) - (double)paused -
-	       sampling * (double)(elapsed - budget_unsampled(budget, now));
+	return (options->max_slowdown >= TIGHT_LIMIT ? allowed :
+						       SHARE_TO_SPEND * allowed - sampling) -
+	       (double)paused;
 }
 
 void budget_ration(struct budget *budget, const struct segment *segment,

@@ -154,12 +154,19 @@ void session_set_period(struct session *session)
 				       MILLISECOND;
 }
 
+/* Our own turns slow a program that fills the cores, and there is little to see while it rests. */
+static uint64_t tick_length(const struct session *session)
+{
+	return session->segment.plan->resting ? 5 * TICK : TICK;
+}
+
 static void tick(struct session *session, uint64_t now)
 {
-	const uint64_t elapsed = now - session->experiments.began;
+	const uint64_t elapsed = now - session->experiments.began, length = tick_length(session);
 	struct threads *threads = &session->threads;
 
-	session->next_tick = now + TICK * 3 / 4 + random_next(&(struct random){ now }) % (TICK / 2);
+	session->next_tick =
+		now + length * 3 / 4 + random_next(&(struct random){ now }) % (length / 2);
 	threads_update(threads, now, session->stops.is_stopped,
 		       session->experiments.phase != PHASE_RESTING &&
 			       !session->segment.plan->speedup);
@@ -203,7 +210,8 @@ static uint64_t work(struct session *session)
 	if (now >= session->next_tick)
 		tick(session, now);
 	if (now >= session->experiments.review_due && !session->stops.is_stopped &&
-	    session->experiments.phase == PHASE_RESTING && !session->options.times_only)
+	    session->experiments.phase == PHASE_RESTING && !session->options.times_only &&
+	    !plan->resting)
 		review(session);
 	/* Never between a baseline and its trial. */
 	if (session->experiments.phase == PHASE_RESTING && !session->options.end_to_end)
@@ -285,7 +293,7 @@ static void sweep(struct session *session)
 /* Does what is due, then sleeps until there is more or a signal comes. */
 static struct error *poll_once(struct session *session, enum next_turn turn)
 {
-	uint64_t next = clock_now() + 10 * TICK;
+	uint64_t next = clock_now() + 10 * tick_length(session);
 
 	TRY(greet_processes(session));
 	if (clock_now() >= session->next_sweep) {
