@@ -184,14 +184,15 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
 	const bool is_lever = result->point->kind == POINT_THROUGHPUT &&
 			      (spins(analysis, result) ? (loss.value + loss.low) / 2 : loss.low) >
-				      fmax(gain.high, dose) &&
+				      fmax((gain.value + gain.high) / 2, dose) &&
 			      gain.value > NEGLIGIBLE_GAIN;
 
 	if (!is_too_high && !is_too_low && !is_lever)
 		return;
 	if (is_lever)
 		follow_lever(result, dose);
-	withhold(result, loss.value);
+	/* A lever may be longer for a speedup, so allow once more for what the pauses missed. */
+	withhold(result, is_lever ? loss.high + loss.value - gain.value : loss.value);
 	result->has_failed_check = true;
 	if (!has_failed_line(analysis, result))
 		explain(analysis, result, gain.value, is_lever);

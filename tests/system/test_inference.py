@@ -201,7 +201,7 @@ class Checks(Inferred):
         result = self.parse_with([0.59, 0.6, 0.61])
         self.assertEqual(result["verdict"], "unsure")
         self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
-        self.assertAlmostEqual(result["gain_interval"][1], 0.6, places=3)
+        self.assertAlmostEqual(result["gain_interval"][1], 0.929, places=3)
 
     def test_a_few_stalls_do_not_hide_such_a_loss(self):
         result = self.parse_with([0.59, 0.6, 0.61] * 4 + [9, -0.7])
