@@ -6,8 +6,8 @@ from truth import attached, flat, inferred, score, servers, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
-# A fixed amount of work and a disk do not shrink with the grain.
-SCALABLE = [name for name in score.find_cases() if name not in ("phases", "disk")]
+# A fixed amount of work, a disk and a timer's slack do not shrink with the grain.
+SCALABLE = [name for name in score.find_cases() if name not in ("phases", "disk", "sleep")]
 PARTS = {
     "servers": lambda: servers.main([]),
     "verdicts": verdicts.main,

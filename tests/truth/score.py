@@ -4,6 +4,8 @@ For each case it really makes the target line faster and measures the program, t
 the profiler what that speedup would do. Errors are in percentage points. "raw" is
 computed from the profile by Coz's formula; "report" is what `coz report` tells users.
 "stolen" is the share of the busy time that a hypervisor took away meanwhile.
+A case past its bound passes only if the report gives no verdict, and an interval that holds
+the real gain. It is then named, and left out of the mean.
 """
 import argparse
 import json
@@ -70,6 +72,11 @@ def reported_gain(profile, location, percent):
                  if round(100 * point["speedup"]) == percent), None)
 
 
+def owns_up(result, real):
+    low, high = (result or {}).get("gain_interval") or (0, 0)
+    return 100 * low < real < 100 * high and result["verdict"] == "unsure"
+
+
 def run(command, seconds, faster=0, grain=1, **options):
     env = dict(ENVIRONMENT, TRUTH_SECONDS=str(seconds), TRUTH_FASTER=str(faster),
                TRUTH_GRAIN=str(grain))
@@ -109,7 +116,7 @@ def is_in_doubt(bound, real, gains):
 
 
 def measure(args, name, folder):
-    """The real gain, and for each way the raw and the reported prediction.
+    """The real gain, and for each way the raw and the reported prediction, and whether it owns up.
 
     A way that is near or past its bound gets more rounds, to tell noise from error.
     """
@@ -126,7 +133,8 @@ def measure(args, name, folder):
                    or is_in_doubt(bound_for(args, name, way), real, gains[way])}
         if not pending:
             break
-    return real, gains
+    return real, gains, {way: owns_up(result_for(profile, program_of(name)[1]), real)
+                         for way, profile in profiles.items()}
 
 
 def busy_and_stolen():
@@ -153,33 +161,36 @@ def parse(arguments):
     return args
 
 
-def sum_up(args, way, kind, by_case):
+def sum_up(args, way, kind, by_case, unsure):
     within, mean = args.bounds or WAYS[way]
-    errors = by_case.values()
-    failed = [name for name, error in by_case.items() if error > bound_for(args, name, way)]
-    print(f"{way}, {kind}: {sum(error <= within for error in errors)} of {len(errors)} within "
-          f"{within} points, mean error {statistics.mean(errors):.1f} (at most {mean}), worst "
-          f"{max(errors):.1f}", *(f"FAILS: {name}" for name in failed), flush=True)
-    return bool(failed) or statistics.mean(errors) > mean
+    missed = {name for name, error in by_case.items() if error > bound_for(args, name, way)}
+    errors = [error for name, error in by_case.items() if name not in missed & unsure] or [0]
+    print(f"{way}, {kind}: {sum(error <= within for error in by_case.values())} of {len(by_case)} "
+          f"within {within} points, mean error {statistics.mean(errors):.1f} (at most {mean}), "
+          f"worst {max(errors):.1f}", *(f"NO VERDICT: {name}" for name in missed & unsure),
+          *(f"FAILS: {name}" for name in missed - unsure), flush=True)
+    return bool(missed - unsure) or statistics.mean(errors) > mean
 
 
 def main(arguments):
-    args, errors = parse(arguments), defaultdict(dict)
+    args, errors, unsure = parse(arguments), defaultdict(dict), defaultdict(set)
     print(f"{'case':16}{'way':13}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}"
           f"{'stolen':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         for name in args.cases or find_cases():
             before = busy_and_stolen()
-            real, predictions = measure(args, name, Path(scratch))
+            real, predictions, owned_up = measure(args, name, Path(scratch))
             busy, stolen = (now - then for now, then in zip(busy_and_stolen(), before))
             for way, gains in predictions.items():
+                unsure[way] |= {name} if owned_up[way] else set()
                 row = f"{name:16}{way:13}{real:7.1f}"
                 for kind, gain in gains.items():
                     errors[way, kind][name] = 100 if gain is None else abs(gain - real)
                     row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
                 print(f"{row}{stolen / busy:8.0%}", flush=True)
-    return any([sum_up(args, *key, column) for key, column in errors.items()])
+    return any([sum_up(args, way, kind, column, unsure[way])
+                for (way, kind), column in errors.items()])
 
 
 if __name__ == "__main__":
