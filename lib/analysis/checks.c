@@ -8,6 +8,12 @@ enum { FEWEST_CHECKS = 3, FEWEST_FOR_A_MEDIAN = 6 };
 
 /* Slowing has a cost of its own, which a median is sharp enough to show. */
 #define LEAST_LEVER 1.1
+/* A lever can be this much longer for a speedup, as at a mutex that is held for microseconds. */
+#define LONGER_LEVER 1.25
+/* Pauses that show less than this share of the time saved have met a knee. They miss more where
+ * threads spin. */
+#define SHARE_AT_A_KNEE 0.7
+#define SPINNING_SHARE_AT_A_KNEE 0.5
 
 /* The sums that a ratio of totals and its error need. */
 struct check_sums {
@@ -96,15 +102,18 @@ static bool spins(const struct analysis *analysis, const struct result *result)
 	return usage && (double)usage->spun > MOST_SPINNING * (double)usage->total;
 }
 
-/* With no sign of a knee, a speedup should divide the time as the slowdown multiplied it. */
-static void follow_lever(struct result *result, double dose)
+/* With no sign of a knee, a speedup should divide the time as the slowdown multiplied it. Returns
+ * the most that it may gain. */
+static double follow_lever(struct result *result, double dose, bool is_spinning)
 {
 	/* The subject may take longer once it is slowed, and so get more than its dose. */
 	const double meant = fmin(calm_rate(result->total) / 2, dose);
 	const double loss = result->check.value * meant / dose, gain = result->curve.half.value;
 
-	if (gain > meant / 2)
-		rescale(&result->curve, fmax(loss / (1 + loss) / gain, 1));
+	if (gain < (is_spinning ? SPINNING_SHARE_AT_A_KNEE : SHARE_AT_A_KNEE) * meant)
+		return result->check.value;
+	rescale(&result->curve, fmax(loss / (1 + loss) / gain, 1));
+	return LONGER_LEVER * result->check.high;
 }
 
 static char *effect_of(struct estimate loss)
@@ -189,10 +198,8 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 
 	if (!is_too_high && !is_too_low && !is_lever)
 		return;
-	if (is_lever)
-		follow_lever(result, dose);
-	/* A lever may be longer for a speedup, so allow once more for what the pauses missed. */
-	withhold(result, is_lever ? loss.high + loss.value - gain.value : loss.value);
+	withhold(result,
+		 is_lever ? follow_lever(result, dose, spins(analysis, result)) : loss.value);
 	result->has_failed_check = true;
 	if (!has_failed_line(analysis, result))
 		explain(analysis, result, gain.value, is_lever);

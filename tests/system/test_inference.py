@@ -10,9 +10,9 @@ PIPELINE = {"reader": {"parse": 0.35, "parse scan": 0.35, "parse copy": 0.1, "ch
             "writer": {"flush": 0.2, "flush copy": 0.4, "compact": 0.1}}
 
 
-def pipeline():
-    return Search(PIPELINE).test("reader", 0.15, 0.15).test("reader", 0.25, 0.25) \
-        .test("reader", 0.5, 0.3).test("reader", 0.75, 0.3)
+def pipeline(cap=0.3):
+    return Search(PIPELINE).test("reader", 0.15, 0.15).test("reader", 0.25, min(0.25, cap)) \
+        .test("reader", 0.5, cap).test("reader", 0.75, cap)
 
 
 class Inferred(Case):
@@ -166,8 +166,8 @@ class RareStep(Inferred):
 class Checks(Inferred):
     """The reader's `parse` has a rate of 0.8, and its gain is capped at 30%."""
 
-    def parse_with(self, losses):
-        search = pipeline()
+    def parse_with(self, losses, cap=0.3):
+        search = pipeline(cap)
         for loss in losses:
             search.note("check", selected="/src/parse.c:1", function="parse", unit="function",
                         name="done", kind="throughput", before=1000, after=1000 * (1 + loss),
@@ -201,7 +201,12 @@ class Checks(Inferred):
         result = self.parse_with([0.59, 0.6, 0.61])
         self.assertEqual(result["verdict"], "unsure")
         self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
-        self.assertAlmostEqual(result["gain_interval"][1], 0.929, places=3)
+        self.assertAlmostEqual(result["gain_interval"][1], 1.25 * result["check"]["interval"][1], places=3)
+
+    def test_such_a_loss_leaves_the_gain_alone_at_a_knee(self):
+        result = self.parse_with([0.59, 0.6, 0.61], cap=0.23)
+        self.assertEqual(result["verdict"], "unsure")
+        self.assertAlmostEqual(result["gain"], 0.23, delta=0.02)
 
     def test_a_few_stalls_do_not_hide_such_a_loss(self):
         result = self.parse_with([0.59, 0.6, 0.61] * 4 + [9, -0.7])
