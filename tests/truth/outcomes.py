@@ -2,8 +2,6 @@
 import statistics
 from typing import NamedTuple
 
-HELD = 0.9
-
 
 class Outcome(NamedTuple):
     error: float = 100
@@ -27,12 +25,12 @@ def judge(result, real, doubt, most_error):
         f"{result['verdict']:11}")
 
 
-def sum_up(name, outcomes, most_mean):
+def sum_up(name, outcomes, most_mean, held=0.9):
     """Returns whether they fail."""
     errors, holds, reaches, misleads, _ = zip(*outcomes)
-    print(f"{name}: mean error {statistics.mean(errors):.1f} (at most {most_mean}), worst "
+    print(f"{name}: mean error {statistics.mean(errors):.1f} (at most {most_mean:.1f}), worst "
           f"{max(errors):.1f}; {sum(holds)} of {len(holds)} intervals hold, with a median half "
           f"width of {statistics.median(reaches):.1f}; {sum(misleads)} verdicts mislead",
           flush=True)
-    return (statistics.mean(errors) > most_mean or sum(holds) < int(HELD * len(holds))
+    return (statistics.mean(errors) > most_mean or sum(holds) < int(held * len(holds))
             or any(misleads))

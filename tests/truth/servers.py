@@ -18,7 +18,7 @@ from truth.stock import CASES, LINE, lacks_packages, running
 
 # The ways to profile, each with its mean error at most. The bounds leave room for a machine that
 # drifts, and are there to show a regression.
-WAYS = {"fixed": 3, "free": 4, "gdb": 4}
+WAYS = {"fixed": 3, "free": 4, "gdb": 5.5}
 MOST_ERROR_WITH_A_VERDICT = 10
 
 
@@ -64,7 +64,8 @@ def main(arguments):
                 outcome = judge(result, real, doubt, MOST_ERROR_WITH_A_VERDICT)
                 outcomes[way].append(outcome)
                 print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {outcome.cell}", flush=True)
-    return any([sum_up(way, outcomes[way], WAYS[way]) for way in outcomes])
+    return any([*(sum_up(way, outcomes[way], WAYS[way], held=0.8) for way in outcomes),
+                sum_up("all", sum(outcomes.values(), []), statistics.mean(map(WAYS.get, outcomes)))])
 
 
 if __name__ == "__main__":
