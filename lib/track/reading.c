@@ -116,10 +116,19 @@ static long kernel_tally(const struct event *event, pid_t tid)
 
 struct reading reading_before(const struct event *event, pid_t tid, int counter, uint64_t age)
 {
-	const long tally = counter < 0 ? -1 : kernel_tally(event, tid);
+	enum { TRIES = 6 };
+	long tally = counter < 0 ? -1 : kernel_tally(event, tid);
+	uint64_t most = 0, last = UINT64_MAX;
 
-	if (tally >= 0)
-		return (struct reading){ .value = excess(tally, reading_take(counter).value) };
+	/* Events between the tally and the counter are lost, so a busy thread gets more tries. */
+	for (int tries = 1; tally >= 0; tries++) {
+		const uint64_t counted = reading_take(counter).value;
+
+		most = MAX(most, excess(tally, counted));
+		if (counted == last || tries == TRIES || (tally = kernel_tally(event, tid)) < 0)
+			return (struct reading){ .value = most };
+		last = counted;
+	}
 	return (struct reading){ .missed = counter < 0 || process_state(tid) == 'R' ?
 						   age :
 						   MIN(age, (uint64_t)cpu_time(tid)) };

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from harness import COZ, PATIENCE, Case, build, for_each_gdb, line_of, wait_until
@@ -45,10 +46,10 @@ class Track(Counting, Case):
         return objects(self.coz("track", "--json", *arguments, **options).stdout)
 
     def read_until(self, process, is_enough):
-        rows = []
+        rows, deadline = [], time.monotonic() + PATIENCE
         while not is_enough(rows):
             line = process.stdout.readline()
-            self.assertTrue(line, rows)
+            self.assertTrue(line and time.monotonic() < deadline, rows[:20])
             rows.append(json.loads(line))
         return rows
 
