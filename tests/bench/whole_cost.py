@@ -1,6 +1,6 @@
 """The throughput that an attached memcached loses, pauses included.
 
-The server, its client and coz share one core. A twin on the other core shows how the machine drifts.
+The server, its client and coz share one core. A twin on the other shows how the machine drifts.
 """
 import os
 import statistics
@@ -39,9 +39,9 @@ def loss(state, twin, limit, seconds):
     """Against the time just before and after."""
     before = lead(state, twin, seconds / 4)
     with subprocess.Popen([str(word) for word in (
-            *on_core(0), COZ, "attach", "-q", "-p", "sendmsg", "--max-slowdown", limit, "--duration",
-            seconds, server_of(state.process.pid))], cwd=state.folder, env=ENVIRONMENT,
-            stderr=subprocess.DEVNULL) as coz:
+            *on_core(0), COZ, "attach", "-q", "-p", "sendmsg", "--max-slowdown", limit,
+            "--duration", seconds, server_of(state.process.pid))], cwd=state.folder,
+            env=ENVIRONMENT, stderr=subprocess.DEVNULL) as coz:
         during = lead(state, twin, seconds)
     assert coz.returncode == 0
     return 100 * (1 - 2 * during / (before + lead(state, twin, seconds / 4)))

@@ -65,7 +65,8 @@ def main(arguments):
                 outcomes[way].append(outcome)
                 print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {outcome.cell}", flush=True)
     return any([*(sum_up(way, outcomes[way], WAYS[way], held=0.8) for way in outcomes),
-                sum_up("all", sum(outcomes.values(), []), statistics.mean(map(WAYS.get, outcomes)))])
+                sum_up("all", sum(outcomes.values(), []),
+                       statistics.mean(map(WAYS.get, outcomes)))])
 
 
 if __name__ == "__main__":
