@@ -114,22 +114,26 @@ static long kernel_tally(const struct event *event, pid_t tid)
 	}
 }
 
-struct reading reading_before(const struct event *event, pid_t tid, int counter, uint64_t age)
+struct head_start head_start_take(const struct event *event, pid_t tid, int counter, uint64_t age)
 {
-	enum { TRIES = 6 };
-	long tally = counter < 0 ? -1 : kernel_tally(event, tid);
-	uint64_t most = 0, last = UINT64_MAX;
+	const uint64_t before = reading_take(counter).value;
+	const long tally = counter < 0 ? -1 : kernel_tally(event, tid);
 
-	/* Events between the tally and the counter are lost, so a busy thread gets more tries. */
-	for (int tries = 1; tally >= 0; tries++) {
-		const uint64_t counted = reading_take(counter).value;
+	if (tally >= 0)
+		return (struct head_start){ .least.value =
+						    excess(tally, reading_take(counter).value),
+					    .most = excess(tally, before) };
+	return (struct head_start){ .least.missed = counter < 0 || process_state(tid) == 'R' ?
+							    age :
+							    MIN(age, (uint64_t)cpu_time(tid)) };
+}
 
-		most = MAX(most, excess(tally, counted));
-		if (counted == last || tries == TRIES || (tally = kernel_tally(event, tid)) < 0)
-			return (struct reading){ .value = most };
-		last = counted;
-	}
-	return (struct reading){ .missed = counter < 0 || process_state(tid) == 'R' ?
-						   age :
-						   MIN(age, (uint64_t)cpu_time(tid)) };
+void head_start_settle(struct head_start *start, const struct event *event, pid_t tid, int counter)
+{
+	if (start->most <= start->least.value)
+		return;
+
+	const uint64_t again = head_start_take(event, tid, counter, 0).least.value;
+
+	start->most = start->least.value = MIN(MAX(again, start->least.value), start->most);
 }

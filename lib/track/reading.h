@@ -26,7 +26,15 @@ bool reading_is_partial(struct reading reading);
 /* The value, scaled up if the counter had to share the hardware. */
 uint64_t reading_estimate(struct reading reading);
 
-/* What a new thread did in the `age` before `counter` was opened on it, as far as /proc tells. */
-struct reading reading_before(const struct event *event, pid_t tid, int counter, uint64_t age);
+/* What a new thread did before its counter was opened, as far as /proc tells. A busy thread goes on
+ * while /proc is read, so there is a range. */
+struct head_start {
+	struct reading least;
+	uint64_t most;
+};
+
+struct head_start head_start_take(const struct event *event, pid_t tid, int counter, uint64_t age);
+/* Closes the range by a second look, which is exact if the thread has come to rest. */
+void head_start_settle(struct head_start *start, const struct event *event, pid_t tid, int counter);
 
 #endif

@@ -142,9 +142,9 @@ struct tracked_thread *roster_add(struct tracker *tracker, struct tracked_proces
 
 	for (size_t i = 0; born && i < pic_count(tracker); i++)
 		if (pic_is_in(&tracker->plan->pics.items[i], tracker->set))
-			thread->counters[i].early =
-				reading_before(&tracker->plan->pics.items[i].event, tid,
-					       thread->counters[i].descriptor, age);
+			thread->counters[i].head_start =
+				head_start_take(&tracker->plan->pics.items[i].event, tid,
+						thread->counters[i].descriptor, age);
 	if (tracker->log)
 		fprintf(tracker->log, "coz: lwp %d of process %d: reached %s after it began\n", tid,
 			process->pid, born ? duration_format((double)age).text : "some time");
@@ -164,7 +164,8 @@ static struct reading read_counter(const struct tracker *tracker,
 	if (has_total(tracker, counter))
 		return counter->total;
 
-	struct reading reading = reading_sum(counter->early, reading_take(counter->descriptor));
+	struct reading reading =
+		reading_sum(counter->head_start.least, reading_take(counter->descriptor));
 
 	/* Every interval of one that has no counter is unknown. */
 	reading.missed += counter->descriptor < 0 ? counter->reported.missed + 1 : 0;
@@ -173,10 +174,15 @@ static struct reading read_counter(const struct tracker *tracker,
 
 struct reading report_counter(struct tracker *tracker, struct tracked_thread *thread, size_t pic)
 {
-	const struct reading now = read_counter(tracker, &thread->counters[pic]);
-	const struct reading added = reading_since(now, thread->counters[pic].reported);
+	struct thread_counter *counter = &thread->counters[pic];
 
-	thread->counters[pic].reported = now;
+	head_start_settle(&counter->head_start, &tracker->plan->pics.items[pic].event, thread->tid,
+			  counter->descriptor);
+
+	const struct reading now = read_counter(tracker, counter);
+	const struct reading added = reading_since(now, counter->reported);
+
+	counter->reported = now;
 	tracker->reported[pic] = reading_sum(tracker->reported[pic], added);
 	return added;
 }

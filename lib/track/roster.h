@@ -15,7 +15,8 @@ struct thread_counter {
 	int descriptor;
 	size_t parts; /* of the total: it is whole with one from each core */
 	pid_t ancestor;
-	struct reading early, reported, total;
+	struct head_start head_start;
+	struct reading reported, total;
 };
 
 struct tracked_thread {
