@@ -102,18 +102,25 @@ static bool spins(const struct analysis *analysis, const struct result *result)
 	return usage && (double)usage->spun > MOST_SPINNING * (double)usage->total;
 }
 
-/* With no sign of a knee, a speedup should divide the time as the slowdown multiplied it. Returns
- * the most that it may gain. */
-static double follow_lever(struct result *result, double dose, bool is_spinning)
+/* The subject may take longer once it is slowed, and so get more than its dose. */
+static double dose_meant(const struct result *result, double dose)
 {
-	/* The subject may take longer once it is slowed, and so get more than its dose. */
-	const double meant = fmin(calm_rate(result->total) / 2, dose);
-	const double loss = result->check.value * meant / dose, gain = result->curve.half.value;
+	return fmin(calm_rate(result->total) / 2, dose);
+}
 
-	if (gain < (is_spinning ? SPINNING_SHARE_AT_A_KNEE : SHARE_AT_A_KNEE) * meant)
-		return result->check.value;
-	rescale(&result->curve, fmax(loss / (1 + loss) / gain, 1));
-	return LONGER_LEVER * result->check.high;
+static bool is_at_a_knee(const struct result *result, double dose, bool is_spinning)
+{
+	return result->curve.half.value <
+	       (is_spinning ? SPINNING_SHARE_AT_A_KNEE : SHARE_AT_A_KNEE) *
+		       dose_meant(result, dose);
+}
+
+/* A speedup should divide the time as the slowdown multiplied it. */
+static void follow_lever(struct result *result, double dose)
+{
+	const double loss = result->check.value * dose_meant(result, dose) / dose;
+
+	rescale(&result->curve, fmax(loss / (1 + loss) / result->curve.half.value, 1));
 }
 
 static char *effect_of(struct estimate loss)
@@ -191,15 +198,20 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 	/* If a speedup hurts, a slowdown saves, though contention may make that much less. */
 	const bool is_too_high = gain.low > loss.high,
 		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
+	const bool is_spinning = spins(analysis, result);
 	const bool is_lever = result->point->kind == POINT_THROUGHPUT &&
-			      (spins(analysis, result) ? (loss.value + loss.low) / 2 : loss.low) >
+			      (is_spinning ? (loss.value + loss.low) / 2 : loss.low) >
 				      fmax((gain.value + gain.high) / 2, dose) &&
 			      gain.value > NEGLIGIBLE_GAIN;
 
 	if (!is_too_high && !is_too_low && !is_lever)
 		return;
-	withhold(result,
-		 is_lever ? follow_lever(result, dose, spins(analysis, result)) : loss.value);
+	if (is_lever && !is_at_a_knee(result, dose, is_spinning)) {
+		follow_lever(result, dose);
+		withhold(result, LONGER_LEVER * loss.high);
+	} else {
+		withhold(result, loss.value);
+	}
 	result->has_failed_check = true;
 	if (!has_failed_line(analysis, result))
 		explain(analysis, result, gain.value, is_lever);

@@ -201,8 +201,7 @@ class Checks(Inferred):
         result = self.parse_with([0.59, 0.6, 0.61])
         self.assertEqual(result["verdict"], "unsure")
         self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
-        self.assertAlmostEqual(result["gain_interval"][1], 1.25 * result["check"]["interval"][1],
-                               places=3)
+        self.assertAlmostEqual(result["gain_interval"][1], 0.781, places=3)
 
     def test_such_a_loss_leaves_the_gain_alone_at_a_knee(self):
         result = self.parse_with([0.59, 0.6, 0.61], cap=0.23)

@@ -26,7 +26,7 @@ def measure(name, profile):
         subprocess.run([*in_gdb(*commands), "-p", str(process.pid)],
                        env=ENVIRONMENT, capture_output=True, timeout=60, check=True)
         process.kill()
-    return real, score.reported_gain(profile, location, 50)
+    return real, score.gain_at(score.result_for(profile, location), 50)
 
 
 def main():

@@ -19,6 +19,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from harness import COZ, ENVIRONMENT, TESTS, build, in_gdb, records
+from truth.outcomes import judge
 
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 # The ways to profile, each with the error and the mean error that it is allowed.
@@ -66,15 +67,13 @@ def result_for(profile, location):
     return min(results, key=lambda result: result["kind"] != "latency", default=None)
 
 
-def reported_gain(profile, location, percent):
-    result = result_for(profile, location)
+def gain_at(result, percent):
     return next((100 * point["gain"] for point in (result["curve"] if result else [])
                  if round(100 * point["speedup"]) == percent), None)
 
 
 def owns_up(result, real):
-    low, high = (result or {}).get("gain_interval") or (0, 0)
-    return 100 * low < real < 100 * high and result["verdict"] == "unsure"
+    return judge(result, real, doubt=0, most_error=0).holds and result["verdict"] == "unsure"
 
 
 def run(command, seconds, faster=0, grain=1, **options):
@@ -125,16 +124,17 @@ def measure(args, name, folder):
     for done in range(1, 4 * args.rounds + 1):
         ratios += measure_round(args, name, pending)
         real = 100 * (1 - statistics.median(ratios))
+        results = {way: result_for(profile, program_of(name)[1])
+                   for way, profile in profiles.items()}
         gains = {way: {"raw": raw_gain(profile, args.faster),
-                       "report": reported_gain(profile, program_of(name)[1], args.faster)}
+                       "report": gain_at(results[way], args.faster)}
                  for way, profile in profiles.items()}
         pending = {way: profile for way, profile in profiles.items()
                    if done < args.rounds
                    or is_in_doubt(bound_for(args, name, way), real, gains[way])}
         if not pending:
             break
-    return real, gains, {way: owns_up(result_for(profile, program_of(name)[1]), real)
-                         for way, profile in profiles.items()}
+    return real, gains, {way: owns_up(result, real) for way, result in results.items()}
 
 
 def busy_and_stolen():
