@@ -76,6 +76,7 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 	const uint64_t elapsed = excess(ledger->now, thread->wall_mark);
 
 	ledger_end_forecast(account, ledger);
+	steps_recall(thread);
 
 	const struct absence absence = absence_find(thread, ledger, elapsed, stretch);
 	const uint64_t ran = elapsed - absence.time;

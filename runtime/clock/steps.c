@@ -1,5 +1,7 @@
 #include "runtime/clock/steps.h"
 
+#include "runtime/signal/record.h"
+
 #include <sys/mman.h>
 
 /* All in sampling periods. */
@@ -164,34 +166,61 @@ void steps_in_forked_child(struct thread *thread)
 	step_begin(thread, SITE_OF_FORKED_CHILD);
 }
 
-static void learn_and_share(struct step *step, float time, bool selected, bool spinning)
+static bool is_selected(struct step_sample sample)
 {
+	return !sample.is_spinning && stack_is_selected(sample.frames, sample.depth, sample.stage);
+}
+
+void steps_recall(struct thread *thread)
+{
+	const uint32_t selection = LOAD(runtime.plan->selection);
+
+	if (thread->recalled == selection)
+		return;
+	thread->recalled = selection;
+	for (uint32_t age = smaller(thread->history.count, PAST_SAMPLES); age--;) {
+		const struct past_sample *past = history_at(&thread->history, age);
+
+		for (struct step *step = thread->steps; past && step < thread->steps + STEPS;
+		     step++)
+			if (step->site == past->site)
+				learn(refreshed(step), (float)past->sample.weight,
+				      is_selected(past->sample), past->sample.is_spinning);
+	}
+}
+
+static void learn_and_share(struct thread *thread, struct step *step, struct step_sample sample,
+			    bool selected)
+{
+	const float time = (float)sample.weight;
 	struct step *common = common_step(step->site);
 
-	learn(step, time, selected, spinning);
+	history_add(&thread->history, step->site, sample);
+	learn(step, time, selected, sample.is_spinning);
 	if (step->samples > YOUNG_SAMPLES)
 		return;
 	if (common->site != step->site)
 		*common = (struct step){ .site = step->site };
-	learn(refreshed(common), time, selected, spinning);
+	learn(refreshed(common), time, selected, sample.is_spinning);
 }
 
-void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning,
-		     uint64_t unaccounted)
+bool step_add_sample(struct thread *thread, struct step_sample sample, uint64_t unaccounted)
 {
+	const bool selected = is_selected(sample);
 	const uint64_t ran = thread->step_ran + unaccounted;
 	struct step *step = part_after(thread, ran);
 	/* A rare step has too little time of its own to spend a whole sample in. */
 	struct step *spender =
 		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
 	const float period = (float)runtime.plan->period;
-	const float time = (float)weight;
+	const float time = (float)sample.weight;
 
 	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
 				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
-	learn_and_share(step, time, selected, spinning);
+	learn_and_share(thread, step, sample, selected);
 	if (ran > head_length(thread) && step == thread->step)
-		learn_and_share(tail_of(thread), time, selected, spinning);
+		learn_and_share(thread, tail_of(thread), sample, selected);
+	return selected;
 }
 
 /* Spends `part` of what is unspent, keeping the result between 0 and `time`. */
@@ -260,4 +289,5 @@ void steps_forget(struct thread *thread)
 	for (struct step *step = thread->steps; step < thread->steps + STEPS; step++)
 		*step = (struct step){ .site = step->site };
 	thread->rare_steps = (struct step){ 0 };
+	thread->history.count = 0;
 }

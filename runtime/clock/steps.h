@@ -37,9 +37,11 @@ static inline uintptr_t site_address(uintptr_t site)
 }
 
 void step_begin(struct thread *thread, uintptr_t site);
-/* The thread has run for `unaccounted` since it was last accounted for. */
-void step_add_sample(struct thread *thread, uint64_t weight, bool selected, bool spinning,
-		     uint64_t unaccounted);
+/* Learns of a new selection from the thread's history. Call it before the rest at each event. */
+void steps_recall(struct thread *thread);
+/* The thread has run for `unaccounted` since it was last accounted for. Returns whether the sample
+ * is selected. */
+bool step_add_sample(struct thread *thread, struct step_sample sample, uint64_t unaccounted);
 /* How much of the `ran` nanoseconds before `now` count as selected. */
 uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
 /* Of the present step: the share that will be credited as selected, and that of spin loops. */

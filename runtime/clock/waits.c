@@ -220,7 +220,7 @@ static void charge_to_caller(struct wait *wait, const struct ledger *ledger)
 
 	const uint32_t depth = stack_capture(thread);
 
-	if (stack_is_selected(thread, depth, stage_of(thread, COZ_SAMPLE_WAIT))) {
+	if (stack_is_selected(thread->frames, depth, stage_of(thread, COZ_SAMPLE_WAIT))) {
 		ledger_earn_asleep(&thread->account, ledger, wait->blocked);
 		ledger->core->selected_samples++;
 	}

@@ -90,15 +90,16 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 	const uint32_t depth = unwind(&registers, thread->frames);
 	const struct coz_stage stage = stage_of(thread, COZ_SAMPLE_RUNNING);
 	const bool spinning = stack_is_spinning(thread, depth);
-	const bool selected = !spinning && stack_is_selected(thread, depth, stage);
 
 	record_sample(thread, depth, stage, weight);
-	step_add_sample(thread, weight.time, selected, spinning, unaccounted);
+	steps_recall(thread);
+	core->selected_samples += step_add_sample(
+		thread, (struct step_sample){ thread->frames, depth, stage, weight.time, spinning },
+		unaccounted);
 	if (spinning)
 		delay_note_spin(thread, weight.time);
 	GROW(thread->slot->samples, 1);
 	core->samples++;
-	core->selected_samples += selected;
 }
 
 static void pause_in_handler(struct thread *thread, struct ledger *ledger)

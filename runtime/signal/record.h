@@ -4,11 +4,12 @@
 
 #include "runtime/signal/state.h"
 
-/* All of these take the stack from the thread's `frames`. */
+/* These two take the stack from the thread's `frames`. */
 void record_sample(const struct thread *thread, uint32_t depth, struct coz_stage stage,
 		   struct weight weight);
 bool stack_is_spinning(const struct thread *thread, uint32_t depth);
-bool stack_is_selected(const struct thread *thread, uint32_t depth, struct coz_stage stage);
+
+bool stack_is_selected(const coz_place *frames, uint32_t depth, struct coz_stage stage);
 
 /* Puts the caller's stack in the thread's `frames`, and returns its depth. */
 uint32_t stack_capture(struct thread *thread);

@@ -8,6 +8,7 @@
 #ifndef COZ_RUNTIME_STATE_H
 #define COZ_RUNTIME_STATE_H
 
+#include "runtime/clock/history.h"
 #include "runtime/clock/ledger.h"
 #include "runtime/x86_64/arch.h"
 
@@ -111,6 +112,7 @@ struct thread {
 	uint64_t step_began, step_ran;
 	struct step steps[STEPS];
 	struct step rare_steps; /* stands for all that have had too few samples */
+	uint32_t recalled;	/* the selection that `history` was last held against */
 
 	uint64_t poll_blocked, poll_began; /* a poll whose waker is still unknown */
 	uint64_t idle_noted;		   /* when `idleness` was last brought up to date */
@@ -134,6 +136,7 @@ struct thread {
 	void *argument;
 
 	coz_place frames[COZ_MAX_FRAMES];
+	struct history history;
 };
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
