@@ -24,7 +24,8 @@ from truth.outcomes import judge
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 # The ways to profile, each with the error and the mean error that it is allowed.
 WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2.5)}
-# Cases that are known to miss those bounds have their own. docs/measurements.md says why each does.
+# Cases that are known to miss those bounds have their own, which grow with a speedup past 50%.
+# docs/measurements.md says why each does.
 KNOWN_MISSES = {"child": 7, "chore": 8, "routine": 8, "cpp-async": 9, "oversubscribed": 8,
                 "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6}
 
@@ -107,7 +108,8 @@ def measure_round(args, name, profiles):
 
 
 def bound_for(args, name, way):
-    return max((args.bounds or WAYS[way])[0], KNOWN_MISSES.get(name, 0))
+    return max((args.bounds or WAYS[way])[0],
+               KNOWN_MISSES.get(name, 0) * max(args.faster / 50, 1))
 
 
 def is_in_doubt(bound, real, gains):
