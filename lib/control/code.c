@@ -2,7 +2,6 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
-#include "lib/symbols/downloads.h"
 #include "lib/symbols/paths.h"
 
 #include <sys/param.h>
@@ -16,10 +15,10 @@ struct code_file *code_unknown(struct code *code)
 {
 	if (!code->by_number[0]) {
 		code->by_number[0] = *PUSH(&code->files, NEW(struct code_file));
-		*code->by_number[0] = (struct code_file){ .path = name_of("unknown code"),
-							  .build_id = name_of(""),
-							  .is_system = true,
-							  .root = "" };
+		*code->by_number[0] =
+			(struct code_file){ &elf_source, .path = name_of("unknown code"),
+					    .build_id = name_of(""), .is_system = true,
+					    .root = "" };
 	}
 	return code->by_number[0];
 }
@@ -40,6 +39,7 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	struct code_file *file = NEW(struct code_file);
 	AUTO_FREE char *real = path[0] == '/' && !code->root ? realpath(path, NULL) : NULL;
 
+	file->source = &elf_source;
 	file->number = number;
 	file->root = code->root ?: "";
 	file->attached = code->attached;
@@ -51,34 +51,6 @@ struct code_file *code_file(struct code *code, uint32_t number)
 		!file->is_system || binary_is_named(file->path, &code->options->binary_scope);
 	PUSH(&code->files, file);
 	return code->by_number[number] = file;
-}
-
-static struct module *open_build(const char *path, const struct code_file *file)
-{
-	struct module *module = NULL;
-
-	error_free(module_open(path, &module));
-	if (module && starts_with(module_build_id(module), file->build_id))
-		return file->is_wanted ? module_with_download(module) : module;
-	module_close(module);
-	return NULL;
-}
-
-struct module *code_module(struct code_file *file)
-{
-	if (file->was_opened || file->path[0] != '/')
-		return file->module;
-	file->was_opened = true;
-
-	AUTO_FREE char *inside = text_format("%s%s", file->root, file->path);
-
-	AUTO_FREE char *running = text_format("/proc/%d/exe", file->attached);
-
-	file->module = open_build(inside, file) ?: open_build(file->path, file);
-	/* An upgrade has replaced the file since the process started. */
-	if (!file->module && file->is_executable && file->attached)
-		file->module = open_build(running, file);
-	return file->module;
 }
 
 bool code_file_is_own_and(struct code_file *file, bool (*test)(struct module *))
@@ -94,23 +66,10 @@ bool code_any_own(struct code *code, bool (*test)(struct module *))
 	return false;
 }
 
-const struct code_map *code_map_around(struct code_file *file, uint64_t address)
-{
-	if (!file->map && code_module(file)) {
-		file->layout = layout_read(file->module);
-		file->map = code_map_create(file->layout);
-	}
-	if (file->map)
-		code_map_study(file->map, address);
-	return file->map;
-}
-
 void code_clear(struct code *code)
 {
 	EACH (file, &code->files) {
-		code_map_free((*file)->map);
-		layout_free((*file)->layout);
-		module_close((*file)->module);
+		(*file)->source->close(*file);
 		free(*file);
 	}
 	CLEAR(&code->files);

@@ -21,8 +21,8 @@ void record_binary(struct recorder *recorder, struct code_file *file)
 		 binary_kind_name(file->is_executable ? BINARY_PROGRAM :
 				  file->is_system     ? BINARY_SYSTEM :
 							BINARY_LIBRARY));
-	if (!*file->build_id && code_module(file))
-		put_count(out, "digest", module_code_digest(code_module(file)));
+	if (!*file->build_id)
+		put_unless_zero(out, "digest", file->source->digest(file));
 	put_end(out, recorder->run);
 }
 

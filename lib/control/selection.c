@@ -4,16 +4,10 @@ typedef VECTOR(struct coz_range) range_list;
 
 static void add_ranges(const struct candidate *candidate, range_list *ranges)
 {
-	const struct source_frame *source = &candidate->source;
-
 	EACH (file, &candidate->files) {
 		AUTO_FREE span_list spans = { 0 };
-		struct module *module = code_module(*file);
 
-		if (module && candidate->kind == SUBJECT_FUNCTION)
-			module_function_spans(module, &source->function, &spans);
-		else if (module)
-			module_line_spans(module, source->file, source->line, &spans);
+		(*file)->source->add_spans(*file, candidate->kind, &candidate->source, &spans);
 		EACH (span, &spans)
 			PUSH(ranges,
 			     (struct coz_range){ coz_place_make((*file)->number, span->begin),

@@ -2,7 +2,6 @@
 
 #include "lib/base/clock.h"
 #include "lib/control/scope.h"
-#include "lib/x86_64/spin.h"
 
 #include <math.h>
 
@@ -94,21 +93,18 @@ static bool holds_fixed(const struct sites *sites, const struct code_file *file)
 size_t sites_read_frames(const struct sites *sites, struct code_file *file, uint64_t address,
 			 struct source_frame frames[static MOST_INLINED_FRAMES])
 {
-	struct module *module = code_module(file);
-	const size_t count =
-		module && (code_file_in_scope(sites->code, file) || holds_fixed(sites, file)) ?
-			module_frames_at(module, address, frames) :
-			0;
+	const size_t count = code_file_in_scope(sites->code, file) || holds_fixed(sites, file) ?
+				     file->source->frames_at(file, address, frames) :
+				     0;
 
 	if (count)
 		return count;
 
-	const struct symbol *symbol = module ? module_symbol_at(module, address) : NULL;
 	AUTO_FREE char *unnamed = text_format("[%s]", path_base(file->path));
 
 	frames[0] =
-		(struct source_frame){ .function.name = symbol ? readable_name(symbol->raw_name) :
-								 name_of(unnamed) };
+		(struct source_frame){ .function.name = file->source->symbol_at(file, address) ?:
+								name_of(unnamed) };
 	return 1;
 }
 
@@ -137,11 +133,11 @@ static void describe(struct sites *sites, struct live_site *site)
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	uint32_t ids[MOST_INLINED_FRAMES];
 	const size_t count = sites_read_frames(sites, site->file, site->address, frames);
-	struct module *module = code_module(site->file);
-	const struct symbol *symbol = module ? module_symbol_at(module, site->address) : NULL;
-	/* Where there is debug info, code without it belongs to its caller. */
-	const bool in_scope = code_file_in_scope(sites->code, site->file) &&
-			      (frames[0].file || (symbol && !module_has_debug_info(module)));
+	const struct code_source *source = site->file->source;
+	const char *name = source->symbol_at(site->file, site->address);
+	const bool in_scope =
+		code_file_in_scope(sites->code, site->file) &&
+		(frames[0].file || (name && source->stands_without_lines(site->file)));
 
 	for (size_t i = 0; i < count; i++)
 		ids[i] = frame_id(sites, site, &frames[i],
@@ -150,7 +146,6 @@ static void describe(struct sites *sites, struct live_site *site)
 	if (site->candidates.count)
 		record_module(sites->recorder, site->file);
 
-	const char *name = symbol ? readable_name(symbol->raw_name) : NULL;
 	const bool is_implied = count == 1 && name == frames[0].function.name;
 
 	record_site(sites->recorder, site->id,
@@ -181,12 +176,8 @@ bool sites_is_spin(struct sites *sites, struct live_site *site)
 
 	if (site->was_leaf)
 		return site->is_spin;
-
-	struct module *module = code_module(site->file);
-
 	site->was_leaf = true;
-	site->is_spin =
-		module && is_in_spin_loop(module_code_at(module, site->address), site->address);
+	site->is_spin = site->file->source->is_spin(site->file, site->address);
 	if (site->is_spin && plan->spin_count < COZ_MAX_SPINS) {
 		plan->spins[plan->spin_count] = coz_place_make(site->file->number, site->address);
 		plan->spin_count++;

@@ -4,8 +4,6 @@
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/control/scope.h"
-#include "lib/session/state.h"
-#include "lib/symbols/program.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -124,11 +122,11 @@ static void warn_of_debug_info(struct session *session)
 
 		struct error *lack = NULL;
 
-		if (!code_module(file))
+		if (file->source == &elf_source && !code_module(file))
 			record_warning(&session->recorder, "unreadable-binary",
 				       "%s cannot be read, or changed while it ran.\nRun it again.",
 				       file->path);
-		else if ((lack = program_check_debug_info(file->module)))
+		else if ((lack = file->source->check_lines(file)))
 			record_warning(&session->recorder, "no-debug-info", "%s.\n%s", lack->cause,
 				       lack->remedy);
 		error_free(lack);
