@@ -24,9 +24,27 @@ COZ_NEED([jansson.h], [jansson], [json_pack], [libjansson-dev])
 COZ_NEED([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
 COZ_NEED([Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
 COZ_NEED([perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev])
+COZ_NEED([zip.h], [zip], [zip_open], [libzip-dev])
 AC_CHECK_HEADER([gdb/jit-reader.h], [], [missing="$missing gdb"])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([some libraries are missing. On Debian or Ubuntu:
     sudo apt-get install$missing])])
+
+AC_ARG_WITH([jdk], [AS_HELP_STRING([--with-jdk=DIR],
+    [build the agent for JVMs with this JDK's headers; by default those of JAVA_HOME or javac])])
+AC_MSG_CHECKING([for a JDK, to profile Java])
+AS_CASE([$with_jdk], [no], [set --], [''|yes],
+        [javac=$(command -v javac) && javac=$(readlink -f "$javac")
+         set -- "$JAVA_HOME" "${javac%/bin/javac}" /usr/lib/jvm/default-java /usr/lib/jvm/*],
+        [set -- "$with_jdk"])
+JDK=
+for home; do
+  AS_IF([test -z "$JDK" && grep -qs JVMTI_VERSION_9 "$home/include/jvmti.h"], [JDK=$home])
+done
+AC_MSG_RESULT([${JDK:-no}])
+AS_IF([test -z "$JDK" && test -n "$with_jdk" && test "$with_jdk" != no],
+      [AC_MSG_ERROR([found no include/jvmti.h of JDK 11 or later. On Debian or Ubuntu:
+    sudo apt-get install default-jdk-headless])])
+AC_SUBST([JDK])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

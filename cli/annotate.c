@@ -186,7 +186,7 @@ static struct error *open_binaries(struct binaries *binaries, bool needs_them)
 	bool has_any = false;
 
 	EACH (recorded, &binaries->view->analysis->binaries)
-		if ((*recorded)->kind != BINARY_SYSTEM)
+		if ((*recorded)->kind < BINARY_CLASSES)
 			binaries_open(binaries, *recorded);
 	EACH (binary, &binaries->list) {
 		has_any |= (*binary)->module != NULL;
@@ -198,20 +198,32 @@ static struct error *open_binaries(struct binaries *binaries, bool needs_them)
 			    "If it has moved, name it: coz annotate --asm PROGRAM");
 }
 
+static bool has_classes(const struct analysis *analysis)
+{
+	EACH (recorded, &analysis->binaries)
+		if ((*recorded)->kind == BINARY_CLASSES)
+			return true;
+	return false;
+}
+
 static void print_code(const struct request *request, struct excerpts *excerpts,
 		       struct binaries *binaries, size_t count)
 {
 	const enum coverage coverage = request->places.count ? COVER_ASKED :
 				       request->wants_all    ? COVER_ALL :
 							       COVER_HOTTEST;
-	bool has_code = binaries->list.count == 0;
+	bool has_code = binaries->list.count == 0 && !has_classes(excerpts->view->analysis);
 
 	EACH (binary, &binaries->list)
 		has_code |= is_own_and_usable(*binary);
 	if (request->wants_assembly && has_code &&
 	    annotate_assembly(excerpts, binaries, coverage, count))
 		return;
-	if (request->wants_assembly)
+	if (request->wants_assembly && has_classes(excerpts->view->analysis))
+		view_warn(
+			excerpts->view, "no-instructions",
+			"A profile has no instructions for Java code, which the JVM compiles anew as it runs.\nLeave --asm out.");
+	else if (request->wants_assembly)
 		view_warn(
 			excerpts->view, "no-instructions",
 			"Instructions need samples by address, and the very build that was profiled.\nProfile it with `coz run` or `coz prof`.");

@@ -22,10 +22,10 @@ static struct error *set_source_folder(struct viewing *viewing, const char *path
 	struct stat status;
 
 	viewing->source_folder = path;
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+	if (stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || is_source_archive(path)))
 		return NULL;
 	return error_advise(error_new("%s is not a folder", path),
-			    "Name the one that holds the source files.");
+			    "Name the one that holds the source files, or a jar of them.");
 }
 
 struct error *viewing_set(struct viewing *viewing, const char *name)

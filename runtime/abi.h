@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 4
+#define COZ_ABI_VERSION 5
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -24,6 +24,7 @@
 #define COZ_SOCKET_PREFIX "coz-"
 
 #define COZ_RUNTIME_FILE "libcoz.so"
+#define COZ_AGENT_FILE "libcoz-jvm.so"
 #define COZ_DEFAULT_PROFILE "profile.coz"
 
 /* The plug-in sets these for a view. Users may set the first. */
@@ -79,6 +80,7 @@ enum {
 	COZ_MAX_PROCESS_MODULES = 2040,
 	COZ_MAX_MACRO_POINTS = 1024,
 	COZ_MAX_COUNTERS = 16384,
+	COZ_SPARE_COUNTER = COZ_MAX_COUNTERS - 2, /* nobody reads it, or the next */
 	COZ_MAX_NAME = 1016,
 	COZ_MAX_PATH = 4048,
 	COZ_PATH_BYTES = 2 << 20,
@@ -96,6 +98,11 @@ enum {
 	COZ_MAX_OPERATIONS = 65536,
 	COZ_MAX_REFUSALS = 1024,
 	COZ_MAX_HOOKS = 65536,
+	COZ_MAX_METHODS = 32768,
+	COZ_METHOD_BYTES = 3 << 20,
+	COZ_MAX_JAVA_REQUESTS = 128,
+	COZ_MAX_JAVA_MATCHES = 64,
+	COZ_MAX_JAVA_NAME = 504,
 	COZ_INTERRUPTIONS = 509,
 	COZ_LANES = 32,
 	COZ_RINGS = 32,
@@ -107,7 +114,7 @@ enum {
 };
 
 /* A place in the code, the same in every process: a module and an address in
- * its ELF file. Module 0 is code that belongs to no file. */
+ * its file. Module 0 is code that belongs to no file, by its address in the process. */
 typedef uint64_t coz_place;
 
 static inline coz_place coz_place_make(uint32_t module, uint64_t address)
@@ -132,14 +139,67 @@ struct coz_range {
 	coz_place begin, end;
 };
 
-/* R: an ELF file that some process has loaded. `ready` is set last. */
+enum coz_module_kind {
+	COZ_MODULE_LIBRARY,
+	COZ_MODULE_EXECUTABLE,
+	COZ_MODULE_CLASSES, /* a jar, a folder of classes, or one of the two below */
+};
+
+#define COZ_JDK_CLASSES "JDK"
+#define COZ_GENERATED_CLASSES "generated classes"
+
+/* R: a file that some process has loaded. `ready` is set last. */
 struct coz_module {
 	_Atomic uint32_t ready;
-	uint32_t is_executable;
+	uint32_t kind;
 	uint32_t build_id_size;
 	uint32_t path; /* where in `paths` */
 	uint8_t build_id[COZ_MAX_BUILD_ID];
 };
+
+/* R: a Java method that has been on a stack. An address in a module of classes is the index of one
+ * of these, and a line or 0. Recompiling changes neither. */
+struct coz_method {
+	_Atomic uint64_t key;
+	_Atomic uint32_t text; /* where its name and then its source file are in `method_text` */
+	uint16_t first_line;
+	uint16_t is_spin; /* it stands for time spent spinning */
+};
+
+enum { COZ_LINE_BITS = 16 };
+
+/* C: a Java location. It has a line or a method, and for a method it may lack an owner. */
+struct coz_java_request {
+	char owner[COZ_MAX_JAVA_NAME], method[COZ_MAX_JAVA_NAME];
+	uint32_t owner_is_file; /* else it is a class */
+	uint32_t line;
+	/* 0 if it is only looked for. The next counter has the visits whose lane is not known. */
+	uint32_t counter;
+	uint32_t is_timed;
+};
+
+/* What was met while a Java location was looked for. */
+enum coz_java_sign {
+	COZ_JAVA_CLASS_SEEN = 1 << 0,
+	COZ_JAVA_NO_LINES = 1 << 1,
+	COZ_JAVA_NO_BYTECODE = 1 << 2,
+	COZ_JAVA_TOO_LARGE = 1 << 3,
+	COZ_JAVA_OUT_OF_REACH = 1 << 4, /* the class's loader does not pass on the probe class */
+	COZ_JAVA_REFUSED = 1 << 5,	/* the JVM would not take the changed class */
+	COZ_JAVA_LOOPING = 1 << 6,	/* changing the class would slow a loop that is under way */
+	COZ_JAVA_LATE = 1 << 7,		/* the class had run before it got the point */
+	COZ_JAVA_IN_PROGRAM = 1 << 8,	/* so a load generator does not count it */
+};
+
+/* R: the answer to the request with the same index. */
+struct coz_java_finding {
+	_Atomic uint32_t signs;
+	_Atomic uint32_t line_before, line_after; /* the nearest with code */
+	_Atomic coz_place matches[COZ_MAX_JAVA_MATCHES];
+	char methods[COZ_MAX_JAVA_NAME]; /* some that the class has, with a space after each */
+};
+
+enum coz_jvm_trouble { COZ_JVM_NO_AGENT = 1, COZ_JVM_UNKNOWN };
 
 /* R: a file that some process has tried to run. */
 struct coz_program {
@@ -299,6 +359,8 @@ enum coz_trouble {
 	COZ_TROUBLE_TWICE,
 	COZ_TROUBLE_SECCOMP,
 	COZ_TROUBLE_ADDRESS_SPACE,
+	COZ_TROUBLE_METHODS,
+	COZ_TROUBLE_COARSE_LINES,
 	COZ_TROUBLES,
 };
 
@@ -312,7 +374,7 @@ struct coz_forecast {
 /* Cores share forecasts, since every thread reads them all. */
 enum { COZ_FORECASTS = 4, COZ_FULL_RATE = 1024, COZ_TRACE_EVENTS = 1 << 14 };
 
-/* The ways in which a thread pays. */
+/* The ways in which a thread pays, and then the time that it took to read a stack. */
 enum coz_event_kind {
 	COZ_EVENT_EARNED,
 	COZ_EVENT_QUEUED,
@@ -320,6 +382,7 @@ enum coz_event_kind {
 	COZ_EVENT_SPUN,
 	COZ_EVENT_PAUSED,
 	COZ_EVENT_EXCUSED,
+	COZ_EVENT_UNWOUND,
 	COZ_EVENT_KINDS,
 };
 
@@ -367,6 +430,13 @@ struct coz_shared {
 	struct coz_program programs[COZ_MAX_PROGRAMS]; /* a hash table */
 	_Atomic uint32_t paths_used;		       /* R */
 	char paths[COZ_PATH_BYTES];		       /* R: strings, of which the first is empty */
+
+	_Atomic uint32_t jvm_trouble; /* R: why some JVM's code cannot be seen, or 0 */
+	_Atomic uint32_t jvms_joined; /* R */
+	struct coz_java_finding java_findings[COZ_MAX_JAVA_REQUESTS];
+	struct coz_method methods[COZ_MAX_METHODS]; /* a hash table */
+	_Atomic uint32_t method_text_used;	    /* R */
+	char method_text[COZ_METHOD_BYTES];	    /* R: like `paths` */
 } COZ_OWN_PAGES;
 
 /* Sorted ranges that do not overlap. */
@@ -497,6 +567,12 @@ struct coz_plan {
 	/* Instructions that have turned out to be in loops that only wait. */
 	_Atomic uint64_t spin_count;
 	coz_place spins[COZ_MAX_SPINS];
+
+	char agent[COZ_MAX_PATH];     /* as the program can reach it; "" if there is none */
+	uint32_t keeps_compiled_code; /* coarse lines are better than the cost of compiling again */
+	_Atomic uint32_t java_generation; /* odd while the next two change */
+	uint32_t java_request_count;
+	struct coz_java_request java_requests[COZ_MAX_JAVA_REQUESTS];
 
 	_Atomic uint32_t patch_generation; /* counts changes to what follows */
 	_Atomic uint32_t patch_count;

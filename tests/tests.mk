@@ -6,6 +6,7 @@ TEST_ENVIRONMENT = COZ_BUILD='$(CURDIR)' PYTHONPATH='$(abspath $(srcdir))/tests'
 # Unit tests reach the library, and the parts of the runtime that need no process.
 TESTED_SOURCES = tests/fuzz/parsers.c $(LIB_SOURCES) \
 	$(call sources,runtime/signal/*.c runtime/clock/*.c \
+		$(patsubst %,runtime/jvm/%.c,bytes pool bytecode insert request class_file) \
 		gdbext/gdb/scratch.c gdbext/gdb/script.c gdbext/gdb/tables.c)
 UNIT_SOURCES = $(call sources,tests/unit/*.c) $(TESTED_SOURCES)
 UNIT_LIBS = $(LIBS) $(shell pkg-config --libs check)
@@ -45,7 +46,7 @@ fuzz: test-build/fuzz
 	mkdir -p test-build/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=test-build/ test-build/corpus
 
-REAL = redis attach programs suites busy answers kills soak
+REAL = redis attach programs suites busy answers kills soak jvm
 
 check-real: all
 	@status=0; for name in $(REAL); do \
@@ -54,7 +55,7 @@ check-real: all
 test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = costs points reports times counters multitudes whole_cost
+BENCHMARKS = costs points reports times counters multitudes whole_cost jvm
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \

@@ -3,12 +3,13 @@
 
 #include "lib/control/option_table.h"
 #include "lib/profile/file.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/program.h"
 
 #include <sys/stat.h>
 
 /* KIND NAME LOCATION NUMBER ADDRESSES BYTECODE */
-static void add_point(struct options *options, char *const *words)
+static struct error *add_point(struct options *options, char *const *words)
 {
 	struct point_request request = {
 		.kind = strcmp(words[0], "begin") == 0 ? COZ_POINT_BEGIN :
@@ -21,6 +22,11 @@ static void add_point(struct options *options, char *const *words)
 	struct error *error = location_parse(words[2], &request.location);
 	uint64_t address;
 
+	if (!error && request.bytecode && location_is_only_java(&request.location))
+		return error_advise(
+			error_new("GDB cannot compile a condition for Java code"),
+			"Remove it with `condition %d`, and name a line within an `if`.",
+			request.breakpoint);
 	/* GDB's *ADDRESS is one in the process, not in the file. A condition holds only
 	 * where GDB has compiled it. */
 	request.has_location =
@@ -31,13 +37,14 @@ static void add_point(struct options *options, char *const *words)
 	for (char *at = words[4]; (address = strtoull(at, &at, 16));)
 		PUSH(&request.addresses, address);
 	PUSH(&options->points, request);
+	return NULL;
 }
 
 struct error *read_settings(struct options *options, char *const *words, size_t count)
 {
 	for (size_t at = 0; at + 1 < count;) {
 		if (strcmp(words[at], "point") == 0 && at + 6 < count) {
-			add_point(options, words + at + 1);
+			TRY(add_point(options, words + at + 1));
 			at += 7;
 		} else if (strcmp(words[at], "occupied") == 0) {
 			for (char *text = words[at + 1]; (text = strstr(text, "0x"));)
@@ -85,6 +92,9 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 		error_free(error);
 		return NULL;
 	}
+	/* Only a JVM that runs can tell. */
+	if (location_is_only_java(&search.location) || module_imports(module, "JLI_Launch"))
+		return NULL;
 	search_module(&search, module, false);
 	if (search.found ||
 	    (search.location.function && module_imports(module, search.location.function)))

@@ -85,8 +85,8 @@ struct error *unpatch(struct server *server, char *const *words, size_t count)
 }
 
 /* PID THREADS COMMAND MANNER, then the settings. MANNER is "open" for a run that has no end of its
- * own, and "shown" for one with a status line. Gives the address and value of `stops_key`, then
- * edits.
+ * own, and "shown" for one with a status line. Gives the address and value of `stops_key`, "jvm" or
+ * "native", then edits.
  */
 struct error *begin_run(struct server *server, char *const *words, size_t count)
 {
@@ -119,6 +119,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 		 shared_address(process, offsetof(struct coz_shared, stops_key)));
 	add_data(&server->data, "0x%" PRIx64,
 		 session_processes(session)->segment->shared->stops_key);
+	add_data(&server->data, session_expects_jvm(session, process) ? "jvm" : "native");
 	add_edits(server, words, EDITS_FOR_RUN);
 	return NULL;
 }

@@ -63,6 +63,18 @@ void run_begin(const struct words *input)
 	marks_compile(word_at(input, BREAKPOINTS));
 }
 
+/* It stays so, since a plain `continue` needs it too. A JVM that really crashes ends by SIGABRT. */
+static void pass_jvm_signals(void)
+{
+	static bool has_told;
+
+	emit_quietly(
+		"handle SIGSEGV SIGBUS SIGFPE SIGILL SIGUSR2 SIGPIPE SIGXFSZ SIGQUIT SIG62 nostop noprint pass");
+	if (!has_told)
+		show("A JVM uses SIGSEGV and other signals for its own ends, so GDB now passes them silently.\n");
+	has_told = true;
+}
+
 void step_run_begin(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
@@ -88,7 +100,9 @@ void step_run_begin(const struct words *input)
 		return;
 	if (slowing_remark(breakpoints))
 		show("%s\n", slowing_remark(breakpoints));
-	edits_apply(&data, 2, breakpoints);
+	if (same(word_at(&data, 2), "jvm"))
+		pass_jvm_signals();
+	edits_apply(&data, 3, breakpoints);
 	emit_quietly("with language c -- set var $_coz_stops = (long *)%s", word_at(&data, 0));
 	/* Each call makes GDB read the JIT symbols again, and so learn of the trampolines. */
 	look_around("run-continue", plan);

@@ -1,5 +1,7 @@
 #include "lib/analysis/context.h"
 
+#include "lib/symbols/java.h"
+
 #include <math.h>
 
 /* Time in a thread with slack counts for this much, so that its code still has callers. */
@@ -54,7 +56,7 @@ static void add_walk(struct table *branches, struct finding *finding, const stru
 
 static struct neighbour neighbour_of(const struct branch *branch, double whole)
 {
-	return (struct neighbour){ branch ? branch->name : NULL,
+	return (struct neighbour){ branch ? without_package(branch->name) : NULL,
 				   branch ? branch->time / whole : 0 };
 }
 

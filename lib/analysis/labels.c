@@ -2,6 +2,7 @@
 #include "lib/analysis/analysis.h"
 
 #include "lib/base/text.h"
+#include "lib/symbols/java.h"
 
 static void index_files(struct analysis *analysis)
 {
@@ -76,7 +77,7 @@ const char *subject_label(const struct analysis *analysis, const struct subject 
 	if (subject->kind == SUBJECT_THREAD || subject->kind == SUBJECT_STAGE)
 		return analysis->threads[subject->thread->index].name ?: subject->location;
 	return subject->kind != SUBJECT_LINE && subject->function ?
-		       subject->function :
+		       without_package(subject->function) :
 		       location_label(analysis, subject->location);
 }
 

@@ -7,7 +7,8 @@ static bool is_program(const struct analysis *analysis, const char *module)
 {
 	EACH (binary, &analysis->binaries)
 		if ((*binary)->path == module)
-			return (*binary)->kind == BINARY_PROGRAM;
+			return (*binary)->kind == BINARY_PROGRAM ||
+			       (*binary)->kind == BINARY_CLASSES;
 	return false;
 }
 

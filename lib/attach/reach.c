@@ -60,10 +60,23 @@ void reach_end(void)
 	if (copy.parent < 0)
 		return;
 	unlinkat(copy.folder, COZ_RUNTIME_FILE, 0);
+	unlinkat(copy.folder, COZ_AGENT_FILE, 0);
 	unlinkat(copy.parent, copy.name, AT_REMOVEDIR);
 	close_at(&copy.folder);
 	close_at(&copy.parent);
 	copy.parent = copy.folder = -1;
+}
+
+static bool copy_file(const char *path, const char *name)
+{
+	AUTO_CLOSE const int from = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE const int to =
+		openat(copy.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	ssize_t sent = -1;
+
+	while (to >= 0 && (sent = sendfile(to, from, NULL, 1 << 20)) > 0)
+		continue;
+	return sent == 0 && fchmod(to, 0444) == 0;
 }
 
 /* Links are followed as the process would follow them, so none leads out to our files. */
@@ -71,9 +84,7 @@ static bool copy_into(int root, const char *place, const char *library)
 {
 	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT };
-	AUTO_CLOSE const int from = open(library, O_RDONLY | O_CLOEXEC);
 	struct statvfs mount;
-	ssize_t sent = -1;
 
 	reach_end();
 	random_secret(copy.name + strlen("coz-"), sizeof copy.name - sizeof "coz-");
@@ -83,17 +94,11 @@ static bool copy_into(int root, const char *place, const char *library)
 		return false;
 	copy.folder =
 		openat(copy.parent, copy.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	AUTO_CLOSE const int to = openat(copy.folder, COZ_RUNTIME_FILE,
-					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	while (to >= 0 && (sent = sendfile(to, from, NULL, 1 << 20)) > 0)
-		continue;
-	return sent == 0 && fchmod(to, 0444) == 0 && fchmod(copy.folder, 0711) == 0;
+	return copy_file(library, COZ_RUNTIME_FILE) && fchmod(copy.folder, 0711) == 0;
 }
 
-static struct error *copy_library(pid_t pid, const char *root_path, const char *own,
-				  const char **library)
+static struct error *copy_library(const struct segment *segment, pid_t pid, const char *root_path,
+				  const char *own, const char **library)
 {
 	static const char *const places[] = {
 		"/tmp", "/var/tmp", "/dev/shm", "/run", "/dev", "/."
@@ -105,7 +110,12 @@ static struct error *copy_library(pid_t pid, const char *root_path, const char *
 			continue;
 
 		AUTO_FREE char *path = text_format("%s/%s/" COZ_RUNTIME_FILE, places[i], copy.name);
+		AUTO_FREE char *agent = text_format("%s/%s/" COZ_AGENT_FILE, places[i], copy.name),
+			       *own_agent = NULL;
 
+		error_free(find_own_library(COZ_AGENT_FILE, &own_agent));
+		if (own_agent && copy_file(own_agent, COZ_AGENT_FILE))
+			segment_offer_agent(segment, agent);
 		*library = name_of(path);
 		return NULL;
 	}
@@ -175,5 +185,5 @@ struct error *reach_process(struct segment *segment, struct code *code, pid_t pi
 	*library = name_of(own);
 	if (is_same_file(own, inside) && process_status_field(pid, "Uid") == geteuid())
 		return NULL;
-	return copy_library(pid, root, own, library);
+	return copy_library(segment, pid, root, own, library);
 }

@@ -2,6 +2,7 @@
 #ifndef COZ_CODE_FILE_H
 #define COZ_CODE_FILE_H
 
+#include "lib/base/table.h"
 #include "lib/profile/subject.h"
 #include "lib/x86_64/code_map.h"
 
@@ -11,6 +12,7 @@ struct code_file {
 	const char *path, *build_id;
 	bool is_executable;
 	bool is_system;	  /* a library of the distribution's, or ours */
+	bool is_jdk;	  /* it is the JDK's classes, its launcher or a library of its own */
 	bool is_wanted;	  /* its debug info is worth a download */
 	const char *root; /* under which the path holds, or "" */
 	pid_t attached;	  /* a process that may be running it, or 0 */
@@ -20,12 +22,20 @@ struct code_file {
 	struct module *module;
 	struct layout *layout;
 	struct code_map *map;
+	/* These three are for classes. */
+	const struct coz_shared *shared;
+	struct table methods;
+	struct zip *archive;
+	/* And these two for a perf map. */
+	name_list names;
+	struct table index;
 	VECTOR(struct spot *) spots; /* of points */
 	uint64_t cpu_outside;	     /* in samples that ended here with no frame in scope */
 	uint64_t cpu;		     /* in samples whose innermost frame is here */
 };
 
-/* An address is a place's, so its meaning is the source's own. Strings are names. */
+/* An address is a place's, so its meaning is the source's own. Strings are names. A source whose
+ * files are never in scope needs only `symbol_at` and `close`. */
 struct code_source {
 	/* Innermost first. Returns 0 if it knows no more than the symbol. */
 	size_t (*frames_at)(struct code_file *file, uint64_t address,

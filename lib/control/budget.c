@@ -32,6 +32,11 @@ uint64_t budget_unsampled(const struct budget *budget, uint64_t now)
 	return budget->unsampled + (budget->off_since ? now - budget->off_since : 0);
 }
 
+bool budget_is_tight(const struct options *options)
+{
+	return options->max_slowdown < TIGHT_LIMIT;
+}
+
 /* The time that the program may yet lose. */
 static double balance(const struct budget *budget, const struct segment *segment,
 		      const struct options *options, uint64_t now)
@@ -42,8 +47,7 @@ static double balance(const struct budget *budget, const struct segment *segment
 	const double sampling = (segment->plan->debugged ? SAMPLING_COST_IN_GDB : SAMPLING_COST) *
 				(double)(elapsed - budget_unsampled(budget, now));
 
-	return (options->max_slowdown >= TIGHT_LIMIT ? allowed :
-						       SHARE_TO_SPEND * allowed - sampling) -
+	return (!budget_is_tight(options) ? allowed : SHARE_TO_SPEND * allowed - sampling) -
 	       (double)paused;
 }
 
@@ -52,7 +56,7 @@ void budget_ration(struct budget *budget, const struct segment *segment,
 {
 	const double left = balance(budget, segment, options, now);
 
-	if (options->max_slowdown >= TIGHT_LIMIT)
+	if (!budget_is_tight(options))
 		return;
 	if (budget->off_since && left > SAVINGS / 2) {
 		budget->unsampled = budget_unsampled(budget, now);
@@ -68,7 +72,6 @@ bool budget_allows(struct budget *budget, const struct segment *segment,
 		   const struct options *options, uint64_t now)
 {
 	budget_ration(budget, segment, options, now);
-	return options->max_slowdown >= TIGHT_LIMIT ?
-		       balance(budget, segment, options, now) >= 0 :
-		       !budget->off_since && now - budget->resumed >= WARM_UP;
+	return !budget_is_tight(options) ? balance(budget, segment, options, now) >= 0 :
+					   !budget->off_since && now - budget->resumed >= WARM_UP;
 }

@@ -27,5 +27,7 @@ bool budget_allows(struct budget *budget, const struct segment *segment,
 		   const struct options *options, uint64_t now);
 
 uint64_t budget_unsampled(const struct budget *budget, uint64_t now);
+/* Whether even sampling has to be rationed. */
+bool budget_is_tight(const struct options *options);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/code/perf_map.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
 #include <sys/param.h>
@@ -11,16 +13,38 @@ void code_look_under(struct code *code, const char *root)
 	code->root = name_of(root);
 }
 
+static struct code_file *ensure_fileless(struct code *code, uint32_t number,
+					 const struct code_source *source, const char *label)
+{
+	if (!code->by_number[number]) {
+		code->by_number[number] = *PUSH(&code->files, NEW(struct code_file));
+		*code->by_number[number] = (struct code_file){
+			source, number, name_of(label), name_of(""), .is_system = true, .root = ""
+		};
+	}
+	return code->by_number[number];
+}
+
 struct code_file *code_unknown(struct code *code)
 {
-	if (!code->by_number[0]) {
-		code->by_number[0] = *PUSH(&code->files, NEW(struct code_file));
-		*code->by_number[0] =
-			(struct code_file){ &elf_source, .path = name_of("unknown code"),
-					    .build_id = name_of(""), .is_system = true,
-					    .root = "" };
-	}
-	return code->by_number[0];
+	return ensure_fileless(code, 0, &elf_source, "unknown code");
+}
+
+struct code_file *code_of_jits(struct code *code)
+{
+	return ensure_fileless(code, JIT_MODULE, &perf_map_source, "JIT code");
+}
+
+/* A prefix may hold other programs too. */
+static bool is_of_jdk(struct code_file *file)
+{
+	AUTO_FREE char *inside = text_format("%s%s", file->root, file->path);
+
+	return file->source == &classes_source ?
+		       strcmp(file->path, COZ_JDK_CLASSES) == 0 :
+		       comes_with_jdk(inside) &&
+			       (!file->is_executable ||
+				(code_module(file) && module_imports(file->module, "JLI_Launch")));
 }
 
 struct code_file *code_file(struct code *code, uint32_t number)
@@ -39,14 +63,17 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	struct code_file *file = NEW(struct code_file);
 	AUTO_FREE char *real = path[0] == '/' && !code->root ? realpath(path, NULL) : NULL;
 
-	file->source = &elf_source;
+	file->source = copy.kind == COZ_MODULE_CLASSES ? &classes_source : &elf_source;
+	file->shared = code->segment->shared;
 	file->number = number;
 	file->root = code->root ?: "";
 	file->attached = code->attached;
 	file->path = name_of(real ?: path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
-	file->is_executable = copy.is_executable;
-	file->is_system = !file->is_executable && is_system_library(file->path);
+	file->is_executable = copy.kind == COZ_MODULE_EXECUTABLE;
+	file->is_jdk = is_of_jdk(file);
+	file->is_system =
+		file->is_jdk || (copy.kind == COZ_MODULE_LIBRARY && is_system_library(file->path));
 	file->is_wanted =
 		!file->is_system || binary_is_named(file->path, &code->options->binary_scope);
 	PUSH(&code->files, file);

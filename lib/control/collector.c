@@ -195,6 +195,34 @@ static bool is_selected(const struct collector *collector, const struct sample *
 				   sample->frames, sample->head.is_load ? 0 : sample->head.depth);
 }
 
+/* Code in no file has an address in its process, which only a perf map can make sense of. */
+static coz_place named_place(struct collector *collector, const struct sample *sample,
+			     coz_place place)
+{
+	if (coz_place_module(place) != 0 || place == 0)
+		return place;
+
+	struct process *process = processes_owner(collector->kinds->processes, sample->head.slot);
+	const char *name =
+		process ? perf_map_find(&process->perf_map, process->pid, process->own_pid, place) :
+			  NULL;
+
+	return name ? coz_place_make(JIT_MODULE,
+				     perf_map_address(code_of_jits(collector->sites->code), name)) :
+		      0;
+}
+
+/* Returns whether the sample is kept. */
+static bool note_compiling(struct collector *collector, const struct live_kind *kind, uint64_t cpu)
+{
+	collector->cpu_seen += cpu;
+	if (strcmp(kind->description.entry, COMPILER_ENTRY) == 0) {
+		collector->cpu_compiling_seen += cpu;
+		collector->cpu_compiling += collector->drops_samples ? 0 : cpu;
+	}
+	return !collector->drops_samples;
+}
+
 void collector_add(struct collector *collector, const struct sample *sample, uint64_t now)
 {
 	static const enum activity activities[COZ_SAMPLE_KINDS] = {
@@ -214,8 +242,13 @@ void collector_add(struct collector *collector, const struct sample *sample, uin
 
 	struct live_kind *kind = kinds_of_sample(collector->kinds, sample);
 
+	if (!note_compiling(collector, kind,
+			    activity_uses_cpu(activity) && !head->is_load ? head->weight : 0))
+		return;
 	for (uint32_t i = 0; i < head->depth && !head->is_load; i++)
-		depth += (sites[depth] = sites_at(collector->sites, sample->frames[i])) != NULL;
+		depth += (sites[depth] = sites_at(
+				  collector->sites,
+				  named_place(collector, sample, sample->frames[i]))) != NULL;
 	if (depth && activity_uses_cpu(activity) && sites_is_spin(collector->sites, sites[0]))
 		activity = ACTIVITY_SPINNING;
 

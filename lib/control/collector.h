@@ -25,8 +25,10 @@ struct collector {
 	VECTOR(struct live_stack *) unbooked, unwritten;
 	uint64_t selected_time; /* since the last booking */
 	/* The program's, not its load's. */
-	uint64_t samples, cpu, cpu_outside, cpu_spinning, cpu_in_traps;
-	uint64_t shortened; /* samples that lost their callers */
+	uint64_t samples, cpu, cpu_outside, cpu_spinning, cpu_in_traps, cpu_compiling;
+	bool drops_samples;		       /* while a JVM warms up */
+	uint64_t cpu_seen, cpu_compiling_seen; /* with those that were dropped */
+	uint64_t shortened;		       /* samples that lost their callers */
 };
 
 void collector_add(struct collector *collector, const struct sample *sample, uint64_t now);

@@ -1,5 +1,6 @@
 #include "lib/control/kinds.h"
 
+#include "lib/control/jvm_threads.h"
 #include "lib/control/scope.h"
 #include "lib/symbols/paths.h"
 
@@ -77,9 +78,7 @@ static void find_entry(struct sites *sites, const struct sample *sample,
 /* False if the thread is gone. The name is NULL if it has only its process's. */
 static bool read_name(const struct kinds *kinds, const struct coz_sample *head, const char **name)
 {
-	const uint32_t owner = kinds->processes->segment->shared->thread_owners[head->slot] - 1;
-	const struct process *process =
-		owner < COZ_MAX_PROCESSES ? kinds->processes->by_slot[owner] : NULL;
+	const struct process *process = processes_owner(kinds->processes, head->slot);
 	const pid_t tid = process && process->pid ? process_thread(process, head->tid) : 0;
 
 	if (!tid)
@@ -124,7 +123,8 @@ static struct live_kind *classify(struct kinds *kinds, const struct sample *samp
 				  !description.is_load;
 	const bool is_gone = has_own_name && !read_name(kinds, &sample->head, &description.name);
 
-	find_entry(kinds->sites, sample, &description);
+	if (!describe_jvm_thread(kinds->sites->code, sample, &description))
+		find_entry(kinds->sites, sample, &description);
 	for (struct live_kind *kind = kinds->list + kinds->count; kind-- > kinds->list;)
 		if (starts_alike(&kind->description, &description) &&
 		    (is_gone || kind->description.name == description.name))

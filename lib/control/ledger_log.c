@@ -21,8 +21,8 @@ struct error *ledger_log_open(struct ledger_log *log, const struct segment *segm
 
 void ledger_log_drain(struct ledger_log *log, const struct segment *segment)
 {
-	static const char *const names[COZ_EVENT_KINDS] = { "earned", "queued", "woken",
-							    "spun",   "paused", "excused" };
+	static const char *const names[COZ_EVENT_KINDS] = { "earned", "queued",	 "woken",  "spun",
+							    "paused", "excused", "unwound" };
 	const struct coz_trace *ring = &segment->shared->trace;
 	const uint64_t count = log->out ? ring->count : 0;
 

@@ -1,7 +1,9 @@
 #include "lib/control/markers.h"
 
 #include "lib/base/text.h"
+#include "lib/control/java_markers.h"
 #include "lib/control/scope.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
 static void note_place(struct marker *marker, const struct source_frame *source)
@@ -67,6 +69,13 @@ static struct error *adopt_address(struct markers *markers, struct marker *marke
 	return NULL;
 }
 
+/* HotSpot has a `run` and a `work` of its own, but its C functions have an underscore. */
+static bool would_mistake(const struct code_file *file, const struct location *location)
+{
+	return file->is_jdk && location_to_java(location, &(struct coz_java_request){ 0 }) &&
+	       !(location->function && strchr(location->function, '_'));
+}
+
 /* GDB has looked in every module of its process, and its word is final there. */
 static struct error *adopt_addresses(struct markers *markers, struct marker *marker,
 				     const struct process *process)
@@ -74,7 +83,7 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 	EACH (loaded, &process->modules) {
 		struct code_file *file = code_file(markers->sites->code, loaded->module);
 
-		if (!file || !code_module(file))
+		if (!file || !code_module(file) || would_mistake(file, &marker->search.location))
 			continue;
 		table_set(&marker->searched, file->number, 0, file);
 		marker->search.saw_debug_info |=
@@ -121,6 +130,15 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 	return NULL;
 }
 
+static void fix_code(struct markers *markers, const struct marker *marker, struct code_file *file,
+		     const struct source_frame *source)
+{
+	if (!marker->only_narrows)
+		sites_fix(markers->sites, file, source,
+			  marker->search.location.kind == LOCATION_FUNCTION ? SUBJECT_FUNCTION :
+									      SUBJECT_LINE);
+}
+
 static void search_file(struct markers *markers, struct marker *marker, struct code_file *file,
 			bool is_in_load)
 {
@@ -135,7 +153,7 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 		return;
 	table_set(&marker->searched, file->number, 0, file);
 	/* The runtime has a wrapper by the name of many a libc function. */
-	if (!code_module(file) || path_is_runtime(file->path) ||
+	if (!code_module(file) || path_is_runtime(file->path) || would_mistake(file, location) ||
 	    (location->kind == LOCATION_ADDRESS && !file->is_executable) ||
 	    (is_foreign && marker->search.found))
 		return;
@@ -145,10 +163,8 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 		if (marker->request)
 			add_spot(markers, marker,
 				 (struct spot){ file, match->address, .is_in_load = is_in_load });
-		else if (!marker->only_narrows)
-			sites_fix(markers->sites, file, &match->source,
-				  location->kind == LOCATION_FUNCTION ? SUBJECT_FUNCTION :
-									SUBJECT_LINE);
+		else
+			fix_code(markers, marker, file, &match->source);
 	}
 }
 
@@ -165,17 +181,58 @@ struct error *markers_apply(struct markers *markers, struct process *process)
 				search_file(markers, marker, file, process->is_load);
 		}
 	}
+	if (process_has_file(process, markers->sites->code, path_is_jvm))
+		java_markers_meet(markers, process);
 	return counting_apply(markers->counting, process);
+}
+
+static void take_java_match(struct markers *markers, struct marker *marker, struct code_file *file,
+			    uint64_t address)
+{
+	struct source_frame frames[MOST_INLINED_FRAMES];
+
+	if (!file->source->frames_at(file, address, frames))
+		frames[0] = (struct source_frame){ .function.name =
+							   file->source->symbol_at(file, address) };
+	marker->search.found = true;
+	note_place(marker, &frames[0]);
+	if (!marker->request)
+		fix_code(markers, marker, file, &frames[0]);
+	else if (marker->point->mechanism < MECHANISM_BYTECODE)
+		marker->point->mechanism = MECHANISM_BYTECODE;
+}
+
+void markers_update(struct markers *markers)
+{
+	EACH (marker, &markers->list) {
+		for (; marker->finding && marker->java_matches < COZ_MAX_JAVA_MATCHES;
+		     marker->java_matches++) {
+			const coz_place place = marker->finding->matches[marker->java_matches];
+			struct code_file *file =
+				code_file(markers->sites->code, coz_place_module(place));
+
+			if (!file || file->source != &classes_source ||
+			    !file->source->symbol_at(file, coz_place_address(place)))
+				break;
+			take_java_match(markers, marker, file, coz_place_address(place));
+		}
+	}
+}
+
+struct error *marker_explain_failure(const struct markers *markers, const struct marker *marker)
+{
+	return java_marker_explain_absence(markers, marker) ?:
+							      search_explain_failure(&marker->search);
 }
 
 struct error *markers_check(struct markers *markers, const struct process *process)
 {
 	EACH (marker, &markers->list)
-		if (!marker->search.found && marker->search.location.text &&
+		if (!marker->search.found && marker->search.location.text && !marker->finding &&
 		    (!search_may_succeed_later(&marker->search) ||
 		     !(process_may_load_more(process, markers->sites->code) ||
 		       (marker->request && markers->sites->code->options->load))))
-			return search_explain_failure(&marker->search);
+			return marker_explain_failure(markers, marker);
 	return NULL;
 }
 
@@ -188,4 +245,6 @@ void markers_clear(struct markers *markers)
 		search_clear(&marker->search);
 	}
 	CLEAR(&markers->list);
+	markers->newest_jvm = 0;
+	markers->has_asked_jvms = false;
 }

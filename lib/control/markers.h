@@ -14,6 +14,10 @@ struct marker {
 	const char *place;	/* the line really chosen, or the function */
 	struct live_point *point;
 	struct tally *tally;
+	/* NULL unless JVMs have been asked for it. */
+	const struct coz_java_finding *finding;
+	struct coz_java_request java;
+	size_t java_matches; /* how many have been taken in */
 };
 
 /* Set the pointers and zero the rest. */
@@ -22,6 +26,8 @@ struct markers {
 	struct sites *sites;
 	struct points *points;
 	VECTOR(struct marker) list;
+	uint64_t newest_jvm; /* its serial, or 0 if this run has met none */
+	bool has_asked_jvms;
 };
 
 /* `debugged` is the process in which GDB's addresses hold, or NULL. */
@@ -31,6 +37,11 @@ MUST_CHECK struct error *markers_create(struct markers *markers, const struct op
 MUST_CHECK struct error *markers_apply(struct markers *markers, struct process *process);
 /* Fails for a location that neither this process nor anything it may load can have. */
 MUST_CHECK struct error *markers_check(struct markers *markers, const struct process *process);
+/* Takes in what JVMs have found. */
+void markers_update(struct markers *markers);
+/* For one that has not been found. */
+MUST_CHECK struct error *marker_explain_failure(const struct markers *markers,
+						const struct marker *marker);
 void markers_clear(struct markers *markers);
 
 #endif

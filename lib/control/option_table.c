@@ -159,6 +159,7 @@ static struct error *set_count_by(struct options *options, const char *text)
 
 static struct error *set_wait(struct options *options, const char *text)
 {
+	options->has_wait = true;
 	return duration_parse(text, &options->wait);
 }
 

@@ -32,6 +32,7 @@ struct options {
 	uint64_t period;      /* between samples, or 0 for the usual one */
 	int speedup;
 	bool end_to_end, until_settled;
+	bool has_wait;	    /* the user has chosen when experiments start */
 	bool is_open_ended; /* by `coz start` */
 	long repeat;
 	uint64_t wait, duration, seed;

@@ -42,7 +42,7 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 	const uint64_t key = is_action ? hash_word(place, operations ? spot->image : 0) : 0;
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
 
-	if (counter || FIRST_COUNTER + patcher->counters_used + 2 > COZ_MAX_COUNTERS ||
+	if (counter || FIRST_COUNTER + patcher->counters_used + 2 > COZ_SPARE_COUNTER ||
 	    (is_action && (patcher->actions_used == COZ_MAX_ACTIONS ||
 			   patcher->operations_used + operations > COZ_MAX_OPERATIONS)))
 		return counter;
@@ -57,6 +57,16 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 	if (operations)
 		PUSH(&spot->point->failure_counters, counter->index + 1);
 	return counter;
+}
+
+uint32_t patcher_bytecode_counter(struct patcher *patcher, struct tally *tally)
+{
+	if (!tally->laneless && FIRST_COUNTER + patcher->counters_used + 2 <= COZ_SPARE_COUNTER) {
+		tally->laneless =
+			*PUSH(&tally->counters, FIRST_COUNTER + patcher->counters_used) + 1;
+		patcher->counters_used += 2;
+	}
+	return tally->laneless ? tally->laneless - 1 : 0;
 }
 
 static void fill_in(struct patcher *patcher, struct coz_patch *patch, const struct code_file *file,

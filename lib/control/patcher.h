@@ -50,6 +50,8 @@ void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch);
 /* Plans traps at their anchors, for one image. Leaves in the list
  * those for which there can be none. */
 void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t image);
+/* For Java points, which need no patch. 0 when the counters have run out. */
+uint32_t patcher_bytecode_counter(struct patcher *patcher, struct tally *tally);
 /* A thread that is stopped in an old trampoline will jump back to where its patch ended. */
 void patcher_occupy_exits(struct patcher *patcher);
 /* Patches that are planned again come back, at no cost. */

@@ -56,7 +56,8 @@ static uint64_t read_tally(const struct coz_shared *shared, const struct tally *
 			   uint64_t *times, bool *is_timed)
 {
 	const uint32_t threads = shared->thread_limit;
-	uint64_t count = tally->retired;
+	uint64_t count = tally->retired +
+			 (tally->laneless ? shared->counters[0][tally->laneless].visits : 0);
 
 	*is_timed &= tally->events.count == 0;
 	EACH (event, &tally->events)
@@ -152,9 +153,10 @@ uint32_t point_lanes(const struct points *points, const struct live_point *point
 
 const char *mechanism_name(enum mechanism mechanism)
 {
-	static const char *const names[] = { "pending", "macro",
-					     "patch",	"hardware breakpoint",
-					     "trap",	"GDB breakpoint" };
+	static const char *const names[] = {
+		"pending", "macro",	    "bytecode", "patch", "hardware breakpoint",
+		"trap",	   "GDB breakpoint"
+	};
 
 	return names[mechanism];
 }

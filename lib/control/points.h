@@ -9,6 +9,7 @@
 struct tally {
 	VECTOR(uint32_t) counters; /* in the segment */
 	VECTOR(int) events;	   /* hardware breakpoints; not owned */
+	uint32_t laneless;	   /* a counter in lane 0 for visits of any lane, or 0 */
 	uint64_t retired;	   /* counted by what has since been removed */
 };
 
@@ -16,6 +17,7 @@ struct tally {
 enum mechanism {
 	MECHANISM_PENDING,
 	MECHANISM_MACRO,
+	MECHANISM_BYTECODE,
 	MECHANISM_PATCH,
 	MECHANISM_HARDWARE,
 	MECHANISM_TRAP,

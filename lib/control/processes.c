@@ -14,6 +14,7 @@ static void free_process(struct process *process)
 	munmap(process->shared, sizeof *process->shared);
 	CLEAR(&process->modules);
 	CLEAR(&process->refusals);
+	perf_map_clear(&process->perf_map);
 	free(process);
 }
 
@@ -220,6 +221,13 @@ struct process *processes_find(const struct processes *processes, pid_t pid)
 	return NULL;
 }
 
+struct process *processes_owner(const struct processes *processes, uint32_t thread_slot)
+{
+	const uint32_t owner = processes->segment->shared->thread_owners[thread_slot] - 1;
+
+	return owner < COZ_MAX_PROCESSES ? processes->by_slot[owner] : NULL;
+}
+
 bool process_is_genuine(const struct processes *processes, struct process *process)
 {
 	if (process->standing == UNCHECKED)
@@ -235,6 +243,18 @@ bool process_has_own(const struct process *process, struct code *code,
 	EACH (loaded, &process->modules)
 		if (code_file_is_own_and(code_file(code, loaded->module), test))
 			return true;
+	return false;
+}
+
+bool process_has_file(const struct process *process, struct code *code,
+		      bool (*test)(const char *path))
+{
+	EACH (loaded, &process->modules) {
+		const struct code_file *file = code_file(code, loaded->module);
+
+		if (file && test(file->path))
+			return true;
+	}
 	return false;
 }
 

@@ -2,6 +2,7 @@
 #ifndef COZ_PROCESSES_H
 #define COZ_PROCESSES_H
 
+#include "lib/code/perf_map.h"
 #include "lib/control/code.h"
 #include "lib/control/segment.h"
 #include "lib/linux/proc.h"
@@ -21,6 +22,7 @@ struct process {
 	uint32_t modules_changed;
 	pid_t stranger; /* it or a child, if that seemed unprofiled at the last look */
 	bool is_held;	/* it has news, and may be waiting for processes_release() */
+	struct perf_map perf_map;
 	enum { UNCHECKED, GENUINE, UNREACHABLE } standing;
 };
 
@@ -48,6 +50,8 @@ void processes_clear(struct processes *processes);
 bool processes_use_io_uring(const struct processes *processes);
 
 struct process *processes_find(const struct processes *processes, pid_t pid);
+/* The one whose thread has that slot, or NULL. */
+struct process *processes_owner(const struct processes *processes, uint32_t thread_slot);
 /* Our name for one of its threads, or 0. */
 pid_t process_thread(const struct process *process, pid_t own_tid);
 /* Whether we may act on its pid. */
@@ -56,6 +60,9 @@ bool process_is_genuine(const struct processes *processes, struct process *proce
 /* code_any_own() for the files that it has loaded. */
 bool process_has_own(const struct process *process, struct code *code,
 		     bool (*test)(struct module *));
+/* Whether it has loaded a file whose path passes the test. */
+bool process_has_file(const struct process *process, struct code *code,
+		      bool (*test)(const char *path));
 /* Whether it may load a library or start another program. */
 bool process_may_load_more(const struct process *process, struct code *code);
 

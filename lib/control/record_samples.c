@@ -8,6 +8,15 @@
 
 enum { STACKS_IN_A_RECORD = 200 };
 
+static enum binary_kind binary_kind_of(const struct code_file *file)
+{
+	if (file->is_system)
+		return BINARY_SYSTEM;
+	if (file->source == &classes_source)
+		return BINARY_CLASSES;
+	return file->is_executable ? BINARY_PROGRAM : BINARY_LIBRARY;
+}
+
 void record_binary(struct recorder *recorder, struct code_file *file)
 {
 	if (!recorder_is_first_mention(recorder, file, "binary"))
@@ -17,11 +26,8 @@ void record_binary(struct recorder *recorder, struct code_file *file)
 
 	put_text(out, "path", file->path);
 	put_text(out, "build-id", file->build_id);
-	put_text(out, "kind",
-		 binary_kind_name(file->is_executable ? BINARY_PROGRAM :
-				  file->is_system     ? BINARY_SYSTEM :
-							BINARY_LIBRARY));
-	if (!*file->build_id)
+	put_text(out, "kind", binary_kind_name(binary_kind_of(file)));
+	if (!*file->build_id && file->source->digest)
 		put_unless_zero(out, "digest", file->source->digest(file));
 	put_end(out, recorder->run);
 }
@@ -86,12 +92,16 @@ void record_stage(struct recorder *recorder, uint32_t id, uint32_t thread, uint3
 static uint32_t record_source(struct recorder *recorder, const struct code_file *binary,
 			      const char *path, int line)
 {
+	if (binary->source == &classes_source)
+		sources_look_beside(&recorder->sources, binary->path);
+
 	const struct source_file *source = path ? sources_file(&recorder->sources, path) : NULL;
 
 	if (!source || !source->path)
 		return 0;
 	if (recorder_is_first_mention(recorder, source, "source")) {
-		const uint64_t built = modified_time(binary->path);
+		const uint64_t built =
+			is_regular_file(binary->path) ? modified_time(binary->path) : 0;
 		FILE *out = recorder_begin_note(recorder, "source");
 
 		put_text(out, "path", path);

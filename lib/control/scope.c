@@ -1,6 +1,8 @@
 #include "lib/control/scope.h"
 
 #include "lib/base/text.h"
+#include "lib/code/perf_map.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
 /* Rust's own `main` is made up by the compiler; the user's is CRATE::main. */
@@ -53,7 +55,9 @@ static bool is_built_with(struct code_file *library, struct code_file *program)
 
 static bool is_own_file(struct code *code, struct code_file *file)
 {
-	if (file->is_executable)
+	if (file->is_jdk)
+		return false;
+	if (file->is_executable || file->source == &classes_source)
 		return true;
 	if (is_toolchain_library(file->path))
 		return false;
@@ -68,18 +72,30 @@ bool code_file_in_scope(struct code *code, struct code_file *file)
 	const name_list *scope = &code->options->binary_scope;
 	bool has_main = false;
 
-	if (file == code->by_number[0])
+	if (file == code->by_number[0] || file->source == &perf_map_source)
 		return false;
 	if (code->options->times_only)
 		return !file->is_system || binary_is_named(file->path, &code->options->modules);
 	if (binary_is_named(file->path, &code->options->focus.excluded))
 		return false;
+	/* A source scope may name a package of the JDK's. */
 	if (scope->count == 0)
-		return is_own_file(code, file);
+		return is_own_file(code, file) ||
+		       (file->source == &classes_source && code->options->source_scope.count);
 	EACH (pattern, scope)
 		has_main |= strcmp(*pattern, "MAIN") == 0;
-	return (has_main && file->is_executable) ||
+	return (has_main && !file->is_jdk &&
+		(file->is_executable || file->source == &classes_source)) ||
 	       path_matches_any(scope->items, scope->count, file->path);
+}
+
+static bool method_in_scope(const name_list *scope, const struct source_frame *frame)
+{
+	EACH (pattern, scope)
+		if (java_name_is_in(frame->function.name, *pattern))
+			return true;
+	return scope->count == 0 ||
+	       (frame->file && path_matches_any(scope->items, scope->count, frame->file));
 }
 
 bool code_frame_in_scope(struct code *code, const struct code_file *file,
@@ -90,6 +106,8 @@ bool code_frame_in_scope(struct code *code, const struct code_file *file,
 
 	if (focus_excludes(&options->focus, file->path, frame->file, frame->function.name))
 		return false;
+	if (file->source == &classes_source)
+		return method_in_scope(scope, frame);
 	if (!frame->file)
 		return true;
 	if (scope->count)
@@ -102,7 +120,8 @@ bool code_frame_in_scope(struct code *code, const struct code_file *file,
 
 bool code_is_dependency(struct code *code, struct code_file *file, const char *source)
 {
-	return !is_own_file(code, file) || (source && is_foreign_source(code, source));
+	return !is_own_file(code, file) ||
+	       (source && file->source != &classes_source && is_foreign_source(code, source));
 }
 
 uint64_t scope_digest(const struct options *options)

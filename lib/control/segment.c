@@ -168,6 +168,20 @@ static struct error *find_runtime(struct segment *segment)
 	return NULL;
 }
 
+void segment_offer_agent(const struct segment *segment, const char *path)
+{
+	snprintf(segment->plan->agent, sizeof segment->plan->agent, "%s", path);
+}
+
+/* It is built only where there is a JDK. */
+static void find_agent(const struct segment *segment)
+{
+	AUTO_FREE char *path = NULL;
+
+	error_free(find_own_library(COZ_AGENT_FILE, &path));
+	segment_offer_agent(segment, path ?: "");
+}
+
 struct error *segment_open(struct segment *segment, const char *ticket)
 {
 	void *shared = NULL, *plan = NULL;
@@ -182,6 +196,7 @@ struct error *segment_open(struct segment *segment, const char *ticket)
 	segment->shared = must_exist(shared);
 	segment->plan = must_exist(plan);
 	show_life(segment);
+	find_agent(segment);
 	segment->shared->stops_key = random_seed() >> 1 | 1;
 	if (ticket)
 		snprintf(segment->ticket, sizeof segment->ticket, "%s", ticket);

@@ -22,6 +22,8 @@ struct segment {
 MUST_CHECK struct error *segment_open(struct segment *segment, const char *ticket);
 /* Listens in the calling thread's network namespace too. */
 MUST_CHECK struct error *segment_add_door(struct segment *segment);
+/* The path by which a JVM can load the agent. */
+void segment_offer_agent(const struct segment *segment, const char *path);
 /* Every profiled process goes idle. */
 void segment_close(struct segment *segment);
 

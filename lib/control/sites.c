@@ -157,9 +157,11 @@ static void describe(struct sites *sites, struct live_site *site)
 struct live_site *sites_at(struct sites *sites, coz_place place)
 {
 	struct live_site *site = table_get(&sites->by_place, place, 0);
-	struct code_file *file = site  ? NULL :
-				 place ? code_file(sites->code, coz_place_module(place)) :
-					 code_unknown(sites->code);
+	const uint32_t module = coz_place_module(place);
+	struct code_file *file = site		      ? NULL :
+				 module == JIT_MODULE ? code_of_jits(sites->code) :
+				 place		      ? code_file(sites->code, module) :
+							code_unknown(sites->code);
 
 	if (site || !file || sites->by_place.count == MOST_SITES)
 		return site;
@@ -177,7 +179,8 @@ bool sites_is_spin(struct sites *sites, struct live_site *site)
 	if (site->was_leaf)
 		return site->is_spin;
 	site->was_leaf = true;
-	site->is_spin = site->file->source->is_spin(site->file, site->address);
+	site->is_spin = site->file->source->is_spin &&
+			site->file->source->is_spin(site->file, site->address);
 	if (site->is_spin && plan->spin_count < COZ_MAX_SPINS) {
 		plan->spins[plan->spin_count] = coz_place_make(site->file->number, site->address);
 		plan->spin_count++;

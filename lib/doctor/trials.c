@@ -324,6 +324,8 @@ struct error *try_debug_info(const char *program, char **finding)
 {
 	AUTO(module_close_at) struct module *module = NULL;
 
+	if (language_is_java(interpreted_language(program)))
+		return try_java(program, finding);
 	if (interpreted_language(program))
 		return language_advise(error_new("%s runs code that has no lines for coz", program),
 				       interpreted_language(program));

@@ -11,5 +11,7 @@ typedef struct error *trial_function(const char *program, char **finding);
 trial_function try_runtime, try_perf_sampler, try_timer_sampler, try_debug_registers, try_ptrace,
 	try_gdb, try_quota;
 trial_function try_linkage, try_debug_info;
+/* What try_debug_info() does for a JVM. */
+trial_function try_java;
 
 #endif

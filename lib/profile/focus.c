@@ -2,7 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/profile/profile.h"
-#include "lib/symbols/location.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
 void focus_clear(struct focus *focus)
@@ -75,6 +75,7 @@ bool focus_excludes(const struct focus *focus, const char *binary, const char *s
 
 	EACH (package, patterns)
 		if ((source && path_is_in_package(source, *package)) ||
+		    java_name_is_in(function, *package) ||
 		    (starts_with(function, *package) &&
 		     starts_with(function + strlen(*package), "::")))
 			return true;

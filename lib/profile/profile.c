@@ -165,7 +165,7 @@ const char *point_kind_name(enum point_kind kind)
 
 const char *binary_kind_name(enum binary_kind kind)
 {
-	static const char *const names[] = { "program", "library", "system" };
+	static const char *const names[] = { "program", "library", "classes", "system" };
 
 	return names[kind];
 }

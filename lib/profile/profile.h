@@ -78,7 +78,7 @@ struct run_module {
 	const char *path, *build_id;
 };
 
-enum binary_kind { BINARY_PROGRAM, BINARY_LIBRARY, BINARY_SYSTEM };
+enum binary_kind { BINARY_PROGRAM, BINARY_LIBRARY, BINARY_CLASSES, BINARY_SYSTEM };
 
 /* Any binary in which a sample fell. */
 struct run_binary {

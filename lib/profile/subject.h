@@ -16,6 +16,10 @@ struct thread_kind {
 	uint32_t index;
 };
 
+/* The entries of a JVM's own threads. */
+#define COLLECTOR_ENTRY "GC"
+#define COMPILER_ENTRY "JIT compiler"
+
 enum activity {
 	ACTIVITY_RUNNING,
 	ACTIVITY_HOLDING,  /* running, with a lock that other threads wait for */

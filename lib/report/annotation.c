@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/report/figures.h"
 #include "lib/report/sentences.h"
+#include "lib/symbols/java.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -95,7 +96,9 @@ static void print_hottest_functions(struct excerpts *excerpts, size_t count)
 
 	EACH (each, &excerpts->list) {
 		const struct excerpt *excerpt = *each;
-		const char *name = excerpt->function.name,
+		const char *name = excerpt->function.name ?
+					   without_package(excerpt->function.name) :
+					   NULL,
 			   *place = place_of(excerpts->view->analysis, &excerpt->function);
 
 		if (rows.count == count || !excerpt->usage.own)

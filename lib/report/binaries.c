@@ -25,6 +25,8 @@ static struct binary *add(struct binaries *binaries, const struct run_binary *re
 
 	*binary = (struct binary){ recorded, path, module,
 				   module && recorded && !is_same(recorded, module) };
+	if (recorded && recorded->kind == BINARY_CLASSES && !module)
+		return binary;
 	if (!module)
 		view_warn(binaries->view, "binary-missing",
 			  "%s is gone, or cannot be read.\nIf it has moved: coz annotate PROGRAM",

@@ -1,6 +1,7 @@
 #include "lib/report/excerpts.h"
 
 #include "lib/base/text.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
 #include <sys/param.h>
@@ -134,13 +135,23 @@ static void add_function_subject(struct excerpts *excerpts, const struct subject
 	excerpt->usage = excerpts->view->analysis->totals[subject->index].usage;
 }
 
-static int end_of(struct excerpts *excerpts, const struct excerpt *excerpt)
+static int start_of(struct excerpts *excerpts, const struct excerpt *excerpt)
 {
 	const struct function *function = &excerpt->function;
 
-	return function->line ?
-		       source_block_end(sources_file(&excerpts->view->sources, function->file),
-					function->line) :
+	return function->line && function->name && is_java_source(function->file) ?
+		       source_method_head(sources_file(&excerpts->view->sources, function->file),
+					  function->name, function->line) :
+		       function->line;
+}
+
+static int end_of(struct excerpts *excerpts, const struct excerpt *excerpt)
+{
+	const int start = start_of(excerpts, excerpt);
+
+	return start ? source_block_end(
+			       sources_file(&excerpts->view->sources, excerpt->function.file),
+			       start) :
 		       0;
 }
 
@@ -311,7 +322,7 @@ static void add_range(range_list *ranges, int first, int last)
 range_list excerpt_ranges(struct excerpts *excerpts, struct excerpt *excerpt, bool whole)
 {
 	const struct source_file *source = view_file(excerpts->view, excerpt->function.file);
-	const int first = excerpt->function.line, last = end_of(excerpts, excerpt),
+	const int first = start_of(excerpts, excerpt), last = end_of(excerpts, excerpt),
 		  count = (int)source->lines.count;
 	range_list ranges = { 0 };
 

@@ -2,6 +2,7 @@
 #include "lib/report/listing.h"
 
 #include "lib/base/text.h"
+#include "lib/symbols/java.h"
 
 #include <math.h>
 
@@ -117,7 +118,7 @@ static const struct branch *add_chain(const struct tree *tree, const struct bran
 	}
 	for (const struct branch *at = last; at != branch; at = at->parent)
 		fprintf(text_stream(&callers), "%s%s", at == last ? "from " : " < ",
-			at->parent->result->subject->function);
+			without_package(at->parent->result->subject->function));
 
 	const struct subject *subject = last->result->subject;
 	AUTO_FREE char *note = text_finish(&callers);

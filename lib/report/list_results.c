@@ -3,6 +3,7 @@
 
 #include "lib/analysis/context.h"
 #include "lib/base/text.h"
+#include "lib/symbols/java.h"
 
 #include <math.h>
 
@@ -102,7 +103,7 @@ void listing_add_lines(struct listing *rows, struct view *view, const result_cho
 		const struct neighbour *caller = contexts[i].chain;
 		struct text other = { 0 }, note = { 0 };
 
-		fputs(subject->function ?: "", text_stream(&other));
+		fputs(without_package(subject->function ?: ""), text_stream(&other));
 		if (analysis->is_pooled && caller->share >= 0.5 &&
 		    !is_pick(analysis, subject->function))
 			fprintf(text_stream(&other), " < %s", caller->name);

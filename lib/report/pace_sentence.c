@@ -158,23 +158,35 @@ char *pace_sentence(const struct analysis *analysis, const struct point *point)
 	return named ? text_finish(&text) : NULL;
 }
 
+/* No scope would help with a JVM's own threads. NULL for others. */
+static const char *remedy_for(const struct thread_kind *thread)
+{
+	if (strcmp(thread->entry, COLLECTOR_ENTRY) == 0)
+		return "To shorten that, allocate less, or give the JVM a larger heap.";
+	return strcmp(thread->entry, COMPILER_ENTRY) == 0 ? "That ends once the JVM is warm." :
+							    NULL;
+}
+
 char *outside_sentence(const struct analysis *analysis, const struct point *point)
 {
 	struct text text = { 0 };
 	size_t named = 0;
+	bool has_code = false;
 
 	EACH (result, &analysis->ranked[SUBJECT_THREAD]) {
 		const double share = (double)result->total->outside / (double)analysis->cpu;
+		const char *remedy = remedy_for(result->subject->thread);
 
 		if (result->point != point || !(share >= HOT_SHARE))
 			continue;
 		fprintf(text_stream(&text), "%s%.0f%% of the CPU time is in ", named++ ? " " : "",
 			100 * share);
 		put_thread(text_stream(&text), analysis, result->subject->thread, false);
-		fputs(", with no caller in scope.", text_stream(&text));
+		fprintf(text_stream(&text), "%s%s", remedy ? ". " : ", with no caller in scope.",
+			remedy ?: "");
+		has_code |= !remedy;
 	}
-	if (named == 0)
-		return NULL;
-	fputs(" -s and -b widen the scope.", text_stream(&text));
-	return text_finish(&text);
+	if (has_code)
+		fputs(" -s and -b widen the scope.", text_stream(&text));
+	return named ? text_finish(&text) : NULL;
 }

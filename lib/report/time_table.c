@@ -5,6 +5,7 @@
 #include "lib/report/binaries.h"
 #include "lib/report/figures.h"
 #include "lib/report/values.h"
+#include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
 #include <math.h>
@@ -84,7 +85,8 @@ static const char *cell(const struct layout *layout, const struct time_row *row,
 	const char *place = row->location;
 
 	if (column == COLUMN_FUNCTION)
-		return row->function ?: "";
+		return layout->with_files ? row->function ?: "" :
+					    without_package(row->function ?: "");
 	if (column == COLUMN_MODULE)
 		return path_base(row->module ?: "");
 	if (!place || (by_function && row->function && !layout->with_files))

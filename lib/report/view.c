@@ -4,7 +4,12 @@
 
 struct view view_of(const struct analysis *analysis, FILE *out, const char *source_folder)
 {
-	return (struct view){ analysis, terminal_for(out), .sources.folder = source_folder };
+	struct view view = { analysis, terminal_for(out), .sources.folder = source_folder };
+
+	EACH (binary, &analysis->binaries)
+		if ((*binary)->kind == BINARY_CLASSES)
+			sources_look_beside(&view.sources, (*binary)->path);
+	return view;
 }
 
 void view_clear(struct view *view)

@@ -17,10 +17,11 @@ static void warn_of_unresolved(struct session *session)
 {
 	EACH (marker, &session->markers.list) {
 		if (marker->search.found || !marker->search.location.text ||
-		    !session->processes.seen)
+		    !session->processes.seen ||
+		    (marker->finding && session->segment.shared->jvm_trouble))
 			continue;
 
-		struct error *error = search_explain_failure(&marker->search);
+		struct error *error = marker_explain_failure(&session->markers, marker);
 
 		record_warning(&session->recorder, "location-unresolved",
 			       "%s never resolved: %s.\n%s", marker->search.location.text,
@@ -83,6 +84,8 @@ static uint64_t warn_of_points(struct session *session)
 
 		wanted += point->is_wanted;
 		most = point->run_visits > most ? point->run_visits : most;
+		if (warn_of_java_point(session, point))
+			continue;
 		if (point->is_wanted && point->run_visits == 0 && is_resolved(session, point))
 			record_warning(
 				recorder, "point-not-reached",
@@ -150,7 +153,8 @@ static void warn_of_scope(struct session *session)
 	EACH (file, &session->code.files)
 		if (!busiest || (*file)->cpu > busiest->cpu)
 			busiest = *file;
-	if (!busiest || collector->cpu == 0 || busiest == code_unknown(&session->code))
+	if (!busiest || collector->cpu == 0 || busiest == code_unknown(&session->code) ||
+	    busiest == code_of_jits(&session->code))
 		return;
 
 	const double share = (double)busiest->cpu / (double)collector->cpu;
@@ -164,9 +168,10 @@ static void warn_of_scope(struct session *session)
 		record_warning(
 			&session->recorder, "empty-scope",
 			"The source scope %s matches no file that ran.\n"
-			"Patterns match whole paths, as the debug info has them; %% is the wildcard.",
+			"Patterns match whole paths, as the debug info has them, or whole names of Java methods; %% is the wildcard.",
 			options->source_scope.items[0]);
 	else if (!code_file_in_scope(&session->code, busiest) && !options->fixed.count &&
+		 !busiest->is_jdk &&
 		 (busiest->is_system ? 2 * busiest->cpu_outside > collector->cpu : share > 0.5))
 		record_warning(&session->recorder, "outside-scope",
 			       "%.0f%% of the CPU time is in %s, which is outside the scope.\n"
@@ -185,7 +190,8 @@ static void warn_of_too_little(struct session *session, uint64_t visits)
 			       "--end-to-end makes one experiment in each execution.\n%s",
 			       session->segment.plan->debugged ? "Type `coz run` about 20 times." :
 								 "Add --repeat 20.");
-	if (session->options.end_to_end || session->experiments.finished >= FEWEST_EXPERIMENTS)
+	if (session->options.end_to_end || session->experiments.finished >= FEWEST_EXPERIMENTS ||
+	    (visits && warn_of_warm_up(session)))
 		return;
 	if (session->options.wait && elapsed < 500 * MILLISECOND + session->options.wait)
 		record_warning(
@@ -359,6 +365,7 @@ void session_diagnose(struct session *session)
 	if (!session->stops.has_run && session->options.is_open_ended &&
 	    session->collector.samples == 0)
 		return;
+	warn_of_jvm(session);
 	warn_of_unseen(session);
 	warn_of_unresolved(session);
 	if (session->options.times_only) {

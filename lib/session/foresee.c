@@ -3,6 +3,8 @@
 
 struct error *session_foresee(struct session *session, const struct process *process)
 {
+	if (session->markers.list.count && session_expects_jvm(session, process))
+		return NULL;
 	EACH (marker, &session->markers.list)
 		/* With no debug info at all, it is most likely a shell that starts the program. */
 		if (!marker->search.found && marker->search.location.text &&
@@ -15,7 +17,8 @@ struct error *session_foresee(struct session *session, const struct process *pro
 	    process_has_own(process, &session->code, module_uses_macros))
 		return NULL;
 	/* A shell or the like, which is about to start the real program. */
-	if (!session->segment.plan->debugged && process_may_load_more(process, &session->code))
+	if (!session->segment.plan->debugged && process_may_load_more(process, &session->code) &&
+	    !session_expects_jvm(session, process))
 		return NULL;
 	return error_advise(error_new("there is no progress point"), NO_POINT_REMEDY);
 }

@@ -206,12 +206,13 @@ static uint64_t work(struct session *session)
 		experiments_abandon(&session->experiments);
 	plan->lease = now + LEASE;
 	mind_stops(session, now);
+	session_tend_java(session);
 	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
 	if (now >= session->next_tick)
 		tick(session, now);
 	if (now >= session->experiments.review_due && !session->stops.is_stopped &&
 	    session->experiments.phase == PHASE_RESTING && !session->options.times_only &&
-	    !plan->resting)
+	    !plan->resting && !session->collector.drops_samples)
 		review(session);
 	/* Never between a baseline and its trial. */
 	if (session->experiments.phase == PHASE_RESTING && !session->options.end_to_end)
@@ -226,7 +227,8 @@ static uint64_t work(struct session *session)
 	uint64_t next = session->next_tick;
 	const bool may_experiment = !session->stops.is_stopped && !session->options.times_only;
 
-	if (may_experiment && session_elapsed(session) < session->options.wait) {
+	if (may_experiment && (session_elapsed(session) < session->options.wait ||
+			       session->collector.drops_samples)) {
 		budget_ration(&session->experiments.budget, &session->segment, &session->options,
 			      now);
 	} else if (may_experiment) {
@@ -366,6 +368,10 @@ char *session_status(const struct session *session)
 				   plural(session->collector.samples));
 	EACH (point, &session->points.list)
 		visits += (*point)->run_visits;
+	if (session->collector.drops_samples)
+		return text_format("coz: %.0f s, %s visit%s, waiting for the JVM to warm up",
+				   (double)session_elapsed(session) / SECOND,
+				   count_format(visits).text, plural(visits));
 	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",
 			   (double)session_elapsed(session) / SECOND, count_format(visits).text,
 			   plural(visits), count_format(experiments).text, plural(experiments),

@@ -164,6 +164,7 @@ struct error *session_begin_run(struct session *session, struct options *options
 
 	markers_clear(&session->markers);
 	options_clear(&session->options);
+	plan->keeps_compiled_code = budget_is_tight(options);
 	session->options = *options;
 	*options = (struct options){ 0 };
 	session->threads.spares_switches =
@@ -194,6 +195,7 @@ struct error *session_begin_run(struct session *session, struct options *options
 		wide_patches_write(&session->counting.patcher,
 				   processes_find(&session->processes, present));
 	session->strays = (struct strays){ 0 };
+	session->java = (struct java_run){ 0 };
 	start_counts(session, clock_now());
 	session->strays.looked = clock_now();
 	session->stops = stops_start(&session->segment, plan->debugged ? present : 0, clock_now());
@@ -211,7 +213,8 @@ uint64_t session_elapsed(const struct session *session)
 void session_write_totals(struct session *session)
 {
 	const struct threads *threads = &session->threads;
-	const uint64_t unsampled = budget_unsampled(&session->experiments.budget, clock_now());
+	const uint64_t unsampled = budget_unsampled(&session->experiments.budget, clock_now()) +
+				   session->java.warm_up.held;
 
 	collector_write(&session->collector);
 	record_totals(
@@ -229,6 +232,7 @@ void session_flush(struct session *session)
 
 	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
 	ledger_log_drain(&session->ledger_log, &session->segment);
+	markers_update(&session->markers);
 	points_read(&session->points, now, true);
 	session_write_totals(session);
 	sites_write_counts(&session->sites);

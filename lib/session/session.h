@@ -67,6 +67,9 @@ void session_stop_load(struct session *session);
 void session_expect_execution(struct session *session);
 void session_finish_execution(struct session *session, int wait_status);
 
+/* Whether the process has a JVM, or is about to start one. A dotted name may be a mere typo. */
+bool session_expects_jvm(struct session *session, const struct process *process);
+
 /* How long the program has run in this run, less its stops. */
 uint64_t session_elapsed(const struct session *session);
 /* One line about the run so far. The caller frees it. */

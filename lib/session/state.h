@@ -8,6 +8,7 @@
 #include "lib/session/load.h"
 #include "lib/session/session.h"
 #include "lib/session/strays.h"
+#include "lib/session/warm_up.h"
 
 struct session {
 	enum session_state state;
@@ -36,6 +37,11 @@ struct session {
 		uint64_t failures;
 		int failure; /* the last, as waitpid gives it */
 	} execution;
+	struct java_run {
+		struct warm_up warm_up;
+		uint64_t settled; /* when a JVM last started or was warming up */
+		bool has_told;	  /* of a location in doubt */
+	} java;
 	/* As of the last review. */
 	struct {
 		bool is_settled;
@@ -58,11 +64,16 @@ struct session {
 void session_notify(struct session *session, struct error *notice);
 void session_set_period(struct session *session);
 void session_write_totals(struct session *session);
+void session_tend_java(struct session *session);
 
 /* Records why the run fell short, if it did. */
 void session_diagnose(struct session *session);
 void warn_of_unseen(struct session *session);
 void warn_of_limits(struct session *session);
+void warn_of_jvm(struct session *session);
+/* These two return whether they had a reason to give. */
+bool warn_of_java_point(struct session *session, const struct live_point *point);
+bool warn_of_warm_up(struct session *session);
 /* What is sure to go wrong with the process that has just started, if anything. */
 MUST_CHECK struct error *session_foresee(struct session *session, const struct process *process);
 

@@ -68,15 +68,21 @@ static void warn_of_strays(struct session *session)
 
 static void warn_of_unknown_code(struct session *session)
 {
-	const double share =
-		(double)code_unknown(&session->code)->cpu / (double)(session->collector.cpu + 1);
+	const double cpu = (double)(session->collector.cpu + 1);
+	const double unknown = (double)code_unknown(&session->code)->cpu / cpu;
+	const double named = (double)code_of_jits(&session->code)->cpu / cpu;
 
-	if (share > WORTH_A_NOTE)
+	if (unknown > WORTH_A_NOTE && !session->segment.shared->jvm_trouble)
 		record_warning(
 			&session->recorder, "unknown-code",
 			"%.0f%% of the CPU time is in code that belongs to no file, as from a JIT. It counts as [unknown code].\n"
-			"coz cannot name or test it. The language's own profiler can name it.",
-			100 * share);
+			"coz names such code if the program writes a perf map, as node does with --perf-basic-prof.",
+			100 * unknown);
+	if (named > WORTH_A_NOTE && !session->options.times_only)
+		record_warning(
+			&session->recorder, "untested-code",
+			"%.0f%% of the CPU time is in a JIT's code, which coz can name but not test.\n`coz prof -f` lists it.",
+			100 * named);
 }
 
 void warn_of_unseen(struct session *session)

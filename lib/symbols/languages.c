@@ -3,12 +3,14 @@
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 
+#define JAVA "JVM"
+
 static const struct {
 	const char *name, *endings, *interpreters;
 } languages[] = {
 	{ "Python", " py ", " python pypy " },
 	{ "JavaScript", " js mjs cjs ts jsx tsx ", " node nodejs deno bun " },
-	{ "JVM", " java kt scala groovy clj ", " java " },
+	{ JAVA, " java kt kts scala groovy clj ", " java " },
 	{ "Ruby", " rb ", " ruby " },
 	{ "Perl", " pl pm ", " perl " },
 	{ "PHP", " php ", " php php-fpm " },
@@ -44,8 +46,17 @@ const char *language_of_interpreter(const char *path)
 	return NULL;
 }
 
+bool language_is_java(const char *language)
+{
+	return language && strcmp(language, JAVA) == 0;
+}
+
 struct error *language_advise(struct error *error, const char *language)
 {
+	if (language_is_java(language))
+		return error_advise(
+			error, "That is code for a JVM, and none was profiled.\n"
+			       "Run the command that starts java, or attach to the JVM itself.");
 	return error_advise(
 		error,
 		"coz sees native code only, so it cannot count or test %s code.\n"

@@ -3,6 +3,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/java.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -236,7 +237,8 @@ bool function_name_matches(const char *name, const char *typed)
 	AUTO_FREE char *plain = without_turbofish(name);
 	AUTO_FREE char *wanted = without_turbofish(typed);
 
-	return matches_ending(plain, wanted) || (*plain == '<' && matches_as_method(plain, wanted));
+	return matches_ending(plain, wanted) || java_name_matches(name, typed) ||
+	       (*plain == '<' && matches_as_method(plain, wanted));
 }
 
 const char *function_name_word(const char *name)

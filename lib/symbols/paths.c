@@ -21,10 +21,13 @@ bool path_matches_any(const char *const *patterns, size_t count, const char *pat
 
 bool is_system_library(const char *path)
 {
-	static const char *const patterns[] = {
-		"/lib/%",      "/lib64/%", "/usr/lib%", "linux-vdso%", ("%/" COZ_RUNTIME_FILE),
-		"/proc/%/fd/%"
-	};
+	static const char *const patterns[] = { "/lib/%",
+						"/lib64/%",
+						"/usr/lib%",
+						"linux-vdso%",
+						("%/" COZ_RUNTIME_FILE),
+						("%/" COZ_AGENT_FILE),
+						"/proc/%/fd/%" };
 
 	return path_matches_any(patterns, COUNT_OF(patterns), path);
 }
@@ -46,7 +49,7 @@ bool is_standard_library(const char *path)
 bool is_toolchain_library(const char *path)
 {
 	return is_standard_library(path) || starts_with(path_base(path), "libgomp.so") ||
-	       path_is_runtime(path);
+	       path_is_runtime(path) || starts_with(path_base(path), COZ_AGENT_FILE);
 }
 
 bool is_installed(const char *path)

@@ -2,13 +2,18 @@
 
 #include "lib/base/system.h"
 #include "lib/base/text.h"
+#include "lib/symbols/java.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 enum { LARGEST_SOURCE = 64 << 20 };
 
-static void split_lines(struct source_file *source, char *const end)
+static void take_text(struct source_file *source, size_t size)
 {
+	char *const end = source->text + size;
+
+	source->digest = digest_of(hash_data(source->text, size));
 	for (char *line = source->text; line < end;) {
 		char *stop = memchr(line, '\n', end - line) ?: end;
 
@@ -35,11 +40,7 @@ static bool load(struct source_file *source, const char *path)
 	source->path = name_of(path);
 	source->modified = modified_time(path);
 	source->text = allocate(status.st_size + 1, 1);
-
-	const size_t size = fread(source->text, 1, status.st_size, in);
-
-	source->digest = digest_of(hash_data(source->text, size));
-	split_lines(source, source->text + size);
+	take_text(source, fread(source->text, 1, status.st_size, in));
 	return true;
 }
 
@@ -63,17 +64,69 @@ static bool find(struct source_file *source, const char *folder, const char *pat
 	return source->path;
 }
 
+static void add_first_places(struct sources *sources)
+{
+	if (sources->folder)
+		java_sources_add(&sources->java, sources->folder);
+	java_sources_add(&sources->java, ".");
+}
+
+void sources_look_beside(struct sources *sources, const char *classes)
+{
+	if (sources->folder)
+		java_sources_add(&sources->java, sources->folder);
+	java_sources_add_beside(&sources->java, classes);
+}
+
+static bool unpack(struct source_file *source, const struct sources *sources, const char *path)
+{
+	EACH (archive, &sources->java.archives) {
+		const struct archived_file file = archive_read(archive->zip, path, LARGEST_SOURCE);
+
+		if (!file.bytes)
+			continue;
+
+		AUTO_FREE char *whole = text_format("%s!/%s", archive->path, file.name);
+
+		source->path = name_of(whole);
+		source->text = file.bytes;
+		take_text(source, file.size);
+		return true;
+	}
+	return false;
+}
+
+static bool find_java(struct source_file *source, struct sources *sources, const char *path)
+{
+	add_first_places(sources);
+	if (sources->folder && is_regular_file(sources->folder) && unpack(source, sources, path))
+		return true;
+	EACH (folder, &sources->java.folders) {
+		AUTO_FREE char *joined = text_format("%s/%s", *folder, path);
+
+		if (load(source, joined))
+			return true;
+	}
+	if (unpack(source, sources, path))
+		return true;
+	/* Kotlin and Scala need no folder for a package. */
+	EACH (folder, &sources->java.folders)
+		if (load_tail(source, *folder, path))
+			return source->is_guessed = true;
+	return false;
+}
+
 /* JCoz names a class, such as com.shop.Cart$Item, and not its file. */
-static void find_class(struct source_file *source, const char *folder, const char *class)
+static void find_class(struct source_file *source, struct sources *sources, const char *class)
 {
 	AUTO_FREE char *name = must_exist(strndup(class, strcspn(class, "$")));
 
 	for (char *dot = name; (dot = strchr(dot, '.'));)
 		*dot = '/';
 
-	AUTO_FREE char *path = text_format("src/main/java/%s.java", name);
+	AUTO_FREE char *path = text_format("%s.java", name);
 
-	find(source, folder, path);
+	find_java(source, sources, path);
 }
 
 const struct source_file *sources_file(struct sources *sources, const char *path)
@@ -84,8 +137,10 @@ const struct source_file *sources_file(struct sources *sources, const char *path
 		return source;
 	source = NEW(struct source_file);
 	table_put(&sources->files, KEY(name_of(path)), 0, source);
-	if (!find(source, sources->folder, path) && !strchr(path, '/'))
-		find_class(source, sources->folder, path);
+	if (is_java_source(path) && path[0] != '/')
+		find_java(source, sources, path);
+	else if (!find(source, sources->folder, path) && !strchr(path, '/'))
+		find_class(source, sources, path);
 	return source;
 }
 
@@ -101,6 +156,7 @@ static void free_source(void *value)
 void sources_clear(struct sources *sources)
 {
 	table_clear(&sources->files, free_source);
+	java_sources_clear(&sources->java);
 }
 
 const char *source_line(const struct source_file *source, int line)
@@ -162,4 +218,26 @@ int source_block_end(const struct source_file *source, int line)
 		}
 	}
 	return 0;
+}
+
+static bool declares(const char *text, const char *name)
+{
+	for (const char *at = text; (at = strstr(at, name)); at++)
+		if (at > text && isspace((unsigned char)at[-1]) &&
+		    strchr("([", at[strlen(name)] ?: ' '))
+			return true;
+	return false;
+}
+
+int source_method_head(const struct source_file *source, const char *method, int line)
+{
+	enum { FARTHEST = 20 };
+	const char *name = strrchr(method, '.') ? strrchr(method, '.') + 1 : method;
+
+	/* The first statement may be a call of the method itself, which no block follows. */
+	for (int head = line; head > line - FARTHEST && source_line(source, head); head--)
+		if (declares(source_line(source, head), name) &&
+		    !ends_with(source_line(source, head), ";"))
+			return head;
+	return line;
 }

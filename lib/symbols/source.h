@@ -2,9 +2,7 @@
 #ifndef COZ_SOURCE_H
 #define COZ_SOURCE_H
 
-#include "lib/base/table.h"
-
-#include <stdbool.h>
+#include "lib/symbols/java_sources.h"
 
 struct source_file {
 	const char *path; /* where it was found, or NULL */
@@ -17,12 +15,15 @@ struct source_file {
 
 /* A cache. Starts zeroed, but for `folder`. */
 struct sources {
-	const char *folder; /* looked in first, unless NULL */
+	const char *folder; /* looked in first, unless NULL; it may be a jar */
 	struct table files;
+	struct java_sources java;
 };
 
 /* Tries the path, then ever shorter tails of it from the current folder. */
 const struct source_file *sources_file(struct sources *sources, const char *path);
+/* Java sources are also looked for where those classes came from. */
+void sources_look_beside(struct sources *sources, const char *classes);
 void sources_clear(struct sources *sources);
 
 /* Lines count from 1. NULL if there is no such line. */
@@ -31,5 +32,7 @@ const char *source_line(const struct source_file *source, int line);
 uint32_t source_line_hash(const struct source_file *source, int line);
 /* The line that closes the first block that opens at or soon after `line`, or 0. */
 int source_block_end(const struct source_file *source, int line);
+/* A Java method knows only the line of its first statement. This is the one with its name. */
+int source_method_head(const struct source_file *source, const char *method, int line);
 
 #endif

@@ -1,6 +1,7 @@
 /* The way in for a process that is already running. */
 #include "runtime/attach/got.h"
 #include "runtime/attach/spawn.h"
+#include "runtime/java.h"
 #include "runtime/join.h"
 #include "runtime/signal/release.h"
 #include "runtime/wrap/loader.h"
@@ -41,6 +42,7 @@ static int attach(const char *ticket, bool starts_controller)
 	if (!process_enter(shared))
 		return COZ_NO_ROOM;
 	threads_rejoin();
+	java_join();
 	loader_forget_modules();
 	loader_list_modules();
 	/* Waits out a dlclose that began before the hooks were in. */

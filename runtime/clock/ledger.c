@@ -6,7 +6,7 @@
 #define LEAST_DEBT UINT64_C(120)
 #define SPIN_MEMORY MILLISECONDS(60)
 
-static void trace(const struct account *account, const struct ledger *ledger,
+void ledger_trace(const struct account *account, const struct ledger *ledger,
 		  enum coz_event_kind kind, uint64_t amount)
 {
 	if (!ledger->trace)
@@ -38,7 +38,7 @@ static void pay(struct account *account, const struct ledger *ledger, enum coz_e
 	account->paid += amount;
 	coz_raise(ledger->total, account->paid);
 	coz_raise(&ledger->core->paid, account->paid);
-	trace(account, ledger, kind, amount);
+	ledger_trace(account, ledger, kind, amount);
 }
 
 /* Time that a faster program would not have held the core for. */

@@ -77,4 +77,8 @@ void ledger_excuse(struct account *account, const struct ledger *ledger, uint64_
 /* The credit for each unit of time in code of which `share` is selected, in COZ_FULL_RATE. */
 uint32_t ledger_rate(const struct ledger *ledger, float share);
 
+/* Notes an event, if there is a trace. */
+void ledger_trace(const struct account *account, const struct ledger *ledger,
+		  enum coz_event_kind kind, uint64_t amount);
+
 #endif

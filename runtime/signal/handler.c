@@ -82,12 +82,19 @@ static bool guard_is_held(struct thread *thread)
 static void take_sample(struct thread *thread, const ucontext_t *context, struct weight weight)
 {
 	struct coz_core *core = this_core();
-	const uint64_t unaccounted = absence_guess_run(thread, core, wall_time());
+	const uint64_t began = wall_time(), unaccounted = absence_guess_run(thread, core, began);
 	struct registers registers;
 
 	arch_registers_from_signal(&registers, context);
 
 	const uint32_t depth = unwind(&registers, thread->frames);
+
+	if (runtime.plan->is_traced) {
+		const struct ledger ledger = delay_ledger(thread, wall_time());
+
+		ledger_trace(&thread->account, &ledger, COZ_EVENT_UNWOUND, ledger.now - began);
+	}
+
 	const struct coz_stage stage = stage_of(thread, COZ_SAMPLE_RUNNING);
 	const bool spinning = stack_is_spinning(thread, depth);
 

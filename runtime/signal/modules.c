@@ -99,15 +99,35 @@ static struct cursor find_build_id(const ElfW(Ehdr) * header, uintptr_t bias)
 	return found;
 }
 
-static void describe(struct coz_module *module, const char *path, struct cursor build_id)
+static void describe(struct coz_module *module, enum coz_module_kind kind, const char *path,
+		     struct cursor build_id)
 {
 	module->path = path_publish(path);
-	module->is_executable = path == executable;
+	module->kind = kind;
 	module->build_id_size = smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID);
 	if (build_id.at)
 		memcpy(module->build_id, build_id.at,
 		       smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID));
 	module->ready = 1;
+}
+
+static uint32_t number_by_key(uint64_t key, enum coz_module_kind kind, const char *path,
+			      struct cursor build_id)
+{
+	for (uint32_t probe = 0; probe < COZ_MAX_MODULES; probe++) {
+		const uint32_t number = 1 + (key / 2 + probe) % (COZ_MAX_MODULES - 1);
+		_Atomic uint64_t *slot = &runtime.shared->module_keys[number];
+		uint64_t seen = LOAD(*slot);
+
+		if (seen == 0 && atomic_compare_exchange_strong(slot, &seen, key)) {
+			describe(&runtime.shared->modules[number], kind, path, build_id);
+			return number;
+		}
+		if (seen == key)
+			return number;
+	}
+	trouble(COZ_TROUBLE_MODULES);
+	return 0;
 }
 
 uint32_t module_number(const struct module_extent *extent)
@@ -118,22 +138,15 @@ uint32_t module_number(const struct module_extent *extent)
 		find_build_id((const void *)extent->begin, extent->link->l_addr);
 	/* Two copies of a library can be loaded at once, so its path counts too. */
 	const uint64_t named = hash_bytes(1, path, build_id.at && !name[0] ? 0 : strlen(path));
-	const uint64_t key = 1 | hash_bytes(named, build_id.at, build_id.end - build_id.at);
 
-	for (uint32_t probe = 0; probe < COZ_MAX_MODULES; probe++) {
-		const uint32_t number = 1 + (key / 2 + probe) % (COZ_MAX_MODULES - 1);
-		_Atomic uint64_t *slot = &runtime.shared->module_keys[number];
-		uint64_t seen = LOAD(*slot);
+	return number_by_key(1 | hash_bytes(named, build_id.at, build_id.end - build_id.at),
+			     name[0] ? COZ_MODULE_LIBRARY : COZ_MODULE_EXECUTABLE, path, build_id);
+}
 
-		if (seen == 0 && atomic_compare_exchange_strong(slot, &seen, key)) {
-			describe(&runtime.shared->modules[number], path, build_id);
-			return number;
-		}
-		if (seen == key)
-			return number;
-	}
-	trouble(COZ_TROUBLE_MODULES);
-	return 0;
+uint32_t module_of_classes(const char *path)
+{
+	return number_by_key(1 | hash_bytes(COZ_MODULE_CLASSES, path, strlen(path)),
+			     COZ_MODULE_CLASSES, path, (struct cursor){ 0 });
 }
 
 struct coz_loaded_module *module_loaded(uint32_t number)

@@ -1,4 +1,4 @@
-/* Gives each ELF file a number that is the same in every profiled process. */
+/* Gives each file of code a number that is the same in every profiled process. */
 #ifndef COZ_RUNTIME_MODULES_H
 #define COZ_RUNTIME_MODULES_H
 
@@ -19,8 +19,9 @@ struct module_extent {
 bool module_find(uintptr_t address, struct module_extent *extent);
 bool module_survey(const struct dl_phdr_info *module, struct module_extent *extent);
 
-/* Returns 0 if the table is full. */
+/* These return 0 if the table is full. */
 uint32_t module_number(const struct module_extent *extent);
+uint32_t module_of_classes(const char *path);
 
 /* Tells the controller that this process has the module at `bias`. */
 void module_announce(uint32_t number, uintptr_t bias);

@@ -32,15 +32,6 @@ uint64_t wall_time(void)
 	return nanoseconds(&time);
 }
 
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-	const uint8_t *byte = bytes;
-
-	for (size_t i = 0; i < size; i++)
-		hash = hash_mix(hash, byte[i]);
-	return hash;
-}
-
 void raise_limit(_Atomic uint32_t *limit, uint32_t least)
 {
 	uint32_t seen = LOAD(*limit);

@@ -174,6 +174,15 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 29;
 }
 
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	const uint8_t *byte = bytes;
+
+	for (size_t i = 0; i < size; i++)
+		hash = hash_mix(hash, byte[i]);
+	return hash;
+}
+
 static inline uint64_t nanoseconds(const struct timespec *time)
 {
 	return SECONDS(time->tv_sec) + time->tv_nsec;
@@ -232,7 +241,6 @@ static inline void guard_drop(struct thread *thread)
 	thread->guard = 0;
 }
 
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t wall_time(void);
 /* Reads a clock through the kernel; 0 on failure. */
 uint64_t kernel_clock(clockid_t clock);

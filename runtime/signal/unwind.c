@@ -5,6 +5,8 @@
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
 
+_Atomic(walker *) foreign_walker;
+
 struct code {
 	struct eh_frame frames;
 	uintptr_t bias;
@@ -47,33 +49,48 @@ static bool find_code(uintptr_t pc, struct code *code)
 	return true;
 }
 
+/* Returns whether there are native frames beyond. */
+static bool pass_generated_code(struct registers *registers, uintptr_t pc,
+				struct place_stack *stack)
+{
+	walker *const walk = foreign_walker;
+	const enum walk_end end =
+		walk ? walk(registers, pc == registers->value[ARCH_PC], stack) : WALK_NOT_BEGUN;
+
+	if (end == WALK_NOT_BEGUN && stack->depth == 0)
+		stack->places[stack->depth++] =
+			arenas_hold(pc) ? COZ_PLACE_TRAMPOLINE : coz_place_make(0, pc);
+	return end == WALK_GOES_ON;
+}
+
 uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRAMES])
 {
 	struct memory_reader memory = { 0 };
 	struct code code = { 0 };
+	struct place_stack stack = { frames, 0 };
 	uintptr_t pc = registers->value[ARCH_PC];
-	uint32_t depth = 0;
 
-	for (int step = 0; step < COZ_MAX_FRAMES; step++) {
-		const uint64_t stack = registers->value[ARCH_SP];
+	for (int step = 0; step < COZ_MAX_FRAMES && stack.depth < COZ_MAX_FRAMES; step++) {
+		const uint64_t sp = registers->value[ARCH_SP];
 		struct frame_entry entry;
 
 		if (!find_code(pc, &code)) {
-			if (depth == 0)
-				frames[depth++] = arenas_hold(pc) ? COZ_PLACE_TRAMPOLINE :
-								    coz_place_make(0, 0);
-			return depth;
+			if (!pass_generated_code(registers, pc, &stack) &&
+			    stack.depth < COZ_MAX_FRAMES)
+				return stack.depth;
+			pc = registers->value[ARCH_PC] - 1;
+			continue;
 		}
 		if (!code.is_runtime)
-			frames[depth++] = coz_place_make(code.module, pc - code.bias);
+			frames[stack.depth++] = coz_place_make(code.module, pc - code.bias);
 		if (!eh_frame_find(&code.frames, pc, &entry) ||
 		    !cfi_step(&entry, pc, registers, &memory))
-			return depth;
+			return stack.depth;
 		/* Only a signal frame may lead to another stack. */
-		if (!entry.is_signal_frame && registers->value[ARCH_SP] < stack)
-			return depth;
+		if (!entry.is_signal_frame && registers->value[ARCH_SP] < sp)
+			return stack.depth;
 		pc = registers->value[ARCH_PC] - !entry.is_signal_frame;
 	}
 	trouble(COZ_TROUBLE_DEPTH);
-	return depth;
+	return stack.depth;
 }

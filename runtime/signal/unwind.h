@@ -2,8 +2,10 @@
 #ifndef COZ_RUNTIME_UNWIND_H
 #define COZ_RUNTIME_UNWIND_H
 
-#include "runtime/abi.h"
-#include "runtime/x86_64/arch.h"
+#include "runtime/agent.h"
+
+/* For code that is in no ELF file, or NULL. */
+extern _Atomic(walker *) foreign_walker;
 
 /* Fills in the places of the stack, innermost first, and returns how many. A
  * caller's place lies within its call instruction. The runtime's own frames are

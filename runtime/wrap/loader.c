@@ -3,6 +3,7 @@
 #include "runtime/wrap/loader.h"
 
 #include "runtime/attach/got.h"
+#include "runtime/java.h"
 #include "runtime/signal/arena.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/hooks.h"
@@ -190,7 +191,7 @@ void loader_place_points(void)
 	}
 }
 
-void *loader_before_dlsym(void)
+dlsym_function *loader_before_dlsym(const void *handle, const char *name)
 {
 	const int saved_errno = errno;
 
@@ -202,8 +203,11 @@ void *loader_before_dlsym(void)
 		loader_place_points();
 		is_busy--;
 	}
+
+	dlsym_function *const look_up = java_before_dlsym(handle, name);
+
 	errno = saved_errno;
-	return real_dlsym();
+	return look_up;
 }
 
 EXPORT int dlclose(void *handle)

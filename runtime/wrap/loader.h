@@ -2,6 +2,8 @@
 #ifndef COZ_RUNTIME_LOADER_H
 #define COZ_RUNTIME_LOADER_H
 
+#include "runtime/real.h"
+
 #include <stdbool.h>
 
 void loader_list_modules(void);
@@ -15,6 +17,6 @@ void loader_after_fork(bool in_child);
 void loader_place_points(void);
 
 /* For the wrapper of dlsym, which is written in assembly. Returns the real one. */
-void *loader_before_dlsym(void);
+dlsym_function *loader_before_dlsym(const void *handle, const char *name);
 
 #endif

@@ -10,7 +10,7 @@
 enum { PAGE = 4096 };
 
 /* DWARF's numbering. */
-enum { ARCH_SP = 7, ARCH_PC = 16, ARCH_REGISTERS = 17 };
+enum { ARCH_FP = 6, ARCH_SP = 7, ARCH_PC = 16, ARCH_REGISTERS = 17 };
 
 /* SA_RESTORER, which libc keeps to itself. */
 enum { ARCH_HAS_RESTORER = 0x04000000 };
