@@ -10,7 +10,7 @@ class Rules(Case):
         return {line.split("@")[0] for line in lines if not line.endswith(":")}
 
     def test_guests_link_libc_alone(self):
-        for library in "runtime/libcoz.so", "gdbext/libcoz-gdb.so":
+        for library in "runtime/libcoz.so", "gdbext/libcoz-gdb.so", *BUILD.glob("*/libcoz-jvm.so"):
             needed = re.findall(r"NEEDED.*\[(.*)\]",
                                 self.execute("readelf", "-d", BUILD / library).stdout)
             self.assertEqual(set(needed) - {"ld-linux-x86-64.so.2"}, {"libc.so.6"})

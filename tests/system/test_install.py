@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from harness import BUILD, COZ, SOURCE, Case, build, for_each_gdb
+from java import AGENT, JAVA, classes
 
 SESSION = ["-batch", "-ex", "coz progress finish_round", "-ex", "coz run", "--args"]
 CMAKE_LISTS = """cmake_minimum_required(VERSION 3.10)
@@ -30,6 +31,10 @@ class Installing(Case):
         self.execute(prefix / "bin/coz", "gdb", "-nx", *SESSION, *program)
         self.execute("gdb", "-nx", "-ex", f"source {prefix}/share/coz/coz.gdb", *SESSION, *program)
         self.assertEqual(self.visits(), {"finish_round": 150})
+        if JAVA and AGENT.exists():
+            self.execute(prefix / "bin/coz", "run", "-o", "java.coz", "-p", "Shop.tax", "---", JAVA,
+                         "-cp", classes("java"), "com.acme.Shop", "count", 5)
+            self.assertEqual(self.visits("java.coz"), {"Shop.tax": 10})
 
     def check_build_systems(self, prefix):
         (self.folder / "CMakeLists.txt").write_text(CMAKE_LISTS)

@@ -2,7 +2,7 @@
 import os
 import sys
 
-from truth import attached, flat, inferred, score, servers, verdicts
+from truth import attached, flat, inferred, jvm, score, servers, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
@@ -14,6 +14,7 @@ PARTS = {
     "attached": attached.main,
     "flat": flat.main,
     "inferred": lambda: inferred.main([]),
+    "java": lambda: jvm.main([]),
     "ways": lambda: score.main(WAYS),
     "faster-25": lambda: score.main(["--faster", "25"]),
     "faster-75": lambda: score.main(["--faster", "75"]),

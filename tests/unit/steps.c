@@ -16,7 +16,8 @@ static void select_code(coz_place place)
 	runtime.plan = &plan;
 	plan.period = PERIOD;
 	selection->thread_kinds = selection->sample_kinds = 1;
-	selection->code.is_required = selection->code.count = 1;
+	selection->code.is_required = true;
+	selection->code.count = 1;
 	selection->code.ranges[0] = (struct coz_range){ place, place + 1 };
 }
 

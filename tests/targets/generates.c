@@ -1,0 +1,29 @@
+/* Runs code that it has generated. With an argument it names that in a perf map. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+	/* Counts rdi down to 0. */
+	static const unsigned char loop[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+	void *code = mmap(NULL, sizeof loop, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+
+	(void)argv;
+	snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+
+	FILE *map = argc > 1 ? fopen(path, "w") : NULL;
+
+	if (map) {
+		fprintf(map, "%p 100 freed\nno entry\n%p 6 JS:*count down.js:3\r\n%p 6 half a li",
+			code, code, code);
+		fclose(map);
+	}
+	memcpy(code, loop, sizeof loop);
+	((void (*)(long))code)(2000000000);
+	unlink(path);
+	return 0;
+}
