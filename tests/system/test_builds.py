@@ -44,9 +44,9 @@ class Grid(Case):
             # Early samples may, by chance, make main look like the place where the time goes.
             results = [result for result in self.report()["results"] if result["cpu_share"] < 0.95
                        or result["own_share"] > 0.5]
-            # A line that was never tested has no result, so wait until most of the time has one.
-            if (results and results[0]["verdict"] == "helps" and
-                    sum(result["own_share"] for result in results) > 0.6):
+            # A disturbed run can leave a line undecided, so wait until most of the time is decided.
+            decided = sum(each["own_share"] for each in results if each["verdict"] != "unsure")
+            if decided > 0.6 and results[0]["verdict"] == "helps":
                 break
         return results[0]
 
