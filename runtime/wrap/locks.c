@@ -1,5 +1,6 @@
 /* Mutexes, read-write locks and spin locks. */
 #include "runtime/signal/stage.h"
+#include "runtime/signal/unwind.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
@@ -57,6 +58,15 @@ EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 	__typeof__(&pthread_mutex_unlock) const real = REAL_IF_FOUND(pthread_mutex_unlock);
 
 	return is_hurried() && !has_waiters(mutex) && real ? real(mutex) : unlock_slowly(mutex);
+}
+
+/* A JVM parks a thread by this and a wait. A pause at that wait would hold the mutex, and so hold
+ * up the thread that unparks it. */
+EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
+{
+	if (LOAD(foreign_walker) && !is_hurried())
+		WAKE(0);
+	return REAL(pthread_mutex_trylock)(mutex);
 }
 
 EXPORT int mtx_unlock(mtx_t *mutex)
