@@ -14,7 +14,7 @@ from java import JAVA, JDKS, classes
 from truth.outcomes import judge, sum_up
 from truth.score import profiler, result_for, run
 
-MEAN_ERROR, MOST_ERROR_WITH_A_VERDICT = 2.5, 5
+MEAN_ERROR, MOST_ERROR_WITH_A_VERDICT, WANTED_DOUBT = 2.5, 5, 3
 OPTIONS = "-XX:+UseG1GC", "-Xmx128m"
 CASES = {name: f"Truth.java:{number}"
          for number, text in enumerate((TESTS / "truth/java/Truth.java").read_text().split("\n"), 1)
@@ -22,9 +22,13 @@ CASES = {name: f"Truth.java:{number}"
 
 
 def real_gain(program, pairs):
-    gains = [float(word) for word in run([*program, pairs], pairs).split()]
-    low, middle, high = statistics.quantiles(gains, n=4)
-    return middle, 1.57 * (high - low) / len(gains) ** 0.5
+    """In percent, with the half width of its 95% interval. A noisy one gets more pairs."""
+    gains, doubt = [], 0
+    while not gains or (doubt > WANTED_DOUBT and len(gains) < 4 * pairs):
+        gains += [float(word) for word in run([*program, pairs], pairs).split()]
+        low, middle, high = statistics.quantiles(gains, n=4)
+        doubt = 1.57 * (high - low) / len(gains) ** 0.5
+    return middle, doubt
 
 
 def parse(arguments):
