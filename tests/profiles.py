@@ -115,7 +115,7 @@ class Search:
         self.pairs += trials
         return self
 
-    def finish(self):
+    def finish(self, totals_of_run={}):
         calm = self.pairs * self.WINDOW
         times = [round(2 * calm * rate) for _, rate in self.stacks]
         totals = [f"{number}:{max(time // (2 * MILLISECOND), 1)}:{time}:{time}:{time // 2}"
@@ -124,9 +124,9 @@ class Search:
             self.note("times", stacks=",".join(totals[first:first + 200]))
         self.note("point", name="done", kind="throughput", visits=200 * self.pairs)
         return [*self.lines, line("runtime", {"time": 2 * calm, "calm": calm, "cpu": sum(times),
-                                              "samples": sum(times) // (2 * MILLISECOND)},
-                                  self.run)]
+                                              "samples": sum(times) // (2 * MILLISECOND),
+                                              **totals_of_run}, self.run)]
 
-    def write(self, path):
+    def write(self, path, totals_of_run={}):
         with open(path, "a") as out:
-            out.writelines(self.finish())
+            out.writelines(self.finish(totals_of_run))

@@ -51,11 +51,12 @@ static void cut_strata(struct analysis *analysis)
 static double method_error(const struct analysis *analysis, const struct result *result)
 {
 	const struct subject_total *total = result->total;
+	const bool is_fine = analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND;
+	const double stolen =
+		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
 
-	return analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND ?
-		       FINE_GRAIN_ERROR *
-			       fmin(total->rate > 0 ? total->rate : calm_rate(total), 1) :
-		       0;
+	return hypot(is_fine ? FINE_GRAIN_ERROR : 0, stolen) *
+	       fmin(total->rate > 0 ? total->rate : calm_rate(total), 1);
 }
 
 static void judge(struct analysis *analysis, const struct point *point, result_list *results)

@@ -11,6 +11,9 @@
 /* Of the CPU time. With more, pauses may miss a part of a gain. */
 #define MOST_SPINNING 0.1
 
+/* Of the machine's working time. At twice this, gains have come out 5 to 15 points too low. */
+#define MOST_STOLEN_SHARE 0.05
+
 struct point_total {
 	const struct point *point;
 	uint64_t visits;
@@ -47,7 +50,7 @@ struct analysis {
 	uint64_t duration, unvisited, cpu, samples;
 	uint64_t sampled_duration;
 	uint64_t rated_calm; /* the baselines of the runs that have the newest one's scope */
-	double idle_share, handoff_rate;
+	double idle_share, stolen_share, handoff_rate;
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
 	size_t subject_count;

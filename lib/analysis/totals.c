@@ -165,6 +165,9 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	analysis->handoff_rate +=
 		(double)run->handoffs / fmax((double)run->calm_duration, 1) * (double)run->duration;
 	analysis->idle_share += run->idle_share * (double)run->duration;
+	/* It holds up hand-offs, and leaves other gains as they are. */
+	if (run->handoffs)
+		analysis->stolen_share += fmin(run->stolen_share, 1) * (double)run->duration;
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];
@@ -278,6 +281,7 @@ void analysis_add_up(struct analysis *analysis)
 			add_run(analysis, *run, points);
 	add_traces(analysis);
 	analysis->idle_share /= fmax((double)analysis->duration, 1);
+	analysis->stolen_share /= fmax((double)analysis->duration, 1);
 	analysis->handoff_rate /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])

@@ -240,6 +240,16 @@ static void warn_of_phase(struct analysis *analysis)
 			100 * fmax(visited, 0));
 }
 
+static void warn_of_stolen_time(struct analysis *analysis)
+{
+	if (analysis->results.count && analysis->stolen_share > MOST_STOLEN_SHARE)
+		analysis_warn(
+			analysis, "stolen-time",
+			"A hypervisor took %.0f%% of this machine's CPU time. Gains may be too low, "
+			"and the intervals are wider for it.\nProfile when `st` in top is lower, or on dedicated cores.",
+			100 * analysis->stolen_share);
+}
+
 static void warn_of_focus(struct analysis *analysis)
 {
 	struct error *error = analysis->newest && analysis->samples ?
@@ -290,4 +300,5 @@ void analysis_add_warnings(struct analysis *analysis)
 	(analysis->is_pooled ? warn_if_unsettled : warn_if_undecided)(analysis);
 	warn_of_phase(analysis);
 	warn_of_pace(analysis);
+	warn_of_stolen_time(analysis);
 }

@@ -220,6 +220,7 @@ void record_totals(struct recorder *recorder, const struct points *points, struc
 	put_unless_zero(out, "unsampled", totals.unsampled);
 	put_unless_zero(out, "hand-offs", totals.handoffs);
 	put_real(out, "idle-share", totals.idle_share, 4);
+	put_real(out, "stolen-share", totals.stolen_share, 4);
 	put_end(out, recorder->run);
 	recorder_flush(recorder);
 }

@@ -26,7 +26,7 @@ struct recorder {
 struct run_totals {
 	uint64_t duration, calm_duration, unvisited, unsampled;
 	uint64_t samples, cpu, handoffs;
-	double idle_share;
+	double idle_share, stolen_share;
 };
 
 MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct options *options,

@@ -160,17 +160,28 @@ void threads_restart(struct threads *threads, uint64_t now)
 	threads_update(threads, now, true, false);
 	threads->idle = threads->slept = threads->elapsed = 0;
 	threads->active = threads->preempted = 0;
-	threads->machine_busy = machine_busy_time();
+	threads->machine = machine_times_read();
 }
 
 double threads_crowding(const struct threads *threads, uint64_t sampled_cpu)
 {
 	const double preempted = (double)threads->preempted, active = (double)threads->active;
 	const double ours = fmax(active - preempted, (double)sampled_cpu);
-	const double all = (double)(machine_busy_time() - threads->machine_busy);
+	const double all = (double)(machine_times_read().busy - threads->machine.busy);
 
 	/* Threads that only queue behind each other would do so in any run. */
 	return active > 0 && all > 1.5 * ours ? fmin(preempted / active, 1) : 0;
+}
+
+double threads_stolen_share(const struct threads *threads, uint64_t elapsed)
+{
+	const struct machine_times now = machine_times_read();
+	const double busy = (double)now.busy - (double)threads->machine.busy;
+	const double stolen = fmax((double)now.stolen - (double)threads->machine.stolen, 0);
+
+	/* A machine that mostly sleeps loses much of its little time to waking, and no harm done.
+	 */
+	return fmin(stolen / fmax(busy + stolen, (double)(elapsed + 1)), 1);
 }
 
 void threads_stop_sampling(struct threads *threads)

@@ -3,6 +3,7 @@
 #define COZ_CONTROL_THREADS_H
 
 #include "lib/control/processes.h"
+#include "lib/linux/proc.h"
 
 struct thread {
 	pid_t tid;
@@ -28,13 +29,15 @@ struct threads {
 	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
 	 */
 	double idle, slept, elapsed;
-	uint64_t active, preempted; /* having or wanting a core, and only wanting one */
-	uint64_t machine_busy;	    /* when the counts began */
+	uint64_t active, preempted;   /* having or wanting a core, and only wanting one */
+	struct machine_times machine; /* when the counts began */
 };
 
 void threads_restart(struct threads *threads, uint64_t now);
 /* The share of their working time that threads waited for cores which other programs had. */
 double threads_crowding(const struct threads *threads, uint64_t sampled_cpu);
+/* The share of the machine's working time that a hypervisor took, in the `elapsed` time. */
+double threads_stolen_share(const struct threads *threads, uint64_t elapsed);
 
 /* Gives perf events to threads that keep running. Idle time counts only while `measuring`. */
 void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool measuring);

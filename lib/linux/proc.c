@@ -82,16 +82,17 @@ char *thread_name(pid_t tid)
 	return name;
 }
 
-uint64_t machine_busy_time(void)
+struct machine_times machine_times_read(void)
 {
+	enum { USER, NICE, SYSTEM, STEAL = 7, COLUMNS };
+	const uint64_t tick = SECOND / sysconf(_SC_CLK_TCK);
 	AUTO_FREE char *totals = read_small_file("/proc/stat");
 	char *at = totals ? strchr(totals, ' ') : NULL;
-	uint64_t ticks = 0;
+	uint64_t times[COLUMNS] = { 0 };
 
-	/* User, nice and system time come first. */
-	for (int i = 0; at && i < 3; i++)
-		ticks += strtoull(at, &at, 10);
-	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
+	for (int i = 0; at && i < COLUMNS; i++)
+		times[i] = tick * strtoull(at, &at, 10);
+	return (struct machine_times){ times[USER] + times[NICE] + times[SYSTEM], times[STEAL] };
 }
 
 static pid_list list_ids(const char *path)

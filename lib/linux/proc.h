@@ -40,7 +40,12 @@ pid_t innermost_id(pid_t id);
 /* The namespace's inode, or 0. */
 uint64_t pid_namespace_of(pid_t pid);
 
-/* The nanoseconds that all cores together have worked since the machine started, or 0. */
-uint64_t machine_busy_time(void);
+/* The nanoseconds that all cores together have worked since the machine started, and those for
+ * which a hypervisor kept them from it. Zeros if /proc does not tell. */
+struct machine_times {
+	uint64_t busy, stolen;
+};
+
+struct machine_times machine_times_read(void);
 
 #endif

@@ -192,6 +192,7 @@ static void read_totals(struct run *run, struct record *record)
 	run->samples = record_count(record, "samples", OPTIONAL);
 	run->cpu = record_count(record, "cpu", OPTIONAL);
 	run->idle_share = record_real(record, "idle-share", OPTIONAL);
+	run->stolen_share = record_real(record, "stolen-share", OPTIONAL);
 }
 
 static void read_visits(struct profile *profile, struct run *run, struct record *record)

@@ -134,8 +134,9 @@ struct run {
 	uint64_t unvisited; /* the time in which no point was being passed */
 	uint64_t unsampled; /* the time with sampling off, to spare the program */
 	uint64_t samples, cpu, experiments;
-	uint64_t handoffs; /* in baselines */
-	double idle_share; /* of busy threads' time, spent waiting for outside work */
+	uint64_t handoffs;   /* in baselines */
+	double idle_share;   /* of busy threads' time, spent waiting for outside work */
+	double stolen_share; /* of the machine's working time, taken by a hypervisor */
 	VECTOR(struct run_module) modules; /* those in scope that ran */
 	VECTOR(struct run_binary) binaries;
 	VECTOR(struct run_source) sources;

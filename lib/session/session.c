@@ -223,7 +223,8 @@ void session_write_totals(struct session *session)
 			session_elapsed(session), session->experiments.calm_duration,
 			session->experiments.unvisited, unsampled, session->collector.samples,
 			session->collector.cpu, session->experiments.handoffs,
-			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0 });
+			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0,
+			threads_stolen_share(threads, clock_now() - session->experiments.began) });
 }
 
 void session_flush(struct session *session)

@@ -163,6 +163,25 @@ class RareStep(Inferred):
         self.assertGain(results["flush"], 0, within=0.01)
 
 
+class StolenTime(Inferred):
+    def reach_and_warning(self, stolen, handoffs):
+        self.profile.unlink(missing_ok=True)
+        pipeline(0.3).write(self.profile, {"stolen-share": stolen, "hand-offs": handoffs})
+        result = self.results()["parse"]
+        return result["gain_interval"][1] - result["gain"], "stolen-time" in self.warnings()
+
+    def test_it_widens_gains_across_handoffs_and_the_report_says_so(self):
+        reach, is_warned = self.reach_and_warning(0.2, 100)
+        self.assertTrue(is_warned)
+        self.assertAlmostEqual(reach, 0.14, delta=0.01)
+
+    def test_a_little_or_a_program_with_no_handoffs_is_left_alone(self):
+        quiet = self.reach_and_warning(0, 100)
+        self.assertFalse(quiet[1])
+        self.assertEqual(self.reach_and_warning(0.04, 100), quiet)
+        self.assertEqual(self.reach_and_warning(0.2, 0), quiet)
+
+
 class Checks(Inferred):
     """The reader's `parse` has a rate of 0.8, and its gain is capped at 30%."""
 

@@ -58,6 +58,16 @@ class Restrictions(Case):
         self.assertSays(done.stderr, "No space left", "Throughput at finish_round: 2,500 visits")
         self.assertNotIn("skipped-lines", self.warnings())
 
+    def test_stolen_time_is_recorded(self):
+        inside = ["unshare", "--mount", "sh", "-c", 'mount --bind stat /proc/stat && "$@"', "sh"]
+        (self.folder / "stat").write_text("cpu  10 10 10 10 10 10 10 10 10 10\n")
+        (self.folder / "later").write_text("cpu  40010 10010 25010 77 77 10 10 25010 77 77\n")
+        if self.execute(*inside, "true", status=None).returncode:
+            self.skipTest("needs the right to make namespaces")
+        self.execute(*inside, COZ, "run", "---", "cp", "later", "stat", status=None)
+        self.assertEqual([record["stolen-share"] for record in records(self.profile)
+                          if "stolen-share" in record][-1:], ["0.2500"])
+
     def test_two_runs_append_to_one_file(self):
         runs = [self.start(COZ, "run", "-q", "-p", "finish_round", "---", build("serial.c"), 1000)
                 for _ in range(2)]
