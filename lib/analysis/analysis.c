@@ -48,15 +48,26 @@ static void cut_strata(struct analysis *analysis)
 	}
 }
 
+/* The share of a visit's time that pauses take out, for each unit of speedup. Threads that run side
+ * by side earn their credit at once. */
+static double paused_share(const struct analysis *analysis, const struct result *result)
+{
+	enum { CORES_MEASURED_ON = 2 };
+	const struct subject_total *total = result->total;
+	const double rate = total->rate > 0 ? total->rate : calm_rate(total);
+	const double cores = (double)analysis->cpu / fmax((double)analysis->sampled_duration, 1);
+
+	return fmin(fmin(rate, 1),
+		    fmax(rate * CORES_MEASURED_ON / cores, 2 * fabs(result->curve.half.value)));
+}
+
 static double method_error(const struct analysis *analysis, const struct result *result)
 {
-	const struct subject_total *total = result->total;
 	const bool is_fine = analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND;
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
 
-	return hypot(is_fine ? FINE_GRAIN_ERROR : 0, stolen) *
-	       fmin(total->rate > 0 ? total->rate : calm_rate(total), 1);
+	return hypot(is_fine ? FINE_GRAIN_ERROR : 0, stolen) * paused_share(analysis, result);
 }
 
 static void judge(struct analysis *analysis, const struct point *point, result_list *results)

@@ -134,11 +134,11 @@ static char *effect_of(struct estimate loss)
 }
 
 static void explain(struct analysis *analysis, const struct result *result, double gain,
-		    bool is_lever)
+		    bool follows_lever)
 {
 	AUTO_FREE char *effect = effect_of(result->check);
 	AUTO_FREE char *advice =
-		is_lever ?
+		follows_lever ?
 			text_format(
 				"That seems more than the time added, as where threads spin or batch, so it may gain %.0f%%. Try a real speedup.",
 				100 * result->curve.half.value) :
@@ -206,7 +206,10 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 
 	if (!is_too_high && !is_too_low && !is_lever)
 		return;
-	if (is_lever && !is_at_a_knee(result, dose, is_spinning)) {
+
+	const bool follows_lever = is_lever && !is_at_a_knee(result, dose, is_spinning);
+
+	if (follows_lever) {
 		follow_lever(result, dose);
 		withhold(result, LONGER_LEVER * loss.high);
 	} else {
@@ -214,7 +217,7 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 	}
 	result->has_failed_check = true;
 	if (!has_failed_line(analysis, result))
-		explain(analysis, result, gain.value, is_lever);
+		explain(analysis, result, gain.value, follows_lever);
 	spread_doubt(analysis, result, gain.value);
 }
 

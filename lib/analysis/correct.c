@@ -5,8 +5,10 @@
 /* How far the runtime's credit and the controller's samples may differ in kind. */
 #define SAMPLING_MISMATCH 0.04
 #define LARGEST_SCALE 3.0
-/* What pausing, and the pauses' timing, may cost the method in any gain. */
+/* The method's own share of error in any gain. It is larger where threads pause, as the cases in
+ * tests/truth/score.py show. */
 #define METHOD_ERROR 0.02
+#define PAUSING_ERROR 0.04
 
 struct sums {
 	double speedup, gain, dose, delay, paused, samples;
@@ -156,7 +158,7 @@ struct error_model correct(struct observation *observations, size_t count,
 	}
 	model.scale_error =
 		hypot(scale_to_activity(observations, count, activity, is_unpaused, &scale),
-		      METHOD_ERROR);
+		      is_unpaused ? METHOD_ERROR : PAUSING_ERROR);
 	model.noise *= scale;
 	return model;
 }

@@ -348,7 +348,8 @@ static bool is_open(const struct result *result, const struct result *best)
 	const struct estimate top = best ? best->curve.half : (struct estimate){ 0 };
 	const double tolerance = fmin(fmax(top.value / 5, LEAST_TOLERANCE), MOST_TOLERANCE);
 
-	return !(result_reach(result) < tolerance) && !(result->curve.half.high < top.low) &&
+	return !(result_reach_by_chance(result) < tolerance) &&
+	       !(result->curve.half.high < top.low) &&
 	       !(result->is_upper_bound &&
 		 result->curve.half.high - result->curve.half.value < tolerance);
 }

@@ -85,21 +85,24 @@ void result_limit_measured(struct result *result, struct possible possible)
 	curve_limit(curve, is_beyond || possible.most > any.most ? any : possible);
 }
 
-static void allow_for(struct estimate *gain, double error)
+static void allow_for(struct estimate *gain, double error, double most)
 {
 	gain->low = gain->value - hypot(gain->value - gain->low, error);
-	gain->high = gain->value + hypot(gain->high - gain->value, UPWARD_SKEW * error);
+	gain->high = clamp(gain->value + hypot(gain->high - gain->value, UPWARD_SKEW * error),
+			   gain->value, most);
 }
 
 void result_allow_for(struct result *result, double error)
 {
 	struct curve *curve = &result->curve;
+	const double reach = result_reach(result);
 
-	allow_for(&curve->half, error / 2);
-	allow_for(&curve->slope, error);
-	allow_for(&curve->whole, error);
+	allow_for(&curve->half, error / 2, 1);
+	allow_for(&curve->slope, error, INFINITY);
+	allow_for(&curve->whole, error, 1);
 	EACH (point, &curve->points)
-		allow_for(&point->gain, error * point->speedup);
+		allow_for(&point->gain, error * point->speedup, 1);
+	result->allowance = isfinite(reach) ? (float)(result_reach(result) - reach) : 0;
 }
 
 /* Widens the interval on the side of zero by that factor. */
@@ -200,6 +203,11 @@ double result_reach(const struct result *result)
 	const struct estimate gain = result->curve.half;
 
 	return isnan(gain.low) ? INFINITY : fmax(gain.high - gain.value, gain.value - gain.low);
+}
+
+double result_reach_by_chance(const struct result *result)
+{
+	return result_reach(result) - result->allowance;
 }
 
 bool result_is_telling(const struct result *result)

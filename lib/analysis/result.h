@@ -24,6 +24,7 @@ struct result {
 	float thread_share;		  /* of that time */
 	size_t checks;			  /* real slowdowns by half, if there are enough */
 	struct estimate check;		  /* the loss that they show */
+	float allowance;		  /* what the method's own error has added to its reach */
 	bool has_failed_check;
 	enum verdict verdict;
 	bool is_upper_bound;
@@ -65,6 +66,8 @@ double result_kernel_share(const struct result *result);
 double result_wait_share(const struct result *result);
 /* The farther end of its interval, from its gain at 50%. */
 double result_reach(const struct result *result);
+/* The part of that which a longer run would narrow. */
+double result_reach_by_chance(const struct result *result);
 /* Whether its interval is narrow enough to say something. */
 bool result_is_telling(const struct result *result);
 

@@ -7,6 +7,8 @@
 #include <sys/param.h>
 
 #define LITTLE_OF_A_CORE 0.1
+/* Helpers that wake now and then make no more. */
+#define FEW_HANDOFFS_PER_SECOND 20
 
 /* The same build shares a module with the newest run, and has no other version of any. */
 static bool is_same_build(const struct run *run, const struct run *newest)
@@ -154,6 +156,8 @@ static void add_files(struct analysis *analysis, const struct run *run)
 
 static void add_run(struct analysis *analysis, const struct run *run, struct point_total *points)
 {
+	const double handoff_rate = (double)run->handoffs / fmax((double)run->calm_duration, 1);
+
 	if (supersedes(run, analysis->newest))
 		analysis->newest = run;
 	analysis->runs++;
@@ -162,11 +166,10 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	analysis->cpu += run->id ? run->cpu : 0;
 	analysis->samples += run->id ? run->samples : 0;
 	analysis->sampled_duration += run->duration - MIN(run->unsampled, run->duration);
-	analysis->handoff_rate +=
-		(double)run->handoffs / fmax((double)run->calm_duration, 1) * (double)run->duration;
+	analysis->handoff_rate += handoff_rate * (double)run->duration;
 	analysis->idle_share += run->idle_share * (double)run->duration;
 	/* It holds up hand-offs, and leaves other gains as they are. */
-	if (run->handoffs)
+	if (handoff_rate * 1e9 > FEW_HANDOFFS_PER_SECOND)
 		analysis->stolen_share += fmin(run->stolen_share, 1) * (double)run->duration;
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {

@@ -99,9 +99,9 @@ static void warn_if_unsettled(struct analysis *analysis)
 		return;
 	EACH (total, &analysis->points) {
 		EACH (pick, &total->outline.picks)
-			reach = fmax(reach, result_reach(pick->result));
+			reach = fmax(reach, result_reach_by_chance(pick->result));
 		EACH (result, &total->outline.doubts)
-			reach = fmax(reach, result_reach(*result));
+			reach = fmax(reach, result_reach_by_chance(*result));
 	}
 
 	const double factor = fmin(fmax(pow(reach / (1.5 * NEGLIGIBLE_GAIN), 2), 2), 20);
@@ -129,6 +129,15 @@ static void warn_if_undecided(struct analysis *analysis)
 	}
 	if (!promising || has_failed_check(analysis))
 		return;
+
+	if (promising->allowance > result_reach_by_chance(promising)) {
+		analysis_warn(
+			analysis, "within-method-error",
+			"Nothing surely helps: pauses can be off by more than the gain of %s here, however long the run.\n"
+			"Try a small real change, and compare with `coz diff`.",
+			subject_label(analysis, promising->subject));
+		return;
+	}
 
 	/* An interval narrows with the square root of the time. */
 	const struct estimate gain = promising->curve.whole;
@@ -245,7 +254,7 @@ static void warn_of_stolen_time(struct analysis *analysis)
 	if (analysis->results.count && analysis->stolen_share > MOST_STOLEN_SHARE)
 		analysis_warn(
 			analysis, "stolen-time",
-			"A hypervisor took %.0f%% of this machine's CPU time. Gains may be too low, "
+			"A hypervisor took %.0f%% of the time for which this machine was busy. Gains may be too low, "
 			"and the intervals are wider for it.\nProfile when `st` in top is lower, or on dedicated cores.",
 			100 * analysis->stolen_share);
 }

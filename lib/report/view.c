@@ -121,17 +121,29 @@ static void add_source_warning(const name_list *files, enum source_state state,
 
 static bool concerns_gains(const char *code)
 {
-	static const char *const patterns[] = { "no-experiments", "no-function-experiments",
-						"no-comparison",  "needs-more-data",
-						"never-ran",	  "%point%",
-						"%-pace",	  "run-too-short",
-						"too-few-visits", "condition-%",
-						"unseen-waits",	  "fine-grain",
-						"busy-machine",	  "wrapped-durations",
-						"outside-scope",  "unsettled",
-						"one-phase",	  "ambiguous-name",
-						"no-stacks",	  "location-unresolved",
-						"check-failed" };
+	static const char *const patterns[] = { "no-experiments",
+						"no-function-experiments",
+						"no-comparison",
+						"needs-more-data",
+						"never-ran",
+						"%point%",
+						"%-pace",
+						"run-too-short",
+						"too-few-visits",
+						"condition-%",
+						"unseen-waits",
+						"fine-grain",
+						"busy-machine",
+						"wrapped-durations",
+						"outside-scope",
+						"unsettled",
+						"one-phase",
+						"ambiguous-name",
+						"no-stacks",
+						"location-unresolved",
+						"check-failed",
+						"stolen-time",
+						"within-method-error" };
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
 		if (matches_pattern(patterns[i], code))

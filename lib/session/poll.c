@@ -16,6 +16,12 @@
 /* In lengths of a review, so that they take little of the run. */
 enum { REVIEWS_APART = 25 };
 
+static void begin_timing(struct session *session, uint64_t now)
+{
+	experiments_restart(&session->experiments, now);
+	session->threads.machine = machine_times_read();
+}
+
 static struct error *welcome(struct session *session, struct process *process)
 {
 	struct error *error = markers_apply(&session->markers, process);
@@ -31,7 +37,7 @@ static struct error *welcome(struct session *session, struct process *process)
 	TRY(error ?: markers_check(&session->markers, process));
 	session_notify(session, session_foresee(session, process));
 	/* The time spent reading debug info is not part of the run. */
-	experiments_restart(&session->experiments, clock_now());
+	begin_timing(session, clock_now());
 	return NULL;
 }
 
@@ -126,7 +132,7 @@ static void mind_stops(struct session *session, uint64_t now)
 	if (stops->is_stopped && spoils_experiment(session, now))
 		experiments_abandon(&session->experiments);
 	if (stops->has_run && !had_run) {
-		experiments_restart(&session->experiments, now);
+		begin_timing(session, now);
 		begin_execution(session);
 	}
 	session->rings.resumed = stops->is_stopped ? now : stops->resumed;

@@ -217,14 +217,13 @@ void session_write_totals(struct session *session)
 				   session->java.warm_up.held;
 
 	collector_write(&session->collector);
-	record_totals(
-		&session->recorder, &session->points,
-		(struct run_totals){
-			session_elapsed(session), session->experiments.calm_duration,
-			session->experiments.unvisited, unsampled, session->collector.samples,
-			session->collector.cpu, session->experiments.handoffs,
-			threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0,
-			threads_stolen_share(threads, clock_now() - session->experiments.began) });
+	record_totals(&session->recorder, &session->points,
+		      (struct run_totals){
+			      session_elapsed(session), session->experiments.calm_duration,
+			      session->experiments.unvisited, unsampled, session->collector.samples,
+			      session->collector.cpu, session->experiments.handoffs,
+			      threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0,
+			      threads_stolen_share(threads, session_elapsed(session)) });
 }
 
 void session_flush(struct session *session)

@@ -87,8 +87,10 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 	if (absence.time && absence.cause == ABSENT_PREEMPTED)
 		book_queueing(thread, ledger, absence.time);
 	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
-	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL)
+	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL) {
 		ledger_woken(account, ledger, LOAD(*ledger->total), absence.time);
+		ledger->core->handoffs++;
+	}
 	if (thread->surplus > 0) {
 		ledger_spent_by_us(account, ledger, thread->surplus);
 		thread->surplus = 0;

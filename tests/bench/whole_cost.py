@@ -1,6 +1,7 @@
 """The throughput that an attached memcached loses, pauses included.
 
-The server, its client and coz share one core. A twin on the other shows how the machine drifts.
+On two cores its workers pause for each other. The machine's drift would hide a loss of 5%, so that
+is measured on one core, with its client and coz, beside a twin on the other that drifts alike.
 """
 import os
 import statistics
@@ -8,13 +9,14 @@ import subprocess
 import sys
 import time
 
-from harness import COZ, ENVIRONMENT
+from harness import COZ, ENVIRONMENT, records
 from processes import children
 from truth.stock import MEMCACHED, Case, lacks_packages, running
 
+WORKERS = 4
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 # The limit, the seconds attached, and the most that it may lose.
-RUNS = {"by default": (4, 10, 25), "--max-slowdown 1.05": (1.05, 30, 5)}
+RUNS = {"by default": (4, 10, 36), "--max-slowdown 1.05": (1.05, 30, 5)}
 
 
 def server_of(pid):
@@ -29,34 +31,44 @@ def on_core(number):
 
 
 def lead(state, twin, seconds):
-    """Its throughput over the twin's."""
-    own, other = state.visits(), twin.visits()
+    """Its visits over the twin's, or with none over the time."""
+    yardstick = twin.visits if twin else time.monotonic
+    own, other = state.visits(), yardstick()
     time.sleep(seconds)
-    return (state.visits() - own) / (twin.visits() - other)
+    return (state.visits() - own) / (yardstick() - other)
 
 
 def loss(state, twin, limit, seconds):
     """Against the time just before and after."""
-    before = lead(state, twin, seconds / 4)
+    before, profile = lead(state, twin, seconds / 4), state.folder / "profile.coz"
     with subprocess.Popen([str(word) for word in (
-            *on_core(0), COZ, "attach", "-q", "-p", "sendmsg", "--max-slowdown", limit,
-            "--duration", seconds, server_of(state.process.pid))], cwd=state.folder,
+            *(on_core(0) if twin else ()), COZ, "attach", "-q", "-p", "sendmsg", "--max-slowdown",
+            limit, "--duration", seconds, server_of(state.process.pid))], cwd=state.folder,
             env=ENVIRONMENT, stderr=subprocess.DEVNULL) as coz:
         during = lead(state, twin, seconds)
+    after = lead(state, twin, seconds / 4)
     assert coz.returncode == 0
-    return 100 * (1 - 2 * during / (before + lead(state, twin, seconds / 4)))
+    assert any(float(record.get("speedup", 0)) for record in records(profile)), "no trial ran"
+    profile.unlink()
+    return 100 * (1 - 2 * during / (before + after))
+
+
+def holds(place, state, twin, name):
+    limit, seconds, most = RUNS[name]
+    low, middle, high = statistics.quantiles(loss(state, twin, limit, seconds)
+                                             for _ in range(ROUNDS))
+    print(f"memcached on {place}, attached {name}: loses {middle:.1f}% "
+          f"(quartiles {low:.1f} to {high:.1f})", flush=True)
+    return middle <= most
 
 
 def main():
-    holds, case = True, Case(MEMCACHED, "memcached:sendmsg", 0, argument=1)
+    case = Case(MEMCACHED, "memcached:sendmsg", 0, argument=WORKERS)
+    with running(case) as state:
+        results = [holds("two cores", state, None, "by default")]
     with running(case, *on_core(0)) as state, running(case, *on_core(-1)) as twin:
-        for name, (limit, seconds, most) in RUNS.items():
-            low, middle, high = statistics.quantiles(loss(state, twin, limit, seconds)
-                                                     for _ in range(ROUNDS))
-            print(f"memcached, attached {name}: loses {middle:.1f}% "
-                  f"(quartiles {low:.1f} to {high:.1f})", flush=True)
-            holds &= middle <= most
-    return holds
+        results.append(holds("one core", state, twin, "--max-slowdown 1.05"))
+    return all(results)
 
 
 if __name__ == "__main__":

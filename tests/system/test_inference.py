@@ -163,6 +163,27 @@ class RareStep(Inferred):
         self.assertGain(results["flush"], 0, within=0.01)
 
 
+class FineGrain(Inferred):
+    def test_it_widens_intervals_but_asks_for_no_more_time(self):
+        pipeline().test("writer", 0.5, 0).test("parse", 0.5, 0.3) \
+            .write(self.profile, {"hand-offs": 10 ** 6})
+        results = self.results()
+        self.assertAlmostEqual(results["parse"]["gain_interval"][1], 0.3 + 0.084, delta=0.02)
+        self.assertNotIn("unsettled", self.warnings())
+
+    def test_no_gain_passes_the_whole(self):
+        Search({"worker": {"parse": 0.98}}).test("worker", 0.5, 0.49).test("worker", 0.9, 0.88) \
+            .write(self.profile, {"hand-offs": 10 ** 6})
+        self.assertEqual(self.results()["parse"]["curve"][-1]["interval"][1], 1)
+
+    def test_a_small_share_of_many_cores_still_helps(self):
+        Search({"worker": {"parse": 1.6, "check": 14.4}}).test("worker", 0.25, 0.25) \
+            .test("parse", 0.5, 0.05).write(self.profile, {"hand-offs": 10 ** 6})
+        result = self.results()["parse"]
+        self.assertGain(result, 0.05, within=0.01)
+        self.assertEqual(result["verdict"], "helps")
+
+
 class StolenTime(Inferred):
     def reach_and_warning(self, stolen, handoffs):
         self.profile.unlink(missing_ok=True)
@@ -171,15 +192,15 @@ class StolenTime(Inferred):
         return result["gain_interval"][1] - result["gain"], "stolen-time" in self.warnings()
 
     def test_it_widens_gains_across_handoffs_and_the_report_says_so(self):
-        reach, is_warned = self.reach_and_warning(0.2, 100)
+        reach, is_warned = self.reach_and_warning(0.2, 1000)
         self.assertTrue(is_warned)
         self.assertAlmostEqual(reach, 0.14, delta=0.01)
 
-    def test_a_little_or_a_program_with_no_handoffs_is_left_alone(self):
-        quiet = self.reach_and_warning(0, 100)
+    def test_a_little_or_a_program_with_few_handoffs_is_left_alone(self):
+        quiet = self.reach_and_warning(0, 1000)
         self.assertFalse(quiet[1])
-        self.assertEqual(self.reach_and_warning(0.04, 100), quiet)
-        self.assertEqual(self.reach_and_warning(0.2, 0), quiet)
+        self.assertEqual(self.reach_and_warning(0.04, 1000), quiet)
+        self.assertEqual(self.reach_and_warning(0.2, 10), quiet)
 
 
 class Checks(Inferred):
@@ -226,6 +247,7 @@ class Checks(Inferred):
         result = self.parse_with([0.59, 0.6, 0.61], cap=0.23)
         self.assertEqual(result["verdict"], "unsure")
         self.assertAlmostEqual(result["gain"], 0.23, delta=0.02)
+        self.assertNotIn("may gain", self.coz("report").stdout)
 
     def test_a_few_stalls_do_not_hide_such_a_loss(self):
         result = self.parse_with([0.59, 0.6, 0.61] * 4 + [9, -0.7])

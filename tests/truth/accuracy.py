@@ -10,6 +10,8 @@ HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
 SCALABLE = [name for name in score.find_cases() if name not in ("phases", "disk", "sleep")]
 PARTS = {
     "servers": lambda: servers.main([]),
+    "production": lambda: servers.main(["--way", "fixed", "--options=--max-slowdown 1.05",
+                                        "--seconds", "100", "--mean", "6", "postgres-crowd"]),
     "verdicts": verdicts.main,
     "attached": attached.main,
     "flat": flat.main,

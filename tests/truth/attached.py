@@ -26,7 +26,8 @@ def measure(name, profile):
         subprocess.run([*in_gdb(*commands), "-p", str(process.pid)],
                        env=ENVIRONMENT, capture_output=True, timeout=60, check=True)
         process.kill()
-    return real, score.gain_at(score.result_for(profile, location), 50)
+    result = score.at_speedup(score.result_for(profile, location), 50)
+    return real, result and 100 * result["gain"]
 
 
 def main():

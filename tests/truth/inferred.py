@@ -5,13 +5,12 @@ functions, so the gain rests on stages and samples alone. A star marks an interv
 the real gain, which is itself a median with the doubt shown.
 """
 import argparse
-import statistics
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from truth.outcomes import judge, sum_up
+from truth.outcomes import judge, median_and_doubt, sum_up
 from truth.score import find_cases, profiler, program_of, result_for, run
 
 MEAN_ERROR, MOST_ERROR_WITH_A_VERDICT, WANTED_DOUBT = 2, 12, 1.5
@@ -38,8 +37,7 @@ def real_gain(program, pairs, seconds):
     while len(gains) < pairs or (doubt > WANTED_DOUBT and len(gains) < 3 * pairs):
         before, after = (float(run(program, seconds, percent)) for percent in (0, 50))
         gains.append(100 * (1 - after / before))
-        low, middle, high = statistics.quantiles(gains, n=4) if gains[1:] else gains * 3
-        doubt = 1.57 * (high - low) / len(gains) ** 0.5
+        middle, doubt = median_and_doubt(gains)
     # Halving a line cannot save more than half; beyond that is noise.
     return min(middle, 50), doubt
 

@@ -4,14 +4,13 @@ A star marks an interval that misses the real gain. No gain that is over 5 off m
 """
 import argparse
 import re
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 from harness import TESTS
 from java import JAVA, JDKS, classes
-from truth.outcomes import judge, sum_up
+from truth.outcomes import judge, median_and_doubt, sum_up
 from truth.score import profiler, result_for, run
 
 MEAN_ERROR, MOST_ERROR_WITH_A_VERDICT, WANTED_DOUBT = 2.5, 5, 3
@@ -26,8 +25,7 @@ def real_gain(program, pairs):
     gains, doubt = [], 0
     while not gains or (doubt > WANTED_DOUBT and len(gains) < 4 * pairs):
         gains += [float(word) for word in run([*program, pairs], pairs).split()]
-        low, middle, high = statistics.quantiles(gains, n=4)
-        doubt = 1.57 * (high - low) / len(gains) ** 0.5
+        middle, doubt = median_and_doubt(gains)
     return middle, doubt
 
 

@@ -11,6 +11,12 @@ class Outcome(NamedTuple):
     cell: str = f"{'no data':41}"
 
 
+def median_and_doubt(gains):
+    """With the half width of its 95% interval."""
+    low, middle, high = statistics.quantiles(gains, n=4) if gains[1:] else gains * 3
+    return middle, 1.57 * (high - low) / len(gains) ** 0.5
+
+
 def judge(result, real, doubt, most_error):
     """A verdict misleads if it has the wrong sign, or a gain that is over `most_error` off."""
     if not result or result["gain"] is None:
@@ -32,5 +38,5 @@ def sum_up(name, outcomes, most_mean, held=0.9):
           f"{max(errors):.1f}; {sum(holds)} of {len(holds)} intervals hold, with a median half "
           f"width of {statistics.median(reaches):.1f}; {sum(misleads)} verdicts mislead",
           flush=True)
-    return (statistics.mean(errors) > most_mean or sum(holds) < int(held * len(holds))
+    return (statistics.mean(errors) > most_mean or sum(holds) < held * len(holds)
             or any(misleads))

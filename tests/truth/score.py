@@ -2,10 +2,10 @@
 
 For each case it really makes the target line faster and measures the program, then asks
 the profiler what that speedup would do. Errors are in percentage points. "raw" is
-computed from the profile by Coz's formula; "report" is what `coz report` tells users.
-"stolen" is the share of the busy time that a hypervisor took away meanwhile.
-A case past its bound passes only if the report gives no verdict, and an interval that holds
-the real gain. It is then named, and left out of the mean.
+computed from the profile by Coz's formula; "report" is what `coz report` tells users, with a star
+if its interval misses the real gain. "stolen" is the share of the busy time that a hypervisor took.
+One or two cases may pass their bound if the report gives no verdict, and an interval that holds
+the real gain. They are then named, and left out of the mean.
 """
 import argparse
 import json
@@ -19,7 +19,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from harness import COZ, ENVIRONMENT, TESTS, build, in_gdb, records
-from truth.outcomes import judge
+from truth.outcomes import judge, median_and_doubt
 
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 # The ways to profile, each with the error and the mean error that it is allowed.
@@ -28,6 +28,7 @@ WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2
 # docs/measurements.md says why each does.
 KNOWN_MISSES = {"child": 7, "chore": 8, "routine": 8, "cpp-async": 9, "oversubscribed": 8,
                 "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6}
+MOST_EXCUSED, LEAST_HELD = 2, 0.9
 
 
 def find_cases():
@@ -68,13 +69,11 @@ def result_for(profile, location):
     return min(results, key=lambda result: result["kind"] != "latency", default=None)
 
 
-def gain_at(result, percent):
-    return next((100 * point["gain"] for point in (result["curve"] if result else [])
-                 if round(100 * point["speedup"]) == percent), None)
-
-
-def owns_up(result, real):
-    return judge(result, real, doubt=0, most_error=0).holds and result["verdict"] == "unsure"
+def at_speedup(result, percent):
+    """The result with that speedup's gain in place of the one at 50%, or None."""
+    return next(({**result, "gain": point["gain"], "gain_interval": point["interval"] or (-1, 1)}
+                 for point in (result["curve"] if result else [])
+                 if round(100 * point["speedup"]) == percent and point["gain"] is not None), None)
 
 
 def run(command, seconds, faster=0, grain=1, **options):
@@ -108,8 +107,8 @@ def measure_round(args, name, profiles):
 
 
 def bound_for(args, name, way):
-    return max((args.bounds or WAYS[way])[0],
-               KNOWN_MISSES.get(name, 0) * max(args.faster / 50, 1))
+    return args.bounds[0] if args.bounds else \
+        max(WAYS[way][0], KNOWN_MISSES.get(name, 0) * max(args.faster / 50, 1))
 
 
 def is_in_doubt(bound, real, gains):
@@ -117,7 +116,7 @@ def is_in_doubt(bound, real, gains):
 
 
 def measure(args, name, folder):
-    """The real gain, and for each way the raw and the reported prediction, and whether it owns up.
+    """The real gain, its doubt, and for each way the raw and reported gains and the result.
 
     A way that is near or past its bound gets more rounds, to tell noise from error.
     """
@@ -125,18 +124,18 @@ def measure(args, name, folder):
     ratios, pending = [], profiles
     for done in range(1, 4 * args.rounds + 1):
         ratios += measure_round(args, name, pending)
-        real = 100 * (1 - statistics.median(ratios))
-        results = {way: result_for(profile, program_of(name)[1])
+        real, doubt = median_and_doubt([100 * (1 - ratio) for ratio in ratios])
+        results = {way: at_speedup(result_for(profile, program_of(name)[1]), args.faster)
                    for way, profile in profiles.items()}
         gains = {way: {"raw": raw_gain(profile, args.faster),
-                       "report": gain_at(results[way], args.faster)}
+                       "report": results[way] and 100 * results[way]["gain"]}
                  for way, profile in profiles.items()}
         pending = {way: profile for way, profile in profiles.items()
                    if done < args.rounds
                    or is_in_doubt(bound_for(args, name, way), real, gains[way])}
         if not pending:
             break
-    return real, gains, {way: owns_up(result, real) for way, result in results.items()}
+    return real, doubt, gains, results
 
 
 def busy_and_stolen():
@@ -171,28 +170,40 @@ def sum_up(args, way, kind, by_case, unsure):
           f"within {within} points, mean error {statistics.mean(errors):.1f} (at most {mean}), "
           f"worst {max(errors):.1f}", *(f"NO VERDICT: {name}" for name in missed & unsure),
           *(f"FAILS: {name}" for name in missed - unsure), flush=True)
-    return bool(missed - unsure) or statistics.mean(errors) > mean
+    return (bool(missed - unsure) or len(missed & unsure) > MOST_EXCUSED
+            or statistics.mean(errors) > mean)
+
+
+def sum_up_intervals(outcomes):
+    held = sum(outcome.holds for outcome in outcomes)
+    wrong = sum(outcome.misleads for outcome in outcomes)
+    print(f"{held} of {len(outcomes)} intervals hold; {wrong} verdicts have the wrong sign",
+          flush=True)
+    # One miss among a few cases is chance.
+    return held < min(LEAST_HELD * len(outcomes), len(outcomes) - 1) or wrong > 0
 
 
 def main(arguments):
-    args, errors, unsure = parse(arguments), defaultdict(dict), defaultdict(set)
-    print(f"{'case':16}{'way':13}{'real':>7}{'raw':>9}{'error':>7}{'report':>9}{'error':>7}"
-          f"{'stolen':>8}")
+    args, errors, unsure, outcomes = parse(arguments), defaultdict(dict), defaultdict(set), []
+    print(f"{'case':16}{'way':13}{'real':>6}{'':5}{'raw':>7}{'error':>7}  {'report':41}stolen")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         for name in args.cases or find_cases():
             before = busy_and_stolen()
-            real, predictions, owned_up = measure(args, name, Path(scratch))
+            real, doubt, predictions, results = measure(args, name, Path(scratch))
             busy, stolen = (now - then for now, then in zip(busy_and_stolen(), before))
             for way, gains in predictions.items():
-                unsure[way] |= {name} if owned_up[way] else set()
-                row = f"{name:16}{way:13}{real:7.1f}"
+                outcomes.append(judge(results[way], real, doubt, most_error=100))
+                if outcomes[-1].holds and results[way]["verdict"] == "unsure":
+                    unsure[way].add(name)
                 for kind, gain in gains.items():
                     errors[way, kind][name] = 100 if gain is None else abs(gain - real)
-                    row += f"{'no data':>16}" if gain is None else f"{gain:9.1f}{gain - real:+7.1f}"
-                print(f"{row}{stolen / busy:8.0%}", flush=True)
-    return any([sum_up(args, way, kind, column, unsure[way])
-                for (way, kind), column in errors.items()])
+                raw = f"{'no data':>14}" if gains["raw"] is None else \
+                    f"{gains['raw']:7.1f}{gains['raw'] - real:+7.1f}"
+                print(f"{name:16}{way:13}{real:6.1f} ±{doubt:3.1f}{raw}{outcomes[-1].cell}"
+                      f"{stolen / busy:7.0%}", flush=True)
+    return any([*(sum_up(args, way, kind, column, unsure[way])
+                  for (way, kind), column in errors.items()), sum_up_intervals(outcomes)])
 
 
 if __name__ == "__main__":

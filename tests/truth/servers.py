@@ -49,6 +49,7 @@ def main(arguments):
     parser.add_argument("--options", default="", help="for `coz run`")
     parser.add_argument("--seconds", type=float, default=20, help="length of a profiled run")
     parser.add_argument("--real-seconds", type=float, default=40, help="of the plain ones together")
+    parser.add_argument("--mean", type=float, help="the mean error allowed, in place of each way's")
     args, outcomes = parser.parse_args(arguments), defaultdict(list)
     if lacks_packages():
         return False
@@ -64,9 +65,9 @@ def main(arguments):
                 outcome = judge(result, real, doubt, MOST_ERROR_WITH_A_VERDICT)
                 outcomes[way].append(outcome)
                 print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {outcome.cell}", flush=True)
-    return any([*(sum_up(way, outcomes[way], WAYS[way], held=0.8) for way in outcomes),
-                sum_up("all", sum(outcomes.values(), []),
-                       statistics.mean(map(WAYS.get, outcomes)))])
+    most = {way: args.mean or WAYS[way] for way in outcomes}
+    return any([*(sum_up(way, outcomes[way], most[way], held=0.8) for way in outcomes),
+                sum_up("all", sum(outcomes.values(), []), statistics.mean(most.values()))])
 
 
 if __name__ == "__main__":
