@@ -27,6 +27,9 @@
 #define COZ_AGENT_FILE "libcoz-jvm.so"
 #define COZ_DEFAULT_PROFILE "profile.coz"
 
+/* The agent refuses an older JDK, and tries its luck with a newer. */
+enum { COZ_OLDEST_JDK = 11, COZ_NEWEST_JDK = 25 };
+
 /* The plug-in sets these for a view. Users may set the first. */
 #define COZ_PROFILE_VARIABLE "COZ_PROFILE"
 #define COZ_VIEW_VARIABLE "COZ_GDB_VIEW"

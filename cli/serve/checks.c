@@ -93,7 +93,7 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 		return NULL;
 	}
 	/* Only a JVM that runs can tell. */
-	if (location_is_only_java(&search.location) || module_imports(module, "JLI_Launch"))
+	if (location_is_only_java(&search.location) || module_is_java_launcher(module))
 		return NULL;
 	search_module(&search, module, false);
 	if (search.found ||

@@ -3,6 +3,7 @@
 #include "lib/base/random.h"
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
+#include "lib/symbols/java.h"
 #include "runtime/abi.h"
 
 #include <fcntl.h>
@@ -111,9 +112,8 @@ static struct error *copy_library(const struct segment *segment, pid_t pid, cons
 
 		AUTO_FREE char *path = text_format("%s/%s/" COZ_RUNTIME_FILE, places[i], copy.name);
 		AUTO_FREE char *agent = text_format("%s/%s/" COZ_AGENT_FILE, places[i], copy.name),
-			       *own_agent = NULL;
+			       *own_agent = find_agent();
 
-		error_free(find_own_library(COZ_AGENT_FILE, &own_agent));
 		if (own_agent && copy_file(own_agent, COZ_AGENT_FILE))
 			segment_offer_agent(segment, agent);
 		*library = name_of(path);

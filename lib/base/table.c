@@ -2,6 +2,9 @@
 
 #include "lib/base/memory.h"
 
+#include <limits.h>
+#include <sys/param.h>
+
 uint64_t hash_word(uint64_t hash, uint64_t word)
 {
 	hash = (hash ^ word) * UINT64_C(0xd6e8feb86659fd93);
@@ -109,6 +112,15 @@ const char *name_of_part(const char *text, size_t size)
 const char *name_of(const char *text)
 {
 	return name_of_part(text, strlen(text));
+}
+
+const char *name_in_untrusted(const char *area, size_t size, size_t at)
+{
+	enum { LONGEST = 3 * PATH_MAX };
+	AUTO_FREE char *copy =
+		at < size ? must_exist(strndup(area + at, MIN(size - at, LONGEST))) : NULL;
+
+	return name_of(copy ?: "");
 }
 
 void names_clear(void)

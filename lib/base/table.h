@@ -47,6 +47,8 @@ static inline uint64_t digest_of(uint64_t hash)
 /* Equal names give the same pointer, valid until names_clear(). Not thread-safe. */
 const char *name_of(const char *text);
 const char *name_of_part(const char *text, size_t size);
+/* The text at `at` in an area that another process may be writing, and may have left unended. */
+const char *name_in_untrusted(const char *area, size_t size, size_t at);
 void names_clear(void);
 
 typedef VECTOR(const char *) name_list;

@@ -21,11 +21,7 @@ struct method {
 
 static const char *text_at(const struct coz_shared *shared, size_t at)
 {
-	char copy[3 * COZ_MAX_PATH] = "";
-
-	if (at < COZ_METHOD_BYTES)
-		memcpy(copy, shared->method_text + at, MIN(sizeof copy - 1, COZ_METHOD_BYTES - at));
-	return name_of(copy);
+	return name_in_untrusted(shared->method_text, COZ_METHOD_BYTES, at);
 }
 
 const char *method_name(const struct coz_shared *shared, uint32_t index, const char **source)

@@ -35,16 +35,24 @@ struct code_file *code_of_jits(struct code *code)
 	return ensure_fileless(code, JIT_MODULE, &perf_map_source, "JIT code");
 }
 
-/* A prefix may hold other programs too. */
-static bool is_of_jdk(struct code_file *file)
+/* Not by code_module(), which would settle before its time whether to download debug info. */
+static bool is_java_launcher(const char *path)
 {
+	AUTO(module_close_at) struct module *module = NULL;
+
+	error_free(module_open(path, &module));
+	return module && module_is_java_launcher(module);
+}
+
+static bool is_of_jdk(const struct code_file *file)
+{
+	if (code_file_is_classes(file))
+		return strcmp(file->path, COZ_JDK_CLASSES) == 0;
+
 	AUTO_FREE char *inside = text_format("%s%s", file->root, file->path);
 
-	return file->source == &classes_source ?
-		       strcmp(file->path, COZ_JDK_CLASSES) == 0 :
-		       comes_with_jdk(inside) &&
-			       (!file->is_executable ||
-				(code_module(file) && module_imports(file->module, "JLI_Launch")));
+	/* A prefix may hold other programs too. */
+	return comes_with_jdk(inside) && (!file->is_executable || is_java_launcher(inside));
 }
 
 struct code_file *code_file(struct code *code, uint32_t number)

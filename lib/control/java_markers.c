@@ -51,13 +51,9 @@ struct error *java_explain_trouble(const struct coz_shared *shared)
 		       error_advise(
 			       error_new(
 				       "this kind of JVM is not known, so its Java code cannot be seen"),
-			       "Use HotSpot, of JDK 11 to 25. `coz doctor java` checks that.") :
+			       "Use HotSpot, of JDK %d to %d. `coz doctor java` checks that.",
+			       COZ_OLDEST_JDK, COZ_NEWEST_JDK) :
 		       NULL;
-}
-
-static const char *last_part(const char *name)
-{
-	return strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
 }
 
 static struct error *suggest_sampled(const struct coz_shared *shared,
@@ -66,7 +62,7 @@ static struct error *suggest_sampled(const struct coz_shared *shared,
 	struct suggestions suggestions = { .wanted = !asked->owner[0] ? asked->method :
 						     asked->owner_is_file ?
 									path_base(asked->owner) :
-									last_part(asked->owner) };
+									simple_name(asked->owner) };
 
 	for (uint32_t i = 0; i < COZ_MAX_METHODS; i++) {
 		const char *source, *name = method_name(shared, i, &source);
@@ -77,12 +73,12 @@ static struct error *suggest_sampled(const struct coz_shared *shared,
 		/* The right class in the wrong package is no miss at all, so that is named whole.
 		 */
 		if (class && !asked->owner_is_file &&
-		    strcmp(last_part(class), suggestions.wanted) == 0)
+		    strcmp(simple_name(class), suggestions.wanted) == 0)
 			return error_advise(error, "Did you mean %s?", class);
 		if (class && !starts_with(name, "java.") && !starts_with(name, "jdk."))
-			suggestions_offer(&suggestions, !asked->owner[0]     ? last_part(name) :
+			suggestions_offer(&suggestions, !asked->owner[0]     ? simple_name(name) :
 							asked->owner_is_file ? path_base(source) :
-									       last_part(class));
+									       simple_name(class));
 	}
 	return suggestions_advise(&suggestions, error);
 }
@@ -199,7 +195,7 @@ static const char *sampled_method(const struct markers *markers, const struct ma
 		for (size_t i = 0; i < marker->java_matches; i++)
 			if (coz_place_make(site->file->number, site->address) >> COZ_LINE_BITS ==
 				    marker->finding->matches[i] >> COZ_LINE_BITS &&
-			    site->file->source == &classes_source)
+			    code_file_is_classes(site->file))
 				return site->file->source->symbol_at(site->file, site->address);
 	return NULL;
 }

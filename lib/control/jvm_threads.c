@@ -29,7 +29,7 @@ static const char *outermost_method(struct code *code, const struct sample *samp
 {
 	for (uint32_t i = sample->head.depth; i--;) {
 		struct code_file *file = code_file(code, coz_place_module(sample->frames[i]));
-		const char *name = file && file->source == &classes_source ?
+		const char *name = file && code_file_is_classes(file) ?
 					   file->source->symbol_at(
 						   file, coz_place_address(sample->frames[i])) :
 					   NULL;

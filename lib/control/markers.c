@@ -211,7 +211,7 @@ void markers_update(struct markers *markers)
 			struct code_file *file =
 				code_file(markers->sites->code, coz_place_module(place));
 
-			if (!file || file->source != &classes_source ||
+			if (!file || !code_file_is_classes(file) ||
 			    !file->source->symbol_at(file, coz_place_address(place)))
 				break;
 			take_java_match(markers, marker, file, coz_place_address(place));

@@ -12,7 +12,7 @@ static enum binary_kind binary_kind_of(const struct code_file *file)
 {
 	if (file->is_system)
 		return BINARY_SYSTEM;
-	if (file->source == &classes_source)
+	if (code_file_is_classes(file))
 		return BINARY_CLASSES;
 	return file->is_executable ? BINARY_PROGRAM : BINARY_LIBRARY;
 }
@@ -92,7 +92,7 @@ void record_stage(struct recorder *recorder, uint32_t id, uint32_t thread, uint3
 static uint32_t record_source(struct recorder *recorder, const struct code_file *binary,
 			      const char *path, int line)
 {
-	if (binary->source == &classes_source)
+	if (code_file_is_classes(binary))
 		sources_look_beside(&recorder->sources, binary->path);
 
 	const struct source_file *source = path ? sources_file(&recorder->sources, path) : NULL;

@@ -57,7 +57,7 @@ static bool is_own_file(struct code *code, struct code_file *file)
 {
 	if (file->is_jdk)
 		return false;
-	if (file->is_executable || file->source == &classes_source)
+	if (file->is_executable || code_file_is_classes(file))
 		return true;
 	if (is_toolchain_library(file->path))
 		return false;
@@ -81,11 +81,10 @@ bool code_file_in_scope(struct code *code, struct code_file *file)
 	/* A source scope may name a package of the JDK's. */
 	if (scope->count == 0)
 		return is_own_file(code, file) ||
-		       (file->source == &classes_source && code->options->source_scope.count);
+		       (code_file_is_classes(file) && code->options->source_scope.count);
 	EACH (pattern, scope)
 		has_main |= strcmp(*pattern, "MAIN") == 0;
-	return (has_main && !file->is_jdk &&
-		(file->is_executable || file->source == &classes_source)) ||
+	return (has_main && !file->is_jdk && (file->is_executable || code_file_is_classes(file))) ||
 	       path_matches_any(scope->items, scope->count, file->path);
 }
 
@@ -106,7 +105,7 @@ bool code_frame_in_scope(struct code *code, const struct code_file *file,
 
 	if (focus_excludes(&options->focus, file->path, frame->file, frame->function.name))
 		return false;
-	if (file->source == &classes_source)
+	if (code_file_is_classes(file))
 		return method_in_scope(scope, frame);
 	if (!frame->file)
 		return true;
@@ -121,7 +120,7 @@ bool code_frame_in_scope(struct code *code, const struct code_file *file,
 bool code_is_dependency(struct code *code, struct code_file *file, const char *source)
 {
 	return !is_own_file(code, file) ||
-	       (source && file->source != &classes_source && is_foreign_source(code, source));
+	       (source && !code_file_is_classes(file) && is_foreign_source(code, source));
 }
 
 uint64_t scope_digest(const struct options *options)

@@ -6,6 +6,7 @@
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
+#include "lib/symbols/java.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -173,12 +174,10 @@ void segment_offer_agent(const struct segment *segment, const char *path)
 	snprintf(segment->plan->agent, sizeof segment->plan->agent, "%s", path);
 }
 
-/* It is built only where there is a JDK. */
-static void find_agent(const struct segment *segment)
+static void offer_own_agent(const struct segment *segment)
 {
-	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *path = find_agent();
 
-	error_free(find_own_library(COZ_AGENT_FILE, &path));
 	segment_offer_agent(segment, path ?: "");
 }
 
@@ -196,7 +195,7 @@ struct error *segment_open(struct segment *segment, const char *ticket)
 	segment->shared = must_exist(shared);
 	segment->plan = must_exist(plan);
 	show_life(segment);
-	find_agent(segment);
+	offer_own_agent(segment);
 	segment->shared->stops_key = random_seed() >> 1 | 1;
 	if (ticket)
 		snprintf(segment->ticket, sizeof segment->ticket, "%s", ticket);
@@ -235,12 +234,7 @@ struct coz_process *segment_map_process(const struct segment *segment, uint32_t 
 
 const char *segment_path(const struct segment *segment, uint32_t at)
 {
-	char copy[2 * COZ_MAX_PATH] = "";
-
-	if (at < COZ_PATH_BYTES)
-		memcpy(copy, segment->shared->paths + at,
-		       MIN(sizeof copy - 1, COZ_PATH_BYTES - at));
-	return name_of(copy);
+	return name_in_untrusted(segment->shared->paths, COZ_PATH_BYTES, at);
 }
 
 void segment_wait(const struct segment *segment, uint32_t rings, uint64_t until)

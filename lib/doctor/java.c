@@ -3,15 +3,12 @@
 
 #include "lib/base/system.h"
 #include "lib/base/text.h"
-#include "runtime/abi.h"
-
-enum { OLDEST_JDK = 11, NEWEST_JDK = 25 };
+#include "lib/symbols/java.h"
 
 static struct error *check_agent(void)
 {
-	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *path = find_agent();
 
-	error_free(find_own_library(COZ_AGENT_FILE, &path));
 	return path ? NULL :
 		      error_advise(
 			      error_new("coz was built without its agent for JVMs"),
@@ -37,17 +34,17 @@ struct error *try_java(const char *program, char **finding)
 			error_new("%s is not in a JDK's bin folder, so its version is unknown",
 				  program),
 			"If it is a script, check the java that it starts.");
-	if (major < OLDEST_JDK || is_regular_file(openj9))
-		return error_advise(error_new("%s is %s %.*s, whose Java code coz cannot see",
-					      program, major < OLDEST_JDK ? "JDK" : "OpenJ9", size,
-					      version),
-				    "Use HotSpot, of JDK %d to %d.", OLDEST_JDK, NEWEST_JDK);
-	if (major > NEWEST_JDK)
+	if (major < COZ_OLDEST_JDK || is_regular_file(openj9))
+		return error_advise(
+			error_new("%s is %s %.*s, whose Java code coz cannot see", program,
+				  major < COZ_OLDEST_JDK ? "JDK" : "OpenJ9", size, version),
+			"Use HotSpot, of JDK %d to %d.", COZ_OLDEST_JDK, COZ_NEWEST_JDK);
+	if (major > COZ_NEWEST_JDK)
 		return error_advise(
 			error_new("JDK %.*s is newer than any that coz was tested with", size,
 				  version),
 			"A run says so if it cannot see the Java code. Then use JDK %d.",
-			NEWEST_JDK);
+			COZ_NEWEST_JDK);
 	*finding =
 		text_format("JDK %.*s; coz reads the lines of its classes, as in -p Shop.java:41",
 			    size, version);

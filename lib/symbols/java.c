@@ -46,10 +46,17 @@ const char *without_package(const char *name)
 	return class && isupper((unsigned char)*class) && !strpbrk(name, " :/[") ? class : name;
 }
 
+const char *simple_name(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	return dot ? dot + 1 : name;
+}
+
 /* By custom a class has a capital, which tells com.acme.Shop from shop.c and from f.cold. */
 static bool is_class_name(const char *text)
 {
-	const char *dot = strrchr(text, '.'), *simple = dot ? dot + 1 : text;
+	const char *dot = strrchr(text, '.'), *simple = simple_name(text);
 	const char *lower = simple;
 
 	while (*lower && !islower((unsigned char)*lower))
@@ -88,6 +95,19 @@ bool location_is_only_java(const struct location *location)
 
 	return location_to_java(location, &request) &&
 	       (request.owner_is_file || is_class_name(request.owner));
+}
+
+char *find_agent(void)
+{
+	char *path = NULL;
+
+	error_free(find_own_library(COZ_AGENT_FILE, &path));
+	return path;
+}
+
+bool module_is_java_launcher(struct module *module)
+{
+	return module_imports(module, "JLI_Launch");
 }
 
 /* Its image of classes is lib/modules, seen from bin, lib or lib/server. */

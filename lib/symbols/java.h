@@ -3,6 +3,7 @@
 #define COZ_SYMBOLS_JAVA_H
 
 #include "lib/symbols/location.h"
+#include "lib/symbols/module.h"
 #include "runtime/abi.h"
 
 bool is_java_source(const char *path);
@@ -13,12 +14,18 @@ bool java_name_is_in(const char *name, const char *pattern);
 
 /* The end of a method's name, from its class on. Any other name is given whole. */
 const char *without_package(const char *name);
+/* What follows its last dot. */
+const char *simple_name(const char *name);
 
 /* False if no Java code could be at that location. */
 bool location_to_java(const struct location *location, struct coz_java_request *request);
 /* A bare name could be either. */
 bool location_is_only_java(const struct location *location);
 
+/* The path of our agent, or NULL if it was not built for want of a JDK. The caller frees it. */
+char *find_agent(void);
+
+bool module_is_java_launcher(struct module *module);
 /* Whether it is a program or a native library of a JDK. */
 bool comes_with_jdk(const char *path);
 bool path_is_jvm(const char *path);

@@ -232,7 +232,7 @@ static bool declares(const char *text, const char *name)
 int source_method_head(const struct source_file *source, const char *method, int line)
 {
 	enum { FARTHEST = 20 };
-	const char *name = strrchr(method, '.') ? strrchr(method, '.') + 1 : method;
+	const char *name = simple_name(method);
 
 	/* The first statement may be a call of the method itself, which no block follows. */
 	for (int head = line; head > line - FARTHEST && source_line(source, head); head--)

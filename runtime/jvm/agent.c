@@ -14,8 +14,6 @@
 
 #define TICK MILLISECONDS(20)
 
-enum { OLDEST_JDK = 11 };
-
 struct agent agent;
 
 static void *library;
@@ -60,7 +58,7 @@ static bool prepare(JNIEnv *jni)
 	    JVMTI(GetVersionNumber, &version))
 		return false;
 	version = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-	return version >= OLDEST_JDK && layout_read(library, version) && classes_prepare(jni) &&
+	return version >= COZ_OLDEST_JDK && layout_read(library, version) && classes_prepare(jni) &&
 	       !JVMTI(AddCapabilities, &capabilities) &&
 	       !JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks) &&
 	       !JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { FREE_SEGMENT = 0xff, LARGEST_HEADER = 512, LARGEST_FRAME = 1 << 20 };
+enum { FREE_SEGMENT = 0xff, LARGEST_HEADER = 512 };
 
 struct space {
 	uintptr_t low, high;
@@ -62,7 +62,7 @@ struct blob blob_at(uintptr_t pc)
 	if (!address)
 		return (struct blob){ 0 };
 
-	const uint32_t words = FIELD(uint32_t, address, layout.blob_frame_size);
+	const uint64_t size = sizeof(uintptr_t) * FIELD(uint32_t, address, layout.blob_frame_size);
 	const uintptr_t code = layout.blob_code_begin ?
 				       FIELD(uintptr_t, address, layout.blob_code_begin) :
 				       address + FIELD(int, address, layout.blob_code_offset);
@@ -70,8 +70,7 @@ struct blob blob_at(uintptr_t pc)
 	/* The last field has had 16 bits and 32, and its values fit in 16. */
 	return code < address || code > pc ?
 		       (struct blob){ 0 } :
-		       (struct blob){ address, code,
-				      words < LARGEST_FRAME ? words * sizeof(uintptr_t) : 0,
+		       (struct blob){ address, code, size < LARGEST_FRAME ? size : 0,
 				      FIELD(int16_t, address, layout.blob_frame_complete) };
 }
 

@@ -8,6 +8,9 @@
 /* So many bytes can be read on either side of an address that lies in a blob. */
 enum { BLOB_MARGIN = 16 };
 
+/* In bytes. */
+enum { LARGEST_FRAME = 1 << 20 };
+
 struct blob {
 	uintptr_t address, code; /* both 0 if there is none */
 	uint32_t frame_size;	 /* in bytes, with the return address; 0 if it has no fixed frame */

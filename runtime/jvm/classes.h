@@ -12,7 +12,7 @@ struct java_class {
 	_Atomic uint32_t signs;		   /* of the last attempt to give it probes */
 	/* See loops.c. */
 	struct {
-		_Atomic uint32_t samples, streak, tick;
+		_Atomic uint32_t samples, streak, tick, session;
 		uint32_t wanted_look, under_way;
 	} loop;
 	atomic_bool is_coarse; /* samples have met it in code with coarse lines */

@@ -24,6 +24,8 @@ void loops_note_sample(struct java_class *class)
 	samples++;
 	if (!class)
 		return;
+	if (atomic_exchange(&class->loop.session, agent.host->session) != agent.host->session)
+		class->loop.samples = 0;
 	if (agent.ticks - atomic_exchange(&class->loop.tick, agent.ticks) > LONGEST_GAP_IN_TICKS)
 		class->loop.streak = 0;
 	class->loop.streak++;
@@ -77,5 +79,8 @@ enum loop_risk loops_risk(const struct java_class *class)
 		return class->loop.under_way == LOOPS_NONE ? RISK_NONE : RISK_SLIGHT;
 	if (samples < FEWEST_SAMPLES)
 		return RISK_UNKNOWN;
-	return (uint64_t) class->loop.samples * GRAVE_ONE_IN > samples ? RISK_GRAVE : RISK_SLIGHT;
+
+	const uint64_t own = class->loop.session == agent.host->session ? class->loop.samples : 0;
+
+	return own * GRAVE_ONE_IN > samples ? RISK_GRAVE : RISK_SLIGHT;
 }

@@ -7,7 +7,13 @@
 
 #include <string.h>
 
-enum { CACHED_PLACES = 1 << 12, CACHED_METHODS = 1 << 12, MOST_PROBES = 256, HAS_LINES = 1 };
+enum {
+	KNOWN_WORDS = 4,
+	CACHED_PLACES = 1 << 12,
+	CACHED_METHODS = 1 << 12,
+	MOST_PROBES = 256,
+	HAS_LINES = 1
+};
 
 struct symbol {
 	const char *text;
@@ -17,11 +23,12 @@ struct symbol {
 /* All that it takes to find a place in a method. */
 union known_method {
 	struct {
-		coz_place place; /* with no line */
+		coz_place place;	  /* with no line */
+		struct java_class *class; /* or NULL */
 		uintptr_t code;
 		uint32_t code_size, has_lines;
 	};
-	uint64_t words[3];
+	uint64_t words[KNOWN_WORDS];
 };
 
 struct method {
@@ -30,7 +37,7 @@ struct method {
 };
 
 static _Atomic uint64_t places[CACHED_PLACES][2] COZ_OWN_LINE,
-	known_methods[CACHED_METHODS][4] COZ_OWN_LINE;
+	known_methods[CACHED_METHODS][1 + KNOWN_WORDS] COZ_OWN_LINE;
 static _Atomic uint64_t epoch;
 
 void methods_forget(void)
@@ -174,9 +181,10 @@ static bool learn_method(struct memory_reader *memory, uintptr_t address, union 
 	if (!read_method(memory, address, &method))
 		return false;
 
-	const struct java_class *class = class_find(method.class.text, method.class.size);
+	struct java_class *class = class_find(method.class.text, method.class.size);
 
 	*known = method.known;
+	known->class = class;
 	known->place =
 		!class ? HIDDEN_PLACE :
 		strcmp(class->name, PROBE_CLASS) == 0 ?
@@ -185,17 +193,32 @@ static bool learn_method(struct memory_reader *memory, uintptr_t address, union 
 	return true;
 }
 
-static coz_place find_place(uint64_t key, uintptr_t address, uintptr_t position)
+static uint64_t key_of_method(uintptr_t address)
 {
+	return hash_mix(hash_mix(epoch, agent.host->session), address);
+}
+
+static bool recall_method(struct memory_reader *memory, uintptr_t address,
+			  union known_method *method)
+{
+	const uint64_t key = key_of_method(address);
 	_Atomic uint64_t *entry = known_methods[key % CACHED_METHODS];
+
+	if (cache_get(entry, key, method->words, KNOWN_WORDS))
+		return true;
+	if (!learn_method(memory, address, method))
+		return false;
+	cache_put(entry, key, method->words, KNOWN_WORDS);
+	return true;
+}
+
+static coz_place find_place(uintptr_t address, uintptr_t position)
+{
 	struct memory_reader memory = { 0 };
 	union known_method method;
 
-	if (!cache_get(entry, key, method.words, 3)) {
-		if (!learn_method(&memory, address, &method))
-			return NO_PLACE;
-		cache_put(entry, key, method.words, 3);
-	}
+	if (!recall_method(&memory, address, &method))
+		return NO_PLACE;
 
 	const uintptr_t index = position > LARGEST_METHOD ? position - method.code : position;
 
@@ -208,13 +231,11 @@ static coz_place find_place(uint64_t key, uintptr_t address, uintptr_t position)
 
 coz_place method_place(uintptr_t method, uintptr_t position)
 {
-	const uint64_t method_key = hash_mix(hash_mix(epoch, agent.host->session), method);
-	const uint64_t key = hash_mix(method_key, position);
+	const uint64_t key = hash_mix(key_of_method(method), position);
 	_Atomic uint64_t *entry = places[key % CACHED_PLACES];
 	coz_place place;
 
-	if (!cache_get(entry, key, &place, 1) &&
-	    (place = find_place(method_key, method, position)) != NO_PLACE)
+	if (!cache_get(entry, key, &place, 1) && (place = find_place(method, position)) != NO_PLACE)
 		cache_put(entry, key, &place, 1);
 	return place;
 }
@@ -225,6 +246,13 @@ coz_place spinning_place(void)
 
 	return publish(&(struct method){ .name = { name, sizeof name - 1 } }, COZ_JDK_CLASSES, "",
 		       0);
+}
+
+struct java_class *sampled_method_class(uintptr_t address)
+{
+	union known_method method;
+
+	return recall_method(&(struct memory_reader){ 0 }, address, &method) ? method.class : NULL;
 }
 
 struct java_class *method_class(uintptr_t address)

@@ -14,6 +14,8 @@ coz_place method_place(uintptr_t method, uintptr_t position);
 coz_place spinning_place(void);
 /* NULL if it is hidden. */
 struct java_class *method_class(uintptr_t method);
+/* The same, but quick for a method that has a place. Any other gets one. */
+struct java_class *sampled_method_class(uintptr_t method);
 
 /* Call it when a method may have come to lie where another was. */
 void methods_forget(void);

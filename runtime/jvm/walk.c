@@ -11,7 +11,7 @@
 #include "runtime/jvm/x86_64.h"
 #include "runtime/signal/memory.h"
 
-enum { WORD = sizeof(uintptr_t), LARGEST_FRAME = 1 << 20, MOST_WORDS_SEARCHED = 96 };
+enum { WORD = sizeof(uintptr_t), MOST_WORDS_SEARCHED = 96 };
 
 enum { CACHED_CALLS = 1 << 10, MOST_CACHED_PLACES = 14 };
 
@@ -93,17 +93,22 @@ static bool pass_interpreted(struct walk *walk, struct frame *frame, uintptr_t b
 	return true;
 }
 
-/* Returns whether it had all that there is to know. */
-static bool add_compiled(struct walk *walk, const struct blob *blob, uintptr_t pc)
+/* What is known of one instruction of a blob. Either may be NULL. */
+struct instruction {
+	const struct compiled *compiled;
+	const struct scope *scope;
+};
+
+static struct instruction add_compiled(struct walk *walk, const struct blob *blob, uintptr_t pc)
 {
 	const struct compiled *compiled = compiled_find(blob);
-	const struct scope *scope = compiled ? compiled_scope(compiled, pc) : NULL;
+	const struct scope *innermost = compiled ? compiled_scope(compiled, pc) : NULL;
 
-	if (!scope && (compiled || blob_name_has(blob, "nmethod")))
+	if (!innermost && (compiled || blob_name_has(blob, "nmethod")))
 		add_place(walk, method_place(blob_method(blob), 0));
-	for (; scope; scope = scope_caller(scope))
+	for (const struct scope *scope = innermost; scope; scope = scope_caller(scope))
 		add_place(walk, method_place(scope->method, scope->index));
-	return compiled;
+	return (struct instruction){ compiled, innermost };
 }
 
 /* Returns the size of the frame, or 0 if it has none that is fixed. */
@@ -123,8 +128,8 @@ static uint32_t add_call(struct walk *walk, uintptr_t pc)
 
 	const struct blob blob = blob_at(pc);
 
-	if (blob.frame_size && add_compiled(walk, &blob, pc) && stack->depth < COZ_MAX_FRAMES &&
-	    stack->depth - depth <= MOST_CACHED_PLACES) {
+	if (blob.frame_size && add_compiled(walk, &blob, pc).compiled &&
+	    stack->depth < COZ_MAX_FRAMES && stack->depth - depth <= MOST_CACHED_PLACES) {
 		call.frame_size = blob.frame_size;
 		for (call.count = 0; depth + call.count < stack->depth; call.count++)
 			call.places[call.count] = stack->places[depth + call.count];
@@ -222,19 +227,19 @@ static struct frame likely_caller(struct walk *walk, const struct blob *blob, st
 }
 
 /* Tells points.c which classes are worth compiling again, and which must be left alone. */
-static void note_quality(const struct blob *blob, uintptr_t pc)
+static void note_quality(struct instruction instruction)
 {
-	const struct compiled *compiled = compiled_find(blob);
-	const struct scope *scope = compiled ? compiled_scope(compiled, pc) : NULL;
+	const struct compiled *compiled = instruction.compiled;
+	const struct scope *scope = instruction.scope;
 	struct java_class *class;
 
 	agent.compiled_samples += compiled != NULL;
 	if (scope)
 		loops_note_sample(compiled->is_in_loop && !scope->caller ?
-					  method_class(scope->method) :
+					  sampled_method_class(scope->method) :
 					  NULL);
 	for (; scope && compiled->is_coarse; scope = scope_caller(scope)) {
-		if ((class = method_class(scope->method)) && !jar_is_jdk(class->jar)) {
+		if ((class = sampled_method_class(scope->method)) && !jar_is_jdk(class->jar)) {
 			class->is_coarse = true;
 			agent.coarse_samples++;
 			return;
@@ -255,8 +260,7 @@ static bool walk_from_interruption(struct walk *walk, struct frame frame, uintpt
 	} else if (blob.address) {
 		if (follows_pause(frame.pc))
 			add_place(walk, spinning_place());
-		add_compiled(walk, &blob, frame.pc);
-		note_quality(&blob, frame.pc);
+		note_quality(add_compiled(walk, &blob, frame.pc));
 		if (blob.frame_size && try_from(walk, likely_caller(walk, &blob, frame)))
 			return true;
 	}

@@ -9,7 +9,6 @@ enum { REGISTER_BYTECODE = 13, REGISTER_THREAD = 15 };
 
 /* In words from the frame pointer. */
 enum {
-	SLOT_RETURN = 1,
 	SLOT_CALLER_SP = -1, /* this and the next two are the interpreter's */
 	SLOT_METHOD = -3,
 	SLOT_BYTECODE = -8,

@@ -16,7 +16,7 @@ void loader_after_fork(bool in_child);
 /* Holds the caller while the controller finds its points in new modules, then applies them. */
 void loader_place_points(void);
 
-/* For the wrapper of dlsym, which is written in assembly. Returns the real one. */
+/* For the wrapper of dlsym, which is written in assembly. Returns the function to go on to. */
 dlsym_function *loader_before_dlsym(const void *handle, const char *name);
 
 #endif
