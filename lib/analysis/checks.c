@@ -13,7 +13,7 @@ enum { FEWEST_CHECKS = 3, FEWEST_FOR_A_MEDIAN = 6 };
 /* Pauses that show less than this share of the time saved have met a knee. They miss more where
  * threads spin. */
 #define SHARE_AT_A_KNEE 0.7
-#define SPINNING_SHARE_AT_A_KNEE 0.5
+#define SPINNING_SHARE_AT_A_KNEE 0.35
 
 /* The sums that a ratio of totals and its error need. */
 struct check_sums {
@@ -230,28 +230,66 @@ static bool speaks_for(const struct analysis *analysis, const struct check_sums 
 		calm_rate(result->total) / 2 > 0.7 * sums->dose / sums->before);
 }
 
+struct checked {
+	struct result *result;
+	struct check_sums *sums;
+};
+
+typedef VECTOR(struct checked) checked_list;
+
+static bool are_the_same_code(const struct result *a, const struct result *b)
+{
+	return a->subject->kind != b->subject->kind &&
+	       (a->subject->kind == SUBJECT_LINE ? result_stands_for(a, b) :
+						   result_stands_for(b, a));
+}
+
+/* A check of a line that is nearly all of a function is one of the function too, and the other way
+ * round. */
+static struct check_sums *sums_of_same_code(const checked_list *checked,
+					    const struct result *result)
+{
+	EACH (other, checked)
+		if (are_the_same_code(other->result, result))
+			return other->sums;
+	return NULL;
+}
+
+/* Lines come first. A result with no checks of its own may borrow those of `lenders`. */
+static checked_list list_checked(const struct analysis *analysis, const struct point *point,
+				 const struct table *all, const checked_list *lenders)
+{
+	checked_list checked = { 0 };
+
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION && all->count;
+	     kind++) {
+		EACH (result, &analysis->ranked[kind]) {
+			struct check_sums *sums = table_get(all, KEY(result->subject), 0);
+
+			if (!speaks_for(analysis, sums, result))
+				sums = sums_of_same_code(lenders, result);
+			if (result->point == point && sums)
+				PUSH(&checked, (struct checked){ result, sums });
+		}
+	}
+	return checked;
+}
+
 void analysis_apply_checks(struct analysis *analysis, const struct point *point)
 {
-	AUTO_FREE VECTOR(struct result *) checked = { 0 };
 	struct table all = { 0 };
 
 	add_up(analysis, point, &all);
-	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION && all.count; kind++) {
-		EACH (result, &analysis->ranked[kind]) {
-			struct check_sums *sums = table_get(&all, KEY(result->subject), 0);
 
-			if (result->point != point || !speaks_for(analysis, sums, result))
-				continue;
-			result->checks = sums->count;
-			result->check = loss_of(sums);
-			see_past_stalls(result, sums, sums->dose / sums->before);
-			PUSH(&checked, result);
-		}
-	}
-	EACH (result, &checked) {
-		const struct check_sums *sums = table_get(&all, KEY((*result)->subject), 0);
+	AUTO_FREE checked_list direct = list_checked(analysis, point, &all, &(checked_list){ 0 });
+	AUTO_FREE checked_list checked = list_checked(analysis, point, &all, &direct);
 
-		hold_against(analysis, *result, sums->dose / sums->before);
+	EACH (each, &checked) {
+		each->result->checks = each->sums->count;
+		each->result->check = loss_of(each->sums);
+		see_past_stalls(each->result, each->sums, each->sums->dose / each->sums->before);
 	}
+	EACH (each, &checked)
+		hold_against(analysis, each->result, each->sums->dose / each->sums->before);
 	table_clear(&all, free_sums);
 }

@@ -15,8 +15,7 @@ struct inference {
 	const struct point *point;
 	struct pool pool;
 	double *leverages; /* for each kind of thread */
-	/* Lists of levels, by their subject's code or else subject; a line's also by its function's
-	 * name. */
+	/* Lists of levels, by their subject's code or else subject, and by its function's name. */
 	struct table levels_by_code;
 };
 
@@ -102,24 +101,33 @@ static void add_direct_level(const struct inference *inference, struct result *r
 						   .gain = pool_predict_at(&inference->pool,
 									   portions,
 									   level->speedup) });
-	if (point->experiments == 0) {
-		point->raw = level->raw;
-		point->gain = pool_correct(&inference->pool, level, point->gain);
-	}
+	point->raw = level->raw;
+	point->gain = pool_correct(&inference->pool, level, point->gain);
 	if (level->speedup == 0.5)
 		result->curve.half = point->gain;
-	point->experiments += level->count;
+	point->experiments = level->count;
 	result->experiments += level->count;
 }
 
-static void add_direct_levels(const struct inference *inference, struct result *result,
-			      const portion_list *portions, const void *key)
+/* A line that is nearly all of a function tests the function too, and the other way round. */
+static level_list direct_levels(const struct inference *inference, const struct subject *subject,
+				const portion_list *portions)
 {
-	const level_choice *levels = table_get(&inference->levels_by_code, KEY(key), 0);
+	const level_choice *own = table_get(&inference->levels_by_code, KEY(subject), 0);
+	const level_choice *related =
+		subject->kind <= SUBJECT_FUNCTION && subject->function ?
+			table_get(&inference->levels_by_code, KEY(subject->function), 0) :
+			NULL;
+	level_list direct = { 0 };
 
-	for (size_t i = 0; levels && i < levels->count; i++)
-		if (is_direct(inference, levels->items[i], portions))
-			add_direct_level(inference, result, portions, levels->items[i]);
+	for (size_t i = 0; own && i < own->count; i++)
+		if (is_direct(inference, own->items[i], portions))
+			levels_merge(&direct, own->items[i]);
+	for (size_t i = 0; related && i < related->count; i++)
+		if (related->items[i]->subject->kind != subject->kind &&
+		    is_direct(inference, related->items[i], portions))
+			levels_merge(&direct, related->items[i]);
+	return direct;
 }
 
 static struct result infer(const struct inference *inference, const struct subject *subject,
@@ -142,10 +150,10 @@ static struct result infer(const struct inference *inference, const struct subje
 				SAME_TIME * threads.rate
 	};
 
-	add_direct_levels(inference, &result, portions, whole);
-	/* A line that is nearly all of a function tests the function too. */
-	if (subject->kind == SUBJECT_FUNCTION && subject->function)
-		add_direct_levels(inference, &result, portions, subject->function);
+	AUTO_FREE level_list direct = direct_levels(inference, whole, portions);
+
+	EACH (level, &direct)
+		add_direct_level(inference, &result, portions, level);
 	SORT(&result.curve.points, compare_points);
 	result_limit_inferred(&result, possible_for(inference, portions, threads.first));
 	return result;
@@ -197,7 +205,7 @@ void analysis_infer(struct analysis *analysis, const struct point *point,
 	inference.pool = pool_fit(analysis, &levels, all, point->kind);
 	EACH (level, &levels) {
 		file_level(&inference, level, level->subject->code ?: level->subject);
-		if (level->subject->kind == SUBJECT_LINE && level->subject->function)
+		if (level->subject->kind <= SUBJECT_FUNCTION && level->subject->function)
 			file_level(&inference, level, level->subject->function);
 	}
 

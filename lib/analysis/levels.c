@@ -210,3 +210,24 @@ level_list levels_of(const struct profile *profile, const struct observations *a
 	set_variances(&levels, &scatters, BY_WORK);
 	return levels;
 }
+
+void levels_merge(level_list *levels, const struct level *level)
+{
+	EACH (known, levels) {
+		if (known->speedup != level->speedup)
+			continue;
+
+		const double part = (double)level->count / (double)(known->count + level->count);
+		struct outcome *outcome = &known->outcome;
+
+		outcome->dose += part * (level->outcome.dose - outcome->dose);
+		outcome->gain += part * (level->outcome.gain - outcome->gain);
+		outcome->variance = pow(1 - part, 2) * outcome->variance +
+				    part * part * level->outcome.variance;
+		known->raw = part > 0.5 ? level->raw : known->raw;
+		known->count += level->count;
+		known->samples += level->samples;
+		return;
+	}
+	PUSH(levels, *level);
+}

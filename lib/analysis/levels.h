@@ -29,5 +29,7 @@ typedef VECTOR(struct level *) level_choice;
 /* It leaves `outcome` to drift_settle(). */
 level_list levels_of(const struct profile *profile, const struct observations *all,
 		     enum point_kind kind);
+/* Adds a level of the same code to the one with its speedup, or else to the list. */
+void levels_merge(level_list *levels, const struct level *level);
 
 #endif

@@ -258,3 +258,16 @@ class Checks(Inferred):
     def test_few_or_scattered_checks_decide_nothing(self):
         for losses in [0, 0], [-0.3, 0.1, 0.5]:
             self.assertEqual(self.parse_with(losses)["verdict"], "helps")
+
+    def test_a_function_and_its_only_line_share_their_trials_and_checks(self):
+        search = pipeline().test("check", 0.5, 0.1)
+        for loss in 0.19, 0.2, 0.21:
+            search.note("check", selected="/src/check.c:1", function="check", unit="function",
+                        name="done", kind="throughput", before=1000, after=1000 * (1 + loss),
+                        dose=100)
+        search.write(self.profile)
+        line, = (result for result in self.report("--by", "line")["results"]
+                 if result["location"] == "/src/check.c:2")
+        self.assertEqual((line["experiments"], line["check"]["experiments"]), (8, 3))
+        for result in line, self.results()["check"]:
+            self.assertAlmostEqual(result["gain"], 0.2 / 1.2, places=3)
