@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <string.h>
 
 dlsym_function *real_dlsym(void)
@@ -40,6 +41,15 @@ void *real_find(struct real_function *function)
 	function->address = address;
 	errno = saved_errno;
 	return address;
+}
+
+bool real_is_libc(const void *function)
+{
+	struct dl_find_object libc;
+
+	/* Its version is a string inside it. */
+	return _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
+	       function >= libc.dlfo_map_start && function < libc.dlfo_map_end;
 }
 
 void real_find_all(void)

@@ -2,6 +2,8 @@
 #ifndef COZ_RUNTIME_REAL_H
 #define COZ_RUNTIME_REAL_H
 
+#include <stdbool.h>
+
 #define EXPORT __attribute__((visibility("default")))
 
 struct real_function {
@@ -45,6 +47,9 @@ dlsym_function *real_dlsym(void);
 void *real_find(struct real_function *function);
 /* For a function whose first version behaves otherwise, the one that we wrap. Else NULL. */
 const char *real_newer_version(const char *name);
+
+/* False if another library stands between us and libc for that function. */
+bool real_is_libc(const void *function);
 
 /* Fills in the whole table, since dlsym is not safe in a signal handler. */
 void real_find_all(void);

@@ -4,8 +4,12 @@
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <threads.h>
+
+/* The states of a mutex in glibc. */
+enum { UNLOCKED, LOCKED, CONTENDED };
 
 /* A thread that locks this often cannot afford a look at the clock each time. */
 static inline bool is_hurried(void)
@@ -13,9 +17,20 @@ static inline bool is_hurried(void)
 	return haste.limit && LOAD(*haste.delay) < haste.limit;
 }
 
+static inline unsigned state_of(const pthread_mutex_t *mutex)
+{
+	return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
+}
+
 static inline bool has_waiters(const pthread_mutex_t *mutex)
 {
-	return (unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) > 1;
+	return state_of(mutex) > LOCKED;
+}
+
+/* Makes its next unlock wake a sleeper. False if it is unlocked. */
+static bool mark_contended(pthread_mutex_t *mutex)
+{
+	return __sync_val_compare_and_swap(&mutex->__data.__lock, LOCKED, CONTENDED) != UNLOCKED;
 }
 
 /* `owner` is where glibc keeps the holder's id. Readers have none. */
@@ -26,15 +41,54 @@ static void finish_locking(struct wait *wait, const void *lock, const int *owner
 		stage_note_contention(owner, wait->site, wait->blocked);
 }
 
+/* Only for the default kind of mutex, and only if `lock` is glibc's: others have other states. */
+static bool should_sleep_here(const struct wait *wait, const pthread_mutex_t *mutex,
+			      const void *lock)
+{
+	enum { NO_ELISION = 512 };
+
+	return wait->thread && LOAD(runtime.plan->speedup) && state_of(mutex) != UNLOCKED &&
+	       (mutex->__data.__kind & ~NO_ELISION) == PTHREAD_MUTEX_NORMAL && real_is_libc(lock);
+}
+
+/* A sleeper must pay for the time that waking it took before it tries the lock again, and glibc
+ * would try at once. Once it has the lock, the caller must mark_contended() for other sleepers. */
+static void sleep_until_unlocked(struct wait *wait, pthread_mutex_t *mutex)
+{
+	for (;;) {
+		if (mark_contended(mutex))
+			SYSCALL(futex, &mutex->__data.__lock, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+		finish_locking(wait, mutex, &mutex->__data.__owner);
+		if (state_of(mutex) == UNLOCKED)
+			return;
+		*wait = wait_begin(current_thread(), wait->site, 0);
+	}
+}
+
+/* The result of `lock`, which takes `mutex`. */
+#define LOCK_MUTEX(lock, mutex)                                                          \
+	({                                                                               \
+		pthread_mutex_t *as_posix = (pthread_mutex_t *)(mutex);                  \
+		struct wait wait = WAIT_BEGIN(0);                                        \
+		const bool sleeps_here = should_sleep_here(&wait, as_posix, REAL(lock)); \
+                                                                                         \
+		if (sleeps_here)                                                         \
+			sleep_until_unlocked(&wait, as_posix);                           \
+                                                                                         \
+		const int result = REAL(lock)(mutex);                                    \
+                                                                                         \
+		if (sleeps_here)                                                         \
+			mark_contended(as_posix);                                        \
+		else                                                                     \
+			finish_locking(&wait, as_posix, &as_posix->__data.__owner);      \
+		result;                                                                  \
+	})
+
 /* Apart, so that the quick way saves no registers. The compiler jumps here, so the caller is the
  * program. */
 static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex)
 {
-	struct wait wait = WAIT_BEGIN(0);
-	const int result = REAL(pthread_mutex_lock)(mutex);
-
-	finish_locking(&wait, mutex, &mutex->__data.__owner);
-	return result;
+	return LOCK_MUTEX(pthread_mutex_lock, mutex);
 }
 
 static __attribute__((noinline)) int unlock_slowly(pthread_mutex_t *mutex)
@@ -47,10 +101,8 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
 	__typeof__(&pthread_mutex_lock) const real = REAL_IF_FOUND(pthread_mutex_lock);
 
-	return is_hurried() && __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0 &&
-			       real ?
-		       real(mutex) :
-		       lock_slowly(mutex);
+	return is_hurried() && state_of(mutex) == UNLOCKED && real ? real(mutex) :
+								     lock_slowly(mutex);
 }
 
 EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
@@ -69,6 +121,13 @@ EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
 	return REAL(pthread_mutex_trylock)(mutex);
 }
 
+EXPORT int mtx_lock(mtx_t *mutex)
+{
+	return is_hurried() && state_of((const pthread_mutex_t *)mutex) == UNLOCKED ?
+		       REAL(mtx_lock)(mutex) :
+		       LOCK_MUTEX(mtx_lock, mutex);
+}
+
 EXPORT int mtx_unlock(mtx_t *mutex)
 {
 	if (!is_hurried() || has_waiters((const pthread_mutex_t *)mutex))
@@ -76,27 +135,24 @@ EXPORT int mtx_unlock(mtx_t *mutex)
 	return REAL(mtx_unlock)(mutex);
 }
 
-/* `name` takes a lock; `attempt` is its form that returns `busy` at once. */
-#define WRAP_LOCK(name, attempt, busy, type, owner)                 \
-	EXPORT int name(type lock)                                  \
-	{                                                           \
-		int result = is_hurried() ? attempt(lock) : (busy); \
-                                                                    \
-		if (result != (busy))                               \
-			return result;                              \
-                                                                    \
-		struct wait wait = WAIT_BEGIN(0);                   \
-                                                                    \
-		result = REAL(name)(lock);                          \
-		finish_locking(&wait, lock, owner);                 \
-		return result;                                      \
+/* `attempt` is the form of `name` that does not wait. */
+#define WRAP_RWLOCK(name, attempt)                                       \
+	EXPORT int name(pthread_rwlock_t *lock)                          \
+	{                                                                \
+		int result = is_hurried() ? attempt(lock) : EBUSY;       \
+                                                                         \
+		if (result != EBUSY)                                     \
+			return result;                                   \
+                                                                         \
+		struct wait wait = WAIT_BEGIN(0);                        \
+                                                                         \
+		result = REAL(name)(lock);                               \
+		finish_locking(&wait, lock, &lock->__data.__cur_writer); \
+		return result;                                           \
 	}
 
-WRAP_LOCK(mtx_lock, mtx_trylock, thrd_busy, mtx_t *, &((pthread_mutex_t *)lock)->__data.__owner)
-WRAP_LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, EBUSY, pthread_rwlock_t *,
-	  &lock->__data.__cur_writer)
-WRAP_LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY, pthread_rwlock_t *,
-	  &lock->__data.__cur_writer)
+WRAP_RWLOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
+WRAP_RWLOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
 
 EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {

@@ -155,6 +155,19 @@ class Programs(GdbCase):
         library = self.hazard("guards_forks.c", "-DLIBRARY", "-shared", "-fPIC")
         self.check(self.hazard("guards_forks.c", str(library)))
 
+    def check_mutexes(self, *program):
+        self.coz("run", "-p", "finish_round", "--fixed-line", line_of("hazards/mutexes.c", "holds"),
+                 "--fixed-speedup", 50, "---", *program)
+        self.assertEqual(self.visits(), {"finish_round": 400})
+        self.assertIn("0.50", [record["speedup"] for record in self.experiments()])
+
+    def test_every_kind_of_mutex_excludes_and_wakes(self):
+        self.check_mutexes(self.hazard("mutexes.c"))
+
+    def test_a_library_with_mutexes_of_its_own(self):
+        library = self.hazard("mutexes.c", "-DLIBRARY", "-shared", "-fPIC")
+        self.check_mutexes(self.hazard("mutexes.c", str(library)), 1)
+
     def test_first_versions_of_functions(self):
         self.check(self.hazard("first_versions.c"))
 
