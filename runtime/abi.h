@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 5
+#define COZ_ABI_VERSION 6
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -251,6 +251,7 @@ struct coz_thread {
 	_Atomic uint64_t ran;	      /* R */
 	_Atomic uint64_t paused;      /* R */
 	_Atomic uint64_t switches;    /* R: how often it has been off the CPU */
+	_Atomic uint64_t waits;	      /* R: how often it has slept until another thread woke it */
 	_Atomic uint64_t preempted;   /* R */
 	_Atomic uint64_t idle;	      /* R: waits that were ended from outside */
 	_Atomic uint64_t slept;	      /* R: waits that were ended by a timer */

@@ -19,12 +19,28 @@
 /* Now and then even the same code is selected anew, for copies found since. */
 enum { RESELECT_EVERY = 64 };
 enum { CHECK_SLOWDOWN = 50 };
+/* In lengths of an experiment. */
+enum { LONGEST_SETTLING = 10 };
 
 static struct moment moment_at(const struct experiments *experiments, uint64_t now)
 {
 	return (struct moment){ now, experiments->segment->shared->delay,
 				segment_core_totals(experiments->segment),
 				kinds_read_work(experiments->collector->kinds) };
+}
+
+static struct traffic traffic_at(const struct experiments *experiments, uint64_t now)
+{
+	const struct kinds *kinds = experiments->collector->kinds;
+	const struct moment moment = moment_at(experiments, now);
+	struct traffic traffic = { .time = (double)moment.time - (double)moment.delay,
+				   .visits = (double)experiments->pace->now.arrivals };
+
+	for (uint32_t id = 0; id < kinds->count; id++)
+		traffic.kinds[id] = (struct kind_traffic){ (double)moment.work.work[id],
+							   (double)moment.work.waits[id],
+							   kinds->list[id].count };
+	return traffic;
 }
 
 static void set_speedup(struct experiments *experiments, int speedup)
@@ -115,16 +131,33 @@ static uint64_t draw_length(struct experiments *experiments, uint64_t now)
 	return experiments->quota.period ? roundup(length, experiments->quota.period) : length;
 }
 
-static void begin(struct experiments *experiments, int speedup, uint64_t now)
+static void settle(struct experiments *experiments, uint64_t now)
 {
-	experiments->length = draw_length(experiments, now);
-
 	const double settling = (double)experiments->length / 4;
 
-	set_speedup(experiments, speedup);
 	/* Waiting for a visit to align on takes half a gap more. */
 	enter(experiments, PHASE_SETTLING, now,
 	      (uint64_t)fmax(settling - experiments->pace->gap / 2, 0));
+}
+
+static void begin(struct experiments *experiments, int speedup, uint64_t now)
+{
+	const struct traffic traffic = traffic_at(experiments, now);
+
+	experiments->length = draw_length(experiments, now);
+	queues_begin(&experiments->queues, experiments->pace, &traffic);
+	set_speedup(experiments, speedup);
+	settle(experiments, now);
+}
+
+static bool has_settled(struct experiments *experiments, uint64_t now)
+{
+	const struct traffic traffic = traffic_at(experiments, now);
+	const bool is_trial = experiments->speedup && !experiments->is_checking;
+
+	return (is_trial ? queues_settled_in_trial :
+			   queues_settled_after_trial)(&experiments->queues, &traffic) ||
+	       now > experiments->segment->plan->began + LONGEST_SETTLING * experiments->length;
 }
 
 static bool select_next(struct experiments *experiments, uint64_t now)
@@ -284,14 +317,16 @@ static void finish_check(struct experiments *experiments, uint64_t now)
 	const struct live_point *pace = experiments->pace;
 	const uint64_t added = end.cores.credited - experiments->start.cores.credited;
 	const uint64_t visits = measure_point(experiments, pace, &end).visits;
+	const double drag = fmin((double)added / (double)(now - experiments->start.time), 1);
 
 	record_check(experiments->recorder,
 		     (struct check){ experiments->subject,
 				     &(struct point){ .name = pace->name, .kind = pace->kind },
 				     experiments->calm_cost, cost_of_visit(experiments, &end),
 				     (double)added / fmax((double)visits, 1) });
-	/* It lasted a quarter longer than it was measured for. */
-	experiments->budget.dragged += MIN(added, now - experiments->start.time) * 5 / 4;
+	/* It also dragged while it settled. */
+	experiments->budget.dragged +=
+		(uint64_t)(drag * (double)(now - experiments->segment->plan->began));
 }
 
 static bool needs_probe(struct experiments *experiments)
@@ -336,6 +371,11 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 		experiments->probes++;
 	} else {
 		finish(experiments, now);
+	}
+	if (experiments->speedup == 0) {
+		const struct traffic traffic = traffic_at(experiments, now);
+
+		queues_note_baseline(&experiments->queues, &traffic);
 	}
 	if (was_trial && can_check(experiments) &&
 	    choose_takes_check(&experiments->chooser, experiments->subject)) {
@@ -403,12 +443,14 @@ uint64_t experiments_advance(struct experiments *experiments, uint64_t now)
 	} else if (!phase_is_over(experiments, now)) {
 		if (now > experiments->give_up)
 			experiments_abandon(experiments);
-	} else if (experiments->phase == PHASE_SETTLING) {
+	} else if (experiments->phase != PHASE_SETTLING) {
+		end_experiment(experiments, now);
+	} else if (has_settled(experiments, now)) {
 		start_measuring(experiments, now);
 		enter(experiments, PHASE_MEASURING, now,
 		      (uint64_t)fmax((double)experiments->length - experiments->pace->gap / 2, 0));
 	} else {
-		end_experiment(experiments, now);
+		settle(experiments, now);
 	}
 	if (experiments->phase == PHASE_RESTING)
 		return was_resting ? NEVER : now;

@@ -5,6 +5,7 @@
 #include "lib/control/budget.h"
 #include "lib/control/choose.h"
 #include "lib/control/evenness.h"
+#include "lib/control/queues.h"
 #include "lib/linux/quota.h"
 
 #define END_TO_END_POINT "end-to-end"
@@ -61,6 +62,7 @@ struct experiments {
 	uint64_t began, calm_duration;
 	uint64_t unvisited, advanced; /* the time with no point being passed, as of then */
 	struct evenness evenness;
+	struct queues queues;
 	uint64_t finished, oversized;
 	uint64_t handoffs; /* in baselines */
 };

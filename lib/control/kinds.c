@@ -16,7 +16,7 @@ struct occupant {
 	uint32_t slot;
 	pid_t tid;
 	uint64_t origin_key, samples;
-	uint64_t ran; /* as last read, or 0 */
+	uint64_t ran, waits; /* as last read, or 0 */
 	bool has_ended;
 	struct live_kind *kind;
 };
@@ -181,19 +181,24 @@ struct work_reading kinds_read_work(struct kinds *kinds)
 	struct work_reading reading = { 0 };
 
 	EACH_VALUE (struct occupant, occupant, &kinds->by_slot) {
-		const uint64_t ran = slots[occupant->slot].ran;
+		const uint64_t ran = slots[occupant->slot].ran, waits = slots[occupant->slot].waits;
 
-		if (slots[occupant->slot].tid != occupant->tid || ran < occupant->ran)
+		if (slots[occupant->slot].tid != occupant->tid || ran < occupant->ran ||
+		    waits < occupant->waits) {
 			note_end(occupant);
-		else if (occupant->ran)
+		} else if (occupant->ran) {
 			occupant->kind->ran += ran - occupant->ran;
+			occupant->kind->waits += waits - occupant->waits;
+		}
 		occupant->ran = ran;
+		occupant->waits = waits;
 	}
 	for (struct live_kind *kind = kinds->list; kind < kinds->list + kinds->count; kind++) {
 		kind->keeps_in_step = (double)kind->waited >
 				      (double)kind->ran * IN_STEP / (1 + kind->keeps_in_step);
 		reading.work[kind->id] = kind->ran - kind->spun;
 		reading.ended[kind->id] = kind->ended;
+		reading.waits[kind->id] = kind->waits;
 	}
 	return reading;
 }

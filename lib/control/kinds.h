@@ -11,6 +11,7 @@ struct live_kind {
 	uint32_t count;	    /* the most threads that were alive at once */
 	uint64_t ran, spun; /* CPU time without pauses, and the part of it in spin loops */
 	uint64_t waited;    /* for other kinds */
+	uint64_t waits;	    /* for any other thread */
 	bool keeps_in_step;
 	uint64_t ended; /* threads, whose last CPU time is lost */
 };
@@ -38,7 +39,7 @@ const struct live_kind *kinds_find(const struct kinds *kinds, const struct threa
 
 /* What each kind of thread has done so far. */
 struct work_reading {
-	uint64_t work[COZ_THREAD_KINDS], ended[COZ_THREAD_KINDS];
+	uint64_t work[COZ_THREAD_KINDS], ended[COZ_THREAD_KINDS], waits[COZ_THREAD_KINDS];
 };
 
 struct work_reading kinds_read_work(struct kinds *kinds);

@@ -56,6 +56,7 @@ void session_destroy(struct session *session)
 	patcher_clear(&session->counting.patcher);
 	points_clear(&session->points);
 	chooser_clear(&session->experiments.chooser);
+	queues_clear(&session->experiments.queues);
 	collector_clear(&session->collector);
 	code_clear(&session->code);
 	processes_clear(&session->processes);
@@ -172,6 +173,7 @@ struct error *session_begin_run(struct session *session, struct options *options
 	collector_clear(&session->collector);
 	session_set_period(session);
 	chooser_clear(&session->experiments.chooser);
+	queues_clear(&session->experiments.queues);
 	session->execution.is_baseline =
 		session->options.end_to_end && execution_plan(&session->options);
 

@@ -90,6 +90,7 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL) {
 		ledger_woken(account, ledger, LOAD(*ledger->total), absence.time);
 		ledger->core->handoffs++;
+		GROW(thread->slot->waits, 1);
 	}
 	if (thread->surplus > 0) {
 		ledger_spent_by_us(account, ledger, thread->surplus);

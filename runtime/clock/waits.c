@@ -294,6 +294,7 @@ static void book_waking(struct thread *thread, const struct ledger *ledger,
 		     blocked + thread->wait_cost);
 	thread->waker = is_fresh ? LOAD(stamp->slot) + 1 : 0;
 	ledger->core->handoffs++;
+	GROW(thread->slot->waits, blocked > thread->wait_cost);
 	/* Waiting for a thread that waits for outside work is idle time too. */
 	if (idleness)
 		note_idle(thread, blocked * idleness / 1000);

@@ -12,6 +12,7 @@ void enrol_clocks(struct thread *thread, int tid, bool has_run)
 	STORE(slot->ran, 0);
 	STORE(slot->paused, 0);
 	STORE(slot->switches, 0);
+	STORE(slot->waits, 0);
 	STORE(slot->preempted, 0);
 	STORE(slot->idle, 0);
 	STORE(slot->slept, 0);
