@@ -47,7 +47,7 @@ bool real_is_libc(const void *function)
 {
 	struct dl_find_object libc;
 
-	/* Its version is a string inside it. */
+	/* libc's version string lies inside libc, so its address finds libc. */
 	return _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
 	       function >= libc.dlfo_map_start && function < libc.dlfo_map_end;
 }

@@ -51,6 +51,12 @@ static double balance(const struct budget *budget, const struct segment *segment
 	       (double)paused;
 }
 
+bool budget_is_overdrawn(const struct budget *budget, const struct segment *segment,
+			 const struct options *options, uint64_t now)
+{
+	return balance(budget, segment, options, now) < -SAVINGS;
+}
+
 void budget_ration(struct budget *budget, const struct segment *segment,
 		   const struct options *options, uint64_t now)
 {

@@ -26,6 +26,10 @@ void budget_ration(struct budget *budget, const struct segment *segment,
 bool budget_allows(struct budget *budget, const struct segment *segment,
 		   const struct options *options, uint64_t now);
 
+/* Whether the experiment under way must not be drawn out. */
+bool budget_is_overdrawn(const struct budget *budget, const struct segment *segment,
+			 const struct options *options, uint64_t now);
+
 uint64_t budget_unsampled(const struct budget *budget, uint64_t now);
 /* Whether even sampling has to be rationed. */
 bool budget_is_tight(const struct options *options);

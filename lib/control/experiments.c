@@ -19,8 +19,6 @@
 /* Now and then even the same code is selected anew, for copies found since. */
 enum { RESELECT_EVERY = 64 };
 enum { CHECK_SLOWDOWN = 50 };
-/* In lengths of an experiment. */
-enum { LONGEST_SETTLING = 10 };
 
 static struct moment moment_at(const struct experiments *experiments, uint64_t now)
 {
@@ -34,10 +32,11 @@ static struct traffic traffic_at(const struct experiments *experiments, uint64_t
 	const struct kinds *kinds = experiments->collector->kinds;
 	const struct moment moment = moment_at(experiments, now);
 	struct traffic traffic = { .time = (double)moment.time - (double)moment.delay,
-				   .visits = (double)experiments->pace->now.arrivals };
+				   .visits = (double)experiments->pace->now.arrivals,
+				   .credited = (double)moment.cores.credited };
 
 	for (uint32_t id = 0; id < kinds->count; id++)
-		traffic.kinds[id] = (struct kind_traffic){ (double)moment.work.work[id],
+		traffic.kinds[id] = (struct kind_traffic){ (double)(int64_t)moment.work.work[id],
 							   (double)moment.work.waits[id],
 							   kinds->list[id].count };
 	return traffic;
@@ -155,9 +154,10 @@ static bool has_settled(struct experiments *experiments, uint64_t now)
 	const struct traffic traffic = traffic_at(experiments, now);
 	const bool is_trial = experiments->speedup && !experiments->is_checking;
 
-	return (is_trial ? queues_settled_in_trial :
-			   queues_settled_after_trial)(&experiments->queues, &traffic) ||
-	       now > experiments->segment->plan->began + LONGEST_SETTLING * experiments->length;
+	return (is_trial ? queues_settled_in_trial(&experiments->queues, &traffic) :
+			   queues_settled_since_trial(&experiments->queues, &traffic)) ||
+	       budget_is_overdrawn(&experiments->budget, experiments->segment, experiments->options,
+				   now);
 }
 
 static bool select_next(struct experiments *experiments, uint64_t now)

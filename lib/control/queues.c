@@ -1,19 +1,23 @@
 #include "lib/control/queues.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-/* Of earlier baselines, at each new one. So one with a backlog does not pass for the usual. */
-#define KEPT_SHARE 0.8
+/* The weight that earlier baselines keep when one is added. One alone may have had a backlog. */
+#define KEPT_WEIGHT 0.8
 /* A rate that is higher by less is not worth waiting out. */
 #define LEAST_EXCESS 1.03
-/* Fewer may come, or fail to come, by chance. */
-#define FEWEST_WAITS 1.5
-/* Of the waits that were due. A thread that has no more to wait for still waits for locks. */
+/* A look at slow visits holds only one, and so about one wait. */
+#define FEWEST_WAITS 0.75
+/* The share of its waits that a thread with work in hand still makes, as for locks. */
 #define STRAY_SHARE 0.125
+
+enum { MOST_LOOKS = 40, MOST_PATIENCE = 10 };
 
 /* What a kind of thread did in the baselines in which it waited, and so had no work in hand. */
 struct keeping_up {
 	double visits, work, waits;
+	int patience; /* each such baseline adds one, and each trial that never settles takes one */
 };
 
 struct habits {
@@ -45,12 +49,8 @@ static struct traffic look(struct queues *queues, const struct traffic *now)
 	const struct traffic latest = traffic_between(&queues->at_last_look, now);
 
 	queues->at_last_look = *now;
+	queues->looks++;
 	return latest;
-}
-
-static bool is_first_look(const struct queues *queues)
-{
-	return queues->at_last_look.visits <= queues->at_begin.visits;
 }
 
 void queues_begin(struct queues *queues, const void *point, const struct traffic *now)
@@ -58,6 +58,7 @@ void queues_begin(struct queues *queues, const void *point, const struct traffic
 	queues->habits =
 		table_ensure(&queues->habits_by_point, KEY(point), 0, sizeof *queues->habits);
 	queues->at_begin = queues->at_last_look = *now;
+	queues->looks = 0;
 }
 
 void queues_note_baseline(struct queues *queues, const struct traffic *now)
@@ -65,15 +66,17 @@ void queues_note_baseline(struct queues *queues, const struct traffic *now)
 	struct habits *habits = queues->habits;
 	const struct traffic baseline = look(queues, now);
 
-	habits->usual = weighted_sum(KEPT_SHARE, &habits->usual, &baseline);
+	queues->credited_at_baseline = now->credited;
+	habits->usual = weighted_sum(KEPT_WEIGHT, &habits->usual, &baseline);
 	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++) {
 		const struct kind_traffic *own = &baseline.kinds[kind];
 		struct keeping_up *known = &habits->keeping_up[kind];
 
-		if (own->waits >= FEWEST_WAITS)
-			*known = (struct keeping_up){ KEPT_SHARE * known->visits + baseline.visits,
-						      KEPT_SHARE * known->work + own->work,
-						      KEPT_SHARE * known->waits + own->waits };
+		if (own->waits > 1)
+			*known = (struct keeping_up){ KEPT_WEIGHT * known->visits + baseline.visits,
+						      KEPT_WEIGHT * known->work + own->work,
+						      KEPT_WEIGHT * known->waits + own->waits,
+						      MIN(known->patience + 1, MOST_PATIENCE) };
 	}
 }
 
@@ -82,64 +85,89 @@ static double ratio(double part, double whole)
 	return whole > 0 ? part / whole : 0;
 }
 
+static double busy_cores(const struct traffic *traffic, int kind)
+{
+	return ratio(traffic->kinds[kind].work, traffic->time);
+}
+
 static bool is_far_fewer(double waits, double than)
 {
 	return than >= FEWEST_WAITS && waits <= STRAY_SHARE * than;
 }
 
-static double usual_waits(const struct habits *habits, int kind, double visits)
+static double usual_waits(const struct traffic *usual, int kind, double visits)
 {
-	return visits * ratio(habits->usual.kinds[kind].waits, habits->usual.visits);
+	return visits * ratio(usual->kinds[kind].waits, usual->visits);
+}
+
+static bool busy_kind_began_waiting(const struct traffic *usual, const struct traffic *latest)
+{
+	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
+		if (busy_cores(usual, kind) > 0.5 &&
+		    is_far_fewer(usual_waits(usual, kind, latest->visits),
+				 latest->kinds[kind].waits))
+			return true;
+	return false;
+}
+
+static bool is_outrun(const struct queues *queues, int kind, const struct traffic *latest)
+{
+	const struct keeping_up *known = &queues->habits->keeping_up[kind];
+	const struct kind_traffic *own = &latest->kinds[kind];
+	const double scale = ratio(latest->visits, known->visits);
+
+	/* The first look takes in waits that began before the trial. */
+	return known->patience &&
+	       scale * known->work > LEAST_EXCESS * own->threads * latest->time &&
+	       (queues->looks == 1 || is_far_fewer(own->waits, scale * known->waits));
 }
 
 /* Visits that outrun a stage use up a queue beside it. Once they have, the faster stage waits. */
 bool queues_settled_in_trial(struct queues *queues, const struct traffic *now)
 {
-	const struct habits *habits = queues->habits;
-	/* It takes in waits that began before the trial. */
-	const bool is_first = is_first_look(queues);
 	const struct traffic latest = look(queues, now);
+	const bool gives_up = queues->looks >= MOST_LOOKS;
 	bool outruns = false;
 
-	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++) {
-		const struct kind_traffic *own = &latest.kinds[kind];
-		const struct keeping_up *known = &habits->keeping_up[kind];
-		const double scale = ratio(latest.visits, known->visits);
-
-		if (is_far_fewer(usual_waits(habits, kind, latest.visits), own->waits))
-			return true;
-		outruns |= scale * known->work > LEAST_EXCESS * own->threads * latest.time &&
-			   (is_first || is_far_fewer(own->waits, scale * known->waits));
-	}
-	return !outruns;
+	if (busy_kind_began_waiting(&queues->habits->usual, &latest))
+		return true;
+	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
+		if (is_outrun(queues, kind, &latest)) {
+			outruns = true;
+			queues->habits->keeping_up[kind].patience -= gives_up;
+		}
+	return !outruns || gives_up;
 }
 
-/* A stage that works off a backlog does not wait, and the program is faster than usual. Speed alone
- * is no sign: waiting for a slow moment would make every baseline a slow one. */
-bool queues_settled_after_trial(struct queues *queues, const struct traffic *now)
+/* A backlog makes the program faster than usual, but saves no more time than the trial took out. */
+static bool may_have_backlog(const struct queues *queues, const struct traffic *whole)
+{
+	const struct traffic *usual = &queues->habits->usual;
+	const double usual_time = whole->visits * ratio(usual->time, usual->visits);
+
+	/* The first look is too short to tell the speed. */
+	return (queues->looks == 1 || usual_time > LEAST_EXCESS * whole->time) &&
+	       usual_time - whole->time < queues->at_begin.credited - queues->credited_at_baseline;
+}
+
+/* Speed alone is no sign: waiting for a slow moment would make every baseline a slow one. */
+bool queues_settled_since_trial(struct queues *queues, const struct traffic *now)
 {
 	const struct traffic *usual = &queues->habits->usual;
 	const struct traffic whole = traffic_between(&queues->at_begin, now);
-	/* It is too short to tell the speed. */
-	const bool is_first = is_first_look(queues);
 	const struct traffic latest = look(queues, now);
 
-	if (!is_first &&
-	    ratio(whole.visits, whole.time) <= LEAST_EXCESS * ratio(usual->visits, usual->time))
+	if (queues->looks >= MOST_LOOKS || !may_have_backlog(queues, &whole))
 		return true;
-	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++) {
-		const bool is_at_work = ratio(whole.kinds[kind].work, whole.time) >
-					ratio(usual->kinds[kind].work, usual->time) / 2;
-
-		if (is_at_work && is_far_fewer(latest.kinds[kind].waits,
-					       usual_waits(queues->habits, kind, latest.visits)))
+	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
+		if (busy_cores(&whole, kind) > busy_cores(usual, kind) / 2 &&
+		    is_far_fewer(latest.kinds[kind].waits, usual_waits(usual, kind, latest.visits)))
 			return false;
-	}
 	return true;
 }
 
 void queues_clear(struct queues *queues)
 {
 	table_clear(&queues->habits_by_point, free);
-	queues->habits = NULL;
+	*queues = (struct queues){ 0 };
 }

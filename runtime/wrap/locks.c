@@ -41,27 +41,29 @@ static void finish_locking(struct wait *wait, const void *lock, const int *owner
 		stage_note_contention(owner, wait->site, wait->blocked);
 }
 
-/* Only for the default kind of mutex, and only if `lock` is glibc's: others have other states. */
+/* Only for the default kind of mutex, and only in glibc: others have other states. */
 static bool should_sleep_here(const struct wait *wait, const pthread_mutex_t *mutex,
-			      const void *lock)
+			      const void *lock_function)
 {
 	enum { NO_ELISION = 512 };
 
-	return wait->thread && LOAD(runtime.plan->speedup) && state_of(mutex) != UNLOCKED &&
-	       (mutex->__data.__kind & ~NO_ELISION) == PTHREAD_MUTEX_NORMAL && real_is_libc(lock);
+	return wait->thread && LOAD(runtime.plan->speedup) && !LOAD(runtime.plan->is_slowing) &&
+	       state_of(mutex) != UNLOCKED &&
+	       (mutex->__data.__kind & ~NO_ELISION) == PTHREAD_MUTEX_NORMAL &&
+	       real_is_libc(lock_function);
 }
 
 /* A sleeper must pay for the time that waking it took before it tries the lock again, and glibc
- * would try at once. Once it has the lock, the caller must mark_contended() for other sleepers. */
+ * would try at once. The caller must take the lock and mark_contended(), for other sleepers. */
 static void sleep_until_unlocked(struct wait *wait, pthread_mutex_t *mutex)
 {
-	for (;;) {
+	for (const uintptr_t site = wait->site;;) {
 		if (mark_contended(mutex))
 			SYSCALL(futex, &mutex->__data.__lock, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
 		finish_locking(wait, mutex, &mutex->__data.__owner);
 		if (state_of(mutex) == UNLOCKED)
 			return;
-		*wait = wait_begin(current_thread(), wait->site, 0);
+		*wait = wait_begin(current_thread(), site, 0);
 	}
 }
 

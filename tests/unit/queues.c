@@ -2,7 +2,7 @@
 #include "lib/control/queues.h"
 #include "tests/unit/suites.h"
 
-enum { FIRST, SECOND, VISITS = 8 };
+enum { FIRST, SECOND, VISITS = 8, CREDIT_OF_A_TRIAL = 7000 };
 
 static struct queues queues;
 static struct traffic total;
@@ -43,6 +43,7 @@ static void start_with_baseline(double time, struct kind_traffic first, struct k
 	queues_clear(&queues);
 	begin();
 	queues_note_baseline(&queues, pass(time, first, second));
+	total.credited += CREDIT_OF_A_TRIAL;
 	begin();
 }
 
@@ -50,23 +51,30 @@ TEST(a_baseline_waits_until_a_backlog_is_worked_off)
 {
 	start_with_baseline(1000, busy(1000), waiting(750));
 	for (int look = 0; look < 3; look++)
-		ck_assert(!queues_settled_after_trial(&queues, pass(750, busy(750), busy(750))));
-	ck_assert(queues_settled_after_trial(&queues, pass(1000, busy(1000), waiting(750))));
+		ck_assert(!queues_settled_since_trial(&queues, pass(750, busy(750), busy(750))));
+	ck_assert(queues_settled_since_trial(&queues, pass(1000, busy(1000), waiting(750))));
+}
+
+TEST(a_baseline_does_not_wait_out_a_burst_that_no_trial_could_cause)
+{
+	start_with_baseline(1000, busy(1000), waiting(400));
+	ck_assert(!queues_settled_since_trial(&queues, pass(400, busy(400), busy(400))));
+	ck_assert(queues_settled_since_trial(&queues, pass(400, busy(400), busy(400))));
 }
 
 TEST(a_baseline_does_not_wait_for_a_slow_moment_or_for_a_sleeper)
 {
 	start_with_baseline(1000, busy(1000), waiting(750));
-	ck_assert(queues_settled_after_trial(&queues, pass(800, busy(800), waiting(600))));
+	ck_assert(queues_settled_since_trial(&queues, pass(800, busy(800), waiting(600))));
 	begin();
-	ck_assert(queues_settled_after_trial(&queues, pass(800, busy(800), busy(0))));
+	ck_assert(queues_settled_since_trial(&queues, pass(800, busy(800), busy(0))));
 }
 
 TEST(a_baseline_does_not_wait_for_a_queue_to_fill_again)
 {
 	start_with_baseline(1000, waiting(750), busy(1000));
-	ck_assert(!queues_settled_after_trial(&queues, pass(1000, busy(1000), busy(1000))));
-	ck_assert(queues_settled_after_trial(&queues, pass(1000, busy(1000), busy(1000))));
+	ck_assert(!queues_settled_since_trial(&queues, pass(1000, busy(1000), busy(1000))));
+	ck_assert(queues_settled_since_trial(&queues, pass(1000, busy(1000), busy(1000))));
 }
 
 TEST(a_trial_waits_until_a_full_queue_is_used_up)
@@ -81,6 +89,18 @@ TEST(a_trial_waits_until_a_full_queue_is_used_up)
 		queues_note_baseline(&queues, pass(1000, busy(1000), busy(1000)));
 		begin();
 	}
+}
+
+TEST(a_thread_that_waited_once_draws_out_only_one_trial)
+{
+	int looks = 1;
+
+	start_with_baseline(1000, waiting(750), busy(1000));
+	while (looks < 100 && !queues_settled_in_trial(&queues, pass(500, busy(500), busy(1000))))
+		looks++;
+	ck_assert_int_eq(looks, 40);
+	begin();
+	ck_assert(queues_settled_in_trial(&queues, pass(500, busy(500), busy(1000))));
 }
 
 TEST(a_trial_does_not_wait_if_its_rate_can_last)
