@@ -273,7 +273,8 @@ int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 	const int speedup = (subject->code ? of_code : of_stage)[turn];
 
 	/* Code that always runs would, at 100%, stop every other thread for good. */
-	return speedup == 100 && !(choice && choice->rate <= 0.2) ? 75 : speedup;
+	return speedup == 100 && !(choice && choice->rate > 0 && choice->rate <= 0.2) ? 75 :
+											speedup;
 }
 
 void choose_count_trial(struct chooser *chooser, const struct subject *subject)

@@ -119,24 +119,32 @@ static bool is_outrun(const struct queues *queues, int kind, const struct traffi
 	/* The first look takes in waits that began before the trial. */
 	return known->patience &&
 	       scale * known->work > LEAST_EXCESS * own->threads * latest->time &&
-	       (queues->looks == 1 || is_far_fewer(own->waits, scale * known->waits));
+	       (queues->looks == 1 || own->waits <= STRAY_SHARE * scale * known->waits);
+}
+
+/* Once queues are known to be moving, one calm look may be only a stall of the machine. */
+static bool conclude(struct queues *queues, bool is_calm)
+{
+	const bool is_sure = queues->looks <= 2 || queues->was_calm;
+
+	queues->was_calm = is_calm;
+	return (is_calm && is_sure) || queues->looks >= MOST_LOOKS;
 }
 
 /* Visits that outrun a stage use up a queue beside it. Once they have, the faster stage waits. */
 bool queues_settled_in_trial(struct queues *queues, const struct traffic *now)
 {
 	const struct traffic latest = look(queues, now);
-	const bool gives_up = queues->looks >= MOST_LOOKS;
 	bool outruns = false;
 
 	if (busy_kind_began_waiting(&queues->habits->usual, &latest))
-		return true;
+		return conclude(queues, true);
 	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
 		if (is_outrun(queues, kind, &latest)) {
 			outruns = true;
-			queues->habits->keeping_up[kind].patience -= gives_up;
+			queues->habits->keeping_up[kind].patience -= queues->looks >= MOST_LOOKS;
 		}
-	return !outruns || gives_up;
+	return conclude(queues, !outruns);
 }
 
 /* A backlog makes the program faster than usual, but saves no more time than the trial took out. */
@@ -156,14 +164,13 @@ bool queues_settled_since_trial(struct queues *queues, const struct traffic *now
 	const struct traffic *usual = &queues->habits->usual;
 	const struct traffic whole = traffic_between(&queues->at_begin, now);
 	const struct traffic latest = look(queues, now);
+	bool stopped_waiting = false;
 
-	if (queues->looks >= MOST_LOOKS || !may_have_backlog(queues, &whole))
-		return true;
 	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
-		if (busy_cores(&whole, kind) > busy_cores(usual, kind) / 2 &&
-		    is_far_fewer(latest.kinds[kind].waits, usual_waits(usual, kind, latest.visits)))
-			return false;
-	return true;
+		stopped_waiting |= busy_cores(&whole, kind) > busy_cores(usual, kind) / 2 &&
+				   is_far_fewer(latest.kinds[kind].waits,
+						usual_waits(usual, kind, latest.visits));
+	return conclude(queues, !(stopped_waiting && may_have_backlog(queues, &whole)));
 }
 
 void queues_clear(struct queues *queues)

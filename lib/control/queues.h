@@ -28,6 +28,7 @@ struct queues {
 	struct traffic at_begin, at_last_look;
 	double credited_at_baseline; /* as the last one ended */
 	int looks;
+	bool was_calm; /* at the last one */
 };
 
 /* `point` only tells points apart. */

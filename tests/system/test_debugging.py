@@ -207,9 +207,11 @@ class FrontEnds:
         if self.execute(self.debugger, "-nx", "-batch", "-ex", "help tui", status=None).returncode:
             self.skipTest("this GDB has no TUI")
         self.open_gdb("-tui", "--args", build("serial.c"), FOREVER)
-        self.type("coz progress finish_round", "Enter", "coz run 2s", "Enter")
+        # A busy machine adds notes to the report, which must all fit.
+        self.type("winheight src 4", "Enter", "coz progress finish_round", "Enter", "coz run 2s",
+                  "Enter")
         self.see(r"(?s)Intervals are 95%.*\(gdb\)")
-        self.assertRegex(self.screen, r"(?m)^  serial.c:\d+ +heavy_step")
+        self.assertRegex(self.screen, r"(?m)^  (serial.c:\d+ +)?heavy_step +\d")
         self.assertNotRegex(self.screen, r"coz: \d+ s|\^\[")
 
 

@@ -33,6 +33,10 @@ class Waits(Case):
             with self.subTest(case):
                 self.check_gain(case, 10, 80)
 
+    def test_a_queue_does_not_hide_the_stage_that_takes_over(self):
+        # Really 25. Measuring before the queue is used up would give 75.
+        self.check_gain("full-queue", 5, 62)
+
     def paused_share(self, case):
         program, location = program_of(case)
         self.coz("run", "-q", "--fixed-line", location, "--fixed-speedup", 75, "---", *program,

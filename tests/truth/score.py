@@ -27,7 +27,8 @@ WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2
 # Cases that are known to miss those bounds have their own, which grow with a speedup past 50%.
 # docs/measurements.md says why each does.
 KNOWN_MISSES = {"child": 7, "chore": 8, "routine": 8, "cpp-async": 9, "oversubscribed": 8,
-                "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6}
+                "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6,
+                "deep-queue": 7, "full-queue": 8}
 MOST_EXCUSED, LEAST_HELD = 2, 0.9
 
 

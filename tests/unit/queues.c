@@ -52,6 +52,7 @@ TEST(a_baseline_waits_until_a_backlog_is_worked_off)
 	start_with_baseline(1000, busy(1000), waiting(750));
 	for (int look = 0; look < 3; look++)
 		ck_assert(!queues_settled_since_trial(&queues, pass(750, busy(750), busy(750))));
+	ck_assert(!queues_settled_since_trial(&queues, pass(1000, busy(1000), waiting(750))));
 	ck_assert(queues_settled_since_trial(&queues, pass(1000, busy(1000), waiting(750))));
 }
 
@@ -84,6 +85,7 @@ TEST(a_trial_waits_until_a_full_queue_is_used_up)
 	for (int pair = 0; pair < 30; pair++) {
 		ck_assert(!queues_settled_in_trial(&queues, pass(500, busy(500), busy(1000))));
 		ck_assert(!queues_settled_in_trial(&queues, pass(500, busy(500), busy(1000))));
+		ck_assert(!queues_settled_in_trial(&queues, pass(700, busy(700), waiting(1000))));
 		ck_assert(queues_settled_in_trial(&queues, pass(700, busy(700), waiting(1000))));
 		begin();
 		queues_note_baseline(&queues, pass(1000, busy(1000), busy(1000)));
