@@ -48,17 +48,30 @@ static void cut_strata(struct analysis *analysis)
 	}
 }
 
+static double rate_of(const struct result *result)
+{
+	return result->total->rate > 0 ? result->total->rate : calm_rate(result->total);
+}
+
 /* The share of a visit's time that pauses take out, for each unit of speedup. Threads that run side
  * by side earn their credit at once. */
 static double paused_share(const struct analysis *analysis, const struct result *result)
 {
 	enum { CORES_MEASURED_ON = 2 };
-	const struct subject_total *total = result->total;
-	const double rate = total->rate > 0 ? total->rate : calm_rate(total);
+	const double rate = rate_of(result);
 	const double cores = (double)analysis->cpu / fmax((double)analysis->sampled_duration, 1);
 
 	return fmin(fmin(rate, 1),
 		    fmax(rate * CORES_MEASURED_ON / cores, 2 * fabs(result->curve.half.value)));
+}
+
+/* A slope above the subject's own time comes from less contention, which pauses show in part. */
+static double excess_slope(const struct result *result)
+{
+	return result->point->kind == POINT_THROUGHPUT && rate_of(result) > 0 ?
+		       fmin(fmax(2 * result->curve.half.value - rate_of(result), 0),
+			    FINE_GRAIN_ERROR) :
+		       0;
 }
 
 static double method_error(const struct analysis *analysis, const struct result *result)
@@ -67,7 +80,8 @@ static double method_error(const struct analysis *analysis, const struct result 
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
 
-	return hypot(is_fine ? FINE_GRAIN_ERROR : 0, stolen) * paused_share(analysis, result);
+	return hypot(hypot(is_fine ? FINE_GRAIN_ERROR : 0, stolen) * paused_share(analysis, result),
+		     is_fine ? excess_slope(result) : 0);
 }
 
 static void judge(struct analysis *analysis, const struct point *point, result_list *results)

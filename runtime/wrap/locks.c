@@ -93,8 +93,16 @@ static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex)
 	return LOCK_MUTEX(pthread_mutex_lock, mutex);
 }
 
+/* The sleeper often finds the mutex taken again, and glibc puts it back to sleep unseen. */
+static void count_handoff(const pthread_mutex_t *mutex)
+{
+	if (has_waiters(mutex) && current_thread())
+		this_core()->handoffs++;
+}
+
 static __attribute__((noinline)) int unlock_slowly(pthread_mutex_t *mutex)
 {
+	count_handoff(mutex);
 	WAKE(address_key(mutex));
 	return REAL(pthread_mutex_unlock)(mutex);
 }
@@ -132,6 +140,7 @@ EXPORT int mtx_lock(mtx_t *mutex)
 
 EXPORT int mtx_unlock(mtx_t *mutex)
 {
+	count_handoff((const pthread_mutex_t *)mutex);
 	if (!is_hurried() || has_waiters((const pthread_mutex_t *)mutex))
 		WAKE(address_key(mutex));
 	return REAL(mtx_unlock)(mutex);

@@ -168,6 +168,13 @@ class Programs(GdbCase):
         library = self.hazard("mutexes.c", "-DLIBRARY", "-shared", "-fPIC")
         self.check_mutexes(self.hazard("mutexes.c", str(library)), 1)
 
+    def test_waking_a_waiter_is_a_handoff_though_it_never_gets_the_mutex(self):
+        self.coz("run", "-p", "finish_round", "--fixed-line", line_of("hazards/barges.c", "holds"),
+                 "--fixed-speedup", 0, "---", self.hazard("barges.c"))
+        visits, handoffs = (max(int(record.get(field, 0)) for record in records(self.profile))
+                            for field in ("delta", "hand-offs"))
+        self.assertGreater(handoffs, visits / 2)
+
     def test_first_versions_of_functions(self):
         self.check(self.hazard("first_versions.c"))
 

@@ -171,6 +171,12 @@ class FineGrain(Inferred):
         self.assertAlmostEqual(results["parse"]["gain_interval"][1], 0.3 + 0.084, delta=0.02)
         self.assertNotIn("unsettled", self.warnings())
 
+    def test_a_gain_beyond_the_time_saved_may_be_larger_still(self):
+        Search({"worker": {"parse": 0.6, "check": 0.4}}).test("worker", 0.5, 0.5) \
+            .test("parse", 0.5, 0.42, trials=20).write(self.profile, {"hand-offs": 10 ** 6})
+        result = self.results()["parse"]
+        self.assertGreater(result["gain_interval"][1] - result["gain"], 0.11)
+
     def test_no_gain_passes_the_whole(self):
         Search({"worker": {"parse": 0.98}}).test("worker", 0.5, 0.49).test("worker", 0.9, 0.88) \
             .write(self.profile, {"hand-offs": 10 ** 6})

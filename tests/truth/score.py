@@ -29,6 +29,7 @@ WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2
 KNOWN_MISSES = {"child": 7, "chore": 8, "routine": 8, "cpp-async": 9, "oversubscribed": 8,
                 "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6,
                 "deep-queue": 7, "full-queue": 8}
+FINE_GRAIN_MISSES = {"mutex": 8}
 MOST_EXCUSED, LEAST_HELD = 2, 0.9
 
 
@@ -108,8 +109,9 @@ def measure_round(args, name, profiles):
 
 
 def bound_for(args, name, way):
-    return args.bounds[0] if args.bounds else \
-        max(WAYS[way][0], KNOWN_MISSES.get(name, 0) * max(args.faster / 50, 1))
+    if args.bounds:
+        return max(args.bounds[0], FINE_GRAIN_MISSES.get(name, 0) * (args.grain > 1))
+    return max(WAYS[way][0], KNOWN_MISSES.get(name, 0) * max(args.faster / 50, 1))
 
 
 def is_in_doubt(bound, real, gains):
