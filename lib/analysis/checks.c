@@ -255,7 +255,7 @@ static struct check_sums *sums_of_same_code(const checked_list *checked,
 	return NULL;
 }
 
-/* Lines come first. A result with no checks of its own may borrow those of `lenders`. */
+/* Lines come first. A result borrows the checks of `lenders` if they outnumber its own. */
 static checked_list list_checked(const struct analysis *analysis, const struct point *point,
 				 const struct table *all, const checked_list *lenders)
 {
@@ -265,9 +265,11 @@ static checked_list list_checked(const struct analysis *analysis, const struct p
 	     kind++) {
 		EACH (result, &analysis->ranked[kind]) {
 			struct check_sums *sums = table_get(all, KEY(result->subject), 0);
+			struct check_sums *lent = sums_of_same_code(lenders, result);
 
-			if (!speaks_for(analysis, sums, result))
-				sums = sums_of_same_code(lenders, result);
+			if (!speaks_for(analysis, sums, result) ||
+			    (lent && lent->count > sums->count))
+				sums = lent;
 			if (result->point == point && sums)
 				PUSH(&checked, (struct checked){ result, sums });
 		}

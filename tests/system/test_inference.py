@@ -277,3 +277,15 @@ class Checks(Inferred):
         self.assertEqual((line["experiments"], line["check"]["experiments"]), (8, 3))
         for result in line, self.results()["check"]:
             self.assertAlmostEqual(result["gain"], 0.2 / 1.2, places=3)
+
+    def test_a_few_checks_of_a_line_do_not_hide_the_many_of_its_function(self):
+        search = pipeline().test("check", 0.5, 0.1)
+        for subject, losses in (({"selected": "/src/check.c:1", "unit": "function"}, [0.2] * 6),
+                                ({"selected": "/src/check.c:2"}, [-0.3, 0.1, 0.5])):
+            for loss in losses:
+                search.note("check", **subject, function="check", name="done", kind="throughput",
+                            before=1000, after=1000 * (1 + loss), dose=100)
+        search.write(self.profile)
+        line, = (result for result in self.report("--by", "line")["results"]
+                 if result["location"] == "/src/check.c:2")
+        self.assertEqual((line["verdict"], line["check"]["experiments"]), ("unsure", 6))
