@@ -61,6 +61,8 @@ const struct scope *compiled_scope(const struct compiled *compiled, uintptr_t pc
 	while (low < high) {
 		const uint32_t middle = (low + high) / 2;
 
+		__builtin_prefetch(&compiled->ranges[(low + middle) / 2]);
+		__builtin_prefetch(&compiled->ranges[(middle + high) / 2]);
 		if (compiled->ranges[middle].end < pc - compiled->code)
 			low = middle + 1;
 		else

@@ -13,7 +13,7 @@
 
 enum { WORD = sizeof(uintptr_t), MOST_WORDS_SEARCHED = 96 };
 
-enum { CACHED_CALLS = 1 << 10, MOST_CACHED_PLACES = 14 };
+enum { CACHED_CALLS = 1 << 10, MOST_CACHED_PLACES = 14, RECENT_CALLS = 16 };
 
 /* What a return address in compiled code stands for. */
 union call {
@@ -25,6 +25,8 @@ union call {
 };
 
 static _Atomic uint64_t calls[CACHED_CALLS][2 + MOST_CACHED_PLACES] COZ_OWN_LINE;
+/* The entries of the last walk. The next one is likely to need them. */
+static _Atomic uint16_t recent_calls[RECENT_CALLS];
 
 struct frame {
 	uintptr_t pc, sp, fp;
@@ -34,6 +36,7 @@ struct walk {
 	struct place_stack *stack;
 	struct memory_reader memory;
 	struct frame native; /* the caller beyond, if there is one */
+	uint32_t call_count;
 };
 
 /* 0 if it cannot be read. */
@@ -120,6 +123,7 @@ static uint32_t add_call(struct walk *walk, uintptr_t pc)
 	const uint32_t depth = stack->depth;
 	union call call;
 
+	STORE(recent_calls[walk->call_count++ % RECENT_CALLS], key % CACHED_CALLS);
 	if (cache_get(entry, key, call.words, 1 + MOST_CACHED_PLACES)) {
 		for (uint32_t i = 0; i < smaller(call.count, MOST_CACHED_PLACES); i++)
 			add_place(walk, call.places[i]);
@@ -294,6 +298,17 @@ static bool is_in_probe(const struct place_stack *stack)
 	return false;
 }
 
+/* Each entry leads to the next, so the walk would wait for them one by one. */
+static void prefetch_recent_calls(void)
+{
+	for (int i = 0; i < RECENT_CALLS; i++) {
+		const _Atomic uint64_t *entry = calls[LOAD(recent_calls[i])];
+
+		__builtin_prefetch(entry);
+		__builtin_prefetch(entry + MOST_CACHED_PLACES);
+	}
+}
+
 enum walk_end walk_java(struct registers *registers, bool is_interrupted, struct place_stack *stack)
 {
 	uint64_t *value = registers->value;
@@ -302,6 +317,7 @@ enum walk_end walk_java(struct registers *registers, bool is_interrupted, struct
 
 	if (!is_in_code_cache(frame.pc))
 		return WALK_NOT_BEGUN;
+	prefetch_recent_calls();
 	compiled_begin_reading();
 
 	const bool is_whole =

@@ -49,18 +49,12 @@ static bool find_code(uintptr_t pc, struct code *code)
 	return true;
 }
 
-/* Returns whether there are native frames beyond. */
-static bool pass_generated_code(struct registers *registers, uintptr_t pc,
-				struct place_stack *stack)
+static enum walk_end pass_generated_code(struct registers *registers, uintptr_t pc,
+					 struct place_stack *stack)
 {
 	walker *const walk = foreign_walker;
-	const enum walk_end end =
-		walk ? walk(registers, pc == registers->value[ARCH_PC], stack) : WALK_NOT_BEGUN;
 
-	if (end == WALK_NOT_BEGUN && stack->depth == 0)
-		stack->places[stack->depth++] =
-			arenas_hold(pc) ? COZ_PLACE_TRAMPOLINE : coz_place_make(0, pc);
-	return end == WALK_GOES_ON;
+	return walk ? walk(registers, pc == registers->value[ARCH_PC], stack) : WALK_NOT_BEGUN;
 }
 
 uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRAMES])
@@ -72,14 +66,20 @@ uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRA
 
 	for (int step = 0; step < COZ_MAX_FRAMES && stack.depth < COZ_MAX_FRAMES; step++) {
 		const uint64_t sp = registers->value[ARCH_SP];
+		const enum walk_end end = pass_generated_code(registers, pc, &stack);
 		struct frame_entry entry;
 
-		if (!find_code(pc, &code)) {
-			if (!pass_generated_code(registers, pc, &stack) &&
-			    stack.depth < COZ_MAX_FRAMES)
-				return stack.depth;
+		if (end == WALK_ENDED && stack.depth < COZ_MAX_FRAMES)
+			return stack.depth;
+		if (end != WALK_NOT_BEGUN) {
 			pc = registers->value[ARCH_PC] - 1;
 			continue;
+		}
+		if (!find_code(pc, &code)) {
+			if (stack.depth == 0)
+				frames[stack.depth++] = arenas_hold(pc) ? COZ_PLACE_TRAMPOLINE :
+									  coz_place_make(0, pc);
+			return stack.depth;
 		}
 		if (!code.is_runtime)
 			frames[stack.depth++] = coz_place_make(code.module, pc - code.bias);
