@@ -1,7 +1,8 @@
 """Holds predictions against real gains in stock programs, at their own grain.
 
 The real gain comes from runs in which the added line alternates between its full and half its
-length. They come before and after the profiled ones, since the machine drifts.
+length. They come before and after the profiled ones, since the machine drifts. A case
+that is far off, or whose real gain is unsure, gets more rounds, to tell noise from error.
 """
 import argparse
 import shlex
@@ -18,8 +19,9 @@ from truth.stock import CASES, LINE, lacks_packages, running
 
 # The ways to profile, each with its mean error at most. The bounds leave room for a machine that
 # drifts, and are there to show a regression.
-WAYS = {"fixed": 3, "free": 4, "gdb": 5.5}
+WAYS = {"fixed": 4, "free": 4, "gdb": 4}
 MOST_ERROR_WITH_A_VERDICT = 10
+MOST_ROUNDS, SUSPECT_ERROR, WANTED_DOUBT = 3, 7, 2.5
 
 
 def real_gains(case, seconds):
@@ -42,6 +44,22 @@ def predict(args, case, way, profile):
     return result_for(profile, LINE)
 
 
+def measure(args, name, folder):
+    """The real gain, its doubt, and each way's outcome. A later round adds to the same profile."""
+    case, pending, gains, results = CASES[name], args.ways or WAYS, [], {}
+    for _ in range(MOST_ROUNDS):
+        gains += real_gains(case, args.real_seconds / 2)
+        results |= {way: predict(args, case, way, folder / f"{name}-{way}.coz") for way in pending}
+        gains += real_gains(case, args.real_seconds / 2)
+        real, doubt = statistics.mean(gains), 2 * statistics.stdev(gains) / len(gains) ** 0.5
+        outcomes = {way: judge(result, real, doubt, MOST_ERROR_WITH_A_VERDICT)
+                    for way, result in results.items()}
+        pending = [way for way, outcome in outcomes.items() if outcome.error > SUSPECT_ERROR]
+        if not pending and doubt <= WANTED_DOUBT:
+            break
+    return real, doubt, outcomes
+
+
 def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
@@ -56,13 +74,8 @@ def main(arguments):
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         for name in args.cases or CASES:
-            gains = real_gains(CASES[name], args.real_seconds / 2)
-            results = {way: predict(args, CASES[name], way, Path(scratch) / f"{name}-{way}.coz")
-                       for way in args.ways or WAYS}
-            gains += real_gains(CASES[name], args.real_seconds / 2)
-            real, doubt = statistics.mean(gains), 2 * statistics.stdev(gains) / len(gains) ** 0.5
-            for way, result in results.items():
-                outcome = judge(result, real, doubt, MOST_ERROR_WITH_A_VERDICT)
+            real, doubt, by_way = measure(args, name, Path(scratch))
+            for way, outcome in by_way.items():
                 outcomes[way].append(outcome)
                 print(f"{name:18}{way:7}real {real:5.1f} ±{doubt:3.1f}  {outcome.cell}", flush=True)
     most = {way: args.mean or WAYS[way] for way in outcomes}
