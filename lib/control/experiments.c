@@ -66,7 +66,7 @@ void experiments_restart(struct experiments *experiments, uint64_t now)
 	experiments->calm_duration = experiments->finished = 0;
 	experiments->probes = experiments->trials_since_probe = 0;
 	experiments->slack = 0;
-	experiments->oversized = experiments->handoffs = 0;
+	experiments->oversized = experiments->handoffs = experiments->excused = 0;
 }
 
 void experiments_abandon(struct experiments *experiments)
@@ -267,6 +267,7 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 					 cost_of_visit(experiments, end) :
 					 0;
 	experiments->handoffs += end->cores.handoffs - experiments->start.cores.handoffs;
+	experiments->excused += end->cores.excused - experiments->start.cores.excused;
 }
 
 /* A program that uses up its quota loses time by the CPU time that it spends, in whichever thread.

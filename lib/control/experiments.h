@@ -65,6 +65,7 @@ struct experiments {
 	struct queues queues;
 	uint64_t finished, oversized;
 	uint64_t handoffs; /* in baselines */
+	uint64_t excused;  /* in baselines, for a debugger's stops at new threads and processes */
 };
 
 void experiments_restart(struct experiments *experiments, uint64_t now);

@@ -134,6 +134,7 @@ static bool concerns_gains(const char *code)
 						"unseen-waits",
 						"fine-grain",
 						"busy-machine",
+						"debugger-stops",
 						"wrapped-durations",
 						"outside-scope",
 						"unsettled",

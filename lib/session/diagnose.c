@@ -320,6 +320,18 @@ static void warn_of_crowding(struct session *session)
 			100 * share);
 }
 
+static void warn_of_spawning(struct session *session)
+{
+	const struct experiments *experiments = &session->experiments;
+
+	if (experiments->finished >= FEWEST_EXPERIMENTS &&
+	    experiments->excused > experiments->calm_duration / 100)
+		record_warning(
+			&session->recorder, "debugger-stops",
+			"The program keeps starting threads or processes, and GDB stops it for each. "
+			"Gains may be a quarter too low.\nUse `coz run` in the shell for this program.");
+}
+
 static void warn_of_quota(struct session *session)
 {
 	const struct cpu_quota quota = session->tight_quota;
@@ -390,6 +402,7 @@ void session_diagnose(struct session *session)
 	warn_of_conditions(session);
 	warn_of_depth(session);
 	warn_of_crowding(session);
+	warn_of_spawning(session);
 	warn_of_quota(session);
 	warn_of_failures(session);
 	warn_of_limits(session);

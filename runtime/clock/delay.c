@@ -90,7 +90,8 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL) {
 		ledger_woken(account, ledger, LOAD(*ledger->total), absence.time);
 		ledger->core->handoffs++;
-		GROW(thread->slot->waits, 1);
+		/* A debugger's stops look the same, and would hide that a thread never waits. */
+		GROW(thread->slot->waits, !runtime.plan->debugged);
 	}
 	if (thread->surplus > 0) {
 		ledger_spent_by_us(account, ledger, thread->surplus);

@@ -236,6 +236,20 @@ class InGdb(GdbCase):
         self.assertRegex(out, r"Latency: (.*\n)+ +handle +server.c")
         self.assertNotIn("warning", out)
 
+    def test_its_stops_do_not_hide_that_a_queue_is_being_used_up(self):
+        program, location = program_of("full-queue")
+        self.gdb(f"coz line {location}\ncoz set --fixed-speedup 75\ncoz set --wait 0.5s\ncoz run",
+                 *program, env={"TRUTH_SECONDS": "4"})
+        with self.unless_busy():
+            self.assertLess(raw_gain(self.profile, 75), 55)
+
+    def test_it_warns_of_a_thread_or_process_for_each_job(self):
+        for case in "cpp-async", "child", "cond":
+            with self.subTest(case):
+                self.profile.unlink(missing_ok=True)
+                self.gdb("coz run", *program_of(case)[0], env={"TRUTH_SECONDS": "2"})
+                self.assertEqual("debugger-stops" in self.warnings(), case != "cond")
+
     def test_the_time_that_gdb_holds_a_fork_is_no_part_of_the_baseline(self):
         self.gdb("coz run", *program_of("child")[0])
         calm = [record["calm"] for record in records(self.profile)

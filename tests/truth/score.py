@@ -26,7 +26,7 @@ FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2.5)}
 # Cases that are known to miss those bounds have their own, which grow with a speedup past 50%.
 # docs/measurements.md says why each does.
-KNOWN_MISSES = {"child": 7, "chore": 8, "routine": 8, "cpp-async": 9, "oversubscribed": 8,
+KNOWN_MISSES = {"child": 10, "chore": 8, "routine": 8, "cpp-async": 10, "oversubscribed": 8,
                 "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6,
                 "deep-queue": 7, "full-queue": 8}
 FINE_GRAIN_MISSES = {"mutex": 8}
