@@ -150,6 +150,14 @@ static void emit_reading_symbols(void)
 	emit("end");
 }
 
+/* Any thread may take the SIGSTOP, and in non-stop mode GDB does not switch to it. */
+static void emit_selecting_stopped_thread(void)
+{
+	emit("if $_thread && $_thread != $_coz_thread");
+	emit_quietly("thread $_coz_thread");
+	emit("end");
+}
+
 void step_run_continue(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
@@ -172,13 +180,15 @@ void step_run_continue(const struct words *input)
 	const bool puts_off_symbols = !is_remote(&inferior) &&
 				      strstr(word_at(input, READING_SYMBOLS), " is on") &&
 				      !has_enabled_breakpoint(word_at(input, BREAKPOINTS));
+	const bool is_non_stop = strstr(word_at(input, NON_STOP), " is on");
 
 	/* The controller ends the run with SIGSTOP, which no program can block. */
 	emit_silent_breakpoint("tcatch signal SIGSTOP", "");
 	/* A page prompt would stop the program in the middle of an experiment. */
 	emit("%swith pagination off -- continue%s",
-	     puts_off_symbols ? "with auto-solib-add off -- " : "",
-	     strstr(word_at(input, NON_STOP), " is on") ? " -a" : "");
+	     puts_off_symbols ? "with auto-solib-add off -- " : "", is_non_stop ? " -a" : "");
+	if (is_non_stop)
+		emit_selecting_stopped_thread();
 	if (puts_off_symbols)
 		emit_reading_symbols();
 	look_around("run-end", "");

@@ -143,6 +143,13 @@ class Manners:
         self.assertNotIn("SIG", out)
         self.assertTrue(all(self.visits().values()))
 
+    def test_non_stop_when_another_thread_ends_the_run(self):
+        out = self.gdb("set non-stop on\nset args bear < input\nshell mkfifo input\n"
+                       "shell sleep 100 >input 2>&1 &\ncoz progress finish_request\n"
+                       f"break {line_of('pair.c', 'ask')}\ncoz run 20s\ninfo threads\nkill",
+                       build("pair.c"))
+        self.assertRegex(out, r'(?m)^\* 3 .*"client".* ask ')
+
     def test_rust(self):
         self.require(shutil.which("rustc"), "rustc")
         out = self.gdb("coz progress rounds::shop::Till::ring\ncoz start\nbreak rounds::main\nrun\n"
