@@ -237,7 +237,9 @@ static void note_quality(struct instruction instruction)
 	const struct scope *scope = instruction.scope;
 	struct java_class *class;
 
-	agent.compiled_samples += compiled != NULL;
+	if (!compiled)
+		return;
+	agent.compiled_samples++;
 	if (scope)
 		loops_note_sample(compiled->is_in_loop && !scope->caller ?
 					  sampled_method_class(scope->method) :
