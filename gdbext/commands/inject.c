@@ -37,6 +37,7 @@ enum {
 	SYSTEM_CALL,
 	STACK
 };
+enum { LATER_MASKS = OPEN_CALLS + 1 };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
 static long deadline;
@@ -311,10 +312,25 @@ void step_inject_load(const struct words *input)
 		pass_on(word_at(input, i));
 	pass_on(word_at(&paths, 0));
 	calls_capture_pending();
+	calls_capture_masks(word_at(input, THREADS));
+}
+
+/* Other threads may have run during the loading, and blocked signals since they were chosen. */
+static const char *still_usable(const struct words *input)
+{
+	const struct words sturdy = calls_sturdy_threads(word_at(input, LATER_MASKS));
+	const char *usable = scratch_format(" %s ", word_at(input, USABLE)), *threads = "";
+
+	for (size_t i = 0; i < sturdy.count; i++)
+		if (strstr(usable, scratch_format(" %s ", sturdy.items[i])))
+			threads = scratch_format("%s %s", threads, sturdy.items[i]);
+	return threads;
 }
 
 static void emit_adoptions(const struct inferior *inferior, const char *threads)
 {
+	if (!*threads)
+		return;
 	aside_begin();
 	emit("if $_coz_outcome > 0");
 	emit("set var $_coz_saved = $_coz_adopt(-1)");
@@ -333,7 +349,7 @@ void step_inject_tidy(const struct words *input)
 		finish_open_call(input);
 		return;
 	}
-	emit_adoptions(&inferior, word_at(input, USABLE));
+	emit_adoptions(&inferior, still_usable(input));
 	emit_tidying(&inferior, thread);
 	undo_emit(UNDO_SOON);
 	look_around("inject-check", word_at(input, PLAN));

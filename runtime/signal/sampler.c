@@ -48,6 +48,11 @@ void sampler_start(struct thread *thread)
 		trouble(COZ_TROUBLE_TIMER);
 		return;
 	}
+	atomic_thread_fence(memory_order_seq_cst);
+	if (!runtime.signals) {
+		sampler_stop(thread); /* the process was released meanwhile */
+		return;
+	}
 	/* The first tick counts, or short threads would never be seen. */
 	set_interval(sampler, MICROSECONDS(1), runtime.plan->period);
 }

@@ -306,6 +306,19 @@ class InGdb(Attached):
         self.assertAsItWas()
         self.assertEndsWell()
 
+    def test_a_thread_that_blocks_faults_while_the_runtime_loads(self):
+        self.start_program(build("awkward.c"), "blocks")
+        self.session("coz progress finish_request\ncoz start\ndetach")
+        self.assertAsItWas()
+
+    def test_detach_while_a_thread_is_about_to_make_its_timer(self):
+        self.start_program(build("awkward.c"), "plain")
+        self.session("coz progress finish_request\ncoz start\nset var wants_thread = 1\n"
+                     "tbreak sampler_start\ncontinue\ndetach")
+        self.assertEqual(self.process.stdout.readline(), "begun\n")
+        self.assertEqual(footprint(self.pid, self.program)["timers"], "")
+        self.assertEndsWell()
+
     def test_settings_that_stand_in_the_way(self):
         self.start_program(build("pair.c"), "bear EINTR")
         for setting in "may-call-functions off", "scheduler-locking on":
