@@ -12,7 +12,7 @@
 /* The share of its waits that a thread with work in hand still makes, as for locks. */
 #define STRAY_SHARE 0.125
 
-enum { MOST_LOOKS = 40, MOST_PATIENCE = 10 };
+enum { MOST_LOOKS = 40, MOST_PATIENCE = 10, MOST_BLIND_LOOKS = 2 * MOST_LOOKS };
 
 /* What a kind of thread did in the baselines in which it waited, and so had no work in hand. */
 struct keeping_up {
@@ -21,6 +21,7 @@ struct keeping_up {
 };
 
 struct habits {
+	int blind_looks; /* spent on two stages of which neither was ever seen to wait */
 	struct traffic usual;
 	struct keeping_up keeping_up[COZ_THREAD_KINDS];
 };
@@ -158,6 +159,17 @@ static bool may_have_backlog(const struct queues *queues, const struct traffic *
 	       usual_time - whole->time < queues->at_begin.credited - queues->credited_at_baseline;
 }
 
+/* Of two stages with a queue between them, one waits once the queue is full or empty. */
+static bool two_stages_never_wait(const struct habits *habits, const struct traffic *latest)
+{
+	int stages = 0;
+
+	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
+		stages += busy_cores(latest, kind) > 0.25 && latest->kinds[kind].waits == 0 &&
+			  habits->keeping_up[kind].waits == 0;
+	return stages >= 2;
+}
+
 /* Speed alone is no sign: waiting for a slow moment would make every baseline a slow one. */
 bool queues_settled_since_trial(struct queues *queues, const struct traffic *now)
 {
@@ -166,6 +178,12 @@ bool queues_settled_since_trial(struct queues *queues, const struct traffic *now
 	const struct traffic latest = look(queues, now);
 	bool stopped_waiting = false;
 
+	/* Trials would keep up a backlog from the start, and no baseline would show a wait. */
+	if (queues->habits->blind_looks < MOST_BLIND_LOOKS &&
+	    two_stages_never_wait(queues->habits, &latest)) {
+		queues->habits->blind_looks++;
+		return conclude(queues, false);
+	}
 	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)
 		stopped_waiting |= busy_cores(&whole, kind) > busy_cores(usual, kind) / 2 &&
 				   is_far_fewer(latest.kinds[kind].waits,

@@ -56,6 +56,28 @@ TEST(a_baseline_waits_until_a_backlog_is_worked_off)
 	ck_assert(queues_settled_since_trial(&queues, pass(1000, busy(1000), waiting(750))));
 }
 
+TEST(the_first_baseline_waits_out_a_backlog_from_the_start)
+{
+	queues_clear(&queues);
+	begin();
+	for (int look = 0; look < 20; look++)
+		ck_assert(!queues_settled_since_trial(&queues, pass(750, busy(750), busy(750))));
+	ck_assert(!queues_settled_since_trial(&queues, pass(1000, busy(1000), waiting(750))));
+	ck_assert(queues_settled_since_trial(&queues, pass(1000, busy(1000), waiting(750))));
+}
+
+TEST(stages_that_never_wait_delay_only_the_start_even_if_no_baseline_ends)
+{
+	int unsettled = 0;
+
+	queues_clear(&queues);
+	for (int execution = 0; execution < 100; execution++) {
+		begin();
+		unsettled += !queues_settled_since_trial(&queues, pass(750, busy(750), busy(750)));
+	}
+	ck_assert_int_eq(unsettled, 80);
+}
+
 TEST(a_baseline_does_not_wait_out_a_burst_that_no_trial_could_cause)
 {
 	start_with_baseline(1000, busy(1000), waiting(400));
