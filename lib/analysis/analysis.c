@@ -69,8 +69,7 @@ static double paused_share(const struct analysis *analysis, const struct result 
 static double excess_slope(const struct result *result)
 {
 	return result->point->kind == POINT_THROUGHPUT && rate_of(result) > 0 ?
-		       fmin(fmax(2 * result->curve.half.value - rate_of(result), 0),
-			    FINE_GRAIN_ERROR) :
+		       clamp(2 * result->curve.half.value - rate_of(result), 0, FINE_GRAIN_ERROR) :
 		       0;
 }
 

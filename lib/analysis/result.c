@@ -12,12 +12,6 @@ enum { FEWEST_EXPERIMENTS = 3 };
 
 static const struct estimate unknown = { NAN, NAN, NAN };
 
-/* What is unknown stays so. */
-static double clamp(double value, double low, double high)
-{
-	return value < low ? low : value > high ? high : value;
-}
-
 static struct estimate limited(struct estimate gain, struct possible possible, double speedup)
 {
 	const double least = speedup * possible.least, most = fmin(speedup * possible.most, 1);

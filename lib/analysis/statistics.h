@@ -9,6 +9,12 @@ struct estimate {
 	double value, low, high;
 };
 
+/* What is unknown stays so. */
+static inline double clamp(double value, double low, double high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
 /* These six reorder `values`, and give NAN if there are none. */
 double median(double *values, size_t count);
 double quantile(double *values, size_t count, double share);

@@ -254,6 +254,7 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 {
 	const struct measurement measured = measure_point(experiments, experiments->pace, end);
 	const uint64_t progress[MEASURES] = { measured.visits, measured.work, measured.team_work };
+	const uint64_t excused = end->cores.excused - experiments->start.cores.excused;
 	/* Fixed code is measured by visits alone. */
 	const bool is_free = options_leave_subjects_free(experiments->options);
 	double rates[MEASURES];
@@ -263,11 +264,9 @@ static void note_baseline(struct experiments *experiments, const struct moment *
 				 (double)(end->time - experiments->start.time);
 	evenness_note(&experiments->evenness, rates);
 	/* A check could not take a debugger's time off the clock, as this baseline has. */
-	experiments->calm_cost = end->cores.excused == experiments->start.cores.excused ?
-					 cost_of_visit(experiments, end) :
-					 0;
+	experiments->calm_cost = excused ? 0 : cost_of_visit(experiments, end);
 	experiments->handoffs += end->cores.handoffs - experiments->start.cores.handoffs;
-	experiments->excused += end->cores.excused - experiments->start.cores.excused;
+	experiments->excused += excused;
 }
 
 /* A program that uses up its quota loses time by the CPU time that it spends, in whichever thread.

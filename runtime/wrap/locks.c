@@ -93,17 +93,20 @@ static __attribute__((noinline)) int lock_slowly(pthread_mutex_t *mutex)
 	return LOCK_MUTEX(pthread_mutex_lock, mutex);
 }
 
-/* The sleeper often finds the mutex taken again, and glibc puts it back to sleep unseen. */
-static void count_handoff(const pthread_mutex_t *mutex)
+/* Inlined, so that the caller is the program. */
+static inline __attribute__((always_inline)) void note_unlock(const pthread_mutex_t *mutex)
 {
-	if (has_waiters(mutex) && current_thread())
+	struct thread *thread = current_thread();
+
+	/* The sleeper often finds the mutex taken again, and glibc puts it back to sleep unseen. */
+	if (thread && has_waiters(mutex))
 		this_core()->handoffs++;
+	wait_wake(thread, CALL_SITE(thread), address_key(mutex));
 }
 
 static __attribute__((noinline)) int unlock_slowly(pthread_mutex_t *mutex)
 {
-	count_handoff(mutex);
-	WAKE(address_key(mutex));
+	note_unlock(mutex);
 	return REAL(pthread_mutex_unlock)(mutex);
 }
 
@@ -140,9 +143,10 @@ EXPORT int mtx_lock(mtx_t *mutex)
 
 EXPORT int mtx_unlock(mtx_t *mutex)
 {
-	count_handoff((const pthread_mutex_t *)mutex);
-	if (!is_hurried() || has_waiters((const pthread_mutex_t *)mutex))
-		WAKE(address_key(mutex));
+	const pthread_mutex_t *as_posix = (const pthread_mutex_t *)mutex;
+
+	if (!is_hurried() || has_waiters(as_posix))
+		note_unlock(as_posix);
 	return REAL(mtx_unlock)(mutex);
 }
 

@@ -134,20 +134,20 @@ class Manners:
         self.assertSays(out, "in 2 runs", "main ()", "SAMPLES")
         self.assertNotIn("not profiled", out)
 
+    def in_non_stop_mode(self, script):
+        return self.gdb("set non-stop on\nset args bear < input\nshell mkfifo input\n"
+                        "shell sleep 100 >input 2>&1 &\ncoz progress finish_request\n"
+                        f"{script}\ninfo threads\nkill", build("pair.c"))
+
     def test_non_stop(self):
-        out = self.gdb("set non-stop on\nset args bear < input\nshell mkfifo input\n"
-                       "shell sleep 100 >input 2>&1 &\ncoz progress finish_request\ncoz run 1s\n"
-                       f"coz progress {line_of('pair.c', 'ask')}\ncoz run 1s\ncoz info\n"
-                       "coz delete\ninfo threads\nkill", build("pair.c"))
+        out = self.in_non_stop_mode(f"coz run 1s\ncoz progress {line_of('pair.c', 'ask')}\n"
+                                    "coz run 1s\ncoz info\ncoz delete")
         self.assertSays(out, "in 2 runs", "(running)")
         self.assertNotIn("SIG", out)
         self.assertTrue(all(self.visits().values()))
 
     def test_non_stop_when_another_thread_ends_the_run(self):
-        out = self.gdb("set non-stop on\nset args bear < input\nshell mkfifo input\n"
-                       "shell sleep 100 >input 2>&1 &\ncoz progress finish_request\n"
-                       f"break {line_of('pair.c', 'ask')}\ncoz run 20s\ninfo threads\nkill",
-                       build("pair.c"))
+        out = self.in_non_stop_mode(f"break {line_of('pair.c', 'ask')}\ncoz run 20s")
         self.assertRegex(out, r'(?m)^\* 3 .*"client".* ask ')
 
     def test_rust(self):
