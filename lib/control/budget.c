@@ -9,7 +9,7 @@
 #define TIGHT_LIMIT 1.5
 /* The rest of such a limit is for what we cannot see: the attach, the controller's turns on the
  * program's cores, and caches that a pause lets cool. */
-#define SHARE_TO_SPEND 0.5
+#define SHARE_TO_SPEND 0.4
 /* It saves this much up before it samples again, which pays for a few experiments. */
 #define SAVINGS (80.0 * MILLISECOND)
 /* Busy threads notice within this time that sampling is on again. */
