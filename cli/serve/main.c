@@ -35,6 +35,7 @@ static struct error *perform(struct server *server, char *message)
 		{ "status", 1, tell_status },
 		{ "take-over", 1, take_over },
 		{ "moment", 5, choose_moment },
+		{ "usable", 3, list_usable },
 		{ "alarm", 1, set_alarm },
 		{ "explain", 1, explain_outcome },
 		{ "release", 0, release_rest },

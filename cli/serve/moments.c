@@ -194,28 +194,44 @@ static struct error *leave_out_raw_threads(struct target *target, void *context)
 	return NULL;
 }
 
-static void add_usable(struct server *server, const thread_list *threads)
+/* The words that describe a process's threads. PID is 0 if it is remote, and the numbers of the
+ * threads that GDB may use come last. */
+enum { PID, MAPS, THREADS, STURDY };
+
+static void mark_usable(thread_list *threads, const mapping_list *maps, char *const *words,
+			size_t count)
 {
-	struct text text = { 0 };
-
 	EACH (thread, threads)
-		if (thread->is_usable)
-			fprintf(text_stream(&text), "%s ", thread->number);
-
-	AUTO_FREE char *numbers = text_finish(&text);
-
-	add_data(&server->data, "%s", numbers);
+		thread->is_usable = is_listed(thread->number, words + STURDY, count - STURDY) &&
+				    moment_has_own_stack(maps, &thread->state);
+	if (pid_in(words[PID]))
+		error_free(target_visit(pid_in(words[PID]), leave_out_raw_threads, threads));
 }
 
-/* PID (0 if it is remote) MAPS MALLOC AUXV THREADS, then the threads that GDB may use. Gives either
- *   call THREAD alone|among-others TICKET LIBRARY "USABLE THREADS", or
- *   run, and then pairs of a thread and an address at which it will be fit. */
-struct error *choose_moment(struct server *server, char *const *words, size_t count)
+/* PID MAPS THREADS STURDY...: gives the threads that a call cannot harm. */
+struct error *list_usable(struct server *server, char *const *words, size_t count)
 {
-	enum { PID, MAPS, MALLOC, AUXV, THREADS, USABLE };
 	AUTO_FREE mapping_list maps = maps_parse(words[MAPS]);
 	AUTO(thread_list_clear) thread_list threads = read_threads(words[THREADS]);
-	const uint64_t allocator = strtoull(words[MALLOC], NULL, 10);
+
+	mark_usable(&threads, &maps, words, count);
+	EACH (thread, &threads)
+		if (thread->is_usable)
+			add_data(&server->data, "%s", thread->number);
+	return NULL;
+}
+
+/* MALLOC AUXV PID MAPS THREADS STURDY...: gives either
+ *   call THREAD alone|among-others TICKET LIBRARY, or
+ *   run, and then pairs of a thread and an address at which it will be fit. */
+struct error *choose_moment(struct server *server, char *const *request, size_t length)
+{
+	enum { MALLOC, AUXV, REST };
+	char *const *words = request + REST;
+	const size_t count = length - REST;
+	AUTO_FREE mapping_list maps = maps_parse(words[MAPS]);
+	AUTO(thread_list_clear) thread_list threads = read_threads(words[THREADS]);
+	const uint64_t allocator = strtoull(request[MALLOC], NULL, 10);
 	const struct numbered_thread *best = NULL;
 	bool is_alone = true;
 
@@ -224,16 +240,12 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 		return error_advise(
 			error_new("GDB has not yet seen every thread stop"),
 			"A script that attaches in non-stop mode gives it no chance. Leave non-stop off, or type the command at the prompt.");
-	if (threads.count && count == USABLE)
+	if (threads.count && count == STURDY)
 		return error_advise(
 			error_new(
 				"every thread blocks SIGSEGV or SIGTRAP, whose handler a call by GDB would remove"),
 			"Detach, and use `coz attach` from the shell.");
-	EACH (thread, &threads)
-		thread->is_usable = is_listed(thread->number, words + USABLE, count - USABLE) &&
-				    moment_has_own_stack(&maps, &thread->state);
-	if (pid_in(words[PID]))
-		error_free(target_visit(pid_in(words[PID]), leave_out_raw_threads, &threads));
+	mark_usable(&threads, &maps, words, count);
 	EACH (thread, &threads) {
 		thread->verdict = moment_judge(&maps, allocator, &thread->state);
 		is_alone &= !thread->verdict.may_hold_lock;
@@ -243,13 +255,11 @@ struct error *choose_moment(struct server *server, char *const *words, size_t co
 			best = thread;
 	}
 	if (!best || !maps_find(&maps, path_is_libc, false))
-		return add_ways_out(server, &maps, &threads, entry_point(words[AUXV]));
+		return add_ways_out(server, &maps, &threads, entry_point(request[AUXV]));
 	add_data(&server->data, "call");
 	add_data(&server->data, "%s", best->number);
 	add_data(&server->data, is_alone ? "alone" : "among-others");
-	TRY(add_ticket(server, pid_in(words[PID])));
-	add_usable(server, &threads);
-	return NULL;
+	return add_ticket(server, pid_in(words[PID]));
 }
 
 /* MILLISECONDS: interrupts GDB then, as Ctrl-C would, unless another request comes first. */

@@ -36,7 +36,8 @@ request_function check_option, check_location, check_condition, prepare_launch, 
 request_function begin_run, end_run, unpatch, note_interruption, note_slowing, note_earlier_slowing,
 	flush_run, list_points;
 /* moments.c */
-request_function tell_status, take_over, choose_moment, set_alarm, explain_outcome, release_rest;
+request_function tell_status, take_over, choose_moment, list_usable, set_alarm, explain_outcome,
+	release_rest;
 /* threads.c */
 request_function list_threads;
 

@@ -24,20 +24,21 @@
 enum { PATIENCE = 4000, PATIENCE_WITH_A_CALL = 60000, SHORTEST_ALARM = 1000 };
 enum { SCRATCH_SIZE = 65536 };
 
+/* What capture_threads() gives. */
+enum { MAPS, REGISTERS, BACKTRACES, MASKS };
 /* The captures of each step, after those of look_around(). */
-enum { MAPS = LOOKED_AROUND, MALLOC, AUXV, REGISTERS, BACKTRACES, MASKS, EARLIER_CALLS, WRITABLE };
+enum { MALLOC = LOOKED_AROUND, AUXV, EARLIER_CALLS, WRITABLE, THREADS_BEFORE };
 enum {
 	THREAD = LOOKED_AROUND,
 	COMPANY,
 	TICKET,
 	LIBRARY,
-	USABLE,
 	PROBED,
 	OPEN_CALLS,
 	SYSTEM_CALL,
-	STACK
+	STACK,
+	THREADS_AFTER
 };
-enum { LATER_MASKS = OPEN_CALLS + 1 };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
 static long deadline;
@@ -74,17 +75,36 @@ static void capture_call(const char *thread)
 	capture("thread apply %s -s -q -- backtrace -no-filters -frame-arguments none", thread);
 }
 
-void step_inject_look(const struct words *input)
+static void capture_threads(const struct words *input)
 {
-	look_around("inject-choose", word_at(input, PLAN));
 	capture("info proc mappings");
-	capture("thread apply all -q -s -- with language c -- printf \"%%lu \", &malloc");
-	capture("info auxv");
 	capture("thread apply all -s -- with language c -- printf \"=%%ld %%lu %%lu\\n\", $orig_rax, $rsi, $sp");
 	capture("thread apply all -s -- with print address on -- backtrace -no-filters -past-main -frame-arguments none -frame-info location-and-address");
 	calls_capture_masks(word_at(input, THREADS));
+}
+
+/* `first` is where the captures of capture_threads() begin. */
+static void describe_threads(struct words *request, const struct words *input, size_t first)
+{
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
+	const struct words sturdy = calls_sturdy_threads(word_at(input, first + MASKS));
+
+	words_add(request, scratch_format("%d", is_remote(&inferior) ? 0 : inferior.pid));
+	words_add(request, word_at(input, first + MAPS));
+	words_add(request, scratch_format("%s\n%s", word_at(input, first + REGISTERS),
+					  word_at(input, first + BACKTRACES)));
+	for (size_t i = 0; i < sturdy.count; i++)
+		words_add(request, sturdy.items[i]);
+}
+
+void step_inject_look(const struct words *input)
+{
+	look_around("inject-choose", word_at(input, PLAN));
+	capture("thread apply all -q -s -- with language c -- printf \"%%lu \", &malloc");
+	capture("info auxv");
 	calls_capture_pending();
 	calls_capture_writable();
+	capture_threads(input);
 }
 
 void inject_start(const char *plan, const char *breakpoints, const char *signal_table)
@@ -133,7 +153,7 @@ static void probe(const char *plan, const struct words *choice)
 	emit("end");
 	calls_finish(word_at(choice, 1), manner_for(word_at(choice, 2)) | CALL_GIVES_UP);
 	look_around("inject-load", plan);
-	for (size_t i = 1; i <= USABLE - THREAD + 1; i++)
+	for (size_t i = 1; i <= LIBRARY - THREAD + 1; i++)
 		pass_on(word_at(choice, i));
 	capture("printf \"%%d\", $_coz_probed");
 	capture_call(word_at(choice, 1));
@@ -141,8 +161,6 @@ static void probe(const char *plan, const struct words *choice)
 
 void step_inject_choose(const struct words *input)
 {
-	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
-	const struct words sturdy = calls_sturdy_threads(word_at(input, MASKS));
 	struct words request = request_for("moment"), choice = { 0 };
 
 	if (calls_cannot_return(word_at(input, WRITABLE))) {
@@ -152,14 +170,9 @@ void step_inject_choose(const struct words *input)
 		return;
 	}
 	users_calls = calls_count_pending(word_at(input, EARLIER_CALLS));
-	words_add(&request, scratch_format("%d", is_remote(&inferior) ? 0 : inferior.pid));
-	words_add(&request, word_at(input, MAPS));
 	words_add(&request, word_at(input, MALLOC));
 	words_add(&request, word_at(input, AUXV));
-	words_add(&request,
-		  scratch_format("%s\n%s", word_at(input, REGISTERS), word_at(input, BACKTRACES)));
-	for (size_t i = 0; i < sturdy.count; i++)
-		words_add(&request, sturdy.items[i]);
+	describe_threads(&request, input, THREADS_BEFORE);
 	if (!controller_ask(&request, &choice))
 		undo_emit(UNDO_SOON);
 	else if (milliseconds_now() >= deadline)
@@ -311,19 +324,20 @@ void step_inject_load(const struct words *input)
 	for (size_t i = THREAD; i < PROBED; i++)
 		pass_on(word_at(input, i));
 	pass_on(word_at(&paths, 0));
-	calls_capture_pending();
-	calls_capture_masks(word_at(input, THREADS));
+	capture_call(thread);
+	capture_threads(input);
 }
 
-/* Other threads may have run during the loading, and blocked signals since they were chosen. */
-static const char *still_usable(const struct words *input)
+/* Asked only now, as threads may have blocked signals or changed stacks during the loading. */
+static const char *usable_threads(const struct words *input)
 {
-	const struct words sturdy = calls_sturdy_threads(word_at(input, LATER_MASKS));
-	const char *usable = scratch_format(" %s ", word_at(input, USABLE)), *threads = "";
+	struct words request = request_for("usable"), usable = { 0 };
+	const char *threads = "";
 
-	for (size_t i = 0; i < sturdy.count; i++)
-		if (strstr(usable, scratch_format(" %s ", sturdy.items[i])))
-			threads = scratch_format("%s %s", threads, sturdy.items[i]);
+	describe_threads(&request, input, THREADS_AFTER);
+	controller_ask(&request, &usable);
+	for (size_t i = 0; i < usable.count; i++)
+		threads = scratch_format("%s %s", threads, usable.items[i]);
 	return threads;
 }
 
@@ -339,7 +353,8 @@ static void emit_adoptions(const struct inferior *inferior, const char *threads)
 	calls_finish(threads, CALL_ALONE | CALL_GIVES_UP);
 }
 
-/* Its input is that of the last step, with the path that was tried in place of PROBED. */
+/* Its input is that of the last step, with the path that was tried in place of PROBED, and
+ * then the threads. */
 void step_inject_tidy(const struct words *input)
 {
 	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
@@ -349,7 +364,7 @@ void step_inject_tidy(const struct words *input)
 		finish_open_call(input);
 		return;
 	}
-	emit_adoptions(&inferior, still_usable(input));
+	emit_adoptions(&inferior, usable_threads(input));
 	emit_tidying(&inferior, thread);
 	undo_emit(UNDO_SOON);
 	look_around("inject-check", word_at(input, PLAN));

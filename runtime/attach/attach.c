@@ -39,6 +39,7 @@ static int attach(const char *ticket, bool starts_controller)
 	runtime.image = 0;
 	runtime.is_load = false;
 	runtime.is_attached = true;
+	runtime.is_released = false;
 	if (!process_enter(shared))
 		return COZ_NO_ROOM;
 	threads_rejoin();

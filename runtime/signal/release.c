@@ -70,6 +70,7 @@ static void give_signal_back(void)
 		uint64_t mask;
 	} action = { 0 };
 
+	runtime.signals = 0;
 	if (SYSCALL(rt_sigaction, COZ_SIGNAL, 0, &action, sizeof action.mask) != 0 ||
 	    action.handler != handle_signal)
 		return;
@@ -89,7 +90,7 @@ enum coz_outcome release_process(void)
 	patches_remove_all();
 	hooks_remove_all();
 	/* First, so that a thread that is making its timer now deletes it by itself. */
-	__atomic_store_n(&runtime.signals, 0, __ATOMIC_SEQ_CST);
+	runtime.is_released = true;
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next)
 		sampler_stop(thread);
 	give_signal_back();

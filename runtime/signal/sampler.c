@@ -49,8 +49,8 @@ void sampler_start(struct thread *thread)
 		return;
 	}
 	atomic_thread_fence(memory_order_seq_cst);
-	if (!runtime.signals) {
-		sampler_stop(thread); /* the process was released meanwhile */
+	if (runtime.is_released) {
+		sampler_stop(thread);
 		return;
 	}
 	/* The first tick counts, or short threads would never be seen. */

@@ -40,6 +40,7 @@ struct runtime {
 	size_t signal_frame_size;
 	_Atomic(struct thread *) threads; /* all that were ever made */
 	pthread_key_t exit_key;
+	_Atomic bool is_released;
 	uint64_t signals; /* those whose handlers are ours, as a kernel signal set */
 	/* Our own copy: code is written by these, and any process can write the shared one. */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES];

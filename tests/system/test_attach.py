@@ -306,10 +306,11 @@ class InGdb(Attached):
         self.assertAsItWas()
         self.assertEndsWell()
 
-    def test_a_thread_that_blocks_faults_while_the_runtime_loads(self):
-        self.start_program(build("awkward.c"), "blocks")
-        self.session("coz progress finish_request\ncoz start\ndetach")
-        self.assertAsItWas()
+    def test_a_thread_that_blocks_faults_or_changes_stacks_while_the_runtime_loads(self):
+        for way in "blocks", "moves":
+            self.start_program(build("awkward.c"), way)
+            self.session("coz progress finish_request\ncoz start\ndetach")
+            self.assertAsItWas()
 
     def test_detach_while_a_thread_is_about_to_make_its_timer(self):
         self.start_program(build("awkward.c"), "plain")

@@ -5,9 +5,14 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 
 static volatile long served, beats, wants_thread;
 static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+	volatile char guard[4096];
+	char stack[192];
+} coroutine;
 
 static NOINLINE void finish_request(void)
 {
@@ -44,26 +49,45 @@ static int has_runtime(void)
 	return memmem(maps, size, "libcoz", strlen("libcoz")) != NULL;
 }
 
-static void block_once_attached(void)
+static void block_faults(void)
 {
 	sigset_t faults;
 
-	sigemptyset(&faults);
-	sigaddset(&faults, SIGSEGV);
 	while (!has_runtime())
 		continue;
+	sigemptyset(&faults);
+	sigaddset(&faults, SIGSEGV);
 	pthread_sigmask(SIG_BLOCK, &faults, NULL);
 	for (;;)
 		pause();
 }
 
+static void watch_guard(void)
+{
+	for (size_t i = 0;; i = (i + 1) % sizeof coroutine.guard)
+		if (coroutine.guard[i])
+			__builtin_trap();
+}
+
+static void move_to_coroutine(void)
+{
+	ucontext_t task;
+
+	getcontext(&task);
+	task.uc_stack = (stack_t){ .ss_sp = coroutine.stack, .ss_size = sizeof coroutine.stack };
+	makecontext(&task, watch_guard, 0);
+	while (!has_runtime())
+		continue;
+	setcontext(&task);
+}
+
 /* Inside libc it may hold a lock, so it has to run while the runtime is loaded. */
-static void *block_inside_libc(void *unused)
+static void *run_inside_libc(void *body)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, block_once_attached);
-	return unused;
+	pthread_once(&once, (void (*)(void))body);
+	return NULL;
 }
 
 static void *announce(void *unused)
@@ -104,7 +128,9 @@ int main(int argc, char **argv)
 		spawn(raise_signals, NULL);
 	}
 	if (strcmp(way, "blocks") == 0)
-		spawn(block_inside_libc, NULL);
+		spawn(run_inside_libc, (void *)block_faults);
+	if (strcmp(way, "moves") == 0)
+		spawn(run_inside_libc, (void *)move_to_coroutine);
 	if (strcmp(way, "seccomp") == 0)
 		filter_call(SYS_socket, SECCOMP_RET_KILL_PROCESS);
 	if (strcmp(way, "descriptors") == 0)
