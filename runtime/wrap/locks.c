@@ -99,7 +99,7 @@ static inline __attribute__((always_inline)) void note_unlock(const pthread_mute
 	struct thread *thread = current_thread();
 
 	/* The sleeper often finds the mutex taken again, and glibc puts it back to sleep unseen. */
-	if (thread && has_waiters(mutex))
+	if (thread && state_of(mutex) == CONTENDED)
 		this_core()->handoffs++;
 	wait_wake(thread, CALL_SITE(thread), address_key(mutex));
 }
