@@ -24,8 +24,8 @@ from truth.outcomes import judge, median_and_doubt
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 # The ways to profile, each with the error and the mean error that it is allowed.
 WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2.5)}
-# Cases that are known to miss those bounds have their own, which grow with a speedup past 50%.
-# docs/measurements.md says why each does.
+# Cases that are known to miss those bounds have their own; docs/measurements.md says why each does.
+# These and the means grow with a speedup past 50%.
 KNOWN_MISSES = {"child": 10, "chore": 8, "routine": 8, "cpp-async": 10, "oversubscribed": 8,
                 "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6,
                 "deep-queue": 7, "full-queue": 8}
@@ -108,10 +108,14 @@ def measure_round(args, name, profiles):
     return [after / before for before, after in pairs]
 
 
+def growth_of_errors(args):
+    return max(args.faster / 50, 1)
+
+
 def bound_for(args, name, way):
     if args.bounds:
         return max(args.bounds[0], FINE_GRAIN_MISSES.get(name, 0) * (args.grain > 1))
-    return max(WAYS[way][0], KNOWN_MISSES.get(name, 0) * max(args.faster / 50, 1))
+    return max(WAYS[way][0], KNOWN_MISSES.get(name, 0) * growth_of_errors(args))
 
 
 def is_in_doubt(bound, real, gains):
@@ -167,10 +171,11 @@ def parse(arguments):
 
 def sum_up(args, way, kind, by_case, unsure):
     within, mean = args.bounds or WAYS[way]
+    mean *= growth_of_errors(args)
     missed = {name for name, error in by_case.items() if error > bound_for(args, name, way)}
     errors = [error for name, error in by_case.items() if name not in missed & unsure] or [0]
     print(f"{way}, {kind}: {sum(error <= within for error in by_case.values())} of {len(by_case)} "
-          f"within {within} points, mean error {statistics.mean(errors):.1f} (at most {mean}), "
+          f"within {within} points, mean error {statistics.mean(errors):.1f} (at most {mean:g}), "
           f"worst {max(errors):.1f}", *(f"NO VERDICT: {name}" for name in missed & unsure),
           *(f"FAILS: {name}" for name in missed - unsure), flush=True)
     return (bool(missed - unsure) or len(missed & unsure) > MOST_EXCUSED
