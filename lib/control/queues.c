@@ -1,5 +1,7 @@
 #include "lib/control/queues.h"
 
+#include "lib/base/clock.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -11,8 +13,9 @@
 #define FEWEST_WAITS 0.75
 /* The share of its waits that a thread with work in hand still makes, as for locks. */
 #define STRAY_SHARE 0.125
+#define LONGEST_BLIND_WAIT (500.0 * MILLISECOND)
 
-enum { MOST_LOOKS = 40, MOST_PATIENCE = 10, MOST_BLIND_LOOKS = 2 * MOST_LOOKS };
+enum { MOST_LOOKS = 40, MOST_PATIENCE = 10 };
 
 /* What a kind of thread did in the baselines in which it waited, and so had no work in hand. */
 struct keeping_up {
@@ -21,7 +24,6 @@ struct keeping_up {
 };
 
 struct habits {
-	int blind_looks; /* spent on two stages of which neither was ever seen to wait */
 	struct traffic usual;
 	struct keeping_up keeping_up[COZ_THREAD_KINDS];
 };
@@ -179,9 +181,9 @@ bool queues_settled_since_trial(struct queues *queues, const struct traffic *now
 	bool stopped_waiting = false;
 
 	/* Trials would keep up a backlog from the start, and no baseline would show a wait. */
-	if (queues->habits->blind_looks < MOST_BLIND_LOOKS &&
+	if (queues->blind_wait + latest.time <= LONGEST_BLIND_WAIT &&
 	    two_stages_never_wait(queues->habits, &latest)) {
-		queues->habits->blind_looks++;
+		queues->blind_wait += latest.time;
 		return conclude(queues, false);
 	}
 	for (int kind = 0; kind < COZ_THREAD_KINDS; kind++)

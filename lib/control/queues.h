@@ -27,6 +27,7 @@ struct queues {
 	struct habits *habits; /* of the point whose visits are counted */
 	struct traffic at_begin, at_last_look;
 	double credited_at_baseline; /* as the last one ended */
+	double blind_wait; /* the time spent on two stages of which neither has waited yet */
 	int looks;
 	bool was_calm; /* at the last one */
 };

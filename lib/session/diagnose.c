@@ -182,6 +182,8 @@ static void warn_of_scope(struct session *session)
 static void warn_of_too_little(struct session *session, uint64_t visits)
 {
 	const uint64_t elapsed = session_elapsed(session);
+	const uint64_t shortest =
+		500 * MILLISECOND + (uint64_t)session->experiments.queues.blind_wait;
 	const struct duration_text time = duration_format((double)elapsed);
 
 	if (session->options.end_to_end && session->options.repeat < 4 &&
@@ -193,12 +195,12 @@ static void warn_of_too_little(struct session *session, uint64_t visits)
 	if (session->options.end_to_end || session->experiments.finished >= FEWEST_EXPERIMENTS ||
 	    (visits && warn_of_warm_up(session)))
 		return;
-	if (session->options.wait && elapsed < 500 * MILLISECOND + session->options.wait)
+	if (session->options.wait && elapsed < shortest + session->options.wait)
 		record_warning(
 			&session->recorder, "run-too-short",
 			"The run lasted only %s, and --wait held experiments back for %s.\nWait less, or give it more work.",
 			time.text, duration_format((double)session->options.wait).text);
-	else if (elapsed < 500 * MILLISECOND)
+	else if (elapsed < shortest)
 		record_warning(&session->recorder, "run-too-short", "The run lasted only %s.\n%s",
 			       time.text,
 			       session->segment.plan->debugged ?

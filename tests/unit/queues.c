@@ -68,14 +68,24 @@ TEST(the_first_baseline_waits_out_a_backlog_from_the_start)
 
 TEST(stages_that_never_wait_delay_only_the_start_even_if_no_baseline_ends)
 {
+	const double gap = 1e6;
 	int unsettled = 0;
 
 	queues_clear(&queues);
 	for (int execution = 0; execution < 100; execution++) {
 		begin();
-		unsettled += !queues_settled_since_trial(&queues, pass(750, busy(750), busy(750)));
+		unsettled += !queues_settled_since_trial(&queues, pass(gap, busy(gap), busy(gap)));
 	}
-	ck_assert_int_eq(unsettled, 80);
+	ck_assert_int_eq(unsettled, 500 / VISITS);
+}
+
+TEST(stages_that_never_wait_do_not_delay_a_start_with_slow_visits)
+{
+	const double gap = 1e8;
+
+	queues_clear(&queues);
+	begin();
+	ck_assert(queues_settled_since_trial(&queues, pass(gap, busy(gap), busy(gap))));
 }
 
 TEST(a_baseline_does_not_wait_out_a_burst_that_no_trial_could_cause)
