@@ -2,6 +2,8 @@
 
 #include "lib/base/clock.h"
 
+#include <math.h>
+
 /* What sampling and wrappers cost the busiest servers that we have measured. */
 #define SAMPLING_COST 0.1
 #define SAMPLING_COST_IN_GDB 0.15
@@ -9,7 +11,9 @@
 #define TIGHT_LIMIT 1.5
 /* The rest of such a limit is for what we cannot see: the attach, the controller's turns on the
  * program's cores, and caches that a pause lets cool. */
-#define SHARE_TO_SPEND 0.4
+#define SHARE_TO_SPEND 0.5
+/* The same for the loss that visits show, which lacks only the attach. */
+#define SHARE_TO_LOSE 0.7
 /* It saves this much up before it samples again, which pays for a few experiments. */
 #define SAVINGS (80.0 * MILLISECOND)
 /* Busy threads notice within this time that sampling is on again. */
@@ -37,6 +41,25 @@ bool budget_is_tight(const struct options *options)
 	return options->max_slowdown < TIGHT_LIMIT;
 }
 
+void budget_note_visits(struct budget *budget, uint64_t visits)
+{
+	if (budget->off_since)
+		budget->unsampled_visits = visits - budget->sampled_visits;
+	else
+		budget->sampled_visits = visits - budget->unsampled_visits;
+}
+
+/* How much longer the visits took while sampling was on than they take while it is off. */
+static double loss_seen(const struct budget *budget, uint64_t now)
+{
+	const double unsampled = (double)budget_unsampled(budget, now);
+
+	if (!budget->unsampled_visits)
+		return 0;
+	return (double)(now - budget->began) - unsampled -
+	       (double)budget->sampled_visits * unsampled / (double)budget->unsampled_visits;
+}
+
 /* The time that the program may yet lose. */
 static double balance(const struct budget *budget, const struct segment *segment,
 		      const struct options *options, uint64_t now)
@@ -47,8 +70,10 @@ static double balance(const struct budget *budget, const struct segment *segment
 	const double sampling = (segment->plan->debugged ? SAMPLING_COST_IN_GDB : SAMPLING_COST) *
 				(double)(elapsed - budget_unsampled(budget, now));
 
-	return (!budget_is_tight(options) ? allowed : SHARE_TO_SPEND * allowed - sampling) -
-	       (double)paused;
+	if (!budget_is_tight(options))
+		return allowed - (double)paused;
+	return fmin(SHARE_TO_SPEND * allowed - sampling - (double)paused,
+		    SHARE_TO_LOSE * allowed - loss_seen(budget, now));
 }
 
 bool budget_is_overdrawn(const struct budget *budget, const struct segment *segment,

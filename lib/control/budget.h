@@ -11,12 +11,16 @@ struct budget {
 	uint64_t dragged;	       /* time lost to real slowdowns */
 	uint64_t unsampled, off_since; /* the time with sampling off, and since when it is now */
 	uint64_t resumed;
+	uint64_t sampled_visits, unsampled_visits;
 };
 
 void budget_restart(struct budget *budget, const struct segment *segment, uint64_t now);
 
 /* Time for which the program was stopped neither earns nor costs. */
 void budget_skip(struct budget *budget, uint64_t time);
+
+/* `visits` is the run's total so far. */
+void budget_note_visits(struct budget *budget, uint64_t visits);
 
 /* Under a tight limit even sampling costs too much, so this turns it off and on. */
 void budget_ration(struct budget *budget, const struct segment *segment,

@@ -201,6 +201,15 @@ static bool needs_fine_polling(const struct session *session)
 	return false;
 }
 
+static uint64_t visits_in_run(const struct points *points)
+{
+	uint64_t visits = 0;
+
+	EACH (point, &points->list)
+		visits += (*point)->run_visits;
+	return visits;
+}
+
 /* Returns when to come back. */
 static uint64_t work(struct session *session)
 {
@@ -229,6 +238,7 @@ static uint64_t work(struct session *session)
 				  threads_credit_sleepers(&session->threads, now);
 
 	points_read(&session->points, now, true);
+	budget_note_visits(&session->experiments.budget, visits_in_run(&session->points));
 
 	uint64_t next = session->next_tick;
 	const bool may_experiment = !session->stops.is_stopped && !session->options.times_only;
