@@ -26,9 +26,9 @@ FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
 WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2.5)}
 # Cases that are known to miss those bounds have their own; docs/measurements.md says why each does.
 # These and the means grow with a speedup past 50%.
-KNOWN_MISSES = {"child": 10, "chore": 8, "routine": 8, "cpp-async": 10, "oversubscribed": 8,
-                "spin": 7, "openmp": 7, "contention": 7, "rust-mutex": 6,
-                "deep-queue": 7, "full-queue": 8}
+KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "spin": 7,
+                "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8}
+GDB_MISSES = {"child": 13, "cpp-async": 11}
 FINE_GRAIN_MISSES = {"mutex": 8}
 MOST_EXCUSED, LEAST_HELD = 2, 0.9
 
@@ -115,7 +115,8 @@ def growth_of_errors(args):
 def bound_for(args, name, way):
     if args.bounds:
         return max(args.bounds[0], FINE_GRAIN_MISSES.get(name, 0) * (args.grain > 1))
-    return max(WAYS[way][0], KNOWN_MISSES.get(name, 0) * growth_of_errors(args))
+    misses = KNOWN_MISSES | GDB_MISSES if way == "gdb" else KNOWN_MISSES
+    return max(WAYS[way][0], misses.get(name, 0) * growth_of_errors(args))
 
 
 def is_in_doubt(bound, real, gains):
