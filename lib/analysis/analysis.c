@@ -10,6 +10,8 @@
 /* Where work changes hands this often, pausing errs by up to this share of the time taken out. */
 #define FINE_GRAIN_HANDOFFS_PER_SECOND 2000
 #define FINE_GRAIN_ERROR 0.12
+/* The same where GDB stops the program for each of many new threads or processes. */
+#define DEBUGGER_STOPS_ERROR 0.3
 
 /* Trials speak for untested code only if they were free to go anywhere, or a view asks for what
  * no trial selected. */
@@ -78,8 +80,10 @@ static double method_error(const struct analysis *analysis, const struct result 
 	const bool is_fine = analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND;
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
+	const double disturbed = hypot(stolen, DEBUGGER_STOPS_ERROR * analysis->stopped_share);
 
-	return hypot(hypot(is_fine ? FINE_GRAIN_ERROR : 0, stolen) * paused_share(analysis, result),
+	return hypot(hypot(is_fine ? FINE_GRAIN_ERROR : 0, disturbed) *
+			     paused_share(analysis, result),
 		     is_fine ? excess_slope(result) : 0);
 }
 

@@ -51,6 +51,7 @@ struct analysis {
 	uint64_t sampled_duration;
 	uint64_t rated_calm; /* the baselines of the runs that have the newest one's scope */
 	double idle_share, stolen_share, handoff_rate;
+	double stopped_share; /* of `duration`, in runs that GDB stopped for each new thread */
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
 	size_t subject_count;

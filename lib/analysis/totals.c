@@ -154,6 +154,14 @@ static void add_files(struct analysis *analysis, const struct run *run)
 	}
 }
 
+static bool has_warning(const struct run *run, const char *code)
+{
+	EACH (warning, &run->warnings)
+		if (warning->code == name_of(code))
+			return true;
+	return false;
+}
+
 static void add_run(struct analysis *analysis, const struct run *run, struct point_total *points)
 {
 	const double handoff_rate = (double)run->handoffs / fmax((double)run->calm_duration, 1);
@@ -171,6 +179,8 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	/* It holds up hand-offs, and leaves other gains as they are. */
 	if (handoff_rate * 1e9 > FEW_HANDOFFS_PER_SECOND)
 		analysis->stolen_share += fmin(run->stolen_share, 1) * (double)run->duration;
+	if (has_warning(run, "debugger-stops"))
+		analysis->stopped_share += (double)run->duration;
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];
@@ -285,6 +295,7 @@ void analysis_add_up(struct analysis *analysis)
 	add_traces(analysis);
 	analysis->idle_share /= fmax((double)analysis->duration, 1);
 	analysis->stolen_share /= fmax((double)analysis->duration, 1);
+	analysis->stopped_share /= fmax((double)analysis->duration, 1);
 	analysis->handoff_rate /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])

@@ -331,7 +331,7 @@ static void warn_of_spawning(struct session *session)
 		record_warning(
 			&session->recorder, "debugger-stops",
 			"The program keeps starting threads or processes, and GDB stops it for each. "
-			"Gains may be a quarter too low.\nUse `coz run` in the shell for this program.");
+			"Gains may be a third too low.\nUse `coz run` in the shell for this program.");
 }
 
 static void warn_of_quota(struct session *session)
