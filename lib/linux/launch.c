@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 static struct {
-	_Atomic uint32_t *doorbell;
+	_Atomic uint32_t *_Atomic doorbell;
 	void (*handler)(const siginfo_t *);
 	sigset_t changed, mask;
 	struct sigaction actions[NSIG];
@@ -18,13 +18,14 @@ static struct {
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	const int saved_errno = errno;
+	_Atomic uint32_t *doorbell = original.doorbell;
 
 	(void)number;
 	(void)context;
 	if (original.handler)
 		original.handler(info);
-	if (original.doorbell)
-		++*original.doorbell;
+	if (doorbell)
+		++*doorbell;
 	errno = saved_errno;
 }
 
@@ -58,6 +59,11 @@ void launch_prepare(_Atomic uint32_t *doorbell, const int *numbers,
 	getrlimit(RLIMIT_NOFILE, &original.files);
 	setrlimit(RLIMIT_NOFILE,
 		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
+}
+
+void launch_forget_doorbell(void)
+{
+	original.doorbell = NULL;
 }
 
 void launch_restore(void)

@@ -19,6 +19,9 @@ typedef VECTOR(struct variable) variable_list;
 void launch_prepare(_Atomic uint32_t *doorbell, const int *numbers,
 		    void (*handler)(const siginfo_t *));
 
+/* Signals still come after the doorbell's memory is gone. */
+void launch_forget_doorbell(void);
+
 /* In a child: puts back what that changed. */
 void launch_restore(void);
 

@@ -64,6 +64,7 @@ void session_destroy(struct session *session)
 	options_clear(&session->options);
 	close(session->segment.plan->perf_marker);
 	ledger_log_close(&session->ledger_log);
+	launch_forget_doorbell();
 	segment_close(&session->segment);
 	error_free(session->notice);
 	free(session->standing.leader);

@@ -64,6 +64,14 @@ class Signals(Case):
                 send(coz.pid, signal.SIGTERM)
                 self.assertEqual(coz.stdout.readline(), "1\n", command)
 
+    def test_signals_up_to_the_last_moment_leave_the_status_alone(self):
+        for command in 5 * (["run", "-q", "--end-to-end"], ["prof"], [*TRACK.split(), "-o", "rows"]):
+            coz = self.start(COZ, *command, "sh", "-c", "exit 7")
+            while coz.poll() is None:
+                coz.send_signal(signal.SIGCHLD)
+            coz.communicate()
+            self.assertEqual(coz.returncode, 7, command)
+
     def test_sigterm_ends_the_wait_for_a_reader(self):
         os.mkfifo(self.folder / "fifo")
         for command in "prof", TRACK:
