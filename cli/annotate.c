@@ -21,7 +21,7 @@ static const char help[] =
 	"  --asm                print instructions by basic block\n"
 	"  --point NAME         show the gains for this point\n"
 	"  -n, --top N          how many are the hottest; 0 for all\n"
-	"  --time-passes        print the time of each step to stderr\n" VIEWING_HELP;
+	"  --time-passes        print the time of each step to stderr\n" METRIC_HELP VIEWING_HELP;
 
 struct request {
 	struct viewing viewing;
@@ -93,6 +93,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		{ "point", required_argument, NULL, 0 },
 		{ "top", required_argument, NULL, 'n' },
 		{ "time-passes", no_argument, NULL, 0 },
+		METRIC_OPTION,
 		VIEWING_OPTIONS,
 		{ 0 },
 	};

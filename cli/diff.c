@@ -18,7 +18,7 @@ static const char help[] =
 	"  --by line|function   what to compare\n"
 	"  -n, --top N          show N rows in each table; 0 shows all\n"
 	"  --json               write JSON\n"
-	"  --source-dir FOLDER  look for source files here first\n" FOCUS_HELP;
+	"  --source-dir FOLDER  look for source files here first\n" METRIC_HELP FOCUS_HELP;
 
 struct request {
 	struct viewing viewing;
@@ -57,6 +57,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		{ "top", required_argument, NULL, 'n' },
 		{ "json", no_argument, NULL, 0 },
 		{ "source-dir", required_argument, NULL, 0 },
+		METRIC_OPTION,
 		FOCUS_OPTIONS,
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },

@@ -100,7 +100,7 @@ void show_report(struct session *session)
 	}
 
 	AUTO(analysis_clear)
-	struct analysis analysis = analyse(profile, (struct analysis_options){ 0 });
+	struct analysis analysis = analyse(profile, (struct analysis_options){ .with_tail = true });
 	AUTO(view_clear) struct view view = view_of(&analysis, stderr, NULL);
 
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);

@@ -24,7 +24,8 @@ static const char help[] =
 	"  --no-source          leave the source text out\n"
 	"  -i, --input FILE     the same as FILE\n"
 	"  -t, --text           print what `coz report` does instead\n"
-	"  -j, --json [X.json]  likewise as JSON, or write that to a file\n" VIEWING_HELP;
+	"  -j, --json [X.json]  likewise as JSON, or write that to a file\n" METRIC_HELP
+		VIEWING_HELP;
 
 struct request {
 	struct viewing viewing;
@@ -58,6 +59,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		/* Coz's, which mean nothing here. */
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "port", required_argument, NULL, 'p' },
+		METRIC_OPTION,
 		VIEWING_OPTIONS,
 		{ 0 },
 	};

@@ -14,7 +14,8 @@ static const char help[] =
 	"  --line FILE[:LINE]   only here; repeatable\n"
 	"  --function NAME      only in this function; repeatable\n"
 	"  --min-experiments N  only results with that many\n"
-	"  -n, --top N          show N results for each point; 0 shows all\n" VIEWING_HELP;
+	"  -n, --top N          show N results for each point; 0 shows all\n" METRIC_HELP
+		VIEWING_HELP;
 
 static struct error *parse(int argc, char **argv, struct viewing *viewing, bool *wants_csv)
 {
@@ -27,6 +28,7 @@ static struct error *parse(int argc, char **argv, struct viewing *viewing, bool 
 		{ "function", required_argument, NULL, 0 },
 		{ "min-experiments", required_argument, NULL, 0 },
 		{ "top", required_argument, NULL, 'n' },
+		METRIC_OPTION,
 		VIEWING_OPTIONS,
 		{ 0 },
 	};
@@ -60,6 +62,7 @@ static struct error *report(int argc, char **argv)
 	}
 	add_operands(&paths, argv + optind);
 	TRY(load_profiles(&profile, &paths));
+	viewing.analysis.with_tail = !wants_csv && !filter_is_narrow(&viewing.filter);
 
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(&profile, viewing_analysis(&viewing));

@@ -17,6 +17,15 @@ static struct error *set_ranking(struct viewing *viewing, const char *unit)
 			    "Choose line, function, path or thread.");
 }
 
+static struct error *set_metric(struct viewing *viewing, const char *name)
+{
+	viewing->analysis.metric = metric_named(name);
+	if (viewing->analysis.metric < METRICS)
+		return NULL;
+	return error_advise(error_new("there is no metric \"%s\"", name),
+			    "Choose mean, p50, p90 or p99.");
+}
+
 static struct error *set_source_folder(struct viewing *viewing, const char *path)
 {
 	struct stat status;
@@ -43,6 +52,8 @@ struct error *viewing_set(struct viewing *viewing, const char *name)
 		return parse_integer("count", optarg, 0, LONG_MAX, &filter->fewest_experiments);
 	} else if (IS_OPTION("by")) {
 		return set_ranking(viewing, optarg);
+	} else if (IS_OPTION("metric")) {
+		return set_metric(viewing, optarg);
 	} else if (IS_OPTION("source-dir")) {
 		return set_source_folder(viewing, optarg);
 	} else if (IS_OPTION("point")) {

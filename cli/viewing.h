@@ -27,6 +27,8 @@ struct viewing {
 	{ "thread", required_argument, NULL, 0 },     \
 	{ "exclude", required_argument, NULL, 0 }
 
+#define METRIC_OPTION { "metric", required_argument, NULL, 0 }
+
 #define VIEWING_OPTIONS                               \
 	{ "all", no_argument, NULL, 0 },              \
 	{ "since", required_argument, NULL, 0 },      \
@@ -39,6 +41,10 @@ struct viewing {
 	"  --under FUNCTION     only the time beneath it; repeatable\n" \
 	"  --thread PATTERN     only these threads; repeatable\n"       \
 	"  --exclude PATTERN    charge this source, file or package to its callers\n"
+
+#define METRIC_HELP                     \
+	"  --metric mean|p50|p90|p99\n" \
+	"                       what a latency's gain is of\n"
 
 #define VIEWING_HELP                                                              \
 	FOCUS_HELP                                                                \

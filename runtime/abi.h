@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 6
+#define COZ_ABI_VERSION 7
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -108,6 +108,7 @@ enum {
 	COZ_MAX_JAVA_NAME = 504,
 	COZ_INTERRUPTIONS = 509,
 	COZ_LANES = 32,
+	COZ_TIMINGS = 8192,
 	COZ_RINGS = 32,
 	COZ_RING_WORDS = 16384,
 	COZ_STAMPS = 4096,
@@ -299,6 +300,22 @@ struct coz_counter {
 	_Atomic uint64_t visits, times;
 };
 
+/* A visit to one end of a latency point. */
+struct coz_timed_visit {
+	uint64_t time, virtual_time, key;
+	uint32_t counter : 15, has_key : 1;
+	uint32_t thread : 16; /* its slot, or COZ_MAX_THREADS if it has none */
+} __attribute__((packed, aligned(4)));
+
+/* R: a ring for each lane. It never blocks a writer. */
+struct coz_timing_log {
+	_Atomic uint32_t head COZ_OWN_LINE;
+	struct coz_timing {
+		struct coz_timed_visit visit;
+		_Atomic uint32_t tag; /* ~position, written last */
+	} entries[COZ_TIMINGS] COZ_OWN_LINE;
+};
+
 enum coz_sample_kind {
 	COZ_SAMPLE_RUNNING,
 	COZ_SAMPLE_HOLDING, /* running, with a lock that other threads wait for */
@@ -425,6 +442,7 @@ struct coz_shared {
 	struct coz_trace trace;
 	/* A count is the sum over lanes, so that threads do not share a cache line. */
 	struct coz_counter counters[COZ_LANES][COZ_MAX_COUNTERS];
+	struct coz_timing_log timing_logs[COZ_LANES];
 	/* R, under GDB: where signals came, by address. One that comes as GDB steps over a
 	 * breakpoint makes GDB test its condition again, which must not count twice. */
 	uint64_t interrupted[COZ_INTERRUPTIONS];

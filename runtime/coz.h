@@ -6,7 +6,10 @@
  *   COZ_PROGRESS              count one unit of work here
  *   COZ_PROGRESS_NAMED(name)  the same, under a name
  *   COZ_BEGIN(name)           a request starts ...
- *   COZ_END(name)             ... and ends: measures mean latency
+ *   COZ_END(name)             ... and ends: measures latency
+ *   COZ_BEGIN_KEYED(name, key)
+ *   COZ_END_KEYED(name, key)  the same, paired by an integer or a pointer,
+ *                             across threads and processes
  *   COZ_PRE_BLOCK             before a wait that the profiler cannot see
  *   COZ_POST_BLOCK(skip)      after it; skip is 1 if another thread ended it
  *   COZ_CATCH_UP              before waking a thread in such a wait
@@ -22,9 +25,11 @@
 #ifdef __cplusplus
 #define COZ_CAST_(type, value) reinterpret_cast<type>(value)
 #define COZ_NULL_ __null
+#define COZ_KEY_(value) size_t(value)
 #else
 #define COZ_CAST_(type, value) (__extension__(type)(value))
 #define COZ_NULL_ NULL
+#define COZ_KEY_(value) ((size_t)(value))
 #endif
 
 #define COZ_COUNTER_TYPE_THROUGHPUT 1
@@ -58,11 +63,10 @@ struct coz_site_ {
 	int known;
 };
 
-static __inline__ void coz_visit_(struct coz_site_ *site, int kind, const char *name)
+static __inline__ coz_counter_t *coz_counter_at_(struct coz_site_ *site, int kind, const char *name)
 {
 	typedef coz_counter_t *(*get_counter)(int, const char *);
-	typedef void (*time_visit)(coz_counter_t *);
-	static struct coz_symbol_ getter, timer;
+	static struct coz_symbol_ getter;
 	void *found;
 
 	if (!site->known) {
@@ -71,15 +75,36 @@ static __inline__ void coz_visit_(struct coz_site_ *site, int kind, const char *
 			site->counter = COZ_CAST_(get_counter, found)(kind, name);
 		site->known = 1;
 	}
-	if (!site->counter)
+	return site->counter;
+}
+
+static __inline__ void coz_visit_(struct coz_site_ *site, int kind, const char *name)
+{
+	typedef void (*time_visit)(coz_counter_t *);
+	static struct coz_symbol_ timer;
+	void *found = COZ_NULL_;
+
+	if (!coz_counter_at_(site, kind, name))
 		return;
-	found = COZ_NULL_;
 	if (kind != COZ_COUNTER_TYPE_THROUGHPUT)
 		found = coz_find_(&timer, "_coz_time_visit");
 	if (found)
 		COZ_CAST_(time_visit, found)(site->counter);
 	else
 		__atomic_fetch_add(&site->counter->count, 1, __ATOMIC_RELAXED);
+}
+
+static __inline__ void coz_keyed_visit_(struct coz_site_ *site, int kind, const char *name,
+					size_t key)
+{
+	typedef void (*time_visit)(coz_counter_t *, size_t);
+	static struct coz_symbol_ timer;
+	void *found = coz_find_(&timer, "_coz_time_keyed_visit");
+
+	if (found && coz_counter_at_(site, kind, name))
+		COZ_CAST_(time_visit, found)(site->counter, key);
+	else
+		coz_visit_(site, kind, name);
 }
 
 #define COZ_VISIT_(kind, name)                            \
@@ -105,10 +130,18 @@ static __inline__ void coz_visit_(struct coz_site_ *site, int kind, const char *
 		COZ_VISIT_(kind, name); \
 	}
 
+#define COZ_KEYED_POINT_(kind, name, key)                              \
+	if (1) {                                                       \
+		static __thread struct coz_site_ coz_at_;              \
+		coz_keyed_visit_(&coz_at_, kind, name, COZ_KEY_(key)); \
+	}
+
 #define COZ_PROGRESS_NAMED(name) COZ_POINT_(COZ_COUNTER_TYPE_THROUGHPUT, name)
 #define COZ_PROGRESS COZ_PROGRESS_NAMED(__FILE__ ":" COZ_LINE_(__LINE__))
 #define COZ_BEGIN(name) COZ_POINT_(COZ_COUNTER_TYPE_BEGIN, name)
 #define COZ_END(name) COZ_POINT_(COZ_COUNTER_TYPE_END, name)
+#define COZ_BEGIN_KEYED(name, key) COZ_KEYED_POINT_(COZ_COUNTER_TYPE_BEGIN, name, key)
+#define COZ_END_KEYED(name, key) COZ_KEYED_POINT_(COZ_COUNTER_TYPE_END, name, key)
 
 #define COZ_PRE_BLOCK COZ_CALL_("_coz_pre_block", (void), ())
 #define COZ_POST_BLOCK(skip) COZ_CALL_("_coz_post_block", (int), (skip))

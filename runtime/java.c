@@ -21,7 +21,7 @@ static uint64_t own_lane_offset(void)
 static void time_visit(struct coz_counter *counter, uintptr_t site)
 {
 	wait_time_visit(current_thread(), site,
-			(struct coz_counter *)((char *)counter + lane_offset));
+			(struct coz_counter *)((char *)counter + lane_offset), NULL);
 }
 
 static void start_agent(bool has_created_jvm)

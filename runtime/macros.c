@@ -5,6 +5,7 @@
 
 struct coz_counter *_coz_get_counter(int kind, const char *name);
 void _coz_time_visit(struct coz_counter *counter);
+void _coz_time_keyed_visit(struct coz_counter *counter, size_t key);
 void _coz_add_delays(void);
 void _coz_pre_block(void);
 void _coz_post_block(int skip);
@@ -49,7 +50,14 @@ EXPORT void _coz_time_visit(struct coz_counter *counter)
 {
 	struct thread *thread = current_thread();
 
-	wait_time_visit(thread, CALL_SITE(thread), counter);
+	wait_time_visit(thread, CALL_SITE(thread), counter, NULL);
+}
+
+EXPORT void _coz_time_keyed_visit(struct coz_counter *counter, size_t key)
+{
+	struct thread *thread = current_thread();
+
+	wait_time_visit(thread, CALL_SITE(thread), counter, &key);
 }
 
 EXPORT void _coz_add_delays(void)

@@ -196,7 +196,7 @@ struct error *list_points(struct server *server, char *const *words, size_t coun
 	(void)words;
 	(void)count;
 	if (session_state(server->session) != SESSION_IDLE)
-		points_read(session_points(server->session), clock_now(), true);
+		points_read(session_points(server->session), clock_now());
 	EACH (each, &session_points(server->session)->list) {
 		const struct live_point *point = *each;
 		AUTO_FREE char *failures =

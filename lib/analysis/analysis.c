@@ -87,8 +87,9 @@ static double method_error(const struct analysis *analysis, const struct result 
 		     is_fine ? excess_slope(result) : 0);
 }
 
-static void judge(struct analysis *analysis, const struct point *point, result_list *results)
+static void judge(struct analysis *analysis, const struct point_total *total, result_list *results)
 {
+	const struct point *point = total->point;
 	struct student_limits pooled = { .chance = POOLED_CHANCE }, measured = { 0 };
 	size_t count = 0;
 
@@ -99,6 +100,7 @@ static void judge(struct analysis *analysis, const struct point *point, result_l
 	EACH (result, results) {
 		if (result->point != point)
 			continue;
+		result->metric = total->metric;
 		result->is_upper_bound = point->kind == POINT_THROUGHPUT && analysis->may_be_paced;
 		if (method_error(analysis, result) > 0)
 			result_allow_for(result, method_error(analysis, result));
@@ -107,17 +109,19 @@ static void judge(struct analysis *analysis, const struct point *point, result_l
 	}
 }
 
-static void add_results(struct analysis *analysis, const struct point_total *total)
+static void add_results(struct analysis *analysis, struct point_total *total)
 {
 	AUTO_FREE struct observations all =
-		observe(analysis->profile, total->point, &total->measured);
+		observe(analysis->profile, total->point, &total->measured, total->metric);
 
+	total->fewest_requests = all.list.count ? 0 : all.fewest_requests;
 	if (analysis->is_pooled)
 		analysis_infer(analysis, total->point, &all);
 	analysis_measure(analysis, total->point, &all);
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
-		judge(analysis, total->point, &analysis->ranked[kind]);
-	analysis_apply_checks(analysis, total->point);
+		judge(analysis, total, &analysis->ranked[kind]);
+	if (total->metric == METRIC_MEAN)
+		analysis_apply_checks(analysis, total->point);
 }
 
 static bool has_subjects(const struct analysis *analysis, enum subject_kind kind)
@@ -139,6 +143,20 @@ static enum subject_kind choose_ranking(const struct analysis *analysis)
 	    !has_subjects(analysis, SUBJECT_FUNCTION))
 		return analysis->options.by;
 	return SUBJECT_FUNCTION;
+}
+
+static void add_tail(struct analysis *analysis)
+{
+	struct analysis_options options = analysis->options;
+	bool has_any = false;
+
+	EACH (total, &analysis->points)
+		has_any |= total->latencies[METRIC_P99] > 0;
+	if (!has_any || !options.with_tail || options.metric != METRIC_MEAN)
+		return;
+	options.metric = METRIC_P99;
+	analysis->tail = NEW(struct analysis);
+	*analysis->tail = analyse(analysis->profile, options);
 }
 
 struct analysis analyse(const struct profile *profile, struct analysis_options options)
@@ -164,6 +182,7 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 		PUSH(&analysis.results, result);
 	EACH (total, &analysis.points)
 		total->outline = outline_draw(&analysis, total->point);
+	add_tail(&analysis);
 	analysis_add_warnings(&analysis);
 	return analysis;
 }
@@ -176,6 +195,9 @@ void point_total_clear(struct point_total *total)
 
 void analysis_clear(struct analysis *analysis)
 {
+	if (analysis->tail)
+		analysis_clear(analysis->tail);
+	free(analysis->tail);
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++) {
 		EACH (result, &analysis->ranked[kind])
 			CLEAR(&result->curve.points);
@@ -225,6 +247,22 @@ const struct result *analysis_best(const struct analysis *analysis, const struct
 		    (*result)->verdict == VERDICT_HELPS)
 			best = *result;
 	return best;
+}
+
+const struct result *analysis_tail_cause(const struct analysis *analysis, const struct point *point)
+{
+	const struct result *usual = analysis_best(analysis, point);
+	const struct result *cause = analysis->tail && point->kind == POINT_LATENCY ?
+					     analysis_best(analysis->tail, point) :
+					     NULL;
+
+	if (!cause || !usual)
+		return cause;
+	EACH (result, &analysis->tail->ranked[usual->subject->kind])
+		if (result->point == point && result->subject == usual->subject &&
+		    result->curve.half.high >= cause->curve.half.low)
+			return NULL;
+	return cause;
 }
 
 bool analysis_is_dormant(const struct analysis *analysis, const struct thread_kind *thread,

@@ -18,6 +18,11 @@ struct point_total {
 	const struct point *point;
 	uint64_t visits;
 	const char *place;
+	enum metric metric;
+	/* These are a latency's. */
+	double latencies[METRICS]; /* where no trial touched them; NAN with too few requests */
+	uint64_t unmatched;
+	double fewest_requests; /* that a subject needs for a result, if none has as many; or 0 */
 	measured_list measured;
 	struct outline outline;
 };
@@ -32,6 +37,8 @@ struct thread_total {
 struct analysis_options {
 	bool all_builds;
 	enum subject_kind by;
+	enum metric metric;	   /* for the latency points */
+	bool with_tail;		   /* if that is the mean, analyse the 99th percentile too */
 	uint64_t since;		   /* leaves out runs that started earlier, by the epoch */
 	const struct run *build;   /* a run of the build to count, or NULL for the newest */
 	const struct focus *focus; /* or NULL. It must outlive the analysis. */
@@ -64,6 +71,7 @@ struct analysis {
 	VECTOR(struct point_total) points;
 	result_list ranked[SUBJECT_KINDS]; /* best first */
 	result_choice results;		   /* of those, the ones to list */
+	struct analysis *tail;		   /* see `with_tail`; or NULL */
 	warning_list warnings;
 	VECTOR(const struct run_binary *) binaries; /* the last of each path */
 	struct table sources;			    /* likewise: a run_source by its path */
@@ -81,6 +89,9 @@ const struct run *analysis_previous_build(const struct analysis *analysis);
 void analysis_index_results(const struct analysis *analysis, const struct point *point,
 			    struct table *results);
 
+/* For a latency's mean: what to recommend for its tail, if that is something else. */
+const struct result *analysis_tail_cause(const struct analysis *analysis,
+					 const struct point *point);
 /* What to recommend for one point, or for any if that is NULL. NULL if nothing surely helps. */
 const struct result *analysis_best(const struct analysis *analysis, const struct point *point);
 /* Whether the time is mostly the sleep of dormant threads. `thread` may be NULL. */

@@ -151,7 +151,13 @@ struct error_model correct(struct observation *observations, size_t count,
 	struct error_model model = { .noise = 0, .inflation = 1 };
 	double scale = 1;
 
-	if (!is_unpaused) {
+	if (all->metric != METRIC_MEAN) {
+		const double left = 1 - add_up(observations, count).gain / (double)count;
+
+		model.noise = all->noise;
+		model.shared = all->reference_variance * left * left * (double)count;
+		model.is_skewed = true;
+	} else if (!is_unpaused) {
 		model.noise = count < FEWEST_FOR_OUTLIERS ? all->tail_noise : all->noise;
 		model.inflation =
 			shared_baseline_inflation(observations, count, all->baseline_count);

@@ -147,7 +147,9 @@ static double variance_of(const struct fitting *fitting, double scatter, size_t 
 		scatter += NOISE_WEIGHT * pow(fitting->model.noise, 2);
 		*freedom += NOISE_WEIGHT;
 	}
-	return *freedom ? fitting->model.inflation * scatter / (double)*freedom : NAN;
+	return *freedom ? fitting->model.inflation * scatter / (double)*freedom +
+				  fitting->model.shared :
+			  NAN;
 }
 
 static double error_of(const struct fitting *fitting, double value, double variance)
@@ -267,7 +269,9 @@ struct curve curve_fit(struct observation *observations, size_t count, struct er
 	AUTO_FREE struct fitting fitting = { .model = model, .count = count };
 
 	qsort(observations, count, sizeof *observations, compare_speedups);
-	fitting.model.inflation /= pow(pull_in_outliers(observations, count, model.noise), 2);
+	if (!model.is_skewed)
+		fitting.model.inflation /=
+			pow(pull_in_outliers(observations, count, model.noise), 2);
 	gather_levels(&fitting, observations, count);
 	fit_each_knee(&fitting, observations[0].speedup);
 	fitting.straight = fit_line(&fitting, 1);

@@ -26,6 +26,8 @@ struct error_model {
 	double noise;	    /* expected in one gain, or NAN */
 	double inflation;   /* of the variance, because gains share baselines */
 	double scale_error; /* relative, and common to all the gains */
+	double shared;	    /* a variance that their scatter does not show, times their number */
+	bool is_skewed;	    /* an outlier is a part of the mean, and no accident */
 };
 
 /* With fewer observations, an outlier cannot be told from the rest. */

@@ -5,8 +5,6 @@
 
 /* An experiment that selects this much of a subject, and little else, tests it directly. */
 #define SAME_TIME 0.9
-/* A queue may multiply the time that one request saves by this much. */
-#define MOST_QUEUEING 8
 /* A path with less of the time is left to its caller. */
 #define LEAST_PATH_SHARE 0.0005
 
@@ -59,7 +57,10 @@ static struct possible possible_for(const struct inference *inference, const por
 {
 	const struct strata *strata = &inference->analysis->strata;
 	const bool is_latency = inference->point->kind == POINT_LATENCY;
-	const double factor = is_latency ? MOST_QUEUEING * inference->pool.dose_per_rate :
+	/* All of the time may be in the few requests of the tail. */
+	const enum metric metric = inference->pool.metric;
+	const double spread = metric_is_tail(metric) ? 1 - metric_share(metric) : 1;
+	const double factor = is_latency ? MOST_QUEUEING * inference->pool.dose_per_rate / spread :
 			      thread	 ? inference->leverages[thread->index] :
 					   1;
 	const double ceiling = is_latency ? MOST_QUEUEING : 1;

@@ -208,6 +208,9 @@ level_list levels_of(const struct profile *profile, const struct observations *a
 	}
 	set_variances(&levels, &scatters, BY_VISITS);
 	set_variances(&levels, &scatters, BY_WORK);
+	EACH (level, &levels)
+		level->by_visits.variance +=
+			all->reference_variance * pow(1 - level->by_visits.gain, 2);
 	return levels;
 }
 

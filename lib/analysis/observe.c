@@ -1,5 +1,6 @@
 #include "lib/analysis/observe.h"
 
+#include "lib/analysis/percentiles.h"
 #include "lib/analysis/statistics.h"
 
 #include <math.h>
@@ -9,10 +10,10 @@ enum { ENOUGH_UNALIGNED_VISITS = 10 };
 
 struct reading {
 	const struct experiment *experiment;
+	const struct measurement *measurement;
 	double cost, visit_time;
 	uint64_t visits;
 	float work, team_work;
-	bool is_aligned;
 };
 
 typedef VECTOR(struct reading) reading_list;
@@ -38,12 +39,12 @@ static struct reading reading_of(const struct profile *profile, const struct poi
 	const struct work work = work_measured(profile, point, measured);
 
 	return (struct reading){ experiment,
+				 measurement,
 				 work.time / work.visits,
 				 (double)experiment->duration / (double)measurement->visits,
 				 measurement->visits,
 				 measurement->work,
-				 measurement->team_work,
-				 measurement->is_aligned };
+				 measurement->team_work };
 }
 
 static void gather(const struct profile *profile, const struct point *point,
@@ -161,12 +162,14 @@ static struct placebo judge_placebo(const reading_list *baselines, enum measure 
 
 static void judge_placebos(const reading_list *baselines, struct observations *result)
 {
-	double wall = 0, time = 0;
+	double wall = 0, time = 0, visits = 0;
 
 	EACH (baseline, baselines) {
 		wall += (double)baseline->experiment->duration;
 		time += time_of(baseline);
+		visits += (double)baseline->visits;
 	}
+	result->time_per_visit = wall / visits;
 	result->dose_per_rate = wall / time;
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		result->placebos[measure] =
@@ -196,8 +199,18 @@ static int average_neighbours(const reading_list *baselines, size_t next, struct
 	return count;
 }
 
+static void turn_to_percentile(const struct profile *profile, const reading_list *baselines,
+			       struct observations *all)
+{
+	AUTO_FREE measurement_list measurements = { 0 };
+
+	EACH (baseline, baselines)
+		PUSH(&measurements, baseline->measurement);
+	percentiles_observe(profile, &measurements, all);
+}
+
 struct observations observe(const struct profile *profile, const struct point *point,
-			    const measured_list *measured)
+			    const measured_list *measured, enum metric metric)
 {
 	AUTO_FREE reading_list baselines = { 0 }, trials = { 0 };
 	size_t next = 0;
@@ -207,7 +220,7 @@ struct observations observe(const struct profile *profile, const struct point *p
 	sort_readings(&trials);
 
 	const struct reading typical = typical_baseline(&baselines);
-	struct observations result = { .baseline_count = baselines.count };
+	struct observations result = { .metric = metric, .baseline_count = baselines.count };
 
 	judge_noise(&baselines, &result);
 	judge_placebos(&baselines, &result);
@@ -215,6 +228,7 @@ struct observations observe(const struct profile *profile, const struct point *p
 		const struct reading *trial = &trials.items[i];
 		const struct experiment *experiment = trial->experiment;
 		struct observation observation = { experiment,
+						   trial->measurement,
 						   { NO_BASELINE, NO_BASELINE },
 						   .speedup = experiment->speedup };
 		struct reading baseline = { 0 };
@@ -232,7 +246,7 @@ struct observations observe(const struct profile *profile, const struct point *p
 				trial, used ? &baselines.items[observation.baselines[0]] : &typical,
 				used ? &baselines.items[observation.baselines[used - 1]] : &typical,
 				measure);
-		if (profile->runs.items[experiment->run]->id && !trial->is_aligned &&
+		if (profile->runs.items[experiment->run]->id && !trial->measurement->is_aligned &&
 		    baseline.visits < ENOUGH_UNALIGNED_VISITS)
 			continue;
 		observation.gain = observation.raw_gain = 1 - trial->cost / baseline.cost;
@@ -240,6 +254,8 @@ struct observations observe(const struct profile *profile, const struct point *p
 			(double)experiment->credited / (double)trial->visits / baseline.visit_time;
 		PUSH(&result.list, observation);
 	}
+	if (metric != METRIC_MEAN)
+		turn_to_percentile(profile, &baselines, &result);
 	SORT(&result.list, compare_observations);
 	return result;
 }

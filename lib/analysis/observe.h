@@ -2,6 +2,7 @@
 #ifndef COZ_OBSERVE_H
 #define COZ_OBSERVE_H
 
+#include "lib/analysis/metric.h"
 #include "lib/profile/profile.h"
 
 enum { NO_BASELINE = UINT32_MAX };
@@ -12,6 +13,7 @@ enum measure { BY_VISITS, BY_WORK, BY_TEAM_WORK, MEASURES };
 
 struct observation {
 	const struct experiment *experiment;
+	const struct measurement *measurement;
 	uint32_t baselines[2]; /* which ones it was held against */
 	double speedup, gain;
 	const struct experiment *own_baseline; /* one of them that had the same subject, or NULL */
@@ -29,12 +31,17 @@ struct placebo {
 
 struct observations {
 	VECTOR(struct observation) list; /* by subject, then in order of time */
+	enum metric metric;
 	size_t baseline_count;
+	double time_per_visit; /* in baselines */
 	/* Of one gain, judged by the baselines alone, without and with their outliers. NAN if they
 	 * are too few. */
 	double noise, tail_noise;
 	struct placebo placebos[MEASURES];
 	double dose_per_rate; /* wall time over the time that the point measures */
+	/* These two are for a percentile. All gains share the first, which is relative. */
+	double reference_variance;
+	double fewest_requests; /* for one subject at one speedup */
 };
 
 /* A measurement and its experiment, by their places in the profile. */
@@ -55,7 +62,7 @@ struct work work_measured(const struct profile *profile, const struct point *poi
 
 /* Free `list` afterwards. */
 struct observations observe(const struct profile *profile, const struct point *point,
-			    const measured_list *measured);
+			    const measured_list *measured, enum metric metric);
 
 /* How many of the observations from `first` on have its subject. */
 size_t observations_of_subject(const struct observations *all, size_t first);

@@ -15,6 +15,8 @@
 #define TOGETHER_SPREAD 0.35
 /* In a queue, saving time for one request saves it for those behind it too. */
 #define LATENCY_CEILING 1.6
+/* And any one thread's time may be all of a tail, with a queue behind it. */
+#define TAIL_CEILING 2.0
 /* The runtime's rate of a subject, by whole steps, may exceed that by samples by this factor. */
 #define RATES_DIFFER 1.15
 /* As a share of the gain. */
@@ -359,7 +361,12 @@ static void fit_thread(const struct pool *pool, struct thread_worth *worth,
 						variance_with_method(level, worth->breadth) +
 							pow(elsewhere * dose * rate / 2, 2) });
 	}
-	worth_fit(worth, pool->strata, &equations, pool->ceiling, pool->worths);
+	worth->ceiling = pool->ceiling;
+	worth->is_of_tail = metric_is_tail(pool->metric) && worth->rate > 0;
+	if (worth->is_of_tail)
+		worth->ceiling =
+			fmax(pool->ceiling, TAIL_CEILING / (worth->rate * pool->dose_per_rate));
+	worth_fit(worth, pool->strata, &equations, pool->worths);
 }
 
 /* For each draw, the precision and the precision times the mean of what two kinds add together. */
@@ -421,7 +428,9 @@ struct pool pool_fit(const struct analysis *analysis, level_list *levels,
 {
 	const struct profile *profile = analysis->profile;
 	const struct strata *strata = &analysis->strata;
-	struct pool pool = { strata, all->dose_per_rate,
+	struct pool pool = { strata,
+			     all->metric,
+			     all->dose_per_rate,
 			     kind == POINT_LATENCY ? LATENCY_CEILING : 1,
 			     allocate(strata->list.count, sizeof *pool.worths),
 			     .threads = allocate(profile->threads.count, sizeof *pool.threads) };

@@ -7,6 +7,7 @@
 
 struct pool {
 	const struct strata *strata;
+	enum metric metric;
 	double dose_per_rate;	      /* at a speedup of 1. For a latency it is not 1. */
 	double ceiling;		      /* of a worth, as far as one can tell beforehand */
 	draws *worths;		      /* for each stratum */

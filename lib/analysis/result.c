@@ -7,7 +7,7 @@ enum { FEWEST_EXPERIMENTS = 3 };
 #define WIDEST_TELLING 0.05
 /* Pausing errs on the low side more than on the high. */
 #define UPWARD_SKEW 1.75
-/* No speedup gains or loses more than this many times itself, whatever its subject's time. */
+/* But for a queue, no speedup gains or loses more than this many times itself. */
 #define STEEPEST_SLOPE 2.0
 
 static const struct estimate unknown = { NAN, NAN, NAN };
@@ -54,9 +54,9 @@ void result_limit_inferred(struct result *result, struct possible possible)
 	curve_limit(&result->curve, possible);
 }
 
-static bool is_wild(struct estimate gain, double speedup)
+static bool is_wild(struct estimate gain, double speedup, double steepest)
 {
-	return gain.value >= fmin(STEEPEST_SLOPE * speedup, 1) + 0.02 ||
+	return gain.value >= fmin(steepest * speedup, 1) + 0.02 ||
 	       gain.value < -STEEPEST_SLOPE * fmax(speedup, 0.5);
 }
 
@@ -64,13 +64,16 @@ static bool is_wild(struct estimate gain, double speedup)
  * time, could not give. Too few experiments cannot outvote it. */
 void result_limit_measured(struct result *result, struct possible possible)
 {
-	const struct possible any = { -STEEPEST_SLOPE, STEEPEST_SLOPE, STEEPEST_SLOPE };
+	const double steepest =
+		result->point->kind == POINT_LATENCY ? MOST_QUEUEING : STEEPEST_SLOPE;
+	const struct possible any = { -STEEPEST_SLOPE, steepest, steepest };
 	struct curve *curve = &result->curve;
 	const bool is_beyond =
 		curve->half.low > possible.most / 2 || curve->half.high < possible.least / 2;
 
 	EACH (point, &curve->points)
-		point->gain = is_wild(point->gain, point->speedup) ? unknown : point->gain;
+		point->gain =
+			is_wild(point->gain, point->speedup, steepest) ? unknown : point->gain;
 	if (fabs(curve->half.value) >= 1 ||
 	    (is_beyond && result->experiments < FEWEST_EXPERIMENTS)) {
 		curve->slope = curve->half = curve->whole = unknown;

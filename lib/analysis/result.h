@@ -12,6 +12,9 @@
 /* A gain below this is not worth anybody's time. */
 #define NEGLIGIBLE_GAIN 0.02
 
+/* A queue may multiply the time that one request saves by this much. */
+#define MOST_QUEUEING 8.0
+
 enum verdict { VERDICT_UNSURE, VERDICT_HELPS, VERDICT_HURTS, VERDICT_NO_EFFECT };
 
 struct result {
@@ -26,6 +29,7 @@ struct result {
 	struct estimate check;		  /* the loss that they show */
 	float allowance;		  /* what the method's own error has added to its reach */
 	bool has_failed_check;
+	enum metric metric;
 	enum verdict verdict;
 	bool is_upper_bound;
 	bool is_pooled;	      /* its curve draws on all trials, not on its own alone */

@@ -208,6 +208,28 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	}
 }
 
+static void add_latencies(const struct analysis *analysis, struct point_total *total)
+{
+	struct histogram histogram = { 0 };
+
+	EACH (run, &analysis->profile->runs) {
+		EACH (entry, &(*run)->visits) {
+			if (!analysis->included[(*run)->index] ||
+			    (*entry)->point != total->point->index)
+				continue;
+			histogram_merge(&histogram, &analysis->profile->bins, (*entry)->latencies);
+			total->unmatched += (*entry)->unmatched;
+		}
+	}
+	total->metric = analysis->options.metric;
+	total->latencies[METRIC_MEAN] = histogram_mean(&histogram);
+	for (enum metric metric = METRIC_P50; metric < METRICS; metric++)
+		total->latencies[metric] =
+			(double)histogram.total * (1 - metric_share(metric)) >= 1 ?
+				histogram_quantile(&histogram, metric_share(metric)) :
+				NAN;
+}
+
 static void add_experiment(struct analysis *analysis, const struct experiment *experiment,
 			   struct point_total *points)
 {
@@ -303,6 +325,9 @@ void analysis_add_up(struct analysis *analysis)
 	for (size_t i = 0; i < profile->points.count; i++)
 		if (points[i].point)
 			PUSH(&analysis->points, points[i]);
+	EACH (total, &analysis->points)
+		if (total->point->kind == POINT_LATENCY)
+			add_latencies(analysis, total);
 	for (size_t i = 0; i < analysis->subject_count; i++)
 		analysis_set_shares(analysis, &analysis->totals[i]);
 }

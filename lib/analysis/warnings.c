@@ -299,9 +299,40 @@ static void warn_of_exclusions(struct analysis *analysis)
 				*pattern);
 }
 
+static void warn_of_metric(struct analysis *analysis)
+{
+	const char *name = metric_name(analysis->options.metric);
+	bool has_latency = false;
+
+	EACH (total, &analysis->points) {
+		has_latency |= total->point->kind == POINT_LATENCY;
+		if (total->metric != METRIC_MEAN && isnan(total->latencies[METRIC_MEAN]))
+			analysis_warn(
+				analysis, "no-requests",
+				"The profile does not hold the latency of each request of %s, so it has no %s.\n"
+				"Profile the program again with this version of coz, or use --metric mean.",
+				total->point->name, name);
+		else if (total->fewest_requests > 0)
+			analysis_warn(
+				analysis, "too-few-requests",
+				"A gain in the %s of %s needs about %s requests for each subject and speedup.\n"
+				"Run for longer, or fix a line and a speedup; the results add up.",
+				name, total->point->name,
+				count_format((uint64_t)fmin(round(total->fewest_requests), 1e15))
+					.text);
+	}
+	if (analysis->options.metric != METRIC_MEAN && analysis->points.count && !has_latency)
+		analysis_warn(
+			analysis, "no-requests",
+			"Only a latency has a %s, so these gains are of the mean time per visit.\n"
+			"Mark where a request begins and ends: --begin and --end, in GDB `coz begin` and `coz end`.",
+			name);
+}
+
 void analysis_add_warnings(struct analysis *analysis)
 {
 	repeat_recorded(analysis);
+	warn_of_metric(analysis);
 	warn_of_focus(analysis);
 	warn_of_exclusions(analysis);
 	warn_if_empty(analysis);

@@ -43,7 +43,6 @@ struct fitting {
 	struct thread_worth *worth;
 	const struct stratum *strata; /* the thread's */
 	const equation_list *equations;
-	double ceiling;
 	size_t count; /* of parameters */
 	struct deviation deviations[MOST_PARAMETERS];
 	double means[MOST_PARAMETERS], variances[MOST_PARAMETERS];
@@ -90,7 +89,8 @@ static void list_deviations(struct fitting *fitting, const struct strata *strata
 	}
 	for (; tested; tested &= tested - 1)
 		fitting->deviations[fitting->count++] =
-			(struct deviation){ .tested = tested & -tested };
+			(struct deviation){ NULL, tested & -tested,
+					    fitting->worth->tested_rates[__builtin_ctzll(tested)] };
 }
 
 static void fill_doses(struct fitting *fitting, const struct strata *strata)
@@ -241,14 +241,19 @@ static void fit_guesses(struct fitting *fitting)
 
 static double small_variance(const struct fitting *fitting)
 {
-	return pow(SMALL_DEVIATION * fitting->ceiling / fitting->worth->breadth, 2);
+	return pow(SMALL_DEVIATION * fitting->worth->ceiling / fitting->worth->breadth, 2);
 }
 
 /* A lock admits one thread at a time, however many there are. */
-static double large_variance(const struct fitting *fitting, const struct stage *stage)
+static double large_variance(const struct fitting *fitting, const struct deviation *deviation)
 {
-	return pow(LARGE_DEVIATION * fitting->ceiling, 2) /
-	       (stage && stage->activity == ACTIVITY_HOLDING ? 1 : fitting->worth->breadth);
+	const struct thread_worth *worth = fitting->worth;
+	const struct stage *stage = deviation->stage;
+	const double concentration =
+		worth->is_of_tail && deviation->rate > 0 ? worth->rate / deviation->rate : 1;
+
+	return pow(LARGE_DEVIATION * worth->ceiling * concentration, 2) /
+	       (stage && stage->activity == ACTIVITY_HOLDING ? 1 : worth->breadth);
 }
 
 static double mean_worth(const struct fitting *fitting)
@@ -268,7 +273,7 @@ static double mean_worth(const struct fitting *fitting)
 /* Time that is worth all, or nothing, is so throughout. Only a worth in between can be a mix. */
 static double room_for_a_mix(const struct fitting *fitting)
 {
-	const double worth = fmin(mean_worth(fitting) / fitting->ceiling, 1);
+	const double worth = fmin(mean_worth(fitting) / fitting->worth->ceiling, 1);
 
 	return fmin(4 * fabs(worth * (1 - worth)) * fitting->worth->breadth, 1);
 }
@@ -282,7 +287,7 @@ static double odds_of_split(const struct fitting *fitting, size_t parameter)
 	const double square = pow(belief->mean[parameter] / variance / precision, 2);
 	const double small = small_variance(fitting) + 1 / precision;
 	const double large =
-		large_variance(fitting, fitting->deviations[parameter].stage) + 1 / precision;
+		large_variance(fitting, &fitting->deviations[parameter]) + 1 / precision;
 
 	return sqrt(small / large) * exp(fmin(square * (1 / small - 1 / large) / 2, 50));
 }
@@ -296,7 +301,7 @@ static void set_variance(struct fitting *fitting, size_t parameter, double split
 {
 	fitting->variances[parameter] =
 		small_variance(fitting) +
-		split_chance * large_variance(fitting, fitting->deviations[parameter].stage);
+		split_chance * large_variance(fitting, &fitting->deviations[parameter]);
 }
 
 /* Stages differ far more often than the code within one, and a lock or a sleep most of all. */
@@ -350,7 +355,7 @@ static void discount_outliers(struct fitting *fitting)
 
 static void set_first_priors(struct fitting *fitting)
 {
-	const double full = fitting->ceiling / fitting->worth->breadth;
+	const double full = fitting->worth->ceiling / fitting->worth->breadth;
 
 	fitting->variances[SIZE] = pow(log(CAP_FACTOR) * 0.7, 2);
 	fitting->means[BASE] = 0.5 / fitting->worth->breadth;
@@ -404,12 +409,12 @@ static void draw_worths(const struct fitting *fitting, draws *worths)
 }
 
 void worth_fit(struct thread_worth *worth, const struct strata *strata,
-	       const equation_list *equations, double ceiling, draws *worths)
+	       const equation_list *equations, draws *worths)
 {
 	AUTO_FREE struct fitting *fitting = NEW(struct fitting);
 
-	*fitting = (struct fitting){ worth, &strata->list.items[worth->first_stratum], equations,
-				     .ceiling = ceiling };
+	*fitting = (struct fitting){ worth, &strata->list.items[worth->first_stratum],
+				     .equations = equations };
 	list_deviations(fitting, strata);
 
 	AUTO_FREE double *doses = fitting->doses =
@@ -426,8 +431,9 @@ void worth_fit(struct thread_worth *worth, const struct strata *strata,
 		fit_guesses(fitting);
 	}
 	draw_worths(fitting, worths);
-	worth->unevenness = sqrt(small_variance(fitting) +
-				 fitting->split_chance * large_variance(fitting, NULL));
+	worth->unevenness =
+		sqrt(small_variance(fitting) +
+		     fitting->split_chance * large_variance(fitting, &(struct deviation){ 0 }));
 	EACH (equation, equations)
 		worth->has_pauses |= equation->level->has_pauses;
 	for (size_t i = 0; i < GUESSES; i++)

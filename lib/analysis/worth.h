@@ -33,16 +33,18 @@ struct thread_worth {
 	bool is_dormant;
 	double rate, tested_rates[MOST_TESTED];
 	double breadth;	    /* how many such threads work side by side; at least 1 */
+	double ceiling;	    /* of its worth, as far as one can tell beforehand */
+	bool is_of_tail;    /* so a small part of its time may have all of its gain */
 	double drift_error; /* of all its worths; see drift.h */
 	double unevenness;  /* how far the worth of untested code may stray from its stage's */
 	bool has_pauses;
 	struct shape shapes[DRAWS];
 };
 
-/* `worth` must be set as far as `breadth`. Fills in the rest, and its strata's part of `worths`. A
- * worth is at most `ceiling`. */
+/* `worth` must be set as far as `drift_error`. Fills in the rest, and its strata's part of
+ * `worths`. */
 void worth_fit(struct thread_worth *worth, const struct strata *strata,
-	       const equation_list *equations, double ceiling, draws *worths);
+	       const equation_list *equations, draws *worths);
 
 /* Standard normal values, with exactly that mean and variance. */
 void draw_normal(struct random *random, draws values);

@@ -24,6 +24,19 @@ enum { FIRST_CHECKS = 6, CHECK_EVERY = 4 };
 /* Nor can a real slowdown tell a smaller gain than this from it. */
 #define LEAST_CHECKED_GAIN 0.04
 
+/* A tail is never known as well as a mean, so its doubts count for less. */
+#define TAIL_DOUBT 0.5
+/* Code with this share of all the busy time can be the whole of a tail. */
+#define LEAST_TAIL_SHARE 0.01
+
+static double least_rate(const struct analysis *analysis)
+{
+	const double busy = (double)analysis->cpu / fmax((double)analysis->sampled_duration, 1);
+
+	return metric_is_tail(analysis->options.metric) ? LEAST_TAIL_SHARE * fmin(busy, 1) :
+							  LEAST_RATE;
+}
+
 static uint64_t trials_of(const struct chooser *chooser, const struct subject *subject)
 {
 	const uint64_t *count = table_get(&chooser->trials, KEY(subject), 0);
@@ -63,7 +76,9 @@ static struct choice *offer(struct chooser *chooser, const struct analysis *anal
 			    enum purpose purpose)
 {
 	const double rate = rate_of(analysis, subject->code ?: subject);
-	const double width = result ? result->curve.half.high - result->curve.half.low : NAN;
+	const double weight = result && metric_is_tail(result->metric) ? TAIL_DOUBT : 1;
+	const double width =
+		result ? weight * (result->curve.half.high - result->curve.half.low) : NAN;
 	struct choice *choice =
 		find_choice(chooser, subject) ?:
 						PUSH(&chooser->choices,
@@ -102,7 +117,7 @@ static bool is_worth_learning(const struct analysis *analysis, const struct subj
 				    rate_of(analysis, subject) :
 				    0;
 
-	return rate >= LEAST_RATE &&
+	return rate > 0 && rate >= least_rate(analysis) &&
 	       (!subject->stage || (activity_can_be_sped_up(subject->stage->activity) &&
 				    rate < 0.9 * rate_of(analysis, subject->thread->subject)));
 }
@@ -125,7 +140,7 @@ static void offer_stages(struct chooser *chooser, const struct analysis *analysi
 static void offer_to_confirm(struct chooser *chooser, const struct analysis *analysis,
 			     const struct result *result, struct profile *profile)
 {
-	if (result->total->rate < LEAST_RATE)
+	if (result->total->rate < least_rate(analysis))
 		return;
 	/* Work that a pool does for it can be tested only as the pool's. */
 	if (!result->can_be_selected) {
@@ -139,7 +154,9 @@ static void offer_to_confirm(struct chooser *chooser, const struct analysis *ana
 
 	struct choice *choice = offer(chooser, analysis, result->subject, result, TO_CONFIRM);
 
-	choice->is_checked |= fabs(result->curve.half.value) >= LEAST_CHECKED_GAIN;
+	choice->purpose = TO_CONFIRM;
+	choice->is_checked |= result->metric == METRIC_MEAN &&
+			      fabs(result->curve.half.value) >= LEAST_CHECKED_GAIN;
 	if (trials_of(chooser, result->subject) < FEWEST_TRIALS)
 		choice->doubt = fmax(choice->doubt, fabs(result->curve.half.value));
 	if (result->thread_share < 0.9)
@@ -164,7 +181,7 @@ static void offer_code(struct chooser *chooser, const struct analysis *analysis,
 	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++)
 		EACH (result, &analysis->ranked[kind])
 			if (result->can_be_selected && !result->total->is_redundant &&
-			    result->total->rate >= LEAST_RATE)
+			    result->total->rate >= least_rate(analysis))
 				offer(chooser, analysis, result->subject, result, TO_SPOT_CHECK)
 					->is_checked |= result->verdict == VERDICT_HURTS;
 }
@@ -193,8 +210,10 @@ void choose_learn(struct chooser *chooser, const struct analysis *analysis, stru
 	if (sites->code->options->fixed.count) {
 		offer_fixed(chooser, analysis, sites);
 	} else {
-		offer_stages(chooser, analysis);
-		offer_code(chooser, analysis, &sites->recorder->profile);
+		for (const struct analysis *each = analysis; each; each = each->tail) {
+			offer_stages(chooser, each);
+			offer_code(chooser, each, &sites->recorder->profile);
+		}
 	}
 	note_checks(chooser, analysis);
 }

@@ -53,6 +53,7 @@ static void set_speedup(struct experiments *experiments, int speedup)
 	plan->speedup = speedup;
 	experiments->speedup = speedup;
 	experiments->slowdown = 0;
+	experiments->points->timings.is_disturbed |= speedup > 0;
 }
 
 void experiments_restart(struct experiments *experiments, uint64_t now)
@@ -81,6 +82,17 @@ static uint64_t visits_needed(const struct live_point *point)
 	return (uint64_t)fmin(fmax(200.0 * MILLISECOND / point->gap, 2), 8);
 }
 
+/* Slow requests must begin and end in one experiment, and the queue behind them must settle. */
+static double length_for_tail(const struct live_point *point)
+{
+	enum { TAILS_IN_A_LENGTH = 8, FEWEST_REQUESTS = 200 };
+	const struct histogram *seen = point->latencies ? &point->latencies->undisturbed : NULL;
+
+	if (!seen || seen->total < FEWEST_REQUESTS)
+		return 0;
+	return fmin(TAILS_IN_A_LENGTH * histogram_quantile(seen, 0.99), LONGEST);
+}
+
 static double length_for(const struct experiments *experiments, const struct live_point *point,
 			 uint64_t now)
 {
@@ -88,7 +100,8 @@ static double length_for(const struct experiments *experiments, const struct liv
 	const double sampled =
 		(double)(now - experiments->began - budget_unsampled(&experiments->budget, now));
 	const double grown = fmin(fmax(sampled / GROWTH, shortest), LONGEST);
-	const double usual = fmax(grown, (double)visits_needed(point) * point->gap);
+	const double usual = fmax(fmax(grown, (double)visits_needed(point) * point->gap),
+				  length_for_tail(point));
 
 	return evenness_stretch(&experiments->evenness, usual);
 }
@@ -202,8 +215,8 @@ static void start_measuring(struct experiments *experiments, uint64_t now)
 	collector_book(experiments->collector, experiments->phase == PHASE_SETTLING ?
 						       DURING_EXPERIMENT :
 						       OUTSIDE_EXPERIMENTS);
-	EACH (point, &experiments->points->list)
-		(*point)->at_start = (*point)->now;
+	experiments->points->timings.is_disturbed = experiments->speedup > 0;
+	points_start_measuring(experiments->points);
 }
 
 static struct measurement measure_point(const struct experiments *experiments,
@@ -233,8 +246,7 @@ static void write_points(struct experiments *experiments, const struct moment *e
 		const struct measurement measurement = measure_point(experiments, point, end);
 
 		if (point->is_wanted && (measurement.visits || measurement.departures))
-			record_measurement(experiments->recorder, point->name, point->kind,
-					   &measurement,
+			record_measurement(experiments->recorder, point, &measurement,
 					   random_fraction(&(struct random){ end->time }));
 	}
 }
@@ -489,7 +501,7 @@ void experiments_end_whole_run(struct experiments *experiments)
 	if (experiments->phase != PHASE_WHOLE_RUN)
 		return;
 	experiments->pace->arrivals.retired++;
-	points_read(experiments->points, now, true);
+	points_read(experiments->points, now);
 	/* The first execution had no samples to go by. */
 	if (!experiments->subject)
 		experiments->subject = choose_subject(&experiments->chooser, experiments->collector,

@@ -99,7 +99,7 @@ static void note_visits(struct live_point *point, uint64_t visits, uint64_t now)
 	point->run_visits += visits;
 }
 
-void points_read(struct points *points, uint64_t now, bool recording)
+static void read_counts(struct points *points, uint64_t now, bool recording)
 {
 	const struct coz_shared *shared = points->segment->shared;
 	const uint64_t virtual_now = now - shared->delay;
@@ -125,6 +125,59 @@ void points_read(struct points *points, uint64_t now, bool recording)
 			reading.area = 0;
 		point->now = reading;
 		point->polled_at = virtual_now;
+	}
+}
+
+static void follow_tally(struct timing_reader *reader, const struct tally *tally,
+			 struct timed_counter meaning)
+{
+	EACH (index, &tally->counters)
+		reader->counters[*index] = meaning;
+}
+
+static void read_latencies(struct points *points, uint64_t now)
+{
+	struct timing_reader *reader = &points->timings;
+	const bool has_gap = timings_catch_up(reader, points->segment->shared, now);
+
+	EACH (each, &points->list) {
+		struct live_point *point = *each;
+
+		if (point->kind != POINT_LATENCY)
+			continue;
+		point->latencies = point->latencies ?: latencies_create();
+		if (has_gap)
+			pairing_forget(point->latencies->pairing);
+		follow_tally(reader, &point->arrivals,
+			     (struct timed_counter){ point->latencies, false });
+		follow_tally(reader, &point->departures,
+			     (struct timed_counter){ point->latencies, true });
+	}
+	timings_drain(reader, points->segment->shared, now);
+}
+
+void points_read(struct points *points, uint64_t now)
+{
+	read_counts(points, now, true);
+	read_latencies(points, now);
+}
+
+void points_restart(struct points *points, uint64_t now)
+{
+	read_counts(points, now, false);
+	timings_restart(&points->timings, points->segment->shared, now);
+	EACH (point, &points->list) {
+		(*point)->run_visits = (*point)->last_visit = 0;
+		latencies_destroy(TAKE((*point)->latencies));
+	}
+}
+
+void points_start_measuring(struct points *points)
+{
+	EACH (point, &points->list) {
+		(*point)->at_start = (*point)->now;
+		if ((*point)->latencies)
+			latencies_start_measuring((*point)->latencies);
 	}
 }
 
@@ -170,11 +223,18 @@ bool point_is_active(const struct live_point *point, uint64_t now)
 double point_in_flight(const struct live_point *point, uint64_t from, uint64_t to)
 {
 	const struct point_reading *first = &point->at_start, *last = &point->now;
+	const struct latencies *latencies = point->latencies;
 	double area = last->area - first->area;
 
-	/* Each request adds its departure time and takes off its arrival time. The
-	 * sums wrap, but their difference does not. */
-	if (last->is_timed) {
+	if (latencies && latencies->has_keys && latencies->measured.total) {
+		const uint64_t visits =
+			last->arrivals - first->arrivals + last->departures - first->departures;
+
+		area = latencies->measured_sum / (double)latencies->measured.total *
+		       (double)visits / 2;
+	} else if (last->is_timed) {
+		/* Each request adds its departure time and takes off its arrival time. The
+		 * sums wrap, but their difference does not. */
 		const uint64_t ends = (last->arrivals - last->departures) * to -
 				      (first->arrivals - first->departures) * from;
 
@@ -192,6 +252,7 @@ void points_clear(struct points *points)
 		CLEAR(&(*point)->departures.counters);
 		CLEAR(&(*point)->departures.events);
 		CLEAR(&(*point)->failure_counters);
+		latencies_destroy((*point)->latencies);
 		free(*point);
 	}
 	CLEAR(&points->list);

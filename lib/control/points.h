@@ -2,6 +2,7 @@
 #ifndef COZ_POINTS_H
 #define COZ_POINTS_H
 
+#include "lib/control/latencies.h"
 #include "lib/control/segment.h"
 #include "lib/profile/profile.h"
 
@@ -44,6 +45,7 @@ struct live_point {
 	uint64_t failures;
 	bool is_wanted; /* false once GDB has taken its breakpoint back */
 	struct tally arrivals, departures;
+	struct latencies *latencies; /* of a latency point, once it has been read in this run */
 
 	struct point_reading now, at_start; /* of the experiment */
 	uint64_t polled_at;		    /* virtual time */
@@ -57,14 +59,19 @@ struct points {
 	const struct segment *segment;
 	VECTOR(struct live_point *) list;
 	uint32_t macros_known;
+	struct timing_reader timings;
 };
 
 /* Adds the point if it is new. */
 struct tally *points_tally(struct points *points, const char *name, enum coz_point_kind kind,
 			   struct live_point **point);
 
-/* Reads every count, and takes in new macros. Visits add up only while `recording`. */
-void points_read(struct points *points, uint64_t now, bool recording);
+/* Reads every count and timed visit, and takes in new macros. */
+void points_read(struct points *points, uint64_t now);
+/* Begins a run, in which earlier visits do not count. */
+void points_restart(struct points *points, uint64_t now);
+/* Begins the part of an experiment that counts. */
+void points_start_measuring(struct points *points);
 
 uint64_t points_read_counter(const struct points *points, uint32_t index);
 
@@ -72,7 +79,8 @@ uint64_t points_read_counter(const struct points *points, uint32_t index);
 uint32_t point_lanes(const struct points *points, const struct live_point *point);
 
 bool point_is_active(const struct live_point *point, uint64_t now);
-/* The mean number of requests in flight between `at_start` and `now`, in virtual time. */
+/* The mean number of requests in flight between `at_start` and `now`, in virtual time. Those with a
+ * key count only if they end. */
 double point_in_flight(const struct live_point *point, uint64_t from, uint64_t to);
 
 void points_clear(struct points *points);

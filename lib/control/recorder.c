@@ -138,13 +138,21 @@ void record_experiment(struct recorder *recorder, const struct subject *subject,
 	put_end(out, recorder->run);
 }
 
-void record_measurement(struct recorder *recorder, const char *name, enum point_kind kind,
+static void put_latencies(FILE *out, const struct histogram *histogram)
+{
+	AUTO_FREE char *text = histogram->total ? histogram_text(histogram) : NULL;
+
+	put_text(out, "latencies", text);
+}
+
+void record_measurement(struct recorder *recorder, const struct live_point *point,
 			const struct measurement *measurement, double dither)
 {
+	const enum point_kind kind = point->kind;
 	FILE *out = begin_record(recorder,
 				 kind == POINT_LATENCY ? "latency-point" : "throughput-point");
 
-	put_text(out, "name", name);
+	put_text(out, "name", point->name);
 	put_count(out, kind == POINT_LATENCY ? "arrivals" : "delta", measurement->visits);
 	if (kind == POINT_LATENCY) {
 		put_count(out, "departures", measurement->departures);
@@ -157,6 +165,8 @@ void record_measurement(struct recorder *recorder, const char *name, enum point_
 		put_count(out, "team-work", measurement->team_work);
 	if (measurement->is_aligned)
 		put_count(out, "aligned", 1);
+	if (point->latencies)
+		put_latencies(out, &point->latencies->measured);
 	put_end(out, recorder->run);
 }
 
@@ -201,6 +211,10 @@ static void record_visits(struct recorder *recorder, const struct live_point *po
 	put_text(out, "kind", point_kind_name(point->kind));
 	put_count(out, "visits", point->run_visits);
 	put_text(out, "location", point->place);
+	if (point->latencies) {
+		put_unless_zero(out, "unmatched", pairing_unmatched(point->latencies->pairing));
+		put_latencies(out, &point->latencies->undisturbed);
+	}
 	put_end(out, recorder->run);
 }
 

@@ -37,7 +37,7 @@ void recorder_clear(struct recorder *recorder);
 /* An experiment is followed by its points, and written whole by recorder_flush(). */
 void record_experiment(struct recorder *recorder, const struct subject *subject,
 		       const struct experiment *experiment);
-void record_measurement(struct recorder *recorder, const char *name, enum point_kind kind,
+void record_measurement(struct recorder *recorder, const struct live_point *point,
 			const struct measurement *measurement, double dither);
 void recorder_flush(struct recorder *recorder);
 

@@ -118,8 +118,8 @@ static void write_points(struct page *page)
 		write_item(
 			&page->writer,
 			json_pack("{so so so s{so so}}", "title",
-				  sentence_value(point_title(total->point)), "visits",
-				  count_value(total->visits), "place",
+				  sentence_value(point_title(total->point, total->metric)),
+				  "visits", count_value(total->visits), "place",
 				  text_value(total->place ?: total->point->name), "conclusions",
 				  "line",
 				  sentence_value(conclusion_of(page, SUBJECT_LINE, total->point)),

@@ -131,6 +131,16 @@ static struct error *read_throughput(struct interpreter *interpreter, struct rec
 		(struct measurement){ .visits = record_count(record, "delta", REQUIRED) });
 }
 
+static struct bin_range read_histogram(struct profile *profile, struct record *record)
+{
+	struct bin_range range;
+
+	if (!bins_parse(&profile->bins, record_text(record, "latencies") ?: "", &range) &&
+	    !record->error)
+		record->error = error_new("the field \"latencies\" is not a list of BIN:COUNT");
+	return range;
+}
+
 static struct error *read_latency(struct interpreter *interpreter, struct record *record)
 {
 	const double in_flight = record_real(
@@ -142,6 +152,7 @@ static struct error *read_latency(struct interpreter *interpreter, struct record
 			.visits = record_count(record, "arrivals", REQUIRED),
 			.departures = record_count(record, "departures", REQUIRED),
 			.in_flight = in_flight > 0 && in_flight < WRAPPED ? in_flight : 0,
+			.latencies = read_histogram(interpreter->profile, record),
 		});
 }
 
@@ -211,6 +222,8 @@ static void read_visits(struct profile *profile, struct run *run, struct record 
 
 	visits->visits = count;
 	visits->place = record_name(record, "location", OPTIONAL);
+	visits->unmatched = record_count(record, "unmatched", OPTIONAL);
+	visits->latencies = read_histogram(profile, record);
 }
 
 static void read_address(struct profile *profile, struct run *run, struct record *record)

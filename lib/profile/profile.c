@@ -155,6 +155,7 @@ void profile_clear(struct profile *profile)
 	CLEAR(&profile->points);
 	CLEAR(&profile->experiments);
 	CLEAR(&profile->measurements);
+	CLEAR(&profile->bins);
 	profile->torn_lines = profile->wrapped_experiments = 0;
 }
 

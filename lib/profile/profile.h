@@ -7,6 +7,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/table.h"
 #include "lib/profile/focus.h"
+#include "lib/profile/histogram.h"
 #include "lib/profile/samples.h"
 
 #include <stdbool.h>
@@ -40,6 +41,7 @@ struct measurement {
 	uint64_t departures;
 	/* CPU time: of the threads that pass the point, and with those that keep in step. Or 0. */
 	float work, team_work;
+	struct bin_range latencies; /* of the requests that ended, in the profile's `bins` */
 };
 
 struct experiment {
@@ -103,7 +105,9 @@ struct run_usage {
 struct run_visits {
 	uint32_t point;
 	uint64_t visits;
-	const char *place; /* FILE:LINE, if it was set by location */
+	const char *place;	    /* FILE:LINE, if it was set by location */
+	uint64_t unmatched;	    /* begins that got no end */
+	struct bin_range latencies; /* of the requests that no trial touched */
 };
 
 struct run_stack {
@@ -162,6 +166,7 @@ struct profile {
 	VECTOR(struct point *) points;
 	VECTOR(struct experiment) experiments;
 	VECTOR(struct measurement) measurements;
+	bin_list bins;
 	size_t torn_lines, wrapped_experiments;
 	struct table run_index, subject_index, thread_index, stage_index, point_index;
 	struct table usage_index, visits_index, stack_index, address_index;

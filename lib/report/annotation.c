@@ -168,7 +168,7 @@ void annotate_summary(struct excerpts *excerpts, const struct point *point, size
 	print_hottest_functions(excerpts, rows);
 	print_hottest_lines(excerpts, rows);
 	EACH (total, &analysis->points) {
-		AUTO_FREE char *title = point_title(total->point);
+		AUTO_FREE char *title = point_title(total->point, total->metric);
 
 		terminal_paragraph(terminal, 2, "%s: %s visit%s%s", title,
 				   count_format(total->visits).text, plural(total->visits),

@@ -76,7 +76,7 @@ static void put_row(FILE *out, const struct analysis *analysis, const struct res
 
 		put_cell(out, path);
 	}
-	fprintf(out, "%s\n", basis_name(result));
+	fprintf(out, "%s,%s\n", basis_name(result), metric_name(result->metric));
 }
 
 void report_csv(const struct analysis *analysis, FILE *out)
@@ -84,7 +84,7 @@ void report_csv(const struct analysis *analysis, FILE *out)
 	fprintf(out,
 		"location,function,point,kind,slope,interval_low,interval_high,verdict,"
 		"gain,gain_interval_low,gain_interval_high,knee,upper_bound,cpu_share,own_share,experiments,"
-		"thread,kernel_share,wait_share,%sbasis\n",
+		"thread,kernel_share,wait_share,%sbasis,metric\n",
 		analysis->options.by == SUBJECT_PATH ? "path," : "");
 	EACH (result, &analysis->results)
 		put_row(out, analysis, *result);

@@ -65,7 +65,7 @@ static char *outcome_sentence(const struct point_change *change)
 {
 	const struct estimate gain = change->gain;
 	const bool is_flat = gain.low <= 0 && gain.high >= 0;
-	AUTO_FREE char *cost = point_cost_name(change->after->point);
+	AUTO_FREE char *cost = point_cost_name(change->after->point, change->after->metric);
 	AUTO_FREE char *amount = percent_text(
 		gain.value < 0 && !is_flat ? estimate_scaled(gain, -1) : gain, is_flat);
 
@@ -96,7 +96,7 @@ static void print_costs(const struct point_change *change, const struct terminal
 	const struct estimate gain = change->gain;
 	const double before = change->cost_before.value, after = change->cost_after.value;
 	const bool is_latency = change->after->point->kind == POINT_LATENCY;
-	AUTO_FREE char *title = point_title(change->after->point);
+	AUTO_FREE char *title = point_title(change->after->point, change->after->metric);
 	AUTO_FREE char *growth =
 		percent_text(is_latency ? estimate_scaled(gain, -1) :
 					  (struct estimate){ gain.value / (1 - gain.value),

@@ -45,6 +45,7 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 		{ "function", text_value(result->subject->function) },
 		{ "point", text_value(result->point->name) },
 		{ "kind", text_value(point_kind_name(result->point->kind)) },
+		{ "metric", text_value(metric_name(result->metric)) },
 		{ "slope", real_value(result->curve.slope.value) },
 		{ "interval", interval_value(result->curve.slope) },
 		{ "verdict", text_value(verdict_name(result->verdict)) },
@@ -85,6 +86,7 @@ static json_t *answer_value(const struct analysis *analysis, const struct point_
 {
 	const struct outline *outline = &total->outline;
 	AUTO_FREE char *pace = pace_sentence(analysis, total->point);
+	const struct result *tail = analysis_tail_cause(analysis, total->point);
 	json_t *subtrees = json_array(), *ties = json_array();
 
 	EACH (pick, &outline->picks) {
@@ -95,9 +97,25 @@ static json_t *answer_value(const struct analysis *analysis, const struct point_
 	}
 	EACH (tie, &outline->ties)
 		json_array_append_new(ties, text_value((*tie)->subject->function));
-	return json_pack("{so so sb so so so}", "point", text_value(total->point->name), "pace",
+	return json_pack("{so so sb so so so so}", "point", text_value(total->point->name), "pace",
 			 text_value(pace), "settled", outline->is_settled, "subtrees", subtrees,
-			 "ties", ties, "hot", results_value(analysis, &outline->hot));
+			 "ties", ties, "hot", results_value(analysis, &outline->hot), "tail",
+			 tail ? result_value(analysis->tail, tail) : json_null());
+}
+
+static json_t *point_value(const struct point_total *total)
+{
+	json_t *point = json_pack("{so ss so}", "name", text_value(total->point->name), "kind",
+				  point_kind_name(total->point->kind), "visits",
+				  count_value(total->visits));
+
+	if (total->point->kind != POINT_LATENCY)
+		return point;
+	for (enum metric metric = 0; metric < METRICS; metric++)
+		json_object_set_new(point, metric_name(metric),
+				    real_value(total->latencies[metric]));
+	json_object_set_new(point, "unmatched", count_value(total->unmatched));
+	return point;
 }
 
 void report_json(const struct analysis *analysis, FILE *out)
@@ -106,10 +124,7 @@ void report_json(const struct analysis *analysis, FILE *out)
 	struct json_writer writer = { .out = out };
 
 	EACH (total, &analysis->points)
-		json_array_append_new(points, json_pack("{so ss sI}", "name",
-							text_value(total->point->name), "kind",
-							point_kind_name(total->point->kind),
-							"visits", (json_int_t)total->visits));
+		json_array_append_new(points, point_value(total));
 	write_field(&writer, "version", json_integer(JSON_VERSION));
 	write_field(&writer, "experiments", count_value(analysis->experiments));
 	write_field(&writer, "by", text_value(subject_kind_name(analysis->options.by)));

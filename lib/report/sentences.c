@@ -19,20 +19,48 @@ static const char *short_name(const struct point *point)
 	return line ? path_base(point->name) : point->name;
 }
 
-char *point_title(const struct point *point)
+/* The caller frees it. `name` is the point's. */
+static char *latency_name(const struct point *point, const char *name, enum metric metric)
 {
-	if (is_unnamed(point))
-		return copy_string("Latency");
-	return text_format("%s %s", point->kind == POINT_LATENCY ? "Latency of" : "Throughput at",
-			   point->name);
+	const bool is_mean = metric == METRIC_MEAN;
+
+	return text_format("%s%slatency%s%s", is_mean ? "" : metric_name(metric),
+			   is_mean ? "" : " ", is_unnamed(point) ? "" : " of ",
+			   is_unnamed(point) ? "" : name);
 }
 
-char *point_cost_name(const struct point *point)
+char *point_title(const struct point *point, enum metric metric)
 {
-	if (is_unnamed(point))
-		return copy_string("latency");
-	return text_format("%s of %s", point->kind == POINT_LATENCY ? "latency" : "time per visit",
-			   short_name(point));
+	if (point->kind == POINT_THROUGHPUT)
+		return text_format("Throughput at %s", point->name);
+
+	char *title = latency_name(point, point->name, metric);
+
+	title[0] = metric == METRIC_MEAN ? 'L' : 'P';
+	return title;
+}
+
+char *point_cost_name(const struct point *point, enum metric metric)
+{
+	return point->kind == POINT_LATENCY ?
+		       latency_name(point, short_name(point), metric) :
+		       text_format("time per visit of %s", short_name(point));
+}
+
+char *latency_sentence(const struct point_total *total)
+{
+	struct text text = { 0 };
+
+	if (!(total->latencies[METRIC_MEAN] > 0))
+		return NULL;
+	fprintf(text_stream(&text), "Requests take %s on average",
+		duration_format(total->latencies[METRIC_MEAN]).text);
+	for (enum metric metric = METRIC_P50; metric < METRICS && total->latencies[metric] > 0;
+	     metric++)
+		fprintf(text_stream(&text), "%s %s %s", metric == METRIC_P50 ? ":" : ",",
+			metric_name(metric), duration_format(total->latencies[metric]).text);
+	fputc('.', text_stream(&text));
+	return text_finish(&text);
 }
 
 static char *tie_sentence(const struct analysis *analysis, const struct point *point)
@@ -57,7 +85,7 @@ static char *advice(const struct analysis *analysis, const struct result *result
 {
 	const struct estimate gain = result->curve.half;
 	const struct subject *subject = result->subject;
-	AUTO_FREE char *cost = point_cost_name(result->point);
+	AUTO_FREE char *cost = point_cost_name(result->point, result->metric);
 	AUTO_FREE char *limit = text_format(" Past a speedup of about %.0f%% it gains no more.",
 					    100 * result->curve.knee);
 	AUTO_FREE char *tie = is_outline ? tie_sentence(analysis, result->point) : copy_string("");
@@ -69,6 +97,17 @@ static char *advice(const struct analysis *analysis, const struct result *result
 		subject->kind == SUBJECT_PATH ? thread : "", cost,
 		result->is_upper_bound ? "at most " : "", 100 * gain.value, 100 * gain.low,
 		100 * gain.high, isnan(result->curve.knee) ? "" : limit, tie);
+}
+
+char *tail_sentence(const struct analysis *analysis, const struct point *point)
+{
+	const struct result *cause = analysis_tail_cause(analysis, point);
+	AUTO_FREE char *remedy = cause ? advice(analysis->tail, cause, false) : NULL;
+
+	return cause ? text_format(
+			       "The tail has another cause. %s `coz report --metric p99` has more.",
+			       remedy) :
+		       NULL;
 }
 
 char *ranking_conclusion(const struct analysis *analysis, const result_choice *results,

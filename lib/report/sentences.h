@@ -11,6 +11,10 @@ char *ranking_conclusion(const struct analysis *analysis, const result_choice *r
 			 enum subject_kind kind, const struct point *point);
 /* Which threads set the pace and why, and which have slack. NULL if that is unknown. */
 char *pace_sentence(const struct analysis *analysis, const struct point *point);
+/* A latency's mean and percentiles, or NULL. */
+char *latency_sentence(const struct point_total *total);
+/* That its tail has another cause than its mean, or NULL. */
+char *tail_sentence(const struct analysis *analysis, const struct point *point);
 /* Which threads spend much time with no caller in scope, or NULL. */
 char *outside_sentence(const struct analysis *analysis, const struct point *point);
 /* Why hot code is not recommended. */
@@ -20,7 +24,7 @@ char *decoy_sentence(const struct analysis *analysis, const struct result *resul
 char *evidence_sentence(const struct analysis *analysis);
 
 /* "Throughput at reply", and "time per visit of reply". */
-char *point_title(const struct point *point);
-char *point_cost_name(const struct point *point);
+char *point_title(const struct point *point, enum metric metric);
+char *point_cost_name(const struct point *point, enum metric metric);
 
 #endif

@@ -87,11 +87,23 @@ void report_ranking(struct view *view, const struct point *point, size_t most,
 
 static void print_title(const struct terminal *terminal, const struct point_total *total)
 {
-	AUTO_FREE char *title = point_title(total->point);
+	AUTO_FREE char *title = point_title(total->point, total->metric);
 
 	fputc('\n', terminal->out);
 	terminal_paragraph(terminal, 2, "%s: %s visit%s", title, count_format(total->visits).text,
 			   plural(total->visits));
+	print_sentence(terminal, latency_sentence(total));
+}
+
+static void print_conclusion(const struct view *view, const char *conclusion)
+{
+	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
+	EACH (total, &view->analysis->points) {
+		AUTO_FREE char *tail = tail_sentence(view->analysis, total->point);
+
+		if (tail)
+			terminal_styled(&view->terminal, STYLE_BOLD, "%s", tail);
+	}
 }
 
 static void print_evidence(struct view *view)
@@ -117,7 +129,7 @@ void report_table(struct view *view, size_t rows)
 			ranking_conclusion(analysis, &analysis->results, by, NULL);
 	const bool wants_all = view->lists_all || (rows && rows >= analysis->results.count);
 
-	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
+	print_conclusion(view, conclusion);
 	EACH (total, &analysis->points) {
 		print_title(&view->terminal, total);
 		if (by == SUBJECT_THREAD)
@@ -199,7 +211,7 @@ static char *outline_text(struct view *view, enum brevity brevity)
 
 	view->terminal.out = text_stream(&text);
 	view->has_inferred = false;
-	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
+	print_conclusion(view, conclusion);
 	EACH (total, &analysis->points) {
 		print_title(&view->terminal, total);
 		print_sentence(&view->terminal, pace_sentence(analysis, total->point));

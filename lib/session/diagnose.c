@@ -402,6 +402,7 @@ void session_diagnose(struct session *session)
 	warn_of_too_little(session, visits);
 	warn_of_costly_points(session);
 	warn_of_conditions(session);
+	warn_of_requests(session);
 	warn_of_depth(session);
 	warn_of_crowding(session);
 	warn_of_spawning(session);

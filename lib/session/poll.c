@@ -70,6 +70,7 @@ static void review(struct session *session)
 		profile,
 		(struct analysis_options){
 			.all_builds = true,
+			.with_tail = true,
 			.since = profile_run(profile, name_of(session->recorder.run))->started,
 			.least_share = LEAST_REVIEWED_SHARE });
 
@@ -237,10 +238,10 @@ static uint64_t work(struct session *session)
 	const bool has_sleepers = plan->speedup && !plan->is_slowing &&
 				  threads_credit_sleepers(&session->threads, now);
 
-	points_read(&session->points, now, true);
+	points_read(&session->points, now);
 	budget_note_visits(&session->experiments.budget, visits_in_run(&session->points));
 
-	uint64_t next = session->next_tick;
+	uint64_t next = MIN(session->next_tick, session->points.timings.due);
 	const bool may_experiment = !session->stops.is_stopped && !session->options.times_only;
 
 	if (may_experiment && (session_elapsed(session) < session->options.wait ||

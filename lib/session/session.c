@@ -145,9 +145,7 @@ static void start_counts(struct session *session, uint64_t now)
 {
 	rings_drain(&session->rings, session->segment.shared, NULL, now);
 	session->rings.words_read = session->rings.words_lost = 0;
-	points_read(&session->points, now, false);
-	EACH (point, &session->points.list)
-		(*point)->run_visits = (*point)->last_visit = 0;
+	points_restart(&session->points, now);
 	for (int i = 0; i < COZ_TROUBLES; i++)
 		session->troubles_at_begin[i] = session->segment.shared->troubles[i];
 	experiments_restart(&session->experiments, now);
@@ -236,7 +234,7 @@ void session_flush(struct session *session)
 	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
 	ledger_log_drain(&session->ledger_log, &session->segment);
 	markers_update(&session->markers);
-	points_read(&session->points, now, true);
+	points_read(&session->points, now);
 	session_write_totals(session);
 	sites_write_counts(&session->sites);
 }

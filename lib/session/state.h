@@ -69,6 +69,7 @@ void session_tend_java(struct session *session);
 /* Records why the run fell short, if it did. */
 void session_diagnose(struct session *session);
 void warn_of_unseen(struct session *session);
+void warn_of_requests(struct session *session);
 void warn_of_limits(struct session *session);
 void warn_of_jvm(struct session *session);
 /* These two return whether they had a reason to give. */

@@ -5,6 +5,7 @@
 #include "runtime/signal/record.h"
 #include "runtime/signal/sampler.h"
 #include "runtime/signal/stage.h"
+#include "runtime/signal/timing.h"
 
 /* What the kernel adds to a timeout; shorter debts are cheaper to spin off. */
 #define TIMER_SLACK MICROSECONDS(80)
@@ -349,18 +350,16 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
 	record_waiting(thread, COZ_SAMPLE_IDLE, wait->blocked, 0);
 }
 
-void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter)
+void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter,
+		     const uint64_t *key)
 {
-	uint64_t time = 0;
-
+	if (timing_is_enough(thread)) {
+		timing_note_now(counter, key);
+		return;
+	}
 	/* The step ends here, so that what came before is credited before. */
 	wait_wake(thread, site, 0);
-	if (thread)
-		time = thread->wall_mark - thread->account.paid;
-	else if (runtime.shared)
-		time = wall_time() - LOAD(runtime.shared->delay);
-	counter->times += (time << 8) + 1;
-	counter->visits++;
+	timing_note(counter, key, thread->wall_mark, thread->account.paid);
 }
 
 void wait_exit(struct thread *thread)

@@ -60,8 +60,9 @@ void wait_after_yield(struct thread *thread, uint64_t began);
 /* Follows wait_wake(), once the new thread or process is made. */
 void wait_after_spawn(struct thread *thread, bool is_fork);
 
-/* Counts a visit to one end of a latency point, with its virtual time. */
-void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter);
+/* Counts a visit to one end of a latency point, with its virtual time. `key` may be NULL. */
+void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter,
+		     const uint64_t *key);
 
 /* Pays, and credits all that is left, as the process ends. */
 void wait_exit(struct thread *thread);

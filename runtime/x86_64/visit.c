@@ -2,6 +2,7 @@
 
 #include "runtime/clock/waits.h"
 #include "runtime/signal/condition.h"
+#include "runtime/signal/timing.h"
 
 #include <cpuid.h>
 #include <sys/single_threaded.h>
@@ -56,10 +57,11 @@ uintptr_t visit_prepare(void)
 	return (uintptr_t)visit_entry;
 }
 
-static __attribute__((noinline)) void time_visit(struct coz_counter *counter, uintptr_t site)
+static __attribute__((noinline)) void settle_and_time(struct thread *thread, uintptr_t site,
+						      struct coz_counter *counter,
+						      const uint64_t *key)
 {
 	uint64_t state[VECTOR_STATE_SIZE / 8] __attribute__((aligned(64)));
-	struct thread *thread = this_thread;
 
 	for (int i = 0; i < 8; i++)
 		((volatile uint64_t *)state)[XSAVE_HEADER / 8 + i] = 0;
@@ -70,8 +72,7 @@ static __attribute__((noinline)) void time_visit(struct coz_counter *counter, ui
 				 : "memory");
 	else
 		__asm__ volatile("fxsave64 (%0)" : : "r"(state) : "memory");
-	wait_time_visit(thread && !thread->guard && LOAD(runtime.plan->sampling) ? thread : NULL,
-			site, counter);
+	wait_time_visit(thread, site, counter, key);
 	if (has_xsave)
 		__asm__ volatile("xrstor64 (%0)"
 				 :
@@ -79,6 +80,16 @@ static __attribute__((noinline)) void time_visit(struct coz_counter *counter, ui
 				 : "memory");
 	else
 		__asm__ volatile("fxrstor64 (%0)" : : "r"(state) : "memory");
+}
+
+static void time_visit(uintptr_t site, struct coz_counter *counter, const uint64_t *key)
+{
+	struct thread *thread = this_thread;
+
+	if (timing_is_enough(thread) || thread->guard || !LOAD(runtime.plan->sampling))
+		timing_note_now(counter, key);
+	else
+		settle_and_time(thread, site, counter, key);
 }
 
 static enum outcome evaluate(const struct coz_action *action, struct visit *visit)
@@ -112,7 +123,7 @@ void visit_perform(struct visit *visit)
 		counter_in_lane(action->counter + (outcome == OUTCOME_FAILED));
 
 	if (outcome == OUTCOME_TRUE && action->is_timed)
-		time_visit(counter, visit->trampoline);
+		time_visit(visit->trampoline, counter, NULL);
 	else if (outcome != OUTCOME_FALSE)
 		counter->visits++;
 }
