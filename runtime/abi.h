@@ -330,6 +330,9 @@ struct coz_stage {
 	coz_place step; /* just past the call that began it, or that took the lock; or 0 */
 };
 
+/* Added to a step once it has lasted far longer than most that begin there. */
+#define COZ_RARE_STEP ((coz_place)1 << 47)
+
 /* A thread's origin is the place of its start routine, or else one of these in its executable. */
 enum { COZ_ORIGIN_MAIN, COZ_ORIGIN_FORK, COZ_ORIGIN_UNKNOWN };
 
@@ -390,6 +393,8 @@ struct coz_forecast {
 	_Atomic uint64_t until; /* 0 if there is none, and while the rest changes */
 	_Atomic uint64_t paid, time;
 	_Atomic uint32_t rate, core, thread;
+	_Atomic uint32_t long_rate; /* holds from `time` on, if the step outlasts the next */
+	_Atomic uint64_t usual_length;
 } COZ_OWN_LINE;
 
 /* Cores share forecasts, since every thread reads them all. */
@@ -583,6 +588,8 @@ struct coz_plan {
 	_Atomic uint64_t began;	    /* when the speedup was set */
 	_Atomic uint64_t lease;	    /* nobody pauses after this, should C be stopped */
 	_Atomic uint64_t heartbeat; /* renewed even while C is busy, but not while it is stopped */
+	/* If set, a load generator's clocks lag by the delay beyond `load_lags_from`. */
+	_Atomic uint64_t load_lags, load_lags_from;
 	struct coz_selection selections[2];
 	/* An origin's key | the kind of the last thread that had it. */
 	_Atomic uint64_t kinds_by_origin[COZ_ORIGIN_SLOTS];

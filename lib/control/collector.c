@@ -30,9 +30,9 @@ static const char *label_of(struct sites *sites, struct code_file *file, uint64_
 static void describe_stage(struct sites *sites, struct live_stage *stage)
 {
 	struct code_file *file = code_file(sites->code, coz_place_module(stage->step));
-	const uint64_t address = coz_place_address(stage->step);
-	AUTO_FREE char *name =
-		text_format("%s+0x%" PRIx64, file ? path_base(file->path) : "", address);
+	const uint64_t address = coz_place_address(stage->step & ~COZ_RARE_STEP);
+	AUTO_FREE char *name = text_format("%s+0x%" PRIx64 "%s", file ? path_base(file->path) : "",
+					   address, stage->step & COZ_RARE_STEP ? " long" : "");
 
 	stage->step_name = stage->step ? name_of(name) : NULL;
 	record_stage(sites->recorder, stage->id, stage->kind->id,

@@ -40,6 +40,7 @@ static void start_load(struct load *load, const struct session *session)
 {
 	AUTO_FREE variable_list variables = segment_environment(&session->segment, true);
 
+	session->segment.plan->load_lags = false;
 	load->pid = launch_fork(&variables);
 	if (load->pid > 0)
 		setpgid(load->pid, load->pid);
@@ -54,11 +55,26 @@ static void start_load(struct load *load, const struct session *session)
 	_exit(STATUS_NOT_FOUND);
 }
 
+/* A throughput needs the load's real pace, to tell whether that is what limits it. */
+static void choose_clock(const struct session *session)
+{
+	struct coz_plan *plan = session->segment.plan;
+
+	EACH (point, &session->points.list) {
+		if ((*point)->kind == POINT_LATENCY && (*point)->is_wanted && !plan->load_lags) {
+			plan->load_lags_from = session->segment.shared->delay;
+			plan->load_lags = true;
+		}
+	}
+}
+
 void load_tend(struct load *load, struct session *session)
 {
 	const uint64_t now = clock_now();
 	int status;
 
+	if (load->pid > 0)
+		choose_clock(session);
 	if (load->pid > 0 && waitpid(load->pid, &status, WNOHANG) > 0)
 		session_note_exit(session, load->pid, status);
 	if (!session->options.load || load->pid || load->ended ||

@@ -149,7 +149,7 @@ void delay_forecast(struct thread *thread, const struct ledger *ledger)
 	haste.delay = ledger->total;
 	haste.limit = haste_limit(thread, ledger);
 	if (ledger->speedup)
-		ledger_forecast(&thread->account, ledger, step_selected_share(thread),
+		ledger_forecast(&thread->account, ledger, step_outlook(thread),
 				sampler_period(thread));
 }
 

@@ -12,6 +12,17 @@ void history_add(struct history *history, uintptr_t site, struct step_sample sam
 	history->samples[history->count++ % PAST_SAMPLES] =
 		(struct past_sample){ site, first, sample };
 	history->frames_used = first + sample.depth;
+	history->most = history->count > history->most ? history->count : history->most;
+}
+
+void history_take_back(struct history *history, uint32_t count)
+{
+	history->count -= count;
+}
+
+void history_forget(struct history *history)
+{
+	history->count = history->most = 0;
 }
 
 const struct past_sample *history_at(const struct history *history, uint32_t age)
@@ -19,7 +30,7 @@ const struct past_sample *history_at(const struct history *history, uint32_t age
 	const struct past_sample *past =
 		&history->samples[(history->count - 1 - age) % PAST_SAMPLES];
 
-	return age < history->count && age < PAST_SAMPLES &&
+	return age < history->count && age + history->most - history->count < PAST_SAMPLES &&
 			       history->frames_used - past->first_frame <= PAST_FRAMES ?
 		       past :
 		       NULL;

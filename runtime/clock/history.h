@@ -24,6 +24,7 @@ struct step_sample {
 /* Starts zeroed. Both arrays are rings. */
 struct history {
 	uint64_t count, frames_used;
+	uint64_t most; /* that `count` has been */
 	struct past_sample {
 		uintptr_t site;
 		uint64_t first_frame;
@@ -33,6 +34,8 @@ struct history {
 };
 
 void history_add(struct history *history, uintptr_t site, struct step_sample sample);
+void history_take_back(struct history *history, uint32_t count);
+void history_forget(struct history *history);
 /* By age, from 0 for the newest. NULL if it is no longer there. */
 const struct past_sample *history_at(const struct history *history, uint32_t age);
 

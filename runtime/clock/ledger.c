@@ -61,7 +61,9 @@ static uint64_t foreseen(const struct coz_forecast *forecast, const struct ledge
 		return 0;
 
 	const uint64_t time = excess(smaller(ledger->now, until), LOAD(forecast->time));
-	const uint64_t paid = LOAD(forecast->paid) + time * LOAD(forecast->rate) / COZ_FULL_RATE;
+	const uint32_t rate = time > LOAD(forecast->usual_length) ? LOAD(forecast->long_rate) :
+								    LOAD(forecast->rate);
+	const uint64_t paid = LOAD(forecast->paid) + time * rate / COZ_FULL_RATE;
 
 	atomic_thread_fence(memory_order_acquire);
 	return LOAD(forecast->until) == until && LOAD(forecast->time) >= ledger->began ? paid : 0;
@@ -134,19 +136,22 @@ uint32_t ledger_rate(const struct ledger *ledger, float share)
 }
 
 /* Too high a forecast is safe, since a pause that every thread pays changes nothing. */
-void ledger_forecast(struct account *account, const struct ledger *ledger, float share,
+void ledger_forecast(struct account *account, const struct ledger *ledger, struct outlook outlook,
 		     uint64_t length)
 {
 	struct coz_forecast *forecast = &ledger->forecasts[ledger->core_number % COZ_FORECASTS];
-	const uint32_t rate = ledger_rate(ledger, share);
+	const uint32_t rate = ledger_rate(ledger, outlook.share);
+	const uint32_t long_rate = ledger_rate(ledger, outlook.long_share);
 
-	if (rate == 0)
+	if (rate == 0 && long_rate == 0)
 		return;
 	STORE(forecast->until, 0);
 	atomic_thread_fence(memory_order_release);
 	STORE(forecast->paid, account->paid);
 	STORE(forecast->time, ledger->now);
 	STORE(forecast->rate, rate);
+	STORE(forecast->long_rate, long_rate);
+	STORE(forecast->usual_length, outlook.usual_length);
 	STORE(forecast->core, ledger->core_number);
 	STORE(forecast->thread, ledger->thread);
 	atomic_store_explicit(&forecast->until, ledger->now + length, memory_order_release);

@@ -47,9 +47,15 @@ void ledger_earn(struct account *account, const struct ledger *ledger, uint64_t 
 /* Selected time that held no core: a sleep, or a wait for a disk. */
 void ledger_earn_asleep(struct account *account, const struct ledger *ledger, uint64_t time);
 
-/* It is about to run code of which `share` is selected, for `length` at most. Others pause for that
- * meanwhile, so that they reach locks and queues in the right order. */
-void ledger_forecast(struct account *account, const struct ledger *ledger, float share,
+/* The share of a step that is selected: as a rule, and if it outlasts `usual_length`. */
+struct outlook {
+	float share, long_share;
+	uint64_t usual_length;
+};
+
+/* It is about to run such a step, for `length` at most. Others pause for that meanwhile, so that
+ * they reach locks and queues in the right order. */
+void ledger_forecast(struct account *account, const struct ledger *ledger, struct outlook outlook,
 		     uint64_t length);
 /* Whether it will owe for a forecast, with no credit of its own to set against that. */
 bool ledger_expects_debt(const struct account *account, const struct ledger *ledger);

@@ -7,10 +7,14 @@
 /* All in sampling periods. */
 enum { MEMORY = 64, LEAST_SPREAD = 4, MOST_SPREAD = 32, LONG_STEP = 2, MOST_UNSPENT = 16 };
 
-#define SHORTEST_HEAD MICROSECONDS(60)
-#define LONGEST_HEAD MILLISECONDS(2)
+/* A step is long from this many times the median of its kind, but an interrupt does not make it so.
+ */
+#define MEDIANS_IN_A_LONG_STEP 2.5f
+#define SHORTEST_LONG_STEP MICROSECONDS(80)
+/* What a signal costs outside its handler, in a virtual machine. */
+#define SIGNAL_DELIVERY MICROSECONDS(40)
 /* No code lies at an address with this bit flipped. */
-#define TAIL_OF(site) ((site) ^ (uintptr_t)1 << (SITE_ADDRESS_BITS - 1))
+#define LONG_KIND_OF(site) ((site) ^ (uintptr_t)1 << (SITE_ADDRESS_BITS - 1))
 
 enum { WAYS = 4, ENOUGH_SAMPLES = 3, YOUNG_SAMPLES = 8, COMMON_STEPS = 256 };
 
@@ -30,7 +34,6 @@ static struct step *refreshed(struct step *step)
 	if (step->selection != selection)
 		*step = (struct step){ .site = step->site,
 				       .median = step->median,
-				       .mean = step->mean,
 				       .selection = selection };
 	return step;
 }
@@ -69,7 +72,6 @@ static struct step *taken_up(struct step *step)
 	common.samples = ENOUGH_SAMPLES;
 	common.selected = clamp(common.selected, 0, common.seen);
 	common.median = step->median;
-	common.mean = step->mean;
 	*step = common;
 	return step;
 }
@@ -84,68 +86,139 @@ static void learn(struct step *step, float time, bool selected, bool spinning)
 	step->spinning = step->spinning * kept + (spinning ? time : 0);
 }
 
-static struct step *find_step(struct thread *thread, uint64_t hash, uintptr_t site)
+/* A long step's kind is in the set after the usual one's, so it cannot evict that. */
+static struct step *set_of(struct thread *thread, uintptr_t site, bool is_long)
 {
-	struct step *set = &thread->steps[hash % (STEPS / WAYS) * WAYS];
+	return &thread->steps[(hash_mix(0, site) + is_long) % (STEPS / WAYS) * WAYS];
+}
+
+static struct step *find_kind(struct step *set, uintptr_t site)
+{
+	for (struct step *step = set; step < set + WAYS; step++)
+		if (step->site == site)
+			return step;
+	return NULL;
+}
+
+static struct step *add_kind(struct step *set, uintptr_t site)
+{
 	struct step *least = set;
 
-	for (struct step *step = set; step < set + WAYS; step++) {
-		if (step->site == site)
-			return taken_up(step);
+	for (struct step *step = set; step < set + WAYS; step++)
 		if (step->site == 0 || (least->site && step->seen < least->seen))
 			least = step;
-	}
 	*least = (struct step){ .site = site };
-	return taken_up(least);
+	return least;
+}
+
+static struct step *kind_of(struct thread *thread, uintptr_t site, bool is_long)
+{
+	struct step *set = set_of(thread, site, is_long);
+
+	site = is_long ? LONG_KIND_OF(site) : site;
+	return taken_up(find_kind(set, site) ?: add_kind(set, site));
 }
 
 static void learn_length(struct step *step, float length)
 {
-	enum { STEPS_REMEMBERED = 128 };
 	const float nudge = 1.03f;
 
 	if (step->median == 0)
-		step->median = step->mean = length;
+		step->median = length;
 	step->median *= length > step->median ? nudge : 1 / nudge;
-	step->mean += (length - step->mean) / STEPS_REMEMBERED;
 }
 
-/* Short only where rare, long steps hold much of the time. A sample comes late by what its signal
- * costs, which must not put it in the tail. */
-static uint64_t head_length(const struct thread *thread)
+/* 0 unless a long step of this kind is a rare one. */
+static uint64_t rare_length(const struct step *step)
 {
-	const struct step *step = thread->step;
+	const uint64_t length =
+		larger((uint64_t)(MEDIANS_IN_A_LONG_STEP * step->median), SHORTEST_LONG_STEP);
 
-	if (step->mean <= 1.5f * step->median)
-		return LONGEST_HEAD;
-	return smaller(larger((uint64_t)(2.5f * step->median), SHORTEST_HEAD) +
-			       2 * thread->stop_cost,
-		       LONGEST_HEAD);
+	return step->median > 0 && length < LONG_STEP * (uint64_t)runtime.plan->period ? length : 0;
 }
 
-/* It is in the set after its head's, so it cannot evict that. */
-static struct step *tail_of(struct thread *thread)
+/* For how long the present step may run and still be a usual one. */
+static uint64_t usual_length(const struct thread *thread)
 {
-	const uintptr_t site = thread->step->site;
-
-	return find_step(thread, hash_mix(0, site) + 1, TAIL_OF(site));
+	return (rare_length(thread->step) ?: LONG_STEP * (uint64_t)runtime.plan->period) +
+	       thread->lap.signals;
 }
 
-/* The part that stands for the present step once it has run for `time`. */
-static struct step *part_after(struct thread *thread, uint64_t time)
+/* What the present step is credited by. */
+static struct step *present_kind(struct thread *thread)
 {
-	struct step *tail = time > head_length(thread) ? tail_of(thread) : NULL;
+	struct step *kind = thread->lap.is_long ? kind_of(thread, thread->step->site, true) : NULL;
 
-	return tail && tail->samples >= ENOUGH_SAMPLES ? tail : refreshed(thread->step);
+	return kind && kind->samples >= ENOUGH_SAMPLES ? kind : refreshed(thread->step);
+}
+
+static bool is_selected(struct step_sample sample)
+{
+	return !sample.is_spinning && stack_is_selected(sample.frames, sample.depth, sample.stage);
+}
+
+static void learn_and_share(struct step *step, struct step_sample sample, bool selected)
+{
+	const float time = (float)sample.weight;
+	struct step *common = common_step(step->site);
+
+	learn(step, time, selected, sample.is_spinning);
+	if (step->samples > YOUNG_SAMPLES)
+		return;
+	if (common->site != step->site)
+		*common = (struct step){ .site = step->site };
+	learn(refreshed(common), time, selected, sample.is_spinning);
+}
+
+static void learn_sample(struct thread *thread, struct step_sample sample)
+{
+	const bool selected = is_selected(sample);
+	struct step *step = present_kind(thread);
+	/* A rare step has too little time of its own to spend a whole sample in. */
+	struct step *spender =
+		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
+	const float most = MOST_UNSPENT * (float)runtime.plan->period;
+
+	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) *
+							    (float)sample.weight,
+				 -most, most);
+	learn_and_share(step, sample, selected);
+	if (!thread->lap.is_long)
+		return;
+	history_add(&thread->long_history, LONG_KIND_OF(thread->step->site), sample);
+	if (step == thread->step)
+		learn_and_share(kind_of(thread, step->site, true), sample, selected);
+}
+
+/* Call it once the present step is known to be long, or not to be. */
+static void learn_samples(struct thread *thread)
+{
+	for (uint32_t age = thread->lap.unlearnt; age--;) {
+		const struct past_sample *past = history_at(&thread->history, age);
+
+		if (past)
+			learn_sample(thread, past->sample);
+	}
+	if (thread->lap.is_long)
+		history_take_back(&thread->history, thread->lap.unlearnt);
+	thread->lap.unlearnt = 0;
+}
+
+static void note_length(struct thread *thread, uint64_t ran)
+{
+	thread->lap.is_long = thread->lap.is_long || ran > usual_length(thread);
+	if (thread->lap.is_long && thread->lap.unlearnt)
+		learn_samples(thread);
 }
 
 void step_begin(struct thread *thread, uintptr_t site)
 {
-	if (thread->step_ran)
-		learn_length(thread->step, (float)thread->step_ran);
-	thread->step = find_step(thread, hash_mix(0, site), site);
-	thread->step_began = thread->wall_mark;
-	thread->step_ran = 0;
+	if (thread->lap.unlearnt)
+		learn_samples(thread);
+	if (thread->lap.ran > thread->lap.signals)
+		learn_length(thread->step, (float)(thread->lap.ran - thread->lap.signals));
+	thread->step = kind_of(thread, site, false);
+	thread->lap = (struct lap){ .began = thread->wall_mark };
 }
 
 void steps_before_fork(void)
@@ -166,20 +239,10 @@ void steps_in_forked_child(struct thread *thread)
 	step_begin(thread, SITE_OF_FORKED_CHILD);
 }
 
-static bool is_selected(struct step_sample sample)
+static void recall(struct thread *thread, const struct history *history, uint32_t skipped)
 {
-	return !sample.is_spinning && stack_is_selected(sample.frames, sample.depth, sample.stage);
-}
-
-void steps_recall(struct thread *thread)
-{
-	const uint32_t selection = LOAD(runtime.plan->selection);
-
-	if (thread->recalled == selection)
-		return;
-	thread->recalled = selection;
-	for (uint32_t age = smaller(thread->history.count, PAST_SAMPLES); age--;) {
-		const struct past_sample *past = history_at(&thread->history, age);
+	for (uint32_t age = smaller(history->count, PAST_SAMPLES); age-- > skipped;) {
+		const struct past_sample *past = history_at(history, age);
 
 		for (struct step *step = thread->steps; past && step < thread->steps + STEPS;
 		     step++)
@@ -189,38 +252,37 @@ void steps_recall(struct thread *thread)
 	}
 }
 
-static void learn_and_share(struct thread *thread, struct step *step, struct step_sample sample,
-			    bool selected)
+void steps_recall(struct thread *thread)
 {
-	const float time = (float)sample.weight;
-	struct step *common = common_step(step->site);
+	const uint32_t selection = LOAD(runtime.plan->selection);
 
-	history_add(&thread->history, step->site, sample);
-	learn(step, time, selected, sample.is_spinning);
-	if (step->samples > YOUNG_SAMPLES)
+	if (thread->recalled == selection)
 		return;
-	if (common->site != step->site)
-		*common = (struct step){ .site = step->site };
-	learn(refreshed(common), time, selected, sample.is_spinning);
+	thread->recalled = selection;
+	recall(thread, &thread->history, thread->lap.unlearnt);
+	recall(thread, &thread->long_history, 0);
 }
 
-bool step_add_sample(struct thread *thread, struct step_sample sample, uint64_t unaccounted)
+void step_note_signal(struct thread *thread, uint64_t unaccounted, uint64_t handling)
 {
-	const bool selected = is_selected(sample);
-	const uint64_t ran = thread->step_ran + unaccounted;
-	struct step *step = part_after(thread, ran);
-	/* A rare step has too little time of its own to spend a whole sample in. */
-	struct step *spender =
-		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
-	const float period = (float)runtime.plan->period;
-	const float time = (float)sample.weight;
+	thread->lap.signals += handling + SIGNAL_DELIVERY + 2 * thread->stop_cost;
+	note_length(thread, thread->lap.ran + unaccounted + handling);
+}
 
-	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) * time,
-				 -MOST_UNSPENT * period, MOST_UNSPENT * period);
-	learn_and_share(thread, step, sample, selected);
-	if (ran > head_length(thread) && step == thread->step)
-		learn_and_share(thread, tail_of(thread), sample, selected);
-	return selected;
+bool step_is_rare(const struct thread *thread)
+{
+	return thread->lap.is_long && rare_length(thread->step);
+}
+
+bool step_add_sample(struct thread *thread, struct step_sample sample)
+{
+	if (thread->lap.is_long) {
+		learn_sample(thread, sample);
+	} else {
+		history_add(&thread->history, thread->step->site, sample);
+		thread->lap.unlearnt++;
+	}
+	return is_selected(sample);
 }
 
 /* Spends `part` of what is unspent, keeping the result between 0 and `time`. */
@@ -232,47 +294,70 @@ static float spend(struct step *step, float part, float expected, float time)
 	return selected;
 }
 
-static uint64_t run_on(struct thread *thread, uint64_t ran, bool is_long)
-{
-	struct step *step = part_after(thread, thread->step_ran += ran);
-	const float time = (float)ran;
-	const float part = is_long ? 1 : clamp(time / spread_of(step), 0, 1);
-	const float own = spend(step, part, selected_share(step) * time, time);
-
-	return (uint64_t)spend(refreshed(&thread->rare_steps), part, own, time);
-}
-
 uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now)
 {
-	/* A long step may hide waits that we cannot see, so there timing matters. */
-	const bool is_long = now - thread->step_began > LONG_STEP * (uint64_t)runtime.plan->period;
-	const uint64_t in_head = smaller(ran, excess(head_length(thread), thread->step_ran));
-	const uint64_t selected = in_head ? run_on(thread, in_head, false) : 0;
+	note_length(thread, thread->lap.ran += ran);
 
-	return selected + (ran > in_head ? run_on(thread, ran - in_head, is_long) : 0);
+	struct step *step = present_kind(thread);
+	const float time = (float)ran, share = selected_share(step);
+	/* A step of this length may hide waits that we cannot see, so there timing matters. */
+	const bool is_urgent = thread->lap.is_long &&
+			       now - thread->lap.began > LONG_STEP * (uint64_t)runtime.plan->period;
+	const float part = is_urgent ? 1 : clamp(time / spread_of(step), 0, 1);
+	float expected = share * time;
+
+	if (step == thread->step) {
+		thread->lap.taken_as_usual += thread->lap.is_long ? 0 : time;
+	} else {
+		expected += (share - selected_share(refreshed(thread->step))) *
+			    thread->lap.taken_as_usual;
+		thread->lap.taken_as_usual = 0;
+	}
+	return (uint64_t)spend(refreshed(&thread->rare_steps), part,
+			       spend(step, part, expected, time), time);
 }
 
-float step_selected_share(struct thread *thread)
+static float credited_share(struct thread *thread, const struct step *step)
 {
-	const struct step *step = part_after(thread, thread->step_ran);
 	const float unspent = step->unspent + refreshed(&thread->rare_steps)->unspent;
 
 	return clamp(selected_share(step) + unspent / spread_of(step), 0, 1);
 }
 
+float step_selected_share(struct thread *thread)
+{
+	return credited_share(thread, present_kind(thread));
+}
+
+struct outlook step_outlook(struct thread *thread)
+{
+	const uintptr_t site = thread->step->site;
+	struct step *kind = thread->lap.is_long ?
+				    NULL :
+				    find_kind(set_of(thread, site, true), LONG_KIND_OF(site));
+	const float share = step_selected_share(thread);
+
+	if (!kind || refreshed(kind)->samples < ENOUGH_SAMPLES)
+		return (struct outlook){ share, share, 0 };
+	return (struct outlook){ share, credited_share(thread, kind),
+				 excess(usual_length(thread), thread->lap.ran) };
+}
+
 float step_spin_share(struct thread *thread)
 {
-	const struct step *step = part_after(thread, thread->step_ran);
+	const struct step *step = present_kind(thread);
 
 	return step->spinning > 0 ? clamp(step->spinning / step->seen, 0, 1) : 0;
 }
 
 uint64_t steps_drain(struct thread *thread)
 {
+	learn_samples(thread);
+
 	const struct step *step = refreshed(thread->step);
 	struct step *common = common_step(step->site);
-	float unspent =
-		step->unspent + tail_of(thread)->unspent + refreshed(&thread->rare_steps)->unspent;
+	float unspent = step->unspent + kind_of(thread, step->site, true)->unspent +
+			refreshed(&thread->rare_steps)->unspent;
 
 	/* A child that went by its siblings' share may have had too much, so the next makes up. */
 	if (step->site == SITE_OF_FORKED_CHILD && step->samples >= ENOUGH_SAMPLES &&
@@ -289,5 +374,7 @@ void steps_forget(struct thread *thread)
 	for (struct step *step = thread->steps; step < thread->steps + STEPS; step++)
 		*step = (struct step){ .site = step->site };
 	thread->rare_steps = (struct step){ 0 };
-	thread->history.count = 0;
+	history_forget(&thread->history);
+	history_forget(&thread->long_history);
+	thread->lap.unlearnt = 0;
 }

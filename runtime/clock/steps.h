@@ -6,8 +6,9 @@
  * into steps at each wait and wake, and steps are told apart by the call that
  * began them. Each is credited by the selected code's share of its kind, and
  * what the samples say beyond that is spent gradually. The total stays unbiased
- * whatever the share is taken to be. A step that outlasts its kind is likely to be
- * doing something else, so its tail counts as a kind of its own.
+ * whatever the share is taken to be. A step that outlasts its kind is likely to have
+ * done something else, so all of it counts as a kind of its own. Its samples wait until that is
+ * known.
  */
 #ifndef COZ_RUNTIME_STEPS_H
 #define COZ_RUNTIME_STEPS_H
@@ -39,14 +40,19 @@ static inline uintptr_t site_address(uintptr_t site)
 void step_begin(struct thread *thread, uintptr_t site);
 /* Learns of a new selection from the thread's history. Call it before the rest at each event. */
 void steps_recall(struct thread *thread);
-/* The thread has run for `unaccounted` since it was last accounted for. Returns whether the sample
- * is selected. */
-bool step_add_sample(struct thread *thread, struct step_sample sample, uint64_t unaccounted);
+/* A signal came `unaccounted` after the thread was last accounted for, and has taken `handling`
+ * since. That must not make the step a long one. */
+void step_note_signal(struct thread *thread, uint64_t unaccounted, uint64_t handling);
+/* Whether the present step has lasted far longer than most of its kind do. */
+bool step_is_rare(const struct thread *thread);
+/* Returns whether the sample is selected. */
+bool step_add_sample(struct thread *thread, struct step_sample sample);
 /* How much of the `ran` nanoseconds before `now` count as selected. */
 uint64_t step_selected_time(struct thread *thread, uint64_t ran, uint64_t now);
 /* Of the present step: the share that will be credited as selected, and that of spin loops. */
 float step_selected_share(struct thread *thread);
 float step_spin_share(struct thread *thread);
+struct outlook step_outlook(struct thread *thread);
 
 /* A child may be too short to learn its own steps, so siblings pool what they see. */
 void steps_before_fork(void);

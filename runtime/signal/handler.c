@@ -95,14 +95,16 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 		ledger_trace(&thread->account, &ledger, COZ_EVENT_UNWOUND, ledger.now - began);
 	}
 
+	steps_recall(thread);
+	step_note_signal(thread, unaccounted, wall_time() - began);
+
 	const struct coz_stage stage = stage_of(thread, COZ_SAMPLE_RUNNING);
 	const bool spinning = stack_is_spinning(thread, depth);
 
 	record_sample(thread, depth, stage, weight);
-	steps_recall(thread);
-	core->selected_samples += step_add_sample(
-		thread, (struct step_sample){ thread->frames, depth, stage, weight.time, spinning },
-		unaccounted);
+	core->selected_samples +=
+		step_add_sample(thread, (struct step_sample){ thread->frames, depth, stage,
+							      weight.time, spinning });
 	if (spinning)
 		delay_note_spin(thread, weight.time);
 	GROW(thread->slot->samples, 1);

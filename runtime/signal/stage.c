@@ -91,6 +91,7 @@ struct coz_stage stage_of(const struct thread *thread, enum coz_sample_kind kind
 						   place_of_site(LOAD(lock->site)) };
 	/* A hurried thread passes most of its steps unseen. */
 	if (!thread->hurried)
-		stage.step = place_of_site(thread->step->site);
+		stage.step = place_of_site(thread->step->site) |
+			     (step_is_rare(thread) ? COZ_RARE_STEP : 0);
 	return stage;
 }

@@ -52,7 +52,7 @@ struct runtime {
 /* What a thread does from one wait or wake to the next; see steps.h. */
 struct step {
 	uintptr_t site;
-	float median, mean; /* of its length */
+	float median;	    /* of its length */
 	uint32_t selection; /* the one that the rest describes */
 	uint32_t samples;
 	float seen, selected, spinning;
@@ -60,6 +60,15 @@ struct step {
 };
 
 enum { STEPS = 32 };
+
+/* How the present step has gone so far. */
+struct lap {
+	uint64_t began, ran;
+	uint64_t signals;     /* what those have added to `ran` */
+	float taken_as_usual; /* the time that was credited before it turned out long */
+	uint32_t unlearnt;    /* its samples, which are the newest in the history */
+	bool is_long;
+};
 
 struct sampler {
 	int timer; /* the kernel's id, or -1 */
@@ -110,7 +119,7 @@ struct thread {
 	uintptr_t origin; /* its start routine, or a COZ_ORIGIN */
 	uint32_t waker;	  /* as in coz_sample */
 	struct step *step;
-	uint64_t step_began, step_ran;
+	struct lap lap;
 	struct step steps[STEPS];
 	struct step rare_steps; /* stands for all that have had too few samples */
 	uint32_t recalled;	/* the selection that `history` was last held against */
@@ -137,7 +146,7 @@ struct thread {
 	void *argument;
 
 	coz_place frames[COZ_MAX_FRAMES];
-	struct history history;
+	struct history history, long_history; /* apart, so that rare steps are not forgotten */
 };
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

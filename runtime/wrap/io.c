@@ -1,6 +1,7 @@
 /* Reading and writing files, pipes and sockets. */
 #include "runtime/clock/steps.h"
 #include "runtime/wrap/fortified.h"
+#include "runtime/wrap/load_timers.h"
 #include "runtime/wrap/transfer.h"
 
 #include <errno.h>
@@ -21,10 +22,22 @@
 		return result;                                              \
 	}
 
+/* Likewise, for a call that reads into `data`, perhaps from a timer. */
+#define WRAP_READ(name, parameters, arguments)                       \
+	EXPORT ssize_t name parameters                               \
+	{                                                            \
+		struct transfer transfer = TRANSFER_BEGIN(file, IN); \
+		const ssize_t result = REAL(name) arguments;         \
+                                                                     \
+		transfer_finish(&transfer);                          \
+		if (runtime.is_load && result == sizeof(uint64_t))   \
+			load_timer_recount(file, data);              \
+		return result;                                       \
+	}
+
 /* clang-format off */
-WRAP_IO(IN, ssize_t, read, (int file, void *data, size_t size), (file, data, size))
-WRAP_IO(IN, ssize_t, __read_chk, (int file, void *data, size_t size, size_t room),
-	(file, data, size, room))
+WRAP_READ(read, (int file, void *data, size_t size), (file, data, size))
+WRAP_READ(__read_chk, (int file, void *data, size_t size, size_t room), (file, data, size, room))
 WRAP_IO(IN, ssize_t, readv, (int file, const struct iovec *parts, int count), (file, parts, count))
 WRAP_IO(IN, ssize_t, pread, (int file, void *data, size_t size, off_t at), (file, data, size, at))
 WRAP_IO(IN, ssize_t, pread64, (int file, void *data, size_t size, off_t at), (file, data, size, at))
@@ -154,6 +167,13 @@ EXPORT int pipe2(int ends[2], int flags)
 	return stamp_new_pipe(REAL(pipe2)(ends, flags), ends);
 }
 
+static void forget(int file)
+{
+	channel_forget(file);
+	if (runtime.is_load)
+		load_timer_forget(file);
+}
+
 /* Closing may wake the other end. */
 EXPORT int close(int file)
 {
@@ -161,18 +181,18 @@ EXPORT int close(int file)
 
 	if (thread && delay_may_be_owed(thread))
 		wait_wake(thread, CALL_SITE(thread), channel_of(file, thread->wall_mark).outgoing);
-	channel_forget(file);
+	forget(file);
 	return REAL(close)(file);
 }
 
 EXPORT int dup2(int from, int file)
 {
-	channel_forget(file);
+	forget(file);
 	return REAL(dup2)(from, file);
 }
 
 EXPORT int dup3(int from, int file, int flags)
 {
-	channel_forget(file);
+	forget(file);
 	return REAL(dup3)(from, file, flags);
 }

@@ -1,5 +1,6 @@
 /* Waiting for any of several descriptors. */
 #include "runtime/wrap/fortified.h"
+#include "runtime/wrap/load_timers.h"
 #include "runtime/wrap/signals.h"
 #include "runtime/wrap/wrapper.h"
 
@@ -12,13 +13,16 @@ struct polling {
 	struct timespec extension;
 };
 
+static struct polling begin_polling(struct wait wait, bool watches)
+{
+	if (runtime.is_load)
+		load_timers_put_off();
+	return (struct polling){ wait, .if_quiet = watches ? WAIT_TIMEOUT : WAIT_SLEPT };
+}
+
 /* With nothing to watch it is a sleep. With no time to wait it is no wait. */
-#define POLL_BEGIN(watches, waits)                                    \
-	(struct polling)                                              \
-	{                                                             \
-		.wait = (waits) ? WAIT_BEGIN(0) : (struct wait){ 0 }, \
-		.if_quiet = (watches) ? WAIT_TIMEOUT : WAIT_SLEPT     \
-	}
+#define POLL_BEGIN(watches, waits) \
+	begin_polling((waits) ? WAIT_BEGIN(0) : (struct wait){ 0 }, watches)
 
 static bool goes_on(struct polling *polling, int ready)
 {

@@ -13,16 +13,16 @@ static struct wait announced(struct wait wait, uint64_t length)
 }
 
 /* The program's own time is up, so a signal here ends the sleep as a success. */
-static void finish(struct wait *wait, bool completed)
+static void finish(struct wait *wait, enum wait_end end, bool completed)
 {
 	uint64_t extension;
 
-	while (completed && (extension = wait_extension(wait, WAIT_SLEPT))) {
+	while (completed && (extension = wait_extension(wait, end))) {
 		const struct timespec time = timespec_of(extension);
 
 		completed = SYSCALL(nanosleep, &time, 0) == 0;
 	}
-	wait_finish(wait, WAIT_SLEPT, 0);
+	wait_finish(wait, end, 0);
 }
 
 static uint64_t length_of(const struct timespec *time)
@@ -42,7 +42,7 @@ static uint64_t length_of(const struct timespec *time)
 		struct wait wait = announced(WAIT_BEGIN(0), length); \
 		const type result = REAL(name) arguments;            \
                                                                      \
-		finish(&wait, result == 0);                          \
+		finish(&wait, WAIT_SLEPT, result == 0);              \
 		return result;                                       \
 	}
 
@@ -69,17 +69,20 @@ EXPORT int sched_yield(void)
 }
 
 /* A sleep until a set time keeps a pace: it takes up whatever time is left, and
- * a faster line would only make it longer. */
+ * a faster line would only make it longer. A load generator keeps that pace in virtual time. */
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
 			   struct timespec *left)
 {
 	const bool paces = flags & TIMER_ABSTIME;
 	struct wait wait = announced(WAIT_BEGIN(0), paces ? 0 : length_of(time));
-	const int result = REAL(clock_nanosleep)(clock, flags, time, left);
+	const bool is_virtual = paces && load_clock_lags(clock);
+	struct timespec later;
+	const int result = REAL(clock_nanosleep)(
+		clock, flags, is_virtual ? load_real_deadline(time, &later) : time, left);
 
-	if (paces)
+	if (paces && !is_virtual)
 		wait_finish(&wait, WAIT_CHANNEL, 0);
 	else
-		finish(&wait, result == 0);
+		finish(&wait, paces ? WAIT_TIMEOUT : WAIT_SLEPT, result == 0);
 	return result;
 }

@@ -33,9 +33,14 @@ static long wait_on_futex(struct wait wait, long *argument)
 	const bool is_relative = (argument[OPERATION] & FUTEX_CMD_MASK) == FUTEX_WAIT;
 	const clockid_t clock =
 		argument[OPERATION] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-	long result = pass_on(SYS_futex, argument);
 	struct timespec later;
 	uint64_t extension;
+
+	if (!is_relative)
+		argument[TIMEOUT] =
+			(long)load_real_deadline((const void *)argument[TIMEOUT], &later);
+
+	long result = pass_on(SYS_futex, argument);
 
 	while (result < 0 && errno == ETIMEDOUT &&
 	       (extension = wait_extension(&wait, WAIT_TIMEOUT))) {
@@ -64,8 +69,12 @@ static long enter_ring(struct wait wait, const long *argument)
 }
 
 /* It gives the index of the futex that woke it. */
-static long wait_on_futexes(struct wait wait, const long *argument)
+static long wait_on_futexes(struct wait wait, long *argument)
 {
+	struct timespec later;
+
+	argument[TIMEOUT] = (long)load_real_deadline((const void *)argument[TIMEOUT], &later);
+
 	const long result = pass_on(SYS_futex_waitv, argument);
 	const struct futex_entry *futexes = (const struct futex_entry *)argument[WORD];
 

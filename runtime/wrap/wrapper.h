@@ -7,6 +7,7 @@
 #include "runtime/process.h"
 #include "runtime/real.h"
 #include "runtime/thread_pool.h"
+#include "runtime/wrap/load_clock.h"
 
 /* The child of a vfork shares our memory, but is not profiled. */
 static inline bool is_profiled_process(void)
@@ -92,6 +93,7 @@ static inline bool extend_deadline(struct wait *wait, clockid_t clock,
 		struct timespec later;                                                   \
 		int result;                                                              \
                                                                                          \
+		deadline = load_real_deadline(deadline, &later);                         \
 		do                                                                       \
 			result = REAL(name) arguments;                                   \
 		while ((timed_out) && extend_deadline(&wait, clock, &deadline, &later)); \

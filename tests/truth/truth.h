@@ -30,6 +30,7 @@
 #define MUST(ok) ((ok) ? (void)0 : (perror(#ok), exit(2)))
 
 static const char *truth_case;
+static char **truth_lines;
 static double truth_scale = 1, truth_grain = 1, truth_began, truth_deadline;
 static long truth_units;
 
@@ -51,6 +52,15 @@ static inline double target(double amount)
 	return amount * truth_scale;
 }
 
+/* Likewise, in a program whose further arguments name the lines that are optimised. */
+static inline double line_amount(const char *name, double amount)
+{
+	for (char **line = truth_lines; *line; line++)
+		if (strcmp(*line, name) == 0)
+			return target(amount);
+	return amount;
+}
+
 /* Varies an amount by +-25%, so that no program beats in time with a sampler. */
 static inline double about(double amount)
 {
@@ -68,6 +78,7 @@ static inline void truth_start(int argc, char **argv)
 	const char *seconds = getenv("TRUTH_SECONDS");
 
 	truth_case = argc > 1 ? argv[1] : "";
+	truth_lines = argv + (argc > 1 ? 2 : argc);
 	if (faster)
 		truth_scale = 1 - atof(faster) / 100;
 	if (grain)

@@ -102,7 +102,7 @@ TEST(a_thread_that_has_just_spun_pays_no_forecast)
 	struct ledger ledger = { &total, forecasts, .core = &core, .speedup = 50,
 				 .collects = true };
 
-	ledger_forecast(&worker, &ledger, 1, 4000000);
+	ledger_forecast(&worker, &ledger, (struct outlook){ 1, 1, 0 }, 4000000);
 	ledger_spun(&spinner, &ledger, 0, 0);
 	ledger.now = 1000000;
 	ck_assert_uint_eq(ledger_debt(&sleeper, &ledger), 500000);

@@ -82,7 +82,9 @@ static bool settle(struct machine *machine, struct task *task)
 		ledger_paused(&task->account, &ledger, machine->tick);
 		return false;
 	}
-	ledger_forecast(&task->account, &ledger, task->at->verb == SELECTED_WORK, SAMPLING_PERIOD);
+	ledger_forecast(&task->account, &ledger,
+			(struct outlook){ .long_share = task->at->verb == SELECTED_WORK },
+			SAMPLING_PERIOD);
 	task->has_event = false;
 	return true;
 }

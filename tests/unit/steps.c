@@ -23,14 +23,15 @@ static void select_code(coz_place place)
 
 static void sample_at(struct thread *thread, coz_place place, uint64_t unaccounted)
 {
-	step_add_sample(thread, (struct step_sample){ &place, 1, .weight = PERIOD }, unaccounted);
+	step_note_signal(thread, unaccounted, 0);
+	step_add_sample(thread, (struct step_sample){ &place, 1, .weight = PERIOD });
 }
 
 /* The credit of the rounds with a chore, and of those without, over all the time of the chores. */
-static void credit_chores(uint64_t routine, double *with, double *without)
+static void credit_chores(uint64_t routine, uint64_t chore, double *with, double *without)
 {
 	struct thread thread = { 0 };
-	const uint64_t chore = 24 * routine, all_chores = chore * ROUNDS / ROUNDS_PER_CHORE;
+	const uint64_t all_chores = chore * ROUNDS / ROUNDS_PER_CHORE;
 	uint64_t now = 0, next_sample = PERIOD;
 
 	select_code(CHORE);
@@ -52,23 +53,28 @@ static void credit_chores(uint64_t routine, double *with, double *without)
 	}
 }
 
-static void expect_credit_for_chores(uint64_t routine)
+static void expect_credit_for_chores(uint64_t routine, uint64_t chore)
 {
 	double with = 0, without = 0;
 
-	credit_chores(routine, &with, &without);
+	credit_chores(routine, chore, &with, &without);
 	ck_assert_double_eq_tol(with + without, 1, 0.05);
-	ck_assert_double_lt(without, 0.1);
+	ck_assert_double_lt(without, 0.03);
 }
 
 TEST(a_long_chore_keeps_its_credit)
 {
-	expect_credit_for_chores(MICROSECONDS(1000));
+	expect_credit_for_chores(MICROSECONDS(1000), MICROSECONDS(24000));
 }
 
 TEST(so_does_a_chore_that_is_shorter_than_a_period)
 {
-	expect_credit_for_chores(MICROSECONDS(25));
+	expect_credit_for_chores(MICROSECONDS(25), MICROSECONDS(600));
+}
+
+TEST(and_one_that_has_little_of_the_time)
+{
+	expect_credit_for_chores(MICROSECONDS(100), MICROSECONDS(400));
 }
 
 TEST(a_new_selection_is_credited_to_its_own_step_from_the_start)
