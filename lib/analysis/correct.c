@@ -154,7 +154,7 @@ struct error_model correct(struct observation *observations, size_t count,
 	if (all->metric != METRIC_MEAN) {
 		const double left = 1 - add_up(observations, count).gain / (double)count;
 
-		model.noise = all->noise;
+		model.noise = all->noise * fmax(left, 0.1);
 		model.shared = all->reference_variance * left * left * (double)count;
 		model.is_skewed = true;
 	} else if (!is_unpaused) {

@@ -60,9 +60,10 @@ static struct possible possible_for(const struct inference *inference, const por
 	/* All of the time may be in the few requests of the tail. */
 	const enum metric metric = inference->pool.metric;
 	const double spread = metric_is_tail(metric) ? 1 - metric_share(metric) : 1;
-	const double factor = is_latency ? MOST_QUEUEING * inference->pool.dose_per_rate / spread :
-			      thread	 ? inference->leverages[thread->index] :
-					   1;
+	const double factor =
+		is_latency ? MOST_QUEUEING * fmax(inference->pool.dose_per_rate, 1) / spread :
+		thread	   ? inference->leverages[thread->index] :
+			     1;
 	const double ceiling = is_latency ? MOST_QUEUEING : 1;
 
 	return (struct possible){ -fmin(factor * most_harm(inference, portions), 2),

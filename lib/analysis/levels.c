@@ -82,12 +82,15 @@ static struct scatter sum_trials(struct level *level, const struct observation *
 				       worth * (trial.credited - outcome->dose * trial.expected),
 			       2);
 	}
-	return (struct scatter){ count > 1 ? squares / pow(sum.expected, 2) * count / (count - 1) :
-					     0,
-				 level->has_pauses ?
-					 all->placebos[measure].scatter / sum.expected *
-						 pow(1 - fmax(outcome->gain, 0) / 2, 2) :
-					 pow(UNPAUSED_NOISE * outcome->dose, 2) / count };
+	/* A percentile's noise is all the trial's, so it shrinks with the gain. A mean's is half
+	 * its baselines'. */
+	const double left = 1 - fmax(outcome->gain, 0) / (all->metric == METRIC_MEAN ? 2 : 1);
+
+	return (struct scatter){
+		count > 1 ? squares / pow(sum.expected, 2) * count / (count - 1) : 0,
+		level->has_pauses ? all->placebos[measure].scatter / sum.expected * left * left :
+				    pow(UNPAUSED_NOISE * outcome->dose, 2) / count
+	};
 }
 
 static void describe_level(struct level *level, const struct observation *own,

@@ -6,7 +6,11 @@
 
 /* With fewer independent requests above it, a percentile is only the slowest that was seen. */
 #define FEWEST_ABOVE 3.0
+/* In standard deviations. */
 #define WITHIN_95 1.96
+#define BEYOND_LUCK 2.5
+/* Of the way from a percentile to the slowest request, which is often an accident. */
+#define SHORT_OF_SLOWEST 0.8
 /* Neighbours may move what a trial is held against by this share at most. */
 #define MOST_DRIFT 0.5
 
@@ -33,21 +37,21 @@ static double burstiness_of(const struct profile *profile, const struct percenti
 	return squares / (percentile->share * (1 - percentile->share) * percentile->requests);
 }
 
-/* By the steeper side, since a percentile may stand at the edge of a cliff. */
+/* Over all that chance could make of it, since a percentile may stand at the edge of a cliff. */
 static double steepness_of(const struct histogram *histogram, const struct percentile *percentile)
 {
 	const double share = percentile->share;
-	const double window = fmin(WITHIN_95 * sqrt(percentile->burstiness * share * (1 - share) /
-						    percentile->requests),
-				   1 - share);
+	const double chance = WITHIN_95 * sqrt(percentile->burstiness * share * (1 - share) /
+					       percentile->requests);
+	const double low = share - chance,
+		     high = share + fmin(chance, SHORT_OF_SLOWEST * (1 - share));
 
-	return fmax(histogram_quantile(histogram, share + window) - percentile->latency,
-		    percentile->latency - histogram_quantile(histogram, share - window)) /
-	       window;
+	return (histogram_quantile(histogram, high) - histogram_quantile(histogram, low)) /
+	       (high - fmax(low, 0));
 }
 
 struct percentile percentile_of(const struct profile *profile, const measurement_list *group,
-				enum metric metric, double burstiness)
+				enum metric metric)
 {
 	struct histogram histogram = { 0 };
 
@@ -58,7 +62,7 @@ struct percentile percentile_of(const struct profile *profile, const measurement
 					 histogram_quantile(&histogram, metric_share(metric)),
 					 .requests = (double)histogram.total };
 
-	percentile.burstiness = fmax(burstiness_of(profile, &percentile, group), burstiness);
+	percentile.burstiness = fmax(burstiness_of(profile, &percentile, group), 1);
 	percentile.steepness = steepness_of(&histogram, &percentile);
 	return percentile;
 }
@@ -158,6 +162,28 @@ static float raw_gain_of(const struct reference *reference, const struct measure
 				   reference->percentile.latency);
 }
 
+/* Whether the baselines have so many requests above the trials' percentile that the trials cannot
+ * just have fallen between two bursts. */
+static bool is_beyond_luck(const struct reference *reference, const struct percentile *trials)
+{
+	struct percentile there = reference->percentile;
+	double below = 0;
+
+	EACH (baseline, reference->baselines)
+		below += bins_count_below(&reference->profile->bins, (*baseline)->latencies,
+					  trials->latency);
+	there.latency = trials->latency;
+	there.share = clamp(below / there.requests, 0.5, trials->share);
+
+	const double burstiness =
+		fmax(burstiness_of(reference->profile, &there, reference->baselines), 1);
+
+	return trials->requests * (1 - trials->share) >= FEWEST_ABOVE &&
+	       trials->share - there.share >
+		       BEYOND_LUCK * sqrt(burstiness * there.share * (1 - there.share) /
+					  trials->requests);
+}
+
 /* Returns whether these trials, of one subject at one speedup, have enough requests. */
 static bool observe_level(const struct reference *reference, enum metric metric,
 			  struct observation *own, size_t count)
@@ -168,11 +194,11 @@ static bool observe_level(const struct reference *reference, enum metric metric,
 	for (size_t i = 0; i < count; i++)
 		PUSH(&group, own[i].measurement);
 
-	const struct percentile percentile =
-		percentile_of(reference->profile, &group, metric, reference->percentile.burstiness);
+	const struct percentile percentile = percentile_of(reference->profile, &group, metric);
 
 	/* Its own bursts widen its error. To drop it for them would favour the lucky. */
-	if (percentile.requests < percentile_fewest_requests(&reference->percentile))
+	if (percentile.requests < percentile_fewest_requests(&reference->percentile) &&
+	    !is_beyond_luck(reference, &percentile))
 		return false;
 	for (struct observation *one = own; one < own + count; one++) {
 		const struct work work =
@@ -222,7 +248,7 @@ void percentiles_observe(const struct profile *profile, const measurement_list *
 {
 	AUTO_FREE double *strays = allocate(baselines->count, sizeof *strays);
 	struct reference reference = { profile, baselines,
-				       percentile_of(profile, baselines, all->metric, 1),
+				       percentile_of(profile, baselines, all->metric),
 				       .strays = strays };
 	const struct percentile *percentile = &reference.percentile;
 

@@ -19,9 +19,8 @@ struct percentile {
 	double burstiness; /* how many requests tell only as much as one lone request would */
 };
 
-/* `burstiness` is the least to assume. */
 struct percentile percentile_of(const struct profile *profile, const measurement_list *group,
-				enum metric metric, double burstiness);
+				enum metric metric);
 /* How many requests it needs before it means anything. */
 double percentile_fewest_requests(const struct percentile *percentile);
 /* One member's requests, and their value times that. */

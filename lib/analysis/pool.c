@@ -15,12 +15,14 @@
 #define TOGETHER_SPREAD 0.35
 /* In a queue, saving time for one request saves it for those behind it too. */
 #define LATENCY_CEILING 1.6
-/* And any one thread's time may be all of a tail, with a queue behind it. */
-#define TAIL_CEILING 2.0
+/* So halving any one thread's time may take this many halves off a latency. */
+#define QUEUE_CEILING 2.0
 /* The runtime's rate of a subject, by whole steps, may exceed that by samples by this factor. */
 #define RATES_DIFFER 1.15
 /* As a share of the gain. */
 #define USUAL_MISFIT 0.05
+/* The causes of a tail hide each other, so their gains are far from adding up. */
+#define TAIL_MISFIT 0.3
 /* The slope is the gain for each unit of so small a speedup. */
 #define SLIGHT_SPEEDUP 0.05
 
@@ -279,7 +281,8 @@ static double variance_with_method(const struct level *level, double breadth)
 
 /* The dose that was credited is exact, but it can mislead in two ways. A sleep is credited only if
  * it ends within the trial. And a thread that nothing holds back answers a speedup by running
- * more often, which is an effect and no dose. */
+ * more often, which is an effect and no dose. Nor does a percentile follow how often its cause
+ * happened to run. */
 static double dose_per_rate(const struct pool *pool, const struct level *level, double rate)
 {
 	const double usual = level->speedup * pool->dose_per_rate;
@@ -294,7 +297,7 @@ static double dose_per_rate(const struct pool *pool, const struct level *level, 
 	}
 	if (!level->has_pauses)
 		return level->outcome.dose / rate;
-	if (2 * waiting > rate)
+	if (2 * waiting > rate || pool->metric != METRIC_MEAN)
 		return usual;
 	return fmin(level->outcome.dose / rate,
 		    usual * fmax(level->baseline_rate / rate / RATES_DIFFER, 1) *
@@ -317,7 +320,8 @@ struct estimate pool_correct(const struct pool *pool, const struct level *level,
 	const double miss =
 		(level->outcome.gain - pool_predict_at(pool, portions, speedup).value) / part;
 	const double noise = level->outcome.variance / (part * part);
-	const double misfit = fmax(pow(USUAL_MISFIT * pooled.value, 2), miss * miss - 4 * noise);
+	const double usual = metric_is_tail(pool->metric) ? TAIL_MISFIT : USUAL_MISFIT;
+	const double misfit = fmax(pow(usual * pooled.value, 2), miss * miss - 4 * noise);
 	const double trust = misfit / (misfit + noise + 1e-12),
 		     error = (pooled.high - pooled.low) / 4;
 
@@ -361,11 +365,12 @@ static void fit_thread(const struct pool *pool, struct thread_worth *worth,
 						variance_with_method(level, worth->breadth) +
 							pow(elsewhere * dose * rate / 2, 2) });
 	}
-	worth->ceiling = pool->ceiling;
-	worth->is_of_tail = metric_is_tail(pool->metric) && worth->rate > 0;
-	if (worth->is_of_tail)
+	worth->ceiling = pool->is_of_latency ? LATENCY_CEILING : 1;
+	worth->may_hold_up = pool->is_of_latency && pool->metric != METRIC_P50;
+	worth->is_dormant &= !worth->may_hold_up;
+	if (pool->is_of_latency && worth->rate > 0)
 		worth->ceiling =
-			fmax(pool->ceiling, TAIL_CEILING / (worth->rate * pool->dose_per_rate));
+			fmax(worth->ceiling, QUEUE_CEILING / (worth->rate * pool->dose_per_rate));
 	worth_fit(worth, pool->strata, &equations, pool->worths);
 }
 
@@ -429,9 +434,9 @@ struct pool pool_fit(const struct analysis *analysis, level_list *levels,
 	const struct profile *profile = analysis->profile;
 	const struct strata *strata = &analysis->strata;
 	struct pool pool = { strata,
+			     kind == POINT_LATENCY,
 			     all->metric,
 			     all->dose_per_rate,
-			     kind == POINT_LATENCY ? LATENCY_CEILING : 1,
 			     allocate(strata->list.count, sizeof *pool.worths),
 			     .threads = allocate(profile->threads.count, sizeof *pool.threads) };
 	const size_t kinds = profile->threads.count;

@@ -7,9 +7,9 @@
 
 struct pool {
 	const struct strata *strata;
+	bool is_of_latency;
 	enum metric metric;
 	double dose_per_rate;	      /* at a speedup of 1. For a latency it is not 1. */
-	double ceiling;		      /* of a worth, as far as one can tell beforehand */
 	draws *worths;		      /* for each stratum */
 	struct thread_worth *threads; /* for each kind */
 	struct table together;	      /* draws, for two kinds: what it adds to speed up both */

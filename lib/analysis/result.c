@@ -49,7 +49,8 @@ void result_limit_inferred(struct result *result, struct possible possible)
 
 	if (result->experiments >= FEWEST_TESTS && excess > 0) {
 		possible.likeliest_most += 2 * pow(excess, 3) / (excess * excess + doubt * doubt);
-		possible.most = fmax(possible.most, fmin(2 * gain.high, 1));
+		possible.most =
+			fmax(fmax(possible.most, possible.likeliest_most), fmin(2 * gain.high, 1));
 	}
 	curve_limit(&result->curve, possible);
 }

@@ -250,7 +250,7 @@ static double large_variance(const struct fitting *fitting, const struct deviati
 	const struct thread_worth *worth = fitting->worth;
 	const struct stage *stage = deviation->stage;
 	const double concentration =
-		worth->is_of_tail && deviation->rate > 0 ? worth->rate / deviation->rate : 1;
+		worth->may_hold_up && deviation->rate > 0 ? worth->rate / deviation->rate : 1;
 
 	return pow(LARGE_DEVIATION * worth->ceiling * concentration, 2) /
 	       (stage && stage->activity == ACTIVITY_HOLDING ? 1 : worth->breadth);

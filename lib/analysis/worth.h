@@ -34,7 +34,8 @@ struct thread_worth {
 	double rate, tested_rates[MOST_TESTED];
 	double breadth;	    /* how many such threads work side by side; at least 1 */
 	double ceiling;	    /* of its worth, as far as one can tell beforehand */
-	bool is_of_tail;    /* so a small part of its time may have all of its gain */
+	bool may_hold_up;   /* many requests at once, so a small part of its time may have all the
+			       gain */
 	double drift_error; /* of all its worths; see drift.h */
 	double unevenness;  /* how far the worth of untested code may stray from its stage's */
 	bool has_pauses;

@@ -207,6 +207,7 @@ static void note_checks(struct chooser *chooser, const struct analysis *analysis
 void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites)
 {
 	chooser->choices.count = 0;
+	chooser->seeks_tail = analysis->tail;
 	if (sites->code->options->fixed.count) {
 		offer_fixed(chooser, analysis, sites);
 	} else {
@@ -289,7 +290,9 @@ int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 	const struct choice *choice = find_choice(chooser, subject);
 	const uint64_t trials = trials_of(chooser, subject), drawn = random_next(random);
 	const size_t turn = (trials < 4 ? trials : drawn) % COUNT_OF(of_code);
-	const int speedup = (subject->code ? of_code : of_stage)[turn];
+	/* A percentile needs many requests at one speedup. */
+	const bool is_for_tail = chooser->seeks_tail && trials % 3 != 2;
+	const int speedup = is_for_tail ? 50 : (subject->code ? of_code : of_stage)[turn];
 
 	/* Code that always runs would, at 100%, stop every other thread for good. */
 	return speedup == 100 && !(choice && choice->rate > 0 && choice->rate <= 0.2) ? 75 :

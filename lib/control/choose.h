@@ -29,6 +29,7 @@ struct chooser {
 	VECTOR(struct choice) choices;
 	struct table trials; /* a count for each subject */
 	uint64_t all_trials, dormant_trials;
+	bool seeks_tail;
 };
 
 /* Steers later choices to what the analysis leaves open. It must be of the recorder's profile. */

@@ -162,8 +162,29 @@ static void begin(struct experiments *experiments, int speedup, uint64_t now)
 	settle(experiments, now);
 }
 
+static int64_t backlog_of(const struct live_point *point)
+{
+	return point->kind == POINT_LATENCY ?
+		       (int64_t)(point->now.arrivals - point->now.departures) :
+		       0;
+}
+
+/* A real slowdown may overload the program, whose next requests then wait for that. */
+static bool is_catching_up(struct experiments *experiments)
+{
+	const int64_t backlog = backlog_of(experiments->pace);
+	const bool is_falling = !experiments->speedup && backlog < experiments->backlog &&
+				backlog > experiments->usual_backlog + 1;
+
+	experiments->backlog = is_falling ? backlog : 0;
+	return is_falling;
+}
+
 static bool has_settled(struct experiments *experiments, uint64_t now)
 {
+	if (is_catching_up(experiments))
+		return false;
+
 	const struct traffic traffic = traffic_at(experiments, now);
 	const bool is_trial = experiments->speedup && !experiments->is_checking;
 
@@ -336,6 +357,7 @@ static void finish_check(struct experiments *experiments, uint64_t now)
 				     &(struct point){ .name = pace->name, .kind = pace->kind },
 				     experiments->calm_cost, cost_of_visit(experiments, &end),
 				     (double)added / fmax((double)visits, 1) });
+	experiments->backlog = INT64_MAX;
 	/* It also dragged while it settled. */
 	experiments->budget.dragged +=
 		(uint64_t)(drag * (double)(now - experiments->segment->plan->began));
@@ -392,6 +414,7 @@ static void end_experiment(struct experiments *experiments, uint64_t now)
 	if (was_trial && can_check(experiments) &&
 	    choose_takes_check(&experiments->chooser, experiments->subject)) {
 		experiments->is_checking = true;
+		experiments->usual_backlog = backlog_of(pace);
 		begin(experiments, CHECK_SLOWDOWN, clock_now());
 	} else if (next == 0) {
 		experiments_abandon(experiments);

@@ -54,6 +54,9 @@ struct experiments {
 	 * up. */
 	bool is_checking;
 	double calm_cost; /* the time of a visit in the last baseline, or 0 */
+	/* The requests in flight before a check, and at the last look since, or 0 once they are as
+	 * few. */
+	int64_t usual_backlog, backlog;
 
 	struct budget budget;
 	struct cpu_quota quota; /* while the program keeps running out of it; else zeros */
