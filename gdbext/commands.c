@@ -16,6 +16,10 @@
 	"defaults to the newest breakpoint, which then no longer stops. A point may have\n" \
 	"a condition, as in \"reply.c:88 if status == 200\"."
 
+#define KEY_HELP                                                                            \
+	"A key, such as request->id, tells which begin an end belongs to, in any thread.\n" \
+	"Without one, they are paired by thread, or else in order.\n"
+
 #define EVENT "event"
 
 static void step_remote_wait(const struct words *input)
@@ -35,12 +39,13 @@ static const struct step {
 	  "Choose a place that is passed once for each unit of work.\n" WHERE_HELP },
 	{ "begin", start_marking,
 	  "Mark where a request begins, to measure latency.\n"
-	  "Usage: coz begin [-name NAME] [WHERE]\n"
-	  "NAME pairs it with a \"coz end\", and defaults to \"latency\".\n" WHERE_HELP },
+	  "Usage: coz begin [-name NAME] [WHERE] [key EXPRESSION]\n"
+	  "NAME pairs it with a \"coz end\", and defaults to \"latency\".\n" KEY_HELP WHERE_HELP },
 	{ "end", start_marking,
 	  "Mark where a request ends, to measure latency.\n"
-	  "Usage: coz end [-name NAME] [WHERE]\n"
-	  "NAME pairs it with a \"coz begin\", and defaults to \"latency\".\n" WHERE_HELP },
+	  "Usage: coz end [-name NAME] [WHERE] [key EXPRESSION]\n"
+	  "NAME pairs it with a \"coz begin\", and defaults to \"latency\".\n" KEY_HELP
+		  WHERE_HELP },
 	{ "line", start_marking,
 	  "Experiment only on this line, and any others so named.\n"
 	  "Usage: coz line [WHERE]\n" WHERE_HELP },

@@ -92,6 +92,7 @@ enum {
 	COZ_MAX_FRAMES = 256,
 	COZ_MAX_SLEEP_FRAMES = 26,
 	COZ_MAX_RANGES = 16384,
+	COZ_MAX_ASSUMPTIONS = 8,
 	COZ_MAX_SPINS = 1024,
 	COZ_MAX_PATCHES = 65536,
 	COZ_MAX_PATCH_SIZE = 32,
@@ -480,6 +481,13 @@ struct coz_selection {
 	uint32_t has_step;
 	coz_place step;
 	struct coz_code code, under; /* some frame lies in each */
+	/* Code that is sped up in baselines too. The plan's speedup is then `scale`, the most that
+	 * any sample can have, and each sample counts for its own share of that. */
+	uint32_t assumption_count, speedup, scale;
+	struct coz_assumption {
+		uint32_t speedup;
+		struct coz_code code;
+	} assumptions[COZ_MAX_ASSUMPTIONS];
 };
 
 /* R: the start of an arena. Under GDB its second half holds symbols. */
@@ -505,9 +513,10 @@ struct coz_patch {
 	uint64_t only_image; /* if not 0, other images leave it alone */
 	uint32_t arena_offset, code_offset, code_size;
 	uint8_t form, size;
-	uint8_t needs_quiet;  /* a running thread could be caught inside it */
-	uint8_t fakes_call;   /* which a shadow stack would not forgive */
-	uint16_t is_for_load; /* a load generator applies it too */
+	uint8_t needs_quiet; /* a running thread could be caught inside it */
+	uint8_t fakes_call;  /* which a shadow stack would not forgive */
+	uint8_t is_for_load; /* a load generator applies it too */
+	uint8_t follows_pointers;
 	uint16_t fixup_count;
 	/* The code is assembled as if the arena lay at the module's address 0. These
 	 * are the 32-bit distances to the module that have to make up for that, in order. */
@@ -519,6 +528,7 @@ struct coz_patch {
 enum coz_operation_code {
 	COZ_OP_END,
 	COZ_OP_CONST,
+	COZ_OP_MODULE_ADDRESS, /* an address in the action's module, wherever that is loaded */
 	COZ_OP_REG,
 	COZ_OP_REF,
 	COZ_OP_EXT,
@@ -561,10 +571,12 @@ struct coz_operation {
 
 /* A visit that takes more than an increment. */
 struct coz_action {
-	uint32_t counter; /* the next one counts conditions that could not be evaluated */
+	uint32_t counter; /* the next one counts expressions that could not be evaluated */
 	uint32_t is_timed;
-	uint32_t first_operation, operation_count;
-	uint64_t image;		       /* in which the condition's addresses hold */
+	uint32_t first_operation, condition_length,
+		key_length; /* the key's follow the condition's */
+	uint32_t module;
+	uint64_t image;		       /* if not 0, the only one in which the condition holds */
 	uint64_t data_begin, data_end; /* the module's variables: always safe to read */
 };
 
@@ -603,6 +615,7 @@ struct coz_plan {
 	uint32_t java_request_count;
 	struct coz_java_request java_requests[COZ_MAX_JAVA_REQUESTS];
 
+	_Atomic uint32_t catches_faults;   /* a process may, so as to follow pointers quickly */
 	_Atomic uint32_t patch_generation; /* counts changes to what follows */
 	_Atomic uint32_t patch_count;
 	struct coz_patch patches[COZ_MAX_PATCHES];
@@ -698,6 +711,32 @@ static inline int coz_selection_holds(const struct coz_selection *selection, str
 	       (!selection->has_step || selection->step == stage.step) &&
 	       coz_code_holds(&selection->code, frames, depth) &&
 	       coz_code_holds(&selection->under, frames, depth);
+}
+
+/* The share of a sample's time that the assumed changes leave. */
+static inline float coz_selection_leaves(const struct coz_selection *selection,
+					 const coz_place *frames, uint64_t depth)
+{
+	float left = 1;
+
+	for (uint32_t i = 0; i < selection->assumption_count; i++)
+		if (coz_code_holds(&selection->assumptions[i].code, frames, depth))
+			left *= 1 - (float)selection->assumptions[i].speedup / COZ_FULL_SPEEDUP;
+	return left;
+}
+
+/* The share of its time that the plan's speedup applies to. */
+static inline float coz_selection_share(const struct coz_selection *selection,
+					struct coz_stage stage, const coz_place *frames,
+					uint64_t depth)
+{
+	const float held = (float)coz_selection_holds(selection, stage, frames, depth);
+
+	if (selection->assumption_count == 0)
+		return held;
+	return (COZ_FULL_SPEEDUP - coz_selection_leaves(selection, frames, depth) *
+					   (COZ_FULL_SPEEDUP - held * (float)selection->speedup)) /
+	       (float)selection->scale;
 }
 
 #endif

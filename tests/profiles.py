@@ -1,6 +1,8 @@
 """Profiles with known answers, written without running anything."""
 import json
+import math
 import random
+from collections import Counter
 
 MILLISECOND = 1000000
 
@@ -69,6 +71,7 @@ class Search:
     """A run with stages and stacks. `threads` maps an entry function to its stacks, each of them
     "outer inner ..." with its rate. Function f is declared at /src/f.c:1 and works on line 2."""
     WINDOW = 100 * MILLISECOND
+    visits = 100  # in each experiment
 
     def __init__(self, threads, seed=0):
         self.threads, self.chance, self.run = threads, random.Random(seed), f"{seed:016x}"
@@ -97,23 +100,38 @@ class Search:
         self.note("stack", id=len(self.stacks), stage=stage, sites=",".join(sites))
         self.stacks.append((functions, rate))
 
-    def test(self, name, speedup, gain, trials=8, noise=0.004):
-        """Trials of a thread or a function, each after its baseline."""
-        rate = sum(rate for functions, rate in self.stacks if name in functions)
-        subject = {"selected": f"thread:app/{name}", "unit": "thread",
-                   "thread": list(self.threads).index(name)} if name in self.threads else \
-            {"selected": f"/src/{name}.c:1", "function": name, "unit": "function"}
+    def subject(self, name):
+        if name in self.threads:
+            return {"selected": f"thread:app/{name}", "unit": "thread",
+                    "thread": list(self.threads).index(name)}
+        if " " not in name:
+            return {"selected": f"/src/{name}.c:1", "function": name, "unit": "function"}
+        return {"selected": name, "unit": "set",
+                **{f"{key.replace('selected', 'member')}-{number}": value
+                   for number, member in enumerate(name.split(), 1)
+                   for key, value in self.subject(member).items()}}
+
+    def measure(self, name, speedup, gain, noise):
+        """An experiment's length, and the record of its point."""
+        return (self.WINDOW * (1 - gain) * (1 + self.chance.gauss(0, noise)),
+                line("throughput-point", {"name": "done", "delta": self.visits}, self.run))
+
+    def test(self, name, speedup, gain=0, trials=8, noise=0.004):
+        """Trials of a thread, a function or several with spaces between, each after a baseline."""
+        rate = sum(rate for functions, rate in self.stacks if set(name.split()) & set(functions))
         for level in (0, speedup) * trials:
-            length = self.WINDOW * (1 - gain * bool(level))
+            length, point = self.measure(name, level, gain * bool(level), noise)
             credited = round(level * rate * self.WINDOW)
             self.lines += [
                 line("experiment", {
-                    **subject, "speedup": level, "selected-samples": round(50 * rate),
-                    "duration": round(length * (1 + self.chance.gauss(0, noise))),
-                    "credited": credited, "delay": credited, "paused": credited}, self.run),
-                line("throughput-point", {"name": "done", "delta": 100}, self.run)]
+                    **self.subject(name), "speedup": level, "selected-samples": round(50 * rate),
+                    "duration": round(length), "credited": credited, "delay": credited,
+                    "paused": credited}, self.run), point]
         self.pairs += trials
         return self
+
+    def note_point(self):
+        self.note("point", name="done", kind="throughput", visits=2 * self.visits * self.pairs)
 
     def finish(self, totals_of_run={}):
         calm = self.pairs * self.WINDOW
@@ -122,7 +140,7 @@ class Search:
                   for number, time in enumerate(times)]
         for first in range(0, len(totals), 200):
             self.note("times", stacks=",".join(totals[first:first + 200]))
-        self.note("point", name="done", kind="throughput", visits=200 * self.pairs)
+        self.note_point()
         return [*self.lines, line("runtime", {"time": 2 * calm, "calm": calm, "cpu": sum(times),
                                               "samples": sum(times) // (2 * MILLISECOND),
                                               **totals_of_run}, self.run)]
@@ -130,3 +148,34 @@ class Search:
     def write(self, path, totals_of_run={}):
         with open(path, "a") as out:
             out.writelines(self.finish(totals_of_run))
+
+
+class Requests(Search):
+    """One that serves a request at a time. `latency` draws one's time in each function."""
+    WINDOW = 400 * MILLISECOND
+
+    def __init__(self, threads, latency, seed=0):
+        super().__init__(threads, seed)
+        self.latency, self.undisturbed = latency, []
+
+    @staticmethod
+    def histogram(latencies):
+        bins = Counter(int(32 * math.log2(latency)) for latency in latencies)
+        return ",".join(f"{number}:{count}" for number, count in sorted(bins.items()))
+
+    def measure(self, name, speedup, gain, noise):
+        names = self.threads.get(name, [name])
+        latencies, work = [], 0
+        while work < self.WINDOW:
+            parts = self.latency(self.chance)
+            work += sum(parts.values())
+            latencies.append(sum(time * (1 - speedup * (part in names))
+                                 for part, time in parts.items()))
+        self.undisturbed += latencies * (speedup == 0)
+        return sum(latencies), line("latency-point", {
+            "name": "latency", "arrivals": len(latencies), "departures": len(latencies),
+            "difference": 1, "aligned": 1, "latencies": self.histogram(latencies)}, self.run)
+
+    def note_point(self):
+        self.note("point", name="latency", kind="latency", visits=2 * len(self.undisturbed),
+                  latencies=self.histogram(self.undisturbed))

@@ -8,7 +8,7 @@
 
 #include <sys/stat.h>
 
-/* KIND NAME LOCATION NUMBER ADDRESSES BYTECODE */
+/* KIND NAME LOCATION NUMBER ADDRESSES BYTECODE KEY */
 static struct error *add_point(struct options *options, char *const *words)
 {
 	struct point_request request = {
@@ -16,6 +16,7 @@ static struct error *add_point(struct options *options, char *const *words)
 			strcmp(words[0], "end") == 0   ? COZ_POINT_END :
 							 COZ_POINT_THROUGHPUT,
 		.name = name_of(words[1]),
+		.clauses.key = *words[6] ? name_of(words[6]) : NULL,
 		.bytecode = *words[5] ? name_of(words[5]) : NULL,
 		.breakpoint = (int)strtol(words[3], NULL, 10),
 	};
@@ -27,6 +28,8 @@ static struct error *add_point(struct options *options, char *const *words)
 			error_new("GDB cannot compile a condition for Java code"),
 			"Remove it with `condition %d`, and name a line within an `if`.",
 			request.breakpoint);
+	if (!error)
+		TRY(point_request_check(&request));
 	/* GDB's *ADDRESS is one in the process, not in the file. A condition holds only
 	 * where GDB has compiled it. */
 	request.has_location =
@@ -43,9 +46,9 @@ static struct error *add_point(struct options *options, char *const *words)
 struct error *read_settings(struct options *options, char *const *words, size_t count)
 {
 	for (size_t at = 0; at + 1 < count;) {
-		if (strcmp(words[at], "point") == 0 && at + 6 < count) {
+		if (strcmp(words[at], "point") == 0 && at + 7 < count) {
 			TRY(add_point(options, words + at + 1));
-			at += 7;
+			at += 8;
 		} else if (strcmp(words[at], "occupied") == 0) {
 			for (char *text = words[at + 1]; (text = strstr(text, "0x"));)
 				PUSH(&options->occupied, strtoull(text, &text, 16));
@@ -77,7 +80,21 @@ struct error *check_option(struct server *server, char *const *words, size_t cou
 	return profile_file_open(options.output, &file);
 }
 
-/* PROGRAM LOCATION PURPOSE LOAD: whether the program has it, or may once it runs. */
+static struct error *check_key(const struct search *search, struct module *module, const char *key)
+{
+	EACH (match, &search->matches) {
+		AUTO_FREE operation_list operations = { 0 };
+
+		TRY(clause_compile("key", key, search->location.text,
+				   viewpoint_past_prologue((struct viewpoint){
+					   module, match->address, match->source.function.name }),
+				   &operations));
+	}
+	return NULL;
+}
+
+/* PROGRAM LOCATION PURPOSE LOAD KEY FOUND: whether the program has it, or may once it runs. FOUND
+ * is not empty if GDB has found it, perhaps in a library. */
 struct error *check_location(struct server *server, char *const *words, size_t count)
 {
 	AUTO(module_close_at) struct module *module = NULL;
@@ -92,11 +109,18 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 		error_free(error);
 		return NULL;
 	}
+
+	const char *key = count > 4 && *words[4] ? words[4] : NULL;
+
+	TRY(point_request_check(
+		&(struct point_request){ .location = search.location, .clauses.key = key }));
 	/* Only a JVM that runs can tell. */
 	if (location_is_only_java(&search.location) || module_is_java_launcher(module))
 		return NULL;
 	search_module(&search, module, false);
-	if (search.found ||
+	if (key && search.location.kind != LOCATION_ADDRESS)
+		TRY(check_key(&search, module, key));
+	if (search.found || (count > 5 && *words[5]) ||
 	    (search.location.function && module_imports(module, search.location.function)))
 		return NULL;
 	error = search_explain_failure(&search);

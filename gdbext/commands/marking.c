@@ -11,14 +11,48 @@
 enum { KIND = 1, ARGUMENTS, BREAKPOINTS, INFERIOR, BYTECODE, TYPED };
 
 struct wish {
-	const char *kind, *name, *where;
+	const char *kind, *name, *where, *key;
 	bool is_ours;
 	struct breakpoint breakpoint;
 };
 
+/* In a condition, `key` may be a variable. It is one unless it follows an operand. */
+static const char *find_key(const char *where)
+{
+	const char *condition = strstr(where, " if ") ?: strstr(where, " if(");
+
+	for (const char *at = where; (at = strstr(at, "key ")); at++) {
+		const char *last = at;
+
+		while (last > where && last[-1] == ' ')
+			last--;
+		if (at == where || (last < at && (!condition || at < condition ||
+						  (last > condition + strlen(" if") &&
+						   !strchr("!%&(*+-./<=>[^|~", last[-1])))))
+			return at;
+	}
+	return NULL;
+}
+
+/* GDB's `break` must not see it. */
+static void take_key(struct wish *wish)
+{
+	const char *key = find_key(wish->where);
+
+	if (!key)
+		return;
+
+	const char *start = key + strlen("key ");
+	const char *rest = strstr(start, " if ") ?: strstr(start, " if(") ?: strchr(start, '\0');
+
+	wish->key = scratch_format("%.*s", (int)(rest - start), start);
+	wish->where = scratch_format("%.*s%s", key > wish->where ? (int)(key - wish->where - 1) : 0,
+				     wish->where, rest);
+}
+
 static struct wish read_wish(const char *kind, const char *arguments)
 {
-	struct wish wish = { kind, "", arguments, false, { 0 } };
+	struct wish wish = { kind, "", arguments, "", false, { 0 } };
 	const char *name = is_point_kind(kind) ? after(arguments, "-name ") : NULL;
 
 	if (name) {
@@ -29,6 +63,8 @@ static struct wish read_wish(const char *kind, const char *arguments)
 		wish.name = word_at(&words, 0);
 		wish.where = name + size + strspn(name + size, " ");
 	}
+	if (is_point_kind(kind))
+		take_key(&wish);
 	wish.is_ours = wish.where[strspn(wish.where, "0123456789")] != '\0';
 	return wish;
 }
@@ -51,8 +87,13 @@ void start_marking(const struct words *input)
 		fail("coz: \"coz function\" needs a function's name\n");
 		return;
 	}
-	if (same(arguments, "-name") || (wish.where != arguments && !*wish.name)) {
+	if (same(arguments, "-name") ||
+	    (is_point_kind(kind) && after(arguments, "-name ") && !*wish.name)) {
 		fail("coz: -name needs a name\n  Usage: coz %s [-name NAME] [WHERE]\n", kind);
+		return;
+	}
+	if (*wish.key && same(kind, "progress")) {
+		fail("coz: a key pairs a begin with its end\n  Leave it out, or use \"coz begin\" and \"coz end\".\n");
 		return;
 	}
 	if (wish.is_ours)
@@ -107,6 +148,8 @@ static bool check_location(const struct wish *wish, const char *location, const 
 	words_add(&request, location);
 	words_add(&request, is_point_kind(wish->kind) ? "point" : "experiment");
 	words_add(&request, is_point_kind(wish->kind) ? settings_value("load") ?: "" : "");
+	words_add(&request, wish->key);
+	words_add(&request, is_point_kind(wish->kind) && wish->breakpoint.locations ? "found" : "");
 	return controller_ask(&request, NULL);
 }
 
@@ -125,7 +168,8 @@ static void announce(const struct wish *wish, const char *name, const char *loca
 	else if (same(wish->kind, "progress"))
 		show("Breakpoint %d counts \"%s\" %s.\n", breakpoint->number, name, place);
 	else
-		show("Breakpoint %d %ss \"%s\" %s.\n", breakpoint->number, wish->kind, name, place);
+		show("Breakpoint %d %ss \"%s\" %s%s%s.\n", breakpoint->number, wish->kind, name,
+		     place, *wish->key ? ", with the key " : "", wish->key);
 }
 
 /* What the controller should look for. GDB slides to the next line with code,
@@ -163,9 +207,9 @@ static bool make_mark(const struct wish *wish, const char *typed, const struct i
 		     wish->kind, typed);
 		return false;
 	}
-	if (is_doubtful && !check_location(wish, location, inferior->program))
+	if ((is_doubtful || *wish->key) && !check_location(wish, location, inferior->program))
 		return false;
-	marks_add(wish->breakpoint.number, wish->is_ours, wish->kind, name, location);
+	marks_add(wish->breakpoint.number, wish->is_ours, wish->kind, name, location, wish->key);
 	emit("disable %d", wish->breakpoint.number);
 	announce(wish, name, location);
 	return true;

@@ -41,9 +41,10 @@ static void write_mark(FILE *out, const struct mark *mark, const char *breakpoin
 
 	find_breakpoint(breakpoints, mark->number, &breakpoint);
 	if (mark_is_point(mark))
-		fprintf(out, "coz %s -name %s %s%s%s\n", mark->kind, quoted(mark->name),
+		fprintf(out, "coz %s -name %s %s%s%s%s%s\n", mark->kind, quoted(mark->name),
 			number_of(mark->location) ? breakpoint.place : mark->location,
-			*breakpoint.condition ? " if " : "", breakpoint.condition);
+			*mark->key ? " key " : "", mark->key, *breakpoint.condition ? " if " : "",
+			breakpoint.condition);
 	else
 		fprintf(out, "coz %s %s\n", mark->kind, mark->location);
 }

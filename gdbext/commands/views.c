@@ -159,8 +159,9 @@ static void show_point(const struct mark *mark, const struct words *points, cons
 			    same(mark->kind, "progress"))
 			state = counting(points, at);
 	find_breakpoint(breakpoints, mark->number, &breakpoint);
-	show("%-3d %-9s \"%s\" at %s: %s\n", mark->number, mark->kind, mark->name,
-	     *breakpoint.place ? breakpoint.place : mark->location, state);
+	show("%-3d %-9s \"%s\" at %s%s%s: %s\n", mark->number, mark->kind, mark->name,
+	     *breakpoint.place ? breakpoint.place : mark->location, *mark->key ? " key " : "",
+	     mark->key, state);
 }
 
 void step_info(const struct words *input)

@@ -22,10 +22,11 @@ bool mark_is_point(const struct mark *mark)
 	return is_point_kind(mark->kind);
 }
 
-void marks_add(int number, bool is_ours, const char *kind, const char *name, const char *location)
+void marks_add(int number, bool is_ours, const char *kind, const char *name, const char *location,
+	       const char *key)
 {
-	struct mark *mark =
-		malloc(sizeof *mark + strlen(kind) + strlen(name) + strlen(location) + 3);
+	struct mark *mark = malloc(sizeof *mark + strlen(kind) + strlen(name) + strlen(location) +
+				   strlen(key) + 4);
 	struct mark **link = &marks;
 
 	if (!mark) {
@@ -35,14 +36,16 @@ void marks_add(int number, bool is_ours, const char *kind, const char *name, con
 
 	char *name_at = stpcpy(mark->text, kind) + 1;
 	char *location_at = stpcpy(name_at, name) + 1;
+	char *key_at = stpcpy(location_at, location) + 1;
 
-	stpcpy(location_at, location);
+	stpcpy(key_at, key);
 	mark->next = NULL;
 	mark->number = number;
 	mark->is_ours = is_ours;
 	mark->kind = mark->text;
 	mark->name = name_at;
 	mark->location = location_at;
+	mark->key = key_at;
 	while (*link)
 		link = &(*link)->next;
 	*link = mark;
@@ -125,6 +128,7 @@ bool marks_describe(const char *breakpoints, const char *const *bytecodes, size_
 		} else {
 			words_add(request, breakpoint.condition);
 		}
+		words_add(request, mark->key);
 		if (*breakpoint.condition && !breakpoint.locations)
 			show("The condition of \"%s\" can be compiled only once its library is loaded. It counts "
 			     "from the next \"coz run\" after that.\n",

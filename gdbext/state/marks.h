@@ -10,13 +10,15 @@ struct mark {
 	bool is_ours; /* coz made the breakpoint, so giving it back deletes it */
 	/* The command that made it: progress, begin, end, line or function. */
 	const char *kind, *name, *location;
-	char text[]; /* holds those three */
+	const char *key; /* "" if it has none */
+	char text[];	 /* holds those four */
 };
 
 const struct mark *first_mark(void);
 bool mark_is_point(const struct mark *mark);
 
-void marks_add(int number, bool is_ours, const char *kind, const char *name, const char *location);
+void marks_add(int number, bool is_ours, const char *kind, const char *name, const char *location,
+	       const char *key);
 /* Forgets marks whose breakpoints the user has deleted. */
 void marks_prune(const char *breakpoints);
 /* Number 0 stands for all. Returns whether there was any. */

@@ -145,6 +145,26 @@ static enum subject_kind choose_ranking(const struct analysis *analysis)
 	return SUBJECT_FUNCTION;
 }
 
+static int compare_listed(const void *a, const void *b)
+{
+	return compare_results(*(const struct result *const *)a, *(const struct result *const *)b);
+}
+
+/* A set that the user has fixed ranks among lines and functions. One that the search has tried is
+ * shown only as a plan. */
+static void list_results(struct analysis *analysis)
+{
+	const enum subject_kind by = analysis->options.by;
+
+	EACH (result, &analysis->ranked[by])
+		PUSH(&analysis->results, result);
+	EACH (set, &analysis->ranked[SUBJECT_SET])
+		if (set->total->is_fixed && by <= SUBJECT_FUNCTION)
+			PUSH(&analysis->results, set);
+	if (analysis->results.count > analysis->ranked[by].count)
+		SORT(&analysis->results, compare_listed);
+}
+
 static void add_tail(struct analysis *analysis)
 {
 	struct analysis_options options = analysis->options;
@@ -178,10 +198,11 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
 		SORT(&analysis.ranked[kind], compare_results);
 	analysis.options.by = choose_ranking(&analysis);
-	EACH (result, &analysis.ranked[analysis.options.by])
-		PUSH(&analysis.results, result);
-	EACH (total, &analysis.points)
+	list_results(&analysis);
+	EACH (total, &analysis.points) {
 		total->outline = outline_draw(&analysis, total->point);
+		total->plan = plan_choose(&analysis, total->point, &total->outline);
+	}
 	add_tail(&analysis);
 	analysis_add_warnings(&analysis);
 	return analysis;
@@ -263,6 +284,14 @@ const struct result *analysis_tail_cause(const struct analysis *analysis, const 
 		    result->curve.half.high >= cause->curve.half.low)
 			return NULL;
 	return cause;
+}
+
+const struct change_plan *analysis_plan(const struct analysis *analysis, const struct point *point)
+{
+	EACH (total, &analysis->points)
+		if (total->plan.set && (!point || total->point == point))
+			return &total->plan;
+	return NULL;
 }
 
 bool analysis_is_dormant(const struct analysis *analysis, const struct thread_kind *thread,

@@ -3,7 +3,7 @@
 #define COZ_ANALYSIS_H
 
 #include "lib/analysis/call_tree.h"
-#include "lib/analysis/outline.h"
+#include "lib/analysis/plans.h"
 
 /* With more idle time than this, something outside may be setting the pace. */
 #define MOST_IDLE_SHARE 0.05
@@ -25,6 +25,7 @@ struct point_total {
 	double fewest_requests; /* that a subject needs for a result, if none has as many; or 0 */
 	measured_list measured;
 	struct outline outline;
+	struct change_plan plan;
 };
 
 void point_total_clear(struct point_total *total);
@@ -94,6 +95,8 @@ const struct result *analysis_tail_cause(const struct analysis *analysis,
 					 const struct point *point);
 /* What to recommend for one point, or for any if that is NULL. NULL if nothing surely helps. */
 const struct result *analysis_best(const struct analysis *analysis, const struct point *point);
+/* Likewise, for several changes together. */
+const struct change_plan *analysis_plan(const struct analysis *analysis, const struct point *point);
 /* Whether the time is mostly the sleep of dormant threads. `thread` may be NULL. */
 bool analysis_is_dormant(const struct analysis *analysis, const struct thread_kind *thread,
 			 const struct usage *usage);

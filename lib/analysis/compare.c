@@ -1,5 +1,7 @@
 #include "lib/analysis/compare.h"
 
+#include "lib/analysis/percentiles.h"
+
 #include <math.h>
 #include <sys/param.h>
 
@@ -30,10 +32,20 @@ static void add_work(struct work *sum, struct work work)
 	sum->visits += work.visits;
 }
 
+static struct percentile percentile_in(const struct profile *profile,
+				       const measured_list *baselines, enum metric metric)
+{
+	AUTO_FREE measurement_list group = { 0 };
+
+	EACH (measured, baselines)
+		PUSH(&group, &profile->measurements.items[measured->measurement]);
+	return percentile_of(profile, &group, metric);
+}
+
 /* Neighbouring baselines share the machine's mood, so their scatter is judged in batches: whole
  * executions if there are enough. */
 static batch_list gather_batches(const struct analysis *analysis, const struct point_total *total,
-				 bool *spans_runs)
+				 enum metric metric, bool *spans_runs)
 {
 	const struct profile *profile = analysis->profile;
 	AUTO_FREE measured_list baselines = { 0 };
@@ -53,6 +65,13 @@ static batch_list gather_batches(const struct analysis *analysis, const struct p
 
 		*number = *number ?: executions.count;
 	}
+
+	const struct percentile percentile = metric == METRIC_MEAN ?
+						     (struct percentile){ 0 } :
+						     percentile_in(profile, &baselines, metric);
+
+	if (metric != METRIC_MEAN && percentile.requests < percentile_fewest_requests(&percentile))
+		baselines.count = 0;
 	*spans_runs = executions.count >= ENOUGH_RUNS;
 	while (batches.count < (*spans_runs ? executions.count : MIN(baselines.count, BATCHES)))
 		PUSH(&batches, (struct work){ 0 });
@@ -64,16 +83,21 @@ static batch_list gather_batches(const struct analysis *analysis, const struct p
 
 		add_work(&batches.items[*spans_runs ? *number - 1 :
 						      i * batches.count / baselines.count],
-			 work_measured(profile, total->point, baselines.items[i]));
+			 metric == METRIC_MEAN ?
+				 work_measured(profile, total->point, baselines.items[i]) :
+				 percentile_work(profile, &percentile,
+						 &profile->measurements
+							  .items[baselines.items[i].measurement]));
 	}
 	table_clear(&executions, free);
 	return batches;
 }
 
-static struct cost measure_cost(const struct analysis *analysis, const struct point_total *total)
+static struct cost measure_cost(const struct analysis *analysis, const struct point_total *total,
+				enum metric metric)
 {
 	bool spans_runs;
-	AUTO_FREE batch_list batches = gather_batches(analysis, total, &spans_runs);
+	AUTO_FREE batch_list batches = gather_batches(analysis, total, metric, &spans_runs);
 	const double count = (double)batches.count;
 	struct work sum = { 0 };
 	double scatter = 0;
@@ -227,6 +251,48 @@ static void predict(struct point_change *change)
 		has_any ? (struct estimate){ value, value - below, value + above } : unknown;
 }
 
+/* How much less time a member of a set takes now, with its callees. NAN if that is unknown. */
+static double speedup_of(const struct comparison *comparison, const struct point_change *change,
+			 const struct subject *member, const struct dose *was,
+			 const struct dose *is)
+{
+	EACH (line, &change->lines)
+		if (line->match.before == member)
+			return line->has_changed ? line->speedup : 0;
+	EACH (subject, &comparison->after->profile->subjects)
+		if (member->kind == SUBJECT_FUNCTION && (*subject)->kind == SUBJECT_FUNCTION &&
+		    (*subject)->function == member->function && is[(*subject)->index].total > 0)
+			return 1 - is[(*subject)->index].total / was[member->index].total;
+	return NAN;
+}
+
+/* Changes that hold each other back gain more than the sum of their own gains. */
+static void predict_together(const struct comparison *comparison, struct point_change *change,
+			     const struct dose *was, const struct dose *is)
+{
+	EACH (set, &comparison->before->ranked[SUBJECT_SET]) {
+		double least = 1, most = 0;
+
+		EACH (member, &set->subject->members) {
+			const double speedup =
+				fmax(speedup_of(comparison, change, *member, was, is), 0);
+
+			least = fmin(least, speedup);
+			most = fmax(most, speedup);
+		}
+
+		const struct estimate gain = curve_predict(&set->curve, least);
+
+		if (set->point != change->before->point || least < LEAST_SPEEDUP ||
+		    isnan(gain.value) || gain.value <= change->predicted.value)
+			continue;
+		change->set = set->subject;
+		change->predicted =
+			(struct estimate){ gain.value, gain.low,
+					   curve_predict(&set->curve, fmin(most, 1)).high };
+	}
+}
+
 static double weight_of(const struct line_change *line)
 {
 	if (line->has_changed)
@@ -251,6 +317,8 @@ static bool has_changed(struct dose was, struct dose is, bool is_edited, double 
 static void add_lines(const struct comparison *comparison, const match_list *matches,
 		      struct point_change *change)
 {
+	const double mean_cost =
+		measure_cost(comparison->before, change->before, METRIC_MEAN).value;
 	struct table before = { 0 }, after = { 0 };
 	AUTO_FREE struct dose *doses_before = measure_doses(comparison->before, change->before);
 	AUTO_FREE struct dose *doses_after = measure_doses(comparison->after, change->after);
@@ -269,8 +337,7 @@ static void add_lines(const struct comparison *comparison, const match_list *mat
 			.speedup = (was.own - is.own) / whole,
 			.speedup_error =
 				sqrt(is.variance + was.variance * pow(is.own / whole, 2)) / whole,
-			.has_changed =
-				has_changed(was, is, match->is_edited, change->cost_before.value),
+			.has_changed = has_changed(was, is, match->is_edited, mean_cost),
 		};
 
 		if (line.has_changed || (line.before && result_is_advisable(line.before) &&
@@ -280,30 +347,72 @@ static void add_lines(const struct comparison *comparison, const match_list *mat
 	table_clear(&before, NULL);
 	table_clear(&after, NULL);
 	predict(change);
+	predict_together(comparison, change, doses_before, doses_after);
 	SORT(&change->lines, compare_changes);
+}
+
+/* By the metric of `total`. */
+static struct point_change compare_point(const struct comparison *comparison,
+					 const match_list *matches, const struct point_total *total,
+					 const struct point_total *partner)
+{
+	const struct cost was = measure_cost(comparison->before, total, total->metric),
+			  is = measure_cost(comparison->after, partner, total->metric);
+	struct point_change change = { total,
+				       partner,
+				       estimate_of(was),
+				       estimate_of(is),
+				       gain_between(was, is),
+				       .spans_runs = was.spans_runs && is.spans_runs };
+
+	for (enum metric metric = 0; metric < METRICS; metric++)
+		change.percentiles[metric].gain = unknown;
+	add_lines(comparison, matches, &change);
+	return change;
+}
+
+static void add_percentile(struct comparison *comparison, const match_list *matches,
+			   enum metric metric)
+{
+	struct analysis_options options = comparison->before->options;
+
+	options.metric = metric;
+
+	AUTO(analysis_clear) struct analysis before = analyse(comparison->before->profile, options);
+	const struct comparison own = { &before, .after = comparison->after };
+
+	EACH (change, &comparison->points) {
+		EACH (total, &before.points) {
+			if (total->point != change->before->point || total->metric != metric)
+				continue;
+
+			struct point_change found =
+				compare_point(&own, matches, total, change->after);
+
+			change->percentiles[metric] =
+				(struct percentile_change){ found.cost_before, found.cost_after,
+							    found.gain, found.predicted };
+			CLEAR(&found.lines);
+		}
+	}
 }
 
 struct comparison compare(const struct analysis *before, const struct analysis *after)
 {
 	AUTO_FREE match_list matches = match_lines(before, after);
 	struct comparison comparison = { before, .after = after };
+	bool has_percentiles = false;
 
 	EACH (total, &before->points) {
 		const struct point_total *partner = match_point(before, total, after);
 
 		if (!partner)
 			continue;
-
-		const struct cost was = measure_cost(before, total),
-				  is = measure_cost(after, partner);
-
-		add_lines(&comparison, &matches,
-			  PUSH(&comparison.points,
-			       (struct point_change){ total, partner, estimate_of(was),
-						      estimate_of(is), gain_between(was, is),
-						      .spans_runs =
-							      was.spans_runs && is.spans_runs }));
+		PUSH(&comparison.points, compare_point(&comparison, &matches, total, partner));
+		has_percentiles |= total->metric == METRIC_MEAN && total->latencies[METRIC_P50] > 0;
 	}
+	for (enum metric metric = METRIC_P50; has_percentiles && metric < METRICS; metric++)
+		add_percentile(&comparison, &matches, metric);
 	return comparison;
 }
 

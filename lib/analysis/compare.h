@@ -13,10 +13,17 @@ struct line_change {
 	struct estimate predicted;	     /* for that speedup */
 };
 
+struct percentile_change {
+	struct estimate before, after, gain, predicted;
+};
+
 struct point_change {
 	const struct point_total *before, *after;
 	struct estimate cost_before, cost_after; /* time per visit, or latency */
 	struct estimate gain, predicted;
+	const struct subject *set; /* of BEFORE, if the prediction is for its members together */
+	/* Of a latency's mean; else, or with too few requests, `gain` is unknown. */
+	struct percentile_change percentiles[METRICS];
 	bool spans_runs; /* the intervals cover how one run differs from the next */
 	VECTOR(struct line_change)
 	lines; /* those that changed or were sure to help, most telling first */

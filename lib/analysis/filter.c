@@ -73,6 +73,9 @@ static bool wants_point(const struct filter *filter, const struct point *point)
 
 static bool wants_subject(const struct filter *filter, const struct subject *subject)
 {
+	EACH (member, &subject->members)
+		if (wants_subject(filter, *member))
+			return true;
 	EACH (typed, &filter->lines)
 		if (subject_is_at(subject, *typed))
 			return true;
@@ -88,11 +91,14 @@ static void filter_results(struct analysis *analysis, const struct filter *filte
 	const size_t before = analysis->results.count;
 
 	analysis->results.count = 0;
-	EACH (result, &analysis->ranked[analysis->options.by])
+	for (size_t i = 0; i < before; i++) {
+		const struct result *result = analysis->results.items[i];
+
 		if (wants_point(filter, result->point) && wants_subject(filter, result->subject) &&
 		    (long)result->experiments >= filter->fewest_experiments &&
 		    (!filter->top || taken[result->point->index]++ < filter->top))
-			PUSH(&analysis->results, result);
+			analysis->results.items[analysis->results.count++] = result;
+	}
 	if (before && !analysis->results.count)
 		analysis_warn(
 			analysis, "filtered-out",

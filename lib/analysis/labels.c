@@ -72,8 +72,23 @@ const char *location_label(const struct analysis *analysis, const char *location
 	return location + (tail - file);
 }
 
+static const char *set_label(const struct analysis *analysis, const struct subject *set)
+{
+	struct text text = { 0 };
+
+	EACH (member, &set->members)
+		fprintf(text_stream(&text), "%s%s", member == set->members.items ? "" : " + ",
+			subject_label(analysis, *member));
+
+	AUTO_FREE char *label = text_finish(&text);
+
+	return name_of(label);
+}
+
 const char *subject_label(const struct analysis *analysis, const struct subject *subject)
 {
+	if (subject->kind == SUBJECT_SET)
+		return set_label(analysis, subject);
 	if (subject->kind == SUBJECT_THREAD || subject->kind == SUBJECT_STAGE)
 		return analysis->threads[subject->thread->index].name ?: subject->location;
 	return subject->kind != SUBJECT_LINE && subject->function ?

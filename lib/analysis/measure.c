@@ -1,4 +1,4 @@
-/* A result for each line and function from its own trials alone, where the pool has none. */
+/* A result for each line, function and set from its own trials alone, where the pool has none. */
 #include "lib/analysis/analysis.h"
 
 #include "lib/analysis/correct.h"
@@ -82,8 +82,9 @@ void analysis_measure(struct analysis *analysis, const struct point *point,
 					 !analysis->totals[subject->index].thread;
 
 		count = observations_of_subject(all, at);
-		if (subject_is_code(subject) && !table_get(&pooled, KEY(subject), 0) &&
-		    !is_excluded && was_exercised(analysis->profile, own, count))
+		if ((subject_is_code(subject) || subject->kind == SUBJECT_SET) &&
+		    !table_get(&pooled, KEY(subject), 0) && !is_excluded &&
+		    was_exercised(analysis->profile, own, count))
 			PUSH(&analysis->ranked[subject->kind],
 			     measure(analysis, point, own, count, all));
 	}

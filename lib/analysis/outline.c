@@ -361,12 +361,15 @@ static bool is_settled(const struct analysis *analysis, const struct point *poin
 	bool is_any_open = false, has_any = false;
 	size_t trials = 0;
 
-	EACH (result,
-	      &analysis->ranked[analysis->is_pooled ? SUBJECT_THREAD : analysis->options.by]) {
-		if (result->point != point)
+	EACH (thread, &analysis->ranked[SUBJECT_THREAD]) {
+		has_any |= thread->point == point;
+		is_any_open |= thread->point == point && !best && is_open(thread, NULL);
+	}
+	EACH (result, &analysis->results) {
+		if (analysis->is_pooled || (*result)->point != point)
 			continue;
-		best = best || analysis->is_pooled ? best : result;
-		is_any_open |= !outline->best && is_open(result, best);
+		best = best ?: *result;
+		is_any_open |= is_open(*result, best);
 		has_any = true;
 	}
 	EACH (pick, &outline->picks) {

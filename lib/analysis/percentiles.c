@@ -162,8 +162,8 @@ static float raw_gain_of(const struct reference *reference, const struct measure
 				   reference->percentile.latency);
 }
 
-/* Whether the baselines have so many requests above the trials' percentile that the trials cannot
- * just have fallen between two bursts. */
+/* Whether the trials cannot just have fallen between two bursts: they had time for several, or the
+ * baselines have too many requests above their percentile for that. */
 static bool is_beyond_luck(const struct reference *reference, const struct percentile *trials)
 {
 	struct percentile there = reference->percentile;
@@ -171,17 +171,18 @@ static bool is_beyond_luck(const struct reference *reference, const struct perce
 
 	EACH (baseline, reference->baselines)
 		below += bins_count_below(&reference->profile->bins, (*baseline)->latencies,
-					  trials->latency);
-	there.latency = trials->latency;
+					  fmin(trials->latency, there.latency));
+	there.latency = fmin(trials->latency, there.latency);
 	there.share = clamp(below / there.requests, 0.5, trials->share);
+	there.burstiness = fmax(burstiness_of(reference->profile, &there, reference->baselines), 1);
 
-	const double burstiness =
-		fmax(burstiness_of(reference->profile, &there, reference->baselines), 1);
+	const double luck =
+		sqrt(there.burstiness * there.share * (1 - there.share) / trials->requests);
 
 	return trials->requests * (1 - trials->share) >= FEWEST_ABOVE &&
-	       trials->share - there.share >
-		       BEYOND_LUCK * sqrt(burstiness * there.share * (1 - there.share) /
-					  trials->requests);
+	       (trials->requests >= fmax(percentile_fewest_requests(&there),
+					 percentile_fewest_requests(&reference->percentile)) ||
+		trials->share - there.share > BEYOND_LUCK * luck);
 }
 
 /* Returns whether these trials, of one subject at one speedup, have enough requests. */
@@ -197,8 +198,7 @@ static bool observe_level(const struct reference *reference, enum metric metric,
 	const struct percentile percentile = percentile_of(reference->profile, &group, metric);
 
 	/* Its own bursts widen its error. To drop it for them would favour the lucky. */
-	if (percentile.requests < percentile_fewest_requests(&reference->percentile) &&
-	    !is_beyond_luck(reference, &percentile))
+	if (!is_beyond_luck(reference, &percentile))
 		return false;
 	for (struct observation *one = own; one < own + count; one++) {
 		const struct work work =

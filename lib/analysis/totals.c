@@ -94,6 +94,39 @@ static void leave_out_other_focuses(struct analysis *analysis)
 			left_out, plural(left_out));
 }
 
+static bool assume_alike(const struct run *run, const struct run *other)
+{
+	size_t shared = 0;
+
+	EACH (own, &run->assumptions)
+		EACH (each, &other->assumptions)
+			shared += own->location == each->location && own->percent == each->percent;
+	return shared >= MAX(run->assumptions.count, other->assumptions.count);
+}
+
+/* They are of another program, in effect. */
+static void leave_out_other_assumptions(struct analysis *analysis)
+{
+	const struct run *newest = NULL;
+	size_t left_out = 0;
+
+	EACH (run, &analysis->profile->runs)
+		if (analysis->included[(*run)->index] && supersedes(*run, newest))
+			newest = *run;
+	EACH (run, &analysis->profile->runs) {
+		if (analysis->included[(*run)->index] && !assume_alike(*run, newest)) {
+			analysis->included[(*run)->index] = false;
+			left_out++;
+		}
+	}
+	if (left_out)
+		analysis_warn(
+			analysis, "other-assumptions",
+			"Left out: %zu run%s with another --assume, or none.\n"
+			"The newest run decides. To keep both at hand, give each its own file with -o.",
+			left_out, plural(left_out));
+}
+
 static void choose_runs(struct analysis *analysis)
 {
 	const struct run *reference = analysis->options.build ?: newest_build(analysis);
@@ -111,6 +144,7 @@ static void choose_runs(struct analysis *analysis)
 	}
 	if (!analysis->options.with_time_profiles)
 		leave_out_time_profiles(analysis);
+	leave_out_other_assumptions(analysis);
 	leave_out_other_focuses(analysis);
 	analysis->has_other_builds = left_out;
 	if (left_out)
@@ -237,8 +271,10 @@ static void add_experiment(struct analysis *analysis, const struct experiment *e
 
 	analysis->experiments++;
 	/* What the user has fixed is listed, whatever it is. */
-	if (!profile->runs.items[experiment->run]->has_searched)
+	if (!profile->runs.items[experiment->run]->has_searched) {
 		analysis->totals[experiment->subject].is_redundant = false;
+		analysis->totals[experiment->subject].is_fixed = true;
+	}
 	for (uint32_t i = 0; i < experiment->measurement_count; i++) {
 		const struct measured measured = { experiment - profile->experiments.items,
 						   experiment->first_measurement + i };

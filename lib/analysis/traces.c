@@ -147,6 +147,9 @@ struct traces traces_gather(const struct profile *profile, const bool *included,
 
 	traces.shows_what_is_selected =
 		!focus_narrows(view) && !view->excluded.count && !newest->focus.under.count;
+	EACH (subject, &profile->subjects)
+		if ((*subject)->kind == SUBJECT_SET)
+			PUSH(&traces.sets, *subject);
 	EACH (run, &profile->runs)
 		if (included[(*run)->index])
 			add_run(&traces, &(*run)->sampled, (*run)->scope == newest->scope, walk);
@@ -156,6 +159,7 @@ struct traces traces_gather(const struct profile *profile, const bool *included,
 void traces_clear(struct traces *traces)
 {
 	CLEAR(&traces->list);
+	CLEAR(&traces->sets);
 	lens_clear(&traces->run_lens);
 	lens_clear(&traces->view_lens);
 }

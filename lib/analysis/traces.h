@@ -18,6 +18,7 @@ struct trace {
 
 struct traces {
 	VECTOR(struct trace) list;
+	subject_list sets; /* all of the profile's */
 	struct lens run_lens, view_lens;
 	bool shows_what_is_selected; /* no trace differs between the two aspects below */
 };

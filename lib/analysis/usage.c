@@ -116,6 +116,10 @@ static void charge_walk(const struct charging *charging, struct traces *traces,
 		line = frame->line ?: line;
 		function = frame->function ?: function;
 	}
+	EACH (set, &traces->sets)
+		EACH (member, &(*set)->members)
+			if (charging->charges[(*member)->index].last == trace)
+				charge_code(charging, trace, *set, NULL, 0);
 }
 
 static bool is_redundant(const struct charging *charging, const struct charge *charge, double cpu)

@@ -13,6 +13,7 @@ struct subject_total {
 	uint64_t calm_duration; /* of the runs in which it was seen */
 	const struct thread_kind *thread; /* the kind that has most of its time, if any has */
 	uint32_t text;	   /* the hash of its source line in the last of them, or 0 */
+	bool is_fixed;	   /* the user has named it for experiments */
 	bool is_dormant;   /* of a kind of thread: it mostly sleeps, while others work */
 	bool is_redundant; /* it is the whole program, or says what a deeper line does */
 };

@@ -105,7 +105,7 @@ static void warn_if_unsettled(struct analysis *analysis)
 	}
 
 	const double factor = fmin(fmax(pow(reach / (1.5 * NEGLIGIBLE_GAIN), 2), 2), 20);
-	const bool has_answer = analysis_best(analysis, NULL);
+	const bool has_answer = analysis_best(analysis, NULL) || analysis_plan(analysis, NULL);
 
 	analysis_warn(analysis, has_answer ? "unsettled" : "needs-more-data",
 		      "%s.\nRun for about %s more; the results add up.",
@@ -164,7 +164,7 @@ static const struct subject *find_idle_subject(const struct analysis *analysis)
 			analysis->profile->subjects.items[experiment->subject];
 
 		if (!analysis->included[experiment->run] || analysis->is_pooled ||
-		    subject->kind != analysis->options.by ||
+		    (subject->kind != analysis->options.by && subject->kind != SUBJECT_SET) ||
 		    !analysis->profile->runs.items[experiment->run]->id)
 			continue;
 		if (experiment->credited)

@@ -61,6 +61,13 @@ struct error *error_with_status(struct error *error, enum status status)
 	return error;
 }
 
+struct error *error_first(struct error *first, struct error *second)
+{
+	if (first)
+		error_free(second);
+	return first ?: second;
+}
+
 void error_print(const struct error *error, FILE *out)
 {
 	fputs("coz: ", out);

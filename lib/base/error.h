@@ -29,6 +29,8 @@ PRINTF_LIKE(1) MUST_CHECK struct error *error_from_errno(const char *format, ...
 /* Adds a line to the remedy, and returns the same error. */
 PRINTF_LIKE(2) struct error *error_advise(struct error *error, const char *format, ...);
 struct error *error_with_status(struct error *error, enum status status);
+/* Gives the first that is not NULL, and frees the other. */
+MUST_CHECK struct error *error_first(struct error *first, struct error *second);
 
 void error_print(const struct error *error, FILE *out);
 /* Prints to stderr, frees the error and returns its status. */

@@ -3,6 +3,7 @@
 #include "lib/control/selection.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* Stages come first, since they stand far above the noise and every other gain rests on them. */
 enum { LONGEST_OPENING = 8 };
@@ -19,6 +20,8 @@ enum { FIRST_CHECKS = 6, CHECK_EVERY = 4 };
 /* Of the trials after the opening. Spot checks get the rest. */
 #define WORTH_BUDGET 0.4
 #define CONFIRM_BUDGET 0.5
+/* While some set is in question, it gets this much first. */
+#define PLAN_BUDGET 0.25
 /* A stage or a line with less time than this cannot be told from the noise. */
 #define LEAST_RATE 0.02
 /* Nor can a real slowdown tell a smaller gain than this from it. */
@@ -91,23 +94,35 @@ static struct choice *offer(struct chooser *chooser, const struct analysis *anal
 	return choice;
 }
 
+static void offer_as_fixed(struct chooser *chooser, const struct analysis *analysis,
+			   const struct subject *subject)
+{
+	const bool is_analysed = subject->index < analysis->subject_count;
+
+	PUSH(&chooser->choices,
+	     (struct choice){ subject, TO_CONFIRM, 1,
+			      .rate = is_analysed ? rate_of(analysis, subject) : 0,
+			      .is_checked = true });
+}
+
 static void offer_fixed(struct chooser *chooser, const struct analysis *analysis,
 			struct sites *sites)
 {
-	EACH (candidate, &sites->candidates) {
-		if (!(*candidate)->is_fixed)
-			continue;
+	struct profile *profile = &sites->recorder->profile;
+	AUTO_FREE subject_list fixed = { 0 };
 
-		const struct subject *subject =
-			profile_subject(&sites->recorder->profile, (*candidate)->location,
-					(*candidate)->source.function.name, (*candidate)->kind);
-		const bool is_analysed = subject->index < analysis->subject_count;
-
-		PUSH(&chooser->choices,
-		     (struct choice){ subject, TO_CONFIRM, 1,
-				      .rate = is_analysed ? rate_of(analysis, subject) : 0,
-				      .is_checked = true });
+	EACH (candidate, &sites->candidates)
+		if ((*candidate)->is_fixed)
+			PUSH(&fixed, profile_subject(profile, (*candidate)->location,
+						     (*candidate)->source.function.name,
+						     (*candidate)->kind));
+	if (sites->code->options->together && fixed.count) {
+		fixed.count = MIN(fixed.count, MOST_MEMBERS);
+		offer_as_fixed(chooser, analysis, profile_set(profile, &fixed));
+		return;
 	}
+	EACH (subject, &fixed)
+		offer_as_fixed(chooser, analysis, *subject);
 }
 
 /* A stage that is nearly all of its thread would only repeat the thread's experiments. */
@@ -186,6 +201,25 @@ static void offer_code(struct chooser *chooser, const struct analysis *analysis,
 					->is_checked |= result->verdict == VERDICT_HURTS;
 }
 
+static void offer_plans(struct chooser *chooser, const struct analysis *analysis,
+			const struct outline *outline, struct profile *profile)
+{
+	AUTO_FREE proposal_list proposals = plans_propose(analysis, outline);
+
+	EACH (proposal, &proposals) {
+		const struct result *tried = proposal->result;
+		AUTO_FREE subject_list members = { 0 };
+
+		for (size_t i = 0; i < proposal->count; i++)
+			PUSH(&members, proposal->members[i]->subject);
+		if (proposal_is_open(proposal))
+			PUSH(&chooser->choices,
+			     (struct choice){ profile_set(profile, &members), TO_PLAN,
+					      tried ? fmin(2 * result_reach(tried), 1) : 1,
+					      .speedup = (int)lround(100 * proposal->speedup) });
+	}
+}
+
 static void note_checks(struct chooser *chooser, const struct analysis *analysis)
 {
 	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++) {
@@ -215,6 +249,8 @@ void choose_learn(struct chooser *chooser, const struct analysis *analysis, stru
 			offer_stages(chooser, each);
 			offer_code(chooser, each, &sites->recorder->profile);
 		}
+		EACH (total, &analysis->points)
+			offer_plans(chooser, analysis, &total->outline, &sites->recorder->profile);
 	}
 	note_checks(chooser, analysis);
 }
@@ -274,10 +310,12 @@ const struct subject *choose_subject(const struct chooser *chooser,
 	const enum purpose first = is_opening(chooser) || lot < WORTH_BUDGET ? TO_LEARN_WORTH :
 				   lot < WORTH_BUDGET + CONFIRM_BUDGET	     ? TO_CONFIRM :
 									       TO_SPOT_CHECK;
-	const struct subject *subject = NULL;
+	const struct subject *subject = random_fraction(random) < PLAN_BUDGET ?
+						draw(chooser, collector, TO_PLAN, drawn, now) :
+						NULL;
 
-	for (int i = 0; i < PURPOSES && !subject; i++)
-		subject = draw(chooser, collector, (first + i) % PURPOSES, drawn, now);
+	for (int i = 0; i < TO_PLAN && !subject; i++)
+		subject = draw(chooser, collector, (first + i) % TO_PLAN, drawn, now);
 	return subject;
 }
 
@@ -292,8 +330,12 @@ int choose_speedup(const struct chooser *chooser, const struct subject *subject,
 	const size_t turn = (trials < 4 ? trials : drawn) % COUNT_OF(of_code);
 	/* A percentile needs many requests at one speedup. */
 	const bool is_for_tail = chooser->seeks_tail && trials % 3 != 2;
-	const int speedup = is_for_tail ? 50 : (subject->code ? of_code : of_stage)[turn];
+	const int speedup =
+		is_for_tail ? 50 :
+			      (subject->code || subject->members.count ? of_code : of_stage)[turn];
 
+	if (choice && choice->speedup)
+		return choice->speedup;
 	/* Code that always runs would, at 100%, stop every other thread for good. */
 	return speedup == 100 && !(choice && choice->rate > 0 && choice->rate <= 0.2) ? 75 :
 											speedup;
@@ -333,10 +375,10 @@ bool choose_owes_checks(const struct chooser *chooser, const struct result *resu
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)
 {
-	if (!analysis->is_pooled)
-		EACH (choice, &chooser->choices)
-			if (trials_of(chooser, choice->subject) <= FEWEST_TRIALS)
-				return false;
+	EACH (choice, &chooser->choices)
+		if ((!analysis->is_pooled || choice->purpose == TO_PLAN) &&
+		    trials_of(chooser, choice->subject) <= FEWEST_TRIALS)
+			return false;
 	return analysis_is_settled(analysis);
 }
 

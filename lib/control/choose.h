@@ -10,6 +10,7 @@ enum purpose {
 	TO_LEARN_WORTH, /* of a stage or a kind of thread, for all of the code in it */
 	TO_CONFIRM,	/* what the report would say */
 	TO_SPOT_CHECK,	/* any other code, in case its stage misleads */
+	TO_PLAN,	/* a set, whose members may hold each other back */
 	PURPOSES
 };
 
@@ -21,6 +22,7 @@ struct choice {
 	bool is_dormant;    /* it is mostly a sleep, in threads that hardly ever run */
 	bool is_checked;    /* the report would give it a verdict near its top */
 	bool awaits_checks; /* it has too few, or they contradict its trials */
+	int speedup;	    /* the only one to try, or 0 */
 	uint64_t trials;    /* since that review */
 };
 

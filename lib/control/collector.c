@@ -223,7 +223,7 @@ static bool note_compiling(struct collector *collector, const struct live_kind *
 	return !collector->drops_samples;
 }
 
-void collector_add(struct collector *collector, const struct sample *sample, uint64_t now)
+static void add_sample(struct collector *collector, const struct sample *sample, uint64_t now)
 {
 	static const enum activity activities[COZ_SAMPLE_KINDS] = {
 		ACTIVITY_RUNNING, ACTIVITY_HOLDING, ACTIVITY_WAITING, ACTIVITY_IDLE
@@ -265,6 +265,21 @@ void collector_add(struct collector *collector, const struct sample *sample, uin
 	if (is_selected(collector, sample, stage))
 		collector->selected_time += head->weight;
 	charge(collector, stack_of(collector, stage, sites, depth), head);
+}
+
+void collector_add(struct collector *collector, struct sample *sample, uint64_t now)
+{
+	const struct coz_plan *plan = collector->sites->code->segment->plan;
+	struct coz_sample *head = &sample->head;
+
+	/* The profile is of the program as it would be with the assumed changes. */
+	if (head->kind != COZ_SAMPLE_IDLE && !head->is_load)
+		head->weight =
+			(uint64_t)((double)head->weight *
+				   coz_selection_leaves(&plan->selections[plan->selection % 2],
+							sample->frames, head->depth));
+	if (head->weight)
+		add_sample(collector, sample, now);
 }
 
 void collector_book(struct collector *collector, enum occasion occasion)

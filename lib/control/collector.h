@@ -31,7 +31,8 @@ struct collector {
 	uint64_t shortened;		       /* samples that lost their callers */
 };
 
-void collector_add(struct collector *collector, const struct sample *sample, uint64_t now);
+/* It may change the weight. */
+void collector_add(struct collector *collector, struct sample *sample, uint64_t now);
 void collector_book(struct collector *collector, enum occasion occasion);
 /* Brings the profile's times up to date. */
 void collector_write(struct collector *collector);

@@ -17,13 +17,17 @@ static struct error *translate(const char *word, uint64_t operand, uint64_t addr
 			       struct coz_operation *operation)
 {
 	static const char *const names[COZ_OPERATION_CODES] = {
-		"end",		 "const",	 "reg",	    "ref",	  "ext",
-		"zero_ext",	 "goto",	 "if_goto", "dup",	  "pop",
-		"swap",		 "pick",	 "rot",	    "log_not",	  "bit_not",
-		"add",		 "sub",		 "mul",	    "div_signed", "div_unsigned",
-		"rem_signed",	 "rem_unsigned", "lsh",	    "rsh_signed", "rsh_unsigned",
-		"bit_and",	 "bit_or",	 "bit_xor", "equal",	  "less_signed",
-		"less_unsigned",
+		"end",	       "const",		"module_address",
+		"reg",	       "ref",		"ext",
+		"zero_ext",    "goto",		"if_goto",
+		"dup",	       "pop",		"swap",
+		"pick",	       "rot",		"log_not",
+		"bit_not",     "add",		"sub",
+		"mul",	       "div_signed",	"div_unsigned",
+		"rem_signed",  "rem_unsigned",	"lsh",
+		"rsh_signed",  "rsh_unsigned",	"bit_and",
+		"bit_or",      "bit_xor",	"equal",
+		"less_signed", "less_unsigned",
 	};
 	const size_t letters = strcspn(word, "0123456789");
 	uint64_t code = 0;

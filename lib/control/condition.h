@@ -2,11 +2,7 @@
 #ifndef COZ_CONTROL_CONDITION_H
 #define COZ_CONTROL_CONDITION_H
 
-#include "lib/base/error.h"
-#include "lib/base/memory.h"
-#include "runtime/abi.h"
-
-typedef VECTOR(struct coz_operation) operation_list;
+#include "lib/expression/expression.h"
 
 /* `listing` has a block for each location; this reads the one for `address`. */
 MUST_CHECK struct error *condition_read(const char *listing, uint64_t address,

@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/linux/maps.h"
 #include "lib/linux/perf.h"
+#include "lib/symbols/java.h"
 
 #include <errno.h>
 
@@ -77,7 +78,7 @@ static bool watch(struct counting *counting, const struct spot *spot, struct pro
 {
 	const size_t before = counting->stand_ins.count;
 
-	if (cheapest_in(counting, spot->file) > MECHANISM_HARDWARE || spot->condition.count ||
+	if (cheapest_in(counting, spot->file) > MECHANISM_HARDWARE || spot_evaluates(spot) ||
 	    !process_is_genuine(counting->processes, process))
 		return false;
 
@@ -138,7 +139,8 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 	EACH (spot, spots) {
 		if (!(*spot)->counter || forbids_traps(counting, (*spot)->file) ||
 		    (under_gdb ?
-			     process != counting->debugged :
+			     process != counting->debugged ||
+				     ((*spot)->condition.count && !(*spot)->image) :
 			     process->is_attached || process_has_own(process, counting->sites->code,
 								     may_block_traps)))
 			return cannot_count(*spot);
@@ -178,7 +180,7 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 
 		if (process->is_load && !spot->is_in_load)
 			continue;
-		if (spot->condition.count && spot->image != process->image) {
+		if (spot->image && spot->image != process->image) {
 			spot->point->missed_an_image = true;
 			continue;
 		}
@@ -213,17 +215,33 @@ static struct error *check_traps(const struct counting *counting, struct process
 	return NULL;
 }
 
+/* A debugger would stop at our fault, and a JVM has faults of its own all the time. */
+static bool may_catch_faults(const struct counting *counting, const struct process *process)
+{
+	struct code *code = counting->sites->code;
+
+	return !counting->patcher.plan->debugged &&
+	       !process_has_own(process, code, may_block_traps) &&
+	       !process_has_own(process, code, module_is_java_launcher) &&
+	       !process_has_file(process, code, path_is_jvm);
+}
+
+static bool evaluates_any(const struct counting *counting)
+{
+	EACH (spot, &counting->spots)
+		if (spot_evaluates(*spot))
+			return true;
+	return false;
+}
+
 struct error *counting_apply(struct counting *counting, struct process *process)
 {
 	struct error *first = check_traps(counting, process);
 
-	for (size_t i = 0; i < process->modules.count && counting->spots.count; i++) {
-		struct error *error = apply_module(counting, process, i);
-
-		if (first)
-			error_free(error);
-		first = first ?: error;
-	}
+	if (evaluates_any(counting) && !may_catch_faults(counting, process))
+		counting->patcher.plan->catches_faults = false;
+	for (size_t i = 0; i < process->modules.count && counting->spots.count; i++)
+		first = error_first(first, apply_module(counting, process, i));
 	return first;
 }
 
@@ -246,6 +264,7 @@ void counting_stop(struct counting *counting)
 	EACH (spot, &counting->spots) {
 		CLEAR(&(*spot)->file->spots);
 		CLEAR(&(*spot)->condition);
+		CLEAR(&(*spot)->key);
 		free(*spot);
 	}
 	CLEAR(&counting->spots);

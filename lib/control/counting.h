@@ -32,7 +32,7 @@ struct counting {
 	VECTOR(struct gdb_count) gdb_counts;
 };
 
-/* Takes over `spot.condition`. */
+/* Takes over its operations. */
 void counting_add(struct counting *counting, struct spot spot);
 /* Fails for a spot that nothing can count; the others are counted. */
 MUST_CHECK struct error *counting_apply(struct counting *counting, struct process *process);

@@ -42,6 +42,11 @@ static struct traffic traffic_at(const struct experiments *experiments, uint64_t
 	return traffic;
 }
 
+static bool has_assumptions(const struct experiments *experiments)
+{
+	return experiments->options->assumed.count;
+}
+
 static void set_speedup(struct experiments *experiments, int speedup)
 {
 	struct coz_plan *plan = experiments->segment->plan;
@@ -50,16 +55,23 @@ static void set_speedup(struct experiments *experiments, int speedup)
 	plan->floor = experiments->segment->shared->delay;
 	plan->began = clock_now();
 	plan->is_slowing = experiments->is_checking;
-	plan->speedup = speedup;
+	/* A selection that fails leaves the last in place. */
+	if (has_assumptions(experiments) && experiments->phase != PHASE_RESTING &&
+	    select_subject(experiments->collector, experiments->subject, speedup))
+		plan->speedup = plan->selections[plan->selection % 2].scale;
+	else if (!has_assumptions(experiments))
+		plan->speedup = speedup;
 	experiments->speedup = speedup;
 	experiments->slowdown = 0;
-	experiments->points->timings.is_disturbed |= speedup > 0;
+	experiments->points->timings.is_disturbed |= speedup > 0 || has_assumptions(experiments);
 }
 
 void experiments_restart(struct experiments *experiments, uint64_t now)
 {
 	experiments->began = now;
 	experiments->subject = NULL;
+	experiments->points->timings.is_disturbed = has_assumptions(experiments);
+	select_subject(experiments->collector, NULL, 0);
 	experiments->review_due = experiments->unvisited = 0;
 	experiments->advanced = now;
 	experiments->evenness = (struct evenness){ 0 };
@@ -158,8 +170,8 @@ static void begin(struct experiments *experiments, int speedup, uint64_t now)
 
 	experiments->length = draw_length(experiments, now);
 	queues_begin(&experiments->queues, experiments->pace, &traffic);
-	set_speedup(experiments, speedup);
 	settle(experiments, now);
+	set_speedup(experiments, speedup);
 }
 
 static int64_t backlog_of(const struct live_point *point)
@@ -202,7 +214,7 @@ static bool select_next(struct experiments *experiments, uint64_t now)
 	/* The runtime keeps what it has learnt for as long as the selection stays. */
 	if (subject &&
 	    (subject != experiments->subject || experiments->finished % RESELECT_EVERY < 2) &&
-	    !select_subject(experiments->collector, subject)) {
+	    !select_subject(experiments->collector, subject, 0)) {
 		experiments->oversized++;
 		subject = NULL;
 	}
@@ -320,7 +332,7 @@ static void finish(struct experiments *experiments, uint64_t now)
 	const struct moment *start = &experiments->start, end = moment_at(experiments, now);
 	const uint64_t wall = now - start->time;
 	const uint64_t delay = MIN(delay_between(experiments, start, &end), wall);
-	const struct experiment experiment = {
+	struct experiment experiment = {
 		.speedup = experiments->speedup / 100.0,
 		.duration = wall - delay,
 		.selected_time = experiments->collector->selected_time,
@@ -331,6 +343,12 @@ static void finish(struct experiments *experiments, uint64_t now)
 	};
 	const bool is_calm = experiments->speedup == 0;
 
+	/* The runtime's totals do not tell the assumed changes from the trial. */
+	if (has_assumptions(experiments)) {
+		experiment.credited =
+			(uint64_t)(experiment.speedup * (double)experiment.selected_time);
+		experiment.delay = 0;
+	}
 	record_experiment(experiments->recorder, experiments->subject, &experiment);
 	write_points(experiments, &end);
 	recorder_flush(experiments->recorder);
@@ -368,7 +386,7 @@ static bool needs_probe(struct experiments *experiments)
 	const uint64_t trials_between = experiments->probes < 6 ? 2 : 12;
 
 	return experiments->slack > MOST_IDLE_SHARE &&
-	       experiments->pace->kind == POINT_THROUGHPUT &&
+	       experiments->pace->kind == POINT_THROUGHPUT && !has_assumptions(experiments) &&
 	       ++experiments->trials_since_probe > trials_between;
 }
 
@@ -377,14 +395,15 @@ static void begin_probe(struct experiments *experiments)
 {
 	experiments->trials_since_probe = 0;
 	experiments->subject = NULL;
-	select_subject(experiments->collector, NULL);
+	select_subject(experiments->collector, NULL, 0);
 	begin(experiments, 1, clock_now());
 	experiments->slowdown = fmin(0.7 * experiments->slack, LARGEST_PROBE);
 }
 
 static bool can_check(const struct experiments *experiments)
 {
-	return !experiments->options->end_to_end && experiments->calm_cost > 0;
+	return !experiments->options->end_to_end && !has_assumptions(experiments) &&
+	       experiments->calm_cost > 0;
 }
 
 static void end_experiment(struct experiments *experiments, uint64_t now)
@@ -511,9 +530,9 @@ void experiments_begin_whole_run(struct experiments *experiments, bool is_baseli
 		     &experiments->pace);
 	if (select_next(experiments, 0) && !is_baseline)
 		speedup = trial_speedup(experiments);
+	experiments->phase = PHASE_WHOLE_RUN;
 	set_speedup(experiments,
 		    experiments->options->speedup == ANY_SPEEDUP ? MIN(speedup, most) : speedup);
-	experiments->phase = PHASE_WHOLE_RUN;
 	start_measuring(experiments, clock_now());
 }
 

@@ -11,7 +11,8 @@ static void ask_for(struct markers *markers, struct marker *marker)
 	struct coz_plan *plan = segment->plan;
 	const uint32_t index = plan->java_request_count;
 
-	if (marker->search.found || index == COZ_MAX_JAVA_REQUESTS ||
+	if (marker->search.found || (marker->request && has_clauses(&marker->request->clauses)) ||
+	    index == COZ_MAX_JAVA_REQUESTS ||
 	    !location_to_java(&marker->search.location, &marker->java))
 		return;
 	if (marker->request) {

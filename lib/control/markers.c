@@ -26,22 +26,70 @@ static void note_place(struct marker *marker, const struct source_frame *source)
 		marker->point->place = marker->place;
 }
 
-static void add_spot(struct markers *markers, const struct marker *marker, struct spot spot)
+static bool are_alike(const operation_list *a, const operation_list *b)
 {
-	const spot_list *spots = &markers->counting->spots;
+	return a->count == b->count &&
+	       (!a->count || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
+}
+
+/* Inlined calls can start at one address, and a visit counts once. */
+static bool is_counted(const spot_list *spots, const struct spot *spot)
+{
+	for (size_t i = spots->count; i-- && spots->items[i]->tally == spot->tally;)
+		if (spots->items[i]->file == spot->file &&
+		    spots->items[i]->address == spot->address &&
+		    are_alike(&spots->items[i]->condition, &spot->condition))
+			return true;
+	return false;
+}
+
+/* It takes over the spot's condition. `function` is the one whose names the clauses use, or NULL.
+ */
+static struct error *add_spot(struct markers *markers, const struct marker *marker,
+			      struct spot spot, const char *function)
+{
+	const struct point_request *request = marker->request;
+	struct viewpoint viewpoint = { spot.file->module, spot.address, function };
+	const char *place = request->location.text ?: request->name;
+
+	if (has_clauses(&request->clauses) && !request->bytecode)
+		viewpoint = viewpoint_past_prologue(viewpoint);
+	spot.address = viewpoint.address;
+
+	struct error *error =
+		clause_compile("if", request->clauses.condition, place, viewpoint, &spot.condition) ?:
+			clause_compile("key", request->clauses.key, place, viewpoint, &spot.key);
 
 	spot.point = marker->point;
 	spot.tally = marker->tally;
-	spot.breakpoint = marker->request->breakpoint;
-	/* Inlined calls can start at one address, and a visit counts once. */
-	for (size_t i = spots->count; i-- && spots->items[i]->tally == spot.tally;)
-		if (spots->items[i]->file == spot.file &&
-		    spots->items[i]->address == spot.address && !spot.condition.count)
-			return;
-	counting_add(markers->counting, spot);
+	spot.breakpoint = request->breakpoint;
+	if (!error && !is_counted(&markers->counting->spots, &spot)) {
+		counting_add(markers->counting, spot);
+		return NULL;
+	}
+	CLEAR(&spot.condition);
+	CLEAR(&spot.key);
+	return error;
 }
 
-static struct error *adopt_address(struct markers *markers, struct marker *marker, struct spot spot)
+/* GDB gives an address alone. Of the calls that are inlined there, this is the one that was meant.
+ */
+static const char *function_meant(const struct marker *marker, const struct source_frame *frames,
+				  size_t count)
+{
+	const struct location *location = &marker->search.location;
+
+	for (size_t i = 0; i < count; i++)
+		if (location->function ?
+			    function_name_matches(frames[i].function.name, location->function) :
+			    location->file && path_ends_with(frames[i].file, location->file) &&
+				    frames[i].line == location->line)
+			return frames[i].function.name;
+	return NULL;
+}
+
+static struct error *adopt_address(struct markers *markers, struct marker *marker, struct spot spot,
+				   uint64_t bias)
 {
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	const char *bytecode = marker->request->bytecode;
@@ -55,16 +103,20 @@ static struct error *adopt_address(struct markers *markers, struct marker *marke
 			"GDB may have the symbols of another build. Load the program again with `file`.");
 
 	struct error *error =
-		bytecode ? condition_read(bytecode, spot.bias + spot.address, &spot.condition) :
-			   NULL;
+		bytecode ? condition_read(bytecode, bias + spot.address, &spot.condition) : NULL;
 
 	if (error) {
 		CLEAR(&spot.condition);
 		return error;
 	}
-	add_spot(markers, marker, spot);
+
+	const size_t count = spot.file->is_system ?
+				     0 :
+				     module_frames_at(spot.file->module, spot.address, frames);
+
+	TRY(add_spot(markers, marker, spot, function_meant(marker, frames, count)));
 	marker->search.found = true;
-	if (!spot.file->is_system && module_frames_at(spot.file->module, spot.address, frames))
+	if (count)
 		note_place(marker, &frames[0]);
 	return NULL;
 }
@@ -90,11 +142,13 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 			!file->is_system && module_has_debug_info(file->module);
 		EACH (absolute, &marker->request->addresses) {
 			const struct spot spot = { file, *absolute - loaded->bias,
-						   .image = process->image, .bias = loaded->bias };
+						   .image = marker->request->bytecode ?
+								    process->image :
+								    0 };
 
 			if (!path_is_runtime(file->path) &&
 			    module_code_at(file->module, spot.address).size)
-				TRY(adopt_address(markers, marker, spot));
+				TRY(adopt_address(markers, marker, spot, loaded->bias));
 		}
 	}
 	return NULL;
@@ -111,6 +165,10 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 		PUSH(&markers->list,
 		     (struct marker){ .search = { *location, FOR_EXPERIMENT,
 						  .found = options->fixed_by_chance } });
+	EACH (assumed, &options->assumed)
+		PUSH(&markers->list,
+		     (struct marker){ .search = { assumed->location, FOR_EXPERIMENT },
+				      .assumption = 1 << (assumed - options->assumed.items) });
 	EACH (name, &options->focus.under) {
 		const struct location location = { LOCATION_FUNCTION, *name, .function = *name };
 
@@ -133,14 +191,20 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 static void fix_code(struct markers *markers, const struct marker *marker, struct code_file *file,
 		     const struct source_frame *source)
 {
-	if (!marker->only_narrows)
-		sites_fix(markers->sites, file, source,
-			  marker->search.location.kind == LOCATION_FUNCTION ? SUBJECT_FUNCTION :
-									      SUBJECT_LINE);
+	if (marker->only_narrows)
+		return;
+
+	struct candidate *candidate =
+		sites_name(markers->sites, file, source,
+			   marker->search.location.kind == LOCATION_FUNCTION ? SUBJECT_FUNCTION :
+									       SUBJECT_LINE);
+
+	candidate->assumptions |= marker->assumption;
+	candidate->is_fixed |= !marker->assumption;
 }
 
-static void search_file(struct markers *markers, struct marker *marker, struct code_file *file,
-			bool is_in_load)
+static struct error *search_file(struct markers *markers, struct marker *marker,
+				 struct code_file *file, bool is_in_load)
 {
 	const struct location *location = &marker->search.location;
 	/* A search must not read the debug info of every library to learn whose it is. */
@@ -150,26 +214,31 @@ static void search_file(struct markers *markers, struct marker *marker, struct c
 
 	if (table_get(&marker->searched, file->number, 0) ||
 	    (marker->request && !marker->request->has_location))
-		return;
+		return NULL;
 	table_set(&marker->searched, file->number, 0, file);
 	/* The runtime has a wrapper by the name of many a libc function. */
 	if (!code_module(file) || path_is_runtime(file->path) || would_mistake(file, location) ||
 	    (location->kind == LOCATION_ADDRESS && !file->is_executable) ||
 	    (is_foreign && marker->search.found))
-		return;
+		return NULL;
 	search_module(&marker->search, code_module(file), is_foreign);
 	EACH (match, &marker->search.matches) {
 		note_place(marker, &match->source);
 		if (marker->request)
-			add_spot(markers, marker,
-				 (struct spot){ file, match->address, .is_in_load = is_in_load });
+			TRY(add_spot(
+				markers, marker,
+				(struct spot){ file, match->address, .is_in_load = is_in_load },
+				match->source.function.name));
 		else
 			fix_code(markers, marker, file, &match->source);
 	}
+	return NULL;
 }
 
 struct error *markers_apply(struct markers *markers, struct process *process)
 {
+	struct error *first = NULL;
+
 	EACH (marker, &markers->list) {
 		/* A point counts in the load only if the program does not have it. */
 		if (process->is_load && (!marker->request || marker->search.found))
@@ -178,12 +247,13 @@ struct error *markers_apply(struct markers *markers, struct process *process)
 			struct code_file *file = code_file(markers->sites->code, loaded->module);
 
 			if (file)
-				search_file(markers, marker, file, process->is_load);
+				first = error_first(first, search_file(markers, marker, file,
+								       process->is_load));
 		}
 	}
 	if (process_has_file(process, markers->sites->code, path_is_jvm))
 		java_markers_meet(markers, process);
-	return counting_apply(markers->counting, process);
+	return error_first(first, counting_apply(markers->counting, process));
 }
 
 static void take_java_match(struct markers *markers, struct marker *marker, struct code_file *file,

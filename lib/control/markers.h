@@ -8,6 +8,7 @@
 struct marker {
 	const struct point_request *request; /* NULL for code to test */
 	bool only_narrows;		     /* it is a function of --under */
+	uint8_t assumption;		     /* its bit, if it is one of --assume */
 	struct search search;
 	struct table functions; /* the names of those that it matched, by where they are declared */
 	struct table searched;	/* the modules */

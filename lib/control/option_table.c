@@ -21,20 +21,23 @@ static const char *find_name_end(const char *text)
 
 static struct error *add_point(struct options *options, enum coz_point_kind kind, const char *text)
 {
-	const char *name_end = find_name_end(text);
 	struct point_request request = { .kind = kind, .has_location = true };
+	const char *named;
 
-	if (strstr(text, " if "))
-		return error_advise(error_new("a condition needs GDB to compile it"),
-				    "Start `coz gdb`, and type: coz progress %s", text);
-	TRY(location_parse(name_end ? name_end + 1 : text, &request.location));
+	TRY(clauses_split(text, &named, &request.clauses));
+
+	const char *name_end = find_name_end(named);
+
+	TRY(location_parse(name_end ? name_end + 1 : named, &request.location));
+	TRY(point_request_check(&request));
 	if (name_end)
-		request.name = name_of_part(text, name_end - text);
+		request.name = name_of_part(named, name_end - named);
 	else
 		request.name = name_of(kind == COZ_POINT_THROUGHPUT ? text : "latency");
 	EACH (other, &options->points)
 		if (other->name == request.name && other->kind == kind &&
-		    other->location.text == request.location.text)
+		    other->location.text == request.location.text &&
+		    memcmp(&other->clauses, &request.clauses, sizeof request.clauses) == 0)
 			return NULL;
 	PUSH(&options->points, request);
 	return NULL;
@@ -110,14 +113,48 @@ static struct error *add_exclusion(struct options *options, const char *pattern)
 	return NULL;
 }
 
-static struct error *set_speedup(struct options *options, const char *text)
+static struct error *parse_speedup(const char *text, int *percent)
 {
 	AUTO_FREE char *digits = must_exist(strndup(text, strlen(text) - ends_with(text, "%")));
-	long percent = ANY_SPEEDUP;
+	long number;
 
+	TRY(parse_integer("speedup", digits, 0, COZ_FULL_SPEEDUP, &number));
+	*percent = (int)number;
+	return NULL;
+}
+
+static struct error *set_speedup(struct options *options, const char *text)
+{
 	if (strcmp(text, "auto") != 0)
-		TRY(parse_integer("speedup", digits, 0, COZ_FULL_SPEEDUP, &percent));
-	options->speedup = (int)percent;
+		return parse_speedup(text, &options->speedup);
+	options->speedup = ANY_SPEEDUP;
+	return NULL;
+}
+
+static struct error *add_assumption(struct options *options, const char *text)
+{
+	const char *equals = strrchr(text, '=');
+	struct assumed assumed;
+
+	if (!equals || equals == text)
+		return error_advise(error_new("\"%s\" does not say what is how much faster", text),
+				    "Write LOC=PERCENT, as in hash.c:41=50 or lookup=30.");
+	TRY(location_parse(name_of_part(text, equals - text), &assumed.location));
+	TRY(parse_speedup(equals + 1, &assumed.percent));
+	if (assumed.location.kind == LOCATION_ADDRESS)
+		return error_advise(error_new("an address cannot be made faster"),
+				    "Name a line or a function.");
+	EACH (other, &options->assumed) {
+		if (other->location.text == assumed.location.text) {
+			*other = assumed;
+			return NULL;
+		}
+	}
+	if (options->assumed.count == COZ_MAX_ASSUMPTIONS)
+		return error_advise(
+			error_new("at most %d changes can be assumed", COZ_MAX_ASSUMPTIONS),
+			"Name their functions or callers instead.");
+	PUSH(&options->assumed, assumed);
 	return NULL;
 }
 
@@ -208,6 +245,12 @@ static struct error *set_end_to_end(struct options *options, const char *flag)
 	return NULL;
 }
 
+static struct error *set_together(struct options *options, const char *flag)
+{
+	options->together = is_on(flag);
+	return NULL;
+}
+
 static struct error *set_until_settled(struct options *options, const char *flag)
 {
 	options->until_settled = is_on(flag);
@@ -249,6 +292,9 @@ const struct run_option run_options[] = {
 	{ "fixed-function", "NAME", add_fixed_function, "only this function",
 	  .traits = OPTION_REPEATS },
 	{ "fixed-speedup", "0..100", set_speedup, .help = "only this speedup, between baselines" },
+	{ "together", NULL, set_together, .help = "speed up all that is fixed at once" },
+	{ "assume", "LOC=PERCENT", add_assumption, "take this change as made",
+	  .traits = OPTION_REPEATS },
 
 	{ "wait", "DURATION", set_wait, "start experiments after this long", .heading = "When" },
 	{ "duration", "DURATION", set_duration, .help = "then stop after this long" },

@@ -1,6 +1,21 @@
 #include "lib/control/options.h"
 
 #include "lib/base/random.h"
+#include "lib/symbols/java.h"
+
+struct error *point_request_check(const struct point_request *request)
+{
+	if (request->clauses.key && request->kind == COZ_POINT_THROUGHPUT)
+		return error_advise(
+			error_new(
+				"a key pairs a begin with its end, and a progress point has neither"),
+			"Leave the key out, or measure latency with a begin and an end.");
+	if (has_clauses(&request->clauses) && location_is_only_java(&request->location))
+		return error_advise(
+			error_new("a point in Java code can have no `if` and no `key`"),
+			"Name a line within an `if`. Requests are paired by thread, or else in order.");
+	return NULL;
+}
 
 struct options options_default(void)
 {
@@ -17,13 +32,30 @@ struct error *options_check(const struct options *options)
 		return error_advise(
 			error_new("--end-to-end measures the whole execution, so it cannot wait"),
 			"Leave --wait out.");
+	if (options->together && (options->fixed.count == 0 || options->fixed_by_chance))
+		return error_advise(
+			error_new("--together has nothing to join"),
+			"Name each part with --fixed-line or --fixed-function, in GDB `coz line` or `coz function`.");
+	if (options->together && options->fixed.count > MOST_MEMBERS)
+		return error_advise(
+			error_new("--together joins at most %d lines and functions", MOST_MEMBERS),
+			"Name their functions or callers instead.");
 	EACH (point, &options->points) {
 		const bool begins = point->kind == COZ_POINT_BEGIN;
 		bool is_paired = point->kind == COZ_POINT_THROUGHPUT;
 
-		EACH (other, &options->points)
-			is_paired |= other->name == point->name &&
-				     other->kind == (begins ? COZ_POINT_END : COZ_POINT_BEGIN);
+		EACH (other, &options->points) {
+			if (other->name != point->name || point->kind == COZ_POINT_THROUGHPUT ||
+			    other->kind == COZ_POINT_THROUGHPUT)
+				continue;
+			if (!other->clauses.key != !point->clauses.key)
+				return error_advise(
+					error_new(
+						"\"%s\" has a key in one place and none in another",
+						point->name),
+					"Give each begin and end the key that is the same for one request.");
+			is_paired |= other->kind != point->kind;
+		}
 		if (!is_paired)
 			return error_advise(
 				error_new("\"%s\" has %s", point->name,
@@ -48,5 +80,6 @@ void options_clear(struct options *options)
 	focus_clear(&options->focus);
 	CLEAR(&options->modules);
 	CLEAR(&options->fixed);
+	CLEAR(&options->assumed);
 	CLEAR(&options->occupied);
 }

@@ -3,6 +3,7 @@
 #define COZ_OPTIONS_H
 
 #include "lib/base/table.h"
+#include "lib/control/clauses.h"
 #include "lib/profile/focus.h"
 #include "lib/symbols/location.h"
 #include "runtime/abi.h"
@@ -14,10 +15,16 @@ struct point_request {
 	const char *name;
 	enum coz_point_kind kind;
 	struct location location;
-	bool has_location;	    /* GDB has forms that only its addresses can express */
+	bool has_location; /* GDB has forms that only its addresses can express */
+	struct clauses clauses;
 	const char *bytecode;	    /* of its condition, as GDB lists it, or NULL */
 	int breakpoint;		    /* GDB's number, or 0 */
 	VECTOR(uint64_t) addresses; /* where GDB found it, in the process that it debugs */
+};
+
+struct assumed {
+	struct location location;
+	int percent;
 };
 
 struct options {
@@ -26,6 +33,8 @@ struct options {
 	struct focus focus;
 	VECTOR(struct point_request) points;
 	VECTOR(struct location) fixed;
+	VECTOR(struct assumed) assumed;
+	bool together;	      /* what is fixed is one subject */
 	bool fixed_by_chance; /* not by the user, so it is no error if it is gone */
 	bool times_only;      /* no experiments; the scope is all but the system's libraries, */
 	name_list modules;    /* and these, as binary_is_named() takes them */
@@ -42,6 +51,8 @@ struct options {
 	VECTOR(uint64_t) occupied; /* where GDB has a breakpoint or a thread is stopped */
 	int verbosity;		   /* -1 for -q, 1 for -v */
 };
+
+MUST_CHECK struct error *point_request_check(const struct point_request *request);
 
 struct options options_default(void);
 /* For what only the whole set can show. */

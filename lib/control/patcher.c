@@ -21,25 +21,52 @@ static void add_action(struct patcher *patcher, const struct spot *spot, struct 
 		.counter = counter->index,
 		.is_timed = spot->point->kind == POINT_LATENCY,
 		.first_operation = patcher->operations_used,
-		.operation_count = spot->condition.count,
+		.condition_length = spot->condition.count,
+		.key_length = spot->key.count,
+		.module = spot->file->number,
 		.image = spot->image,
-		.data_begin = spot->bias + data.begin,
-		.data_end = spot->bias + data.end,
+		.data_begin = data.begin,
+		.data_end = data.end,
 	};
 	EACH (operation, &spot->condition)
 		patcher->plan->operations[patcher->operations_used++] = *operation;
+	EACH (operation, &spot->key)
+		patcher->plan->operations[patcher->operations_used++] = *operation;
+}
+
+static uint64_t hash_operations(const operation_list *operations)
+{
+	return hash_data(operations->items, operations->count * sizeof *operations->items);
+}
+
+/* A read that is plainly of the stack or of the module does not count. */
+static bool follows_pointers(const operation_list *operations)
+{
+	enum coz_operation_code base = COZ_OP_END;
+	uint64_t operand = 0;
+
+	EACH (operation, operations) {
+		if (operation->code == COZ_OP_REF && base != COZ_OP_MODULE_ADDRESS &&
+		    !(base == COZ_OP_REG && operand == COZ_REGISTER_SP))
+			return true;
+		if (operation->code != COZ_OP_CONST && operation->code != COZ_OP_ADD) {
+			base = operation->code;
+			operand = operation->operand;
+		}
+	}
+	return false;
 }
 
 /* NULL when they have run out. */
 static const struct counter *counter_for(struct patcher *patcher, const struct spot *spot)
 {
-	const size_t operations = spot->condition.count;
+	const size_t operations = spot->condition.count + spot->key.count;
 	const bool is_action = operations || spot->point->kind == POINT_LATENCY;
 	const uint64_t place = hash_word(
-		hash_data(spot->condition.items, operations * sizeof *spot->condition.items),
+		hash_word(hash_operations(&spot->condition), ~hash_operations(&spot->key)),
 		coz_place_make(spot->file->number, spot->address));
 	/* A plain count is the same wherever it is made. */
-	const uint64_t key = is_action ? hash_word(place, operations ? spot->image : 0) : 0;
+	const uint64_t key = is_action ? hash_word(place, spot->image) : 0;
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
 
 	if (counter || FIRST_COUNTER + patcher->counters_used + 2 > COZ_SPARE_COUNTER ||
@@ -141,6 +168,9 @@ static int plan_window(struct patcher *patcher, const struct window *window,
 	if (!known)
 		table_put(&patcher->patch_by_content, place, content,
 			  &patcher->plan->patches[index]);
+	for (size_t i = 0; i < count; i++)
+		patcher->plan->patches[index].follows_pointers |=
+			follows_pointers(&spots[i]->condition) || follows_pointers(&spots[i]->key);
 	patcher->plan->patches[index].enabled = true;
 	return index;
 }
@@ -178,8 +208,8 @@ static window_list choose_windows(struct patcher *patcher, spot_list *spots,
 	EACH (each, spots) {
 		struct spot *spot = *each;
 
-		if (!window_choose(file->map, &rules, spot->address, spot->condition.count,
-				   &windows, &spot->anchor))
+		if (!window_choose(file->map, &rules, spot->address, spot_evaluates(spot), &windows,
+				   &spot->anchor))
 			spot->anchor = spot->address;
 	}
 	SORT(&windows, compare_addresses);
@@ -217,7 +247,7 @@ void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch)
 		const size_t first = next;
 
 		for (; next < kept && spots->items[next]->anchor < window->span.end; next++)
-			if (window->form == COZ_PATCH_CALL && spots->items[next]->condition.count)
+			if (window->form == COZ_PATCH_CALL && spot_evaluates(spots->items[next]))
 				*window = (struct window){ window->span, COZ_PATCH_JUMP,
 							   .fakes_call = true };
 

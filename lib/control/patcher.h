@@ -17,8 +17,8 @@ struct spot {
 	struct tally *tally;
 	bool is_in_load;
 	int breakpoint; /* GDB's number for it */
-	operation_list condition;
-	uint64_t image, bias; /* in which the condition's addresses hold */
+	operation_list condition, key;
+	uint64_t image; /* if not 0, GDB has compiled the condition for this one alone */
 
 	/* Set by planning. */
 	bool is_planned;
@@ -28,6 +28,12 @@ struct spot {
 };
 
 typedef VECTOR(struct spot *) spot_list;
+
+/* Whether it reads registers, and so must be counted at its very address, by our own code. */
+static inline bool spot_evaluates(const struct spot *spot)
+{
+	return spot->condition.count || spot->key.count;
+}
 
 struct planned_patch {
 	const char *name;

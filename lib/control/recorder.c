@@ -74,6 +74,12 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 	put_end(out, recorder->run);
 	record_focus(recorder, "under", &options->focus.under);
 	record_focus(recorder, "thread", &options->focus.threads);
+	EACH (assumed, &options->assumed) {
+		out = recorder_begin_note(recorder, "assumption");
+		put_text(out, "location", assumed->location.text);
+		put_count(out, "percent", assumed->percent);
+		put_end(out, recorder->run);
+	}
 	recorder_flush(recorder);
 
 	struct error *error = recorder->failure;
@@ -101,6 +107,18 @@ void recorder_clear(struct recorder *recorder)
 	error_free(recorder->failure);
 }
 
+static void put_member(FILE *out, const struct subject *member, ptrdiff_t number)
+{
+	AUTO_FREE char *location_key = text_format("member-%td", number);
+	AUTO_FREE char *function_key = text_format("function-%td", number);
+	AUTO_FREE char *unit_key = text_format("unit-%td", number);
+
+	put_text(out, location_key, member->location);
+	put_text(out, function_key, member->function);
+	put_text(out, unit_key,
+		 member->kind == SUBJECT_LINE ? NULL : subject_kind_name(member->kind));
+}
+
 static void put_terms(struct recorder *recorder, FILE *out, const struct subject *subject)
 {
 	const struct run_samples *run =
@@ -109,6 +127,8 @@ static void put_terms(struct recorder *recorder, FILE *out, const struct subject
 
 	put_text(out, "function", subject->function);
 	put_text(out, "unit", unit == SUBJECT_LINE ? NULL : subject_kind_name(unit));
+	EACH (member, &subject->members)
+		put_member(out, *member, member - subject->members.items + 1);
 	EACH (stage, &run->stages)
 		if (*stage == subject->stage)
 			put_count(out, "stage", stage - run->stages.items);

@@ -62,8 +62,7 @@ static void drain_ring(struct rings *rings, size_t index, const struct coz_ring 
 		if (sample.head.kind >= COZ_SAMPLE_WAIT)
 			sample.head.weight =
 				MIN(sample.head.weight, now - MIN(rings->resumed, now));
-		if (sample.head.weight)
-			collector_add(collector, &sample, now);
+		collector_add(collector, &sample, now);
 	}
 }
 

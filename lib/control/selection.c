@@ -1,5 +1,7 @@
 #include "lib/control/selection.h"
 
+#include <sys/param.h>
+
 typedef VECTOR(struct coz_range) range_list;
 
 static void add_ranges(const struct candidate *candidate, range_list *ranges)
@@ -61,22 +63,54 @@ static void set_stage(struct coz_selection *selection, const struct live_stage *
 	selection->step = stage ? stage->step : 0;
 }
 
-bool select_subject(const struct collector *collector, const struct subject *subject)
+static void add_code(const struct sites *sites, const struct subject *subject, range_list *ranges)
+{
+	const struct candidate *code = subject->code ? sites_candidate(sites, subject->code) : NULL;
+
+	if (code)
+		add_ranges(code, ranges);
+	EACH (member, &subject->members)
+		add_code(sites, *member, ranges);
+}
+
+static bool set_assumptions(struct coz_selection *selection, const struct sites *sites, int speedup)
+{
+	const struct options *options = sites->code->options;
+	double left = COZ_FULL_SPEEDUP - speedup;
+
+	for (size_t i = 0; i < options->assumed.count; i++) {
+		AUTO_FREE range_list ranges = { 0 };
+
+		EACH (candidate, &sites->candidates)
+			if ((*candidate)->assumptions >> i & 1)
+				add_ranges(*candidate, &ranges);
+		if (!set_code(&selection->assumptions[i].code, &ranges, true))
+			return false;
+		selection->assumptions[i].speedup = options->assumed.items[i].percent;
+		left *= 1 - (double)options->assumed.items[i].percent / COZ_FULL_SPEEDUP;
+	}
+	selection->speedup = speedup;
+	selection->scale = MAX(COZ_FULL_SPEEDUP - (uint32_t)left, 1);
+	selection->assumption_count = options->assumed.count;
+	return true;
+}
+
+bool select_subject(const struct collector *collector, const struct subject *subject, int speedup)
 {
 	const struct sites *sites = collector->sites;
 	struct coz_plan *plan = sites->code->segment->plan;
 	struct coz_selection *selection = &plan->selections[(plan->selection + 1) % 2];
-	const struct candidate *code =
-		subject && subject->code ? sites_candidate(sites, subject->code) : NULL;
 	AUTO_FREE range_list ranges = { 0 }, under = { 0 };
 
-	if (code)
-		add_ranges(code, &ranges);
+	if (subject)
+		add_code(sites, subject, &ranges);
 	EACH (candidate, &sites->candidates)
 		if ((*candidate)->is_under)
 			add_ranges(*candidate, &under);
-	if (!set_code(&selection->code, &ranges, code) ||
-	    !set_code(&selection->under, &under, sites->code->options->focus.under.count))
+	if (!set_code(&selection->code, &ranges,
+		      subject && (subject->code || subject->members.count)) ||
+	    !set_code(&selection->under, &under, sites->code->options->focus.under.count) ||
+	    !set_assumptions(selection, sites, speedup))
 		return false;
 	selection->thread_kinds = subject ? thread_kinds_of(collector->kinds, subject) : 0;
 	set_stage(selection, subject && subject->stage ?
@@ -111,6 +145,10 @@ bool subject_is_at_hand(const struct collector *collector, const struct subject 
 	const struct candidate *code =
 		subject->code ? sites_candidate(collector->sites, subject->code) : NULL;
 
-	return (!subject->code || (code && is_recent(&code->sightings, now))) &&
+	EACH (member, &subject->members)
+		if (subject_is_at_hand(collector, *member, now))
+			return true;
+	return !subject->members.count &&
+	       (!subject->code || (code && is_recent(&code->sightings, now))) &&
 	       (!subject->thread || has_worked(collector, subject, now));
 }

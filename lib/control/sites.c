@@ -189,10 +189,10 @@ bool sites_is_spin(struct sites *sites, struct live_site *site)
 	return site->is_spin;
 }
 
-void sites_fix(struct sites *sites, struct code_file *file, const struct source_frame *source,
-	       enum subject_kind kind)
+struct candidate *sites_name(struct sites *sites, struct code_file *file,
+			     const struct source_frame *source, enum subject_kind kind)
 {
-	find_candidate(sites, file, source, kind, true)->is_fixed = true;
+	return find_candidate(sites, file, source, kind, true);
 }
 
 const struct candidate *sites_candidate(const struct sites *sites, const struct subject *code)

@@ -18,7 +18,8 @@ struct candidate {
 	const char *location;
 	struct source_frame source;
 	bool is_fixed;
-	bool is_under; /* --under names it */
+	bool is_under;	     /* --under names it */
+	uint8_t assumptions; /* a bit for each of the options' that names it */
 	VECTOR(struct code_file *) files;
 	struct sightings sightings;
 	uint64_t samples, samples_written; /* its own */
@@ -51,8 +52,8 @@ size_t sites_read_frames(const struct sites *sites, struct code_file *file, uint
 			 struct source_frame frames[static MOST_INLINED_FRAMES]);
 
 /* The candidate for a match of a search, in scope or not. */
-void sites_fix(struct sites *sites, struct code_file *file, const struct source_frame *source,
-	       enum subject_kind kind);
+struct candidate *sites_name(struct sites *sites, struct code_file *file,
+			     const struct source_frame *source, enum subject_kind kind);
 /* NULL if this run has not met that line or function. */
 const struct candidate *sites_candidate(const struct sites *sites, const struct subject *code);
 

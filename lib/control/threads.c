@@ -200,16 +200,21 @@ bool threads_credit_sleepers(const struct threads *threads, uint64_t now)
 	for (uint32_t i = 0; i < slot_limit(shared); i++) {
 		const struct coz_thread *slot = &shared->threads[i];
 		const uint64_t began = slot->sleep_began, depth = slot->sleep_depth;
-		const uint64_t share = slot->sleep_paid, from = MAX(began, plan->began);
+		const uint64_t paid = slot->sleep_paid, from = MAX(began, plan->began);
+		const double share =
+			!began || from > now ?
+				0 :
+				coz_selection_share(
+					&plan->selections[plan->selection % 2],
+					(struct coz_stage){ slot->sleep_kind, COZ_SAMPLE_WAIT, 0 },
+					slot->sleep_stack, MIN(depth, COZ_MAX_SLEEP_FRAMES));
 
-		if (!began || from > now ||
-		    !coz_selection_holds(&plan->selections[plan->selection % 2],
-					 (struct coz_stage){ slot->sleep_kind, COZ_SAMPLE_WAIT, 0 },
-					 slot->sleep_stack, MIN(depth, COZ_MAX_SLEEP_FRAMES)))
+		if (share == 0)
 			continue;
 		/* The thread works out the same sum when it wakes. */
-		coz_raise(&shared->delay, MAX(share, plan->floor) +
-						  (now - from) * plan->speedup / COZ_FULL_SPEEDUP);
+		coz_raise(&shared->delay,
+			  MAX(paid, plan->floor) + (uint64_t)(share * (double)(now - from)) *
+							   plan->speedup / COZ_FULL_SPEEDUP);
 		found = true;
 	}
 	return found;

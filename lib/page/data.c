@@ -52,13 +52,16 @@ static void add_subject(struct page *page, const struct subject *subject)
 	PUSH(&file->lines, subject->line);
 }
 
-static void choose_results(struct page *page, enum subject_kind by)
+/* The sets that the user has fixed are listed with the lines. */
+static void choose_results(struct page *page, enum subject_kind kind)
 {
 	const struct analysis *analysis = page->view->analysis;
+	const enum subject_kind by = kind == SUBJECT_SET ? SUBJECT_LINE : kind;
 	AUTO_FREE size_t *taken = allocate(analysis->profile->points.count, sizeof *taken);
 
-	EACH (result, &analysis->ranked[by]) {
-		if (result->total->is_redundant || result_is_mere_call(result))
+	EACH (result, &analysis->ranked[kind]) {
+		if (result->total->is_redundant || result_is_mere_call(result) ||
+		    (kind == SUBJECT_SET && !result->total->is_fixed))
 			continue;
 		PUSH(&page->listed[by], result);
 		if (taken[result->point->index]++ > MOST_RESULTS / analysis->points.count &&
@@ -105,7 +108,12 @@ static json_t *sentence_value(char *text)
 
 static char *conclusion_of(const struct page *page, enum subject_kind by, const struct point *point)
 {
-	return ranking_conclusion(page->view->analysis, &page->listed[by], by, point);
+	const struct analysis *analysis = page->view->analysis;
+	const struct change_plan *plan = analysis_plan(analysis, point);
+	AUTO_FREE char *alone = ranking_conclusion(analysis, &page->listed[by], by, point);
+	AUTO_FREE char *together = plan ? plan_sentence(analysis, plan) : NULL;
+
+	return text_format("%s%s%s", alone, together ? " " : "", together ?: "");
 }
 
 static void write_points(struct page *page)
@@ -136,14 +144,15 @@ static json_t *subject_value(const struct page *page, const struct subject *subj
 	const struct page_file *file =
 		subject->line ? table_get(&page->file_index, KEY(subject->file), 0) : NULL;
 
-	return json_pack("{ss so so so si so so}", "unit", subject_kind_name(subject->kind),
-			 "label", text_value(subject_label(analysis, subject)), "detail",
-			 text_value(subject->kind == SUBJECT_LINE ? subject->function ?: "" :
-				    subject->line ? location_label(analysis, subject->location) :
-						    ""),
-			 "file", file ? count_value(file->number) : json_null(), "line",
-			 subject->line, "own", real_value(total->own_share), "cpu",
-			 real_value(total->cpu_share));
+	return json_pack(
+		"{ss so so so si so so}", "unit",
+		subject_kind_name(subject->kind == SUBJECT_SET ? SUBJECT_LINE : subject->kind),
+		"label", text_value(subject_label(analysis, subject)), "detail",
+		text_value(subject->kind == SUBJECT_LINE ? subject->function ?: "" :
+			   subject->line ? location_label(analysis, subject->location) :
+					   ""),
+		"file", file ? count_value(file->number) : json_null(), "line", subject->line,
+		"own", real_value(total->own_share), "cpu", real_value(total->cpu_share));
 }
 
 static json_t *gain_value(double speedup, struct estimate gain)
@@ -242,6 +251,7 @@ void page_write_data(struct view *view, bool with_source, FILE *out)
 	struct page page = { view, .writer = { .out = out, .is_for_page = true },
 			     .subject_numbers = subject_numbers, .point_numbers = point_numbers };
 
+	choose_results(&page, SUBJECT_SET);
 	choose_results(&page, SUBJECT_LINE);
 	choose_results(&page, SUBJECT_FUNCTION);
 	choose_hottest(&page);

@@ -4,6 +4,7 @@
 #include "lib/profile/read_samples.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* Other profilers count samples alone, of about this length. */
 #define FOREIGN_SAMPLE UINT64_C(1000000)
@@ -28,12 +29,35 @@ static struct error *read_startup(struct interpreter *interpreter, struct record
 	return NULL;
 }
 
+static const struct subject *read_set(struct profile *profile, struct record *record)
+{
+	AUTO_FREE subject_list members = { 0 };
+
+	for (int number = 1; number <= MOST_MEMBERS; number++) {
+		AUTO_FREE char *location_key = text_format("member-%d", number);
+		AUTO_FREE char *function_key = text_format("function-%d", number);
+		AUTO_FREE char *unit_key = text_format("unit-%d", number);
+		const char *location =
+			record_name(record, location_key, number == 1 ? REQUIRED : OPTIONAL);
+
+		if (!location)
+			break;
+		PUSH(&members,
+		     profile_subject(profile, location, record_name(record, function_key, OPTIONAL),
+				     record_text(record, unit_key) ? SUBJECT_FUNCTION :
+								     SUBJECT_LINE));
+	}
+	return members.count ? profile_set(profile, &members) : NULL;
+}
+
 /* NULL if the record names a thread or a stage that its run does not have. */
 static const struct subject *read_subject(struct interpreter *interpreter, struct record *record)
 {
 	const enum subject_kind unit = subject_kind_named(record_text(record, "unit") ?: "");
 	const bool has_stages = interpreter->run->version >= 2;
 
+	if (has_stages && unit == SUBJECT_SET)
+		return read_set(interpreter->profile, record);
 	if (has_stages && unit == SUBJECT_STAGE) {
 		const struct stage *stage = read_stage_id(interpreter->run, record);
 
@@ -294,6 +318,15 @@ static void read_focus(struct run *run, struct record *record)
 		PUSH(&run->focus.threads, thread);
 }
 
+static void read_assumption(struct run *run, struct record *record)
+{
+	const char *location = record_name(record, "location", REQUIRED);
+	const uint64_t percent = record_count(record, "percent", REQUIRED);
+
+	if (!record->error)
+		PUSH(&run->assumptions, (struct assumption){ location, (int)MIN(percent, 100) });
+}
+
 static void read_check(struct interpreter *interpreter, struct record *record)
 {
 	const char *name = record_name(record, "name", REQUIRED);
@@ -323,6 +356,8 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 		return NULL;
 	} else if (strcmp(about, "focus") == 0) {
 		read_focus(run, record);
+	} else if (strcmp(about, "assumption") == 0) {
+		read_assumption(run, record);
 	} else if (strcmp(about, "function") == 0) {
 		return read_usage(interpreter, record, SUBJECT_FUNCTION);
 	} else if (strcmp(about, "point") == 0) {

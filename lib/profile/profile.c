@@ -53,6 +53,49 @@ const struct subject *profile_path(struct profile *profile, const struct subject
 	return path;
 }
 
+static int compare_members(const void *a, const void *b)
+{
+	const struct subject *first = *(const struct subject *const *)a;
+	const struct subject *second = *(const struct subject *const *)b;
+
+	return strcmp(first->file, second->file)	?:
+		       ORDER(first->line, second->line) ?:
+							  ORDER(first->index, second->index);
+}
+
+const struct subject *profile_set(struct profile *profile, const subject_list *members)
+{
+	struct subject like = { SUBJECT_SET, .index = profile->subjects.count };
+	struct text text = { 0 };
+	uint64_t key = 0;
+
+	EACH (member, members)
+		if (!subject_has_member(&like, *member))
+			PUSH(&like.members, *member);
+	SORT(&like.members, compare_members);
+	EACH (member, &like.members) {
+		fprintf(text_stream(&text), "%s%s", key ? " + " : "", (*member)->location);
+		key = hash_word(key, KEY(*member)) | 1;
+	}
+
+	AUTO_FREE char *location = text_finish(&text);
+	const struct subject *known = like.members.count == 1 ?
+					      members->items[0] :
+					      table_get(&profile->subject_index, 0, key);
+
+	if (known) {
+		CLEAR(&like.members);
+		return known;
+	}
+	like.location = like.file = name_of(location);
+
+	struct subject *set = *PUSH(&profile->subjects, NEW(struct subject));
+
+	*set = like;
+	table_put(&profile->subject_index, 0, key, set);
+	return set;
+}
+
 /* Coz's viewer takes any location, so a subject without code gets one that describes it. */
 static struct subject *add_whole(struct profile *profile, const struct thread_kind *thread,
 				 const struct stage *stage)
@@ -140,12 +183,15 @@ void profile_clear(struct profile *profile)
 		CLEAR(&(*run)->probes);
 		CLEAR(&(*run)->checks);
 		focus_clear(&(*run)->focus);
+		CLEAR(&(*run)->assumptions);
 		run_samples_clear(&(*run)->sampled);
 		CLEAR(&(*run)->usages);
 		CLEAR(&(*run)->visits);
 		CLEAR(&(*run)->stacks);
 		CLEAR(&(*run)->addresses);
 	}
+	EACH (subject, &profile->subjects)
+		CLEAR(&(*subject)->members);
 	for (size_t i = 0; i < COUNT_OF(indexes); i++)
 		table_clear(indexes[i], free);
 	CLEAR(&profile->runs);

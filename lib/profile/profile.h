@@ -70,6 +70,12 @@ struct check {
 	double dose; /* the time added */
 };
 
+/* A change that a run took as made. */
+struct assumption {
+	const char *location; /* as it was typed */
+	int percent;
+};
+
 struct warning {
 	const char *code, *message;
 };
@@ -134,6 +140,7 @@ struct run {
 	bool has_searched;  /* nothing was fixed, so its experiments speak for all of its code */
 	uint64_t scope;	    /* a digest of the options that set it */
 	struct focus focus;
+	VECTOR(struct assumption) assumptions;
 	uint64_t duration, calm_duration;
 	uint64_t unvisited; /* the time in which no point was being passed */
 	uint64_t unsampled; /* the time with sampling off, to spare the program */
@@ -183,6 +190,8 @@ struct subject *profile_subject(struct profile *profile, const char *location, c
 				enum subject_kind kind);
 const struct subject *profile_path(struct profile *profile, const struct subject *code,
 				   const struct thread_kind *thread);
+/* Their order does not matter. One alone is its own set. There must be one. */
+const struct subject *profile_set(struct profile *profile, const subject_list *members);
 const struct thread_kind *profile_thread(struct profile *profile, struct thread_kind like);
 const struct stage *profile_stage(struct profile *profile, struct stage like);
 struct point *profile_point(struct profile *profile, const char *name, enum point_kind kind);

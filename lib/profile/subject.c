@@ -2,7 +2,9 @@
 
 #include "lib/base/text.h"
 
-static const char *const kind_names[] = { "line", "function", "path", "thread", "stage", NULL };
+static const char *const kind_names[] = {
+	"line", "function", "path", "thread", "stage", "set", NULL
+};
 static const char *const activity_names[] = { "running",  "holding", "waiting",
 					      "spinning", "idle",    NULL };
 
@@ -16,6 +18,14 @@ struct subject subject_path(const struct subject *code, const struct thread_kind
 	path.caller = caller;
 	path.index = NO_SUBJECT;
 	return path;
+}
+
+bool subject_has_member(const struct subject *set, const struct subject *member)
+{
+	EACH (each, &set->members)
+		if (*each == member)
+			return true;
+	return false;
 }
 
 const char *activity_name(enum activity activity)

@@ -2,6 +2,8 @@
 #ifndef COZ_SUBJECT_H
 #define COZ_SUBJECT_H
 
+#include "lib/base/memory.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -57,11 +59,16 @@ enum subject_kind {
 	SUBJECT_PATH,	  /* a line or function in one kind of thread, perhaps below one caller */
 	SUBJECT_THREAD,
 	SUBJECT_STAGE,
+	SUBJECT_SET, /* lines and functions that are sped up together */
 	SUBJECT_KINDS
 };
 
 /* The index of a subject that is in no profile. */
 #define NO_SUBJECT UINT32_MAX
+
+enum { MOST_MEMBERS = 64 };
+
+typedef VECTOR(const struct subject *) subject_list;
 
 struct subject {
 	enum subject_kind kind;
@@ -74,6 +81,7 @@ struct subject {
 	const struct thread_kind *thread;
 	const struct stage *stage;
 	const struct subject *caller; /* the path that this one continues */
+	subject_list members;	      /* of a set, which has no other terms */
 	uint32_t index;
 };
 
@@ -81,6 +89,8 @@ static inline bool subject_is_code(const struct subject *subject)
 {
 	return subject->code == subject;
 }
+
+bool subject_has_member(const struct subject *set, const struct subject *member);
 
 /* The path of `code` in a kind of thread. It is in no profile yet. */
 struct subject subject_path(const struct subject *code, const struct thread_kind *thread,

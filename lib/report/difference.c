@@ -78,10 +78,14 @@ static char *outcome_sentence(const struct point_change *change)
 			   amount);
 }
 
-static char *prediction_sentence(const struct point_change *change)
+static char *prediction_sentence(const struct comparison *comparison,
+				 const struct point_change *change)
 {
 	AUTO_FREE char *amount = percent_text(change->predicted, change->predicted.value < 0);
 
+	if (change->set)
+		return text_format("For %s together, BEFORE predicted a gain of %s.",
+				   subject_label(comparison->before, change->set), amount);
 	if (!isnan(change->predicted.value))
 		return text_format("For the lines that changed, BEFORE predicted a gain of %s.",
 				   amount);
@@ -115,6 +119,30 @@ static void print_costs(const struct point_change *change, const struct terminal
 	else
 		terminal_paragraph(terminal, 2, "%s: from %.*f to %.*f a second, %s", title,
 				   decimals, SECOND / before, decimals, SECOND / after, growth);
+}
+
+static void print_percentiles(const struct point_change *change, const struct terminal *terminal)
+{
+	if (isnan(change->percentiles[METRIC_P50].gain.value))
+		return;
+	terminal_styled_line(terminal, STYLE_BOLD, "       %8s  %8s  %*s%*s", "BEFORE", "AFTER",
+			     GAP + (int)strlen("  GAIN"), "GAIN", GAIN_WIDTH + GAP + 3,
+			     "PREDICTED");
+	for (enum metric metric = METRIC_P50; metric < METRICS; metric++) {
+		const struct percentile_change *row = &change->percentiles[metric];
+
+		if (isnan(row->gain.value))
+			continue;
+		fprintf(terminal->out, "  %s  %8s  %8s  ", metric_name(metric),
+			duration_format(row->before.value).text,
+			duration_format(row->after.value).text);
+		print_change(terminal, row->gain);
+		if (!isnan(row->predicted.value)) {
+			fputs("  ", terminal->out);
+			print_change(terminal, row->predicted);
+		}
+		fputc('\n', terminal->out);
+	}
 }
 
 static const char *label_before(const struct comparison *comparison, const struct line_change *line)
@@ -190,13 +218,14 @@ void difference_table(const struct comparison *comparison, struct view *view, si
 
 	EACH (change, &comparison->points) {
 		AUTO_FREE char *outcome = outcome_sentence(change),
-			       *prediction = prediction_sentence(change);
+			       *prediction = prediction_sentence(comparison, change);
 		AUTO_FREE char *conclusion =
 			conclusion_sentence(comparison->after, change->after->point);
 
 		fputs(change > comparison->points.items ? "\n" : "", terminal->out);
 		terminal_styled(terminal, STYLE_BOLD, "%s\n%s", outcome, prediction);
 		print_costs(change, terminal);
+		print_percentiles(change, terminal);
 		print_lines(comparison, change, terminal, rows);
 		fputc('\n', terminal->out);
 		terminal_paragraph(terminal, 2, "Now on top: %s", conclusion);
@@ -230,6 +259,24 @@ static json_t *line_value(const struct line_change *line)
 			 line->after ? estimate_value(line->after->curve.half) : json_null());
 }
 
+static json_t *percentiles_value(const struct point_change *change)
+{
+	json_t *list = json_array();
+
+	for (enum metric metric = METRIC_P50; metric < METRICS; metric++) {
+		const struct percentile_change *row = &change->percentiles[metric];
+
+		if (!isnan(row->gain.value))
+			json_array_append_new(
+				list, json_pack("{ss so so so so}", "metric", metric_name(metric),
+						"before", estimate_value(row->before), "after",
+						estimate_value(row->after), "gain",
+						estimate_value(row->gain), "predicted",
+						estimate_value(row->predicted)));
+	}
+	return list;
+}
+
 static json_t *change_value(const struct comparison *comparison, const struct point_change *change)
 {
 	json_t *lines = json_array();
@@ -241,12 +288,15 @@ static json_t *change_value(const struct comparison *comparison, const struct po
 		if (!top && (*result)->point == change->after->point &&
 		    result_is_advisable(*result))
 			top = (*result)->subject->location;
-	return json_pack(
-		"{so ss so so so so so so}", "name", text_value(change->after->point->name), "kind",
-		point_kind_name(change->after->point->kind), "before",
-		estimate_value(change->cost_before), "after", estimate_value(change->cost_after),
-		"gain", estimate_value(change->gain), "predicted",
-		estimate_value(change->predicted), "top", text_value(top), "lines", lines);
+	return json_pack("{so ss so so so so so so ss so so}", "name",
+			 text_value(change->after->point->name), "kind",
+			 point_kind_name(change->after->point->kind), "before",
+			 estimate_value(change->cost_before), "after",
+			 estimate_value(change->cost_after), "gain", estimate_value(change->gain),
+			 "predicted", estimate_value(change->predicted), "top", text_value(top),
+			 "lines", lines, "metric", metric_name(change->after->metric),
+			 "percentiles", percentiles_value(change), "together",
+			 change->set ? members_value(change->set) : json_null());
 }
 
 void difference_json(const struct comparison *comparison, struct view *view)

@@ -69,6 +69,8 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 		json_object_set_new(object, fields[i].key, fields[i].value);
 	if (result->subject->kind == SUBJECT_PATH)
 		json_object_set_new(object, "path", path_value(result->subject));
+	if (result->subject->kind == SUBJECT_SET)
+		json_object_set_new(object, "members", members_value(result->subject));
 	return object;
 }
 
@@ -78,6 +80,28 @@ static json_t *results_value(const struct analysis *analysis, const result_choic
 
 	EACH (result, results)
 		json_array_append_new(list, result_value(analysis, *result));
+	return list;
+}
+
+static json_t *plan_value(const struct analysis *analysis, const struct change_plan *plan)
+{
+	if (!plan->set)
+		return json_null();
+	return json_pack("{so sf so so so}", "leader",
+			 text_value(plan->leader ? plan->leader->location : NULL), "speedup",
+			 plan->speedup, "gain", real_value(plan->gain.value), "interval",
+			 interval_value(plan->gain), "set", result_value(analysis, plan->set));
+}
+
+static json_t *assumptions_value(const struct run *run)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; run && i < run->assumptions.count; i++)
+		json_array_append_new(
+			list, json_pack("{so sf}", "location",
+					text_value(run->assumptions.items[i].location), "speedup",
+					run->assumptions.items[i].percent / 100.0));
 	return list;
 }
 
@@ -97,10 +121,11 @@ static json_t *answer_value(const struct analysis *analysis, const struct point_
 	}
 	EACH (tie, &outline->ties)
 		json_array_append_new(ties, text_value((*tie)->subject->function));
-	return json_pack("{so so sb so so so so}", "point", text_value(total->point->name), "pace",
-			 text_value(pace), "settled", outline->is_settled, "subtrees", subtrees,
-			 "ties", ties, "hot", results_value(analysis, &outline->hot), "tail",
-			 tail ? result_value(analysis->tail, tail) : json_null());
+	return json_pack("{so so sb so so so so so}", "point", text_value(total->point->name),
+			 "pace", text_value(pace), "settled", outline->is_settled, "subtrees",
+			 subtrees, "ties", ties, "hot", results_value(analysis, &outline->hot),
+			 "tail", tail ? result_value(analysis->tail, tail) : json_null(), "plan",
+			 plan_value(analysis, &total->plan));
 }
 
 static json_t *point_value(const struct point_total *total)
@@ -129,6 +154,7 @@ void report_json(const struct analysis *analysis, FILE *out)
 	write_field(&writer, "experiments", count_value(analysis->experiments));
 	write_field(&writer, "by", text_value(subject_kind_name(analysis->options.by)));
 	write_field(&writer, "warnings", warnings_value(&analysis->warnings));
+	write_field(&writer, "assumed", assumptions_value(analysis->newest));
 	write_field(&writer, "points", points);
 	write_list(&writer, "answers");
 	EACH (total, &analysis->points)

@@ -134,7 +134,9 @@ void listing_add_functions(struct listing *rows, struct view *view, const result
 			fputs(view_text(view, subject) ?: "", text_stream(&note));
 		PUSH(&rows->list,
 		     (struct listed){ functions->items[i], subject_label(analysis, subject),
-				      location_label(analysis, subject->location),
+				      subject->members.count ?
+					      NULL :
+					      location_label(analysis, subject->location),
 				      .note = finish_remarks(&note) });
 	}
 }

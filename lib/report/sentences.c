@@ -85,6 +85,10 @@ static char *advice(const struct analysis *analysis, const struct result *result
 {
 	const struct estimate gain = result->curve.half;
 	const struct subject *subject = result->subject;
+
+	if (subject->kind == SUBJECT_SET)
+		return set_advice(analysis, result, 0.5, gain);
+
 	AUTO_FREE char *cost = point_cost_name(result->point, result->metric);
 	AUTO_FREE char *limit = text_format(" Past a speedup of about %.0f%% it gains no more.",
 					    100 * result->curve.knee);
@@ -156,6 +160,8 @@ char *conclusion_sentence(const struct analysis *analysis, const struct point *p
 
 	if (best)
 		return advice(analysis, best, true);
+	if (analysis->is_pooled && analysis_plan(analysis, point))
+		return plan_sentence(analysis, analysis_plan(analysis, point));
 	EACH (thread, &analysis->ranked[SUBJECT_THREAD])
 		if (thread->verdict == VERDICT_HELPS && (!point || thread->point == point))
 			return spread_conclusion(analysis, thread);
@@ -168,7 +174,10 @@ char *heat_sentence(const struct analysis *analysis, const struct result *result
 	AUTO_FREE char *opening = text_format("%s uses %.0f%% of the CPU time",
 					      subject_label(analysis, result->subject),
 					      100 * result->total->cpu_share);
+	const struct change_plan *plan = analysis_plan(analysis, result->point);
 
+	if (plan && plan_member_for(plan, result))
+		return text_format("%s, and helps only together with other changes.", opening);
 	if (result_is_mere_call(result))
 		return text_format(
 			"%s uses %.0f%% of the CPU time, besides the code in scope that it calls.",
@@ -195,8 +204,10 @@ char *decoy_sentence(const struct analysis *analysis, const struct result *resul
 char *evidence_sentence(const struct analysis *analysis)
 {
 	const uint64_t count = analysis->experiments ?: analysis->samples;
+	AUTO_FREE char *assumed = assumption_sentence(analysis);
 
-	return text_format("%s %s%s in %zu run%s%s%s.%s", count_format(count).text,
+	return text_format("%s%s%s %s%s in %zu run%s%s%s.%s", assumed ?: "", assumed ? " " : "",
+			   count_format(count).text,
 			   analysis->experiments ? "experiment" : "sample", plural(count),
 			   analysis->runs, plural(analysis->runs), analysis->duration ? ", " : "",
 			   analysis->duration ? duration_format((double)analysis->duration).text :

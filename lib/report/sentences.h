@@ -15,6 +15,12 @@ char *pace_sentence(const struct analysis *analysis, const struct point *point);
 char *latency_sentence(const struct point_total *total);
 /* That its tail has another cause than its mean, or NULL. */
 char *tail_sentence(const struct analysis *analysis, const struct point *point);
+/* What takes over at a knee, or what helps only together. NULL if the plan is empty. */
+char *plan_sentence(const struct analysis *analysis, const struct change_plan *plan);
+char *set_advice(const struct analysis *analysis, const struct result *set, double speedup,
+		 struct estimate gain);
+/* NULL if nothing is assumed. */
+char *assumption_sentence(const struct analysis *analysis);
 /* Which threads spend much time with no caller in scope, or NULL. */
 char *outside_sentence(const struct analysis *analysis, const struct point *point);
 /* Why hot code is not recommended. */

@@ -99,8 +99,11 @@ static void print_conclusion(const struct view *view, const char *conclusion)
 {
 	terminal_styled(&view->terminal, STYLE_BOLD, "%s", conclusion);
 	EACH (total, &view->analysis->points) {
+		AUTO_FREE char *plan = plan_sentence(view->analysis, &total->plan);
 		AUTO_FREE char *tail = tail_sentence(view->analysis, total->point);
 
+		if (plan && strcmp(plan, conclusion) != 0 && !view->analysis->is_filtered)
+			terminal_styled(&view->terminal, STYLE_BOLD, "%s", plan);
 		if (tail)
 			terminal_styled(&view->terminal, STYLE_BOLD, "%s", tail);
 	}
@@ -176,12 +179,15 @@ static void print_picks(struct view *view, const struct outline *outline, enum b
 	print_rows(view, &rows);
 }
 
-static void print_lines(struct view *view, const struct outline *outline, enum brevity brevity)
+static void print_lines(struct view *view, const struct point_total *total, enum brevity brevity)
 {
 	AUTO_FREE result_choice lines = { 0 };
 	struct listing rows = { 0 };
 
-	EACH (line, &outline->lines)
+	EACH (set, &view->analysis->ranked[SUBJECT_SET])
+		if (set->point == total->point && set->total->is_fixed)
+			PUSH(&lines, set);
+	EACH (line, &total->outline.lines)
 		if (brevity < WITHOUT_SMALL_LINES || lines.count < FEWEST_LINES || !is_small(*line))
 			PUSH(&lines, *line);
 	listing_add_lines(&rows, view, &lines);
@@ -216,7 +222,7 @@ static char *outline_text(struct view *view, enum brevity brevity)
 		print_title(&view->terminal, total);
 		print_sentence(&view->terminal, pace_sentence(analysis, total->point));
 		print_picks(view, &total->outline, brevity);
-		print_lines(view, &total->outline, brevity);
+		print_lines(view, total, brevity);
 		EACH (hot, &total->outline.hot) {
 			const struct result *shown = sole_line(analysis, *hot);
 

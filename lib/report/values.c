@@ -28,6 +28,15 @@ json_t *interval_value(struct estimate estimate)
 	return json_pack("[ff]", estimate.low, estimate.high);
 }
 
+json_t *members_value(const struct subject *set)
+{
+	json_t *locations = json_array();
+
+	EACH (member, &set->members)
+		json_array_append_new(locations, text_value((*member)->location));
+	return locations;
+}
+
 json_t *warnings_value(const warning_list *warnings)
 {
 	json_t *list = json_array();

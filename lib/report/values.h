@@ -14,6 +14,7 @@ json_t *text_value(const char *text);
 json_t *real_value(double value);
 json_t *count_value(uint64_t count);
 json_t *interval_value(struct estimate estimate);
+json_t *members_value(const struct subject *set);
 json_t *warnings_value(const warning_list *warnings);
 
 /* Set `out`, and zero the rest. */

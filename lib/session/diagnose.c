@@ -284,7 +284,7 @@ static void warn_of_conditions(struct session *session)
 		if (point->failures > before)
 			record_warning(
 				&session->recorder, "condition-failed",
-				"The condition of %s met a bad pointer or a division by zero %s time%s, "
+				"The condition or key of %s met a bad pointer or a division by zero %s time%s, "
 				"and those visits were not counted.\nGuard it, as in: p && p->status == 200",
 				point->name, count_format(point->failures - before).text,
 				plural(point->failures - before));

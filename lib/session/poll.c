@@ -176,7 +176,7 @@ static void tick(struct session *session, uint64_t now)
 		now + length * 3 / 4 + random_next(&(struct random){ now }) % (length / 2);
 	threads_update(threads, now, session->stops.is_stopped,
 		       session->experiments.phase != PHASE_RESTING &&
-			       !session->segment.plan->speedup);
+			       !session->experiments.speedup);
 	if (threads->elapsed > 0)
 		session->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
 	answer_viewer(session);

@@ -101,6 +101,7 @@ static void prepare_counting(struct session *session, const struct process *debu
 
 	session->counting.cheapest = MECHANISM_PATCH + session->options.count_by;
 	session->counting.debugged = debugged;
+	patcher->plan->catches_faults = true;
 	patcher_disable_all(patcher);
 	patcher->occupied.count = 0;
 	if (!debugged)

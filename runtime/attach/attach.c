@@ -28,7 +28,7 @@ static int attach(const char *ticket, bool starts_controller)
 	struct coz_shared *shared;
 
 	/* Traps need the plan that they came with. */
-	if (runtime.signals && (controller_lives() || (runtime.signals & SIGNAL_BIT(SIGTRAP))))
+	if (runtime.signals && (controller_lives() || (runtime.signals & FAULTS)))
 		return COZ_TAKEN;
 	if (release_process() != COZ_DONE)
 		return COZ_BUSY;

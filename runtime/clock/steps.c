@@ -76,13 +76,13 @@ static struct step *taken_up(struct step *step)
 	return step;
 }
 
-static void learn(struct step *step, float time, bool selected, bool spinning)
+static void learn(struct step *step, float time, float selected, bool spinning)
 {
 	const float memory = MEMORY * (float)runtime.plan->period, kept = memory / (memory + time);
 
 	step->samples++;
 	step->seen = step->seen * kept + time;
-	step->selected = step->selected * kept + (selected ? time : 0);
+	step->selected = step->selected * kept + selected * time;
 	step->spinning = step->spinning * kept + (spinning ? time : 0);
 }
 
@@ -152,12 +152,13 @@ static struct step *present_kind(struct thread *thread)
 	return kind && kind->samples >= ENOUGH_SAMPLES ? kind : refreshed(thread->step);
 }
 
-static bool is_selected(struct step_sample sample)
+static float share_of_sample(struct step_sample sample)
 {
-	return !sample.is_spinning && stack_is_selected(sample.frames, sample.depth, sample.stage);
+	return sample.is_spinning ? 0 :
+				    stack_selected_share(sample.frames, sample.depth, sample.stage);
 }
 
-static void learn_and_share(struct step *step, struct step_sample sample, bool selected)
+static void learn_and_share(struct step *step, struct step_sample sample, float selected)
 {
 	const float time = (float)sample.weight;
 	struct step *common = common_step(step->site);
@@ -172,16 +173,16 @@ static void learn_and_share(struct step *step, struct step_sample sample, bool s
 
 static void learn_sample(struct thread *thread, struct step_sample sample)
 {
-	const bool selected = is_selected(sample);
+	const float selected = share_of_sample(sample);
 	struct step *step = present_kind(thread);
 	/* A rare step has too little time of its own to spend a whole sample in. */
 	struct step *spender =
 		step->samples >= ENOUGH_SAMPLES ? step : refreshed(&thread->rare_steps);
 	const float most = MOST_UNSPENT * (float)runtime.plan->period;
 
-	spender->unspent = clamp(spender->unspent + ((float)selected - selected_share(step)) *
-							    (float)sample.weight,
-				 -most, most);
+	spender->unspent =
+		clamp(spender->unspent + (selected - selected_share(step)) * (float)sample.weight,
+		      -most, most);
 	learn_and_share(step, sample, selected);
 	if (!thread->lap.is_long)
 		return;
@@ -248,7 +249,7 @@ static void recall(struct thread *thread, const struct history *history, uint32_
 		     step++)
 			if (step->site == past->site)
 				learn(refreshed(step), (float)past->sample.weight,
-				      is_selected(past->sample), past->sample.is_spinning);
+				      share_of_sample(past->sample), past->sample.is_spinning);
 	}
 }
 
@@ -282,7 +283,7 @@ bool step_add_sample(struct thread *thread, struct step_sample sample)
 		history_add(&thread->history, thread->step->site, sample);
 		thread->lap.unlearnt++;
 	}
-	return is_selected(sample);
+	return share_of_sample(sample) > 0;
 }
 
 /* Spends `part` of what is unspent, keeping the result between 0 and `time`. */

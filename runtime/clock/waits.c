@@ -220,9 +220,12 @@ static void charge_to_caller(struct wait *wait, const struct ledger *ledger)
 	wait->charged = true;
 
 	const uint32_t depth = stack_capture(thread);
+	const float share =
+		stack_selected_share(thread->frames, depth, stage_of(thread, COZ_SAMPLE_WAIT));
 
-	if (stack_is_selected(thread->frames, depth, stage_of(thread, COZ_SAMPLE_WAIT))) {
-		ledger_earn_asleep(&thread->account, ledger, wait->blocked);
+	if (share > 0) {
+		ledger_earn_asleep(&thread->account, ledger,
+				   (uint64_t)(share * (double)wait->blocked));
 		ledger->core->selected_samples++;
 	}
 	record_waiting(thread, COZ_SAMPLE_WAIT, wait->blocked, depth);

@@ -1,10 +1,6 @@
 #include "runtime/signal/condition.h"
 
-#include "runtime/signal/memory.h"
-#include "runtime/x86_64/arch.h"
-
-#include <errno.h>
-#include <sys/uio.h>
+#include "runtime/signal/pointers.h"
 
 enum { STACK = 32 };
 
@@ -13,42 +9,15 @@ static bool holds(struct coz_range range, uint64_t address, uint64_t size)
 	return address >= range.begin && address < range.end && size <= range.end - address;
 }
 
-__attribute__((no_sanitize("address"))) static uint64_t load(uint64_t address, uint64_t size)
-{
-	union {
-		uint8_t byte;
-		uint16_t half;
-		uint32_t word;
-		uint64_t whole;
-	} __attribute__((packed)) const volatile *at = (const volatile void *)address;
-
-	return size == 1 ? at->byte : size == 2 ? at->half : size == 4 ? at->word : at->whole;
-}
-
 static bool read_memory(const struct safe_memory *safe, uint64_t size, uint64_t *value)
 {
 	const uint64_t address = *value;
 
 	if (address == 0 || size - 1 > 7 || (size & (size - 1)))
 		return false;
-	if (holds(safe->stack, address, size) || holds(safe->data, address, size)) {
-		*value = load(address, size);
-		return true;
-	}
-	if (!safe->is_alone) {
-		const struct iovec to = { value, size }, from = { (void *)address, size };
-
-		*value = 0;
-
-		const long copied =
-			SYSCALL(process_vm_readv, SYSCALL(gettid, 0), &to, 1, &from, 1, 0);
-
-		if (copied != -EPERM && copied != -ENOSYS)
-			return copied == (long)size;
-	}
-	if (!memory_is_readable(&(struct memory_reader){ 0 }, address, size))
-		return false;
-	*value = load(address, size);
+	if (!holds(safe->stack, address, size) && !holds(safe->data, address, size))
+		return pointer_follow(address, size, safe->is_alone, value);
+	*value = pointer_load(address, size);
 	return true;
 }
 
@@ -171,7 +140,7 @@ static bool operate(struct machine *machine, struct coz_operation operation,
 
 enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t count,
 				const uint64_t registers[static COZ_REGISTERS],
-				const struct safe_memory *safe)
+				const struct safe_memory *safe, uint64_t *value)
 {
 	struct machine machine;
 	bool is_sound = true;
@@ -182,13 +151,16 @@ enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t
 
 		if (operation.code == COZ_OP_CONST) {
 			is_sound = push(&machine, operation.operand);
+		} else if (operation.code == COZ_OP_MODULE_ADDRESS) {
+			is_sound = push(&machine, safe->bias + operation.operand);
 		} else if (operation.code == COZ_OP_REG) {
 			is_sound = operation.operand < COZ_REGISTERS &&
 				   push(&machine, registers[operation.operand]);
 		} else if (operation.code != COZ_OP_GOTO && machine.depth == 0) {
 			is_sound = false;
 		} else if (operation.code == COZ_OP_END) {
-			return machine.stack[machine.depth - 1] ? OUTCOME_TRUE : OUTCOME_FALSE;
+			*value = machine.stack[machine.depth - 1];
+			return *value ? OUTCOME_TRUE : OUTCOME_FALSE;
 		} else if (operation.code != COZ_OP_GOTO && operation.code != COZ_OP_IF_GOTO) {
 			is_sound = operate(&machine, operation, safe);
 		} else if (operation.code == COZ_OP_GOTO || machine.stack[--machine.depth]) {

@@ -11,6 +11,7 @@
 #include "runtime/signal/stage.h"
 #include "runtime/signal/stand_ins.h"
 #include "runtime/signal/unwind.h"
+#include "runtime/x86_64/guarded.h"
 
 #include <errno.h>
 
@@ -52,7 +53,8 @@ static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
 	sigorset(&mask, &context->uc_sigmask, &action.sa_mask);
 	if (!(action.sa_flags & SA_NODEFER))
 		sigaddset(&mask, number);
-	mask.__val[0] &= ~(runtime.signals & SIGNAL_BIT(SIGTRAP));
+	/* A fault in the handler of faults must still be fatal. */
+	mask.__val[0] &= ~(runtime.signals & FAULTS & ~(SIGNAL_BIT(number) & MEMORY_FAULTS));
 	SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, 8);
 	run_handler(action.sa_sigaction, number, info, context);
 }
@@ -207,12 +209,13 @@ void handle_signal(int number, siginfo_t *info, void *context)
 	errno = saved_errno;
 }
 
-void handle_trap(int number, siginfo_t *info, void *context)
+void handle_fault(int number, siginfo_t *info, void *context)
 {
 	const sighandler_t wanted = program_actions[number].sa_handler;
 	const bool is_fault = info->si_code > 0;
 
-	if (info->si_code == SI_KERNEL && patches_divert_trap(context))
+	if (number == SIGTRAP ? info->si_code == SI_KERNEL && patches_divert_trap(context) :
+				is_fault && guarded_recover(context))
 		return;
 	if (wanted == SIG_DFL || (wanted == SIG_IGN && is_fault)) {
 		/* It is fatal, and arrives again when this handler returns. */

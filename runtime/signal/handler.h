@@ -17,6 +17,6 @@ uint64_t signals_kept_open(void);
 void signal_let_in(void);
 
 void handle_signal(int number, siginfo_t *info, void *context);
-void handle_trap(int number, siginfo_t *info, void *context);
+void handle_fault(int number, siginfo_t *info, void *context);
 
 #endif

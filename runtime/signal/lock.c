@@ -2,8 +2,7 @@
 
 bool lock_try(struct lock *lock)
 {
-	/* A trap that is blocked is fatal. */
-	const uint64_t all = ~SIGNAL_BIT(SIGTRAP);
+	const uint64_t all = ~FAULTS;
 	uint64_t mask = 0;
 
 	if (LOAD(lock->is_taken))

@@ -248,6 +248,17 @@ bool patches_need_traps(void)
 	return false;
 }
 
+bool patches_follow_pointers(void)
+{
+	for (uint32_t i = 0; i < runtime.plan->patch_count; i++) {
+		const struct coz_patch *patch = &runtime.plan->patches[i];
+
+		if (patch->follows_pointers && is_wanted(patch) && module_loaded(patch->module))
+			return true;
+	}
+	return false;
+}
+
 bool patches_divert_trap(ucontext_t *context)
 {
 	const uintptr_t site = arch_pc(context) - 1;

@@ -33,6 +33,8 @@ static inline void patches_catch_up(void)
 }
 
 bool patches_need_traps(void);
+/* Whether an expression that this process evaluates may read beyond its stack and its module. */
+bool patches_follow_pointers(void);
 /* If the trap was ours, sends the thread on to its trampoline. */
 bool patches_divert_trap(ucontext_t *context);
 

@@ -41,12 +41,12 @@ bool stack_is_spinning(const struct thread *thread, uint32_t depth)
 	return false;
 }
 
-bool stack_is_selected(const coz_place *frames, uint32_t depth, struct coz_stage stage)
+float stack_selected_share(const coz_place *frames, uint32_t depth, struct coz_stage stage)
 {
 	const struct coz_plan *plan = runtime.plan;
 
 	/* A load generator is tested only as a whole. */
-	return coz_selection_holds(&plan->selections[plan->selection % 2], stage, frames,
+	return coz_selection_share(&plan->selections[plan->selection % 2], stage, frames,
 				   runtime.is_load ? 0 : depth);
 }
 

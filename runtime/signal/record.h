@@ -9,7 +9,7 @@ void record_sample(const struct thread *thread, uint32_t depth, struct coz_stage
 		   struct weight weight);
 bool stack_is_spinning(const struct thread *thread, uint32_t depth);
 
-bool stack_is_selected(const coz_place *frames, uint32_t depth, struct coz_stage stage);
+float stack_selected_share(const coz_place *frames, uint32_t depth, struct coz_stage stage);
 
 /* Puts the caller's stack in the thread's `frames`, and returns its depth. */
 uint32_t stack_capture(struct thread *thread);

@@ -22,6 +22,9 @@
 #define SECONDS(n) ((n)*UINT64_C(1000000000))
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+#define MEMORY_FAULTS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
+/* The kernel kills a thread that causes one of these while it blocks it. */
+#define FAULTS (MEMORY_FAULTS | SIGNAL_BIT(SIGTRAP))
 
 #define LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)
 #define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)

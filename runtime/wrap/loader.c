@@ -175,14 +175,24 @@ static void wait_for_controller(void)
 		SYSCALL(futex, &process->modules_seen, FUTEX_WAIT, seen, &interval);
 }
 
+static void take_faults(void)
+{
+	if (patches_need_traps())
+		signals_take(SIGTRAP, handle_fault);
+	if (runtime.plan->catches_faults && patches_follow_pointers()) {
+		signals_take(SIGSEGV, handle_fault);
+		signals_take(SIGBUS, handle_fault);
+	}
+}
+
 void loader_place_points(void)
 {
 	/* A refused patch brings a second plan, and that may be refused too. */
 	for (int round = 0; round < 3; round++) {
 		wait_for_controller();
-		/* A trap could never be taken out again. */
-		if (__libc_single_threaded && !runtime.is_attached && patches_need_traps())
-			signals_take(SIGTRAP, handle_trap);
+		/* These could never be given back. */
+		if (__libc_single_threaded && !runtime.is_attached)
+			take_faults();
 		patches_lock();
 		patches_update(__libc_single_threaded);
 		patches_unlock();

@@ -9,8 +9,8 @@
 #include <errno.h>
 #include <sys/signalfd.h>
 
-/* The signals whose handlers, the program believes, block SIGTRAP. */
-static uint64_t believed_to_block_traps;
+/* For each handler, the faults of ours that the program believes it to block. */
+static uint64_t believed_masks[NSIG];
 
 static uint64_t bits_of(const sigset_t *set)
 {
@@ -44,27 +44,26 @@ static int install(int number, const struct sigaction *action, struct sigaction 
 	return 0;
 }
 
-/* The kernel kills a thread that traps while it blocks SIGTRAP. */
 static int set_other_action(int number, const struct sigaction *action, struct sigaction *old)
 {
-	struct sigaction without_traps;
+	const uint64_t faults = runtime.signals & FAULTS;
+	struct sigaction without_faults;
 
-	if (!is_ours(SIGTRAP) || is_ours(number) || number <= 0 || number >= NSIG)
+	if (!faults || is_ours(number) || number <= 0 || number >= NSIG)
 		return install(number, action, old);
 
-	const uint64_t bit = SIGNAL_BIT(number), before = believed_to_block_traps;
-	uint64_t after = before;
+	const uint64_t before = believed_masks[number];
+	const uint64_t after = action ? bits_of(&action->sa_mask) & faults : before;
 
 	if (action) {
-		after = sigismember(&action->sa_mask, SIGTRAP) ? before | bit : before & ~bit;
-		without_traps = *action;
-		sigdelset(&without_traps.sa_mask, SIGTRAP);
+		without_faults = *action;
+		without_faults.sa_mask.__val[0] &= ~faults;
 	}
-	if (install(number, action ? &without_traps : NULL, old) != 0)
+	if (install(number, action ? &without_faults : NULL, old) != 0)
 		return -1;
-	if (old && (before & bit))
-		sigaddset(&old->sa_mask, SIGTRAP);
-	believed_to_block_traps = after;
+	if (old)
+		old->sa_mask.__val[0] |= before;
+	believed_masks[number] = after;
 	return 0;
 }
 
@@ -91,9 +90,8 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 	uint64_t blocked = 0;
 
 	/* Also libc's own: a thread must not be cancelled in the middle of our handler. */
-	action.sa_mask.__val[0] = ~0UL;
-	if (number != SIGTRAP)
-		sigdelset(&action.sa_mask, SIGTRAP);
+	action.sa_mask.__val[0] = ~FAULTS | bit;
+
 	struct sigaction before;
 
 	if (is_ours(number) || install(number, NULL, &before) != 0)
@@ -107,9 +105,9 @@ void signals_take(int number, void (*handler)(int, siginfo_t *, void *))
 		SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &bit, &blocked, sizeof bit);
 		this_thread->believed_blocked |= blocked & bit;
 	}
-	for (int other = 1; number == SIGTRAP && other < NSIG; other++)
-		if (REAL(sigaction)(other, NULL, &action) == 0 &&
-		    sigismember(&action.sa_mask, SIGTRAP))
+	for (int other = 1; (bit & FAULTS) && other < NSIG; other++)
+		if (set_other_action(other, NULL, &action) == 0 &&
+		    (bits_of(&action.sa_mask) & bit) && !is_ours(other))
 			set_other_action(other, &action, NULL);
 }
 
@@ -207,10 +205,10 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 
 const sigset_t *signals_allow_traps(const sigset_t *mask, sigset_t *copy)
 {
-	if (!mask || !is_ours(SIGTRAP))
+	if (!mask || !(runtime.signals & FAULTS))
 		return mask;
 	*copy = *mask;
-	sigdelset(copy, SIGTRAP);
+	copy->__val[0] &= ~(runtime.signals & FAULTS);
 	return copy;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/clock/waits.h"
 #include "runtime/signal/condition.h"
+#include "runtime/signal/modules.h"
 #include "runtime/signal/timing.h"
 
 #include <cpuid.h>
@@ -92,38 +93,54 @@ static void time_visit(uintptr_t site, struct coz_counter *counter, const uint64
 		settle_and_time(thread, site, counter, key);
 }
 
-static enum outcome evaluate(const struct coz_action *action, struct visit *visit)
+static enum outcome evaluate(const struct coz_action *action, struct visit *visit, uint64_t *key)
 {
 	const struct thread *thread = this_thread;
+	const struct coz_loaded_module *loaded = module_loaded(action->module);
+	const struct coz_operation *operations = &runtime.plan->operations[action->first_operation];
 	const uint64_t sp = (uintptr_t)(visit + 1) + COZ_RED_ZONE;
 	const bool is_on_own_stack = thread && thread->stack_top - sp < thread->stack_size;
+
+	if (!loaded || (action->image && action->image != runtime.image))
+		return OUTCOME_FALSE;
+
 	const struct safe_memory safe = {
 		.stack = { sp - COZ_RED_ZONE, is_on_own_stack ? thread->stack_top : sp },
-		.data = { action->data_begin, action->data_end },
+		.data = { loaded->bias + action->data_begin, loaded->bias + action->data_end },
+		.bias = loaded->bias,
 		.is_alone = __libc_single_threaded,
 	};
 
-	if (action->image != runtime.image)
-		return OUTCOME_FALSE;
 	visit->registers[COZ_REGISTER_SP] = sp;
-	return condition_evaluate(&runtime.plan->operations[action->first_operation],
-				  action->operation_count, visit->registers, &safe);
+
+	const enum outcome outcome =
+		action->condition_length ? condition_evaluate(operations, action->condition_length,
+							      visit->registers, &safe, key) :
+					   OUTCOME_TRUE;
+
+	if (outcome == OUTCOME_TRUE && action->key_length &&
+	    condition_evaluate(operations + action->condition_length, action->key_length,
+			       visit->registers, &safe, key) == OUTCOME_FAILED)
+		return OUTCOME_FAILED;
+	return outcome;
 }
 
 void visit_perform(struct visit *visit)
 {
 	const struct coz_action *action = &runtime.plan->actions[visit->action];
+	uint64_t key = 0;
 
 	if (!runtime.shared)
 		return;
 
-	const enum outcome outcome =
-		action->operation_count ? evaluate(action, visit) : OUTCOME_TRUE;
+	const enum outcome outcome = action->condition_length || action->key_length ?
+					     evaluate(action, visit, &key) :
+					     OUTCOME_TRUE;
 	struct coz_counter *counter =
 		counter_in_lane(action->counter + (outcome == OUTCOME_FAILED));
 
 	if (outcome == OUTCOME_TRUE && action->is_timed)
-		time_visit(visit->trampoline, counter, NULL);
+		time_visit(visit->trampoline, counter, action->key_length ? &key : NULL);
 	else if (outcome != OUTCOME_FALSE)
 		counter->visits++;
 }

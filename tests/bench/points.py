@@ -28,13 +28,24 @@ def nanoseconds(command):
 
 def visit_costs():
     plain, macro = build("bench/visits.c"), build("bench/visits.c", "-DWITH_MACRO")
+    keyed = build("bench/visits.c", "-DWITH_KEYS")
+    pointer = in_shell("-p", "serve if request->status == 200")
+    pair = in_shell("--begin", "serve key request", "--end", "finish key request")
     rows = [  # with the most nanoseconds allowed
         ("COZ_PROGRESS", [*in_shell(), macro, FAST], None),
         ("patch", [*in_shell("-p", "serve"), plain, FAST], 15),
         ("patch, two threads", [*in_shell("-p", "serve"), plain, FAST, 2], 15),
-        ("if status == 200", [*with_condition("status == 200"), plain, FAST], 100),
-        ("if request->status == 200", [*with_condition("request->status == 200"), plain,
-                                       FAST // 10], None),
+        ("keyed macros, a pair", [*in_shell(), keyed, FAST // 4], 100),
+        ("the same, two threads", [*in_shell(), keyed, FAST // 4, 2], 100),
+        ("the same, 10 us apart", [*in_shell(), keyed, SLOW, 1, 10], None),
+        ("keyed patches, a pair", [*pair, plain, FAST // 4], 100),
+        ("the same, 10 us apart", [*pair, plain, SLOW, 1, 10], None),
+        ("if status == 200", [*in_shell("-p", "serve if status == 200"), plain, FAST], 100),
+        ("if request->status == 200", [*pointer, plain, FAST], 30),
+        ("the same, two threads", [*pointer, plain, FAST, 2], 30),
+        ("in GDB, if status == 200", [*with_condition("status == 200"), plain, FAST], 100),
+        ("in GDB, with the pointer", [*with_condition("request->status == 200"), plain,
+                                      FAST // 10], None),
         ("the same, two threads", [*with_condition("request->status == 200"), plain, FAST // 10,
                                    2], None),
         ("trap", [*in_shell("--count-by", "trap", "-p", "serve"), plain, SLOW], None),
@@ -47,7 +58,8 @@ def visit_costs():
     holds = True
     print(f"Nanoseconds added to a visit, median of {ROUNDS}:")
     for name, command, most in rows:
-        added = statistics.median(nanoseconds(command) - nanoseconds([plain, FAST])
+        bare = [plain, SLOW, 1, 10] if command[-2:] == [1, 10] else [plain, FAST]
+        added = statistics.median(nanoseconds(command) - nanoseconds(bare)
                                   for _ in range(ROUNDS))
         holds &= most is None or added <= most
         print(f"  {name:28}{added:12,.1f}", f"(at most {most})" if most else "", flush=True)

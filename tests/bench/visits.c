@@ -1,4 +1,5 @@
-/* Prints the nanoseconds that a call takes. Arguments: calls in a batch, and threads. */
+/* Prints the nanoseconds that a call takes. Arguments: calls in a batch, threads, and the
+ * microseconds of work after each. */
 #include "../targets/target.h"
 
 #include <coz.h>
@@ -9,7 +10,7 @@ struct request {
 	int status;
 };
 
-static long calls;
+static long calls, gap;
 static __thread volatile long served;
 
 NOINLINE void serve(const struct request *request, int status)
@@ -17,7 +18,18 @@ NOINLINE void serve(const struct request *request, int status)
 #ifdef WITH_MACRO
 	COZ_PROGRESS;
 #endif
+#ifdef WITH_KEYS
+	COZ_BEGIN_KEYED("request", request);
+#endif
 	served = served * 3 + status + request->status;
+#ifdef WITH_KEYS
+	COZ_END_KEYED("request", request);
+#endif
+}
+
+NOINLINE void finish(const struct request *request)
+{
+	served = served * 5 + request->status;
 }
 
 static double now(void)
@@ -38,8 +50,11 @@ static void *measure(void *result)
 	for (int batch = 0; batch < BATCHES; batch++) {
 		const double began = now();
 
-		for (long call = 0; call < calls; call++)
+		for (long call = 0; call < calls; call++) {
 			serve(request, 200);
+			finish(request);
+			WORK(gap);
+		}
 
 		const double each = (now() - began) / (double)calls;
 
@@ -54,6 +69,7 @@ int main(int argc, char **argv)
 	double own, other;
 
 	calls = argument(argc, argv, 1, 1000000);
+	gap = argument(argc, argv, 3, 0);
 	if (argument(argc, argv, 2, 1) > 1)
 		spawn(measure, &other);
 	measure(&own);

@@ -117,7 +117,7 @@ static void feed_condition(const uint8_t *bytes, size_t size)
 
 	if (!error)
 		condition_evaluate(operations.items, operations.count, registers,
-				   &(struct safe_memory){ 0 });
+				   &(struct safe_memory){ 0 }, &(uint64_t){ 0 });
 	error_free(error);
 }
 

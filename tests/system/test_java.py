@@ -169,7 +169,10 @@ class Answers(WithJava, Case):
     def test_latency(self):
         self.coz("run", "--begin", "Shop.checkout", "--end", "Shop.tax", "--duration", "2s", "---",
                  *self.command("Shop", "busy"))
-        self.assertEqual(self.report()["points"][0]["kind"], "latency")
+        (point,) = self.report()["points"]
+        self.assertTrue(0 < point["p50"] <= point["p90"], point)
+        self.assertEqual(point["unmatched"], 0)
+        self.assertBest(f"com/acme/{shop('price')}", "--metric", "p50")
         self.assertBest(f"com/acme/{shop('price')}")
 
     def test_the_collector_is_a_kind_of_thread(self):

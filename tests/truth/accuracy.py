@@ -1,8 +1,8 @@
-"""Every accuracy benchmark, or those named. All take 2 hours; run nothing else meanwhile."""
+"""Every accuracy benchmark, or those named. All take 2.5 hours; run nothing else meanwhile."""
 import os
 import sys
 
-from truth import attached, flat, inferred, jvm, score, servers, verdicts
+from truth import attached, flat, inferred, jvm, score, servers, tails, together, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
@@ -16,6 +16,8 @@ PARTS = {
     "attached": attached.main,
     "flat": flat.main,
     "inferred": lambda: inferred.main([]),
+    "tails": lambda: tails.main([]),
+    "together": together.main,
     "java": lambda: jvm.main([]),
     "ways": lambda: score.main(WAYS),
     "faster-25": lambda: score.main(["--faster", "25"]),

@@ -24,17 +24,17 @@ TEST(a_listing_is_read_for_its_own_address_and_runs)
 
 		registers[5] = (uintptr_t)&status;
 		status = 200;
-		ck_assert_int_eq(
-			condition_evaluate(operations.items, operations.count, registers, &safe),
-			OUTCOME_TRUE);
+		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers,
+						    &safe, &(uint64_t){ 0 }),
+				 OUTCOME_TRUE);
 		status = -200;
-		ck_assert_int_eq(
-			condition_evaluate(operations.items, operations.count, registers, &safe),
-			OUTCOME_FALSE);
+		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers,
+						    &safe, &(uint64_t){ 0 }),
+				 OUTCOME_FALSE);
 		registers[5] = 8;
-		ck_assert_int_eq(
-			condition_evaluate(operations.items, operations.count, registers, &safe),
-			OUTCOME_FAILED);
+		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers,
+						    &safe, &(uint64_t){ 0 }),
+				 OUTCOME_FAILED);
 	}
 }
 
@@ -95,7 +95,8 @@ TEST(random_programs_end_without_a_fault)
 								random_next(&random) %
 									(COZ_OPERATION_CODES + 1),
 							awkward_value(&random, pages) };
-		outcomes[condition_evaluate(operations, count, registers, &safe)]++;
+		outcomes[condition_evaluate(operations, count, registers, &safe,
+					    &(uint64_t){ 0 })]++;
 	}
 	ck_assert(outcomes[OUTCOME_FALSE] > 100 && outcomes[OUTCOME_TRUE] > 100 &&
 		  outcomes[OUTCOME_FAILED] > 100);
@@ -128,7 +129,8 @@ TEST(arithmetic_is_that_of_c)
 
 			ck_assert_int_eq(condition_evaluate(operations, COUNT_OF(operations),
 							    (uint64_t[COZ_REGISTERS]){ 0 },
-							    &(struct safe_memory){ 0 }),
+							    &(struct safe_memory){ 0 },
+							    &(uint64_t){ 0 }),
 					 OUTCOME_TRUE);
 		}
 	}
