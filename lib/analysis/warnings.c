@@ -306,16 +306,17 @@ static void warn_of_metric(struct analysis *analysis)
 
 	EACH (total, &analysis->points) {
 		has_latency |= total->point->kind == POINT_LATENCY;
-		if (total->metric != METRIC_MEAN && isnan(total->latencies[METRIC_MEAN]))
+		if (total->metric != METRIC_MEAN && total->measured.count &&
+		    isnan(total->latencies[METRIC_MEAN]))
 			analysis_warn(
 				analysis, "no-requests",
-				"The profile does not hold the latency of each request of %s, so it has no %s.\n"
+				"The profile does not hold each request of the point %s, so that has no %s.\n"
 				"Profile the program again with this version of coz, or use --metric mean.",
 				total->point->name, name);
 		else if (total->fewest_requests > 0)
 			analysis_warn(
 				analysis, "too-few-requests",
-				"A gain in the %s of %s needs about %s requests for each subject and speedup.\n"
+				"A gain in the %s of the point %s needs about %s requests for each subject and speedup.\n"
 				"Run for longer, or fix a line and a speedup; the results add up.",
 				name, total->point->name,
 				count_format((uint64_t)fmin(round(total->fewest_requests), 1e15))

@@ -7,6 +7,8 @@
 
 /* Those that were under way when the run began have no begin. */
 enum { USUAL_STRAY_ENDS = 1000 };
+/* Fewer cannot move a percentile, and are left to the JSON. */
+enum { VISITS_FOR_A_DROPPED_ONE = 1000 };
 
 static void warn_of_pairs(struct recorder *recorder, const struct live_point *point)
 {
@@ -20,7 +22,7 @@ static void warn_of_pairs(struct recorder *recorder, const struct live_point *po
 			point->name, mechanism_name(point->mechanism),
 			point->has_macro ? "Build the program with the coz.h of this coz." :
 					   "Choose a line nearby.");
-	else if (unmatched)
+	else if (unmatched > point->run_visits / VISITS_FOR_A_DROPPED_ONE)
 		record_warning(
 			recorder, "unmatched-begins", "%s begin%s of %s had no end, of %s.\n%s",
 			count_format(unmatched).text, plural(unmatched), point->name,

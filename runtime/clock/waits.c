@@ -353,11 +353,26 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
 	record_waiting(thread, COZ_SAMPLE_IDLE, wait->blocked, 0);
 }
 
+/* Between a poll and its read, who woke it is still unknown. To settle now would take the waker for
+ * an outsider, so the last poll stands in. A waker has paid its debt, and so about the total. */
+static uint64_t paid_once_resolved(const struct thread *thread)
+{
+	const uint64_t paid = larger(thread->account.paid, LOAD(runtime.plan->floor));
+
+	return paid + (thread->waker ? smaller(thread->poll_blocked + thread->wait_cost,
+					       excess(LOAD(runtime.shared->delay), paid)) :
+				       0);
+}
+
 void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter,
 		     const uint64_t *key)
 {
 	if (timing_is_enough(thread)) {
 		timing_note_now(counter, key);
+		return;
+	}
+	if (thread->poll_blocked) {
+		timing_note(counter, key, wall_time(), paid_once_resolved(thread));
 		return;
 	}
 	/* The step ends here, so that what came before is credited before. */

@@ -2,6 +2,7 @@
 
 It needs one with debug info: REDIS_SERVER, or else conda-forge's through micromamba.
 """
+import csv
 import os
 import re
 import subprocess
@@ -81,6 +82,22 @@ class Redis(GdbCase):
         reached = sum(map(bool, self.visits().values()))
         print(f"The same answers with {len(entries)} points, of which {reached} were reached.")
         self.assertGreater(reached, 500)
+
+    def test_percentiles_are_those_that_the_client_prints(self):
+        for clients in 10, 50:
+            self.profile.unlink(missing_ok=True)
+            out = self.coz(
+                "run", "-q", "--fixed-speedup", 0, "--begin", "writeHandler key privdata", "--end",
+                "readHandler key privdata", "--load",
+                f"{Path(SERVER).with_name('redis-benchmark')} -p {self.port} -c {clients} -t get "
+                "-n 500000 --csv", "---", *self.server).stderr
+            (row,) = csv.DictReader(line for line in out.splitlines() if line.startswith('"'))
+            (point,) = self.report()["points"]
+            for metric in "p50", "p99":
+                theirs = 1e6 * float(row[f"{metric}_latency_ms"])
+                print(f"{clients} clients, {metric}: {point[metric] / 1e3:.0f} us, "
+                      f"and by the client {theirs / 1e3:.0f}")
+                self.assertAlmostEqual(point[metric] / theirs, 1, delta=0.1)
 
     def test_with_no_load(self):
         began = time.monotonic()

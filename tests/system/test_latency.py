@@ -5,6 +5,7 @@ import shlex
 
 from harness import TESTS, Case, build, for_each_gdb, line_of, records
 from profiles import MILLISECOND, Requests
+from truth.tails import WITH_CLIENT
 
 KEYED = "--begin", "request=admit key request->id", "--end", "request=reply key id"
 TAILS = "truth/tails.c"
@@ -80,7 +81,7 @@ for_each_gdb(InGdb, globals())
 class Predictions(Case):
     def run_tails(self, case, *options, seconds=4):
         program = build(TAILS, "-lm")
-        load = ["--load", shlex.join([str(program), "client", case])] * (case != "rare-path")
+        load = ["--load", shlex.join([str(program), "client", case])] * (case in WITH_CLIENT)
         self.coz("run", *options, *load, "---", program, case,
                  env={"TRUTH_SECONDS": str(seconds), "TRUTH_GAP": "700"})
 
@@ -91,6 +92,11 @@ class Predictions(Case):
         with self.unless_busy():
             self.assertLess(abs(gains["p50"]), 0.1)
             self.assertGreater(gains["p99"], 0.35)
+
+    def test_an_end_between_a_poll_and_its_read_has_the_wakers_credit(self):
+        self.run_tails("poll", "--fixed-line", line_of(TAILS, "flush"), "--fixed-speedup", 75)
+        with self.unless_busy():
+            self.assertGreater(self.report("--metric", "p99")["results"][0]["curve"][0]["gain"], 0.3)
 
     def test_a_client_keeps_its_rate_in_virtual_time(self):
         for case in "saturation", "pause":  # by sleeps, and by a timerfd

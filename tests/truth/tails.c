@@ -6,6 +6,7 @@
 #include "truth.h"
 
 #include <math.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -111,6 +112,19 @@ static void fan_out(void)
 	}
 }
 
+/* In "poll" the request ends here, as in an event loop: after the poll, and before the read. */
+static void ask(int output, int input)
+{
+	for (char answer;; MUST(read(input, &answer, 1) == 1)) {
+		const struct request request = begin();
+
+		WORK(about(line_amount("parse", 300))); /* parse */
+		MUST(write(output, &request, sizeof request) > 0);
+		if (is_case("poll") && poll(&(struct pollfd){ input, POLLIN, 0 }, 1, -1) == 1)
+			end(request);
+	}
+}
+
 static void cross_processes(void)
 {
 	struct request request;
@@ -119,18 +133,15 @@ static void cross_processes(void)
 	MUST(pipe(forth) == 0 && pipe(back) == 0);
 	if (fork() == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		do {
-			request = begin();
-			WORK(about(line_amount("parse", 300))); /* parse */
-		} while (write(forth[1], &request, sizeof request) > 0 &&
-			 read(back[0], &request, 1) > 0);
-		_exit(0);
+		ask(forth[1], back[0]);
 	}
+	close(forth[1]);
 	while (read(forth[0], &request, sizeof request) > 0) {
 		WORK(about(100));
 		if (request.id % 32 == 0)
 			WORK(about(line_amount("flush", 2500))); /* flush */
-		end(request);
+		if (!is_case("poll"))
+			end(request);
 		MUST(write(back[1], "", 1) == 1);
 	}
 }
@@ -214,7 +225,7 @@ int main(int argc, char **argv)
 		serve_socket();
 	else if (is_case("fan-out"))
 		fan_out();
-	else if (is_case("processes"))
+	else if (is_case("processes") || is_case("poll"))
 		cross_processes();
 	else
 		serve_directly();

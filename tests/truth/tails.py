@@ -19,7 +19,8 @@ BOUNDS = {"p50": 3, "p99": 8}
 # The lines that drive p50 and p99, and then any that gain nothing.
 CASES = {"rare-path": ["lookup", "refill"], "pause": ["handle", "sweep"],
          "saturation": ["handle", "handle"], "fan-out": ["steady", "straggle"],
-         "processes": ["parse", "flush"], "irrelevant": ["lookup", "refill", "log", "background"]}
+         "processes": ["parse", "flush"], "poll": ["parse", "flush"],
+         "irrelevant": ["lookup", "refill", "log", "background"]}
 WITH_CLIENT = "pause", "saturation"
 UTILISATION = 0.8
 
