@@ -216,11 +216,13 @@ static struct error *plot(const struct request *request)
 {
 	AUTO(profile_clear)
 	struct profile profile = { .skips_addresses = true, .skips_stacks = true };
+	struct analysis_options options = viewing_analysis(&request->viewing);
 
+	options.with_tail = true;
 	TRY(load_profiles(&profile, &request->paths));
 
 	AUTO(analysis_clear)
-	struct analysis analysis = analyse(&profile, viewing_analysis(&request->viewing));
+	struct analysis analysis = analyse(&profile, options);
 	AUTO(view_clear)
 	struct view view = view_of(&analysis, stdout, request->viewing.source_folder);
 

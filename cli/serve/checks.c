@@ -85,10 +85,12 @@ static struct error *check_key(const struct search *search, struct module *modul
 	EACH (match, &search->matches) {
 		AUTO_FREE operation_list operations = { 0 };
 
-		TRY(clause_compile("key", key, search->location.text,
-				   viewpoint_past_prologue((struct viewpoint){
-					   module, match->address, match->source.function.name }),
-				   &operations));
+		TRY(clause_compile(
+			"key", key, search->location.text,
+			clauses_viewpoint(&(struct clauses){ .key = key },
+					  (struct viewpoint){ module, match->address,
+							      match->source.function.name }),
+			&operations));
 	}
 	return NULL;
 }

@@ -16,7 +16,7 @@ struct wish {
 	struct breakpoint breakpoint;
 };
 
-/* In a condition, `key` may be a variable. It is one unless it follows an operand. */
+/* In a condition, `key` may be a variable. It is one unless it stands between two operands. */
 static const char *find_key(const char *where)
 {
 	const char *condition = strstr(where, " if ") ?: strstr(where, " if(");
@@ -28,7 +28,8 @@ static const char *find_key(const char *where)
 			last--;
 		if (at == where || (last < at && (!condition || at < condition ||
 						  (last > condition + strlen(" if") &&
-						   !strchr("!%&(*+-./<=>[^|~", last[-1])))))
+						   !strchr("!%&(*+-./:<=>?[^|~", last[-1]) &&
+						   !strchr("!%&*+-/:<=>?^|", at[strlen("key ")])))))
 			return at;
 	}
 	return NULL;

@@ -109,7 +109,9 @@ static void judge(struct analysis *analysis, const struct point_total *total, re
 	}
 }
 
-static void add_results(struct analysis *analysis, struct point_total *total)
+/* `mean` is NULL unless the point is measured by a percentile, and has been checked. */
+static void add_results(struct analysis *analysis, struct point_total *total,
+			const struct analysis *mean)
 {
 	AUTO_FREE struct observations all =
 		observe(analysis->profile, total->point, &total->measured, total->metric);
@@ -122,6 +124,8 @@ static void add_results(struct analysis *analysis, struct point_total *total)
 		judge(analysis, total, &analysis->ranked[kind]);
 	if (total->metric == METRIC_MEAN)
 		analysis_apply_checks(analysis, total->point);
+	else if (mean)
+		analysis_inherit_checks(analysis, mean, total->point);
 }
 
 static bool has_subjects(const struct analysis *analysis, enum subject_kind kind)
@@ -165,21 +169,8 @@ static void list_results(struct analysis *analysis)
 		SORT(&analysis->results, compare_listed);
 }
 
-static void add_tail(struct analysis *analysis)
-{
-	struct analysis_options options = analysis->options;
-	bool has_any = false;
-
-	EACH (total, &analysis->points)
-		has_any |= total->latencies[METRIC_P99] > 0;
-	if (!has_any || !options.with_tail || options.metric != METRIC_MEAN)
-		return;
-	options.metric = METRIC_P99;
-	analysis->tail = NEW(struct analysis);
-	*analysis->tail = analyse(analysis->profile, options);
-}
-
-struct analysis analyse(const struct profile *profile, struct analysis_options options)
+static struct analysis analyse_beside(const struct profile *profile,
+				      struct analysis_options options, const struct analysis *mean)
 {
 	static const struct focus no_focus;
 	struct analysis analysis = { .profile = profile,
@@ -194,7 +185,7 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 	if (analysis.is_pooled)
 		cut_strata(&analysis);
 	EACH (total, &analysis.points)
-		add_results(&analysis, total);
+		add_results(&analysis, total, mean);
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
 		SORT(&analysis.ranked[kind], compare_results);
 	analysis.options.by = choose_ranking(&analysis);
@@ -203,9 +194,52 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 		total->outline = outline_draw(&analysis, total->point);
 		total->plan = plan_choose(&analysis, total->point, &total->outline);
 	}
-	add_tail(&analysis);
 	analysis_add_warnings(&analysis);
 	return analysis;
+}
+
+static void add_tail(struct analysis *analysis)
+{
+	struct analysis_options options = analysis->options;
+	bool has_any = false;
+
+	EACH (total, &analysis->points)
+		has_any |= total->latencies[METRIC_P99] > 0;
+	if (!has_any)
+		return;
+	options.metric = METRIC_P99;
+	analysis->tail = NEW(struct analysis);
+	*analysis->tail = analyse_beside(analysis->profile, options, analysis);
+}
+
+static bool has_checks(const struct profile *profile)
+{
+	EACH (run, &profile->runs)
+		if ((*run)->checks.count)
+			return true;
+	return false;
+}
+
+struct analysis analyse(const struct profile *profile, struct analysis_options options)
+{
+	struct analysis_options for_mean = options;
+
+	if (options.metric != METRIC_MEAN && !has_checks(profile))
+		return analyse_beside(profile, options, NULL);
+	for_mean.metric = METRIC_MEAN;
+
+	struct analysis mean = analyse_beside(profile, for_mean, NULL);
+
+	if (options.metric == METRIC_MEAN) {
+		if (options.with_tail)
+			add_tail(&mean);
+		return mean;
+	}
+
+	const struct analysis percentile = analyse_beside(profile, options, &mean);
+
+	analysis_clear(&mean);
+	return percentile;
 }
 
 void point_total_clear(struct point_total *total)

@@ -295,3 +295,25 @@ void analysis_apply_checks(struct analysis *analysis, const struct point *point)
 		hold_against(analysis, each->result, each->sums->dose / each->sums->before);
 	table_clear(&all, free_sums);
 }
+
+void analysis_inherit_checks(struct analysis *analysis, const struct analysis *mean,
+			     const struct point *point)
+{
+	struct table checked = { 0 };
+
+	analysis_index_results(mean, point, &checked);
+	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++) {
+		EACH (result, &analysis->ranked[kind]) {
+			const struct result *same = table_get(&checked, KEY(result->subject), 0);
+
+			if (result->point != point || !same || !same->has_failed_check)
+				continue;
+			withhold(result, 0);
+			result->has_failed_check = true;
+		}
+	}
+	table_clear(&checked, NULL);
+	EACH (warning, &mean->warnings)
+		if (strcmp(warning->code, "check-failed") == 0)
+			analysis_warn(analysis, warning->code, "%s", warning->message);
+}

@@ -7,5 +7,9 @@
 /* Sets `check` in each of the point's results that has been slowed often enough. A result that it
  * contradicts gets a wider interval and no verdict. Call it once they have been judged. */
 void analysis_apply_checks(struct analysis *analysis, const struct point *point);
+/* For a percentile. Checks measure only the mean, so it takes over the doubts that they raised
+ * there. */
+void analysis_inherit_checks(struct analysis *analysis, const struct analysis *mean,
+			     const struct point *point);
 
 #endif

@@ -60,6 +60,15 @@ struct error *clauses_split(const char *text, const char **rest, struct clauses 
 	return NULL;
 }
 
+/* A prologue may reuse the registers that hold the arguments. */
+struct viewpoint clauses_viewpoint(const struct clauses *clauses, struct viewpoint found)
+{
+	const bool has_register =
+		strchr(clauses->condition ?: "", '$') || strchr(clauses->key ?: "", '$');
+
+	return has_clauses(clauses) && !has_register ? viewpoint_past_prologue(found) : found;
+}
+
 struct error *clause_compile(const char *word, const char *text, const char *place,
 			     struct viewpoint viewpoint, operation_list *operations)
 {

@@ -18,6 +18,9 @@ static inline bool has_clauses(const struct clauses *clauses)
 	return clauses->condition || clauses->key;
 }
 
+/* Where a point that has them is to count. */
+struct viewpoint clauses_viewpoint(const struct clauses *clauses, struct viewpoint found);
+
 /* Does nothing if `text` is NULL. `word` is the clause's, and `place` the location as typed. */
 MUST_CHECK struct error *clause_compile(const char *word, const char *text, const char *place,
 					struct viewpoint viewpoint, operation_list *operations);

@@ -52,8 +52,8 @@ static struct error *add_spot(struct markers *markers, const struct marker *mark
 	struct viewpoint viewpoint = { spot.file->module, spot.address, function };
 	const char *place = request->location.text ?: request->name;
 
-	if (has_clauses(&request->clauses) && !request->bytecode)
-		viewpoint = viewpoint_past_prologue(viewpoint);
+	if (!request->bytecode)
+		viewpoint = clauses_viewpoint(&request->clauses, viewpoint);
 	spot.address = viewpoint.address;
 
 	struct error *error =

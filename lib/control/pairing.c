@@ -21,6 +21,10 @@ struct pairing {
 	uint64_t longest, latest; /* of the pairs, and the last visit; both in real time */
 	/* When the begins last reached a power of two, and the time before that. */
 	uint64_t open_lately, open_earlier;
+	/* Since visits were last missed. A thread whose begin was among them takes another's, which
+	 * must not go on to take a third's. */
+	bool has_missed;
+	enum { YET_TO_END, ROBBED, HAS_ENDED } __attribute__((packed)) threads[UINT16_MAX + 1];
 };
 
 struct pairing *pairing_create(void)
@@ -105,9 +109,15 @@ void pairing_begin(struct pairing *pairing, const struct coz_timed_visit *visit)
 bool pairing_end(struct pairing *pairing, const struct coz_timed_visit *visit, int64_t *latency)
 {
 	struct request *foreign, *request = find_own(pairing, visit, &foreign) ?: foreign;
+	const bool may_rob = request && request->begin.thread != visit->thread &&
+			     pairing->has_missed && !visit->has_key;
+	const int state = pairing->threads[visit->thread];
 
-	if (!request)
+	pairing->threads[visit->thread] = HAS_ENDED;
+	if (!request || (may_rob && state == ROBBED))
 		return false;
+	if (may_rob && state == YET_TO_END)
+		pairing->threads[request->begin.thread] = ROBBED;
 	*latency = (int64_t)(visit->virtual_time - request->begin.virtual_time);
 	pairing->longest =
 		MAX(pairing->longest, visit->time - MIN(request->begin.time, visit->time));
@@ -123,6 +133,8 @@ void pairing_forget(struct pairing *pairing)
 		next = TAILQ_NEXT(request, by_age);
 		close_request(pairing, request);
 	}
+	pairing->has_missed = true;
+	memset(pairing->threads, 0, sizeof pairing->threads);
 }
 
 /* Without a key, each end takes the begin before its own from then on. None grows old, but they

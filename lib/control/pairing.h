@@ -22,7 +22,7 @@ void pairing_destroy(struct pairing *pairing);
 void pairing_begin(struct pairing *pairing, const struct coz_timed_visit *visit);
 /* False if it has no begin. The latency is in virtual time, and may be below 0. */
 bool pairing_end(struct pairing *pairing, const struct coz_timed_visit *visit, int64_t *latency);
-/* Visits have been lost, so the open requests may have ended. */
+/* Visits have been missed: the open requests may have ended, and others begun. */
 void pairing_forget(struct pairing *pairing);
 
 /* The begins that will not get an end, as far as one can tell. */

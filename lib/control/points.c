@@ -162,13 +162,17 @@ void points_read(struct points *points, uint64_t now)
 	read_latencies(points, now);
 }
 
-void points_restart(struct points *points, uint64_t now)
+void points_restart(struct points *points, uint64_t now, bool is_under_way)
 {
 	read_counts(points, now, false);
 	timings_restart(&points->timings, points->segment->shared, now);
 	EACH (point, &points->list) {
 		(*point)->run_visits = (*point)->last_visit = 0;
 		latencies_destroy(TAKE((*point)->latencies));
+		if ((*point)->kind == POINT_LATENCY && is_under_way) {
+			(*point)->latencies = latencies_create();
+			pairing_forget((*point)->latencies->pairing);
+		}
 	}
 }
 

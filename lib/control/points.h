@@ -68,8 +68,8 @@ struct tally *points_tally(struct points *points, const char *name, enum coz_poi
 
 /* Reads every count and timed visit, and takes in new macros. */
 void points_read(struct points *points, uint64_t now);
-/* Begins a run, in which earlier visits do not count. */
-void points_restart(struct points *points, uint64_t now);
+/* Begins a run, in which earlier visits do not count. `is_under_way` is of the program. */
+void points_restart(struct points *points, uint64_t now, bool is_under_way);
 /* Begins the part of an experiment that counts. */
 void points_start_measuring(struct points *points);
 

@@ -59,13 +59,17 @@ static struct error *read_number(struct parser *parser, struct value *value)
 
 	const uint64_t number = strtoull(parser->at, &end, 0);
 	const size_t suffix = strspn(end, "uUlL");
-	const bool is_long = strcspn(end, "lL") < suffix || number > INT32_MAX;
+	const bool is_marked_unsigned = strcspn(end, "uU") < suffix;
+	const bool may_be_unsigned = is_marked_unsigned || *parser->at == '0';
+	const bool is_long =
+		strcspn(end, "lL") < suffix || number > (may_be_unsigned ? UINT32_MAX : INT32_MAX);
 
 	if (errno || isalnum((unsigned char)end[suffix]) || end[suffix] == '.')
 		return unexpected(parser);
 	parser->at = end + suffix;
 	emit(&parser->compiler, COZ_OP_CONST, number);
-	*value = value_of_integer(!is_long, strcspn(end, "uU") < suffix || number > INT64_MAX);
+	*value = value_of_integer(!is_long,
+				  is_marked_unsigned || number > (is_long ? INT64_MAX : INT32_MAX));
 	return NULL;
 }
 

@@ -111,6 +111,17 @@ static bool emit_plain(const struct compiler *compiler, const Dwarf_Op *step)
 	return false;
 }
 
+/* The executable may have its own copy of a library's variable, which is then the live one. */
+static bool emit_global(const struct compiler *compiler, uint64_t address)
+{
+	const uint64_t entry = address ? module_entry_for(compiler->viewpoint.module, address) : 0;
+
+	emit(compiler, COZ_OP_MODULE_ADDRESS, entry ?: address);
+	if (entry)
+		emit(compiler, COZ_OP_REF, sizeof entry);
+	return address;
+}
+
 static bool emit_indexed_address(const struct compiler *compiler, struct place place,
 				 Dwarf_Op *step)
 {
@@ -120,16 +131,14 @@ static bool emit_indexed_address(const struct compiler *compiler, struct place p
 			unit_address(place.unit, &entry) :
 			0;
 
-	emit(compiler, COZ_OP_MODULE_ADDRESS, address);
-	return address;
+	return emit_global(compiler, address);
 }
 
 static bool emit_step(const struct compiler *compiler, struct place place, Dwarf_Op *step)
 {
 	switch (step->atom) {
 	case DW_OP_addr:
-		emit(compiler, COZ_OP_MODULE_ADDRESS, step->number);
-		return step->number;
+		return emit_global(compiler, step->number);
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
 		return emit_indexed_address(compiler, place, step);
@@ -231,6 +240,11 @@ static struct error *emit_variable(const struct compiler *compiler, struct value
 	if (is_thread_local(place))
 		return error_advise(error_new("%s is thread-local", value->name),
 				    "Use an argument, a local or a plain global.");
+	if (place.steps->atom == DW_OP_fbreg && is_before_prologue(compiler->viewpoint))
+		return error_advise(
+			error_new("%s is in its place only after the function's prologue",
+				  value->name),
+			"Name a line of the function's body, or use no register.");
 	if (!emit_steps(compiler, place))
 		return optimised_out(value);
 	value->standing = gives_value(place) ? VALUE_ON_STACK : VALUE_IN_MEMORY;

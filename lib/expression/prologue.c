@@ -1,6 +1,8 @@
 /* Tells whether a function's arguments can be read at its entry. */
 #include "lib/expression/values.h"
 
+#include "lib/x86_64/decode.h"
+
 #include <dwarf.h>
 
 /* NULL if it has several steps, or differs from address to address. */
@@ -35,22 +37,45 @@ static bool stores_arguments(Dwarf_Die *function)
 	return false;
 }
 
-struct viewpoint viewpoint_past_prologue(struct viewpoint viewpoint)
+bool is_before_prologue(struct viewpoint viewpoint)
 {
 	struct unit *unit = module_unit_at(viewpoint.module, viewpoint.address);
 	const int index = unit ? unit_scope_at(unit, viewpoint.address) : NO_SCOPE;
 	struct scope *scope = index == NO_SCOPE ? NULL : &unit->scopes.items[index];
 
-	if (!scope || scope->kind != SCOPE_FUNCTION || scope->entry != viewpoint.address ||
-	    !stores_arguments(&scope->die))
+	return scope && scope->kind == SCOPE_FUNCTION && scope->entry == viewpoint.address &&
+	       stores_arguments(&scope->die);
+}
+
+/* Else it might be passed less often than the entry. */
+static bool runs_straight_to(struct viewpoint viewpoint, uint64_t end)
+{
+	const struct code_bytes code = module_code_at(viewpoint.module, viewpoint.address);
+	struct instruction instruction;
+
+	for (uint64_t at = viewpoint.address; at < end; at = instruction_end(&instruction))
+		if (!instruction_skim(code, at, &instruction) ||
+		    (instruction_flow(&instruction) != FLOW_ON &&
+		     instruction_flow(&instruction) != FLOW_CALL))
+			return false;
+	return true;
+}
+
+struct viewpoint viewpoint_past_prologue(struct viewpoint viewpoint)
+{
+	struct unit *unit = module_unit_at(viewpoint.module, viewpoint.address);
+
+	if (!is_before_prologue(viewpoint))
 		return viewpoint;
 	unit_read_rows(unit);
-	for (size_t i = COUNT_UP_TO(&unit->rows, viewpoint.address);
-	     i < unit->rows.count && unit->rows.items[i].file; i++) {
-		if (unit->rows.items[i].is_statement) {
-			viewpoint.address = unit->rows.items[i].address;
-			break;
-		}
-	}
+
+	size_t next = COUNT_UP_TO(&unit->rows, viewpoint.address);
+
+	while (next < unit->rows.count && unit->rows.items[next].file &&
+	       !unit->rows.items[next].is_statement)
+		next++;
+	if (next < unit->rows.count && unit->rows.items[next].file &&
+	    runs_straight_to(viewpoint, unit->rows.items[next].address))
+		viewpoint.address = unit->rows.items[next].address;
 	return viewpoint;
 }

@@ -66,6 +66,10 @@ bool find_name(const struct compiler *compiler, const char *name, bool is_local,
 	       struct value *value);
 MUST_CHECK struct error *explain_no_name(const struct compiler *compiler, const char *name);
 
+/* prologue.c */
+
+bool is_before_prologue(struct viewpoint viewpoint);
+
 /* places.c */
 
 /* Puts the address of a variable's value on the stack. */

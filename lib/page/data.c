@@ -112,8 +112,10 @@ static char *conclusion_of(const struct page *page, enum subject_kind by, const 
 	const struct change_plan *plan = analysis_plan(analysis, point);
 	AUTO_FREE char *alone = ranking_conclusion(analysis, &page->listed[by], by, point);
 	AUTO_FREE char *together = plan ? plan_sentence(analysis, plan) : NULL;
+	AUTO_FREE char *tail = tail_sentence(analysis, point);
 
-	return text_format("%s%s%s", alone, together ? " " : "", together ?: "");
+	return text_format("%s%s%s%s%s", alone, together ? " " : "", together ?: "",
+			   tail ? " " : "", tail ?: "");
 }
 
 static void write_points(struct page *page)

@@ -41,6 +41,16 @@ static void add_warnings(const struct comparison *comparison, struct view *view)
 	EACH (warning, &comparison->before->warnings)
 		if (strcmp(warning->code, "busy-machine") == 0 || ends_with(warning->code, "-pace"))
 			view_warn(view, warning->code, "In BEFORE: %s", warning->message);
+	for (int i = 0; i < 2; i++) {
+		AUTO_FREE char *assumed =
+			assumption_sentence(i ? comparison->after : comparison->before);
+
+		if (assumed)
+			view_warn(
+				view, "assumed-changes",
+				"In %s: %s\nFor the whole real change, compare runs that were made without --assume.",
+				i ? "AFTER" : "BEFORE", assumed);
+	}
 	if (!is_measured)
 		view_warn(
 			view, "no-baselines",

@@ -108,9 +108,9 @@ char *tail_sentence(const struct analysis *analysis, const struct point *point)
 	const struct result *cause = analysis_tail_cause(analysis, point);
 	AUTO_FREE char *remedy = cause ? advice(analysis->tail, cause, false) : NULL;
 
-	return cause ? text_format(
-			       "The tail has another cause. %s `coz report --metric p99` has more.",
-			       remedy) :
+	return cause ? text_format("The tail has %s cause. %s `coz report --metric p99` has more.",
+				   analysis_best(analysis, point) ? "another" : "a clearer",
+				   remedy) :
 		       NULL;
 }
 

@@ -37,7 +37,7 @@ static const struct {
 				  "A process set a seccomp filter that would kill it for a system call of coz's, so it was not profiled from then on.\nTurn its sandbox off, or allow the calls that coz(1) lists.",
 				  0 },
 	[COZ_TROUBLE_ADDRESS_SPACE] = { "limit-address-space",
-					"A process ran under a limit on its address space, of which coz takes up to 85 MB, and 0.5 MB for each thread.\nIf it ran out of memory, raise `ulimit -v` by that much.",
+					"A process ran under a limit on its address space, of which coz takes up to 100 MB, and 0.5 MB for each thread.\nIf it ran out of memory, raise `ulimit -v` by that much.",
 					0 },
 	[COZ_TROUBLE_METHODS] = { "limit-methods",
 				  "Samples met about %d Java methods, or a JVM had over 262,144 classes; time in the rest went to their callers.",

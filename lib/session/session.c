@@ -146,7 +146,7 @@ static void start_counts(struct session *session, uint64_t now)
 {
 	rings_drain(&session->rings, session->segment.shared, NULL, now);
 	session->rings.words_read = session->rings.words_lost = 0;
-	points_restart(&session->points, now);
+	points_restart(&session->points, now, session->state == SESSION_RUNNING);
 	for (int i = 0; i < COZ_TROUBLES; i++)
 		session->troubles_at_begin[i] = session->segment.shared->troubles[i];
 	experiments_restart(&session->experiments, now);

@@ -233,7 +233,14 @@ bool module_exports_indirectly(struct module *module, const char *name)
 	return has_dynamic_symbol(module, name, is_indirect);
 }
 
-const char *module_import_at(struct module *module, uint64_t entry)
+/* A relocation that names a symbol. */
+struct binding {
+	uint64_t entry, definition; /* the second is 0 for an import */
+	const char *name;
+};
+
+/* The first for that entry, or else for that definition. Its name is NULL if there is none. */
+static struct binding find_binding(struct module *module, struct binding wanted)
 {
 	GElf_Shdr header, symbols;
 	GElf_Rela relocation;
@@ -245,13 +252,28 @@ const char *module_import_at(struct module *module, uint64_t entry)
 		Elf_Scn *table = data ? elf_getscn(module->elf, header.sh_link) : NULL;
 
 		for (int i = 0; table && gelf_getrela(data, i, &relocation); i++)
-			if (relocation.r_offset == entry && gelf_getshdr(table, &symbols) &&
+			if ((wanted.entry ? relocation.r_offset == wanted.entry :
+					    GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT) &&
+			    gelf_getshdr(table, &symbols) &&
 			    gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info),
 					&symbol) &&
-			    symbol.st_name)
-				return elf_strptr(module->elf, symbols.sh_link, symbol.st_name);
+			    symbol.st_name &&
+			    (wanted.entry || symbol.st_value == wanted.definition))
+				return (struct binding){ relocation.r_offset, symbol.st_value,
+							 elf_strptr(module->elf, symbols.sh_link,
+								    symbol.st_name) };
 	}
-	return NULL;
+	return (struct binding){ 0 };
+}
+
+const char *module_import_at(struct module *module, uint64_t entry)
+{
+	return entry ? find_binding(module, (struct binding){ .entry = entry }).name : NULL;
+}
+
+uint64_t module_entry_for(struct module *module, uint64_t variable)
+{
+	return find_binding(module, (struct binding){ .definition = variable }).entry;
 }
 
 bool module_may_load_more(struct module *module)

@@ -68,6 +68,8 @@ bool module_imports(struct module *module, const char *pattern);
 bool module_exports_indirectly(struct module *module, const char *name);
 /* The raw name of what the loader puts in that entry of the GOT, or NULL. */
 const char *module_import_at(struct module *module, uint64_t entry);
+/* The entry of the GOT through which it reaches a variable of its own, or 0. */
+uint64_t module_entry_for(struct module *module, uint64_t variable);
 /* Whether it may call dlopen or start another program. */
 bool module_may_load_more(struct module *module);
 /* Whether it is linked with libraries besides the toolchain's. */

@@ -45,6 +45,7 @@ void delay_start(struct thread *thread, uint64_t cpu)
 	thread->guessed_waits = thread->poll_blocked = 0;
 	thread->idle_noted = thread->wall_mark;
 	thread->in_call = false;
+	thread->faults_checked = 0;
 }
 
 void delay_enter(struct thread *thread)

@@ -5,6 +5,7 @@
 #include "runtime/clock/steps.h"
 #include "runtime/clock/waits.h"
 #include "runtime/signal/patches.h"
+#include "runtime/signal/pointers.h"
 #include "runtime/signal/record.h"
 #include "runtime/signal/release.h"
 #include "runtime/signal/sampler.h"
@@ -218,10 +219,17 @@ void handle_fault(int number, siginfo_t *info, void *context)
 				is_fault && guarded_recover(context))
 		return;
 	if (wanted == SIG_DFL || (wanted == SIG_IGN && is_fault)) {
-		/* It is fatal, and arrives again when this handler returns. */
+		/* It is fatal, and arrives again when this handler returns. A bad access does so by
+		 * itself. */
 		SYSCALL(rt_sigaction, number, (uint64_t[4]){ 0 }, 0, 8);
-		SYSCALL(rt_tgsigqueueinfo, SYSCALL(getpid, 0), SYSCALL(gettid, 0), number, info);
+		if (number == SIGTRAP ||
+		    (info->si_code != SEGV_MAPERR && info->si_code != SEGV_ACCERR))
+			SYSCALL(rt_tgsigqueueinfo, SYSCALL(getpid, 0), SYSCALL(gettid, 0), number,
+				info);
 	} else {
+		/* The program's handler runs with it blocked, and may never return. */
+		if (number != SIGTRAP)
+			pointers_distrust_handlers();
 		forward_to_program(number, info, context);
 	}
 }

@@ -57,13 +57,30 @@ static bool is_handled_by_us(int number)
 	return action.handler == handle_fault;
 }
 
-/* A program may set a handler, or a mask, round our wrappers. */
-static bool faults_are_caught(void)
+void pointers_distrust_handlers(void)
 {
+	has_lost_handlers = true;
+}
+
+/* A program may set a handler, or a mask, round our wrappers. So each sample brings another look.
+ */
+static bool faults_are_caught(struct thread *thread)
+{
+	const uint32_t look = thread->signals | UINT32_C(1) << 31;
 	uint64_t blocked = 0;
 
+	if ((runtime.signals & MEMORY_FAULTS) != MEMORY_FAULTS || LOAD(has_lost_handlers) ||
+	    runtime.is_confined)
+		return false;
+	if (thread->faults_checked == look)
+		return true;
 	SYSCALL(rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked);
-	return !(blocked & MEMORY_FAULTS) && is_handled_by_us(SIGSEGV) && is_handled_by_us(SIGBUS);
+	if ((blocked & MEMORY_FAULTS) || !is_handled_by_us(SIGSEGV) || !is_handled_by_us(SIGBUS)) {
+		pointers_distrust_handlers();
+		return false;
+	}
+	thread->faults_checked = look;
+	return true;
 }
 
 bool pointer_follow(uint64_t address, uint64_t size, bool is_alone, uint64_t *value)
@@ -73,8 +90,7 @@ bool pointer_follow(uint64_t address, uint64_t size, bool is_alone, uint64_t *va
 
 	if (page == 0)
 		return false;
-	if ((runtime.signals & MEMORY_FAULTS) != MEMORY_FAULTS || !this_thread ||
-	    LOAD(has_lost_handlers) || offset + size > WORD)
+	if (!this_thread || offset + size > WORD || !faults_are_caught(this_thread))
 		return read_through_kernel(address, size, is_alone, value);
 	if (LOAD(*known) == page && guarded_load((const uint64_t *)(address - offset), value)) {
 		*value = *value << 8 * (WORD - size - offset) >> 8 * (WORD - size);
@@ -83,8 +99,6 @@ bool pointer_follow(uint64_t address, uint64_t size, bool is_alone, uint64_t *va
 
 	const bool is_readable = read_through_kernel(address, size, is_alone, value);
 
-	if (is_readable && !faults_are_caught())
-		has_lost_handlers = true;
 	STORE(*known, is_readable ? page : 0);
 	return is_readable;
 }

@@ -11,6 +11,8 @@
 
 /* `size` is 1, 2, 4 or 8. `is_alone` means that no other thread could unmap a page meanwhile. */
 bool pointer_follow(uint64_t address, uint64_t size, bool is_alone, uint64_t *value);
+/* The program may have blocked or taken those signals, so the kernel reads all from now on. */
+void pointers_distrust_handlers(void);
 /* For memory that is known to be there. */
 uint64_t pointer_load(uint64_t address, uint64_t size);
 

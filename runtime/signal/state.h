@@ -112,12 +112,13 @@ struct thread {
 	uint64_t wait_cost;	/* the CPU time that a wait takes on average */
 	uint32_t guessed_waits; /* `cpu_mark` rests on that figure for so many */
 	volatile uint32_t signals;
-	int32_t calm_cost;    /* of an event, in baselines */
-	int32_t surplus;      /* their cost beyond that, yet to be taken off the clock */
-	uint64_t stolen;      /* by a hypervisor; the next sample stands for it too */
-	uint64_t signal_cost; /* as seen from inside pauses */
-	uint64_t stop_cost;   /* of one signal under a debugger, off the CPU */
-	uint64_t spawn_cost;  /* likewise, of starting a thread or a process */
+	uint32_t faults_checked; /* see pointers.c; 0 in a new thread */
+	int32_t calm_cost;	 /* of an event, in baselines */
+	int32_t surplus;	 /* their cost beyond that, yet to be taken off the clock */
+	uint64_t stolen;	 /* by a hypervisor; the next sample stands for it too */
+	uint64_t signal_cost;	 /* as seen from inside pauses */
+	uint64_t stop_cost;	 /* of one signal under a debugger, off the CPU */
+	uint64_t spawn_cost;	 /* likewise, of starting a thread or a process */
 
 	uintptr_t origin; /* its start routine, or a COZ_ORIGIN */
 	uint32_t waker;	  /* as in coz_sample */

@@ -105,3 +105,11 @@ EXPORT time_t time(time_t *seconds)
 		*seconds = now.tv_sec;
 	return now.tv_sec;
 }
+
+/* libc reads its own clock for this, and C11's timed waits take their deadlines from it. */
+EXPORT int timespec_get(struct timespec *time, int base)
+{
+	return base == TIME_UTC && load_lags() && read_lagging_clock(CLOCK_REALTIME, time) == 0 ?
+		       base :
+		       REAL(timespec_get)(time, base);
+}

@@ -113,6 +113,11 @@ void load_timer_recount(int file, void *count)
 
 	if (!timer || !timer->due)
 		return;
+	/* It may have been closed by a call that passes no wrapper. */
+	if (load_lags() && SYSCALL(timerfd_gettime, file, &(struct itimerspec){ 0 }) != 0) {
+		load_timer_forget(file);
+		return;
+	}
 	memcpy(&ticks, count, sizeof ticks);
 	if (load_lag()) {
 		const uint64_t now = now_for(timer);

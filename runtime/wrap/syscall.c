@@ -1,5 +1,6 @@
 /* syscall(2), through which Rust and C++20 reach futexes. */
 #include "runtime/signal/handler.h"
+#include "runtime/signal/pointers.h"
 #include "runtime/wrap/seccomp.h"
 #include "runtime/wrap/wrapper.h"
 
@@ -19,7 +20,7 @@ struct futex_entry {
 };
 
 enum { ARGUMENTS = 6 };
-enum { RING_FLAGS = 3 };
+enum { RING_FLAGS = 3, NEW_SETTING = 1 };
 enum { WORD, OPERATION, VALUE, TIMEOUT };
 
 static long pass_on(long number, const long *argument)
@@ -100,6 +101,8 @@ EXPORT long syscall(long number, ...)
 	if (number == SYS_io_uring_enter && (argument[RING_FLAGS] & IORING_ENTER_GETEVENTS) &&
 	    this_thread && !program_handles(COZ_SIGNAL))
 		return enter_ring(WAIT_BEGIN(0), argument);
+	if ((number == SYS_rt_sigprocmask || number == SYS_rt_sigaction) && argument[NEW_SETTING])
+		pointers_distrust_handlers();
 	if (number == SYS_futex_waitv)
 		return wait_on_futexes(WAIT_BEGIN(0), argument);
 	if (number != SYS_futex)

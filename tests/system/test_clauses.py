@@ -29,6 +29,8 @@ COUNTS = {
     "visit if task->uses == 5": 1,
     f"{PIECES} if both.first == 2 && both.second > 1049": 17,
     "visit if store::total < 30": 10,
+    "visit if total == -5 && only == 0": 100,
+    "visit if task->magic == 0xdeadbeef": 100,
     "visit if job::made == 4": 10,
     "job::run if id == n && this->tag == -4": 1,
     f"{LOCALS} if twice == 8 || calls > 98": 3,
@@ -47,12 +49,18 @@ class Conditions(Case):
     def test_the_usual_expressions_with_each_compiler(self):
         for compiler, *flags in ("g++", "-O0"), ("g++",), ("g++", "-gdwarf-4", "-no-pie"), \
                 ("g++", "-gsplit-dwarf"), ("clang++", "-O0"), ("clang++",):
-            # Without optimisation, a function's point lies where registers have been reused.
-            counts = {point: count for point, count in COUNTS.items()
-                      if "$" not in point or "-O0" not in flags}
             with self.subTest(compiler=compiler, flags=flags):
                 self.assertEqual(
-                    self.count(build("expressions.cpp", *flags, compiler=compiler), counts), counts)
+                    self.count(build("expressions.cpp", *flags, compiler=compiler), COUNTS), COUNTS)
+
+    def test_an_argument_that_the_prologue_has_yet_to_store_is_refused(self):
+        self.assertSays(self.coz("run", "-p", "visit if $edi == n", "---",
+                                 build("expressions.cpp", "-O0"), status=125).stderr, "prologue")
+
+    def test_a_librarys_global_that_the_program_has_a_copy_of(self):
+        library = build("shares.c", "-DLIBRARY", "-shared", "-fPIC")
+        self.assertEqual(self.count(build("shares.c", str(library)), ["some=work if level < 4"]),
+                         {"some": 4})
 
     def test_rust(self):
         counts = {"serve if request.id.0 < 5": 5, "serve if request.id == 7": 1,
@@ -73,6 +81,9 @@ class Conditions(Case):
                 ("visit if task->nmae", "task has no member nmae", "name"),
                 ("visit if task->weight > 1", "weight is no integer"),
                 ("visit if both", "Name one of its members"),
+                ("visit if twin", "several namespaces"),
+                ("visit if made", "no variable made"),
+                ("visit if green", "no variable green"),
                 ("visit if mine", "thread-local"),
                 ("visit if strlen(task->name)", "cannot be called"),
                 ('visit if task->name == "get"', "not understood"),

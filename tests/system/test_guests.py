@@ -55,6 +55,7 @@ class Rules(Case):
         objects = [BUILD / path.relative_to(SOURCE).with_suffix(".o")
                    for part in ("signal", "clock")
                    for path in (SOURCE / "runtime" / part).glob("*.c")]
+        objects.append(BUILD / "runtime/x86_64/guarded.o")
         called = self.symbols("-u", *objects) - self.symbols("--defined-only", *objects)
         self.assertIn("_dl_find_object", called)
         self.assertEqual(called - set((TESTS / "system/signal-safe.txt").read_text().splitlines()),
@@ -67,7 +68,10 @@ class Rules(Case):
         reached, waiting = set(), {"visit_entry"}
         while waiting:
             reached.add(name := waiting.pop())
-            self.assertNotRegex(code[name], r"%([xyz]?mm|k)\d|%st|call +\*", name)
+            self.assertNotRegex(code[name], r"%([xyz]?mm|k)\d|%st", name)
+            # It calls the kernel's own clock code, which is built without vector registers.
+            if name != "wall_time":
+                self.assertNotRegex(code[name], r"call +\*", name)
             if "xsave" not in code[name]:
                 called = re.findall(r"\t(?:call|j\w+) +[0-9a-f]+ <([^+>]+)>", code[name])
                 self.assertEqual([each for each in called if "@" in each], [], name)
@@ -79,9 +83,9 @@ class Rules(Case):
         own = (self.symbols("-D", "--defined-only", BUILD / "runtime/libcoz.so") -
                self.symbols("-D", "--defined-only", libc))
         self.assertEqual(own, {"_coz_get_counter", "_coz_add_delays", "_coz_pre_block",
-                               "_coz_post_block", "_coz_time_visit", "coz_runtime_ready",
-                               "coz_runtime_exit", "coz_runtime_attach", "coz_runtime_adopt",
-                               "coz_runtime_release"})
+                               "_coz_post_block", "_coz_time_visit", "_coz_time_keyed_visit",
+                               "coz_runtime_ready", "coz_runtime_exit", "coz_runtime_attach",
+                               "coz_runtime_adopt", "coz_runtime_release"})
 
     def test_the_plugin_never_ends_gdb_or_takes_its_signals(self):
         called = self.symbols("-D", "-u", BUILD / "gdbext/libcoz-gdb.so")

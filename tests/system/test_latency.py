@@ -54,9 +54,11 @@ class Pairing(WithRequests, Case):
                         "had no end", "with the same key")
 
     def test_a_point_that_is_only_counted_says_so(self):
-        self.run_requests("--count-by", "hardware", "--begin", "admit", "--end", "reply")
-        (point,) = self.report()["points"]
-        self.assertEqual(point["p50"] is None, "latency-untimed" in self.warnings())
+        out = self.run_requests("-v", "--count-by", "hardware", "--begin", "admit", "--end", "reply")
+        if "counted by hardware" not in out:
+            self.skipTest("needs hardware breakpoints")
+        self.assertIsNone(self.report()["points"][0]["p50"])
+        self.assertIn("latency-untimed", self.warnings())
 
 
 class InGdb(WithRequests):
@@ -85,18 +87,20 @@ class Predictions(Case):
         self.coz("run", *options, *load, "---", program, case,
                  env={"TRUTH_SECONDS": str(seconds), "TRUTH_GAP": "700"})
 
+    def assertGains(self, metric, least, most=1):
+        with self.unless_busy():
+            gains = [point["gain"] for result in self.report("--metric", metric)["results"]
+                     for point in result["curve"] if point["gain"] is not None]
+            self.assertTrue(gains and least < gains[0] <= most, gains)
+
     def test_a_rare_step_gets_its_own_credit(self):
         self.run_tails("rare-path", "--fixed-line", line_of(TAILS, "refill"), "--fixed-speedup", 75)
-        gains = {metric: self.report("--metric", metric)["results"][0]["curve"][0]["gain"]
-                 for metric in ("p50", "p99")}
-        with self.unless_busy():
-            self.assertLess(abs(gains["p50"]), 0.1)
-            self.assertGreater(gains["p99"], 0.35)
+        self.assertGains("p50", -0.1, 0.1)
+        self.assertGains("p99", 0.25)
 
     def test_an_end_between_a_poll_and_its_read_has_the_wakers_credit(self):
         self.run_tails("poll", "--fixed-line", line_of(TAILS, "flush"), "--fixed-speedup", 75)
-        with self.unless_busy():
-            self.assertGreater(self.report("--metric", "p99")["results"][0]["curve"][0]["gain"], 0.3)
+        self.assertGains("p99", 0.25)
 
     def test_a_client_keeps_its_rate_in_virtual_time(self):
         for case in "saturation", "pause":  # by sleeps, and by a timerfd

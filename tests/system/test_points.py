@@ -65,10 +65,6 @@ class FromTheShell(Case):
         self.assertSays(self.coz("run", "-p", "strlen", "---", build("serial.c"),
                                  status=125).stderr, "strlen has several forms")
 
-    def test_a_condition_points_to_gdb(self):
-        self.assertSays(self.coz("run", "-p", "f if x", "---", "true", status=125).stderr,
-                        "coz gdb", "coz progress f if x")
-
 
 class AgainstGdb(GdbCase):
     debugger = GDBS["Debian"]

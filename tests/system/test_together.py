@@ -42,6 +42,7 @@ class Runs(WithHalves, Case):
         self.assertSays(out, f"as if {LEFT} were already 60% faster", "1 run with another --assume")
         self.assertEqual(self.report()["assumed"], [{"location": LEFT, "speedup": 0.6}])
         self.assertGainsMuch(self.report()["results"][0])
+        self.assertSays(self.coz("diff", self.profile, self.profile).stdout, "In BEFORE: All is as if")
 
     def test_a_search_tries_the_halves_together(self):
         self.run_halves(env={"TRUTH_SECONDS": "8"})

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 enum { PAGE = 4096, ROUNDS = 20000 };
 
@@ -48,10 +49,16 @@ static void note_crash(int number, siginfo_t *info, void *context)
 
 int main(int argc, char **argv)
 {
+	/* The kernel's own word: the handler is coz's, or the fast way is not tested. */
+	struct {
+		void *handler;
+		uint64_t rest[3];
+	} real;
 	struct sigaction action = { .sa_handler = look_at_page }, seen;
 
 	page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	MUST(sigaction(SIGSEGV, NULL, &seen) == 0 && seen.sa_handler == SIG_DFL);
+	MUST(syscall(SYS_rt_sigaction, SIGSEGV, NULL, &real, 8) == 0 && real.handler);
 	sigfillset(&action.sa_mask);
 	sigaction(SIGUSR1, &action, NULL);
 	MUST(sigaction(SIGUSR1, NULL, &seen) == 0 && sigismember(&seen.sa_mask, SIGSEGV));
@@ -68,5 +75,9 @@ int main(int argc, char **argv)
 			  &(struct sigaction){ .sa_sigaction = note_crash, .sa_flags = SA_SIGINFO },
 			  NULL);
 	look_at_page(0);
-	return argc > 1 ? *(volatile int *)page : 0;
+	if (argc > 1)
+		return *(volatile int *)page;
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, NULL, 8);
+	look_at_page(0);
+	return 0;
 }

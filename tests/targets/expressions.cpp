@@ -31,6 +31,7 @@ struct job : header {
 	colour paint;
 	level height;
 	unsigned huge;
+	int magic = -559038737;
 	double weight;
 	std::atomic<int> uses;
 	static int made;
@@ -48,8 +49,15 @@ static volatile long passed;
 
 namespace store
 {
-long total;
+long total, only, twin;
 }
+
+namespace spare
+{
+long twin;
+}
+
+long total = -5;
 
 extern "C" NOINLINE void visit(int n, const job *task, const job &same)
 {

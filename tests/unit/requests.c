@@ -46,6 +46,21 @@ TEST(an_end_takes_its_threads_begin_or_else_the_oldest)
 	pairing_destroy(pairing);
 }
 
+TEST(threads_that_were_met_in_mid_request_soon_keep_to_their_own)
+{
+	enum { THREADS = 32 };
+	struct pairing *pairing = pairing_create();
+
+	pairing_forget(pairing);
+	for (uint32_t time = 0; time < 4 * THREADS; time++) {
+		const int64_t latency = end(pairing, time, time % THREADS, NO_KEY);
+
+		ck_assert(time < 2 * THREADS || latency == THREADS);
+		begin(pairing, time, time % THREADS, NO_KEY);
+	}
+	pairing_destroy(pairing);
+}
+
 TEST(workers_may_share_a_key_and_one_that_reuses_it_has_dropped_a_request)
 {
 	struct pairing *pairing = pairing_create();
