@@ -186,7 +186,7 @@ static void wait_for_turn(int timer, uint64_t *ticks)
 		MUST(read(timer, ticks, sizeof *ticks) > 0);
 		return;
 	}
-	due = (due ?: now_ns()) - log(1 - drand48()) * 1e3 * atof(getenv("TRUTH_GAP"));
+	due = (due ?: now_ns()) - log(1 - drand48()) * 1e3 * atof(getenv("TRUTH_GAP") ?: "1000");
 
 	const struct timespec until = { (time_t)(due / 1e9), (long)fmod(due, 1e9) };
 
