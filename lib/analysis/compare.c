@@ -197,6 +197,14 @@ static struct dose dose_of(const struct analysis *analysis, const struct dose *d
 	return doses[subject ? subject->index : analysis->profile->subjects.count];
 }
 
+/* Time that every request spends is no trade for time that only the slow ones do. So at a
+ * percentile, a line that was there before is judged by its own curve. */
+static bool stands_alone(const struct line_change *line)
+{
+	return line->before && (line->before->verdict == VERDICT_NO_EFFECT ||
+				(line->before->metric != METRIC_MEAN && !line->match.is_edited));
+}
+
 /* Work that an edit has moved to other lines is taken off what was saved. NAN if nothing is left.
  */
 static double share_really_saved(const struct point_change *change)
@@ -206,8 +214,7 @@ static double share_really_saved(const struct point_change *change)
 	EACH (line, &change->lines) {
 		if (line->has_changed && line->saved > 0)
 			saved += line->saved;
-		else if (line->has_changed &&
-			 !(line->before && line->before->verdict == VERDICT_NO_EFFECT))
+		else if (line->has_changed && !stands_alone(line))
 			added -= line->saved;
 	}
 	return saved > added ? 1 - added / saved : NAN;
@@ -216,9 +223,9 @@ static double share_really_saved(const struct point_change *change)
 static struct estimate predict_line(const struct line_change *line, double kept)
 {
 	/* A slower line has its own prediction only if it is not set against faster ones. */
-	const double speedup = line->speedup > 0 ? line->speedup * kept :
-			       isnan(kept)	 ? line->speedup :
-						   NAN;
+	const double speedup = line->speedup > 0		 ? line->speedup * kept :
+			       isnan(kept) || stands_alone(line) ? line->speedup :
+								   NAN;
 
 	/* A curve says little of a line that takes over twice as long. */
 	if (!line->has_changed || !line->before || !(speedup >= -1))

@@ -187,3 +187,9 @@ class Views(Case):
             self.assertAlmostEqual(row["predicted"]["value"], gain, delta=0.05)
         self.assertRegex(self.coz("diff", "--metric", "p99", *sides).stdout,
                          r"^The p99 latency fell by 4\d")
+
+    def test_a_slower_common_line_does_not_cancel_a_gain_in_the_tail(self):
+        sides = (self.write(self.folder / "a.coz"),
+                 self.write(self.folder / "b.coz", 1, usual=1.5, rare=10))
+        (point,) = json.loads(self.coz("diff", "--json", *sides).stdout)["points"]
+        self.assertAlmostEqual(point["percentiles"][2]["predicted"]["value"], 9.5 / 22, delta=0.06)
