@@ -2,6 +2,7 @@
 
 #include "gdbext/gdb/tables.h"
 #include "lib/base/text.h"
+#include "lib/control/clauses.h"
 #include "lib/control/condition.h"
 #include "lib/control/option_table.h"
 #include "lib/linux/maps.h"
@@ -57,10 +58,10 @@ static bool is_json(const char *text)
 }
 
 /* Whatever loads gives valid JSON, tables that cannot steer a terminal, and no markup. */
-static void check_reports(const struct profile *profile, enum subject_kind by)
+static void check_reports(const struct profile *profile, struct analysis_options options)
 {
 	AUTO(analysis_clear)
-	struct analysis analysis = analyse(profile, (struct analysis_options){ .by = by });
+	struct analysis analysis = analyse(profile, options);
 	struct text tables = { 0 }, json = { 0 }, page = { 0 };
 	AUTO(view_clear)
 	struct view view = { &analysis, .terminal = { text_stream(&tables), 80, false, true } };
@@ -86,8 +87,10 @@ static void feed_profile(const uint8_t *bytes, size_t size)
 
 	MUST(!error || (starts_with(error->cause, "input:") && error->remedy));
 	error_free(error);
-	check_reports(&profile, SUBJECT_LINE);
-	check_reports(&profile, size % 2 ? SUBJECT_PATH : SUBJECT_THREAD);
+	check_reports(&profile, (struct analysis_options){ .by = SUBJECT_LINE,
+							   .metric = size / 2 % METRICS });
+	check_reports(&profile,
+		      (struct analysis_options){ .by = size % 2 ? SUBJECT_PATH : SUBJECT_THREAD });
 }
 
 /* Lines of a name and a value; this takes in locations and durations. */
@@ -114,6 +117,38 @@ static void feed_condition(const uint8_t *bytes, size_t size)
 	AUTO_FREE operation_list operations = { 0 };
 	struct error *error = condition_read(text, 0x10, &operations);
 	const uint64_t registers[COZ_REGISTERS] = { 0 };
+
+	if (!error)
+		condition_evaluate(operations.items, operations.count, registers,
+				   &(struct safe_memory){ 0 }, &(uint64_t){ 0 });
+	error_free(error);
+}
+
+static struct viewpoint viewpoint_at(const char *function)
+{
+	static struct module *own;
+	size_t count;
+
+	MUST(own || !module_open("/proc/self/exe", &own));
+
+	const struct symbol *symbols = module_symbols(own, &count);
+
+	while (strcmp(symbols->raw_name, function) != 0)
+		symbols++;
+	return (struct viewpoint){ own, symbols->span.begin, NULL };
+}
+
+/* Their names are looked up in this very function. */
+static void feed_clauses(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO_FREE operation_list operations = { 0 };
+	const uint64_t registers[COZ_REGISTERS] = { 0 };
+	struct clauses clauses;
+	const char *place;
+	struct error *error = clauses_split(text, &place, &clauses) ?:
+				      clause_compile("if", clauses.condition, place,
+						     viewpoint_at(__func__), &operations);
 
 	if (!error)
 		condition_evaluate(operations.items, operations.count, registers,
@@ -197,10 +232,26 @@ static const char search[] =
 	NOTE("times\tstacks=0:40:4000:4000:2000:9,1:9:2000:2000:999,2:20:2000:2000:999")
 	NOTE("point\tname=p\tkind=throughput\tvisits=54")
 	"runtime\ttime=6000\tcpu=6000\tcalm=3000\tsamples=60" RUN;
+
+#define TIMED(terms, speedup, latencies) \
+	"experiment\tselected=a.c:3\t" terms "\tspeedup=" #speedup "\tduration=900000" RUN \
+	"latency-point\tname=l\tarrivals=900\tdepartures=900\tdifference=1\tlatencies=" latencies RUN
+#define TIMED_PAIR(terms) TIMED(terms, 0, "300:800,330:60,400:40") TIMED(terms, 0.5, "290:800,370:100")
+#define SET "unit=set\tmember-1=a.c:3\tmember-2=a.c:9"
+
+static const char tail[] =
+	"startup\ttime=1\tversion=2" RUN
+	TIMED_PAIR("function=f") TIMED_PAIR("function=f") TIMED_PAIR("function=f") TIMED_PAIR(SET)
+	NOTE("assumption\tlocation=a.c:7\tpercent=50")
+	NOTE("point\tname=l\tkind=latency\tvisits=7200\tlatencies=300:3200,400:160")
+	"runtime\ttime=7200000\tcpu=6000\tcalm=3000\tsamples=60" RUN;
 /* clang-format on */
 
 const struct parser parsers[] = {
 	{ "search", feed_profile, search },
+	{ "tail", feed_profile, tail },
+	{ "clauses", feed_clauses,
+	  "f key size if (parsers[size % 4].name[0] == 'a' && !*bytes) || -size >> 0x3 != METRICS" },
 	{ "profile", feed_profile,
 	  "startup\ttime=1\tversion=1\tcommand=a%09b" RUN PAIR(750) PAIR(760) PAIR(740) PAIR(
 		  755) "samples\tlocation=a.c:3\tcount=4\town=9\ttotal=9\tcalm=5" RUN
