@@ -4,6 +4,7 @@ For each case it really makes the target line faster and measures the program, t
 the profiler what that speedup would do. Errors are in percentage points. "raw" is
 computed from the profile by Coz's formula; "report" is what `coz report` tells users, with a star
 if its interval misses the real gain. "stolen" is the share of the busy time that a hypervisor took.
+A case's bound is widened by the doubt of its real gain, by 1.5 points at most.
 One or two cases may pass their bound if the report gives no verdict, and an interval that holds
 the real gain. They are then named, and left out of the mean.
 """
@@ -30,7 +31,7 @@ KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "sp
                 "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8}
 GDB_MISSES = {"child": 13, "cpp-async": 11}
 FINE_GRAIN_MISSES = {"mutex": 8}
-MOST_EXCUSED, LEAST_HELD = 2, 0.9
+MOST_EXCUSED, LEAST_HELD, MOST_DOUBT = 2, 0.9, 1.5
 
 
 def find_cases():
@@ -170,10 +171,11 @@ def parse(arguments):
     return args
 
 
-def sum_up(args, way, kind, by_case, unsure):
+def sum_up(args, way, kind, by_case, unsure, doubts):
     within, mean = args.bounds or WAYS[way]
     mean *= growth_of_errors(args)
-    missed = {name for name, error in by_case.items() if error > bound_for(args, name, way)}
+    missed = {name for name, error in by_case.items()
+              if error > bound_for(args, name, way) + doubts[name]}
     errors = [error for name, error in by_case.items() if name not in missed & unsure] or [0]
     print(f"{way}, {kind}: {sum(error <= within for error in by_case.values())} of {len(by_case)} "
           f"within {within} points, mean error {statistics.mean(errors):.1f} (at most {mean:g}), "
@@ -194,6 +196,7 @@ def sum_up_intervals(outcomes):
 
 def main(arguments):
     args, errors, unsure, outcomes = parse(arguments), defaultdict(dict), defaultdict(set), []
+    doubts = {}
     print(f"{'case':16}{'way':13}{'real':>6}{'':5}{'raw':>7}{'error':>7}  {'report':41}stolen")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
@@ -201,6 +204,7 @@ def main(arguments):
             before = busy_and_stolen()
             real, doubt, predictions, results = measure(args, name, Path(scratch))
             busy, stolen = (now - then for now, then in zip(busy_and_stolen(), before))
+            doubts[name] = min(doubt, MOST_DOUBT)
             for way, gains in predictions.items():
                 outcomes.append(judge(results[way], real, doubt, most_error=100))
                 if outcomes[-1].holds and results[way]["verdict"] == "unsure":
@@ -211,7 +215,7 @@ def main(arguments):
                     f"{gains['raw']:7.1f}{gains['raw'] - real:+7.1f}"
                 print(f"{name:16}{way:13}{real:6.1f} ±{doubt:3.1f}{raw}{outcomes[-1].cell}"
                       f"{stolen / busy:7.0%}", flush=True)
-    return any([*(sum_up(args, way, kind, column, unsure[way])
+    return any([*(sum_up(args, way, kind, column, unsure[way], doubts)
                   for (way, kind), column in errors.items()), sum_up_intervals(outcomes)])
 
 
