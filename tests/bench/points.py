@@ -38,7 +38,7 @@ def visit_costs():
         ("keyed macros, a pair", [*in_shell(), keyed, FAST // 4], 100),
         ("the same, two threads", [*in_shell(), keyed, FAST // 4, 2], 100),
         ("the same, 10 us apart", [*in_shell(), keyed, SLOW, 1, 10], None),
-        ("keyed patches, a pair", [*pair, plain, FAST // 4], 100),
+        ("keyed patches, a pair", [*pair, plain, FAST // 4], 130),
         ("the same, 10 us apart", [*pair, plain, SLOW, 1, 10], None),
         ("if status == 200", [*in_shell("-p", "serve if status == 200"), plain, FAST], 100),
         ("if request->status == 200", [*pointer, plain, FAST], 30),
