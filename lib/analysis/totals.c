@@ -114,7 +114,7 @@ static void leave_out_other_assumptions(struct analysis *analysis)
 		if (analysis->included[(*run)->index] && supersedes(*run, newest))
 			newest = *run;
 	EACH (run, &analysis->profile->runs) {
-		if (analysis->included[(*run)->index] && !assume_alike(*run, newest)) {
+		if (newest && analysis->included[(*run)->index] && !assume_alike(*run, newest)) {
 			analysis->included[(*run)->index] = false;
 			left_out++;
 		}

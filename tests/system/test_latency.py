@@ -54,7 +54,8 @@ class Pairing(WithRequests, Case):
                         "had no end", "with the same key")
 
     def test_a_point_that_is_only_counted_says_so(self):
-        out = self.run_requests("-v", "--count-by", "hardware", "--begin", "admit", "--end", "reply")
+        out = self.run_requests("-v", "--count-by", "hardware",
+                                "--begin", "admit", "--end", "reply")
         if "counted by hardware" not in out:
             self.skipTest("needs hardware breakpoints")
         self.assertIsNone(self.report()["points"][0]["p50"])
@@ -169,8 +170,8 @@ class Views(Case):
     def test_it_says_why_a_percentile_has_no_answer(self):
         self.write(self.profile, trials=1)
         self.assertSays(self.coz("report", "--metric", "p99").stdout, "requests for each subject")
-        self.assertSays(self.coz("report", "--metric", "p99", TESTS / "released/version-1.coz").stdout,
-                        "p99")
+        released = TESTS / "released/version-1.coz"
+        self.assertSays(self.coz("report", "--metric", "p99", released).stdout, "p99")
 
     def test_a_damaged_histogram_is_named(self):
         text = self.write(self.profile).read_text()
@@ -179,7 +180,8 @@ class Views(Case):
 
     def test_diff_holds_percentiles_against_their_predictions(self):
         sides = self.write(self.folder / "a.coz"), self.write(self.folder / "b.coz", 1, rare=10)
-        self.assertRegex(self.coz("diff", *sides).stdout, r"p99 +2\d.\d ms +1\d.\d ms +\+4\d.*\+4\d")
+        self.assertRegex(self.coz("diff", *sides).stdout,
+                         r"p99 +2\d.\d ms +1\d.\d ms +\+4\d.*\+4\d")
         (point,) = json.loads(self.coz("diff", "--json", *sides).stdout)["points"]
         p50, _, p99 = point["percentiles"]
         for row, gain in (p50, 0), (p99, 10 / 22):

@@ -65,7 +65,8 @@ class Signals(Case):
                 self.assertEqual(coz.stdout.readline(), "1\n", command)
 
     def test_signals_up_to_the_last_moment_leave_the_status_alone(self):
-        for command in 5 * (["run", "-q", "--end-to-end"], ["prof"], [*TRACK.split(), "-o", "rows"]):
+        for command in 5 * (["run", "-q", "--end-to-end"], ["prof"],
+                            [*TRACK.split(), "-o", "rows"]):
             coz = self.start(COZ, *command, "sh", "-c", "exit 7")
             while coz.poll() is None:
                 coz.send_signal(signal.SIGCHLD)

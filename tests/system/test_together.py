@@ -42,7 +42,8 @@ class Runs(WithHalves, Case):
         self.assertSays(out, f"as if {LEFT} were already 60% faster", "1 run with another --assume")
         self.assertEqual(self.report()["assumed"], [{"location": LEFT, "speedup": 0.6}])
         self.assertGainsMuch(self.report()["results"][0])
-        self.assertSays(self.coz("diff", self.profile, self.profile).stdout, "In BEFORE: All is as if")
+        self.assertSays(self.coz("diff", self.profile, self.profile).stdout,
+                        "In BEFORE: All is as if")
 
     def test_a_search_tries_the_halves_together(self):
         self.run_halves(env={"TRUTH_SECONDS": "8"})
@@ -103,7 +104,8 @@ class Plans(Case):
     def test_diff_holds_a_plan_against_the_real_changes(self):
         self.halves(0.475).write(self.folder / "before.coz")
         self.halves(0.475, seed=1, visits=200).write(self.folder / "after.coz")
-        (point,) = json.loads(self.coz("diff", "--json", "before.coz", "after.coz").stdout)["points"]
+        difference = self.coz("diff", "--json", "before.coz", "after.coz").stdout
+        (point,) = json.loads(difference)["points"]
         self.assertEqual(point["together"], ["/src/left.c:1", "/src/right.c:1"])
         self.assertAlmostEqual(point["predicted"]["value"], 0.475, delta=0.02)
         self.assertSays(self.coz("diff", "before.coz", "after.coz").stdout,

@@ -30,7 +30,8 @@ def predict(case, assumed, changed, is_free):
     fixed = [f"--fixed-line={line_of(SOURCE, line)}" for line in changed]
     with tempfile.TemporaryDirectory() as scratch:
         profile = Path(scratch) / "profile.coz"
-        run([COZ, "run", "-o", profile, *(f"--assume={line_of(SOURCE, line)}=50" for line in assumed),
+        run([COZ, "run", "-o", profile,
+             *(f"--assume={line_of(SOURCE, line)}=50" for line in assumed),
              *([] if is_free else [*fixed, "--together", "--fixed-speedup=50"]), "---",
              build(SOURCE), case], SECONDS * (1 + is_free))
         report = json.loads(subprocess.check_output([COZ, "report", "--json", profile]))
