@@ -15,6 +15,8 @@
 #define DORMANT_CHANCE 0.002
 /* In standard deviations: past this a level is taken for an accident, and counts for less. */
 #define OUTLIER 3.0
+/* Likewise, for the misfit of a draw. */
+#define FAR_OUT 5.0
 
 enum { MOST_STAGES = 24, PASSES = 3, STEPS = 6 };
 
@@ -378,6 +380,24 @@ void draw_normal(struct random *random, draws values)
 		values[i + 1] = -(values[i] /= (float)sqrt(squares / DRAWS));
 }
 
+/* The belief takes the shape to be straight. Where every trial is at a cap, that leaves the worth
+ * so free that a draw may turn the gain into a loss, which the same trials rule out. Such a draw is
+ * pulled in until its misfit is one that a straight shape could give. */
+static void place_draw(const struct fitting *fitting, const struct guess *guess,
+		       const double *deviation, double *parameters)
+{
+	const double *mean = guess->belief.mean, count = (double)fitting->count;
+	const double most = misfit(fitting, guess->shape, mean) + count + FAR_OUT * sqrt(2 * count);
+	double reach = 1;
+
+	do {
+		for (size_t i = 0; i < fitting->count; i++)
+			parameters[i] = mean[i] + reach * deviation[i];
+		reach *= 0.8;
+	} while (guess->shape.form == SHAPE_CAPPED && reach > 0.1 &&
+		 misfit(fitting, guess->shape, parameters) > most);
+}
+
 static void draw_worths(const struct fitting *fitting, draws *worths)
 {
 	AUTO_FREE draws *drawn = allocate(fitting->count, sizeof *drawn);
@@ -388,16 +408,17 @@ static void draw_worths(const struct fitting *fitting, draws *worths)
 	for (size_t i = 0; i < fitting->count; i++)
 		draw_normal(&random, drawn[i]);
 	for (int draw = 0; draw < DRAWS; draw++) {
-		double parameters[MOST_PARAMETERS] = { 0 };
+		double deviation[MOST_PARAMETERS] = { 0 }, parameters[MOST_PARAMETERS] = { 0 };
 
 		/* Each shape gets its share of the pairs. */
 		while (covered * DRAWS < (draw | 1))
 			covered += (++guess)->weight;
 		for (size_t i = 0; i < fitting->count; i++)
-			parameters[i] = drawn[i][draw];
-		gaussian_deviate(&guess->belief, parameters);
+			deviation[i] = drawn[i][draw];
+		gaussian_deviate(&guess->belief, deviation);
+		place_draw(fitting, guess, deviation, parameters);
 		for (size_t i = 0; i < fitting->count; i++)
-			drawn[i][draw] = (float)(parameters[i] += guess->belief.mean[i]);
+			drawn[i][draw] = (float)parameters[i];
 		fitting->worth->shapes[draw] = shape_with(guess->shape, parameters);
 	}
 	for (size_t at = 0; at < fitting->worth->stratum_count; at++)

@@ -26,6 +26,19 @@ class Inferred(Case):
         self.assertTrue(low <= gain <= high, result)
 
 
+class LowCap(Inferred):
+    def test_trials_that_are_all_at_the_cap_rule_out_a_loss(self):
+        for seed in range(5):
+            self.profile.unlink(missing_ok=True)
+            search = Search(PIPELINE, seed)
+            for speedup in 0.15, 0.25, 0.5, 0.75:
+                search.test("reader", speedup, 0.05, noise=0.03)
+            search.write(self.profile)
+            parse = self.results()["parse"]
+            self.assertEqual(parse["verdict"], "helps", parse)
+            self.assertGain(parse, 0.05)
+
+
 class Pipeline(Inferred):
     def setUp(self):
         super().setUp()
