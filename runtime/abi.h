@@ -63,6 +63,9 @@ enum coz_outcome {
  * of it. There each message opens with one more word, a number that the reply repeats. */
 enum { COZ_REQUEST_DESCRIPTOR = 100, COZ_REPLY_DESCRIPTOR = 101 };
 
+/* A helper of the plug-in holds a pipe open on this one, so that the kernel tells of its end. */
+enum { COZ_LIFELINE_DESCRIPTOR = 3 };
+
 /* The plug-in leaves the next script for GDB to run on this descriptor. */
 #define COZ_GDB_SCRIPT_DESCRIPTOR 777
 

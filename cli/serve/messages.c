@@ -2,8 +2,10 @@
 
 #include "cli/commands.h"
 #include "lib/base/system.h"
+#include "runtime/abi.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 
 word_list message_words(char *message)
@@ -53,6 +55,7 @@ struct error *leave_gdb(void)
 	if (fork() != 0)
 		exit(0);
 	setsid();
+	fcntl(COZ_LIFELINE_DESCRIPTOR, F_SETFD, FD_CLOEXEC);
 	return NULL;
 }
 

@@ -26,7 +26,7 @@ enum { REASON = LOOKED_AROUND };
 static struct helper counters = {
 	"serve-track",
 	"coz: counting has stopped, as its helper does not answer\n  Type the \"coz track\" command again.\n",
-	-1
+	.channel = -1
 };
 static bool is_tracking, is_profiling;
 static bool is_over; /* but the hooks are still to be taken out */

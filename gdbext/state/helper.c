@@ -3,6 +3,7 @@
 #include "config.h"
 #include "gdbext/gdb/plugin.h"
 #include "gdbext/gdb/script.h"
+#include "runtime/abi.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,7 @@ static struct helper controller = {
 	"serve-gdb",
 	"coz: the controller does not answer\n"
 	"  Finished experiments are in the profile. To go on, kill the program and run it again.\n",
-	-1
+	.channel = -1
 };
 
 struct bytes {
@@ -45,9 +46,9 @@ static const char *find_coz(void)
 	return "coz";
 }
 
-/* `channel` becomes its stdin and stdout, and its stderr too if `whole`. */
+/* `channel` becomes its stdin and stdout. One with no `lifeline` has it as its stderr too. */
 static int spawn_command(const struct words *arguments, const struct words *variables, int channel,
-			 bool whole, pid_t *pid)
+			 int lifeline, pid_t *pid)
 {
 	struct words command = { 0 }, environment = { 0 };
 	posix_spawn_file_actions_t files;
@@ -70,9 +71,13 @@ static int spawn_command(const struct words *arguments, const struct words *vari
 	posix_spawnattr_setsigdefault(&attributes, &all);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 	posix_spawn_file_actions_init(&files);
-	for (int standard = 0; standard <= (whole ? STDERR_FILENO : STDOUT_FILENO); standard++)
-		posix_spawn_file_actions_adddup2(&files, channel, standard);
-	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+	posix_spawn_file_actions_adddup2(&files, channel, STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&files, channel, STDOUT_FILENO);
+	if (lifeline < 0)
+		posix_spawn_file_actions_adddup2(&files, channel, STDERR_FILENO);
+	else
+		posix_spawn_file_actions_adddup2(&files, lifeline, COZ_LIFELINE_DESCRIPTOR);
+	posix_spawn_file_actions_addclosefrom_np(&files, COZ_LIFELINE_DESCRIPTOR + (lifeline >= 0));
 
 	const int error =
 		posix_spawnp(pid, command.items[0], &files, &attributes,
@@ -84,13 +89,13 @@ static int spawn_command(const struct words *arguments, const struct words *vari
 }
 
 /* Returns our end of its channel, or -1 after failing the command. */
-static int start(const struct words *arguments, const struct words *variables, bool whole,
+static int start(const struct words *arguments, const struct words *variables, int lifeline,
 		 pid_t *pid)
 {
 	int ends[2] = { -1, -1 };
 	const int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ?
 				  errno :
-				  spawn_command(arguments, variables, ends[1], whole, pid);
+				  spawn_command(arguments, variables, ends[1], lifeline, pid);
 
 	close(ends[1]);
 	if (!error)
@@ -149,7 +154,7 @@ void helper_show(const struct words *arguments, const struct words *variables)
 	sigset_t interrupt, before;
 	ssize_t size;
 	pid_t pid = 0;
-	const int channel = start(arguments, variables, true, &pid);
+	const int channel = start(arguments, variables, -1, &pid);
 
 	if (channel < 0)
 		return;
@@ -184,14 +189,18 @@ struct words request_for(const char *name)
 
 void helper_end(struct helper *helper)
 {
-	if (helper->channel >= 0)
+	if (helper->channel >= 0) {
+		close(helper->lifeline);
 		close(helper->channel);
+	}
 	helper->channel = -1;
 }
 
 bool helper_is_running(struct helper *helper)
 {
-	if (poll(&(struct pollfd){ helper->channel, POLLRDHUP, 0 }, 1, 0) > 0)
+	struct pollfd ends[] = { { helper->channel, POLLRDHUP, 0 }, { helper->lifeline, 0, 0 } };
+
+	if (helper->channel >= 0 && poll(ends, COUNT_OF(ends), 0) > 0)
 		helper_end(helper);
 	return helper->channel >= 0;
 }
@@ -201,15 +210,15 @@ bool controller_is_running(void)
 	return helper_is_running(&controller);
 }
 
-/* The controller says nothing unasked, so the only news on its channel is its end. */
+/* Not by its channel: the signal for a reply can come after the reply has been read. */
 void controller_guard(int pid)
 {
 	if (controller.channel < 0)
 		return;
-	fcntl(controller.channel, F_SETFL, 0);
-	if (pid && fcntl(controller.channel, F_SETOWN, pid) == 0 &&
-	    fcntl(controller.channel, F_SETSIG, SIGSTOP) == 0)
-		fcntl(controller.channel, F_SETFL, O_ASYNC);
+	fcntl(controller.lifeline, F_SETFL, 0);
+	if (pid && fcntl(controller.lifeline, F_SETOWN, pid) == 0 &&
+	    fcntl(controller.lifeline, F_SETSIG, SIGSTOP) == 0)
+		fcntl(controller.lifeline, F_SETFL, O_ASYNC);
 }
 
 static bool send_bytes(int channel, const char *data, size_t size)
@@ -272,20 +281,34 @@ bool take_reply(const struct words *reply, struct words *data)
 	return true;
 }
 
+static bool start_helper(struct helper *helper)
+{
+	struct words arguments = { 0 };
+	int ends[2];
+	pid_t pid = 0;
+
+	if (pipe2(ends, O_CLOEXEC) != 0) {
+		fail("coz: cannot make a pipe: %s\n  Raise `ulimit -n`.\n", strerror(errno));
+		return false;
+	}
+	words_add(&arguments, helper->command);
+	helper->channel = start(&arguments, &(struct words){ 0 }, ends[1], &pid);
+	helper->lifeline = ends[0];
+	close(ends[1]);
+	if (helper->channel < 0)
+		close(ends[0]);
+	else
+		reap(pid);
+	return helper->channel >= 0;
+}
+
 bool helper_ask(struct helper *helper, const struct words *request, struct words *data)
 {
 	struct words reply = { 0 };
 
 	controller_guard(0);
-	if (!helper_is_running(helper)) {
-		struct words arguments = { 0 };
-		pid_t pid = 0;
-
-		words_add(&arguments, helper->command);
-		if ((helper->channel = start(&arguments, &(struct words){ 0 }, false, &pid)) < 0)
-			return false;
-		reap(pid);
-	}
+	if (!helper_is_running(helper) && !start_helper(helper))
+		return false;
 	if (!send_request(helper->channel, request) || !receive_reply(helper->channel, &reply)) {
 		helper_end(helper);
 		fail("%s", helper->silence);

@@ -18,6 +18,7 @@ struct helper {
 	const char *command;
 	const char *silence; /* what to say if it does not answer */
 	int channel;	     /* -1 unless it runs */
+	int lifeline;	     /* a pipe that it holds open, and never writes to */
 };
 
 /* Starts it if need be, and shows the text of its reply. On an error the command fails.

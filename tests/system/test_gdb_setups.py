@@ -1,6 +1,7 @@
 """GDB as distributions and processors make it, and runs in it that something cuts short."""
 import contextlib
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -11,6 +12,14 @@ FOREVER = 10**9
 # Messages of GDB's that the plug-in reads.
 MESSAGES = [r"\nThread %s (%s):\n", r"Scope: %s\n",
             r"Controlling the inferior in non-stop mode is %s.\n", r"No symbol table is loaded."]
+
+
+def signalling_files(pid):
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            info = Path(f"/proc/{pid}/fdinfo/{link.name}").read_text()
+            if int(re.search(r"flags:\s+(\d+)", info)[1], 8) & os.O_ASYNC:
+                yield os.readlink(link)
 
 
 def controller_in(folder):
@@ -127,6 +136,8 @@ class Interruptions:
                          "coz run 1h", "--args", build("serial.c"), FOREVER,
                          env=self.gdb_environment)
         wait_until(lambda: self.profile.exists() and self.experiments(), "an experiment")
+        # On the socket that brings replies, a late signal for one would stop the program too.
+        self.assertEqual([name[:4] for name in signalling_files(gdb.pid)], ["pipe"])
         os.kill(controller_in(self.folder), signal.SIGKILL)
         self.assertSays("".join(gdb.communicate(timeout=PATIENCE)), "controller has died")
 
