@@ -59,6 +59,26 @@ static bool supersedes(const struct run *run, const struct run *other)
 				  ORDER(run->started, other->started)) >= 0;
 }
 
+/* Gives how many it has left out. */
+static size_t leave_out_unlike(struct analysis *analysis, const struct run *newest,
+			       bool (*are_alike)(const struct run *, const struct run *))
+{
+	size_t left_out = 0;
+
+	EACH (run, &analysis->profile->runs) {
+		if (newest && analysis->included[(*run)->index] && !are_alike(*run, newest)) {
+			analysis->included[(*run)->index] = false;
+			left_out++;
+		}
+	}
+	return left_out;
+}
+
+static bool focus_alike(const struct run *run, const struct run *other)
+{
+	return focus_narrows_alike(&run->focus, &other->focus);
+}
+
 /* A view can narrow a run that had no focus, and can use one that had its own. */
 static bool suits_view(const struct analysis *analysis, const struct run *run)
 {
@@ -72,20 +92,15 @@ static bool suits_view(const struct analysis *analysis, const struct run *run)
 static void leave_out_other_focuses(struct analysis *analysis)
 {
 	const struct run *newest = NULL;
-	size_t left_out = 0;
 
 	EACH (run, &analysis->profile->runs)
 		if (analysis->included[(*run)->index] &&
 		    (!newest || (ORDER(suits_view(analysis, *run), suits_view(analysis, newest)) ?:
 					 supersedes(*run, newest)) > 0))
 			newest = *run;
-	EACH (run, &analysis->profile->runs) {
-		if (analysis->included[(*run)->index] &&
-		    !focus_narrows_alike(&(*run)->focus, &newest->focus)) {
-			analysis->included[(*run)->index] = false;
-			left_out++;
-		}
-	}
+
+	const size_t left_out = leave_out_unlike(analysis, newest, focus_alike);
+
 	if (left_out)
 		analysis_warn(
 			analysis, "other-focus",
@@ -108,17 +123,13 @@ static bool assume_alike(const struct run *run, const struct run *other)
 static void leave_out_other_assumptions(struct analysis *analysis)
 {
 	const struct run *newest = NULL;
-	size_t left_out = 0;
 
 	EACH (run, &analysis->profile->runs)
 		if (analysis->included[(*run)->index] && supersedes(*run, newest))
 			newest = *run;
-	EACH (run, &analysis->profile->runs) {
-		if (newest && analysis->included[(*run)->index] && !assume_alike(*run, newest)) {
-			analysis->included[(*run)->index] = false;
-			left_out++;
-		}
-	}
+
+	const size_t left_out = leave_out_unlike(analysis, newest, assume_alike);
+
 	if (left_out)
 		analysis_warn(
 			analysis, "other-assumptions",

@@ -38,6 +38,7 @@ struct deviation {
 struct guess {
 	struct shape shape;
 	double prior, log_evidence, weight;
+	double least_misfit; /* at the mean of the belief */
 	struct gaussian belief;
 };
 
@@ -204,6 +205,7 @@ static void fit_guess(const struct fitting *fitting, struct guess *guess, const 
 			break;
 	}
 	memcpy(guess->belief.mean, parameters, size);
+	guess->least_misfit = least;
 	guess->log_evidence =
 		log(guess->prior) - (least + gaussian_log_determinant(&guess->belief)) / 2;
 }
@@ -387,7 +389,7 @@ static void place_draw(const struct fitting *fitting, const struct guess *guess,
 		       const double *deviation, double *parameters)
 {
 	const double *mean = guess->belief.mean, count = (double)fitting->count;
-	const double most = misfit(fitting, guess->shape, mean) + count + FAR_OUT * sqrt(2 * count);
+	const double most = guess->least_misfit + count + FAR_OUT * sqrt(2 * count);
 	double reach = 1;
 
 	do {

@@ -11,7 +11,6 @@ enum purpose {
 	TO_CONFIRM,	/* what the report would say */
 	TO_SPOT_CHECK,	/* any other code, in case its stage misleads */
 	TO_PLAN,	/* a set, whose members may hold each other back */
-	PURPOSES
 };
 
 struct choice {

@@ -56,11 +56,11 @@ static void set_speedup(struct experiments *experiments, int speedup)
 	plan->began = clock_now();
 	plan->is_slowing = experiments->is_checking;
 	/* A selection that fails leaves the last in place. */
-	if (has_assumptions(experiments) && experiments->phase != PHASE_RESTING &&
-	    select_subject(experiments->collector, experiments->subject, speedup))
-		plan->speedup = plan->selections[plan->selection % 2].scale;
-	else if (!has_assumptions(experiments))
+	if (!has_assumptions(experiments))
 		plan->speedup = speedup;
+	else if (experiments->phase != PHASE_RESTING &&
+		 select_subject(experiments->collector, experiments->subject, speedup))
+		plan->speedup = plan->selections[plan->selection % 2].scale;
 	experiments->speedup = speedup;
 	experiments->slowdown = 0;
 	experiments->points->timings.is_disturbed |= speedup > 0 || has_assumptions(experiments);
