@@ -261,24 +261,17 @@ static struct error *read_binary(struct parser *parser, int least_precedence, st
 	return NULL;
 }
 
-static bool is_of(struct unit *unit, int scope, const char *function)
-{
-	while (unit->scopes.items[scope].kind == SCOPE_BLOCK)
-		scope = unit->scopes.items[scope].parent;
-	return unit_function(unit, scope)->name == function;
-}
-
 static int choose_scope(struct unit *unit, struct viewpoint viewpoint)
 {
 	const int innermost = unit_scope_at(unit, viewpoint.address);
 
 	for (int scope = innermost; scope != NO_SCOPE; scope = unit->scopes.items[scope].parent)
-		if (!viewpoint.function || is_of(unit, scope, viewpoint.function))
+		if (!viewpoint.function || function_around(unit, scope) == viewpoint.function)
 			return scope;
 	/* An inlined call may begin at an address that its own code does not cover. */
 	EACH (scope, &unit->scopes)
 		if (scope->entry == viewpoint.address &&
-		    is_of(unit, (int)(scope - unit->scopes.items), viewpoint.function))
+		    function_around(unit, (int)(scope - unit->scopes.items)) == viewpoint.function)
 			return (int)(scope - unit->scopes.items);
 	return innermost;
 }

@@ -171,21 +171,20 @@ static void search_globals(struct hunt *hunt, const struct compiler *compiler)
 			search_unit(hunt, *unit);
 }
 
-static const char *function_at(const struct compiler *compiler)
+const char *function_around(struct unit *unit, int scope)
 {
-	int scope = compiler->scope;
-
-	while (scope != NO_SCOPE && compiler->unit->scopes.items[scope].kind == SCOPE_BLOCK)
-		scope = compiler->unit->scopes.items[scope].parent;
-	return scope == NO_SCOPE ? "" : unit_function(compiler->unit, scope)->name;
+	while (scope != NO_SCOPE && unit->scopes.items[scope].kind == SCOPE_BLOCK)
+		scope = unit->scopes.items[scope].parent;
+	return scope == NO_SCOPE ? "" : unit_function(unit, scope)->name;
 }
 
 static struct hunt hunt_for(const struct compiler *compiler, const char *name, bool is_local,
 			    struct suggestions *suggestions)
 {
 	const char *last_colon = strrchr(name, ':');
-	struct hunt hunt = { name, last_colon ? last_colon + 1 : name, function_at(compiler),
-			     suggestions, .unit = compiler->unit };
+	struct hunt hunt = { name, last_colon ? last_colon + 1 : name,
+			     function_around(compiler->unit, compiler->scope), suggestions,
+			     .unit = compiler->unit };
 
 	search_locals(&hunt, compiler);
 	if (!hunt.is_defined && !is_local)

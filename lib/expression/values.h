@@ -64,6 +64,8 @@ MUST_CHECK struct error *value_explain_no_member(const struct value *value, cons
 /* Finds a variable or an enumerator. Its `variable` is then that entry. */
 bool find_name(const struct compiler *compiler, const char *name, bool is_local,
 	       struct value *value);
+/* The name of the function that holds that scope, or "". */
+const char *function_around(struct unit *unit, int scope);
 MUST_CHECK struct error *explain_no_name(const struct compiler *compiler, const char *name);
 
 /* prologue.c */
