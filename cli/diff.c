@@ -1,4 +1,5 @@
 /* coz diff */
+#include "cli/output.h"
 #include "cli/viewing.h"
 
 #include "lib/report/difference.h"
@@ -18,10 +19,12 @@ static const char help[] =
 	"  --by line|function   what to compare\n"
 	"  -n, --top N          show N rows in each table; 0 shows all\n"
 	"  --json               write JSON\n"
+	"  -o, --output PAGE    draw it as a page like that of coz plot, and open it\n" PAGE_HELP
 	"  --source-dir FOLDER  look for source files here first\n" METRIC_HELP FOCUS_HELP;
 
 struct request {
 	struct viewing viewing;
+	struct page_request page;
 	name_list before, after; /* `before` is empty if both sides are in one profile */
 };
 
@@ -57,6 +60,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		{ "top", required_argument, NULL, 'n' },
 		{ "json", no_argument, NULL, 0 },
 		{ "source-dir", required_argument, NULL, 0 },
+		PAGE_OPTIONS,
 		METRIC_OPTION,
 		FOCUS_OPTIONS,
 		{ "help", no_argument, NULL, 'h' },
@@ -64,17 +68,23 @@ static struct error *parse(int argc, char **argv, struct request *request)
 	};
 
 	for (const char *name;;) {
-		TRY(next_option(argc, argv, "n:", table, &name));
+		TRY(next_option(argc, argv, "n:o:", table, &name));
 		if (!name && request->viewing.analysis.by > SUBJECT_FUNCTION)
 			return usage_error(
 				argv[0],
 				error_advise(
 					error_new("only lines and functions can be compared"),
 					"Choose --by line or --by function. --under and --thread narrow either."));
+		if (!name && request->page.path && request->viewing.wants_json)
+			return usage_error(
+				argv[0],
+				error_advise(error_new("--json and -o exclude each other"),
+					     "-o writes a page. Send JSON to a file with >."));
 		if (!name)
 			return usage_error(argv[0],
 					   take_operands(request, argv + optind, argc - optind));
 		TRY(usage_error(argv[0], viewing_set(&request->viewing, name)));
+		page_request_set(&request->page, name);
 		if (IS_OPTION("before") || IS_OPTION("after"))
 			PUSH(IS_OPTION("before") ? &request->before : &request->after, optarg);
 	}
@@ -90,9 +100,10 @@ static struct error *check_experiments(const struct analysis *analysis, const na
 			    "Each side needs a `coz run` with a progress point.");
 }
 
-static struct error *show(const struct viewing *viewing, const struct analysis *before,
+static struct error *show(const struct request *request, const struct analysis *before,
 			  const struct analysis *after)
 {
+	const struct viewing *viewing = &request->viewing;
 	AUTO(comparison_clear) struct comparison comparison = compare(before, after);
 	AUTO(view_clear) struct view view = view_of(after, stdout, viewing->source_folder);
 
@@ -101,6 +112,9 @@ static struct error *show(const struct viewing *viewing, const struct analysis *
 			error_new("the two sides have no point in common"),
 			"BEFORE has %s, and AFTER has %s. Give them the same name: -p NAME=LOCATION",
 			before->points.items[0].point->name, after->points.items[0].point->name);
+	difference_warn(&comparison, &view);
+	if (request->page.path)
+		return publish_page(&request->page, &view, &comparison);
 	if (viewing->wants_json)
 		difference_json(&comparison, &view);
 	else
@@ -119,8 +133,11 @@ static struct error *diff(const struct request *request)
 		TRY(load_profiles(&first, &request->before));
 	TRY(load_profiles(&second, &request->after));
 
+	options.with_stacks = options.with_tail = request->page.path;
+
 	AUTO(analysis_clear) struct analysis after = analyse(&second, options);
 
+	options.with_stacks = options.with_tail = false;
 	TRY(check_experiments(&after, &request->after));
 	TRY(analysis_filter(&after, &request->viewing.filter));
 	options.build = is_one_file ? analysis_previous_build(&after) : NULL;
@@ -137,7 +154,7 @@ static struct error *diff(const struct request *request)
 	struct analysis before = analyse(is_one_file ? &second : &first, options);
 
 	TRY(check_experiments(&before, &request->before));
-	return show(&request->viewing, &before, &after);
+	return show(request, &before, &after);
 }
 
 int command_diff(int argc, char **argv)

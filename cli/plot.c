@@ -1,28 +1,17 @@
 /* coz plot */
+#include "cli/output.h"
 #include "cli/viewing.h"
 
 #include "lib/base/system.h"
-#include "lib/base/text.h"
-#include "lib/page/page.h"
-#include "lib/profile/file.h"
 #include "lib/report/report.h"
 #include "runtime/abi.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/stat.h>
-
-#define DEFAULT_PAGE "profile.html"
 
 static const char help[] =
 	"Usage: coz plot [OPTIONS] [FILE...]\n\n"
 	"Draws the profile as one HTML page, and opens it if there is a display.\n"
-	"FILE defaults to " COZ_DEFAULT_PROFILE ".\n\n"
-	"  -o, --output PAGE    where to write it; default " DEFAULT_PAGE ", and - is stdout\n"
-	"  --no-browser         do not open it\n"
-	"  --no-source          leave the source text out\n"
-	"  -i, --input FILE     the same as FILE\n"
+	"FILE defaults to " COZ_DEFAULT_PROFILE ". `coz diff -o PAGE` draws a change.\n\n"
+	"  -o, --output PAGE    where to write it; default " DEFAULT_PAGE
+	", and - is stdout\n" PAGE_HELP "  -i, --input FILE     the same as FILE\n"
 	"  -t, --text           print what `coz report` does instead\n"
 	"  -j, --json [X.json]  likewise as JSON, or write that to a file\n" METRIC_HELP
 		VIEWING_HELP;
@@ -30,8 +19,9 @@ static const char help[] =
 struct request {
 	struct viewing viewing;
 	name_list paths;
-	const char *page, *json;
-	bool has_page, without_browser, without_source, wants_text;
+	struct page_request page;
+	const char *json;
+	bool wants_text;
 };
 
 static void request_clear(struct request *request)
@@ -40,20 +30,11 @@ static void request_clear(struct request *request)
 	CLEAR(&request->paths);
 }
 
-static bool is_filled_profile(const char *path)
-{
-	struct stat status;
-
-	return is_profile_file(path) && stat(path, &status) == 0 && status.st_size;
-}
-
 static struct error *parse(int argc, char **argv, struct request *request)
 {
 	static const struct option table[] = {
-		{ "output", required_argument, NULL, 'o' },
+		PAGE_OPTIONS,
 		{ "input", required_argument, NULL, 'i' },
-		{ "no-browser", no_argument, NULL, 0 },
-		{ "no-source", no_argument, NULL, 0 },
 		{ "text", no_argument, NULL, 't' },
 		{ "json", no_argument, NULL, 'j' },
 		/* Coz's, which mean nothing here. */
@@ -71,11 +52,7 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		TRY(usage_error(argv[0], viewing_set(&request->viewing, name)));
 		if (IS_OPTION("input"))
 			PUSH(&request->paths, optarg);
-		if (IS_OPTION("output"))
-			request->page = optarg;
-		request->has_page |= IS_OPTION("output");
-		request->without_browser |= IS_OPTION("no-browser");
-		request->without_source |= IS_OPTION("no-source");
+		page_request_set(&request->page, name);
 		request->wants_text |= IS_OPTION("text");
 	}
 	for (char **word = argv + optind; *word; word++) {
@@ -85,112 +62,6 @@ static struct error *parse(int argc, char **argv, struct request *request)
 		else
 			PUSH(&request->paths, *word);
 	}
-	return NULL;
-}
-
-/* A slip such as `-o profile.coz` must lose nothing, nor may a project's own profile.html. */
-static struct error *check_target(const char *path, bool was_named)
-{
-	char start[256] = "";
-	struct stat status;
-
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-	    (was_named && ends_with(path, ".html") && !is_profile_file(path)))
-		return NULL;
-
-	AUTO_FCLOSE FILE *in = fopen(path, "re");
-
-	if (in && fread(start, 1, sizeof start - 1, in) && strstr(start, PAGE_MARK))
-		return NULL;
-	return error_advise(
-		error_new("%s is not a page of coz's, so coz will not replace it", path),
-		"Choose another file with -o.");
-}
-
-static struct error *write_page(const char *path, const char *text)
-{
-	AUTO_CLOSE const int file =
-		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
-
-	if (file >= 0 && write_fully(file, text, strlen(text)))
-		return NULL;
-	return error_advise(error_from_errno("cannot write the page %s", path),
-			    "Choose another file with -o.");
-}
-
-static bool is_set(const char *variable)
-{
-	const char *value = getenv(variable);
-
-	return value && *value;
-}
-
-/* The browser outlives us, so it gets neither our terminal nor our output. */
-static struct error *open_browser(char *page)
-{
-	AUTO_FREE char *browser = copy_string(is_set("BROWSER") ? getenv("BROWSER") : "xdg-open");
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	pid_t pid;
-
-	browser[strcspn(browser, ":")] = '\0';
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&files);
-	for (int file = 0; file <= STDERR_FILENO; file++)
-		posix_spawn_file_actions_addopen(&files, file, "/dev/null", O_RDWR, 0);
-	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-
-	const int reason = posix_spawnp(&pid, browser, &files, &attributes,
-					(char *[]){ browser, page, NULL }, environ);
-
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	errno = reason;
-	return reason ? error_advise(
-				error_from_errno("cannot start %s", browser),
-				"Open the page yourself, or set BROWSER to a browser's command.") :
-			NULL;
-}
-
-static void announce(const struct request *request)
-{
-	AUTO_FREE char *path = realpath(request->page, NULL);
-
-	if (!path || !is_regular_file(path))
-		return;
-	fputs("The page is ", stdout);
-	text_print(stdout, path);
-	fputc('\n', stdout);
-	fflush(stdout);
-
-	struct error *error =
-		!request->without_browser && (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")) ?
-			open_browser(path) :
-			NULL;
-
-	if (error)
-		error_print(error, stderr);
-	error_free(error);
-}
-
-static struct error *draw(const struct request *request, struct view *view)
-{
-	const struct terminal notes = terminal_for(stderr);
-	struct text page = { 0 };
-
-	page_write(view, !request->without_source, text_stream(&page));
-
-	AUTO_FREE char *text = text_finish(&page);
-
-	if (strcmp(request->page, "-") == 0) {
-		fputs(text, stdout);
-	} else {
-		TRY(check_target(request->page, request->has_page));
-		TRY(write_page(request->page, text));
-		announce(request);
-	}
-	view_print_warnings(view, &notes, view->analysis->experiments);
 	return NULL;
 }
 
@@ -209,7 +80,7 @@ static struct error *write_json(const char *path, const struct analysis *analysi
 
 	AUTO_FREE char *text = text_finish(&json);
 
-	return write_page(path, text);
+	return write_output("report", path, text, strlen(text));
 }
 
 static struct error *plot(const struct request *request)
@@ -219,6 +90,7 @@ static struct error *plot(const struct request *request)
 	struct analysis_options options = viewing_analysis(&request->viewing);
 
 	options.with_tail = true;
+	options.with_stacks = !request->viewing.wants_json && !request->wants_text;
 	TRY(load_profiles(&profile, &request->paths));
 
 	AUTO(analysis_clear)
@@ -234,13 +106,13 @@ static struct error *plot(const struct request *request)
 	else if (request->wants_text)
 		report_outline(&view);
 	else
-		return draw(request, &view);
+		return publish_page(&request->page, &view, NULL);
 	return NULL;
 }
 
 int command_plot(int argc, char **argv)
 {
-	AUTO(request_clear) struct request request = { .page = DEFAULT_PAGE };
+	AUTO(request_clear) struct request request = { 0 };
 	struct error *error = parse(argc, argv, &request);
 
 	if (!error && request.viewing.wants_help)

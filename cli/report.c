@@ -1,6 +1,8 @@
 /* coz report */
+#include "cli/output.h"
 #include "cli/viewing.h"
 
+#include "lib/report/exports.h"
 #include "lib/report/report.h"
 #include "runtime/abi.h"
 
@@ -8,6 +10,9 @@ static const char help[] =
 	"Usage: coz report [OPTIONS] [FILE...]\n\n"
 	"Says what is worth making faster. FILE defaults to " COZ_DEFAULT_PROFILE ".\n\n"
 	"  --json, --csv        write JSON, or CSV\n"
+	"  --format text|json|csv|markdown|pprof|folded\n"
+	"                       the last two are stacks, for pprof and flame graph tools\n"
+	"  -o, --output FILE    write it there\n"
 	"  --by line|function|path|thread\n"
 	"                       rank these, in place of the outline\n"
 	"  --point NAME         only for this point; repeatable\n"
@@ -17,11 +22,70 @@ static const char help[] =
 	"  -n, --top N          show N results for each point; 0 shows all\n" METRIC_HELP
 		VIEWING_HELP;
 
-static struct error *parse(int argc, char **argv, struct viewing *viewing, bool *wants_csv)
+enum format { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON, FORMAT_CSV, FORMAT_PPROF, FORMAT_FOLDED };
+
+static const char *const formats[] = { "text", "markdown", "json", "csv", "pprof", "folded", NULL };
+
+struct request {
+	struct viewing viewing;
+	name_list paths;
+	enum format format;
+	const char *format_option; /* as it was given, or NULL */
+	const char *output;	   /* or NULL */
+};
+
+static void request_clear(struct request *request)
+{
+	viewing_clear(&request->viewing);
+	CLEAR(&request->paths);
+}
+
+static bool is_of_stacks(enum format format)
+{
+	return format == FORMAT_PPROF || format == FORMAT_FOLDED;
+}
+
+static struct error *set_format(struct request *request, const char *prefix, const char *name)
+{
+	const enum format format = find_word(formats, name);
+	AUTO_FREE char *option = text_format("%s%s", prefix, name);
+
+	if (!formats[format])
+		return error_advise(error_new("there is no format \"%s\"", name),
+				    "Choose text, json, csv, markdown, pprof or folded.");
+	if (request->format_option && format != request->format)
+		return error_advise(
+			error_new("%s and %s exclude each other", request->format_option, option),
+			"Choose one.");
+	request->format = format;
+	request->format_option = name_of(option);
+	return NULL;
+}
+
+static struct error *check_request(const struct request *request)
+{
+	const struct viewing *viewing = &request->viewing;
+
+	if (is_of_stacks(request->format) &&
+	    (viewing->has_ranking || viewing->top || filter_is_narrow(&viewing->filter)))
+		return error_advise(error_new("%s writes whole stacks, and ranks nothing",
+					      request->format_option),
+				    "Narrow it with --point, --under, --thread or --exclude.");
+	/* At GDB's prompt, all that a view prints is shown. */
+	if (request->format == FORMAT_PPROF && !request->output && !viewing->wants_help &&
+	    (isatty(STDOUT_FILENO) || getenv(COZ_VIEW_VARIABLE)))
+		return error_advise(error_new("a pprof profile is not text"),
+				    "Name a file for it: -o profile.pb.gz");
+	return NULL;
+}
+
+static struct error *parse(int argc, char **argv, struct request *request)
 {
 	static const struct option table[] = {
 		{ "json", no_argument, NULL, 0 },
 		{ "csv", no_argument, NULL, 0 },
+		{ "format", required_argument, NULL, 0 },
+		{ "output", required_argument, NULL, 'o' },
 		{ "by", required_argument, NULL, 0 },
 		{ "point", required_argument, NULL, 0 },
 		{ "line", required_argument, NULL, 0 },
@@ -34,59 +98,101 @@ static struct error *parse(int argc, char **argv, struct viewing *viewing, bool 
 	};
 
 	for (const char *name;;) {
-		TRY(next_option(argc, argv, "n:", table, &name));
+		TRY(next_option(argc, argv, "n:o:", table, &name));
 		if (!name)
 			break;
-		TRY(usage_error(argv[0], viewing_set(viewing, name)));
-		*wants_csv |= IS_OPTION("csv");
+		TRY(usage_error(argv[0], viewing_set(&request->viewing, name)));
+		if (IS_OPTION("json") || IS_OPTION("csv"))
+			TRY(usage_error(argv[0], set_format(request, "--", name)));
+		else if (IS_OPTION("format"))
+			TRY(usage_error(argv[0], set_format(request, "--format ", optarg)));
+		else if (IS_OPTION("output"))
+			request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
 	}
-	if (*wants_csv && viewing->wants_json)
-		return usage_error(argv[0],
-				   error_advise(error_new("--json and --csv exclude each other"),
-						"Choose one."));
+	add_operands(&request->paths, argv + optind);
+	return usage_error(argv[0], check_request(request));
+}
+
+static struct error *write_report(const struct request *request, const struct analysis *analysis,
+				  FILE *out)
+{
+	const struct viewing *viewing = &request->viewing;
+	const struct terminal notes = terminal_for(stderr);
+	AUTO(view_clear) struct view view = view_of(analysis, out, viewing->source_folder);
+
+	view.lists_all = filter_is_narrow(&viewing->filter);
+	view.terminal.has_colour &= out == stdout;
+	if (request->format == FORMAT_MARKDOWN)
+		view.terminal = terminal_for_markdown(out);
+	switch (request->format) {
+	case FORMAT_TEXT:
+	case FORMAT_MARKDOWN:
+		if (viewing->has_ranking || viewing->top || view.lists_all)
+			report_table(&view, viewing->top);
+		else
+			report_outline(&view);
+		return NULL;
+	case FORMAT_JSON:
+		report_json(analysis, out);
+		return NULL;
+	case FORMAT_CSV:
+		report_csv(analysis, out);
+		break;
+	case FORMAT_PPROF:
+		export_pprof(analysis, out);
+		break;
+	case FORMAT_FOLDED:
+		TRY(export_folded(analysis, out));
+		break;
+	}
+	view_print_warnings(&view, &notes, request->format == FORMAT_CSV || analysis->experiments);
 	return NULL;
 }
 
-static struct error *report(int argc, char **argv)
+static struct error *save_report(const struct request *request, const struct analysis *analysis)
+{
+	if (is_filled_profile(request->output))
+		return error_advise(
+			error_new("%s is a profile, so coz will not replace it", request->output),
+			"Choose another file with -o.");
+
+	struct text report = { 0 };
+	struct error *error = write_report(request, analysis, text_stream(&report));
+	const size_t size = ftell(text_stream(&report));
+	AUTO_FREE char *bytes = text_finish(&report);
+
+	return error ?: write_output("report", request->output, bytes, size);
+}
+
+static struct error *report(struct request *request)
 {
 	AUTO(profile_clear)
 	struct profile profile = { .skips_addresses = true, .skips_stacks = true };
-	AUTO(viewing_clear) struct viewing viewing = { 0 };
-	AUTO_FREE name_list paths = { 0 };
-	bool wants_csv = false;
+	struct viewing *viewing = &request->viewing;
+	const enum format format = request->format;
 
-	TRY(parse(argc, argv, &viewing, &wants_csv));
-	if (viewing.wants_help) {
-		fputs(help, stdout);
-		return NULL;
-	}
-	add_operands(&paths, argv + optind);
-	TRY(load_profiles(&profile, &paths));
-	viewing.analysis.with_tail = !wants_csv && !filter_is_narrow(&viewing.filter);
+	TRY(load_profiles(&profile, &request->paths));
+	viewing->analysis.with_stacks = is_of_stacks(format);
+	viewing->analysis.with_tail = format <= FORMAT_JSON && !filter_is_narrow(&viewing->filter);
 
 	AUTO(analysis_clear)
-	struct analysis analysis = analyse(&profile, viewing_analysis(&viewing));
-	AUTO(view_clear) struct view view = view_of(&analysis, stdout, viewing.source_folder);
-	const struct terminal notes = terminal_for(stderr);
+	struct analysis analysis = analyse(&profile, viewing_analysis(viewing));
 
-	/* The table says how many it leaves out. */
-	viewing.filter.top = wants_csv || viewing.wants_json ? viewing.top : 0;
-	TRY(analysis_filter(&analysis, &viewing.filter));
-	view.lists_all = filter_is_narrow(&viewing.filter);
-	if (viewing.wants_json) {
-		report_json(&analysis, stdout);
-	} else if (wants_csv) {
-		report_csv(&analysis, stdout);
-		view_print_warnings(&view, &notes, true);
-	} else if (!viewing.has_ranking && !viewing.top && !view.lists_all) {
-		report_outline(&view);
-	} else {
-		report_table(&view, viewing.top);
-	}
-	return NULL;
+	/* A table says how many it leaves out. */
+	viewing->filter.top = format == FORMAT_JSON || format == FORMAT_CSV ? viewing->top : 0;
+	TRY(analysis_filter(&analysis, &viewing->filter));
+	return request->output ? save_report(request, &analysis) :
+				 write_report(request, &analysis, stdout);
 }
 
 int command_report(int argc, char **argv)
 {
-	return viewing_status(report(argc, argv));
+	AUTO(request_clear) struct request request = { 0 };
+	struct error *error = parse(argc, argv, &request);
+
+	if (!error && request.viewing.wants_help)
+		fputs(help, stdout);
+	else if (!error)
+		error = report(&request);
+	return viewing_status(error);
 }

@@ -9,10 +9,14 @@ import subprocess
 from harness import PATIENCE, end_group
 
 CHROMIUM = shutil.which("chromium")
-KEY_CODES = {"Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowUp": 38, "ArrowDown": 40}
+KEY_CODES = {"Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38,
+             "ArrowRight": 39, "ArrowDown": 40}
 
 
 class Browser:
+    # For each(): the centre of a shape.
+    MIDDLE = "(b => [b.x + b.width / 2, b.y + b.height / 2])(e.getBBox())"
+
     def __init__(self, folder, width=1280, height=860):
         (commands, self.commands), (self.replies, replies) = os.pipe(), os.pipe()
         self.process = subprocess.Popen(
@@ -61,14 +65,40 @@ class Browser:
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
+        self.await_frame()
+
+    def await_frame(self):
+        self.value("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+    def navigate(self, method, **params):
+        """Waits for a new page, one from the cache, or a new address within the page."""
+        def has_arrived(event):
+            return event.get("method") in ("Page.loadEventFired", "Page.navigatedWithinDocument") \
+                or event.get("params", {}).get("type") == "BackForwardCacheRestore"
+
+        self.value("0")
+        first = len(self.events)
+        self.call(method, **params)
+        while not any(map(has_arrived, self.events[first:])):
+            self.receive()
+        self.await_frame()
+
+    def visit(self, address):
+        self.navigate("Page.navigate", url=address)
+
+    def reload(self):
+        self.navigate("Page.reload")
+
+    def back(self):
+        history = self.call("Page.getNavigationHistory")
+        self.navigate("Page.navigateToHistoryEntry",
+                      entryId=history["entries"][history["currentIndex"] - 1]["id"])
 
     def open(self, page, scheme="light"):
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
+        self.visit(page.as_uri())
 
     def value(self, script):
         reply = self.call("Runtime.evaluate", expression=script, returnByValue=True,
@@ -86,11 +116,16 @@ class Browser:
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **extra)
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
 
-    def click(self, selector):
-        box = self.each(selector, "e.getBoundingClientRect().toJSON()")[0]
-        for kind in "mousePressed", "mouseReleased":
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1,
-                      x=box["x"] + min(box["width"] / 2, 40), y=box["y"] + box["height"] / 2)
+    def click(self, selector, count=1):
+        box = self.value(f"(e => (e.scrollIntoView({{block: 'nearest'}}), e.getBoundingClientRect()"
+                         f".toJSON()))(document.querySelector({json.dumps(selector)}))")
+        for number in range(1, count + 1):
+            for kind in "mousePressed", "mouseReleased":
+                self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=number,
+                          x=box["x"] + min(box["width"] / 2, 40), y=box["y"] + box["height"] / 2)
+
+    def choose(self, menu, value):
+        self.each(menu, f"(e.value = {json.dumps(value)}, e.dispatchEvent(new Event('change')))")
 
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -77,7 +77,7 @@ class Search:
         self.threads, self.chance, self.run = threads, random.Random(seed), f"{seed:016x}"
         self.lines = [line("startup", {"time": 4 * 10 ** 18 + seed, "version": 2, "search": 1,
                                        "period": 2 * MILLISECOND}, self.run)]
-        self.stacks, self.sites, self.pairs = [], {}, 0
+        self.stacks, self.sites, self.waits, self.pairs, self.until = [], {}, [], 0, 0
         for number, (entry, stacks) in enumerate(threads.items()):
             self.note("thread", id=number, program="app", entry=entry, count=1)
             self.note("stage", id=number, thread=number, activity="running")
@@ -99,6 +99,21 @@ class Search:
         sites = [self.site(name, 3 if depth else 2) for depth, name in enumerate(functions[::-1])]
         self.note("stack", id=len(self.stacks), stage=stage, sites=",".join(sites))
         self.stacks.append((functions, rate))
+
+    def add_wait(self, entry, stack, rate):
+        stage = len(self.threads) + len(self.waits)
+        self.note("stage", id=stage, thread=list(self.threads).index(entry), activity="waiting")
+        self.waits.append(len(self.stacks))
+        self.add_stack(stage, [entry, *stack.split()], rate)
+
+    def add_slice(self, time, length, visits, activities, is_warm_up=False):
+        """`length` of its time was outside trials. `activities` has each thread's times."""
+        self.until += time
+        self.note("slice", until=self.until, length=length, sampled=length,
+                  **{"warm-up": int(is_warm_up)},
+                  threads=",".join(":".join(map(str, [list(self.threads).index(entry), *times]))
+                                   for entry, times in activities.items()))
+        self.note("slice-point", name="done", kind="throughput", visits=visits)
 
     def subject(self, name):
         if name in self.threads:
@@ -141,8 +156,9 @@ class Search:
         for first in range(0, len(totals), 200):
             self.note("times", stacks=",".join(totals[first:first + 200]))
         self.note_point()
-        return [*self.lines, line("runtime", {"time": 2 * calm, "calm": calm, "cpu": sum(times),
-                                              "samples": sum(times) // (2 * MILLISECOND),
+        cpu = sum(times) - sum(times[number] for number in self.waits)
+        return [*self.lines, line("runtime", {"time": 2 * calm, "calm": calm, "cpu": cpu,
+                                              "samples": cpu // (2 * MILLISECOND),
                                               **totals_of_run}, self.run)]
 
     def write(self, path, totals_of_run={}):

@@ -14,18 +14,18 @@ SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(patsubst %,test-build/%/lib/page/page.o,plain sanitized fuzzed): $(PAGE_FILES)
 
-test-build/plain/%.o: %.c Makefile | config.h
+test-build/plain/%.o: %.c Makefile | $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-test-build/sanitized/%.o: %.c Makefile | config.h
+test-build/sanitized/%.o: %.c Makefile | $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(SANITIZE) -c $< -o $@
 
-test-build/unit: $(UNIT_SOURCES:%.c=test-build/plain/%.o)
+test-build/unit: $(UNIT_SOURCES:%.c=test-build/plain/%.o) $(GENERATED).o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(UNIT_LIBS) -o $@
 
-test-build/unit-sanitized: $(UNIT_SOURCES:%.c=test-build/sanitized/%.o)
+test-build/unit-sanitized: $(UNIT_SOURCES:%.c=test-build/sanitized/%.o) $(GENERATED).o
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(UNIT_LIBS) -o $@
 
 # `make check TESTS='test_run unit'` runs the tests whose names hold one of those words.
@@ -35,11 +35,12 @@ check: all test-build/unit test-build/unit-sanitized
 FUZZ_SECONDS = 300
 FUZZ = clang $(LANGUAGE) $(CPPFLAGS) -g $(SANITIZE)
 
-test-build/fuzzed/%.o: %.c Makefile | config.h
+test-build/fuzzed/%.o: %.c Makefile | $(HEADERS)
 	@mkdir -p $(@D)
 	$(FUZZ) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
-test-build/fuzz: $(patsubst %.c,test-build/fuzzed/%.o,tests/fuzz/driver.c $(TESTED_SOURCES))
+test-build/fuzz: $(patsubst %.c,test-build/fuzzed/%.o,tests/fuzz/driver.c $(TESTED_SOURCES)) \
+		$(GENERATED).o
 	$(FUZZ) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 fuzz: test-build/fuzz
@@ -52,7 +53,8 @@ check-real: all
 	@status=0; for name in $(REAL); do \
 		$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/real/$$name.py || status=1; done; exit $$status
 
-test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES))
+test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c $(LIB_SOURCES)) \
+		$(GENERATED).o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 BENCHMARKS = costs points reports times counters multitudes whole_cost jvm
@@ -91,11 +93,11 @@ format:
 
 lint-types: $(SOURCES:%.c=test-build/strict/%.o)
 
-test-build/strict/%.o: %.c Makefile | config.h
+test-build/strict/%.o: %.c Makefile | $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) -O2 -Werror -c $< -o $@
 
-lint-tidy/%: config.h
+lint-tidy/%: $(HEADERS)
 	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics
 
 lint-scripts:

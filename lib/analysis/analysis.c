@@ -41,9 +41,9 @@ static void cut_strata(struct analysis *analysis)
 	for (size_t i = 0; i < analysis->subject_count; i++)
 		analysis->totals[i].rate = portions_rate(
 			&analysis->strata, &analysis->strata.portions[AS_SHOWN][i], NULL);
-	if (analysis->options.by != SUBJECT_PATH)
+	if (!analysis->options.with_stacks)
 		return;
-	analysis->paths = call_tree_grow(&analysis->strata, analysis->traces);
+	analysis->paths = call_tree_grow(analysis);
 	EACH (path, &analysis->paths) {
 		(*path)->total.rate = portions_rate(&analysis->strata, &(*path)->portions, NULL);
 		analysis_set_shares(analysis, &(*path)->total);
@@ -118,7 +118,7 @@ static void add_results(struct analysis *analysis, struct point_total *total,
 
 	total->fewest_requests = all.list.count ? 0 : all.fewest_requests;
 	if (analysis->is_pooled)
-		analysis_infer(analysis, total->point, &all);
+		analysis_infer(analysis, total, &all);
 	analysis_measure(analysis, total->point, &all);
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
 		judge(analysis, total, &analysis->ranked[kind]);
@@ -178,10 +178,15 @@ static struct analysis analyse_beside(const struct profile *profile,
 				     .subject_count = profile->subjects.count };
 
 	analysis.options.focus = options.focus ?: &no_focus;
+	analysis.options.with_stacks |= options.by == SUBJECT_PATH;
 	analysis_add_up(&analysis);
 	analysis_judge_pace(&analysis);
 	analysis_index_names(&analysis);
 	analysis.is_pooled = should_pool(&analysis);
+	if (analysis.options.with_stacks) {
+		analysis.pieces = pieces_of(&analysis);
+		analysis.stacks = call_stacks_gather(&analysis);
+	}
 	if (analysis.is_pooled)
 		cut_strata(&analysis);
 	EACH (total, &analysis.points)
@@ -245,6 +250,7 @@ struct analysis analyse(const struct profile *profile, struct analysis_options o
 void point_total_clear(struct point_total *total)
 {
 	CLEAR(&total->measured);
+	free(total->worths);
 	outline_clear(&total->outline);
 }
 
@@ -264,6 +270,8 @@ void analysis_clear(struct analysis *analysis)
 	CLEAR(&analysis->points);
 	CLEAR(&analysis->binaries);
 	call_tree_clear(&analysis->paths);
+	call_stacks_clear(&analysis->stacks);
+	CLEAR(&analysis->pieces);
 	strata_clear(&analysis->strata);
 	traces_clear(analysis->traces);
 	table_clear(&analysis->sources, NULL);
@@ -302,6 +310,16 @@ const struct result *analysis_best(const struct analysis *analysis, const struct
 		    (*result)->verdict == VERDICT_HELPS)
 			best = *result;
 	return best;
+}
+
+const struct point_total *analysis_leading_point(const struct analysis *analysis)
+{
+	const struct result *best = analysis_best(analysis, NULL);
+
+	EACH (total, &analysis->points)
+		if (!best || total->point == best->point)
+			return total;
+	return NULL;
 }
 
 const struct result *analysis_tail_cause(const struct analysis *analysis, const struct point *point)

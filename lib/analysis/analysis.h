@@ -24,6 +24,8 @@ struct point_total {
 	uint64_t unmatched;
 	double fewest_requests; /* that a subject needs for a result, if none has as many; or 0 */
 	measured_list measured;
+	/* With stacks, if it is pooled: for each stratum, the slope for each unit of rate. */
+	float *worths;
 	struct outline outline;
 	struct change_plan plan;
 };
@@ -45,6 +47,7 @@ struct analysis_options {
 	const struct focus *focus; /* or NULL. It must outlive the analysis. */
 	double least_share;	   /* of the CPU time, for a subject to be inferred */
 	bool with_time_profiles;   /* even beside runs that have experiments */
+	bool with_stacks;	   /* a ranking by path has them anyway */
 };
 
 /* Points into its profile, which must outlive it and stay as it is. */
@@ -66,9 +69,11 @@ struct analysis {
 	struct subject_total *totals; /* for each subject */
 	struct thread_total *threads; /* for each kind */
 	struct traces *traces;
+	piece_list pieces; /* these two only with stacks */
+	struct call_stacks stacks;
 	bool is_pooled; /* gains are inferred for all the code; the next two need that */
 	struct strata strata;
-	call_tree paths; /* only by path */
+	call_tree paths; /* only with stacks */
 	VECTOR(struct point_total) points;
 	result_list ranked[SUBJECT_KINDS]; /* best first */
 	result_choice results;		   /* of those, the ones to list */
@@ -95,7 +100,9 @@ const struct result *analysis_tail_cause(const struct analysis *analysis,
 					 const struct point *point);
 /* What to recommend for one point, or for any if that is NULL. NULL if nothing surely helps. */
 const struct result *analysis_best(const struct analysis *analysis, const struct point *point);
-/* Likewise, for several changes together. */
+/* The point of that advice, or else the first. NULL if there is none. */
+const struct point_total *analysis_leading_point(const struct analysis *analysis);
+/* Like analysis_best(), for several changes together. */
 const struct change_plan *analysis_plan(const struct analysis *analysis, const struct point *point);
 /* Whether the time is mostly the sleep of dormant threads. `thread` may be NULL. */
 bool analysis_is_dormant(const struct analysis *analysis, const struct thread_kind *thread,
@@ -118,7 +125,7 @@ void analysis_drop_warning(struct analysis *analysis, const char *code);
 void analysis_add_up(struct analysis *analysis);
 void analysis_judge_pace(struct analysis *analysis);
 void analysis_index_names(struct analysis *analysis);
-void analysis_infer(struct analysis *analysis, const struct point *point,
+void analysis_infer(struct analysis *analysis, struct point_total *total,
 		    const struct observations *all);
 /* It changes the observations. */
 void analysis_measure(struct analysis *analysis, const struct point *point,

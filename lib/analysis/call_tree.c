@@ -1,78 +1,90 @@
-#include "lib/analysis/call_tree.h"
+#include "lib/analysis/analysis.h"
 
-#include "lib/base/text.h"
-
-struct growing {
-	call_tree tree;
-	struct table index;
-	const struct frame *frames[LONGEST_WALK]; /* of one path, outermost first */
+/* The longest path that a stack lies on. */
+struct ending {
+	struct call_path *path; /* or NULL */
+	bool is_own;		/* the stack has no further function in scope */
 };
 
-static size_t fold_recursion(const struct walk *walk, const struct frame **frames)
+struct growing {
+	const struct call_stacks *stacks;
+	double least_time;
+	call_tree tree;
+	struct ending *endings; /* for each stack */
+};
+
+/* A name alone is a path only where it stands for a thread's time outside the scope. */
+static bool has_path_at(const struct call_stacks *stacks, const struct call_stack *stack,
+			uint32_t depth)
 {
-	size_t depth = 0;
+	return depth < stack->depth && (depth == 1 || call_at(stacks, stack, depth)->subject);
+}
 
-	for (size_t i = walk->count; i--;) {
-		const struct frame *frame = walk->frames[i];
-		size_t first = 0;
+static struct call_path *add_path(struct growing *growing, const struct stack_call *root,
+				  struct call_path *caller, const struct stack_call *call)
+{
+	const struct thread_kind *thread = root->subject->thread;
+	struct call_path *path = *PUSH(&growing->tree, NEW(struct call_path));
 
-		if (!frame->function)
+	*path = (struct call_path){ subject_path(call->subject ?: thread->subject, thread,
+						 caller ? &caller->subject : NULL),
+				    caller, root, call, .place = growing->tree.count - 1 };
+	path->subject.function = call->name ?: path->subject.function;
+	return path;
+}
+
+/* The stacks from `begin` up to `end` share their calls above `depth`. */
+static void grow(struct growing *growing, size_t begin, size_t end, uint32_t depth,
+		 struct call_path *caller)
+{
+	const struct call_stacks *stacks = growing->stacks;
+	struct call_stack *const *list = stacks->list.items;
+
+	for (size_t at = begin, next; at < end; at = next) {
+		const struct stack_call *root = call_at(stacks, list[at], 0);
+		double time = (double)(list[at]->cpu + list[at]->wait);
+
+		for (next = at + 1;
+		     next < end && calls_shared(stacks, list[at], list[next]) > depth; next++)
+			time += (double)(list[next]->cpu + list[next]->wait);
+		if (!root->subject || root->subject->kind != SUBJECT_THREAD ||
+		    time < growing->least_time || !has_path_at(stacks, list[at], depth))
 			continue;
-		while (first < depth && frames[first]->function != frame->function)
-			first++;
-		frames[first] = frame;
-		depth = first + 1;
-	}
-	return depth;
-}
 
-/* `code` is NULL for the time of a thread that has no frame in scope. */
-static struct call_path *path_of(struct growing *growing, const struct thread_kind *thread,
-				 const struct call_path *caller, const struct subject *code)
-{
-	struct call_path *path = table_ensure(&growing->index, caller ? KEY(caller) : KEY(thread),
-					      KEY(code), sizeof *path);
+		struct call_path *path =
+			add_path(growing, root, caller, call_at(stacks, list[at], depth));
 
-	if (path->subject.location)
-		return path;
-	path->subject =
-		subject_path(code ?: thread->subject, thread, caller ? &caller->subject : NULL);
-	if (!code) {
-		AUTO_FREE char *name = text_format("[%s, outside the scope]", thread->entry);
-
-		path->subject.function = name_of(name);
-	}
-	return *PUSH(&growing->tree, path);
-}
-
-static void add_trace(struct growing *growing, const struct strata *strata,
-		      const struct placed_trace *placed, const struct walk *walk)
-{
-	const struct thread_kind *thread = placed->trace->stack->stage->thread;
-	const size_t depth = fold_recursion(walk, growing->frames);
-	struct call_path *path = NULL;
-
-	for (size_t i = 0; i < depth || i == 0; i++) {
-		path = path_of(growing, thread, path, depth ? growing->frames[i]->function : NULL);
-		path->total.text = depth ? growing->frames[i]->function_text : 0;
-		usage_add_trace(&path->total.usage, placed->trace, i + 1 >= depth);
-		portions_add(strata, &path->portions, placed);
+		for (size_t i = at; i < next; i++)
+			growing->endings[i] =
+				(struct ending){ path, !has_path_at(stacks, list[i], depth + 1) };
+		grow(growing, at, next, depth + 1, path);
 	}
 }
 
-call_tree call_tree_grow(const struct strata *strata, struct traces *traces)
+call_tree call_tree_grow(const struct analysis *analysis)
 {
-	AUTO_FREE struct growing *growing = NEW(struct growing);
-	AUTO_FREE struct walk *walk = NEW(struct walk);
+	const struct call_stacks *stacks = &analysis->stacks;
+	const struct traces *traces = analysis->traces;
+	AUTO_FREE struct ending *endings = allocate(stacks->list.count, sizeof *endings);
+	AUTO_FREE struct ending *of_traces = allocate(traces->list.count, sizeof *of_traces);
+	struct growing growing = { stacks, LEAST_PATH_SHARE * (double)analysis->cpu,
+				   .endings = endings };
 
-	EACH (placed, &strata->traces) {
-		if (!placed->trace->is_shown || placed->trace->stack->stage->thread->is_load)
-			continue;
-		trace_walk(traces, placed->trace, AS_SHOWN, walk);
-		add_trace(growing, strata, placed, walk);
+	grow(&growing, 0, stacks->list.count, 1, NULL);
+	EACH (piece, &analysis->pieces)
+		if (!piece->line)
+			of_traces[piece->trace] =
+				endings[stacks->of_pieces[piece - analysis->pieces.items]->place];
+	EACH (placed, &analysis->strata.traces) {
+		const struct ending ending = of_traces[placed->trace - traces->list.items];
+
+		for (struct call_path *path = ending.path; path; path = path->caller) {
+			usage_add_trace(&path->total.usage, placed->trace,
+					ending.is_own && path == ending.path);
+			portions_add(&analysis->strata, &path->portions, placed);
+		}
 	}
-	table_clear(&growing->index, NULL);
-	return growing->tree;
+	return growing.tree;
 }
 
 void call_tree_clear(call_tree *tree)

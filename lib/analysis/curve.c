@@ -302,17 +302,16 @@ struct estimate curve_predict(const struct curve *curve, double speedup)
 {
 	const struct estimate rising = estimate_scaled(curve->slope, speedup), half = curve->half,
 			      whole = curve->whole;
-	const double past_half = 2 * speedup - 1;
+	const double past_half = fmax(2 * speedup - 1, 0);
+	const struct estimate between = { half.value + past_half * (whole.value - half.value),
+					  half.low + past_half * (whole.low - half.low),
+					  half.high + past_half * (whole.high - half.high) };
 
 	if (!isnan(curve->knee)) {
-		const struct estimate top = speedup <= 0.5 ? half : whole;
+		const struct estimate top = speedup > 0.5 && curve->knee > 0.5 ? whole : between;
 
 		return (struct estimate){ fmin(rising.value, top.value), fmin(rising.low, top.low),
 					  fmin(rising.high, top.high) };
 	}
-	if (past_half <= 0)
-		return estimate_scaled(half, 2 * speedup);
-	return (struct estimate){ half.value + past_half * (whole.value - half.value),
-				  half.low + past_half * (whole.low - half.low),
-				  half.high + past_half * (whole.high - half.high) };
+	return speedup <= 0.5 ? estimate_scaled(half, 2 * speedup) : between;
 }

@@ -5,8 +5,6 @@
 
 /* An experiment that selects this much of a subject, and little else, tests it directly. */
 #define SAME_TIME 0.9
-/* A path with less of the time is left to its caller. */
-#define LEAST_PATH_SHARE 0.0005
 
 struct inference {
 	struct analysis *analysis;
@@ -185,6 +183,25 @@ static void infer_all(const struct inference *inference)
 	}
 }
 
+static float *stratum_worths(const struct inference *inference)
+{
+	const struct strata *strata = &inference->analysis->strata;
+	float *worths = allocate(strata->list.count, sizeof *worths);
+
+	EACH (stratum, &strata->list) {
+		struct portion whole = { stratum - strata->list.items, (float)stratum->rate };
+		const portion_list portions = { &whole, .count = 1 };
+		struct result result = { .curve = pool_predict(&inference->pool, &portions) };
+
+		result_limit_inferred(&result,
+				      possible_for(inference, &portions, stratum->stage->thread));
+		if (result.curve.slope.value > 0 && whole.rate > 0)
+			worths[whole.stratum] = (float)result.curve.slope.value / whole.rate;
+		CLEAR(&result.curve.points);
+	}
+	return worths;
+}
+
 static void file_level(struct inference *inference, struct level *level, const void *key)
 {
 	level_choice *levels =
@@ -193,9 +210,10 @@ static void file_level(struct inference *inference, struct level *level, const v
 	PUSH(levels, level);
 }
 
-void analysis_infer(struct analysis *analysis, const struct point *point,
+void analysis_infer(struct analysis *analysis, struct point_total *total,
 		    const struct observations *all)
 {
+	const struct point *point = total->point;
 	AUTO_FREE level_list levels = levels_of(analysis->profile, all, point->kind);
 	struct inference inference = { analysis, .point = point };
 	bool has_dose = false;
@@ -217,6 +235,7 @@ void analysis_infer(struct analysis *analysis, const struct point *point,
 	EACH (thread, &analysis->profile->threads)
 		leverages[(*thread)->index] = leverage_of(&inference, *thread);
 	infer_all(&inference);
+	total->worths = analysis->options.with_stacks ? stratum_worths(&inference) : NULL;
 	table_clear(&inference.levels_by_code, free_vector);
 	pool_clear(&inference.pool);
 }

@@ -2,7 +2,7 @@
 #ifndef COZ_METRIC_H
 #define COZ_METRIC_H
 
-#include <stdbool.h>
+#include "lib/profile/histogram.h"
 
 enum metric { METRIC_MEAN, METRIC_P50, METRIC_P90, METRIC_P99, METRICS };
 
@@ -11,6 +11,8 @@ const char *metric_name(enum metric metric);
 enum metric metric_named(const char *name);
 /* Of a percentile: the share of the requests that are quicker. */
 double metric_share(enum metric metric);
+/* A percentile is NAN unless some request is above it. */
+void metrics_of(const struct histogram *histogram, double latencies[METRICS]);
 
 /* Whether a few requests decide it, so that code with little time can be all of it. */
 static inline bool metric_is_tail(enum metric metric)

@@ -78,7 +78,7 @@ static int compare_placed(const void *a, const void *b)
 								 ORDER(first->trace, second->trace);
 }
 
-static double rate_of(const struct strata *strata, const struct trace *trace)
+double trace_rate(const struct strata *strata, const struct trace *trace)
 {
 	return strata->stages[trace->stack->stage->index].scale *
 	       trace_part(trace, trace->stack->amounts.measured);
@@ -110,7 +110,7 @@ static void place_traces(struct strata *strata, struct traces *traces, struct wa
 		if (!last || last->stage != stage || last->tested != placed->tested)
 			last = PUSH(&strata->list, (struct stratum){ stage, placed->tested, 0 });
 		placed->stratum = strata->list.count - 1;
-		last->rate += rate_of(strata, placed->trace);
+		last->rate += trace_rate(strata, placed->trace);
 	}
 }
 
@@ -119,7 +119,7 @@ void portions_add(const struct strata *strata, portion_list *portions,
 {
 	if (!portions->count || portions->items[portions->count - 1].stratum != placed->stratum)
 		PUSH(portions, (struct portion){ placed->stratum, 0 });
-	portions->items[portions->count - 1].rate += (float)rate_of(strata, placed->trace);
+	portions->items[portions->count - 1].rate += (float)trace_rate(strata, placed->trace);
 }
 
 static portion_list *apportion(const struct strata *strata, struct traces *traces,

@@ -49,6 +49,8 @@ struct strata strata_cut(const struct profile *profile, struct traces *traces, c
 			 double calm);
 void strata_clear(struct strata *strata);
 
+double trace_rate(const struct strata *strata, const struct trace *trace);
+
 void portions_add(const struct strata *strata, portion_list *portions,
 		  const struct placed_trace *placed);
 /* What a speedup would shorten, in one kind of thread, or in all if that is NULL. */

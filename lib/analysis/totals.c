@@ -1,6 +1,7 @@
 /* Chooses the runs that count, and adds up their samples and visits. */
 #include "lib/analysis/analysis.h"
 
+#include "lib/analysis/distributions.h"
 #include "lib/base/text.h"
 
 #include <math.h>
@@ -249,30 +250,17 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 
 		total->point = analysis->profile->points.items[(*entry)->point];
 		total->visits += (*entry)->visits;
+		total->unmatched += (*entry)->unmatched;
 		total->place = (*entry)->place ?: total->place;
 	}
 }
 
 static void add_latencies(const struct analysis *analysis, struct point_total *total)
 {
-	struct histogram histogram = { 0 };
+	const struct histogram histogram = undisturbed_latencies(analysis, total->point);
 
-	EACH (run, &analysis->profile->runs) {
-		EACH (entry, &(*run)->visits) {
-			if (!analysis->included[(*run)->index] ||
-			    (*entry)->point != total->point->index)
-				continue;
-			histogram_merge(&histogram, &analysis->profile->bins, (*entry)->latencies);
-			total->unmatched += (*entry)->unmatched;
-		}
-	}
 	total->metric = analysis->options.metric;
-	total->latencies[METRIC_MEAN] = histogram_mean(&histogram);
-	for (enum metric metric = METRIC_P50; metric < METRICS; metric++)
-		total->latencies[metric] =
-			(double)histogram.total * (1 - metric_share(metric)) >= 1 ?
-				histogram_quantile(&histogram, metric_share(metric)) :
-				NAN;
+	metrics_of(&histogram, total->latencies);
 }
 
 static void add_experiment(struct analysis *analysis, const struct experiment *experiment,

@@ -26,6 +26,16 @@ char *text_format(const char *format, ...)
 	return text;
 }
 
+char *text_as_line(const char *text)
+{
+	char *line = text_as_utf8(text);
+
+	for (char *at = line; *at; at++)
+		if ((unsigned char)*at < ' ' || *at == 0x7f)
+			*at = ' ';
+	return line;
+}
+
 FILE *text_stream(struct text *text)
 {
 	if (!text->stream)

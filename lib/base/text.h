@@ -8,12 +8,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The caller frees what these three return. */
+/* The caller frees what these four return. */
 PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *text_format(const char *format, ...);
 __attribute__((format(printf, 1, 0), returns_nonnull)) char *text_vformat(const char *format,
 									  va_list arguments);
 /* Valid UTF-8: every stray byte becomes U+FFFD. */
 char *text_as_utf8(const char *text);
+/* That, with a space for each control character. */
+char *text_as_line(const char *text);
 
 /* A stream into memory. Starts zeroed; text_finish() hands over the string. */
 struct text {

@@ -319,14 +319,15 @@ const struct subject *choose_subject(const struct chooser *chooser,
 	return subject;
 }
 
-int choose_speedup(const struct chooser *chooser, const struct subject *subject,
-		   struct random *random)
+int choose_speedup(const struct chooser *chooser, const struct subject *subject, uint64_t seed)
 {
 	/* The ranking is by 50%. A stage's small speedups give the slope that its lines share. */
 	static const int of_code[] = { 50, 50, 100, 50, 75, 25, 50, 50 },
 			 of_stage[] = { 50, 25, 50, 15, 75, 35, 50, 25 };
 	const struct choice *choice = find_choice(chooser, subject);
-	const uint64_t trials = trials_of(chooser, subject), drawn = random_next(random);
+	const uint64_t trials = trials_of(chooser, subject);
+	/* By the trial's number, so that a seed repeats however many experiments are dropped. */
+	const uint64_t drawn = random_next(&(struct random){ hash_word(seed, trials) });
 	const size_t turn = (trials < 4 ? trials : drawn) % COUNT_OF(of_code);
 	/* A percentile needs many requests at one speedup. */
 	const bool is_for_tail = chooser->seeks_tail && trials % 3 != 2;

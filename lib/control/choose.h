@@ -41,8 +41,7 @@ const struct subject *choose_subject(const struct chooser *chooser,
 				     const struct collector *collector, struct random *random,
 				     uint64_t now);
 /* In percent, above 0. */
-int choose_speedup(const struct chooser *chooser, const struct subject *subject,
-		   struct random *random);
+int choose_speedup(const struct chooser *chooser, const struct subject *subject, uint64_t seed);
 /* Whether the trial that has just been counted is to be followed by a check. */
 bool choose_takes_check(const struct chooser *chooser, const struct subject *subject);
 bool choose_owes_checks(const struct chooser *chooser, const struct result *result);

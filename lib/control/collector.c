@@ -243,8 +243,10 @@ static void add_sample(struct collector *collector, const struct sample *sample,
 	struct live_kind *kind = kinds_of_sample(collector->kinds, sample);
 
 	if (!note_compiling(collector, kind,
-			    activity_uses_cpu(activity) && !head->is_load ? head->weight : 0))
+			    activity_uses_cpu(activity) && !head->is_load ? head->weight : 0)) {
+		kind->lately[activity] += head->weight;
 		return;
+	}
 	for (uint32_t i = 0; i < head->depth && !head->is_load; i++)
 		depth += (sites[depth] = sites_at(
 				  collector->sites,
@@ -257,6 +259,7 @@ static void add_sample(struct collector *collector, const struct sample *sample,
 		activity == ACTIVITY_IDLE ? NULL : sight_candidates(sites, depth, now);
 
 	sightings_add(&stage->sightings, now);
+	kind->lately[activity] += head->weight;
 	kind->waited += stage->waker && stage->waker != kind ? head->weight : 0;
 	kind->spun += activity == ACTIVITY_SPINNING ? head->weight : 0;
 	collector->cpu_spinning += activity == ACTIVITY_SPINNING ? head->weight : 0;

@@ -233,13 +233,13 @@ static void begin_pair(struct experiments *experiments, uint64_t now)
 	begin(experiments, 0, clock_now());
 }
 
-static int trial_speedup(struct experiments *experiments)
+static int trial_speedup(const struct experiments *experiments)
 {
 	const int fixed = experiments->options->speedup;
 
 	return fixed != ANY_SPEEDUP ? fixed :
 				      choose_speedup(&experiments->chooser, experiments->subject,
-						     &experiments->random);
+						     experiments->options->seed);
 }
 
 static void start_measuring(struct experiments *experiments, uint64_t now)

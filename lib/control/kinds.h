@@ -13,7 +13,8 @@ struct live_kind {
 	uint64_t waited;    /* for other kinds */
 	uint64_t waits;	    /* for any other thread */
 	bool keeps_in_step;
-	uint64_t ended; /* threads, whose last CPU time is lost */
+	uint64_t ended;		     /* threads, whose last CPU time is lost */
+	uint64_t lately[ACTIVITIES]; /* sampled time that the slicer has yet to take */
 };
 
 struct sample {

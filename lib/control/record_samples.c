@@ -159,15 +159,10 @@ void record_stack(struct recorder *recorder, uint32_t id, uint32_t stage, const 
 static void put_times(FILE *out, const struct stack_times *times)
 {
 	const struct amounts *amounts = &times->amounts;
-	const uint64_t parts[] = { amounts->samples, amounts->time, amounts->measured,
-				   amounts->calm, amounts->kernel };
-	size_t count = COUNT_OF(parts);
+	const uint64_t parts[] = { times->id,	      amounts->samples, amounts->time,
+				   amounts->measured, amounts->calm,	amounts->kernel };
 
-	while (count > 1 && parts[count - 1] == 0)
-		count--;
-	fprintf(out, "%" PRIu32, times->id);
-	for (size_t i = 0; i < count; i++)
-		fprintf(out, ":%" PRIu64, parts[i]);
+	put_parts(out, parts, COUNT_OF(parts));
 }
 
 void record_times(struct recorder *recorder, const struct stack_times *times, size_t count)

@@ -158,13 +158,6 @@ void record_experiment(struct recorder *recorder, const struct subject *subject,
 	put_end(out, recorder->run);
 }
 
-static void put_latencies(FILE *out, const struct histogram *histogram)
-{
-	AUTO_FREE char *text = histogram->total ? histogram_text(histogram) : NULL;
-
-	put_text(out, "latencies", text);
-}
-
 void record_measurement(struct recorder *recorder, const struct live_point *point,
 			const struct measurement *measurement, double dither)
 {
@@ -223,13 +216,21 @@ bool recorder_is_first_mention(struct recorder *recorder, const void *thing, con
 	return true;
 }
 
-static void record_visits(struct recorder *recorder, const struct live_point *point)
+FILE *recorder_begin_point_note(struct recorder *recorder, const char *about,
+				const struct live_point *point, uint64_t visits)
 {
-	FILE *out = recorder_begin_note(recorder, "point");
+	FILE *out = recorder_begin_note(recorder, about);
 
 	put_text(out, "name", point->name);
 	put_text(out, "kind", point_kind_name(point->kind));
-	put_count(out, "visits", point->run_visits);
+	put_count(out, "visits", visits);
+	return out;
+}
+
+static void record_visits(struct recorder *recorder, const struct live_point *point)
+{
+	FILE *out = recorder_begin_point_note(recorder, "point", point, point->run_visits);
+
 	put_text(out, "location", point->place);
 	if (point->latencies) {
 		put_unless_zero(out, "unmatched", pairing_unmatched(point->latencies->pairing));

@@ -43,6 +43,8 @@ void recorder_flush(struct recorder *recorder);
 
 /* Opens a record with that `about`. put_end() closes it. */
 FILE *recorder_begin_note(struct recorder *recorder, const char *about);
+FILE *recorder_begin_point_note(struct recorder *recorder, const char *about,
+				const struct live_point *point, uint64_t visits);
 /* Whether this run has yet to make a record of that kind about the thing. */
 bool recorder_is_first_mention(struct recorder *recorder, const void *thing, const char *about);
 

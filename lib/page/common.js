@@ -1,4 +1,4 @@
-// The profile, and ways to make elements. Its text only ever goes in as text.
+// The profile, and ways to make elements and figures. Its text only ever goes in as text.
 "use strict";
 
 /** @param {string} id */
@@ -6,9 +6,24 @@ function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @param {string} id */
+function menuOf(id) {
+  return /** @type {HTMLSelectElement} */ (byId(id));
+}
+
 /** @type {Profile} */
 const profile = JSON.parse(byId("profile").textContent || "");
+const hasGains = profile.results.length > 0;
 const svgNamespace = byId("curve").namespaceURI;
+const METRICS = ["mean", "p50", "p90", "p99"];
+
+/** @type {Record<Verdict, string>} */
+const VERDICTS = {
+  helps: "The gain is surely above zero.",
+  hurts: "The program would surely get slower, which points to contention.",
+  "no effect": "The gain is surely under 2%, at any speedup.",
+  unsure: "The interval takes in zero. A longer run narrows it.",
+};
 
 /**
  * @param {string} tag
@@ -34,9 +49,65 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
+/** @param {string} text @param {() => void} action */
+function linkButton(text, action) {
+  const button = element("button", "link", text);
+  button.addEventListener("click", action);
+  return button;
+}
+
+/**
+ * All but the first `names` columns hold figures.
+ * @param {string} id
+ * @param {string[]} headings
+ * @param {(Node | string)[][]} rows
+ */
+function fillTable(id, headings, rows, names = 1) {
+  const rowOf = (/** @type {string} */ tag, /** @type {(Node | string)[]} */ cells) => element(
+      "tr", "", ...cells.map((cell, i) => element(tag, i < names ? "name" : "number", cell)));
+
+  byId(id).hidden = rows.length === 0;
+  byId(id).replaceChildren(element("thead", "", rowOf("th", headings)),
+                           element("tbody", "", ...rows.map(cells => rowOf("td", cells))));
+}
+
+/** @param {string} id @param {string[][]} entries Each a swatch's class and its words. */
+function fillLegend(id, entries) {
+  byId(id).replaceChildren(...entries.map(
+      ([look, words]) => element("li", "", element("span", `swatch ${look}`), words)));
+}
+
+/** @param {string} id @param {(string | number | false | null | undefined)[]} sentences */
+function say(id, ...sentences) {
+  byId(id).textContent = sentences.filter(Boolean).join(" ");
+  byId(id).hidden = !byId(id).textContent;
+}
+
 /** @param {number | null} share */
 function percent(share) {
   return share === null ? "–" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {number | null} share */
+function wholePercent(share) {
+  return `${Math.round(100 * Number(share))}%`;
+}
+
+/** @param {number} share */
+function signedPercent(share) {
+  return (share < 0 ? "" : "+") + percent(share);
+}
+
+/** @param {number} value */
+function threeDigits(value) {
+  return value.toLocaleString("en", {maximumSignificantDigits: 3});
+}
+
+/** @param {number | null} nanoseconds */
+function durationText(nanoseconds) {
+  if (nanoseconds === null) return "–";
+  const step = Math.min(Math.floor(Math.log10(Math.max(nanoseconds * 1.0005, 1)) / 3), 3);
+  return `${threeDigits(nanoseconds / 1000 ** step)} ${["ns", "µs", "ms", "s"][step]}`;
 }
 
 /** @param {number} count @param {string} noun */
@@ -48,8 +119,7 @@ function counted(count, noun) {
 function gainText([, value, low, high]) {
   if (value === null) return "?";
   const reach = low === null || high === null ? null : Math.max(high - value, value - low);
-  return `${value < 0 ? "" : "+"}${percent(value)} ±${
-      reach === null ? "?" : (100 * reach).toFixed(1)}`;
+  return `${signedPercent(value)} ±${reach === null ? "?" : (100 * reach).toFixed(1)}`;
 }
 
 /** @param {Result | undefined} result */
@@ -63,18 +133,14 @@ function verdictClass(result) {
   return result ? result.verdict.replace(" ", "-") : "";
 }
 
-/**
- * The line as it was profiled, or "".
- * @param {Subject} subject
- */
-function sourceText({file, line}) {
-  if (file === null || profile.files[file].state === "changed") return "";
-  return (profile.files[file].lines[line] || "").trim();
-}
-
 /** @param {Result} result */
 function helpsOrHurts({verdict}) {
   return verdict === "helps" || verdict === "hurts";
+}
+
+/** @param {Result} result */
+function basisText({counts}) {
+  return counts.length ? `tested in ${counted(sum(counts), "experiment")}` : "inferred, not tested";
 }
 
 /** @param {number[]} values */
@@ -82,13 +148,25 @@ function largest(values) {
   return values.reduce((most, value) => Math.max(most, value), -Infinity);
 }
 
+/** @param {number[]} values */
+function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
 /**
- * The gain that fills a scale. A wild guess must not flatten what is sure.
- * @param {Row[]} rows
+ * Keeps the last result of a function, for as long as its arguments are the same.
+ * @template {unknown[]} Arguments
+ * @template Value
+ * @param {(...given: Arguments) => Value} compute
+ * @returns {(...given: Arguments) => Value}
  */
-function gainScale(rows) {
-  const results = rows.flatMap(row => row.result ? [row.result] : []);
-  const sure = results.filter(helpsOrHurts);
-  return Math.max(
-      0.02, largest((sure.length ? sure : results).map(result => Math.abs(result.half[1] || 0))));
+function remembered(compute) {
+  /** @type {{given: Arguments, value: Value} | undefined} */
+  let last;
+
+  return (...given) => {
+    if (!last || last.given.some((each, i) => each !== given[i]))
+      last = {given, value: compute(...given)};
+    return last.value;
+  };
 }

@@ -1,224 +1,141 @@
-// What is chosen, and the controls and keys that change it.
+// Draws the page from what is chosen, and connects the controls.
 
-const search = /** @type {HTMLInputElement} */ (byId("search"));
-const [pointMenu, unitMenu, colourMenu] =
-    ["point", "unit", "colour"].map(id => /** @type {HTMLSelectElement} */ (byId(id)));
+/** @type {("point" | "unit" | "width" | "form" | "colour")[]} */
+const MENUS = ["point", "unit", "width", "form", "colour"];
+const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+const viewButtons = Array.from(byId("views").querySelectorAll("button"));
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
-/** @type {State} */
-const state = {
-  all: [],
-  listed: [],
-  chosen: undefined,
-  column: profile.results.length ? "gain" : "cpu",
-  isReversed: false,
-  scale: 1,
-};
-
-function unit() {
-  return /** @type {Unit} */ (unitMenu.value);
+function currentAnswer() {
+  return answerFor(pointKeys.indexOf(state.point));
 }
 
-function showSource() {
-  const lines = state.all.filter(row => row.subject.unit === "line");
-  drawSource(lines, state.chosen && state.chosen.subject, colourMenu.value === "gain", reveal);
-}
-
-/** @param {Row | undefined} row */
-function choose(row) {
-  const index = row ? state.listed.indexOf(row) : -1;
-
-  state.chosen = row;
-  extendList(state.listed, Math.max(index + 1, ROWS_AT_ONCE), state.scale);
-  markChosen(index);
-  drawCurve(row, state.scale);
-  drawScatter(state.listed, row, state.scale, choose);
-  showSource();
-}
-
-/**
- * Chooses a row that the list may be hiding.
- * @param {Row} row
- */
-function reveal(row) {
-  const {scrollTop} = byId("source-scroller");
-
-  state.chosen = row;
-  if (state.listed.includes(row)) {
-    choose(row);
-  } else {
-    [search.value, unitMenu.value] = ["", row.subject.unit];
-    showList();
-  }
-  byId("source-scroller").scrollTop = scrollTop;
-}
-
-function showHeader() {
-  const point = profile.points[pointMenu.selectedIndex];
-  const decoys = state.all.flatMap(
-      ({subject, result}) =>
-          subject.unit === unit() && result && result.decoy ? [result.decoy] : []);
-  const notes = [...decoys.slice(0, 3), ...profile.warnings.map(warning => warning.message)];
-
-  byId("conclusion").textContent = profile.results.length ? point.conclusions[unit()]
-      : profile.subjects.length                           ? "Where the CPU time goes"
-                                                          : "The profile is empty";
-  byId("evidence").textContent = [
-    profile.command, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence
-  ].filter(Boolean).join(" · ");
-  byId("notes").replaceChildren(...notes.map(note => element("li", "", note)));
-  byId("label-heading").textContent = unit() === "line" ? "Line" : "Function";
-  byId("detail-heading").textContent = unit() === "line" ? "Function" : "At";
-}
-
-/**
- * The row that the conclusion names.
- * @param {Row[]} rows
- */
-function firstOfNote(rows) {
-  const withVerdict = (/** @type {Verdict} */ verdict) =>
-      rows.filter(row => row.result && row.result.verdict === verdict);
-  return withVerdict("helps")[0] || withVerdict("hurts").sort(ORDERS.cpu)[0] || rows[0];
-}
-
-function showList() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const ofUnit = state.all.filter(row => row.subject.unit === unit());
-  const order = ORDERS[state.column];
-  const subject = state.chosen && state.chosen.subject;
-
-  state.scale = gainScale(ofUnit);
-  state.listed = ofUnit.filter(row => !words.length || matches(row, words))
-                     .sort((a, b) => state.isReversed ? order(b, a) : order(a, b));
-  byId("rows").replaceChildren();
-  byId("empty").hidden = state.listed.length > 0;
-  byId("empty").textContent =
-      ofUnit.length ? "Nothing matches the search." : `The profile has no ${unit()}s.`;
-  markSorted(state.column, state.isReversed);
-  showHeader();
-  choose(state.listed.find(row => row.subject === subject) || firstOfNote(state.listed));
-}
-
-function showPoint() {
-  state.all = rowsFor(pointMenu.selectedIndex);
-  showList();
-}
-
-/** @param {Column} column */
-function sortBy(column) {
-  state.isReversed = column === state.column && !state.isReversed;
-  state.column = column;
-  showList();
-  choose(state.listed[0]);
-}
-
-/** @param {boolean} isDark */
-function setTheme(isDark) {
-  document.documentElement.dataset.theme = isDark ? "dark" : "light";
-  byId("theme").textContent = isDark ? "Light" : "Dark";
+function isDark() {
+  return state.theme ? state.theme === "dark" : darkScheme.matches;
 }
 
 function switchTheme() {
-  setTheme(document.documentElement.dataset.theme !== "dark");
+  go({theme: isDark() !== darkScheme.matches ? "" : isDark() ? "light" : "dark"}, "adjustment");
 }
 
-/** @param {number} step */
-function move(step) {
-  const index = state.chosen ? state.listed.indexOf(state.chosen) : 0;
-  choose(state.listed[Math.min(Math.max(index + step, 0), state.listed.length - 1)]);
+function showHelp() {
+  /** @type {HTMLDialogElement} */ (byId("help")).showModal();
 }
 
-/** @param {HTMLSelectElement} menu */
-function advance(menu) {
-  if (!menu.offsetParent) return;
-  menu.selectedIndex = (menu.selectedIndex + 1) % menu.length;
-  menu.dispatchEvent(new Event("change"));
-}
+const drawHeader = remembered((/** @type {Point | undefined} */ point) => {
+  const notes = [...(point ? point.decoys : []), ...profile.warnings.map(each => each.message)];
 
-function sortByNext() {
-  const columns =
-      /** @type {Column[]} */ (Object.keys(ORDERS))
-          .filter(column => profile.results.length || (column !== "gain" && column !== "verdict"));
-  sortBy(columns[(columns.indexOf(state.column) + 1) % columns.length]);
-}
-
-/** @type {Record<string, (() => void) | undefined>} */
-const KEYS = {
-  ArrowDown: () => move(1),
-  ArrowUp: () => move(-1),
-  j: () => move(1),
-  k: () => move(-1),
-  Home: () => move(-Infinity),
-  End: () => choose(state.listed[byId("rows").children.length - 1]),
-  "/": () => search.focus(),
-  s: sortByNext,
-  p: () => advance(pointMenu),
-  f: () => advance(unitMenu),
-  c: () => advance(colourMenu),
-  t: switchTheme,
-  "?": () => byId("keys").toggleAttribute("open"),
-};
-
-/** @param {KeyboardEvent} event */
-function onKey(event) {
-  const {key, target} = event;
-  const action = KEYS[key];
-  // A menu and the source use the arrows themselves, and the search box uses all but them.
-  const isTaken = target === search
-      ? !key.startsWith("Arrow")
-      : (target instanceof HTMLSelectElement || target === byId("source-scroller")) &&
-          key.length > 1;
-
-  if (target === search && (key === "Enter" || key === "Escape")) {
-    if (key === "Escape") search.value = "";
-    search.blur();
-    showList();
-  } else if (action && !isTaken && !event.ctrlKey && !event.metaKey && !event.altKey) {
-    event.preventDefault();
-    action();
+  if (point && point.change) {
+    say("conclusion", point.change.outcome, point.change.prediction);
+    say("remarks", "Now on top:", point.conclusion);
+  } else if (point && hasGains) {
+    say("conclusion", point.conclusion);
+    say("remarks", point.plan && point.plan.sentence !== point.conclusion && point.plan.sentence,
+        ...point.remarks);
+  } else {
+    say("conclusion", profile.subjects.length ? "Where the CPU time goes" : "The profile is empty");
   }
+  say("evidence", [
+    profile.command, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence
+  ].filter(Boolean).join(" · "));
+  byId("notes").replaceChildren(...notes.map(note => element("li", "", note)));
+});
+
+function drawControls() {
+  const views = viewsOf(chosenPoint());
+
+  document.documentElement.dataset.theme = isDark() ? "dark" : "light";
+  document.body.dataset.view = state.view;
+  byId("theme").textContent = isDark() ? "Light" : "Dark";
+  for (const button of viewButtons) {
+    button.hidden = !views.includes(button.value);
+    button.setAttribute("aria-pressed", String(button.value === state.view));
+  }
+  for (const part of Array.from(document.querySelectorAll("[data-views]")))
+    part.toggleAttribute("hidden", !part.matches(`[data-views~=${state.view}]`));
+  for (const id of MENUS) menuOf(id).value = state[id];
+  // Setting it would move the caret.
+  if (searchBox.value !== state.search) searchBox.value = state.search;
+}
+
+/**
+ * @param {Answer} answer
+ * @param {Point | undefined} point
+ * @returns {Choice | undefined} What the curve and the source are of, if the view has them.
+ */
+function drawView(answer, point) {
+  if (state.view === "flame") return drawFlame();
+  if (state.view === "ranking") return drawRanking();
+  if (state.view === "time") drawStrip(answer);
+  if (state.view === "latency" && point && point.latencies)
+    drawLatency(point, point.latencies, answer);
+  if (state.view === "plan" && point && point.plan) drawPlan(point.plan);
+  if (state.view === "change" && point && point.change) drawChange(point.change);
+  return byId("source-panel").hidden ? undefined : choiceOf(chosenSubject(answer), answer);
+}
+
+function draw() {
+  const [answer, point] = [currentAnswer(), chosenPoint()];
+
+  drawControls();
+  drawHeader(point);
+
+  const choice = drawView(answer, point);
+
+  if (!choice) return;
+  if (hasGains) drawCurve(choice, answer.scales.graph);
+  drawSource(answer, choice.subject, state.colour, state.view);
 }
 
 function listen() {
   document.addEventListener("keydown", onKey);
-  window.addEventListener("resize", () => choose(state.chosen));
-  search.addEventListener("input", showList);
-  pointMenu.addEventListener("change", showPoint);
-  unitMenu.addEventListener("change", showList);
-  colourMenu.addEventListener("change", showSource);
-  byId("theme").addEventListener("click", switchTheme);
-  byId("more").addEventListener(
-      "click",
-      () => extendList(state.listed, byId("rows").children.length + 5 * ROWS_AT_ONCE, state.scale));
-  byId("rows").addEventListener("click", event => {
-    const row = /** @type {Element} */ (event.target).closest("tr");
-    if (row) choose(state.listed[row.sectionRowIndex]);
+  window.addEventListener("resize", draw);
+  window.addEventListener("popstate", () => {
+    state = stateInAddress();
+    draw();
   });
-  for (const heading of Array.from(document.querySelectorAll("th"))) {
-    if (heading.dataset.sort)
-      heading.addEventListener("click", () => sortBy(/** @type {Column} */ (heading.dataset.sort)));
+  darkScheme.addEventListener("change", draw);
+  searchBox.addEventListener(
+      "input", () => go({search: searchBox.value}, state.search ? "adjustment" : "step"));
+  for (const id of MENUS) {
+    // The frames of one form are not those of the other.
+    const forgotten = id === "form" ? {zoom: [], frame: []} : {};
+    byId(id).addEventListener("change", () => go({[id]: menuOf(id).value, ...forgotten}));
   }
+  for (const button of viewButtons)
+    button.addEventListener("click", () => go({view: button.value}));
+  byId("trial").addEventListener("change", () => go({row: menuOf("trial").value}));
+  byId("theme").addEventListener("click", switchTheme);
+  byId("show-help").addEventListener("click", showHelp);
+  listenToFlame();
+  listenToList();
 }
 
 function start() {
-  const best = profile.results.find(result => result.verdict === "helps");
-  const first = profile.results.length
-      ? profile.subjects[profile.results[0].subject]
-      : profile.subjects.find(subject => subject.unit === "line") || profile.subjects[0];
+  const showMenuIf = (/** @type {string} */ id, /** @type {boolean} */ hasChoices) => {
+    /** @type {HTMLElement} */ (menuOf(id).parentElement).hidden = !hasChoices;
+  };
 
   document.title = profile.command ? `${profile.command} – causal profile` : document.title;
-  document.body.classList.toggle("times-only", profile.results.length === 0);
+  document.body.classList.toggle("times-only", !hasGains);
   document.body.classList.toggle("no-functions",
                                  profile.subjects.every(subject => !subject.detail));
-  /** @type {HTMLElement} */ (unitMenu.parentElement).hidden =
-      new Set(profile.subjects.map(subject => subject.unit)).size < 2;
-  pointMenu.append(...profile.points.map(point => new Option(point.title)));
-  /** @type {HTMLElement} */ (pointMenu.parentElement).hidden = profile.points.length < 2;
-  pointMenu.selectedIndex = best ? best.point : 0;
-  unitMenu.value = first ? first.unit : "line";
-  colourMenu.value = profile.results.length ? "gain" : "cpu";
-  setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
+  menuOf("point").append(...pointKeys.map(key => new Option(key, key)));
+  if (!hasGains) menuOf("width").remove(menuOf("width").length - 1);
+  showMenuIf("point", pointKeys.length > 1);
+  showMenuIf("unit", UNITS.length > 1);
+  byId("verdicts")
+      .append(
+          ...Object
+              .entries({
+                ...VERDICTS,
+                "* inferred":
+                    "No experiment was on this code. Its gain follows from those around it."
+              })
+              .flatMap(([verdict,
+                         meaning]) => [element("dt", "", verdict), element("dd", "", meaning)]));
   listen();
-  showPoint();
+  draw();
 }
 
 start();

@@ -1,6 +1,6 @@
 // The chosen line's file, coloured by gain or by CPU time.
 
-const MOST_LINES_AROUND = 1000;
+const MOST_LINES_AROUND = 400;
 
 const SOURCE_NOTES = {
   same: "",
@@ -26,41 +26,57 @@ function tintOf({subject, result}, byGain, scale) {
 /** @param {SourceFile} file @param {number} line */
 function visitsText(file, line) {
   const place = `/${file.path}:${line}`;
-  return profile.points.filter(point => place.endsWith(`/${point.place}`))
-      .map(point => `  ◀ ${counted(point.visits, "visit")}`)
-      .join("");
+  const visits = profile.points.filter(point => place.endsWith(`/${point.place}`))
+                     .map(point => `  ◀ ${counted(point.visits, "visit")}`);
+  return [...new Set(visits)].join("");
 }
 
-/** @param {SourceFile} file @param {number} line @param {Row | undefined} row */
+/**
+ * Without its text, a line is told by its function and its verdict.
+ * @param {SourceFile} file
+ * @param {number} line
+ * @param {Row | undefined} row
+ */
 function sourceRow(file, line, row) {
+  const description = row && !(line in file.lines)
+      ? [row.subject.detail, hasGains && verdictText(row)].filter(Boolean).join(": ")
+      : "";
+
   return element("tr", row ? "known" : "",
                  element("td", "number", row ? percent(shownShare(row.subject)) : ""),
                  element("td", "number causal", row ? resultText(row.result) : ""),
                  element("td", "number dim", String(line)),
                  element("td", "code", file.lines[line] || "",
-                         element("span", "dim", visitsText(file, line))));
+                         element("span", "dim", description + visitsText(file, line))));
+}
+
+/** @param {Subject | undefined} subject */
+function fileless(subject) {
+  if (!subject) return "";
+  return subject.unit === "thread"    ? "Choose a function to see its source."
+      : subject.label.includes(" + ") ? "Choose one of these to see its source."
+                                      : "It has no debug info. Build it with -g.";
+}
+
+/** @param {Row} row */
+function chooseInSource({subject}) {
+  const {scrollTop} = byId("source-scroller");
+  const isHidden = state.view === "ranking" && !currentRows().some(row => row.subject === subject);
+
+  go({row: keyOf(subject), ...(isHidden ? {unit: "line", search: ""} : {})});
+  byId("source-scroller").scrollTop = scrollTop;
 }
 
 /**
- * @param {Row[]} rows Of every line in the profile.
- * @param {Subject | undefined} subject
+ * @param {Answer} answer
+ * @param {Subject} subject
+ * @param {SourceFile} file
  * @param {boolean} byGain
- * @param {(row: Row) => void} choose
  */
-function drawSource(rows, subject, byGain, choose) {
-  const [body, scroller, note] = [byId("source"), byId("source-scroller"), byId("source-note")];
-  const file = subject && subject.file !== null ? profile.files[subject.file] : undefined;
-
-  body.replaceChildren();
-  byId("source-title").textContent = byId("source-title").title = file ? file.path : "Source";
-  note.textContent = file ? SOURCE_NOTES[file.state]
-      : subject           ? "It has no debug info. Build it with -g."
-                          : "";
-  note.hidden = !note.textContent;
-  if (!subject || !file) return;
-
+function drawLines(answer, subject, file, byGain) {
+  const rows = answer.rows.filter(row => row.subject.unit === "line");
   const scale =
-      byGain ? gainScale(rows) : largest(rows.map(row => Number(shownShare(row.subject))));
+      byGain ? answer.scales.line : largest(rows.map(row => Number(shownShare(row.subject))));
   const known = new Map(
       rows.filter(row => row.subject.file === subject.file).map(row => [row.subject.line, row]));
   const all =
@@ -74,12 +90,30 @@ function drawSource(rows, subject, byGain, choose) {
     const made = sourceRow(file, line, row);
 
     if (i && line > lines[i - 1] + 1 && line in file.lines)
-      body.append(element("tr", "", element("td", "number dim", "⋮")));
+      byId("source").append(element("tr", "", element("td", "number dim", "⋮")));
     if (row) made.style.background = tintOf(row, byGain, scale);
-    if (row) made.addEventListener("click", () => choose(row));
+    if (row) made.addEventListener("click", () => chooseInSource(row));
     if (line === subject.line) made.setAttribute("aria-current", "true");
-    body.append(made);
+    byId("source").append(made);
   });
+}
+
+/** A function is shown at its best line. A new view redraws it, since that moves the panel. */
+const drawSource = remembered((/** @type {Answer} */ answer,
+                               /** @type {Subject | undefined} */ chosen,
+                               /** @type {string} */ colour, /** @type {string} */ _view) => {
+  const [body, scroller] = [byId("source"), byId("source-scroller")];
+  const subject =
+      (chosen && chosen.unit === "function" && inUnit(chosen, "line", answer)) || chosen;
+  const file = subject && subject.file !== null ? profile.files[subject.file] : undefined;
+
+  body.replaceChildren();
+  byId("source-title").textContent = byId("source-title").title = file ? file.path : "Source";
+  byId("source-heading").hidden = !file;
+  say("source-note", file ? SOURCE_NOTES[file.state] : fileless(subject));
+  if (!subject || !file) return;
+  byId("code-heading").textContent = Object.keys(file.lines).length ? "Source" : "Function";
+  drawLines(answer, subject, file, colour === "gain");
   scroller.scrollTop = /** @type {HTMLElement} */ (body.querySelector("[aria-current]")).offsetTop -
       scroller.clientHeight / 3;
-}
+});

@@ -31,6 +31,15 @@ void histogram_merge(struct histogram *histogram, const bin_list *bins, struct b
 	}
 }
 
+struct histogram histogram_since(const struct histogram *histogram, const struct histogram *earlier)
+{
+	struct histogram since = { .total = histogram->total - earlier->total };
+
+	for (int i = 0; i < BINS; i++)
+		since.counts[i] = histogram->counts[i] - earlier->counts[i];
+	return since;
+}
+
 double histogram_quantile(const struct histogram *histogram, double share)
 {
 	double left = fmin(fmax(share, 0), 1) * (double)histogram->total;

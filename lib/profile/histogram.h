@@ -30,6 +30,9 @@ struct bin_range {
 
 void histogram_add(struct histogram *histogram, double latency);
 void histogram_merge(struct histogram *histogram, const bin_list *bins, struct bin_range range);
+/* What has been added to it since it was like `earlier`. */
+struct histogram histogram_since(const struct histogram *histogram,
+				 const struct histogram *earlier);
 
 /* The latency that this share of the requests stay below; NAN if there are none. */
 double histogram_quantile(const struct histogram *histogram, double share);

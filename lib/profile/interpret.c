@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/profile/read_samples.h"
+#include "lib/profile/read_slices.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -230,19 +231,27 @@ static void read_totals(struct run *run, struct record *record)
 	run->stolen_share = record_real(record, "stolen-share", OPTIONAL);
 }
 
-static void read_visits(struct profile *profile, struct run *run, struct record *record)
+/* NULL if the record has a fault. */
+static const struct point *read_point(struct profile *profile, struct record *record)
 {
 	const char *name = record_name(record, "name", REQUIRED);
 	const char *kind = record_name(record, "kind", REQUIRED);
-	const uint64_t count = record_count(record, "visits", REQUIRED);
 
-	if (record->error)
+	return record->error ? NULL :
+			       profile_point(profile, name,
+					     strcmp(kind, "latency") == 0 ? POINT_LATENCY :
+									    POINT_THROUGHPUT);
+}
+
+static void read_visits(struct profile *profile, struct run *run, struct record *record)
+{
+	const uint64_t count = record_count(record, "visits", REQUIRED);
+	const struct point *point = read_point(profile, record);
+
+	if (!point)
 		return;
 
-	struct run_visits *visits = profile_visits(
-		profile, run,
-		profile_point(profile, name,
-			      strcmp(kind, "latency") == 0 ? POINT_LATENCY : POINT_THROUGHPUT));
+	struct run_visits *visits = profile_visits(profile, run, point);
 
 	visits->visits = count;
 	visits->place = record_name(record, "location", OPTIONAL);
@@ -362,6 +371,11 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 		return read_usage(interpreter, record, SUBJECT_FUNCTION);
 	} else if (strcmp(about, "point") == 0) {
 		read_visits(profile, run, record);
+	} else if (strcmp(about, "slice") == 0) {
+		read_slice(run, record);
+	} else if (strcmp(about, "slice-point") == 0) {
+		read_slice_point(run, record, read_point(profile, record),
+				 read_histogram(profile, record));
 	} else if (strcmp(about, "address") == 0) {
 		read_address(profile, run, record);
 	} else if (strcmp(about, "stack") == 0) {

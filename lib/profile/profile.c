@@ -185,6 +185,9 @@ void profile_clear(struct profile *profile)
 		focus_clear(&(*run)->focus);
 		CLEAR(&(*run)->assumptions);
 		run_samples_clear(&(*run)->sampled);
+		CLEAR(&(*run)->slices.list);
+		CLEAR(&(*run)->slices.threads);
+		CLEAR(&(*run)->slices.points);
 		CLEAR(&(*run)->usages);
 		CLEAR(&(*run)->visits);
 		CLEAR(&(*run)->stacks);

@@ -9,6 +9,7 @@
 #include "lib/profile/focus.h"
 #include "lib/profile/histogram.h"
 #include "lib/profile/samples.h"
+#include "lib/profile/slices.h"
 
 #include <stdbool.h>
 
@@ -155,6 +156,7 @@ struct run {
 	VECTOR(struct probe) probes;
 	VECTOR(struct check) checks;
 	struct run_samples sampled;
+	struct run_slices slices;
 	VECTOR(struct run_usage *) usages; /* only before version 2, which has `sampled` */
 	VECTOR(struct run_visits *) visits;
 	/* From version 2 on, profile_list_times() makes these two from `sampled`. */

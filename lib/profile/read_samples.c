@@ -1,43 +1,15 @@
 #include "lib/profile/read_samples.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-
 /* Far above the 256 frames that the runtime unwinds, and the 64 levels of inlining in each. */
 enum { LONGEST_LIST = 1024 };
-
-static bool is_known(struct record *record, const char *what, uint64_t id, size_t count)
-{
-	if (id >= count && !record->error)
-		record->error = error_new("no line above describes %s %" PRIu64, what, id);
-	return !record->error;
-}
 
 /* A file that is read twice repeats its ids. */
 static bool is_new(struct record *record, const char *what, size_t count)
 {
 	const uint64_t id = record_count(record, "id", REQUIRED);
 
-	return id >= count && (id == count || is_known(record, what, count, count)) &&
+	return id >= count && (id == count || record_knows(record, what, count, count)) &&
 	       !record->error;
-}
-
-/* Takes a number and the separator after it, if any. */
-static uint64_t take_number(struct record *record, const char **at, char *separator)
-{
-	const char *const start = *at;
-	uint64_t number = 0;
-
-	while (isdigit((unsigned char)**at) && *at - start < 18)
-		number = 10 * number + (*(*at)++ - '0');
-	*separator = **at;
-	if (*at == start || (*separator && *separator != ',' && *separator != ':')) {
-		record->error =
-			record->error ?: error_new("\"%.20s\" is not a list of numbers", start);
-		*separator = '\0';
-	}
-	*at += *separator != '\0';
-	return number;
 }
 
 /* Appends them, and returns how many there are. */
@@ -48,9 +20,9 @@ static uint32_t read_ids(struct record *record, const char *key, const char *wha
 	uint32_t count = 0;
 
 	for (char separator = at && *at; separator && !record->error; count++) {
-		const uint64_t id = take_number(record, &at, &separator);
+		const uint64_t id = record_take_number(record, &at, &separator);
 
-		if (is_known(record, what, id, known) && count == LONGEST_LIST)
+		if (record_knows(record, what, id, known) && count == LONGEST_LIST)
 			record->error = error_new("more than %d %s", LONGEST_LIST, key);
 		PUSH(list, id);
 	}
@@ -63,7 +35,7 @@ const struct thread_kind *read_thread_id(const struct run *run, struct record *r
 	const uint64_t id = record_count(record, key, presence);
 
 	return record_text(record, key) &&
-			       is_known(record, "thread", id, run->sampled.threads.count) ?
+			       record_knows(record, "thread", id, run->sampled.threads.count) ?
 		       run->sampled.threads.items[id].kind :
 		       NULL;
 }
@@ -72,7 +44,7 @@ const struct stage *read_stage_id(const struct run *run, struct record *record)
 {
 	const uint64_t id = record_count(record, "stage", REQUIRED);
 
-	return is_known(record, "stage", id, run->sampled.stages.count) ?
+	return record_knows(record, "stage", id, run->sampled.stages.count) ?
 		       run->sampled.stages.items[id] :
 		       NULL;
 }
@@ -169,15 +141,10 @@ static void read_times(struct profile *profile, struct run *run, struct record *
 
 	(void)profile;
 	for (char separator = at && *at; separator && !record->error;) {
-		uint64_t parts[PARTS + 1] = { 0 };
-		size_t count = 0;
+		uint64_t parts[PARTS];
 
-		/* A later version may add parts. */
-		do
-			parts[count < PARTS ? count++ : PARTS] =
-				take_number(record, &at, &separator);
-		while (separator == ':');
-		if (is_known(record, "stack", parts[ID], run->sampled.stacks.count))
+		record_take_parts(record, &at, &separator, parts, PARTS);
+		if (record_knows(record, "stack", parts[ID], run->sampled.stacks.count))
 			run->sampled.stacks.items[parts[ID]].amounts =
 				(struct amounts){ parts[SAMPLES], parts[TIME], parts[MEASURED],
 						  parts[CALM], parts[KERNEL] };

@@ -262,6 +262,42 @@ uint64_t record_count(struct record *record, const char *key, enum presence pres
 	return number < 0 || number >= 0x1p64 ? UINT64_MAX : (uint64_t)number;
 }
 
+bool record_knows(struct record *record, const char *what, uint64_t id, size_t count)
+{
+	if (id >= count && !record->error)
+		record->error = error_new("no line above describes %s %" PRIu64, what, id);
+	return !record->error;
+}
+
+uint64_t record_take_number(struct record *record, const char **at, char *separator)
+{
+	const char *const start = *at;
+	uint64_t number = 0;
+
+	while (isdigit((unsigned char)**at) && *at - start < 18)
+		number = 10 * number + (*(*at)++ - '0');
+	*separator = **at;
+	if (*at == start || (*separator && *separator != ',' && *separator != ':')) {
+		record->error =
+			record->error ?: error_new("\"%.20s\" is not a list of numbers", start);
+		*separator = '\0';
+	}
+	*at += *separator != '\0';
+	return number;
+}
+
+void record_take_parts(struct record *record, const char **at, char *separator, uint64_t *parts,
+		       size_t count)
+{
+	memset(parts, 0, count * sizeof *parts);
+	for (size_t i = 0; i == 0 || *separator == ':'; i++) {
+		const uint64_t part = record_take_number(record, at, separator);
+
+		if (i < count)
+			parts[i] = part;
+	}
+}
+
 void put_text(FILE *out, const char *key, const char *value)
 {
 	/* Keeps every line far below the reader's limit. */
@@ -292,6 +328,21 @@ void put_unless_zero(FILE *out, const char *key, uint64_t value)
 void put_real(FILE *out, const char *key, double value, int decimals)
 {
 	fprintf(out, "\t%s=%.*f", key, decimals, value);
+}
+
+void put_parts(FILE *out, const uint64_t *parts, size_t count)
+{
+	while (count > 1 && parts[count - 1] == 0)
+		count--;
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%s%" PRIu64, i ? ":" : "", parts[i]);
+}
+
+void put_latencies(FILE *out, const struct histogram *histogram)
+{
+	AUTO_FREE char *text = histogram->total ? histogram_text(histogram) : NULL;
+
+	put_text(out, "latencies", text);
 }
 
 void put_end(FILE *out, const char *run)

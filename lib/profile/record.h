@@ -3,6 +3,7 @@
 #define COZ_RECORD_H
 
 #include "lib/base/error.h"
+#include "lib/profile/histogram.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -33,12 +34,23 @@ const char *record_name(struct record *record, const char *key, enum presence pr
 /* A negative number wraps, as it did in the writer. */
 uint64_t record_count(struct record *record, const char *key, enum presence presence);
 double record_real(struct record *record, const char *key, enum presence presence);
+/* Whether `id` is below `count`, and the record has no fault. */
+bool record_knows(struct record *record, const char *what, uint64_t id, size_t count);
+
+/* These take the next item of a list, and the separator after it, which is 0 at the end. */
+uint64_t record_take_number(struct record *record, const char **at, char *separator);
+/* Numbers with colons between them. Those missing are 0, and a later version may add more. */
+void record_take_parts(struct record *record, const char **at, char *separator, uint64_t *parts,
+		       size_t count);
 
 /* Writing: a type, any fields, and last the run's id, which shows the line to be whole. */
 void put_text(FILE *out, const char *key, const char *value);
 void put_count(FILE *out, const char *key, uint64_t value);
 void put_unless_zero(FILE *out, const char *key, uint64_t value);
 void put_real(FILE *out, const char *key, double value, int decimals);
+/* One item of a list, without its trailing zeros. */
+void put_parts(FILE *out, const uint64_t *parts, size_t count);
+void put_latencies(FILE *out, const struct histogram *histogram);
 void put_end(FILE *out, const char *run);
 
 #endif

@@ -12,7 +12,7 @@
 
 enum { SPEEDUP_WIDTH = 7, LONGEST_LABEL = 30 };
 
-static void add_warnings(const struct comparison *comparison, struct view *view)
+void difference_warn(const struct comparison *comparison, struct view *view)
 {
 	bool spans_runs = true, is_measured = true;
 
@@ -71,7 +71,7 @@ static char *percent_text(struct estimate share, bool is_signed)
 		       text_format("%s (%.1f to %.1f)", value, 100 * share.low, 100 * share.high);
 }
 
-static char *outcome_sentence(const struct point_change *change)
+char *outcome_sentence(const struct point_change *change)
 {
 	const struct estimate gain = change->gain;
 	const bool is_flat = gain.low <= 0 && gain.high >= 0;
@@ -88,8 +88,7 @@ static char *outcome_sentence(const struct point_change *change)
 			   amount);
 }
 
-static char *prediction_sentence(const struct comparison *comparison,
-				 const struct point_change *change)
+char *prediction_sentence(const struct comparison *comparison, const struct point_change *change)
 {
 	AUTO_FREE char *amount = percent_text(change->predicted, change->predicted.value < 0);
 
@@ -105,7 +104,7 @@ static char *prediction_sentence(const struct comparison *comparison,
 	return copy_string("No line is measurably faster or slower.");
 }
 
-static void print_costs(const struct point_change *change, const struct terminal *terminal)
+char *costs_sentence(const struct point_change *change)
 {
 	const struct estimate gain = change->gain;
 	const double before = change->cost_before.value, after = change->cost_after.value;
@@ -120,15 +119,12 @@ static void print_costs(const struct point_change *change, const struct terminal
 	const int decimals = before < SECOND / 1e3 ? 0 : before < SECOND / 10.0 ? 1 : 3;
 
 	if (isnan(gain.value))
-		return;
-	fputc('\n', terminal->out);
+		return NULL;
 	if (is_latency)
-		terminal_paragraph(terminal, 2, "%s: from %s to %s, %s", title,
-				   duration_format(before).text, duration_format(after).text,
-				   growth);
-	else
-		terminal_paragraph(terminal, 2, "%s: from %.*f to %.*f a second, %s", title,
-				   decimals, SECOND / before, decimals, SECOND / after, growth);
+		return text_format("%s: from %s to %s, %s", title, duration_format(before).text,
+				   duration_format(after).text, growth);
+	return text_format("%s: from %.*f to %.*f a second, %s", title, decimals, SECOND / before,
+			   decimals, SECOND / after, growth);
 }
 
 static void print_percentiles(const struct point_change *change, const struct terminal *terminal)
@@ -155,12 +151,12 @@ static void print_percentiles(const struct point_change *change, const struct te
 	}
 }
 
-static const char *label_before(const struct comparison *comparison, const struct line_change *line)
+const char *label_before(const struct comparison *comparison, const struct line_change *line)
 {
 	return line->match.before ? subject_label(comparison->before, line->match.before) : "(new)";
 }
 
-static const char *label_after(const struct comparison *comparison, const struct line_change *line)
+const char *label_after(const struct comparison *comparison, const struct line_change *line)
 {
 	if (!line->match.after)
 		return "(gone)";
@@ -229,12 +225,16 @@ void difference_table(const struct comparison *comparison, struct view *view, si
 	EACH (change, &comparison->points) {
 		AUTO_FREE char *outcome = outcome_sentence(change),
 			       *prediction = prediction_sentence(comparison, change);
+		AUTO_FREE char *costs = costs_sentence(change);
 		AUTO_FREE char *conclusion =
 			conclusion_sentence(comparison->after, change->after->point);
 
 		fputs(change > comparison->points.items ? "\n" : "", terminal->out);
 		terminal_styled(terminal, STYLE_BOLD, "%s\n%s", outcome, prediction);
-		print_costs(change, terminal);
+		if (costs) {
+			fputc('\n', terminal->out);
+			terminal_paragraph(terminal, 2, "%s", costs);
+		}
 		print_percentiles(change, terminal);
 		print_lines(comparison, change, terminal, rows);
 		fputc('\n', terminal->out);
@@ -243,7 +243,6 @@ void difference_table(const struct comparison *comparison, struct view *view, si
 	}
 	if (view->has_inferred)
 		terminal_styled(terminal, STYLE_DIM, "* Inferred, not tested.");
-	add_warnings(comparison, view);
 	view_print_warnings(view, terminal, true);
 }
 
@@ -312,9 +311,6 @@ static json_t *change_value(const struct comparison *comparison, const struct po
 void difference_json(const struct comparison *comparison, struct view *view)
 {
 	struct json_writer writer = { .out = view->terminal.out };
-
-	add_warnings(comparison, view);
-
 	AUTO_FREE warning_list warnings = view_warnings(view, true);
 
 	write_field(&writer, "version", json_integer(JSON_VERSION));

@@ -37,10 +37,7 @@ static json_t *path_value(const struct subject *path)
 static json_t *result_value(const struct analysis *analysis, const struct result *result)
 {
 	const struct subject_total *total = result->total;
-	const struct {
-		const char *key;
-		json_t *value;
-	} fields[] = {
+	const struct json_field fields[] = {
 		{ "location", text_value(result->subject->location) },
 		{ "function", text_value(result->subject->function) },
 		{ "point", text_value(result->point->name) },
@@ -63,10 +60,8 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 		{ "check", check_value(result) },
 		{ "curve", curve_value(&result->curve) },
 	};
-	json_t *object = json_object();
+	json_t *object = object_value(fields, COUNT_OF(fields));
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		json_object_set_new(object, fields[i].key, fields[i].value);
 	if (result->subject->kind == SUBJECT_PATH)
 		json_object_set_new(object, "path", path_value(result->subject));
 	if (result->subject->kind == SUBJECT_SET)

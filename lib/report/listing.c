@@ -161,10 +161,13 @@ bool listing_print(struct listing *rows, const struct terminal *terminal)
 {
 	const struct layout layout = plan_columns(rows, terminal);
 
-	if (rows->list.count)
+	if (rows->list.count && terminal->is_markdown) {
+		listing_print_markdown(rows, terminal, layout.has_own);
+	} else if (rows->list.count) {
 		print_header(&layout, rows);
-	EACH (row, &rows->list)
-		print_row(&layout, row);
+		EACH (row, &rows->list)
+			print_row(&layout, row);
+	}
 	CLEAR(&rows->list);
 	return layout.has_inferred;
 }

@@ -21,6 +21,9 @@ struct listing {
 
 /* Returns whether any row was marked as inferred. Clears the list. */
 bool listing_print(struct listing *rows, const struct terminal *terminal);
+/* Its part for Markdown. `has_own` asks for a column of own time. */
+void listing_print_markdown(const struct listing *rows, const struct terminal *terminal,
+			    bool has_own);
 
 /* These add a row for each result, with its callers and source. They suit a table of their own. */
 void listing_add_lines(struct listing *rows, struct view *view, const result_choice *lines);

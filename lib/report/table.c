@@ -89,7 +89,7 @@ static void print_title(const struct terminal *terminal, const struct point_tota
 {
 	AUTO_FREE char *title = point_title(total->point, total->metric);
 
-	fputc('\n', terminal->out);
+	terminal_gap(terminal);
 	terminal_paragraph(terminal, 2, "%s: %s visit%s", title, count_format(total->visits).text,
 			   plural(total->visits));
 	print_sentence(terminal, latency_sentence(total));
@@ -115,7 +115,7 @@ static void print_evidence(struct view *view)
 	AUTO_FREE char *evidence = evidence_sentence(view->analysis);
 
 	if (view->analysis->experiments) {
-		fputc('\n', terminal->out);
+		terminal_gap(terminal);
 		terminal_styled(terminal, STYLE_DIM, "%s%s", evidence,
 				view->has_inferred ? " * Inferred, not tested." : "");
 	}
@@ -258,7 +258,7 @@ void report_outline(struct view *view)
 	for (enum brevity brevity = IN_FULL;; brevity++) {
 		AUTO_FREE char *text = outline_text(view, brevity);
 
-		if (brevity == WITHOUT_SMALL_PICKS ||
+		if (brevity == WITHOUT_SMALL_PICKS || view->terminal.is_markdown ||
 		    count_lines(text) <= OUTLINE_LINES * analysis->points.count) {
 			fputs(text, view->terminal.out);
 			break;

@@ -2,14 +2,13 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
+#include "lib/report/markdown.h"
 #include "runtime/abi.h"
 
 #include <inttypes.h>
 #include <langinfo.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-
-/* Set by the GDB plug-in, which shows our output on its own terminal. */
 
 enum { NARROWEST = 40, WIDEST = 1000, WIDTH_OF_A_FILE = 132 };
 
@@ -30,6 +29,17 @@ struct terminal terminal_for(FILE *out)
 			      !(plain && *plain) && kind && strcmp(kind, "dumb") != 0,
 		.has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
 	};
+}
+
+struct terminal terminal_for_markdown(FILE *out)
+{
+	return (struct terminal){ out, WIDEST, .has_unicode = true, .is_markdown = true };
+}
+
+void terminal_gap(const struct terminal *terminal)
+{
+	if (!terminal->is_markdown)
+		fputc('\n', terminal->out);
 }
 
 void terminal_style(const struct terminal *terminal, enum style style)
@@ -59,8 +69,19 @@ void terminal_source(const struct terminal *terminal, const char *text, int widt
 	text_print_clipped(terminal->out, expanded, width);
 }
 
+static void print_markdown(const struct terminal *terminal, const char *emphasis, const char *text)
+{
+	fputs(emphasis, terminal->out);
+	markdown_text(terminal->out, text);
+	fprintf(terminal->out, "%s\n\n", emphasis);
+}
+
 static void print_wrapped(const struct terminal *terminal, int column, int indent, char *text)
 {
+	if (terminal->is_markdown) {
+		print_markdown(terminal, "", text);
+		return;
+	}
 	for (char *rest = text; rest;) {
 		for (char *words = strsep(&rest, "\n"); words;) {
 			const char *word = strsep(&words, " ");
@@ -99,7 +120,10 @@ void terminal_styled(const struct terminal *terminal, enum style style, const ch
 
 	va_end(arguments);
 	terminal_style(terminal, style);
-	print_wrapped(terminal, 0, 0, text);
+	if (terminal->is_markdown && style == STYLE_BOLD)
+		print_markdown(terminal, "**", text);
+	else
+		print_wrapped(terminal, 0, 0, text);
 	terminal_style(terminal, STYLE_PLAIN);
 }
 

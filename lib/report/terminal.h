@@ -11,12 +11,17 @@ struct terminal {
 	FILE *out;
 	int width;
 	bool has_colour, has_unicode;
+	bool is_markdown; /* paragraphs and listings are written as that, at any width */
 };
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_BAD, STYLE_NOTICE };
 
 struct terminal terminal_for(FILE *out);
+struct terminal terminal_for_markdown(FILE *out);
 void terminal_style(const struct terminal *terminal, enum style style);
+
+/* An empty line between paragraphs. */
+void terminal_gap(const struct terminal *terminal);
 
 /* Prints text in exactly `width` columns, cut or padded. */
 void terminal_cell(const struct terminal *terminal, const char *text, int width);

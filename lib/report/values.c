@@ -16,6 +16,15 @@ json_t *real_value(double value)
 	return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *reals_value(const double *values, size_t count)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, real_value(values[i]));
+	return list;
+}
+
 json_t *count_value(uint64_t count)
 {
 	return json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count);
@@ -45,6 +54,15 @@ json_t *warnings_value(const warning_list *warnings)
 		json_array_append_new(list, json_pack("{so so}", "code", text_value(warning->code),
 						      "message", text_value(warning->message)));
 	return list;
+}
+
+json_t *object_value(const struct json_field *fields, size_t count)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < count; i++)
+		json_object_set_new(object, fields[i].key, fields[i].value);
+	return object;
 }
 
 /* A `<` can only be in a string, and could end the element. */

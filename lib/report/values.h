@@ -12,10 +12,19 @@ enum { JSON_VERSION = 1 };
 /* What is NULL or not finite gives null. */
 json_t *text_value(const char *text);
 json_t *real_value(double value);
+json_t *reals_value(const double *values, size_t count);
 json_t *count_value(uint64_t count);
 json_t *interval_value(struct estimate estimate);
 json_t *members_value(const struct subject *set);
 json_t *warnings_value(const warning_list *warnings);
+
+struct json_field {
+	const char *key;
+	json_t *value;
+};
+
+/* It takes over the values. */
+json_t *object_value(const struct json_field *fields, size_t count);
 
 /* Set `out`, and zero the rest. */
 struct json_writer {

@@ -180,7 +180,7 @@ void view_print_warnings(struct view *view, const struct terminal *terminal, boo
 
 	fflush(view->terminal.out);
 	EACH (warning, &warnings) {
-		fputc('\n', terminal->out);
+		terminal_gap(terminal);
 		terminal_style(terminal, STYLE_NOTICE);
 		terminal_paragraph(terminal, 2, "Note: %s", warning->message);
 		terminal_style(terminal, STYLE_PLAIN);

@@ -239,6 +239,7 @@ static uint64_t work(struct session *session)
 				  threads_credit_sleepers(&session->threads, now);
 
 	points_read(&session->points, now);
+	slicer_update(&session->slicer, &session->experiments, session_elapsed(session));
 	budget_note_visits(&session->experiments.budget, visits_in_run(&session->points));
 
 	uint64_t next = MIN(session->next_tick, session->points.timings.due);

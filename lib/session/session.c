@@ -55,6 +55,7 @@ void session_destroy(struct session *session)
 	markers_clear(&session->markers);
 	patcher_clear(&session->counting.patcher);
 	points_clear(&session->points);
+	slicer_clear(&session->slicer);
 	chooser_clear(&session->experiments.chooser);
 	queues_clear(&session->experiments.queues);
 	collector_clear(&session->collector);
@@ -171,6 +172,7 @@ struct error *session_begin_run(struct session *session, struct options *options
 	session->threads.spares_switches =
 		!session->options.times_only && session->options.sampler != SAMPLER_PERF;
 	collector_clear(&session->collector);
+	slicer_clear(&session->slicer);
 	session_set_period(session);
 	chooser_clear(&session->experiments.chooser);
 	queues_clear(&session->experiments.queues);
@@ -236,6 +238,7 @@ void session_flush(struct session *session)
 	ledger_log_drain(&session->ledger_log, &session->segment);
 	markers_update(&session->markers);
 	points_read(&session->points, now);
+	slicer_cut(&session->slicer, &session->experiments);
 	session_write_totals(session);
 	sites_write_counts(&session->sites);
 }

@@ -5,6 +5,7 @@
 #include "lib/control/experiments.h"
 #include "lib/control/ledger_log.h"
 #include "lib/control/rings.h"
+#include "lib/control/slicer.h"
 #include "lib/session/load.h"
 #include "lib/session/session.h"
 #include "lib/session/strays.h"
@@ -25,6 +26,7 @@ struct session {
 	struct counting counting;
 	struct markers markers;
 	struct experiments experiments;
+	struct slicer slicer;
 	struct ledger_log ledger_log;
 	struct recorder recorder;
 	struct stops stops;

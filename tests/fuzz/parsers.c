@@ -9,6 +9,7 @@
 #include "lib/page/page.h"
 #include "lib/report/annotation.h"
 #include "lib/report/difference.h"
+#include "lib/report/exports.h"
 #include "lib/report/report.h"
 #include "lib/report/time_table.h"
 #include "lib/track/plan.h"
@@ -46,7 +47,12 @@ static void print_texts(struct view *view)
 
 	AUTO(comparison_clear) struct comparison comparison = compare(analysis, analysis);
 
+	struct text page = { 0 };
+
+	difference_warn(&comparison, view);
 	difference_table(&comparison, view, DEFAULT_ROWS);
+	page_write_data(view, &comparison, false, text_stream(&page));
+	free(text_finish(&page));
 }
 
 static bool is_json(const char *text)
@@ -60,15 +66,22 @@ static bool is_json(const char *text)
 /* Whatever loads gives valid JSON, tables that cannot steer a terminal, and no markup. */
 static void check_reports(const struct profile *profile, struct analysis_options options)
 {
+	options.with_stacks = true;
+
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(profile, options);
-	struct text tables = { 0 }, json = { 0 }, page = { 0 };
+	struct text tables = { 0 }, json = { 0 }, page = { 0 }, pprof = { 0 };
 	AUTO(view_clear)
 	struct view view = { &analysis, .terminal = { text_stream(&tables), 80, false, true } };
 
 	print_texts(&view);
+	error_free(export_folded(&analysis, view.terminal.out));
+	view.terminal = terminal_for_markdown(view.terminal.out);
+	report_outline(&view);
+	export_pprof(&analysis, text_stream(&pprof));
+	free(text_finish(&pprof));
 	report_json(&analysis, text_stream(&json));
-	page_write_data(&view, true, text_stream(&page));
+	page_write_data(&view, NULL, true, text_stream(&page));
 
 	AUTO_FREE char *tables_text = text_finish(&tables), *json_text = text_finish(&json),
 		       *page_text = text_finish(&page);

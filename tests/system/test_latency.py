@@ -3,8 +3,8 @@ import csv
 import json
 import shlex
 
+from examples import rare_tail
 from harness import TESTS, Case, build, for_each_gdb, line_of, records
-from profiles import MILLISECOND, Requests
 from truth.tails import WITH_CLIENT
 
 KEYED = "--begin", "request=admit key request->id", "--end", "request=reply key id"
@@ -121,23 +121,9 @@ class Predictions(Case):
                 self.assertLess(abs(growth), 0.6 * delay / time[1], case)
 
 
-def requests(seed=0, usual=1, rare=20):
-    """`usual` takes that many ms of each request, and `rare` of one in 25."""
-    def latency(chance):
-        unit = chance.uniform(0.8, 1.2) * MILLISECOND
-        return {"rest": unit, "usual": usual * unit, "rare": (chance.random() < 0.04) * rare * unit}
-
-    rates = {"usual": usual, "rare": 0.04 * rare, "rest": 1}
-    return Requests({"main": {name: rate / sum(rates.values()) for name, rate in rates.items()}},
-                    latency, seed)
-
-
 class Views(Case):
-    def write(self, path, seed=0, trials=30, **amounts):
-        run = requests(seed, **amounts)
-        for name in "main", "usual", "rare", "rest":
-            run.test(name, 0.5, trials=trials)
-        run.write(path)
+    def write(self, path, **options):
+        rare_tail(**options).write(path)
         return path
 
     def test_each_metric_has_its_own_first_line(self):
@@ -179,7 +165,7 @@ class Views(Case):
         self.assertSays(self.coz("report", status=1).stderr, "latencies")
 
     def test_diff_holds_percentiles_against_their_predictions(self):
-        sides = self.write(self.folder / "a.coz"), self.write(self.folder / "b.coz", 1, rare=10)
+        sides = self.write(self.folder / "a.coz"), self.write(self.folder / "b.coz", seed=1, rare=10)
         self.assertRegex(self.coz("diff", *sides).stdout,
                          r"p99 +2\d.\d ms +1\d.\d ms +\+4\d.*\+4\d")
         (point,) = json.loads(self.coz("diff", "--json", *sides).stdout)["points"]
@@ -192,6 +178,6 @@ class Views(Case):
 
     def test_a_slower_common_line_does_not_cancel_a_gain_in_the_tail(self):
         sides = (self.write(self.folder / "a.coz"),
-                 self.write(self.folder / "b.coz", 1, usual=1.5, rare=10))
+                 self.write(self.folder / "b.coz", seed=1, usual=1.5, rare=10))
         (point,) = json.loads(self.coz("diff", "--json", *sides).stdout)["points"]
         self.assertAlmostEqual(point["percentiles"][2]["predicted"]["value"], 9.5 / 22, delta=0.06)

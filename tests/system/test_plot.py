@@ -1,13 +1,14 @@
-"""The page, in headless Chromium."""
+"""The file that coz plot writes, and its ranking in headless Chromium."""
 import shutil
 
-from browser import CHROMIUM, Browser
+from examples import server
 from harness import Case, build, line_of, wait_until
-from profiles import write_profile
+from pages import PageCase
+from profiles import Search, write_profile
 
 SUBJECTS = {"a.c:2": (0.6, 3000, "parse"), "a.c:3": (0, 5000, "spin"),
             "b.c:1": (0.2, 1500, "store"), "b.c:10": (-0.3, 500, "lock")}
-LABELS, CHOSEN = "#rows td:first-child", "#rows [aria-current] td:first-child"
+LABELS, CHOSEN = "#rows td:nth-child(2)", "#rows [aria-current] td:nth-child(2)"
 
 
 class File(Case):
@@ -48,55 +49,92 @@ class File(Case):
         self.assertNotIn("secret", self.coz("plot", "-o", "-", "--no-source").stdout)
 
 
-class Page(Case):
-    def show(self, scheme="light"):
-        self.require(CHROMIUM, "Chromium")
-        self.coz("plot", "--no-browser")
-        self.page = Browser(self.folder)
-        self.addCleanup(self.page.close)
-        self.addCleanup(lambda: self.assertEqual(self.page.complaints(), []))
-        self.page.open(self.folder / "profile.html", scheme)
-        self.assertEqual(self.page.requests(), [(self.folder / "profile.html").as_uri()])
-        return self.page
+class Ranking(PageCase):
+    def show(self):
+        super().show()
+        return self.view("ranking")
 
-    def show_example(self, **options):
+    def show_example(self):
         write_profile(self.profile, SUBJECTS, points=["first", "latency"], ours=True)
         (self.folder / "a.c").write_text("one\n\tparse(text);\nwhile (!ready);\n")
-        return self.show(**options)
+        return self.show()
 
     def test_it_says_what_the_table_does(self):
         page = self.show_example()
         self.assertEqual(page.each("h1"), self.coz("report").stdout.splitlines()[:1])
         self.assertEqual(page.each(LABELS), ["a.c:2", "b.c:1", "a.c:3", "b.c:10"])
-        self.assertEqual(page.each("#rows td:nth-child(5)"),
+        self.assertEqual(page.each("#rows .verdict"),
                          ["helps", "helps", "no effect", "hurts"])
         self.assertSays(" ".join(page.each("#notes li")), "a.c:3 uses 50% of the CPU time")
 
     def test_the_pictures_put_each_figure_in_its_place(self):
         page = self.show_example()
-        middle = "(b => [b.x + b.width / 2, b.y + b.height / 2])(e.getBBox())"
-
-        def on_scale(chart, axis, position):
-            ticks = [(float(text[:-1]), place[axis]) for text, place in zip(
-                page.each(f"{chart} > text[text-anchor={['middle', 'end'][axis]}]"),
-                page.each(f"{chart} > text[text-anchor={['middle', 'end'][axis]}]", middle))
-                if text.endswith("%")]
-            (low, first), (high, last) = ticks[0], ticks[-1]
-            return low + (high - low) * (position - first) / (last - first)
-
-        def assert_at(chart, selector, expected):
-            found = sorted([on_scale(chart, 0, x), on_scale(chart, 1, y)]
-                           for x, y in page.each(f"{chart} {selector}", middle))
-            self.assertEqual(len(found), len(expected))
-            for got, wanted in zip(sum(found, []), sum(expected, ())):
-                self.assertAlmostEqual(got, wanted, delta=2)
-
-        assert_at("#curve", ".dot", [(25, 15), (50, 30), (75, 45), (100, 60)])
-        assert_at("#scatter", ".mark", [(5, -15), (15, 10), (30, 30), (50, 0)])
+        self.assertAt("#curve", ".dot", [(25, 15), (50, 30), (75, 45), (100, 60)])
+        self.assertAt("#scatter", ".mark", [(5, -15), (15, 10), (30, 30), (50, 0)])
         self.assertGreater(*page.each("#curve .band, #curve .fit", "e.getBBox().height"))
         page.click("#scatter .mark.hurts")
         self.assertEqual(page.each(CHOSEN), ["b.c:10"])
         self.assertSays(page.each("#source-note")[0], "source was not found")
+        self.assertEqual(page.each("#source-heading th") + page.each("#source .code"),
+                         ["CPU", "Gain at 50%", "Line", "Function", "store: helps", "lock: hurts"])
+
+    def test_the_scatter_has_room_for_a_loss_and_says_what_it_leaves_out(self):
+        write_profile(self.profile, {"a.c:1": (0.04, 3000), "a.c:2": (-0.26, 3000)})
+        with open(self.profile, "a") as out:
+            out.write("samples\tlocation=a.c:3\tcount=4000\n")
+        self.show()
+        self.assertAt("#scatter", ".mark", [(30, -13), (30, 2)])
+        self.assertSays(self.text("#scatter-note"), "Not drawn: 1 with no known gain.")
+
+    def test_a_measured_curve_ends_at_its_last_experiment(self):
+        run = Search({"main": {"work": 0.9}}).test("work", 0.25, 0.22).test("work", 0.5, 0.44)
+        self.profile.write_text("".join(run.finish()).replace("search=1", "search=0"))
+        page = self.show()
+        ends = page.each("#curve .fit", "(last => [last.x, last.y])([...e.points].pop())")
+        self.assertEqual([round(self.chart_reader("#curve")(end)[0]) for end in ends], [50])
+        self.assertSays(self.text("#curve-text"), "No experiment went past 50%",
+                        "“helps”: the gain is surely above zero")
+
+    def test_an_inferred_curve_is_dashed_past_it_and_stray_dots_are_explained(self):
+        Search({"main": {"work": 0.5, "rest": 0.5}}).test("main", 0.5, 0.5, trials=40).test(
+            "work", 0.5, 0.25, trials=40).test("work", 0.25, 0.2, trials=1).write(self.profile)
+        page = self.show()
+        page.press("/", *"work")
+        starts = page.each("#curve .fit", "[e.classList.length, [e.points[0].x, 0]]")
+        self.assertEqual([(looks, round(self.chart_reader("#curve")(start)[0]))
+                          for looks, start in starts], [(1, 0), (2, 50)])
+        self.assertSays(self.text("#curve-text"), "They can miss the band")
+        self.assertEqual(page.each("#verdicts dt"),
+                         ["helps", "hurts", "no effect", "unsure", "* inferred"])
+
+    def test_the_gain_sorts_by_what_it_shows(self):
+        write_profile(self.profile, {"a.c:1": (0.15, 3000), "a.c:2": (-0.02, 100)})
+        write_profile(self.profile, {"a.c:3": (0.3, 3000)}, rounds=1, seed=1)
+        with open(self.profile, "a") as out:
+            out.write("samples\tlocation=a.c:4\tcount=4000\n")
+        page = self.show()
+        self.assertEqual(page.each("[aria-sort]") + page.each(LABELS)[:1], ["#", "a.c:1"])
+        for labels in ["a.c:3", "a.c:1", "a.c:2", "a.c:4"], ["a.c:2", "a.c:1", "a.c:3", "a.c:4"]:
+            page.click("th[data-sort=gain]")
+            self.assertEqual(page.each(LABELS), labels)
+        page.press("/", *"not tested")
+        self.assertEqual(page.each(LABELS), ["a.c:4"])
+
+    def test_search_finds_source_that_was_not_sampled(self):
+        page = self.show_example()
+        page.press("/", *"one")
+        self.assertEqual(page.each(CHOSEN) + page.each("#rows .verdict"), ["a.c:1", "not sampled"])
+        self.assertEqual(self.text("#source [aria-current] .code"), "one")
+
+    def test_the_row_is_kept_between_lines_and_functions(self):
+        server().write(self.profile)
+        page = self.show()
+        page.press("/", *"log.c", "Enter")
+        page.click("#rows tr")
+        page.press("/", "Escape")
+        for chosen in "log", "log.c:2":
+            page.press("f")
+            self.assertEqual(page.each(CHOSEN), [chosen])
 
     def test_sorting_and_search(self):
         page = self.show_example()
@@ -114,15 +152,14 @@ class Page(Case):
     def test_the_keyboard_reaches_everything(self):
         page = self.show_example()
         for keys, chosen in [(["j"], "b.c:1"), (["End", "ArrowDown"], "b.c:10"), (["k"], "a.c:3"),
-                             (["Home", "ArrowUp"], "a.c:2"), (["s"], "a.c:3")]:
+                             (["Home", "ArrowUp"], "a.c:2"), (["s", "j"], "a.c:3")]:
             page.press(*keys)
             self.assertEqual(page.each(CHOSEN), [chosen])
             self.assertEqual(page.each("#curve-title"), [f"If {chosen} were faster"])
         page.press("p")
         self.assertRegex(page.each("h1")[0], r"the latency falls by 1[45]\.\d%")
-        self.assertFalse(page.each("#keys", "e.open")[0])
-        page.press("?")
-        self.assertTrue(page.each("#keys", "e.open")[0])
+        page.press("v")
+        self.assertEqual(page.each("#views [aria-pressed=true]"), ["Over time"])
 
     def test_source_is_coloured_by_gain_or_by_cpu(self):
         page = self.show_example()
@@ -136,15 +173,6 @@ class Page(Case):
         self.assertEqual(strongest(), "while (!ready);")
         page.click("#source tr:nth-child(3) .code")
         self.assertEqual(page.each(CHOSEN), ["a.c:3"])
-
-    def test_light_and_dark_and_a_narrow_window(self):
-        page = self.show_example(scheme="dark")
-        red = "parseInt(getComputedStyle(e).backgroundColor.slice(4))"
-        self.assertLess(page.each("body", red)[0], 50)
-        page.press("t")
-        self.assertGreater(page.each("body", red)[0], 200)
-        page.resize(400, 800)
-        self.assertLessEqual(page.each("html", "e.scrollWidth")[0], 400)
 
     def test_markup_stays_text(self):
         markup = "</script><!--<script><img src=x onerror=alert(1)>/*SCRIPT*/\u2028&amp;"

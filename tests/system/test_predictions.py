@@ -4,8 +4,10 @@
 """
 import csv
 import os
+import signal
+import time
 
-from harness import COZ, Case, GdbCase, GDBS, build, line_of, records
+from harness import COZ, Case, GdbCase, GDBS, build, line_of, records, wait_until
 from truth.score import program_of, raw_gain
 
 FOREVER = 10**9
@@ -211,18 +213,28 @@ class Options(Case):
         self.coz("run", "-p", "finish_round", "--until-settled", "---", build("serial.c"), FOREVER)
         self.assertEqual(self.report()["results"][0]["verdict"], "helps")
 
-    def test_a_seed_repeats_the_choices(self):
-        def speedups(seed):
+    def test_a_seed_repeats_the_speedups_even_if_an_experiment_is_dropped(self):
+        def speedups(seed, stops=0):
+            def trials():
+                # Whether 100% is lowered to 75% depends on the samples.
+                return [min(float(record["speedup"]), 0.75) for record in self.experiments()
+                        if record["speedup"] != "0.00"] if self.profile.exists() else []
+
             self.profile.unlink(missing_ok=True)
             process = self.start(COZ, "run", "-p", "finish_round", "--seed", seed, "--fixed-line",
-                                 line_of("serial.c", "heavy"), "---", build("serial.c"), 2500)
+                                 line_of("serial.c", "heavy"), "---", build("serial.c"), 10 ** 6)
+            for count in range(5, 5 + stops):
+                wait_until(lambda: len(trials()) >= count, "a trial")
+                os.killpg(process.pid, signal.SIGSTOP)
+                time.sleep(0.6)
+                os.killpg(process.pid, signal.SIGCONT)
+            wait_until(lambda: len(trials()) >= 16, "16 trials")
+            process.terminate()
             process.communicate()
-            return [record["speedup"] for record in self.experiments()
-                    if record["speedup"] != "0.00"][:16]
+            return trials()[:16]
 
         first = speedups(5)
-        self.assertEqual(len(first), 16)
-        self.assertEqual(speedups(5), first)
+        self.assertEqual(speedups(5, stops=2), first)
         self.assertNotEqual(speedups(6), first)
 
 

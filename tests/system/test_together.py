@@ -1,6 +1,7 @@
 """Several changes at once: --together, --assume, and the plans that a search finds."""
 import json
 
+from examples import knee
 from harness import Case, build, for_each_gdb, line_of
 from profiles import Search
 
@@ -92,12 +93,7 @@ class Plans(Case):
         self.assertNotIn("together", self.coz("report").stdout)
 
     def test_what_takes_over_at_a_knee(self):
-        run = Search({"main": {"left": 0.95}, "other": {"right": 0.75}})
-        for name in "main", "left":
-            for speedup in 0.15, 0.25, 0.5, 0.75:
-                run.test(name, speedup, min(0.95 * speedup, 0.2))
-        run.test("other", 0.5, 0).test("right", 0.5, 0).test("left right", 0.5, 0.475)
-        run.write(self.profile)
+        knee().write(self.profile)
         self.assertSays(self.coz("report").stdout, "gains no more",
                         "Then right takes over. Make left and right 50% faster together")
 
