@@ -109,7 +109,7 @@ class Search:
     def add_slice(self, time, length, visits, activities, is_warm_up=False):
         """`length` of its time was outside trials. `activities` has each thread's times."""
         self.until += time
-        self.note("slice", until=self.until, length=length, sampled=length,
+        self.note("slice", until=self.until, length=length, sampled=length, watched=time,
                   **{"warm-up": int(is_warm_up)},
                   threads=",".join(":".join(map(str, [list(self.threads).index(entry), *times]))
                                    for entry, times in activities.items()))

@@ -40,9 +40,9 @@ static double period_length(const slices_list *runs)
 			 time / FEWEST_PERIODS));
 }
 
-/* `sampled` is 0 if the period is to have none. */
+/* NULL if too little was sampled. */
 static thread_counts *count_threads(const struct profile *profile, struct cursor *cursor,
-				    double sampled)
+				    double sampled, double watched)
 {
 	const struct run_slices *slices = cursor->slices;
 	thread_counts *counts =
@@ -55,7 +55,8 @@ static thread_counts *count_threads(const struct profile *profile, struct cursor
 
 		for (enum activity activity = 0; counts && activity < ACTIVITIES; activity++)
 			counts[thread->kind->index][activity] +=
-				(double)thread->times[activity] / sampled;
+				(double)thread->times[activity] /
+				(activity_uses_cpu(activity) ? sampled : fmax(watched, sampled));
 	}
 	return counts;
 }
@@ -100,17 +101,18 @@ static struct period period_at(const struct profile *profile, struct cursor *cur
 				 offset + time_before(cursor->slices, cursor->end),
 				 .starts_run = cursor->begin == 0 };
 	const double least = LEAST_SEEN * (double)(period.end - period.begin);
-	double length = 0, sampled = 0;
+	double length = 0, sampled = 0, watched = 0;
 
 	for (size_t i = cursor->begin; i < cursor->end; i++) {
 		const struct slice *slice = &cursor->slices->list.items[i];
 
 		length += (double)slice->length;
 		sampled += (double)slice->sampled;
+		watched += (double)slice->watched;
 		period.is_warm_up |= slice->is_warm_up;
 	}
 	period.points = measure_points(profile, cursor, length > least ? length : 0);
-	period.threads = count_threads(profile, cursor, sampled > least ? sampled : 0);
+	period.threads = count_threads(profile, cursor, sampled > least ? sampled : 0, watched);
 	return period;
 }
 
@@ -133,6 +135,33 @@ static void add_run(const struct profile *profile, const struct run_slices *slic
 	}
 }
 
+/* A long wait is noted in the period in which it ends. What does not fit there came before. */
+static void spread_waits(const period_list *course, uint32_t kind, double threads)
+{
+	double carried[ACTIVITIES] = { 0 };
+
+	for (size_t i = course->count; i--;) {
+		const struct period *period = &course->items[i];
+		const double length = fmax((double)(period->end - period->begin), 1);
+		double *counts = period->threads ? period->threads[kind] : NULL, room = threads;
+
+		for (enum activity activity = 0; counts && activity < ACTIVITIES; activity++)
+			room -= activity_uses_cpu(activity) ? counts[activity] : 0;
+		for (enum activity activity = 0; counts && activity < ACTIVITIES; activity++) {
+			if (activity_uses_cpu(activity))
+				continue;
+
+			const double wanted = counts[activity] + carried[activity] / length;
+
+			counts[activity] = fmin(wanted, fmax(room, 0));
+			carried[activity] = (wanted - counts[activity]) * length;
+			room -= counts[activity];
+		}
+		if (period->starts_run)
+			memset(carried, 0, sizeof carried);
+	}
+}
+
 period_list course_of(const struct analysis *analysis)
 {
 	AUTO_FREE slices_list runs = { 0 };
@@ -149,6 +178,8 @@ period_list course_of(const struct analysis *analysis)
 
 	EACH (slices, &latest)
 		add_run(analysis->profile, *slices, length, &course);
+	for (uint32_t kind = 0; kind < analysis->profile->threads.count; kind++)
+		spread_waits(&course, kind, analysis->threads[kind].count);
 	return course;
 }
 

@@ -14,8 +14,8 @@ static void take_times(struct slicer *slicer, struct kinds *kinds, bool is_kept)
 {
 	for (uint32_t id = 0; id < kinds->count; id++) {
 		for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
-			slicer->times[id][activity] +=
-				is_kept ? kinds->list[id].lately[activity] : 0;
+			if (is_kept || !activity_uses_cpu(activity))
+				slicer->times[id][activity] += kinds->list[id].lately[activity];
 			kinds->list[id].lately[activity] = 0;
 		}
 	}
@@ -41,11 +41,13 @@ void slicer_update(struct slicer *slicer, const struct experiments *experiments,
 	/* Even outside trials, the changes of --assume make pauses. */
 	const uint64_t length = passed - MIN(slice->until ? delay - slicer->delay : 0, passed);
 	const bool is_kept = experiments->speedup == 0;
+	const bool is_sampling = !experiments->segment->plan->resting;
 
 	slicer->delay = delay;
 	slice->until += passed;
 	slice->length += is_kept ? length : 0;
-	slice->sampled += is_kept && !experiments->segment->plan->resting ? length : 0;
+	slice->sampled += is_kept && is_sampling ? length : 0;
+	slice->watched += is_sampling ? passed : 0;
 	slice->is_warm_up |= experiments->collector->drops_samples;
 	take_times(slicer, experiments->collector->kinds, is_kept);
 	take_visits(slicer, experiments->points, is_kept);
@@ -92,6 +94,7 @@ void slicer_cut(struct slicer *slicer, const struct experiments *experiments)
 	put_count(out, "until", slice.until);
 	put_count(out, "length", slice.length);
 	put_unless_zero(out, "sampled", slice.sampled);
+	put_unless_zero(out, "watched", slice.watched);
 	put_unless_zero(out, "warm-up", slice.is_warm_up);
 	write_threads(slicer, experiments->collector->kinds, out);
 	put_end(out, experiments->recorder->run);

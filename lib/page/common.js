@@ -15,6 +15,7 @@ function menuOf(id) {
 const profile = JSON.parse(byId("profile").textContent || "");
 const hasGains = profile.results.length > 0;
 const svgNamespace = byId("curve").namespaceURI;
+const LONGEST_NAME = 48;
 const METRICS = ["mean", "p50", "p90", "p99"];
 
 /** @type {Record<Verdict, string>} */
@@ -49,9 +50,27 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
+/**
+ * The longest that fits of a name, that without its template arguments, and ever shorter ends.
+ * @param {string} name
+ * @param {number} room In letters.
+ */
+function shortName(name, room) {
+  let bare = name;
+
+  for (let before = ""; bare.length > room && bare !== before;)
+    [before, bare] = [bare, bare.replace(/(?<=\w)(?<!operator)<[^<>]*>/g, "")];
+
+  const parts = bare.split("::");
+  while (parts.length > 1 && parts.join("::").length > room) parts.shift();
+  return parts.join("::") || name;
+}
+
 /** @param {string} text @param {() => void} action */
-function linkButton(text, action) {
+function linkButton(text, action, title = "") {
   const button = element("button", "link", text);
+
+  button.title = title;
   button.addEventListener("click", action);
   return button;
 }

@@ -118,7 +118,8 @@ function untestedText(subject) {
 function drawCurve({subject, result, title, note}, scale) {
   const chart = byId("curve");
 
-  say("curve-title", title || (subject ? `If ${subject.label} were faster` : "Curve"));
+  say("curve-title",
+      title || (subject ? `If ${shortName(subject.label, LONGEST_NAME)} were faster` : "Curve"));
   if (!result) {
     chart.replaceChildren();
     say("curve-text", note || untestedText(subject));

@@ -2,9 +2,10 @@
 
 const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 3;
-const NARROWEST_LABEL = 24;
+const NARROWEST_LABEL = 30;
+const LETTER_WIDTH = 7;
 // More would make a zoom wait.
-const MOST_FRAMES = 1500;
+const MOST_FRAMES = 1000;
 // An unsure gain that may be larger than this is not known to be small.
 const SMALL_GAIN = 0.05;
 // Time that is worth less than this part of the program's average is drawn as worth nothing.
@@ -148,8 +149,9 @@ function boxElement(tree, box, whole, pixels, search) {
   const {frame, left, rest} = box;
   const share = Math.min(frame.width / whole, 1);
   const label = rest ? `${rest.length.toLocaleString("en")} more` : callLabel(frame.call);
-  const made = element("div", `frame ${rest ? "rest" : ""} ${searchLook(box, search)}`,
-                       share * pixels >= NARROWEST_LABEL ? label : "");
+  const made = element(
+      "div", `frame ${rest ? "rest" : ""} ${searchLook(box, search)}`,
+      share * pixels >= NARROWEST_LABEL ? shortName(label, share * pixels / LETTER_WIDTH - 2) : "");
 
   made.setAttribute("role", "treeitem");
   made.setAttribute("aria-level", String(frame.level + 2));
@@ -224,7 +226,8 @@ function choiceOfFrame(tree, frame) {
   if (!frame || (own && own !== subject) || frame !== frameNamed(tree, state.frame))
     return choiceOf(subject, tree.answer);
 
-  const [label, result] = [callLabel(frame.call), frameResult(tree, frame)];
+  const [label, result] =
+      [shortName(callLabel(frame.call), LONGEST_NAME), frameResult(tree, frame)];
 
   if (!own && !result) {
     const note = "It has no curve of its own. Code outside the scope is charged to its caller.";

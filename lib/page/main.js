@@ -4,6 +4,10 @@
 const MENUS = ["point", "unit", "width", "form", "colour"];
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const viewButtons = Array.from(byId("views").querySelectorAll("button"));
+const LONGEST_COMMAND = 90;
+const command = profile.command || "";
+const shortCommand =
+    command.length > LONGEST_COMMAND ? `${command.slice(0, LONGEST_COMMAND)}…` : command;
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
 function currentAnswer() {
@@ -36,7 +40,7 @@ const drawHeader = remembered((/** @type {Point | undefined} */ point) => {
     say("conclusion", profile.subjects.length ? "Where the CPU time goes" : "The profile is empty");
   }
   say("evidence", [
-    profile.command, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence
+    shortCommand, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence
   ].filter(Boolean).join(" · "));
   byId("notes").replaceChildren(...notes.map(note => element("li", "", note)));
 });
@@ -116,10 +120,11 @@ function start() {
     /** @type {HTMLElement} */ (menuOf(id).parentElement).hidden = !hasChoices;
   };
 
-  document.title = profile.command ? `${profile.command} – causal profile` : document.title;
+  document.title = command ? `${shortCommand} – causal profile` : document.title;
   document.body.classList.toggle("times-only", !hasGains);
   document.body.classList.toggle("no-functions",
                                  profile.subjects.every(subject => !subject.detail));
+  byId("evidence").title = command;
   menuOf("point").append(...pointKeys.map(key => new Option(key, key)));
   if (!hasGains) menuOf("width").remove(menuOf("width").length - 1);
   showMenuIf("point", pointKeys.length > 1);

@@ -59,8 +59,9 @@ function fillNeighbours(id, heading, all, choose) {
                  call, sums
                ]) => [call === OWN_TIME ? "(its own time)" : call, percent(sums.time / (time || 1)),
                       ...(hasGains ? [percent(slope ? sums.slope / slope : null)] : [])]);
-  const cellOf = (/** @type {string | number} */ cell) =>
-      typeof cell === "number" ? linkButton(callLabel(cell), () => choose(cell)) : cell;
+  const cellOf = (/** @type {string | number} */ cell) => typeof cell === "number"
+      ? linkButton(shortName(callLabel(cell), LONGEST_NAME), () => choose(cell), callLabel(cell))
+      : cell;
 
   fillTable(id, [heading, "Time", ...(hasGains ? ["Gain"] : [])], [
     ...rows.slice(0, MOST_NEIGHBOURS).map(cells => cells.map(cellOf)),
@@ -74,7 +75,8 @@ function drawNeighbours(tree, frame) {
   const choose = (/** @type {number} */ call) => frame && goToNeighbour(tree, frame, call);
 
   say("neighbours-title",
-      frame ? `${callLabel(frame.call)}: shares on all paths` : "Callers and callees");
+      frame ? `${shortName(callLabel(frame.call), LONGEST_NAME)}: shares on all paths`
+            : "Callers and callees");
   fillNeighbours("callers", "Called by", callers, choose);
   fillNeighbours("callees", "Calls", callees, choose);
 }

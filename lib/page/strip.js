@@ -184,9 +184,8 @@ function drawStrip({point}) {
                                                 : [])
   ]);
   say("strip-note",
-      hasGains &&
-          "The figures are from the time between trials, when nothing is paused; a gap had none.",
-      runs > 1 && "Dashed lines part the runs.",
+      hasGains && "Rates, latencies and CPU time are from between the trials; a gap had none.",
+      "A wait shows only once it has ended.", runs > 1 && "Dashed lines part the runs.",
       runs < profile.runs && `It shows ${runs} of the ${profile.runs} runs.`,
       shown.length < profile.threads.length &&
           `It shows the ${shown.length} busiest of ${profile.threads.length} kinds of thread.`);

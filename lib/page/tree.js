@@ -26,6 +26,7 @@ const stacks = (() => {
 })();
 
 const callKeys = distinct(profile.calls.map((_, call) => callLabel(call)));
+const NO_PATH = -1;
 const pathNumbers =
     new Map(profile.paths.map(([root, caller, call], i) => [`${root}/${caller}/${call}`, i]));
 
@@ -124,7 +125,10 @@ function childrenOf(tree, frame) {
 
 /** @param {Frame} frame @returns {Frame[]} From the root down to it. */
 function lineage(frame) {
-  return frame.parent ? [...lineage(frame.parent), frame] : [frame];
+  const frames = [frame];
+
+  for (let each = frame.parent; each; each = each.parent) frames.push(each);
+  return frames.reverse();
 }
 
 /** @param {Frame} frame */
@@ -188,20 +192,15 @@ function widestFrame(tree, isWanted) {
   }
 }
 
-/** @param {Frame} frame @returns {number | null | undefined} Null for a thread, which has none. */
+/** @param {Frame} frame @returns {number} Its place among the paths, or NO_PATH. */
 function pathOf(frame) {
-  if (!frame.parent) return undefined;
-  if (frame.level === 0) return null;
+  if (frame.path !== undefined) return frame.path;
 
-  const [, thread, ...below] = lineage(frame);
-  /** @type {number | null | undefined} */
-  let path = null;
+  const caller = frame.parent && frame.level > 1 ? pathOf(frame.parent) : null;
+  const thread = stacks.calls[stacks.starts[frame.members[0]]];
 
-  for (const {call} of below) {
-    path = pathNumbers.get(`${thread.call}/${path}/${call}`);
-    if (path === undefined) break;
-  }
-  return path;
+  frame.path = pathNumbers.get(`${thread}/${caller}/${frame.call}`) ?? NO_PATH;
+  return frame.path;
 }
 
 // A frame with this much of its subject's time is that subject.
@@ -220,9 +219,8 @@ function isWholeSubject(frame) {
  */
 function frameResult(tree, frame) {
   const whole = isWholeSubject(frame) && choiceOf(subjectOfCall(frame.call), tree.answer).result;
-  const path = whole || tree.isInverted ? undefined : pathOf(frame);
 
-  return whole || (typeof path === "number" ? tree.answer.byPath.get(path) : undefined);
+  return whole || tree.answer.byPath.get(tree.isInverted ? NO_PATH : pathOf(frame));
 }
 
 /**

@@ -200,6 +200,7 @@
  * @property {number} cpu
  * @property {number} wait
  * @property {number} slope
+ * @property {number} [path] Found when it is first needed.
  * @property {Frame[]} [children] Widest first. They are made when they are first needed.
  */
 

@@ -23,6 +23,7 @@ void read_slice(struct run *run, struct record *record)
 	const struct slice slice = { record_count(record, "until", REQUIRED),
 				     record_count(record, "length", REQUIRED),
 				     record_count(record, "sampled", OPTIONAL),
+				     record_count(record, "watched", OPTIONAL),
 				     record_count(record, "warm-up", OPTIONAL) };
 
 	slices->is_repeated = slices->list.count &&

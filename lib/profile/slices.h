@@ -9,6 +9,7 @@ struct slice {
 	uint64_t until;	  /* the run's time at its end. It begins where the last one ended. */
 	uint64_t length;  /* its time outside trials */
 	uint64_t sampled; /* the part of that with sampling on */
+	uint64_t watched; /* its time with sampling on, in trials too */
 	bool is_warm_up;  /* it was kept out of the answer */
 };
 
@@ -16,6 +17,7 @@ struct slice {
 struct slice_thread {
 	uint32_t slice;
 	const struct thread_kind *kind;
+	/* CPU time is within `sampled`. A wait is noted as it ends, and within `watched`. */
 	uint64_t times[ACTIVITIES];
 };
 

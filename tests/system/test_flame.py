@@ -161,6 +161,13 @@ class Flame(PageCase):
         self.assertWidths({"inner": 100})
         self.assertEqual(page.each("img"), [])
 
+    def test_a_long_name_keeps_its_end(self):
+        names = [f"store::List<store::Key<int>,{'Long' * 20}>::{end}" for end in ("find", "add")]
+        Search({"main": dict(zip(names, (0.3, 0.05)), other=0.65)}).test("main", 0.5, 0.5).write(
+            self.profile)
+        page = self.show()
+        self.assertEqual([page.each(frame(name))[0] for name in names], ["store::List::find", "add"])
+
     def test_a_narrow_frame_among_many_stacks_can_be_reached(self):
         chance = random.Random(0)
         stacks = {" ".join(f"f{depth}_{chance.randrange(12)}" for depth in range(8)): 1 / 20000
@@ -168,7 +175,7 @@ class Flame(PageCase):
         stacks.update({"f0_3 f1_3 needle": 1 / 20000, "f0_4 needle": 1 / 30000})
         Search({"main": stacks}).test("main", 0.5, 0.5).write(self.profile)
         page = self.show()
-        self.assertLessEqual(len(page.each(".frame")), 1500)
+        self.assertLessEqual(len(page.each(".frame")), 1000)
         self.assertTrue(page.each(".frame.rest"))
         page.press("/", *"needle")
         page.press("Enter")

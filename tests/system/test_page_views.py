@@ -67,9 +67,10 @@ class OverTime(PageCase):
     def test_phases_and_warm_up_show(self):
         run = server()
         for second in range(16):
-            running, idle = (40, 10) if second < 8 else (10, 40)
-            run.add_slice(1000 * MILLISECOND, 50 * MILLISECOND * 10, 100 if second < 8 else 400,
-                          {"main": [running * 10 * MILLISECOND, 0, 0, 0, idle * 10 * MILLISECOND]},
+            running, idle, visits = (400, 200, 100) if second < 8 else (100, 800, 400)
+            run.add_slice(1000 * MILLISECOND, 500 * MILLISECOND, visits,
+                          {"main": [running * MILLISECOND, 0, 0, 0, idle * MILLISECOND],
+                           "helper": [0, 0, 3500 * MILLISECOND * (second == 6)]},
                           is_warm_up=second < 2)
         run.write(self.profile)
         page = self.show("plot", self.profile, self.profile)
@@ -78,6 +79,8 @@ class OverTime(PageCase):
         self.assertSays(periods[0], "0 to 1 s, warm-up", "200 visits per second",
                         "main: 0.80 running, 0.20 idle", "helper: no samples")
         self.assertSays(periods[-1], "15 to 16 s 800 visits per second", "0.20 running, 0.80 idle")
+        self.assertEqual([period.rpartition("helper: ")[2] for period in periods[2:8]],
+                         ["no samples", "0.50 waiting", *["1.00 waiting"] * 3, "no samples"])
         self.assertEqual(len(page.each("#strip .warm-up")), 2)
         heights = [float(y) for y in re.findall(r",([\d.]+)",
                                                 page.each("#strip .rate", "e.getAttribute('d')")[0])]
@@ -229,6 +232,12 @@ class Fit(PageCase):
         page.press("t")
         page.reload()
         self.assertGreater(min(page.each("body, section", red)), 200)
+
+    def test_a_long_command_leaves_room_for_the_graph(self):
+        self.profile.write_text("".join(server().finish()).replace(
+            "\tsearch=1", f"\tsearch=1\tcommand=pack{' some/input' * 500}"))
+        self.assertLess(self.show().each("header", "e.offsetHeight")[0], 250)
+        self.assertSays(self.text("#evidence"), "pack some/input")
 
     def test_long_names_stay_whole_and_the_gain_in_view(self):
         write_profile(self.profile, {f"Objects/a_long_file_name.c:275{i}": (
