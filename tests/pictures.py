@@ -1,4 +1,4 @@
-"""Profiles the demo before and after a change, and puts what the views show into docs/."""
+"""Puts into docs/ what the views show of the demo, before and after a change, and zstd's page."""
 import re
 import shutil
 import subprocess
@@ -7,11 +7,29 @@ from pathlib import Path
 
 from browser import Browser
 from harness import COZ, ENVIRONMENT, SOURCE
+from real.subjects import zstd
 
 GUIDE = SOURCE / "docs/views.md"
 
 
-def main(folder):
+def draw_page(folder):
+    subject = zstd()
+    (folder / "zstd").symlink_to(subject.command[0])
+    (folder / "files.tar").symlink_to(subject.command[-1])
+    (folder / "list").write_text("files.tar\n" * 5000)
+    for arguments in (["run", "-q", "-p", subject.point, "--duration", "60s", "---", "./zstd", "-qf",
+                       "--fast=4", "-o", "/dev/null", "--filelist", "list"],
+                      ["plot", "--no-browser"]):
+        subprocess.run([COZ, *arguments], cwd=folder, env=ENVIRONMENT, check=True)
+    browser = Browser(folder, 1360, 900)
+    try:
+        browser.open(folder / "profile.html")
+        browser.screenshot(SOURCE / "docs/page.png")
+    finally:
+        browser.close()
+
+
+def fill_guide(folder):
     def run(*command):
         return subprocess.run(command, cwd=folder, env={**ENVIRONMENT, "COLUMNS": "100"},
                               stdout=subprocess.PIPE, text=True, check=True).stdout
@@ -31,13 +49,6 @@ def main(folder):
     profile()
     for view in ["report"], ["report", "--by", "path"], ["annotate", "--at", "parse"], ["prof"]:
         show(*view)
-    run(COZ, "plot", "--no-browser")
-    browser = Browser(folder, 1200, 820)
-    try:
-        browser.open(folder / "profile.html")
-        browser.screenshot(SOURCE / "docs/page.png")
-    finally:
-        browser.close()
     source.write_text(source.read_text().replace(
         "\tSCAN(state, 20);", "\t/* Needs fewer passes now. */\n\tSCAN(state, 13);"))
     profile()
@@ -45,5 +56,6 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        main(Path(temporary))
+    for make in draw_page, fill_guide:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+            make(Path(temporary))

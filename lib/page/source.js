@@ -12,6 +12,15 @@ const SOURCE_NOTES = {
   omitted: "The source was left out of this page.",
 };
 
+/** The length of the folder that all the files are in, which tells none from another. */
+const sharedFolderLength = (() => {
+  let folder = profile.files.length ? profile.files[0].path.replace(/[^/]*$/, "") : "";
+
+  for (const {path} of profile.files)
+    while (!path.startsWith(folder)) folder = folder.replace(/[^/]*\/$/, "");
+  return folder.length;
+})();
+
 /** @param {Row} row @param {boolean} byGain @param {number} scale */
 function tintOf({subject, result}, byGain, scale) {
   const tint = (/** @type {string} */ colour, /** @type {number} */ strength) =>
@@ -108,7 +117,8 @@ const drawSource = remembered((/** @type {Answer} */ answer,
   const file = subject && subject.file !== null ? profile.files[subject.file] : undefined;
 
   body.replaceChildren();
-  byId("source-title").textContent = byId("source-title").title = file ? file.path : "Source";
+  say("source-title", file ? file.path.slice(sharedFolderLength) : "Source");
+  byId("source-title").title = file ? file.path : "";
   byId("source-heading").hidden = !file;
   say("source-note", file ? SOURCE_NOTES[file.state] : fileless(subject));
   if (!subject || !file) return;
