@@ -6,6 +6,8 @@
 #include "lib/report/report.h"
 #include "runtime/abi.h"
 
+#include <sys/stat.h>
+
 static const char help[] =
 	"Usage: coz report [OPTIONS] [FILE...]\n\n"
 	"Says what is worth making faster. FILE defaults to " COZ_DEFAULT_PROFILE ".\n\n"
@@ -149,12 +151,29 @@ static struct error *write_report(const struct request *request, const struct an
 	return NULL;
 }
 
+/* A slip such as `-o server.c` must lose nothing. */
+static struct error *check_output(const struct request *request)
+{
+	static const char *const endings[] = {
+		".txt", ".md", ".json", ".csv", ".pb.gz", ".folded"
+	};
+	const char *path = request->output, *ending = endings[request->format];
+	struct stat status;
+
+	if (is_filled_profile(path))
+		return error_advise(error_new("%s is a profile, so coz will not replace it", path),
+				    "Choose another file with -o.");
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+	    ends_with(path, ending))
+		return NULL;
+	return error_advise(
+		error_new("%s may hold something else, so coz will not replace it", path),
+		"Remove it first, or choose a name that ends in %s.", ending);
+}
+
 static struct error *save_report(const struct request *request, const struct analysis *analysis)
 {
-	if (is_filled_profile(request->output))
-		return error_advise(
-			error_new("%s is a profile, so coz will not replace it", request->output),
-			"Choose another file with -o.");
+	TRY(check_output(request));
 
 	struct text report = { 0 };
 	struct error *error = write_report(request, analysis, text_stream(&report));
@@ -173,7 +192,8 @@ static struct error *report(struct request *request)
 
 	TRY(load_profiles(&profile, &request->paths));
 	viewing->analysis.with_stacks = is_of_stacks(format);
-	viewing->analysis.with_tail = format <= FORMAT_JSON && !filter_is_narrow(&viewing->filter);
+	viewing->analysis.with_tail = format != FORMAT_CSV && !is_of_stacks(format) &&
+				      !filter_is_narrow(&viewing->filter);
 
 	AUTO(analysis_clear)
 	struct analysis analysis = analyse(&profile, viewing_analysis(viewing));

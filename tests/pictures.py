@@ -17,11 +17,11 @@ def draw_page(folder):
     (folder / "zstd").symlink_to(subject.command[0])
     (folder / "files.tar").symlink_to(subject.command[-1])
     (folder / "list").write_text("files.tar\n" * 5000)
-    for arguments in (["run", "-q", "-p", subject.point, "--duration", "60s", "---", "./zstd", "-qf",
-                       "--fast=4", "-o", "/dev/null", "--filelist", "list"],
+    for arguments in (["run", "-q", "-p", subject.point, "--duration", "60s", "---", "./zstd",
+                       "-qf", "--fast=4", "-o", "/dev/null", "--filelist", "list"],
                       ["plot", "--no-browser"]):
         subprocess.run([COZ, *arguments], cwd=folder, env=ENVIRONMENT, check=True)
-    browser = Browser(folder, 1360, 900)
+    browser = Browser(folder, 1400, 930)
     try:
         browser.open(folder / "profile.html")
         browser.screenshot(SOURCE / "docs/page.png")

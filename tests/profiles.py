@@ -116,6 +116,8 @@ class Search:
         self.note("slice-point", name="done", kind="throughput", visits=visits)
 
     def subject(self, name):
+        if name.startswith("stage:"):
+            return {"selected": name, "unit": "stage", "stage": name.partition(":")[2]}
         if name in self.threads:
             return {"selected": f"thread:app/{name}", "unit": "thread",
                     "thread": list(self.threads).index(name)}
@@ -131,9 +133,13 @@ class Search:
         return (self.WINDOW * (1 - gain) * (1 + self.chance.gauss(0, noise)),
                 line("throughput-point", {"name": "done", "delta": self.visits}, self.run))
 
-    def test(self, name, speedup, gain=0, trials=8, noise=0.004):
+    def test_stage(self, stage, rate, gain):
+        return self.test(f"stage:{stage}", 0.5, gain, trials=40, rate=rate)
+
+    def test(self, name, speedup, gain=0, trials=8, noise=0.004, rate=None):
         """Trials of a thread, a function or several with spaces between, each after a baseline."""
-        rate = sum(rate for functions, rate in self.stacks if set(name.split()) & set(functions))
+        rate = rate or sum(rate for functions, rate in self.stacks
+                           if set(name.split()) & set(functions))
         for level in (0, speedup) * trials:
             length, point = self.measure(name, level, gain * bool(level), noise)
             credited = round(level * rate * self.WINDOW)

@@ -92,7 +92,7 @@ static struct call_stack *stack_of(struct gathering *gathering, const struct pie
 	struct call_stack *stack =
 		table_ensure(&gathering->stack_index,
 			     hash_data(&numbers->items[first], depth * sizeof *numbers->items),
-			     depth, sizeof *stack);
+			     2 * depth + !piece->cpu, sizeof *stack);
 
 	if (stack->depth) {
 		numbers->count = first;

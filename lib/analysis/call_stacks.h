@@ -12,6 +12,7 @@ struct stack_call {
 	uint32_t number;
 };
 
+/* One that only waits is apart from its like that runs, since their worths differ. */
 struct call_stack {
 	uint32_t first, depth; /* in `numbers` */
 	uint32_t place;	       /* in `list` */

@@ -40,13 +40,13 @@ static double period_length(const slices_list *runs)
 			 time / FEWEST_PERIODS));
 }
 
-/* NULL if too little was sampled. */
+/* Each time is 0 if there was too little of it. */
 static thread_counts *count_threads(const struct profile *profile, struct cursor *cursor,
 				    double sampled, double watched)
 {
 	const struct run_slices *slices = cursor->slices;
 	thread_counts *counts =
-		sampled > 0 ? allocate(profile->threads.count, sizeof *counts) : NULL;
+		watched > 0 ? allocate(profile->threads.count, sizeof *counts) : NULL;
 
 	for (; cursor->thread < slices->threads.count &&
 	       slices->threads.items[cursor->thread].slice < cursor->end;
@@ -56,7 +56,7 @@ static thread_counts *count_threads(const struct profile *profile, struct cursor
 		for (enum activity activity = 0; counts && activity < ACTIVITIES; activity++)
 			counts[thread->kind->index][activity] +=
 				(double)thread->times[activity] /
-				(activity_uses_cpu(activity) ? sampled : fmax(watched, sampled));
+				(activity_uses_cpu(activity) ? sampled ?: INFINITY : watched);
 	}
 	return counts;
 }
@@ -112,7 +112,8 @@ static struct period period_at(const struct profile *profile, struct cursor *cur
 		period.is_warm_up |= slice->is_warm_up;
 	}
 	period.points = measure_points(profile, cursor, length > least ? length : 0);
-	period.threads = count_threads(profile, cursor, sampled > least ? sampled : 0, watched);
+	period.threads = count_threads(profile, cursor, sampled > least ? sampled : 0,
+				       watched > least ? watched : 0);
 	return period;
 }
 
@@ -157,7 +158,7 @@ static void spread_waits(const period_list *course, uint32_t kind, double thread
 			carried[activity] = (wanted - counts[activity]) * length;
 			room -= counts[activity];
 		}
-		if (period->starts_run)
+		if (period->starts_run || !counts)
 			memset(carried, 0, sizeof carried);
 	}
 }

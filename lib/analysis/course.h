@@ -10,7 +10,8 @@ struct period_point {
 	double latencies[METRICS];
 };
 
-/* How many of a kind's threads were at each activity, on average. */
+/* How many of a kind's threads were at each activity, on average. In a period that is all trials,
+ * only the waits count. */
 typedef double thread_counts[ACTIVITIES];
 
 struct period {

@@ -1,7 +1,15 @@
 // What is chosen. It lives in the address, so a reload, Back and a link all show the same.
 
-const UNITS =
-    ["line", "function"].filter(unit => profile.subjects.some(each => each.unit === unit));
+/** The first is that of the best advice, or else one that has results. */
+const UNITS = (() => {
+  const advised = profile.points.filter(point => point.isLeading).map(point => point.best);
+  const ranked = [...advised, ...profile.results.map(result => result.subject)].map(
+      subject => subject === null ? "" : profile.subjects[subject].unit);
+  const known =
+      ["line", "function"].filter(unit => profile.subjects.some(each => each.unit === unit));
+
+  return [...new Set([...ranked, ...known])].filter(unit => known.includes(unit));
+})();
 const COLUMNS =
     hasGains ? ["rank", "label", "detail", "cpu", "gain", "verdict"] : ["cpu", "label", "detail"];
 const pointKeys = distinct(profile.points.map(point => point.title));
@@ -26,15 +34,13 @@ function stateFrom(given) {
       allowed.find(value => value === given.get(name)) || allowed[0] || "";
   const leading = pointKeys.filter((_, i) => profile.points[i].isLeading);
   const point = oneOf("point", [...leading, ...pointKeys]);
-  const ranked = profile.results.flatMap(
-      ({subject}) => subject === null ? [] : [profile.subjects[subject].unit]);
 
   return {
     view: oneOf("view", viewsOf(profile.points[pointKeys.indexOf(point)])),
     point,
     search: given.get("search") || "",
     row: given.get("row") || "",
-    unit: oneOf("unit", [...UNITS.filter(unit => ranked.some(each => each === unit)), ...UNITS]),
+    unit: oneOf("unit", UNITS),
     sort: oneOf("sort", COLUMNS.flatMap(column => [column, `-${column}`])),
     width: oneOf("width", hasGains ? ["time", "cpu", "gain"] : ["time", "cpu"]),
     form: oneOf("form", ["down", "inverted"]),
@@ -67,8 +73,9 @@ function writeAddress(isStep) {
   const address = addressOf(state).toString();
 
   clearTimeout(historyTimer);
+  // The view that the page opened with has no state, and is always kept for Back.
   if (address !== location.hash.slice(1))
-    history[isStep ? "pushState" : "replaceState"](null, "", `#${address}`);
+    history[isStep || !history.state ? "pushState" : "replaceState"]("chosen", "", `#${address}`);
 }
 
 /**
@@ -89,7 +96,7 @@ function go(change, kind = "step") {
 
 /** @param {Subject} subject @param {"step" | "adjustment" | "repeat"} [kind] */
 function chooseSubject(subject, kind) {
-  go({row: keyOf(subject)}, kind);
+  go({row: keyOf(subject), zoom: []}, kind);
 }
 
 /** @returns {Point | undefined} */

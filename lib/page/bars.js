@@ -33,7 +33,7 @@ function subjectButton(subject, text) {
 }
 
 /** @param {Plan} plan */
-function drawPlan({sentence, hasLeader, alone, together}) {
+function drawPlan({hasLeader, alone, together}) {
   const faster = `${wholePercent(together.gain[0])} faster`;
   const labelOf = (/** @type {Step} */ step) => profile.subjects[step.subject].label;
   const bar = (/** @type {Step} */ step, /** @type {string} */ text, /** @type {string} */ look) =>
@@ -42,7 +42,6 @@ function drawPlan({sentence, hasLeader, alone, together}) {
   const inVain = others.map(step => bar(step, `Only ${labelOf(step)} ${faster}`, "first"));
   const names = others.map(labelOf).join(" and ");
 
-  say("plan-text", sentence);
   drawBars("plan", hasLeader ? [
     bar(alone[0], `1. ${labelOf(alone[0])} ${faster}`, "second"),
     bar(together, `2. Then ${names} too`, "second"), ...inVain
@@ -61,7 +60,7 @@ function outcomeBars({metric, before, after, gain, predicted}, isNamed) {
   const costs = `${durationText(before)} to ${durationText(after)}`;
 
   return [
-    {label: `${name}measured, ${costs}`, gain, look: "second"},
+    {label: `${name}measured, ${costs}`, gain, look: Number(gain[1]) < 0 ? "hurts" : "second"},
     ...(predicted[1] === null ? [] : [{label: `${name}predicted`, gain: predicted, look: "first"}])
   ];
 }

@@ -114,7 +114,7 @@ function wholePercent(share) {
 
 /** @param {number} share */
 function signedPercent(share) {
-  return (share < 0 ? "" : "+") + percent(share);
+  return share <= -0.0005 ? percent(share) : `+${percent(Math.abs(share))}`;
 }
 
 /** @param {number} value */
@@ -126,7 +126,7 @@ function threeDigits(value) {
 function durationText(nanoseconds) {
   if (nanoseconds === null) return "–";
   const step = Math.min(Math.floor(Math.log10(Math.max(nanoseconds * 1.0005, 1)) / 3), 3);
-  return `${threeDigits(nanoseconds / 1000 ** step)} ${["ns", "µs", "ms", "s"][step]}`;
+  return `${threeDigits(nanoseconds / 1000 ** step)} ${["ns", "us", "ms", "s"][step]}`;
 }
 
 /** @param {number} count @param {string} noun */

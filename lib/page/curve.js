@@ -128,6 +128,7 @@ function drawCurve({subject, result, title, note}, scale) {
   // The text comes first, since the chart gets the room that it leaves.
   say("curve-text", `At 50% faster: ${resultText(result)}, ${basisText(result)}.`,
       `“${result.verdict}”: ${VERDICTS[result.verdict].replace(/^./, one => one.toLowerCase())}`,
+      subject && subject.passesOn && "Most of that is in the code that it calls.",
       result.knee !== null && `Past ${wholePercent(result.knee)} it gains no more.`,
       reachText(result), dotsText(result));
 

@@ -6,7 +6,7 @@ const NARROWEST_LABEL = 30;
 const LETTER_WIDTH = 7;
 // More would make a zoom wait.
 const MOST_FRAMES = 1000;
-// An unsure gain that may be larger than this is not known to be small.
+// An unsure gain is drawn as little if it is surely below this, and below a third of the best.
 const SMALL_GAIN = 0.05;
 // Time that is worth less than this part of the program's average is drawn as worth nothing.
 const LITTLE_WORTH = 0.1;
@@ -23,10 +23,29 @@ function currentTree() {
   return treeFor(currentAnswer(), state.width, state.form);
 }
 
-/** @param {Result} result */
-function lookOf({half: [, value, low, high]}) {
-  if (value === null || low === null || high === null) return "unknown";
-  return low > 0 ? "gains" : high < 0 ? "loses" : high <= SMALL_GAIN ? "worthless" : "unknown";
+/** @param {Tree} tree @param {Result | undefined} result */
+function lookOf(tree, result) {
+  const [, , low, high] = result ? result.half : [null, null, null, null];
+
+  if (!result || low === null || high === null) return "unknown";
+  if (low > 0 || high < 0) return low > 0 ? "gains" : "loses";
+  return result.isDecoy || high <= Math.min(SMALL_GAIN, tree.answer.scales.graph / 3) ? "worthless"
+                                                                                      : "unknown";
+}
+
+/**
+ * For a frame that no one result holds: the look of its widest stack, and the slope of those that
+ * surely gain.
+ * @param {Tree} tree
+ * @param {Frame} frame
+ */
+function lookByStacks(tree, {members}) {
+  const lookOfStack = (/** @type {number} */ stack) => lookOf(tree, stackResult(tree, stack));
+  const widest = members.reduce((a, b) => tree.widths[b] > tree.widths[a] ? b : a);
+  const slope = sum(members.map(stack => lookOfStack(stack) === "gains" ? tree.slopes[stack] : 0));
+
+  // Where only some code was fixed, the rest of a frame is not known to be worthless.
+  return {look: slope > 0 ? "gains" : profile.isPooled ? lookOfStack(widest) : "unknown", slope};
 }
 
 /**
@@ -43,12 +62,13 @@ function shadeOf(tree, frame) {
 
   const result = frameResult(tree, frame);
 
-  if (result) return {look: lookOf(result), gain: Number(result.half[1]), result};
+  if (result) return {look: lookOf(tree, result), gain: Number(result.half[1]), result};
 
   const around = enclosingResult(tree, frame);
-  const gain = Math.min(frame.slope / 2, around ? Math.max(Number(around.half[1]), 0) : 1);
-  const worth = frame.slope / (frame.cpu + frame.wait) / (root.slope / (root.cpu + root.wait));
-  const look = around ? lookOf(around) : frame.slope > 0 ? "gains" : "unknown";
+  const {look, slope} =
+      around ? {look: lookOf(tree, around), slope: frame.slope} : lookByStacks(tree, frame);
+  const gain = Math.min(slope / 2, around ? Math.max(Number(around.half[1]), 0) : 1);
+  const worth = slope / (frame.cpu + frame.wait) / (root.slope / (root.cpu + root.wait));
 
   return {look: look === "gains" && !(worth >= LITTLE_WORTH) ? "worthless" : look, gain};
 }
@@ -58,8 +78,9 @@ function frameText(tree, frame) {
   const {result, gain, look} = shadeOf(tree, frame);
   const time = `${percent(frame.cpu / (profile.cpu || 1))} of the CPU time`;
   const waiting = frame.wait ? `, and ${durationText(1000 * frame.wait)} of waiting` : "";
-  const share =
-      state.width === "gain" ? `, ${percent(frame.width / tree.root.width)} of the gain` : "";
+  const share = state.width === "gain" && tree.root.width
+      ? `, ${percent(frame.width / tree.root.width)} of the gain`
+      : "";
   const worth = result
       ? `At 50% faster: ${resultText(result)} (${result.verdict}), ${basisText(result)}.`
       : look === "gains" ? `At 50% faster: about ${signedPercent(gain)}, by its time and slope.`
@@ -242,7 +263,7 @@ function choiceOfFrame(tree, frame) {
 function drawFlameLegend(tree) {
   const waiting = tree.root.hatched > 0 ? [["worthless waits", "waiting"]] : [];
   const looks = new Set([...drawnBoxes.keys()].flatMap(made => Array.from(made.classList)));
-  const rare = [["loses", "a loss"], ["unknown", profile.isPooled ? "unsure" : "not known"]];
+  const rare = [["loses", "a loss"], ["unknown", "not known"]];
 
   fillLegend("flame-legend", !hasGains ? waiting : [
     ["ramp", `gain at 50%: 0 to ${wholePercent(tree.answer.scales.graph)} or more`],
@@ -261,8 +282,9 @@ function flameNotes(tree) {
   return [
     !tree.root.width && (state.width === "gain" ? "No stack has a gain." : "No time to draw."),
     found &&
-        (matched ? `Matches have ${percent(matched / tree.root.width)} of the ${measure}.`
-                 : "No frame matches the search. The ranking also finds unsampled source."),
+        (matched
+             ? `Matches have ${percent(matched / tree.root.width)} of the ${measure}.`
+             : "No frame matches the search. The ranking also searches verdicts and unsampled source."),
     tree.sleepers.size &&
         `Left out: the sleep of ${[...tree.sleepers].map(callLabel).join(", ")}, which hardly run${
             tree.sleepers.size === 1 ? "s" : ""}.`
@@ -316,8 +338,9 @@ function goToFrame(frame, kind) {
   const isDrawn = [...drawnBoxes.values()].some(box => box.frame === frame);
   const zoom = isDrawn || !frame.width ? line[kept] : line.slice(kept).find(shows) || frame;
   const subject = nearestSubject(frame);
+  const choice = subject ? {row: keyOf(subject), unit: subject.unit} : {row: ""};
 
-  go({frame: namesOf(frame), zoom: namesOf(zoom), row: subject ? keyOf(subject) : ""}, kind);
+  go({frame: namesOf(frame), zoom: namesOf(zoom), ...choice}, kind);
 }
 
 /** @param {(call: number) => boolean} isWanted */
@@ -353,6 +376,10 @@ function listenToFlame() {
         ? `${counted(box.rest.length, "frame")} too narrow to draw`
         : frameText(currentTree(), box.frame);
   });
+  byId("flame-scroller")
+      .addEventListener(
+          "scroll",
+          () => byId("flame").classList.toggle("scrolled", byId("flame-scroller").scrollTop > 0));
   byId("zoom-in").addEventListener("click", zoomIn);
   byId("zoom-out").addEventListener("click", () => go({zoom: []}));
 }

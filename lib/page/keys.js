@@ -35,6 +35,8 @@ function movingInGraph(move) {
     const chosen = chosenFrame(tree);
     const next = chosen ? move(tree, chosen) : childrenOf(tree, tree.root)[0];
 
+    // Enter is then for the graph, not for a button that was clicked before.
+    byId("flame").focus({preventScroll: true});
     if (next && next.parent && next.width) goToFrame(next, kind);
   };
 }

@@ -132,8 +132,8 @@ function trialNote(trial, point, answer) {
   const {result} = choiceOf(profile.subjects[trial.subject], answer);
   return "These are the requests of its trials, by the virtual clock, and of the baselines between " +
       "them. Raw gains have no interval." +
-      (result ? ` From all the trials, the gain at 50% faster is ${resultText(result)} (${
-                    result.verdict}) for: ${point.title}.`
+      (result ? ` ${point.title}, from all the trials: ${resultText(result)} at 50% faster (${
+                    result.verdict}).`
               : "");
 }
 

@@ -73,19 +73,20 @@ const listedRows = remembered((/** @type {Answer} */ answer, /** @type {string} 
 /** @param {Row} row @param {number} scale */
 function listRow(row, scale) {
   const {subject, result} = row;
-  const name = element("td", "name", element("div", "", subject.label));
+  const detail = subject.isUnsampled ? subject.detail : shortName(subject.detail, LONGEST_NAME);
+  const name = element("td", "name", element("div", "", shortName(subject.label, LONGEST_NAME)));
   const verdict =
       element("td", `causal verdict ${verdictClass(result) || "dim"}`, verdictText(row));
   const made = element(
       "tr", subject.passesOn ? "passes-on" : "",
       element("td", "number causal rank dim", result ? String(row.rank) : ""), name,
-      element("td", "name dim detail", element("div", "", subject.detail)),
+      element("td", "name dim detail", element("div", "", detail)),
       element("td", "number share", percent(shownShare(subject))),
       element("td", `number causal gain ${verdictClass(result)}`, resultText(result)), verdict,
       element("td", "causal small-curve", result ? smallCurve(result, scale) : ""));
 
   // A narrow list shows these beneath the name, in place of their columns.
-  name.dataset.detail = subject.detail;
+  name.dataset.detail = detail;
   name.dataset.share = `${percent(shownShare(subject))} CPU`;
   made.title = [subject.label, subject.detail, sourceText(subject)].filter(Boolean).join("\n");
   if (result) verdict.title = `${VERDICTS[result.verdict]} It is ${basisText(result)}.`;
@@ -155,9 +156,11 @@ function currentRows() {
 /** @returns {Row | undefined} */
 function chosenRow() {
   const [answer, rows] = [currentAnswer(), currentRows()];
-  const wanted = inUnit(chosenSubject(answer), state.unit, answer);
+  const subject = chosenSubject(answer);
+  // Unless the reader has chosen it, a subject of the other unit is no reason to leave the top.
+  const wanted = state.row ? inUnit(subject, state.unit, answer) : subject;
 
-  return rows.find(({subject}) => subject.isUnsampled && subject.label === state.row) ||
+  return rows.find(row => row.subject.isUnsampled && row.subject.label === state.row) ||
       rows.find(row => row.subject === wanted) || firstOfNote([...rows].sort(ORDERS.rank));
 }
 

@@ -19,7 +19,7 @@ function isDark() {
 }
 
 function switchTheme() {
-  go({theme: isDark() !== darkScheme.matches ? "" : isDark() ? "light" : "dark"}, "adjustment");
+  go({theme: isDark() !== darkScheme.matches ? "" : isDark() ? "light" : "dark"});
 }
 
 function showHelp() {
@@ -27,7 +27,8 @@ function showHelp() {
 }
 
 const drawHeader = remembered((/** @type {Point | undefined} */ point) => {
-  const notes = [...(point ? point.decoys : []), ...profile.warnings.map(each => each.message)];
+  const notes =
+      [point ? point.decoys.join(" ") : "", ...profile.warnings.map(each => each.message)];
 
   if (point && point.change) {
     say("conclusion", point.change.outcome, point.change.prediction);
@@ -42,7 +43,7 @@ const drawHeader = remembered((/** @type {Point | undefined} */ point) => {
   say("evidence", [
     shortCommand, point && `${point.title}: ${counted(point.visits, "visit")}`, profile.evidence
   ].filter(Boolean).join(" · "));
-  byId("notes").replaceChildren(...notes.map(note => element("li", "", note)));
+  byId("notes").replaceChildren(...notes.filter(Boolean).map(note => element("li", "", note)));
 });
 
 function drawControls() {

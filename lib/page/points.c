@@ -53,9 +53,12 @@ static json_t *plan_value(struct page *page, const struct page_point *point)
 	EACH (member, &plan->set->subject->members) {
 		const struct result *result = table_get(&results, KEY(*member), 0);
 
-		json_array_insert_new(alone, *member == plan->leader ? 0 : json_array_size(alone),
-				      step_value(page, *member, plan->speedup,
-						 curve_predict(&result->curve, plan->speedup)));
+		json_array_insert_new(
+			alone, *member == plan->leader ? 0 : json_array_size(alone),
+			step_value(page, *member, plan->speedup,
+				   plan->speedup == 0.5 ?
+					   result->curve.half :
+					   curve_predict(&result->curve, plan->speedup)));
 	}
 	table_clear(&results, NULL);
 	return json_pack("{so sb so so}", "sentence",

@@ -20,7 +20,7 @@ function addLane({chart, area}, title, height) {
 }
 
 /**
- * A line through the middles of the periods that have a value, which breaks between runs.
+ * A line through the middles of the periods that have a value, which breaks at a gap and between runs.
  * @param {Strip} strip
  * @param {(number | null)[]} heights
  * @param {string} look
@@ -30,7 +30,7 @@ function courseLine({x}, heights, look) {
   const steps = profile.periods.map((period, i) => {
     const height = heights[i];
 
-    isBroken = isBroken || period.startsRun;
+    isBroken = isBroken || period.startsRun || height === null;
     if (height === null) return "";
 
     const corner = pointsText([[x((period.begin + period.end) / 2), height]]);

@@ -223,21 +223,27 @@ function frameResult(tree, frame) {
   return whole || tree.answer.byPath.get(tree.isInverted ? NO_PATH : pathOf(frame));
 }
 
+/** @param {Tree} tree @param {number} call Gives the result of its subject as a whole. */
+function callResult(tree, call) {
+  return choiceOf(subjectOfCall(call), tree.answer).result;
+}
+
 /**
- * The result of some code that holds all of its time, or of the thread that has much of it.
+ * The result of some code that holds all of its time.
  * @param {Tree} tree
  * @param {Frame} frame
  * @returns {Result | undefined}
  */
 function enclosingResult(tree, frame) {
-  const resultOf = (/** @type {number} */ call) =>
-      choiceOf(subjectOfCall(call), tree.answer).result;
+  if (tree.isInverted) return lineage(frame).map(each => callResult(tree, each.call)).find(Boolean);
+  return frame.parent && (frameResult(tree, frame.parent) || enclosingResult(tree, frame.parent));
+}
 
-  if (!frame.parent) return undefined;
-  if (!tree.isInverted)
-    return frameResult(tree, frame.parent) || enclosingResult(tree, frame.parent);
-
-  const heaviest = frame.members.reduce((a, b) => tree.widths[b] > tree.widths[a] ? b : a);
-  return lineage(frame).map(each => resultOf(each.call)).find(Boolean) ||
-      resultOf(stacks.calls[stacks.starts[heaviest]]);
+/** @param {Tree} tree @param {number} stack Gives that of its innermost call that has one. */
+function stackResult(tree, stack) {
+  for (let at = stacks.starts[stack + 1] - 1; at >= stacks.starts[stack]; at--) {
+    const result = callResult(tree, stacks.calls[at]);
+    if (result) return result;
+  }
+  return undefined;
 }

@@ -18,23 +18,37 @@ static void put_call(const struct analysis *analysis, const struct stack_call *c
 	fprintf(out, call->subject && call->subject->kind == SUBJECT_THREAD ? "[%s]" : "%s", name);
 }
 
+static void put_stack(const struct analysis *analysis, const struct call_stack *stack, FILE *out)
+{
+	for (uint32_t depth = 0; depth < stack->depth; depth++) {
+		fputs(depth ? ";" : "", out);
+		put_call(analysis, call_at(&analysis->stacks, stack, depth), out);
+	}
+}
+
 struct error *export_folded(const struct analysis *analysis, FILE *out)
 {
 	const struct call_stacks *stacks = &analysis->stacks;
 	const struct point_total *total = analysis_leading_point(analysis);
 	AUTO_FREE float *slopes = total ? call_stack_slopes(analysis, total) : NULL;
 	bool has_any = false;
+	double weight = 0;
 
-	EACH (stack, &stacks->list) {
-		const double weight = slopes ? round(MILLIONTHS * slopes[(*stack)->place]) : 0;
+	for (size_t i = 0; slopes && i < stacks->list.count; i++) {
+		const struct call_stack *stack = stacks->list.items[i];
 
-		for (uint32_t depth = 0; weight >= 1 && depth < (*stack)->depth; depth++) {
-			fputs(depth ? ";" : "", out);
-			put_call(analysis, call_at(stacks, *stack, depth), out);
+		weight += MILLIONTHS * slopes[i];
+		/* Its CPU time and its waiting make one line. */
+		if (i + 1 < stacks->list.count &&
+		    calls_shared(stacks, stack, stacks->list.items[i + 1]) ==
+			    stacks->list.items[i + 1]->depth)
+			continue;
+		if (round(weight) >= 1) {
+			put_stack(analysis, stack, out);
+			fprintf(out, " %.0f\n", round(weight));
+			has_any = true;
 		}
-		if (weight >= 1)
-			fprintf(out, " %.0f\n", weight);
-		has_any |= weight >= 1;
+		weight = 0;
 	}
 	return has_any ?
 		       NULL :

@@ -81,7 +81,7 @@ static void put_value(const struct json_writer *writer, json_t *value)
 {
 	if (writer->is_for_page)
 		json_dump_callback(must_exist(value), put_for_page, writer->out,
-				   JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(4));
+				   JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(6));
 	else
 		json_dumpf(must_exist(value), writer->out,
 			   JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));

@@ -110,7 +110,7 @@ def slowest_action(browser):
 
 
 def many_stacks(browser, profile, page):
-    """100,000 different stacks, of which each differs from the rest in its last dozen calls or so."""
+    """100,000 different stacks, which share only their first calls."""
     print("\nTargets: 100,000 stacks open in 1 s, and zoom in 0.1 s")
     print(f"{'calls deep':>10}{'plot':>9}{'MB':>6}{'opens':>9}{'zoom':>9}{'others':>9}")
     holds = True

@@ -56,9 +56,10 @@ class Pprof(Case):
 
     def test_a_real_run(self):
         self.coz("run", "-p", "finish_round", "--duration", "3s", "---", build("serial.c"), 10 ** 6)
-        seconds = float(re.search(r"for ([\d.]+) (m?)s of CPU", self.coz("prof").stdout)[1])
+        amount, milli = re.search(r"for ([\d.]+) (m?)s of CPU", self.coz("prof").stdout).groups()
+        seconds = float(amount) / (1000 if milli else 1)
         total = self.assertSharesMatch()
-        self.assertAlmostEqual(total / (1e6 if total < 1e9 else 1e9), seconds, delta=0.03 * seconds + 0.05)
+        self.assertAlmostEqual(total / 1e9, seconds, delta=0.03 * seconds + 0.05)
 
     def test_each_point_has_a_gain(self):
         write_profile(self.profile, {"a.c:2": (0.6, 3000, "parse")}, points=["first", "second"],
@@ -105,6 +106,13 @@ class Folded(Case):
         drawn = self.drawn(self.coz("report", "--format", "folded").stdout)
         self.assertEqual(drawn["all"], sum(weights.values()))
         self.assertAlmostEqual(drawn["parse"] / 1e6, 0.4, delta=0.02)
+
+    def test_running_and_waiting_in_one_place_make_one_line(self):
+        run = Search({"main": {"flush": 0.4}})
+        run.add_wait("main", "flush", 0.6)
+        run.test("main", 0.5, 0.5).write(self.profile)
+        self.assertRegex(self.coz("report", "--format", "folded").stdout,
+                         r"^\[main\];main;flush (9[5-9]|10[0-4])\d{4}\n$")
 
     def test_the_metric_decides(self):
         rare_tail(usual=2).write(self.profile)
@@ -157,8 +165,7 @@ class Markdown(Case):
                 name + "t", 0.5, 0).write(self.profile)
             page = self.rendered() + self.rendered("--by", "function", "--top", "0")
             self.assertLessEqual(set(re.findall(r"</?(\w+)", page)),
-                                 {"p", "strong", "table", "thead", "tbody", "tr", "th", "td", "code"},
-                                 name)
+                                 set("p strong table thead tbody tr th td code".split()), name)
             self.assertIn(f"<code>{name}</code>", html.unescape(page))
             self.assertRegex(html.unescape(page), f"<p>{re.escape(name)} uses 50% of the CPU time")
 
@@ -176,12 +183,16 @@ class Usage(Case):
         self.assertEqual(self.coz("report", "--format", "json").stdout,
                          self.coz("report", "--json").stdout)
 
-    def test_a_file_gets_what_stdout_would_but_a_profile_is_kept(self):
+    def test_a_file_gets_what_stdout_would_but_others_are_kept(self):
         for form in "text", "markdown", "csv", "pprof":
-            self.coz("report", "--format", form, "-o", "named")
+            self.coz("report", "--format", form, "-o", form)
             with open(self.folder / "piped", "w") as piped:
                 self.coz("report", "--format", form, stdout=piped)
-            self.assertEqual(*((self.folder / name).read_bytes() for name in ("named", "piped")))
+            self.assertEqual(*((self.folder / name).read_bytes() for name in (form, "piped")))
+        self.assertSays(self.coz("report", "--csv", "-o", "text", status=1).stderr, "ends in .csv")
+        self.assertIn("Make parse", (self.folder / "text").read_text())
+        for _ in range(2):
+            self.coz("report", "--csv", "-o", "again.csv")
         before = self.profile.read_bytes()
         self.assertSays(self.coz("report", "-o", self.profile, status=1).stderr, "is a profile")
         self.assertEqual(self.profile.read_bytes(), before)

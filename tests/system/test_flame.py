@@ -1,6 +1,7 @@
 """The page's flame graph."""
 import json
 import random
+import re
 from urllib.parse import parse_qs
 
 from examples import MARKUP, server
@@ -76,6 +77,16 @@ class Flame(PageCase):
         page.choose("#width", "cpu")
         self.assertWidths({"flush": 0, "scan": 80 / 1.5})
 
+    def test_by_gain_only_the_waiting_that_gains_is_hatched(self):
+        run = Search({"main": {"tidy": 0.3}})
+        run.add_wait("main", "tidy", 0.7)
+        run.test("main", 0.5, 0.15, trials=40).test_stage(1, 0.7, 0).write(self.profile)
+        page = self.show()
+        hatched = "parseFloat(e.style.getPropertyValue('--waiting')) || 0"
+        self.assertEqual(page.each(frame("tidy"), hatched), [70])
+        page.choose("#width", "gain")
+        self.assertLess(page.each(frame("tidy"), hatched)[0], 15)
+
     def test_the_sleep_of_a_dormant_thread_is_left_out(self):
         run = Search({"main": {"work": 1}, "timer": {"tick": 0.01}})
         run.add_wait("timer", "nap", 0.99)
@@ -101,7 +112,7 @@ class Flame(PageCase):
         self.assertEqual(self.chosen(), ["store"])
         self.assertEqual(page.each("#callees td.name"), ["copy"])
         self.assertEqual(self.view("ranking").each("#rows [aria-current] .name div"),
-                         ["store.c:3", "store"])
+                         ["store", "store.c:1"])
 
     def test_zoom(self):
         page = self.show_server()
@@ -124,6 +135,17 @@ class Flame(PageCase):
         self.assertEqual(["gains" in self.looks(name)[0] for name in ("store", "scan")],
                          [True, False])
 
+    def test_code_outside_the_scope_takes_after_its_callers_in_both_forms(self):
+        run = Search({"main": {"work": 0.6, "load fread": 0.2, "work memcpy": 0.2}})
+        run.test("main", 0.5, 0.4, trials=30).test("load", 0.5, 0, trials=30)
+        self.profile.write_text(re.sub(r"(function=(fread|memcpy)\t.*)\tscope=both", r"\1",
+                                       "".join(run.finish())))
+        page = self.show()
+        for form in "down", "inverted":
+            page.choose("#form", form)
+            self.assertLessEqual({"outside", "worthless"}, set(self.looks("fread")[0]), form)
+            self.assertLessEqual({"outside", "gains"}, set(self.looks("memcpy")[0]), form)
+
     def test_search(self):
         (self.folder / "log.c").write_text("void log(void) {\n\tformat(stamp);\n}\n")
         page = self.show_server()
@@ -136,7 +158,8 @@ class Flame(PageCase):
         self.assertSays(self.text("#flame-note"), "No frame matches")
 
     def test_the_keyboard(self):
-        page = self.show_server()
+        self.show_server()
+        page = self.view("flame")
         for key, chosen in [("ArrowRight", "flush"), ("ArrowLeft", "parse"), ("j", "copy"),
                             ("j", "copy"), ("k", "parse"), ("ArrowUp", "serve")]:
             page.press(key)
@@ -166,7 +189,10 @@ class Flame(PageCase):
         Search({"main": dict(zip(names, (0.3, 0.05)), other=0.65)}).test("main", 0.5, 0.5).write(
             self.profile)
         page = self.show()
-        self.assertEqual([page.each(frame(name))[0] for name in names], ["store::List::find", "add"])
+        self.assertEqual([page.each(frame(name))[0] for name in names],
+                         ["store::List::find", "add"])
+        self.assertLessEqual({"store::List::find", "store::List::add"},
+                             set(self.view("ranking").each("#rows .name")))
 
     def test_a_narrow_frame_among_many_stacks_can_be_reached(self):
         chance = random.Random(0)

@@ -165,7 +165,8 @@ class Views(Case):
         self.assertSays(self.coz("report", status=1).stderr, "latencies")
 
     def test_diff_holds_percentiles_against_their_predictions(self):
-        sides = self.write(self.folder / "a.coz"), self.write(self.folder / "b.coz", seed=1, rare=10)
+        sides = (self.write(self.folder / "a.coz"),
+                 self.write(self.folder / "b.coz", seed=1, rare=10))
         self.assertRegex(self.coz("diff", *sides).stdout,
                          r"p99 +2\d.\d ms +1\d.\d ms +\+4\d.*\+4\d")
         (point,) = json.loads(self.coz("diff", "--json", *sides).stdout)["points"]

@@ -23,7 +23,7 @@ class Address(PageCase):
                  lambda: page.click(".frame[aria-label=store]"),
                  lambda: page.click("#zoom-in"),
                  lambda: self.view("ranking"),
-                 lambda: page.choose("#unit", "function"),
+                 lambda: page.choose("#unit", "line"),
                  lambda: page.press("/", "s", "Enter"),
                  lambda: page.click("th[data-sort=cpu]"),
                  lambda: page.click("#rows tr")]
@@ -41,6 +41,15 @@ class Address(PageCase):
         page.visit("about:blank")
         page.visit(link)
         self.assertEqual(self.seen(), history[-1])
+
+    def test_back_after_a_key_stays_on_the_page(self):
+        server().write(self.profile)
+        page = self.show()
+        usual = self.seen()
+        page.press("k", "k")
+        self.assertNotEqual(self.seen(), usual)
+        page.back()
+        self.assertEqual(self.seen(), usual)
 
     def test_menus_suit_the_data_after_coming_back_from_elsewhere(self):
         server().write(self.profile)
@@ -82,10 +91,22 @@ class OverTime(PageCase):
         self.assertEqual([period.rpartition("helper: ")[2] for period in periods[2:8]],
                          ["no samples", "0.50 waiting", *["1.00 waiting"] * 3, "no samples"])
         self.assertEqual(len(page.each("#strip .warm-up")), 2)
-        heights = [float(y) for y in re.findall(r",([\d.]+)",
-                                                page.each("#strip .rate", "e.getAttribute('d')")[0])]
+        (line,) = page.each("#strip .rate", "e.getAttribute('d')")
+        heights = [float(y) for y in re.findall(r",([\d.]+)", line)]
         zero = page.each("#strip .axis", "e.y1.baseVal.value")[0]
         self.assertAlmostEqual((zero - heights[-1]) / (zero - heights[0]), 4, delta=0.05)
+
+    def test_a_stall_within_a_trial_breaks_the_line_and_keeps_its_sleep(self):
+        run, second = server(), 1000 * MILLISECOND
+        for number in range(16):
+            is_seen = number not in (6, 7)
+            run.add_slice(second, second * is_seen, 100 * is_seen,
+                          {"main": [second // 2 * is_seen, 0, 2 * second * (number == 7)]})
+        run.write(self.profile)
+        page = self.show()
+        self.assertEqual([re.search("main: (.*)", period)[1] for period in self.periods()[5:9]],
+                         ["0.50 running", "1.00 waiting", "1.00 waiting", "0.50 running"])
+        self.assertEqual(page.each("#strip .rate", "e.getAttribute('d')")[0].count("M"), 2)
 
     def test_an_older_profile_says_why_it_has_none(self):
         server().write(self.profile)
@@ -106,7 +127,7 @@ class OverTime(PageCase):
                         int(slices[-1]["until"]) - trials + 100 * MILLISECOND)
         self.assertTrue(0 < visits < self.visits()["latency"], visits)
         page = self.show()
-        self.assertRegex("\n".join(self.periods()), r"p50 [\d.]+ [µm]s\n(.*\n)*main: 0\.\d+ running")
+        self.assertRegex("\n".join(self.periods()), r"p50 [\d.]+ [um]s\n(.*\n)*main: \S+ running")
         self.assertIn("server/main: 1 thread of the load", page.each("#strip .label"))
         self.assertTrue(page.each("#strip .p50"))
 
@@ -177,7 +198,7 @@ class Bars(PageCase):
                                visit=0.75 * MILLISECOND)]
         page = self.show("diff", *sides)
         self.assertEqual(self.text("h1"), " ".join(self.coz("diff", *sides).stdout.split("\n")[:2]))
-        self.assertGains(self.bars("change"), {"measured, 1 ms to 75. µs": 25, "predicted": 25})
+        self.assertGains(self.bars("change"), {"measured, 1 ms to 75. us": 25, "predicted": 25})
         self.assertRegex(" ".join(sum(page.each("#changed-lines tbody tr", CELLS), [])),
                          r"^a.c:1 a.c:1 (4[89]|50)% \+2[345].* a.c:2 a.c:2 none")
         page.click("#changed-lines button")

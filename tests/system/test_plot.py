@@ -126,13 +126,21 @@ class Ranking(PageCase):
         self.assertEqual(page.each(CHOSEN) + page.each("#rows .verdict"), ["a.c:1", "not sampled"])
         self.assertEqual(self.text("#source [aria-current] .code"), "one")
 
+    def test_it_opens_on_functions_if_the_advice_is_one(self):
+        stacks = {f"part helper{i}": 0.05 for i in range(12)} | {"rest": 0.2, "end": 0.2}
+        Search({"main": stacks}).test("main", 0.5, 0.5).write(self.profile)
+        page = self.show()
+        self.assertEqual(page.each(CHOSEN), ["part"])
+        page.press("f")
+        self.assertEqual(page.each(CHOSEN), page.each(LABELS)[:1])
+
     def test_the_row_is_kept_between_lines_and_functions(self):
         server().write(self.profile)
         page = self.show()
         page.press("/", *"log.c", "Enter")
         page.click("#rows tr")
         page.press("/", "Escape")
-        for chosen in "log", "log.c:2":
+        for chosen in "log.c:2", "log":
             page.press("f")
             self.assertEqual(page.each(CHOSEN), [chosen])
 
