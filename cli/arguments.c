@@ -33,8 +33,8 @@ static struct error *unknown_option(const char *word, const struct option *table
 /* These came after 0.1.0, and must not spoil an abbreviation that worked there. */
 static bool is_newcomer(const char *name)
 {
-	static const char *const names[] = { "assume",	 "exclude", "metric", "thread",
-					     "together", "under",   NULL };
+	static const char *const names[] = { "assume", "exclude",  "format", "metric",
+					     "thread", "together", "under",  NULL };
 
 	return names[find_word(names, name)];
 }

@@ -153,12 +153,33 @@ static enum next_turn take_turn(void *front_end)
 										  TURN_WHEN_DUE;
 }
 
+static bool is_traced(pid_t pid)
+{
+	AUTO_FREE pid_list threads = threads_of(pid);
+
+	EACH (thread, &threads)
+		if (process_status_field(*thread, "TracerPid") > 0)
+			return true;
+	return false;
+}
+
+/* GDB has died, and a SIGSTOP that it would have taken would stop the process for good. Its files
+ * close before it lets go, and the stop may come later still, so the process's state tells nothing.
+ */
+static void cancel_stop(pid_t pid)
+{
+	const uint64_t give_up = clock_now() + 2 * SECOND;
+
+	while (is_traced(pid) && clock_now() < give_up)
+		usleep(1000);
+	kill(pid, SIGCONT);
+}
+
 static void serve(struct server *server)
 {
 	error_free(session_follow(server->session, take_turn, server));
-	/* GDB has died, and the process would stay stopped. */
-	if (server->awaits_sigstop && process_state(server->awaits_sigstop) == 'T')
-		kill(server->awaits_sigstop, SIGCONT);
+	if (server->awaits_sigstop)
+		cancel_stop(server->awaits_sigstop);
 	stop_recording(server);
 	patcher_disable_all(&session_counting(server->session)->patcher);
 	error_free(session_release(server->session));

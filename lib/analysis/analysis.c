@@ -109,17 +109,27 @@ static void judge(struct analysis *analysis, const struct point_total *total, re
 	}
 }
 
+static size_t count_results(const struct analysis *analysis)
+{
+	size_t count = 0;
+
+	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
+		count += analysis->ranked[kind].count;
+	return count;
+}
+
 /* `mean` is NULL unless the point is measured by a percentile, and has been checked. */
 static void add_results(struct analysis *analysis, struct point_total *total,
 			const struct analysis *mean)
 {
 	AUTO_FREE struct observations all =
 		observe(analysis->profile, total->point, &total->measured, total->metric);
+	const size_t earlier = count_results(analysis);
 
-	total->fewest_requests = all.list.count ? 0 : all.fewest_requests;
 	if (analysis->is_pooled)
 		analysis_infer(analysis, total, &all);
 	analysis_measure(analysis, total->point, &all);
+	total->fewest_requests = count_results(analysis) > earlier ? 0 : all.fewest_requests;
 	for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
 		judge(analysis, total, &analysis->ranked[kind]);
 	if (total->metric == METRIC_MEAN)

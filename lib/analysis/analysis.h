@@ -22,7 +22,7 @@ struct point_total {
 	/* These are a latency's. */
 	double latencies[METRICS]; /* where no trial touched them; NAN with too few requests */
 	uint64_t unmatched;
-	double fewest_requests; /* that a subject needs for a result, if none has as many; or 0 */
+	double fewest_requests; /* that a subject needs for a result, if none has a result; or 0 */
 	measured_list measured;
 	/* With stacks, if it is pooled: for each stratum, the slope for each unit of rate. */
 	float *worths;

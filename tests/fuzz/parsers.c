@@ -243,6 +243,9 @@ static const char search[] =
 	NOTE("stack\tid=2\tstage=2\tsites=1")
 	TRIALS("unit=thread\tthread=0") TRIALS("unit=stage\tstage=2\tthread=1") TRIALS("function=f")
 	NOTE("times\tstacks=0:40:4000:4000:2000:9,1:9:2000:2000:999,2:20:2000:2000:999")
+	NOTE("slice\tuntil=3000\tlength=900\tsampled=900\twatched=3000\tthreads=0:800,1:9:0:7000")
+	NOTE("slice-point\tname=p\tkind=throughput\tvisits=9")
+	NOTE("slice\tuntil=6000\tlength=0\twatched=3000\twarm-up=1\tthreads=1:0:0:0:0:9000")
 	NOTE("point\tname=p\tkind=throughput\tvisits=54")
 	"runtime\ttime=6000\tcpu=6000\tcalm=3000\tsamples=60" RUN;
 
@@ -255,6 +258,8 @@ static const char search[] =
 static const char tail[] =
 	"startup\ttime=1\tversion=2" RUN
 	TIMED_PAIR("function=f") TIMED_PAIR("function=f") TIMED_PAIR("function=f") TIMED_PAIR(SET)
+	NOTE("slice\tuntil=7200000\tlength=3600000")
+	NOTE("slice-point\tname=l\tkind=latency\tvisits=900\tlatencies=300:800,400:100")
 	NOTE("assumption\tlocation=a.c:7\tpercent=50")
 	NOTE("point\tname=l\tkind=latency\tvisits=7200\tlatencies=300:3200,400:160")
 	"runtime\ttime=7200000\tcpu=6000\tcalm=3000\tsamples=60" RUN;

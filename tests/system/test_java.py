@@ -167,8 +167,13 @@ class Answers(WithJava, Case):
             self.assertNotIn(f"com/acme/{shop('price')}", self.subjects())
 
     def test_latency(self):
-        self.coz("run", "--begin", "Shop.checkout", "--end", "Shop.tax", "--duration", "2s", "---",
-                 *self.command("Shop", "busy"))
+        # A machine that drifts takes more requests for a percentile, and runs add up.
+        for _ in range(10):
+            self.coz("run", "--begin", "Shop.checkout", "--end", "Shop.tax", "--duration", "2s",
+                     "---", *self.command("Shop", "busy"))
+            if any(result["verdict"] == "helps"
+                   for result in self.report("--metric", "p50")["results"]):
+                break
         (point,) = self.report()["points"]
         self.assertTrue(0 < point["p50"] <= point["p90"], point)
         self.assertEqual(point["unmatched"], 0)

@@ -1,6 +1,7 @@
 """The latency of each request, and gains in its percentiles."""
 import csv
 import json
+import re
 import shlex
 
 from examples import rare_tail
@@ -156,6 +157,10 @@ class Views(Case):
     def test_it_says_why_a_percentile_has_no_answer(self):
         self.write(self.profile, trials=1)
         self.assertSays(self.coz("report", "--metric", "p99").stdout, "requests for each subject")
+        # Enough requests, but only in trials of code that never ran.
+        idle = rare_tail(trials=0).test("rest", 0.5, trials=30).finish()
+        self.profile.write_text(re.sub(r"credited=\d+", "credited=0", "".join(idle)))
+        self.assertSays(self.coz("report", "--metric", "p50").stdout, "requests for each subject")
         released = TESTS / "released/version-1.coz"
         self.assertSays(self.coz("report", "--metric", "p99", released).stdout, "p99")
 

@@ -108,6 +108,16 @@ class OverTime(PageCase):
                          ["0.50 running", "1.00 waiting", "1.00 waiting", "0.50 running"])
         self.assertEqual(page.each("#strip .rate", "e.getAttribute('d')")[0].count("M"), 2)
 
+    def test_a_broken_slice_is_refused_with_its_line(self):
+        run = server()
+        run.add_slice(100, 50, 5, {"helper": [40]})
+        good = "".join(run.finish())
+        for old, new, cause in [("threads=1:40", "threads=7:40", "thread 7"),
+                                ("threads=1:40", "threads=1:x", "not a list of numbers"),
+                                ("about=slice\t", "about=other\t", "no slice above it")]:
+            self.profile.write_text(good.replace(old, new))
+            self.assertRegex(self.coz("plot", status=1).stderr, rf"profile.coz:\d+.*{cause}")
+
     def test_an_older_profile_says_why_it_has_none(self):
         server().write(self.profile)
         self.show()

@@ -218,9 +218,9 @@ class Options(Case):
             def trials():
                 # Whether 100% is lowered to 75% depends on the samples.
                 return [min(float(record["speedup"]), 0.75) for record in self.experiments()
-                        if record["speedup"] != "0.00"] if self.profile.exists() else []
+                        if "run" in record and record["speedup"] != "0.00"]
 
-            self.profile.unlink(missing_ok=True)
+            self.profile.write_text("")
             process = self.start(COZ, "run", "-p", "finish_round", "--seed", seed, "--fixed-line",
                                  line_of("serial.c", "heavy"), "---", build("serial.c"), 10 ** 6)
             for count in range(5, 5 + stops):

@@ -70,6 +70,7 @@ class Shell(Searching, Case):
     def test_abbreviations_of_the_first_release_keep_their_meaning(self):
         self.coz("run", "-q", "-p", "finish_round", "--un", "---", build("serial.c"), 600)
         self.assertEqual(len(self.report("--t", 1)["results"]), 1)
+        self.assertTrue(self.report("--f", "heavy_step")["results"])
 
 
 class Prompt(Searching, GdbCase):
