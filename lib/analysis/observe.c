@@ -256,6 +256,8 @@ struct observations observe(const struct profile *profile, const struct point *p
 	}
 	if (metric != METRIC_MEAN)
 		turn_to_percentile(profile, &baselines, &result);
+	/* Sorting takes memory of its own. */
+	CLEAR(&trials);
 	SORT(&result.list, compare_observations);
 	return result;
 }

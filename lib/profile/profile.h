@@ -49,12 +49,12 @@ struct experiment {
 	uint32_t run, subject;
 	uint32_t execution; /* of the command, within the run */
 	uint32_t first_measurement, measurement_count;
+	uint32_t selected_samples;
 	double speedup;
 	uint64_t duration; /* less the delay */
 	uint64_t delay;
 	uint64_t credited; /* speedup times selected time, over all threads */
 	uint64_t paused;   /* over all threads */
-	uint64_t selected_samples;
 	uint64_t selected_time; /* by the samples; in baselines only */
 };
 
