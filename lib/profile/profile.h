@@ -53,8 +53,8 @@ struct experiment {
 	double speedup;
 	uint64_t duration; /* less the delay */
 	uint64_t delay;
-	uint64_t credited; /* speedup times selected time, over all threads */
-	uint64_t paused;   /* over all threads */
+	uint64_t credited;	/* speedup times selected time, over all threads */
+	uint64_t paused;	/* over all threads */
 	uint64_t selected_time; /* by the samples; in baselines only */
 };
 

@@ -115,7 +115,8 @@ def seconds_to_redraw(browser):
 def many_stacks(browser, profile, page):
     """100,000 different stacks, which share only their first calls."""
     print("\nTargets: 100,000 stacks open in 1 s, and the usual zoom takes 0.1 s")
-    print(f"{'calls deep':>10}{'plot':>9}{'MB':>6}{'opens':>9}{'zoom':>9}{'slowest':>9}{'others':>9}")
+    print(f"{'calls deep':>10}{'plot':>9}{'MB':>6}{'opens':>9}{'zoom':>9}{'slowest':>9}"
+          f"{'others':>9}")
     holds = True
     for depth, shared in (20, 8), (60, 40), (60, 0):
         chance = random.Random(0)

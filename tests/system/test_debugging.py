@@ -218,7 +218,7 @@ class FrontEnds:
         self.type("winheight src 4", "Enter", "coz progress finish_round", "Enter", "coz run 2s",
                   "Enter")
         self.see(r"(?s)Intervals are 95%.*\(gdb\)")
-        self.assertRegex(self.screen, r"(?m)^  (serial.c:\d+ +)?heavy_step +\d")
+        self.assertRegex(self.screen, r"(?m)^  (serial.c:\d+ +)?heavy_step( < main)? +\d")
         self.assertNotRegex(self.screen, r"coz: \d+ s|\^\[")
 
 
