@@ -1,10 +1,9 @@
-/* Runs experiments: a baseline, then a trial of the same subject, and so on. */
+/* Runs one experiment at a time on this machine, as a director orders. */
 #ifndef COZ_EXPERIMENTS_H
 #define COZ_EXPERIMENTS_H
 
 #include "lib/control/budget.h"
-#include "lib/control/choose.h"
-#include "lib/control/evenness.h"
+#include "lib/control/collector.h"
 #include "lib/control/queues.h"
 #include "lib/linux/quota.h"
 
@@ -14,6 +13,7 @@ enum phase {
 	PHASE_RESTING,
 	PHASE_SETTLING, /* the speedup is on, while queues adjust */
 	PHASE_MEASURING,
+	PHASE_OVER,	 /* the speedup stays on until the next order */
 	PHASE_WHOLE_RUN, /* an end-to-end experiment */
 };
 
@@ -23,37 +23,21 @@ struct moment {
 	struct work_reading work;
 };
 
-/* Set the pointers and `random`, and zero the rest. */
+/* Set the pointers, and zero the rest. */
 struct experiments {
 	const struct segment *segment;
 	const struct options *options;
 	struct collector *collector;
 	struct points *points;
-	struct recorder *recorder;
-	struct random random;
-	struct chooser chooser;
-	uint64_t review_due; /* from then on it rests after a trial, until the chooser has learnt */
 
 	enum phase phase;
-	const struct subject *subject;
-	struct live_point *pace; /* the point that the experiment is sized and aligned by */
-	int speedup;
-	uint64_t length, visits_needed;
+	struct order order;
+	const struct subject *selected;
+	struct live_point *pace; /* the order's, if it is being passed here */
 	uint64_t phase_ends, give_up;
 	uint64_t visits_when_due; /* of `pace`, once the phase's time is up */
 	bool is_due;
 	struct moment start;
-
-	/* A probe takes a trial's place. It really slows the program, by less than its
-	 * slack: if throughput holds, something else sets the pace. */
-	double slack;	 /* the share of time that busy threads wait for outside or a timer */
-	double slowdown; /* not 0 during a probe */
-	uint64_t probes, trials_since_probe;
-
-	/* A check follows a trial. It really slows the subject, by as much as the report speeds it
-	 * up. */
-	bool is_checking;
-	double calm_cost; /* the time of a visit in the last baseline, or 0 */
 	/* The requests in flight before a check, and at the last look since, or 0 once they are as
 	 * few. */
 	int64_t usual_backlog, backlog;
@@ -64,7 +48,6 @@ struct experiments {
 	/* In this run. */
 	uint64_t began, calm_duration;
 	uint64_t unvisited, advanced; /* the time with no point being passed, as of then */
-	struct evenness evenness;
 	struct queues queues;
 	uint64_t finished, oversized;
 	uint64_t handoffs; /* in baselines */
@@ -73,16 +56,24 @@ struct experiments {
 
 void experiments_restart(struct experiments *experiments, uint64_t now);
 
-/* Call it straight after points_read(). Returns when to call again. */
-uint64_t experiments_advance(struct experiments *experiments, uint64_t now);
+/* The caller frees the list. */
+pace_list experiments_paces(const struct experiments *experiments, uint64_t now);
 
+/* False, and it rests, if the subject's code is in too many pieces. */
+bool experiments_begin(struct experiments *experiments, const struct order *order);
+/* Call it straight after points_read(). Returns whether the experiment has just ended, with that
+ * outcome. If its visits do not come, it is dropped. */
+bool experiments_advance(struct experiments *experiments, uint64_t now, struct outcome *outcome);
+/* When to call that again. */
+uint64_t experiments_next_turn(const struct experiments *experiments, uint64_t now);
 /* Drops the experiment under way, and cancels all debts. */
 void experiments_abandon(struct experiments *experiments);
-/* Whether it has yet to be really slowed, and can be. */
-bool experiments_owe_checks(const struct experiments *experiments, const struct result *result);
 
-/* One experiment over a whole execution, whose exit is the one visit. */
-void experiments_begin_whole_run(struct experiments *experiments, bool is_baseline);
-void experiments_end_whole_run(struct experiments *experiments);
+/* One experiment over a whole execution, whose exit is the one visit. The first returns whether the
+ * subject could be selected; if not, or if it is NULL, the order must be for a baseline. */
+bool experiments_select(struct experiments *experiments, const struct subject *subject);
+void experiments_begin_whole_run(struct experiments *experiments, const struct order *order);
+/* With no `outcome`, it does not count. */
+void experiments_end_whole_run(struct experiments *experiments, struct outcome *outcome);
 
 #endif

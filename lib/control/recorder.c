@@ -137,8 +137,8 @@ static void put_terms(struct recorder *recorder, FILE *out, const struct subject
 			put_count(out, "thread", thread - run->threads.items);
 }
 
-void record_experiment(struct recorder *recorder, const struct subject *subject,
-		       const struct experiment *experiment)
+static void record_heading(struct recorder *recorder, const struct subject *subject,
+			   const struct experiment *experiment)
 {
 	FILE *out = begin_record(recorder, "experiment");
 
@@ -158,14 +158,14 @@ void record_experiment(struct recorder *recorder, const struct subject *subject,
 	put_end(out, recorder->run);
 }
 
-void record_measurement(struct recorder *recorder, const struct live_point *point,
-			const struct measurement *measurement, double dither)
+static void record_passage(struct recorder *recorder, const struct passage *passage, double dither)
 {
-	const enum point_kind kind = point->kind;
+	const struct measurement *measurement = &passage->measurement;
+	const enum point_kind kind = passage->point.kind;
 	FILE *out = begin_record(recorder,
 				 kind == POINT_LATENCY ? "latency-point" : "throughput-point");
 
-	put_text(out, "name", point->name);
+	put_text(out, "name", passage->point.name);
 	put_count(out, kind == POINT_LATENCY ? "arrivals" : "delta", measurement->visits);
 	if (kind == POINT_LATENCY) {
 		put_count(out, "departures", measurement->departures);
@@ -178,9 +178,19 @@ void record_measurement(struct recorder *recorder, const struct live_point *poin
 		put_count(out, "team-work", measurement->team_work);
 	if (measurement->is_aligned)
 		put_count(out, "aligned", 1);
-	if (point->latencies)
-		put_latencies(out, &point->latencies->measured);
+	if (passage->latencies)
+		put_latencies(out, passage->latencies);
 	put_end(out, recorder->run);
+}
+
+void record_experiment(struct recorder *recorder, const struct subject *subject,
+		       const struct outcome *outcome)
+{
+	record_heading(recorder, subject, &outcome->experiment);
+	EACH (passage, &outcome->passages)
+		record_passage(recorder, passage,
+			       random_fraction(&(struct random){ outcome->wall }));
+	recorder_flush(recorder);
 }
 
 void record_check(struct recorder *recorder, struct check check)

@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/control/code.h"
+#include "lib/control/order.h"
 #include "lib/control/points.h"
 #include "lib/symbols/source.h"
 
@@ -34,11 +35,6 @@ MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct 
 void recorder_end(struct recorder *recorder);
 void recorder_clear(struct recorder *recorder);
 
-/* An experiment is followed by its points, and written whole by recorder_flush(). */
-void record_experiment(struct recorder *recorder, const struct subject *subject,
-		       const struct experiment *experiment);
-void record_measurement(struct recorder *recorder, const struct live_point *point,
-			const struct measurement *measurement, double dither);
 void recorder_flush(struct recorder *recorder);
 
 /* Opens a record with that `about`. put_end() closes it. */
@@ -74,6 +70,8 @@ void record_count_of_line(struct recorder *recorder, const char *location, const
 			  uint64_t samples);
 
 /* These flush by themselves. */
+void record_experiment(struct recorder *recorder, const struct subject *subject,
+		       const struct outcome *outcome);
 void record_totals(struct recorder *recorder, const struct points *points,
 		   struct run_totals totals);
 /* Its point may be one that the profile does not hold yet. */

@@ -195,6 +195,19 @@ struct candidate *sites_name(struct sites *sites, struct code_file *file,
 	return find_candidate(sites, file, source, kind, true);
 }
 
+subject_list sites_fixed(const struct sites *sites)
+{
+	subject_list fixed = { 0 };
+
+	EACH (candidate, &sites->candidates)
+		if ((*candidate)->is_fixed)
+			PUSH(&fixed,
+			     profile_subject(&sites->recorder->profile, (*candidate)->location,
+					     (*candidate)->source.function.name,
+					     (*candidate)->kind));
+	return fixed;
+}
+
 const struct candidate *sites_candidate(const struct sites *sites, const struct subject *code)
 {
 	return table_get(&sites->by_subject, KEY(code->location),

@@ -54,6 +54,8 @@ size_t sites_read_frames(const struct sites *sites, struct code_file *file, uint
 /* The candidate for a match of a search, in scope or not. */
 struct candidate *sites_name(struct sites *sites, struct code_file *file,
 			     const struct source_frame *source, enum subject_kind kind);
+/* As subjects of the recorder's profile. The caller frees the list. */
+subject_list sites_fixed(const struct sites *sites);
 /* NULL if this run has not met that line or function. */
 const struct candidate *sites_candidate(const struct sites *sites, const struct subject *code);
 

@@ -40,7 +40,7 @@ void slicer_update(struct slicer *slicer, const struct experiments *experiments,
 	const uint64_t passed = elapsed - MIN(slice->until, elapsed);
 	/* Even outside trials, the changes of --assume make pauses. */
 	const uint64_t length = passed - MIN(slice->until ? delay - slicer->delay : 0, passed);
-	const bool is_kept = experiments->speedup == 0;
+	const bool is_kept = experiments->order.speedup == 0;
 	const bool is_sampling = !experiments->segment->plan->resting;
 
 	slicer->delay = delay;
@@ -89,7 +89,8 @@ void slicer_cut(struct slicer *slicer, const struct experiments *experiments)
 	if (slice.until == slicer->began)
 		return;
 
-	FILE *out = recorder_begin_note(experiments->recorder, "slice");
+	struct recorder *recorder = experiments->collector->sites->recorder;
+	FILE *out = recorder_begin_note(recorder, "slice");
 
 	put_count(out, "until", slice.until);
 	put_count(out, "length", slice.length);
@@ -97,14 +98,14 @@ void slicer_cut(struct slicer *slicer, const struct experiments *experiments)
 	put_unless_zero(out, "watched", slice.watched);
 	put_unless_zero(out, "warm-up", slice.is_warm_up);
 	write_threads(slicer, experiments->collector->kinds, out);
-	put_end(out, experiments->recorder->run);
+	put_end(out, recorder->run);
 	EACH (sliced, &slicer->points) {
 		const struct live_point *point =
 			experiments->points->list.items[sliced - slicer->points.items];
 
 		/* An execution's one visit comes after its trial is over. */
 		if (point->is_wanted && strcmp(point->name, END_TO_END_POINT) != 0)
-			write_point(sliced, point, experiments->recorder);
+			write_point(sliced, point, recorder);
 	}
 	memset(slicer->times, 0, sizeof slicer->times);
 	slicer->slice = (struct slice){ .until = slice.until };

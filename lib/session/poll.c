@@ -10,15 +10,11 @@
 
 #define TICK (20 * MILLISECOND)
 #define LEASE (2 * SECOND)
-/* Smaller subjects are never worth an experiment of their own. */
-#define LEAST_REVIEWED_SHARE 0.005
-
-/* In lengths of a review, so that they take little of the run. */
-enum { REVIEWS_APART = 25 };
 
 static void begin_timing(struct session *session, uint64_t now)
 {
 	experiments_restart(&session->experiments, now);
+	director_restart(&session->director, now);
 	session->threads.machine = machine_times_read();
 }
 
@@ -41,61 +37,18 @@ static struct error *welcome(struct session *session, struct process *process)
 	return NULL;
 }
 
-static void note_standing(struct session *session, const struct analysis *analysis)
-{
-	const struct result *best = analysis_best(analysis, NULL);
-
-	session->standing.is_settled =
-		choose_is_settled(&session->experiments.chooser, analysis) &&
-		!(best && experiments_owe_checks(&session->experiments, best));
-	free(session->standing.leader);
-	session->standing.leader =
-		best ? text_format("%s %+.0f%%", subject_label(analysis, best->subject),
-				   100 * best->curve.half.value) :
-		       NULL;
-}
-
-/* It takes a core, so it comes between experiments, ever less often. */
-static void review(struct session *session)
-{
-	struct experiments *experiments = &session->experiments;
-	struct profile *profile = &session->recorder.profile;
-	const uint64_t began = clock_now();
-
-	session->processes.have_used_io_uring |= processes_use_io_uring(&session->processes);
-	session_write_totals(session);
-
-	AUTO(analysis_clear)
-	struct analysis analysis = analyse(
-		profile,
-		(struct analysis_options){
-			.all_builds = true,
-			.with_tail = true,
-			.since = profile_run(profile, name_of(session->recorder.run))->started,
-			.least_share = LEAST_REVIEWED_SHARE });
-
-	choose_learn(&experiments->chooser, &analysis, session->collector.sites);
-	note_standing(session, &analysis);
-
-	const uint64_t now = clock_now(), gap = MIN((now - experiments->began) / 10, 30 * SECOND);
-
-	experiments->review_due = now + MAX(gap, REVIEWS_APART * (now - began));
-	session->next_totals = MAX(session->next_totals, now + 2 * gap);
-}
-
 static void begin_execution(struct session *session)
 {
 	if (!session->execution.is_awaited)
 		return;
 	session->execution.is_awaited = false;
-	if (clock_now() >= session->experiments.review_due ||
-	    !session->experiments.chooser.choices.count)
-		review(session);
+	if (clock_now() >= session->director.review_due || !session->director.chooser.choices.count)
+		steering_review(session);
 	if (session->execution.is_baseline)
 		session_set_period(session);
 	session->segment.plan->lease = clock_now() + LEASE;
-	experiments_begin_whole_run(&session->experiments, session->execution.is_baseline);
-	session->execution.is_baseline = session->experiments.speedup > 0;
+	steering_begin_whole_run(session, session->execution.is_baseline);
+	session->execution.is_baseline = session->experiments.order.speedup > 0;
 }
 
 static struct error *greet_processes(struct session *session)
@@ -170,15 +123,11 @@ static uint64_t tick_length(const struct session *session)
 static void tick(struct session *session, uint64_t now)
 {
 	const uint64_t elapsed = now - session->experiments.began, length = tick_length(session);
-	struct threads *threads = &session->threads;
 
 	session->next_tick =
 		now + length * 3 / 4 + random_next(&(struct random){ now }) % (length / 2);
-	threads_update(threads, now, session->stops.is_stopped,
-		       session->experiments.phase != PHASE_RESTING &&
-			       !session->experiments.speedup);
-	if (threads->elapsed > 0)
-		session->experiments.slack = (threads->idle + threads->slept) / threads->elapsed;
+	threads_update(&session->threads, now, session->stops.is_stopped,
+		       session->experiments.order.kind == ORDER_BASELINE);
 	answer_viewer(session);
 	ledger_log_drain(&session->ledger_log, &session->segment);
 	if (session->stops.is_stopped)
@@ -226,10 +175,10 @@ static uint64_t work(struct session *session)
 	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
 	if (now >= session->next_tick)
 		tick(session, now);
-	if (now >= session->experiments.review_due && !session->stops.is_stopped &&
+	if (now >= session->director.review_due && !session->stops.is_stopped &&
 	    session->experiments.phase == PHASE_RESTING && !session->options.times_only &&
 	    !plan->resting && !session->collector.drops_samples)
-		review(session);
+		steering_review(session);
 	/* Never between a baseline and its trial. */
 	if (session->experiments.phase == PHASE_RESTING && !session->options.end_to_end)
 		session_set_period(session);
@@ -249,8 +198,8 @@ static uint64_t work(struct session *session)
 			       session->collector.drops_samples)) {
 		budget_ration(&session->experiments.budget, &session->segment, &session->options,
 			      now);
-	} else if (may_experiment) {
-		const uint64_t wanted = experiments_advance(&session->experiments, now);
+	} else if (may_experiment && !session->options.end_to_end) {
+		const uint64_t wanted = steering_advance(session, now);
 
 		next = MIN(next, wanted);
 	}
@@ -279,7 +228,7 @@ void session_suspend(struct session *session)
 bool session_is_done(const struct session *session)
 {
 	return clock_now() >= deadline_of(session) ||
-	       (session->options.until_settled && session->standing.is_settled);
+	       (session->options.until_settled && session->director.is_settled);
 }
 
 static void mind_quota(struct session *session)
@@ -356,7 +305,7 @@ static bool has_failed(struct session *session, int wait_status)
 		return false;
 	session->execution.failures++;
 	session->execution.failure = wait_status;
-	session->execution.is_baseline = session->experiments.speedup == 0;
+	session->execution.is_baseline = session->experiments.order.speedup == 0;
 	return true;
 }
 
@@ -365,10 +314,8 @@ void session_finish_execution(struct session *session, int wait_status)
 	if (has_failed(session, wait_status))
 		experiments_abandon(&session->experiments);
 	rings_drain(&session->rings, session->segment.shared, &session->collector, clock_now());
-	/* The first execution is a baseline of whatever its own samples suggest. */
-	if (session->experiments.phase == PHASE_WHOLE_RUN && !session->experiments.subject)
-		review(session);
-	experiments_end_whole_run(&session->experiments);
+	if (session->experiments.phase == PHASE_WHOLE_RUN)
+		steering_end_whole_run(session);
 	session->stops.has_run = true; /* it may all have been between two polls */
 	session->recorder.execution++;
 	processes_sweep(&session->processes);
@@ -376,7 +323,6 @@ void session_finish_execution(struct session *session, int wait_status)
 
 char *session_status(const struct session *session)
 {
-	const uint64_t experiments = session->experiments.finished;
 	uint64_t visits = 0;
 
 	if (session->options.times_only)
@@ -390,9 +336,5 @@ char *session_status(const struct session *session)
 		return text_format("coz: %.0f s, %s visit%s, waiting for the JVM to warm up",
 				   (double)session_elapsed(session) / SECOND,
 				   count_format(visits).text, plural(visits));
-	return text_format("coz: %.0f s, %s visit%s, %s experiment%s%s%s",
-			   (double)session_elapsed(session) / SECOND, count_format(visits).text,
-			   plural(visits), count_format(experiments).text, plural(experiments),
-			   session->standing.leader ? ", best so far " : "",
-			   session->standing.leader ?: "");
+	return director_status(&session->director, session_elapsed(session), visits);
 }

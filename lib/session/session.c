@@ -37,8 +37,8 @@ struct error *session_create(bool under_gdb, const char *ticket, struct session 
 	session->experiments = (struct experiments){ .segment = &session->segment,
 						     .options = &session->options,
 						     .collector = &session->collector,
-						     .points = &session->points,
-						     .recorder = &session->recorder };
+						     .points = &session->points };
+	session->director = (struct director){ &session->options, .recorder = &session->recorder };
 	session->recorder.file = session->recorder.viewers = -1;
 	if ((error = ledger_log_open(&session->ledger_log, &session->segment))) {
 		session_destroy(session);
@@ -56,7 +56,7 @@ void session_destroy(struct session *session)
 	patcher_clear(&session->counting.patcher);
 	points_clear(&session->points);
 	slicer_clear(&session->slicer);
-	chooser_clear(&session->experiments.chooser);
+	director_clear(&session->director);
 	queues_clear(&session->experiments.queues);
 	collector_clear(&session->collector);
 	code_clear(&session->code);
@@ -68,7 +68,6 @@ void session_destroy(struct session *session)
 	launch_forget_doorbell();
 	segment_close(&session->segment);
 	error_free(session->notice);
-	free(session->standing.leader);
 	free(session);
 }
 
@@ -151,12 +150,11 @@ static void start_counts(struct session *session, uint64_t now)
 	for (int i = 0; i < COZ_TROUBLES; i++)
 		session->troubles_at_begin[i] = session->segment.shared->troubles[i];
 	experiments_restart(&session->experiments, now);
-	session->experiments.random.state = session->options.seed;
+	director_restart(&session->director, now);
 	threads_restart(&session->threads, now);
 	session->next_tick = now;
 	session->next_totals = now + 250 * MILLISECOND;
 	session->next_counts = now + 2 * SECOND;
-	session->standing.is_settled = false;
 }
 
 struct error *session_begin_run(struct session *session, struct options *options,
@@ -174,7 +172,7 @@ struct error *session_begin_run(struct session *session, struct options *options
 	collector_clear(&session->collector);
 	slicer_clear(&session->slicer);
 	session_set_period(session);
-	chooser_clear(&session->experiments.chooser);
+	director_clear(&session->director);
 	queues_clear(&session->experiments.queues);
 	session->execution.is_baseline =
 		session->options.end_to_end && execution_plan(&session->options);

@@ -6,6 +6,7 @@
 #include "lib/control/ledger_log.h"
 #include "lib/control/rings.h"
 #include "lib/control/slicer.h"
+#include "lib/director/director.h"
 #include "lib/session/load.h"
 #include "lib/session/session.h"
 #include "lib/session/strays.h"
@@ -26,6 +27,7 @@ struct session {
 	struct counting counting;
 	struct markers markers;
 	struct experiments experiments;
+	struct director director;
 	struct slicer slicer;
 	struct ledger_log ledger_log;
 	struct recorder recorder;
@@ -44,11 +46,6 @@ struct session {
 		uint64_t settled; /* when a JVM last started or was warming up */
 		bool has_told;	  /* of a location in doubt */
 	} java;
-	/* As of the last review. */
-	struct {
-		bool is_settled;
-		char *leader; /* NULL until something helps */
-	} standing;
 	struct cpu_quota quota, tight_quota; /* as last read, and as it last ran out */
 	const char *interruption;	     /* what has cut the run short, or NULL */
 	uint32_t rings_heard;
@@ -67,6 +64,12 @@ void session_notify(struct session *session, struct error *notice);
 void session_set_period(struct session *session);
 void session_write_totals(struct session *session);
 void session_tend_java(struct session *session);
+
+/* A session that directs itself. The second returns when to come back. */
+void steering_review(struct session *session);
+uint64_t steering_advance(struct session *session, uint64_t now);
+void steering_begin_whole_run(struct session *session, bool is_baseline);
+void steering_end_whole_run(struct session *session);
 
 /* Records why the run fell short, if it did. */
 void session_diagnose(struct session *session);

@@ -7,7 +7,8 @@ from harness import SOURCE, Case
 # A part includes only those before it.
 LAYERS = ["runtime/abi.h", "lib/base", "lib/linux", "lib/symbols", "lib/x86_64", "lib/expression",
           "lib/profile", "lib/analysis", "generated", "lib/report", "lib/page", "lib/code",
-          "lib/control", "lib/attach", "lib/session", "lib/track", "lib/doctor", "cli"]
+          "lib/control", "lib/attach", "lib/link", "lib/director", "lib/remote", "lib/session",
+          "lib/track", "lib/doctor", "cli"]
 # These live in other people's processes, and share nothing but the ABI.
 GUESTS = ["runtime", "gdbext"]
 PLUGIN_LAYERS = ["gdbext/gdb", "gdbext/state", "gdbext/commands", "gdbext"]

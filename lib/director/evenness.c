@@ -1,4 +1,4 @@
-#include "lib/control/evenness.h"
+#include "lib/director/evenness.h"
 
 #include "lib/base/clock.h"
 

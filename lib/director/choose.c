@@ -1,6 +1,4 @@
-#include "lib/control/choose.h"
-
-#include "lib/control/selection.h"
+#include "lib/director/choose.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -103,26 +101,6 @@ static void offer_as_fixed(struct chooser *chooser, const struct analysis *analy
 	     (struct choice){ subject, TO_CONFIRM, 1,
 			      .rate = is_analysed ? rate_of(analysis, subject) : 0,
 			      .is_checked = true });
-}
-
-static void offer_fixed(struct chooser *chooser, const struct analysis *analysis,
-			struct sites *sites)
-{
-	struct profile *profile = &sites->recorder->profile;
-	AUTO_FREE subject_list fixed = { 0 };
-
-	EACH (candidate, &sites->candidates)
-		if ((*candidate)->is_fixed)
-			PUSH(&fixed, profile_subject(profile, (*candidate)->location,
-						     (*candidate)->source.function.name,
-						     (*candidate)->kind));
-	if (sites->code->options->together && fixed.count) {
-		fixed.count = MIN(fixed.count, MOST_MEMBERS);
-		offer_as_fixed(chooser, analysis, profile_set(profile, &fixed));
-		return;
-	}
-	EACH (subject, &fixed)
-		offer_as_fixed(chooser, analysis, *subject);
 }
 
 /* A stage that is nearly all of its thread would only repeat the thread's experiments. */
@@ -238,19 +216,22 @@ static void note_checks(struct chooser *chooser, const struct analysis *analysis
 	}
 }
 
-void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites)
+void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct profile *profile,
+		  const subject_list *fixed)
 {
 	chooser->choices.count = 0;
 	chooser->seeks_tail = analysis->tail;
-	if (sites->code->options->fixed.count) {
-		offer_fixed(chooser, analysis, sites);
+	chooser->is_fixed = fixed;
+	if (fixed) {
+		EACH (subject, fixed)
+			offer_as_fixed(chooser, analysis, *subject);
 	} else {
 		for (const struct analysis *each = analysis; each; each = each->tail) {
 			offer_stages(chooser, each);
-			offer_code(chooser, each, &sites->recorder->profile);
+			offer_code(chooser, each, profile);
 		}
 		EACH (total, &analysis->points)
-			offer_plans(chooser, analysis, &total->outline, &sites->recorder->profile);
+			offer_plans(chooser, analysis, &total->outline, profile);
 	}
 	note_checks(chooser, analysis);
 }
@@ -268,10 +249,10 @@ static double weight_of(const struct chooser *chooser, const struct choice *choi
 	       pow((1 + earlier) / (1 + earlier + (double)choice->trials), 2);
 }
 
-static const struct subject *draw(const struct chooser *chooser, const struct collector *collector,
-				  enum purpose purpose, double drawn, uint64_t now)
+static const struct subject *draw(const struct chooser *chooser, struct stock stock,
+				  enum purpose purpose, double drawn)
 {
-	const bool is_fixed = collector->sites->code->options->fixed.count;
+	const bool is_fixed = chooser->is_fixed;
 	const struct subject *chosen = NULL;
 	double total = 0;
 
@@ -280,7 +261,7 @@ static const struct subject *draw(const struct chooser *chooser, const struct co
 		const double weight = is_fixed ? 1 : weight_of(chooser, choice);
 
 		if (choice->purpose != purpose || !(weight > 0) ||
-		    !subject_is_at_hand(collector, choice->subject, is_fixed ? 0 : now))
+		    !stock.has(stock.context, choice->subject, !is_fixed))
 			continue;
 		total += weight;
 		if (drawn * total < weight || !chosen) {
@@ -302,20 +283,18 @@ static bool is_opening(const struct chooser *chooser)
 	return false;
 }
 
-const struct subject *choose_subject(const struct chooser *chooser,
-				     const struct collector *collector, struct random *random,
-				     uint64_t now)
+const struct subject *choose_subject(const struct chooser *chooser, struct stock stock,
+				     struct random *random)
 {
 	const double lot = random_fraction(random), drawn = random_fraction(random);
 	const enum purpose first = is_opening(chooser) || lot < WORTH_BUDGET ? TO_LEARN_WORTH :
 				   lot < WORTH_BUDGET + CONFIRM_BUDGET	     ? TO_CONFIRM :
 									       TO_SPOT_CHECK;
-	const struct subject *subject = random_fraction(random) < PLAN_BUDGET ?
-						draw(chooser, collector, TO_PLAN, drawn, now) :
-						NULL;
+	const struct subject *subject =
+		random_fraction(random) < PLAN_BUDGET ? draw(chooser, stock, TO_PLAN, drawn) : NULL;
 
 	for (int i = 0; i < TO_PLAN && !subject; i++)
-		subject = draw(chooser, collector, (first + i) % TO_PLAN, drawn, now);
+		subject = draw(chooser, stock, (first + i) % TO_PLAN, drawn);
 	return subject;
 }
 

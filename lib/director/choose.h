@@ -4,7 +4,6 @@
 
 #include "lib/analysis/analysis.h"
 #include "lib/base/random.h"
-#include "lib/control/collector.h"
 
 enum purpose {
 	TO_LEARN_WORTH, /* of a stage or a kind of thread, for all of the code in it */
@@ -30,16 +29,23 @@ struct chooser {
 	VECTOR(struct choice) choices;
 	struct table trials; /* a count for each subject */
 	uint64_t all_trials, dormant_trials;
-	bool seeks_tail;
+	bool seeks_tail, is_fixed;
 };
 
-/* Steers later choices to what the analysis leaves open. It must be of the recorder's profile. */
-void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct sites *sites);
+/* What there is to test. `lately` asks for code that is still being run. */
+struct stock {
+	bool (*has)(const void *context, const struct subject *subject, bool lately);
+	const void *context;
+};
 
-/* NULL if there is nothing to test. With `now` at 0, it need not have run lately. */
-const struct subject *choose_subject(const struct chooser *chooser,
-				     const struct collector *collector, struct random *random,
-				     uint64_t now);
+/* Steers later choices to what the analysis leaves open. It must be of that profile. `fixed` is
+ * NULL unless the user has named what to test. */
+void choose_learn(struct chooser *chooser, const struct analysis *analysis, struct profile *profile,
+		  const subject_list *fixed);
+
+/* NULL if there is nothing to test. */
+const struct subject *choose_subject(const struct chooser *chooser, struct stock stock,
+				     struct random *random);
 /* In percent, above 0. */
 int choose_speedup(const struct chooser *chooser, const struct subject *subject, uint64_t seed);
 /* Whether the trial that has just been counted is to be followed by a check. */
