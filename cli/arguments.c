@@ -33,8 +33,9 @@ static struct error *unknown_option(const char *word, const struct option *table
 /* These came after 0.1.0, and must not spoil an abbreviation that worked there. */
 static bool is_newcomer(const char *name)
 {
-	static const char *const names[] = { "assume", "exclude",  "format", "metric",
-					     "thread", "together", "under",  NULL };
+	static const char *const names[] = { "assume",	 "exclude", "format",  "join",
+					     "metric",	 "on",	    "service", "thread",
+					     "together", "under",   NULL };
 
 	return names[find_word(names, name)];
 }

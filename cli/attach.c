@@ -9,8 +9,8 @@
 #include <limits.h>
 
 static const char help[] =
-	"Usage: coz attach [OPTIONS] PID\n\n"
-	"Profiles a running process until --duration, its exit or Ctrl-C, and leaves it as it was.\n"
+	"Usage: coz attach [OPTIONS] PID...\n\n"
+	"Profiles running processes until --duration, their exit or Ctrl-C, and leaves them as they were.\n"
 	"LOC is FILE:LINE, a function or *ADDRESS. A DURATION is like 500ms, 20s or 2m.\n\n";
 
 static volatile sig_atomic_t interrupted;
@@ -22,19 +22,29 @@ static void on_signal(const siginfo_t *info)
 }
 
 static struct error *parse(int argc, char **argv, struct options *options, bool *wants_help,
-			   long *pid)
+			   pid_list *pids)
 {
 	TRY(read_run_options(argc, argv, false, options, wants_help));
 	if (*wants_help)
 		return NULL;
-	if (optind != argc - 1)
-		return error_advise(error_new("attach takes one process id"),
+	if (optind == argc)
+		return error_advise(error_new("attach takes one process id, or several"),
 				    "For example: coz attach -p FUNCTION --duration 20s 1234");
 	if (options->end_to_end || options->repeat > 1)
 		return error_advise(
 			error_new("--end-to-end and --repeat need to start the program"),
 			"Use `coz run`.");
-	return parse_integer("process id", argv[optind], 1, INT_MAX, pid);
+	for (int i = optind; i < argc; i++) {
+		bool is_new = true;
+		long pid;
+
+		TRY(parse_integer("process id", argv[i], 1, INT_MAX, &pid));
+		EACH (known, pids)
+			is_new &= *known != pid;
+		if (is_new)
+			PUSH(pids, (pid_t)pid);
+	}
+	return NULL;
 }
 
 static struct error *check_process(pid_t pid)
@@ -69,19 +79,21 @@ static enum next_turn take_turn(void *front_end)
 
 	show_notice(session, &attachment->line);
 	if (interrupted || !program_goes_on(session) || session_is_done(session) ||
-	    session_load_is_over(session))
+	    session_load_is_over(session) || session_has_stood_down(session))
 		return NO_MORE_TURNS;
 	status_line_update(&attachment->line, session);
 	return TURN_WHEN_DUE;
 }
 
-static struct error *profile_process(struct session *session, struct options *options, pid_t pid)
+static struct error *profile_processes(struct session *session, struct options *options,
+				       const pid_list *pids)
 {
-	AUTO_FREE char *command = read_small_file("/proc/%d/cmdline", pid);
+	AUTO_FREE char *command = process_command(pids->items[0]);
 	struct attachment attachment = { session, { .is_wanted = options->verbosity >= 0 } };
 
-	TRY(session_attach(session, pid));
-	TRY(session_begin_run(session, options, command ?: "", pid));
+	EACH (pid, pids)
+		TRY(session_attach(session, *pid));
+	TRY(session_begin_run(session, options, command, pids->items[0]));
 	list_locations(session);
 
 	struct error *error = session_follow(session, take_turn, &attachment);
@@ -90,17 +102,18 @@ static struct error *profile_process(struct session *session, struct options *op
 	return error;
 }
 
-static struct error *attach(struct options *options, pid_t pid)
+static struct error *attach(struct options *options, const pid_list *pids)
 {
 	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, 0 };
 	struct session *session;
 
 	TRY(options_check(options));
-	TRY(check_process(pid));
-	TRY(session_create(false, NULL, &session));
+	EACH (pid, pids)
+		TRY(check_process(*pid));
+	TRY(create_session(&session));
 	session_catch_signals(session, caught, on_signal);
 
-	struct error *error = profile_process(session, options, pid);
+	struct error *error = profile_processes(session, options, pids);
 	struct error *unwritten = session_end_run(session);
 	struct error *const troubles[] = { unwritten, session_release(session) };
 
@@ -117,15 +130,18 @@ int command_attach(int argc, char **argv)
 {
 	AUTO(options_clear) struct options options = options_default();
 	bool wants_help = false;
-	long pid = 0;
-	struct error *error = parse(argc, argv, &options, &wants_help, &pid);
+	AUTO_FREE pid_list pids = { 0 };
+	int status = 0;
+	struct error *error = parse(argc, argv, &options, &wants_help, &pids);
 
 	if (!error && wants_help) {
 		fputs(help, stdout);
 		print_run_options(false);
 		return finish_output();
 	}
-	if (!error && !(error = attach(&options, (pid_t)pid)))
-		return 0;
-	return error_exit_status(error_with_status(error, STATUS_CANNOT_START));
+	if (!error)
+		error = is_for_another_machine(&options) ?
+				profile_elsewhere(&options, argv, argv + optind, &status) :
+				attach(&options, &pids);
+	return error ? error_exit_status(error_with_status(error, STATUS_CANNOT_START)) : status;
 }

@@ -20,6 +20,8 @@ int command_gdb(int argc, char **argv);
 /* The helpers that the GDB plug-in starts. */
 int command_serve(int argc, char **argv);
 int command_serve_track(int argc, char **argv);
+/* And the one that --on starts. */
+int command_serve_node(int argc, char **argv);
 
 /* getopt_long(), giving the option's long name, or NULL at the end. `letters` may start with `+`.
  */

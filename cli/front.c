@@ -82,20 +82,19 @@ void list_locations(const struct session *session)
 	}
 }
 
-void show_report(struct session *session)
+void print_report(const struct options *options, const struct recorder *recorder)
 {
-	const char *path = session_options(session)->output;
+	const char *path = options->output;
 	AUTO(profile_clear) struct profile file = { .skips_addresses = true, .skips_stacks = true };
-	const struct profile *profile = &session_recorder(session)->profile;
+	const struct profile *profile = &recorder->profile;
 
 	/* The file adds earlier runs, if it can be read back. */
-	if (!session_recorder(session)->has_gaps && is_regular_file(path)) {
+	if (!recorder->has_gaps && is_regular_file(path)) {
 		struct error *error = profile_read_file(&file, path);
 
 		if (error)
 			error_exit_status(error);
-		else if (table_get(&file.run_index, KEY(name_of(session_recorder(session)->run)),
-				   0))
+		else if (table_get(&file.run_index, KEY(name_of(recorder->run)), 0))
 			profile = &file;
 	}
 
@@ -104,13 +103,28 @@ void show_report(struct session *session)
 	AUTO(view_clear) struct view view = view_of(&analysis, stderr, NULL);
 
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-	if (session_options(session)->verbosity >= 0) {
+	if (options->verbosity >= 0) {
 		fputc('\n', stderr);
 		report_outline(&view);
 	} else if (analysis.experiments == 0) {
 		view_print_warnings(&view, &view.terminal, true);
 	}
 	fflush(stderr);
+}
+
+void show_report(struct session *session)
+{
+	if (!session_tell_gateway(session, MESSAGE_REPORT, "") && session_result(session))
+		print_report(session_options(session), session_result(session));
+}
+
+char *join_words(char *const *words)
+{
+	struct text text = { 0 };
+
+	for (char *const *word = words; *word; word++)
+		fprintf(text_stream(&text), "%s%s", word == words ? "" : " ", *word);
+	return text_finish(&text);
 }
 
 void show_notice(struct session *session, struct status_line *line)

@@ -5,6 +5,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/suggest.h"
 #include "lib/linux/relay.h"
+#include "lib/remote/command.h"
 #include "runtime/abi.h"
 
 #include <fcntl.h>
@@ -27,6 +28,7 @@ static const struct command {
 	{ "doctor", command_doctor, "tell what will work here, and how to fix what will not" },
 	{ "serve-gdb", command_serve, NULL },
 	{ "serve-track", command_serve_track, NULL },
+	{ NODE_SUBCOMMAND, command_serve_node, NULL },
 };
 
 static void print_help(FILE *out)

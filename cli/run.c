@@ -9,14 +9,17 @@ static const char help[] =
 	"Profiles a command and its descendants, then ranks the lines worth making faster.\n"
 	"LOC is FILE:LINE, a function or *ADDRESS. A DURATION is like 500ms, 20s or 2m.\n\n";
 
-static struct error *profile_command(struct options *options, char *const *words, int *status)
+static struct error *profile_command(struct options *options, char *const *argv, int *status)
 {
+	char *const *words = argv + optind;
 	struct session *session;
 
 	if (!words[0])
 		return error_advise(error_new("there is no command to run"),
 				    "Put it after the options: coz run -p FUNCTION --- ./program");
-	TRY(session_create(false, NULL, &session));
+	if (is_for_another_machine(options))
+		return profile_elsewhere(options, argv, words, status);
+	TRY(create_session(&session));
 
 	struct error *error = supervise(session, options, words, NULL, status);
 
@@ -38,7 +41,7 @@ int command_run(int argc, char **argv)
 		print_run_options(true);
 		return finish_output();
 	}
-	if (!error && !(error = profile_command(&options, argv + optind, &status)))
+	if (!error && !(error = profile_command(&options, argv, &status)))
 		return status;
 	/* Every lower status is the program's own. */
 	if (error->status < STATUS_CANNOT_START)

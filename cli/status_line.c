@@ -15,19 +15,27 @@ static bool may_draw(void)
 	       (foreground < 0 || foreground == getpgrp());
 }
 
-void status_line_update(struct status_line *line, const struct session *session)
+void status_line_update(struct status_line *line, struct session *session)
 {
 	const uint64_t now = clock_now();
 
 	if (!line->is_wanted || now < line->next || session_elapsed(session) < SECOND)
 		return;
 	line->next = now + SECOND / 2;
+
+	AUTO_FREE char *status = session_status(session);
+
+	if (!session_has_stood_down(session) &&
+	    !session_tell_gateway(session, MESSAGE_STATUS, status))
+		status_line_draw(line, status);
+}
+
+void status_line_draw(struct status_line *line, const char *status)
+{
 	if (!may_draw())
 		return;
 
-	AUTO_FREE char *status = session_status(session);
 	struct text text = { 0 };
-
 	const int width = terminal_for(stderr).width;
 	const int used = text_print_clipped(text_stream(&text), status, width - 1);
 

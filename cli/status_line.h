@@ -11,7 +11,8 @@ struct status_line {
 	uint64_t next;
 };
 
-void status_line_update(struct status_line *line, const struct session *session);
+void status_line_update(struct status_line *line, struct session *session);
+void status_line_draw(struct status_line *line, const char *status);
 void status_line_erase(struct status_line *line);
 
 #endif

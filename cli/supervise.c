@@ -194,15 +194,6 @@ static struct error *follow(struct execution *execution)
 	return error;
 }
 
-static char *join_words(char *const *words)
-{
-	struct text text = { 0 };
-
-	for (char *const *word = words; *word; word++)
-		fprintf(text_stream(&text), "%s%s", word == words ? "" : " ", *word);
-	return text_finish(&text);
-}
-
 struct error *supervise(struct session *session, struct options *options, char *const *arguments,
 			void (*started)(pid_t), int *status)
 {

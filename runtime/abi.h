@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 7
+#define COZ_ABI_VERSION 8
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -597,6 +597,9 @@ struct coz_plan {
 	_Atomic uint32_t selection;  /* counts selections; the low bit picks one */
 	_Atomic uint32_t speedup;    /* in percent; 0 means that nobody pauses */
 	_Atomic uint32_t is_slowing; /* the selected code really loses that time instead */
+	/* The delay grows at this rate at least, in COZ_FULL_RATE, from `floor` at `began`. */
+	_Atomic uint32_t dilation;
+	uint32_t has_peers; /* whatever ends a wait from outside is dilated too */
 	uint32_t is_traced;
 	uint32_t tick;		    /* the kernel's, on which it checks CPU timers */
 	_Atomic uint64_t floor;	    /* debts from before this delay are cancelled */
@@ -671,6 +674,17 @@ static inline void coz_patch_site(const struct coz_patch *patch,
 	__builtin_memset(out, NOP, COZ_MAX_PATCH_SIZE);
 	out[0] = patch->form == COZ_PATCH_CALL ? CALL : JUMP;
 	__builtin_memcpy(out + 1, &distance, sizeof distance);
+}
+
+/* The least that the delay can be at that time. */
+static inline uint64_t coz_dilated_delay(const struct coz_plan *plan, uint64_t now)
+{
+	const uint64_t began = plan->began, rate = plan->dilation, floor = plan->floor;
+
+	/* The controller clears the dilation while it changes the other two. */
+	if (!rate || !plan->dilation || plan->began != began || now < began)
+		return 0;
+	return floor + (now - began) * rate / COZ_FULL_RATE;
 }
 
 /* Raises `*value` to at least `least`. */

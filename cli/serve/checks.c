@@ -69,6 +69,10 @@ struct error *check_option(struct server *server, char *const *words, size_t cou
 	const struct run_option *option = run_option_named(words[0]);
 
 	TRY(read_settings(&options, words, count));
+	if (options.on)
+		return error_advise(
+			error_new("GDB has its own way to another machine"),
+			"Use gdbserver and `target remote`, or `coz run --on` in the shell.");
 	if (option && (option->traits & OPTION_REPEATS))
 		add_data(&server->data, "repeats");
 	if (strcmp(words[0], "output") != 0)

@@ -12,6 +12,8 @@
 #define FINE_GRAIN_ERROR 0.12
 /* The same where GDB stops the program for each of many new threads or processes. */
 #define DEBUGGER_STOPS_ERROR 0.3
+/* The same if all of a visit's time were outside joined programs, where no dilation reaches. */
+#define OUTSIDE_ERROR 0.25
 
 /* Trials speak for untested code only if they were free to go anywhere, or a view asks for what
  * no trial selected. */
@@ -80,7 +82,9 @@ static double method_error(const struct analysis *analysis, const struct result 
 	const bool is_fine = analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND;
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
-	const double disturbed = hypot(stolen, DEBUGGER_STOPS_ERROR * analysis->stopped_share);
+	const double disturbed =
+		hypot(hypot(stolen, DEBUGGER_STOPS_ERROR * analysis->stopped_share),
+		      OUTSIDE_ERROR * analysis->outside_share);
 
 	return hypot(hypot(is_fine ? FINE_GRAIN_ERROR : 0, disturbed) *
 			     paused_share(analysis, result),
@@ -106,6 +110,8 @@ static void judge(struct analysis *analysis, const struct point_total *total, re
 			result_allow_for(result, method_error(analysis, result));
 		result_judge(result, result->is_pooled ? &pooled : &measured,
 			     !result->is_upper_bound || analysis->responds_to_slowing);
+		if (analysis->is_unreliable)
+			result_withhold(result);
 	}
 }
 

@@ -14,6 +14,11 @@
 /* Of the machine's working time. At twice this, gains have come out 5 to 15 points too low. */
 #define MOST_STOLEN_SHARE 0.05
 
+/* Of a visit's time, among joined programs. With more outside them, or as far below 0 as the
+ * second, a dilated system is too unlike the real one to speak for it. */
+#define MOST_OUTSIDE_SHARE 0.8
+#define LEAST_OUTSIDE_SHARE (-0.6)
+
 struct point_total {
 	const struct point *point;
 	uint64_t visits;
@@ -62,6 +67,9 @@ struct analysis {
 	uint64_t sampled_duration;
 	uint64_t rated_calm; /* the baselines of the runs that have the newest one's scope */
 	double idle_share, stolen_share, handoff_rate;
+	double outside_share; /* see `struct run` */
+	bool is_unreliable;   /* the experiments missed a part of the system, so there is no verdict
+			       */
 	double stopped_share; /* of `duration`, in runs that GDB stopped for each new thread */
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;

@@ -56,13 +56,13 @@ double drift_settle(const level_choice *levels, double breadth)
 		const double trust = own / (own + level->by_visits.variance);
 		const double common = drift * level->by_work.dose / breadth;
 
-		level->outcome = level->has_work ? level->by_work : level->by_visits;
-		all += level->outcome.dose;
+		level->effect = level->has_work ? level->by_work : level->by_visits;
+		all += level->effect.dose;
 		if (!level->has_work)
 			continue;
-		level->outcome.gain += common + trust * (gap_of(level) - common);
-		level->outcome.variance += trust * level->by_visits.variance;
-		by_work += level->outcome.dose;
+		level->effect.gain += common + trust * (gap_of(level) - common);
+		level->effect.variance += trust * level->by_visits.variance;
+		by_work += level->effect.dose;
 	}
 	return by_work == 0 ?
 		       0 :

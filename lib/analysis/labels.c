@@ -35,7 +35,7 @@ static void name_thread(struct analysis *analysis, const struct thread_kind *thr
 		const struct thread_kind *other = *each;
 
 		if (other == thread || !analysis->threads[other->index].count ||
-		    other->is_load != thread->is_load)
+		    other->is_load != thread->is_load || other->service != thread->service)
 			continue;
 		has_other_program |= other->program != thread->program;
 		has_namesake |= other->program == thread->program && thread->name &&
@@ -45,9 +45,10 @@ static void name_thread(struct analysis *analysis, const struct thread_kind *thr
 	AUTO_FREE char *plain = text_format(has_namesake ? "%s (%s)" : "%s",
 					    thread->name ?: thread->entry, thread->entry);
 	AUTO_FREE char *qualified = text_format("%s/%s", thread->program, plain);
+	const char *within = has_other_program || thread->is_load ? qualified : plain;
+	AUTO_FREE char *whole = text_format("%s/%s", thread->service ?: "", within);
 
-	analysis->threads[thread->index].name =
-		name_of(has_other_program || thread->is_load ? qualified : plain);
+	analysis->threads[thread->index].name = name_of(thread->service ? whole : within);
 }
 
 void analysis_index_names(struct analysis *analysis)

@@ -57,7 +57,7 @@ static struct trial trial_of(const struct observation *one, const struct observa
 static struct scatter sum_trials(struct level *level, const struct observation *own,
 				 const struct observations *all, enum measure measure)
 {
-	struct outcome *outcome = measure == BY_VISITS ? &level->by_visits : &level->by_work;
+	struct effect *effect = measure == BY_VISITS ? &level->by_visits : &level->by_work;
 	const double count = (double)level->count;
 	struct trial sum = { 0 };
 	double squares = 0;
@@ -68,28 +68,27 @@ static struct scatter sum_trials(struct level *level, const struct observation *
 		sum = (struct trial){ sum.time + trial.time, sum.expected + trial.expected,
 				      sum.credited + trial.credited };
 	}
-	outcome->gain = 1 - sum.time / sum.expected;
-	outcome->dose = sum.credited / sum.expected;
+	effect->gain = 1 - sum.time / sum.expected;
+	effect->dose = sum.credited / sum.expected;
 
 	/* A trial in which the subject ran more gains more, which is no noise. */
-	const double worth =
-		outcome->dose > 0 ? fmin(fmax(outcome->gain / outcome->dose, 0), 1) : 0;
+	const double worth = effect->dose > 0 ? fmin(fmax(effect->gain / effect->dose, 0), 1) : 0;
 
 	for (size_t i = 0; i < level->count; i++) {
 		const struct trial trial = trial_of(&own[i], all, level->has_pauses, measure);
 
-		squares += pow(trial.expected * (1 - outcome->gain) - trial.time -
-				       worth * (trial.credited - outcome->dose * trial.expected),
+		squares += pow(trial.expected * (1 - effect->gain) - trial.time -
+				       worth * (trial.credited - effect->dose * trial.expected),
 			       2);
 	}
 	/* A percentile's noise is all the trial's, so it shrinks with the gain. A mean's is half
 	 * its baselines'. */
-	const double left = 1 - fmax(outcome->gain, 0) / (all->metric == METRIC_MEAN ? 2 : 1);
+	const double left = 1 - fmax(effect->gain, 0) / (all->metric == METRIC_MEAN ? 2 : 1);
 
 	return (struct scatter){
 		count > 1 ? squares / pow(sum.expected, 2) * count / (count - 1) : 0,
 		level->has_pauses ? all->placebos[measure].scatter / sum.expected * left * left :
-				    pow(UNPAUSED_NOISE * outcome->dose, 2) / count
+				    pow(UNPAUSED_NOISE * effect->dose, 2) / count
 	};
 }
 
@@ -224,12 +223,12 @@ void levels_merge(level_list *levels, const struct level *level)
 			continue;
 
 		const double part = (double)level->count / (double)(known->count + level->count);
-		struct outcome *outcome = &known->outcome;
+		struct effect *effect = &known->effect;
 
-		outcome->dose += part * (level->outcome.dose - outcome->dose);
-		outcome->gain += part * (level->outcome.gain - outcome->gain);
-		outcome->variance = pow(1 - part, 2) * outcome->variance +
-				    part * part * level->outcome.variance;
+		effect->dose += part * (level->effect.dose - effect->dose);
+		effect->gain += part * (level->effect.gain - effect->gain);
+		effect->variance =
+			pow(1 - part, 2) * effect->variance + part * part * level->effect.variance;
 		known->raw = part > 0.5 ? level->raw : known->raw;
 		known->count += level->count;
 		known->samples += level->samples;

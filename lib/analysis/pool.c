@@ -273,10 +273,10 @@ static const portion_list *portions_of(const struct pool *pool, const struct lev
 
 static double variance_with_method(const struct level *level, double breadth)
 {
-	const struct outcome outcome = level->outcome;
+	const struct effect effect = level->effect;
 
-	return outcome.variance + pow(ERROR_OF_GAIN * outcome.gain, 2) + 1e-10 +
-	       (level->has_pauses ? pow(ERROR_OF_DOSE * outcome.dose / breadth, 2) : 0);
+	return effect.variance + pow(ERROR_OF_GAIN * effect.gain, 2) + 1e-10 +
+	       (level->has_pauses ? pow(ERROR_OF_DOSE * effect.dose / breadth, 2) : 0);
 }
 
 /* The dose that was credited is exact, but it can mislead in two ways. A sleep is credited only if
@@ -296,10 +296,10 @@ static double dose_per_rate(const struct pool *pool, const struct level *level, 
 			waiting += portion->rate;
 	}
 	if (!level->has_pauses)
-		return level->outcome.dose / rate;
+		return level->effect.dose / rate;
 	if (2 * waiting > rate || pool->metric != METRIC_MEAN)
 		return usual;
-	return fmin(level->outcome.dose / rate,
+	return fmin(level->effect.dose / rate,
 		    usual * fmax(level->baseline_rate / rate / RATES_DIFFER, 1) *
 			    (1 + 1 / sqrt(fmax(level->samples, 1))));
 }
@@ -318,8 +318,8 @@ struct estimate pool_correct(const struct pool *pool, const struct level *level,
 		return pooled;
 
 	const double miss =
-		(level->outcome.gain - pool_predict_at(pool, portions, speedup).value) / part;
-	const double noise = level->outcome.variance / (part * part);
+		(level->effect.gain - pool_predict_at(pool, portions, speedup).value) / part;
+	const double noise = level->effect.variance / (part * part);
 	const double usual = metric_is_tail(pool->metric) ? TAIL_MISFIT : USUAL_MISFIT;
 	const double misfit = fmax(pow(usual * pooled.value, 2), miss * miss - 4 * noise);
 	const double trust = misfit / (misfit + noise + 1e-12),
@@ -396,7 +396,7 @@ static void learn_jointly(const struct pool *pool, const struct level *level, st
 	gains_at(&savings, speedup, gains);
 	belief->precision += dose * dose / variance;
 	for (int draw = 0; draw < DRAWS; draw++)
-		belief->sums[draw] += dose * (level->outcome.gain - gains[draw]) / variance;
+		belief->sums[draw] += dose * (level->effect.gain - gains[draw]) / variance;
 }
 
 static void draw_together(const struct joint_belief *belief, const draws luck, draws together)

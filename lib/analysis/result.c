@@ -123,6 +123,14 @@ static void take_in_zero(struct estimate *gain)
 	gain->high = gain->high < 0 ? 0 : gain->high;
 }
 
+void result_withhold(struct result *result)
+{
+	result->verdict = VERDICT_UNSURE;
+	take_in_zero(&result->curve.half);
+	take_in_zero(&result->curve.slope);
+	take_in_zero(&result->curve.whole);
+}
+
 void result_judge(struct result *result, struct student_limits *limits, bool may_help)
 {
 	struct curve *curve = &result->curve;
@@ -137,10 +145,7 @@ void result_judge(struct result *result, struct student_limits *limits, bool may
 	} else if (has_evidence && clears_zero(strict) && (strict.value < 0 || may_help)) {
 		result->verdict = strict.value > 0 ? VERDICT_HELPS : VERDICT_HURTS;
 	} else {
-		result->verdict = VERDICT_UNSURE;
-		take_in_zero(&curve->half);
-		take_in_zero(&curve->slope);
-		take_in_zero(&curve->whole);
+		result_withhold(result);
 	}
 }
 

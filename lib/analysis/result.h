@@ -55,6 +55,9 @@ void result_allow_for(struct result *result, double error);
  * take zero in, so that the two always agree. */
 void result_judge(struct result *result, struct student_limits *limits, bool may_help);
 
+/* Takes the verdict back. */
+void result_withhold(struct result *result);
+
 /* Whether an ordinary profile would send its reader there in vain. */
 bool result_is_decoy(const struct result *result);
 /* Whether most of its time is in code of the scope that it calls. */

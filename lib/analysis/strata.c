@@ -52,7 +52,7 @@ static void rate_stages(struct strata *strata, const struct profile *profile,
 		sums->samples += trace_part(trace, amounts->samples);
 		sums->time += trace_part(trace, amounts->time);
 		sums->measured += trace_part(trace, amounts->measured);
-		sums->calm += trace_part(trace, amounts->calm);
+		sums->calm += trace_calm(trace);
 		if (trace->is_selectable)
 			strata->stages[trace->stack->stage->index].rate +=
 				trace_part(trace, amounts->measured);

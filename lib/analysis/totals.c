@@ -227,6 +227,8 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 		analysis->stolen_share += fmin(run->stolen_share, 1) * (double)run->duration;
 	if (has_warning(run, "debugger-stops"))
 		analysis->stopped_share += (double)run->duration;
+	analysis->outside_share += run->outside_share * (double)run->duration;
+	analysis->is_unreliable |= run->experiments && has_warning(run, "lone-rank");
 	add_files(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];
@@ -352,6 +354,9 @@ void analysis_add_up(struct analysis *analysis)
 	add_traces(analysis);
 	analysis->idle_share /= fmax((double)analysis->duration, 1);
 	analysis->stolen_share /= fmax((double)analysis->duration, 1);
+	analysis->outside_share /= fmax((double)analysis->duration, 1);
+	analysis->is_unreliable |= analysis->outside_share > MOST_OUTSIDE_SHARE ||
+				   analysis->outside_share < LEAST_OUTSIDE_SHARE;
 	analysis->stopped_share /= fmax((double)analysis->duration, 1);
 	analysis->handoff_rate /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)

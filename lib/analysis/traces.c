@@ -108,9 +108,19 @@ static void add_trace(struct traces *traces, struct trace trace)
 	PUSH(&traces->list, trace);
 }
 
-static void add_run(struct traces *traces, const struct run_samples *samples, bool is_rated,
-		    struct walk *walk)
+static float absence_of(const struct run *run, const struct thread_kind *thread)
 {
+	const struct run_service *service =
+		thread->service ? run_service(run, thread->service) : NULL;
+
+	return service && service->calm_duration ?
+		       (float)run->calm_duration / (float)service->calm_duration - 1 :
+		       0;
+}
+
+static void add_run(struct traces *traces, const struct run *run, bool is_rated, struct walk *walk)
+{
+	const struct run_samples *samples = &run->sampled;
 	struct table pools = { 0 };
 
 	EACH (thread, &samples->threads) {
@@ -123,18 +133,19 @@ static void add_run(struct traces *traces, const struct run_samples *samples, bo
 	}
 	EACH (stack, &samples->stacks) {
 		const client_list *clients = table_get(&pools, KEY(stack->stage->thread), 0);
+		const float absence = absence_of(run, stack->stage->thread);
 
 		if (stack->amounts.time == 0)
 			continue;
 		if (!clients || !clients->count || stack->stage->activity == ACTIVITY_IDLE) {
-			add_trace(traces,
-				  (struct trace){ samples, stack, NULL, 1, .is_rated = is_rated });
+			add_trace(traces, (struct trace){ samples, stack, NULL, 1, absence,
+							  .is_rated = is_rated });
 			continue;
 		}
 		EACH (client, clients)
-			add_trace(traces,
-				  (struct trace){ samples, stack, client->stack,
-						  (float)client->time, .is_rated = is_rated });
+			add_trace(traces, (struct trace){ samples, stack, client->stack,
+							  (float)client->time, absence,
+							  .is_rated = is_rated });
 	}
 	table_clear(&pools, free_vector);
 }
@@ -152,7 +163,7 @@ struct traces traces_gather(const struct profile *profile, const bool *included,
 			PUSH(&traces.sets, *subject);
 	EACH (run, &profile->runs)
 		if (included[(*run)->index])
-			add_run(&traces, &(*run)->sampled, (*run)->scope == newest->scope, walk);
+			add_run(&traces, *run, (*run)->scope == newest->scope, walk);
 	return traces;
 }
 

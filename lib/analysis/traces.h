@@ -11,6 +11,7 @@ struct trace {
 	 */
 	const struct stack *client;
 	float part;	    /* of the stack's time, since several clients may share it */
+	float absence;	    /* of its service: the run's calm time over the service's, less 1 */
 	bool is_selectable; /* within the focus of its run */
 	bool is_shown;	    /* and within that of the view */
 	bool is_rated;	    /* its run had the newest one's scope, so their times compare */
@@ -55,6 +56,12 @@ static inline const struct subject *walk_subject(const struct walk *walk, size_t
 static inline double trace_part(const struct trace *trace, uint64_t amount)
 {
 	return trace->part * (double)amount;
+}
+
+/* Its time in baselines, had its service been there for all of them. */
+static inline double trace_calm(const struct trace *trace)
+{
+	return trace_part(trace, trace->stack->amounts.calm) * (1 + trace->absence);
 }
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <math.h>
+
 /* With less of its time its own, a line only passes on the gain of what it calls. */
 #define LEAST_OWN_SHARE 0.2
 /* "Make main faster" comes true, but tells nobody where to look. */
@@ -35,7 +37,7 @@ void usage_add_trace(struct usage *usage, const struct trace *trace, bool is_own
 		usage->idle += time;
 		return;
 	}
-	usage->calm += part_of(trace, amounts->calm);
+	usage->calm += (uint64_t)fmin(trace_calm(trace) + 0.5, 0x1p63);
 	if (activity == ACTIVITY_WAITING) {
 		usage->total_wait += time;
 		usage->own_wait += own;

@@ -228,6 +228,11 @@ static void warn_of_pace(struct analysis *analysis)
 			"may set the pace. Gains marked <= are upper bounds.\n"
 			"Put the client on the same clock with --load, or load the program harder.",
 			100 * analysis->idle_share);
+	else if (is_bounded && analysis->outside_share > MOST_IDLE_SHARE)
+		analysis_warn(
+			analysis, "outside-pace",
+			"Slowing the joined programs cost them no throughput, so a client or a timer sets their pace. "
+			"Gains marked <= are upper bounds.\nPut the client under --load, or load them harder.");
 	else if (is_bounded)
 		analysis_warn(
 			analysis, "timer-pace",
@@ -257,6 +262,30 @@ static void warn_of_stolen_time(struct analysis *analysis)
 			"A hypervisor took %.0f%% of the time for which this machine was busy. Gains may be too low, "
 			"and the intervals are wider for it.\nProfile when `st` in top is lower, or on dedicated cores.",
 			100 * analysis->stolen_share);
+}
+
+static void warn_of_outside_time(struct analysis *analysis)
+{
+	const double worth_a_note = 0.25, share = fmin(analysis->outside_share, 1);
+
+	if (share > MOST_OUTSIDE_SHARE)
+		analysis_warn(
+			analysis, "slow-link",
+			"%.0f%% of a visit's time is outside the joined programs: their links are too slow for the work on a call, "
+			"or a program that has not joined sets the pace. So there is no verdict.\n"
+			"Join that program, put a client under --load, or profile on a faster network.",
+			100 * share);
+	else if (share < LEAST_OUTSIDE_SHARE)
+		analysis_warn(
+			analysis, "dilation-distorts",
+			"Joined programs are slowed down in experiments, and these lost far more than they should. So there is no verdict.\n"
+			"Put the client under --load, which slows it too, or lighten the load.");
+	else if (share > worth_a_note && analysis->results.count)
+		analysis_warn(
+			analysis, "outside-time",
+			"About %.0f%% of a visit's time is in the network, or in programs that have not joined. "
+			"Gains take it to stay as it is.\nJoin those programs to test them too.",
+			100 * share);
 }
 
 static void warn_of_focus(struct analysis *analysis)
@@ -338,7 +367,9 @@ void analysis_add_warnings(struct analysis *analysis)
 	warn_of_exclusions(analysis);
 	warn_if_empty(analysis);
 	warn_of_damage(analysis);
-	(analysis->is_pooled ? warn_if_unsettled : warn_if_undecided)(analysis);
+	if (!analysis->is_unreliable)
+		(analysis->is_pooled ? warn_if_unsettled : warn_if_undecided)(analysis);
+	warn_of_outside_time(analysis);
 	warn_of_phase(analysis);
 	warn_of_pace(analysis);
 	warn_of_stolen_time(analysis);

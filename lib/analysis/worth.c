@@ -133,7 +133,7 @@ static double saved_in(const struct fitting *fitting, size_t row, const double *
 static double miss_of(const struct fitting *fitting, struct shape shape, size_t row,
 		      const double *parameters)
 {
-	return fitting->equations->items[row].level->outcome.gain -
+	return fitting->equations->items[row].level->effect.gain -
 	       shape_gain(shape_with(shape, parameters), saved_in(fitting, row, parameters));
 }
 
@@ -168,7 +168,7 @@ static struct gaussian linearise(const struct fitting *fitting, struct shape gue
 		for (size_t i = BASE; i < fitting->count; i++)
 			factors[i] = slope * fitting->doses[row * fitting->count + i];
 		gaussian_observe(&belief, factors,
-				 fitting->equations->items[row].level->outcome.gain - gain +
+				 fitting->equations->items[row].level->effect.gain - gain +
 					 slope * saved + factors[SIZE] * parameters[SIZE],
 				 fitting->noises[row]);
 	}

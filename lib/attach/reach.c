@@ -18,10 +18,13 @@
 
 #define SECCOMP_VARIABLE "COZ_DESPITE_SECCOMP"
 
-static struct {
+/* A folder with our libraries, where a process can see it. */
+struct copy {
 	int parent, folder;
 	char name[sizeof "coz-" + 12];
-} copy = { -1, -1, "coz-" };
+};
+
+static VECTOR(struct copy) copies;
 
 static bool is_same_file(const char *first, const char *second)
 {
@@ -58,21 +61,21 @@ static struct error *open_door_in_network(struct segment *segment, pid_t pid)
 
 void reach_end(void)
 {
-	if (copy.parent < 0)
-		return;
-	unlinkat(copy.folder, COZ_RUNTIME_FILE, 0);
-	unlinkat(copy.folder, COZ_AGENT_FILE, 0);
-	unlinkat(copy.parent, copy.name, AT_REMOVEDIR);
-	close_at(&copy.folder);
-	close_at(&copy.parent);
-	copy.parent = copy.folder = -1;
+	EACH (copy, &copies) {
+		unlinkat(copy->folder, COZ_RUNTIME_FILE, 0);
+		unlinkat(copy->folder, COZ_AGENT_FILE, 0);
+		unlinkat(copy->parent, copy->name, AT_REMOVEDIR);
+		close_at(&copy->folder);
+		close_at(&copy->parent);
+	}
+	CLEAR(&copies);
 }
 
-static bool copy_file(const char *path, const char *name)
+static bool copy_file(const struct copy *copy, const char *path, const char *name)
 {
 	AUTO_CLOSE const int from = open(path, O_RDONLY | O_CLOEXEC);
 	AUTO_CLOSE const int to =
-		openat(copy.folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		openat(copy->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	ssize_t sent = -1;
 
 	while (to >= 0 && (sent = sendfile(to, from, NULL, 1 << 20)) > 0)
@@ -81,21 +84,20 @@ static bool copy_file(const char *path, const char *name)
 }
 
 /* Links are followed as the process would follow them, so none leads out to our files. */
-static bool copy_into(int root, const char *place, const char *library)
+static bool copy_into(struct copy *copy, int root, const char *place, const char *library)
 {
 	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT };
 	struct statvfs mount;
 
-	reach_end();
-	random_secret(copy.name + strlen("coz-"), sizeof copy.name - sizeof "coz-");
-	copy.parent = (int)syscall(SYS_openat2, root, place, &how, sizeof how);
-	if (fstatvfs(copy.parent, &mount) != 0 || (mount.f_flag & ST_NOEXEC) ||
-	    mkdirat(copy.parent, copy.name, 0700) != 0)
+	random_secret(copy->name + strlen("coz-"), sizeof copy->name - sizeof "coz-");
+	copy->parent = (int)syscall(SYS_openat2, root, place, &how, sizeof how);
+	if (fstatvfs(copy->parent, &mount) != 0 || (mount.f_flag & ST_NOEXEC) ||
+	    mkdirat(copy->parent, copy->name, 0700) != 0)
 		return false;
-	copy.folder =
-		openat(copy.parent, copy.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return copy_file(library, COZ_RUNTIME_FILE) && fchmod(copy.folder, 0711) == 0;
+	copy->folder =
+		openat(copy->parent, copy->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return copy_file(copy, library, COZ_RUNTIME_FILE) && fchmod(copy->folder, 0711) == 0;
 }
 
 static struct error *copy_library(const struct segment *segment, pid_t pid, const char *root_path,
@@ -107,19 +109,21 @@ static struct error *copy_library(const struct segment *segment, pid_t pid, cons
 	AUTO_CLOSE const int root = open(root_path, O_PATH | O_CLOEXEC);
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		if (!copy_into(root, places[i], own))
+		struct copy *copy = PUSH(&copies, (struct copy){ -1, -1, "coz-" });
+
+		if (!copy_into(copy, root, places[i], own))
 			continue;
 
-		AUTO_FREE char *path = text_format("%s/%s/" COZ_RUNTIME_FILE, places[i], copy.name);
-		AUTO_FREE char *agent = text_format("%s/%s/" COZ_AGENT_FILE, places[i], copy.name),
+		AUTO_FREE char *path =
+			text_format("%s/%s/" COZ_RUNTIME_FILE, places[i], copy->name);
+		AUTO_FREE char *agent = text_format("%s/%s/" COZ_AGENT_FILE, places[i], copy->name),
 			       *own_agent = find_agent();
 
-		if (own_agent && copy_file(own_agent, COZ_AGENT_FILE))
+		if (own_agent && copy_file(copy, own_agent, COZ_AGENT_FILE))
 			segment_offer_agent(segment, agent);
 		*library = name_of(path);
 		return NULL;
 	}
-	reach_end();
 	return error_advise(
 		error_new("process %d cannot see %s, and has no folder for a copy", pid, own),
 		"Mount that file at the same path in its container, or give it a /tmp without noexec.");
@@ -164,6 +168,15 @@ static struct error *check_descriptors(pid_t pid)
 				    (uintmax_t)limit.rlim_cur + NEEDED);
 }
 
+void reach_files(struct code *code, pid_t pid)
+{
+	AUTO_FREE char *root = text_format("/proc/%d/root", pid);
+	const bool is_apart = !shares_namespace(pid, "mnt") || !is_same_file(root, "/");
+
+	code->attached = pid;
+	code_look_under(code, is_apart ? root : NULL);
+}
+
 struct error *reach_process(struct segment *segment, struct code *code, pid_t pid,
 			    const char **library)
 {
@@ -172,16 +185,13 @@ struct error *reach_process(struct segment *segment, struct code *code, pid_t pi
 	TRY(check_seccomp(pid));
 	TRY(check_descriptors(pid));
 	TRY(find_own_library(COZ_RUNTIME_FILE, &own));
-	code->attached = pid;
+	reach_files(code, pid);
 
 	AUTO_FREE char *root = text_format("/proc/%d/root", pid),
 		       *inside = text_format("%s%s", root, own);
-	const bool is_apart = !shares_namespace(pid, "mnt") || !is_same_file(root, "/");
 
 	if (!shares_namespace(pid, "net"))
 		TRY(open_door_in_network(segment, pid));
-	if (is_apart)
-		code_look_under(code, root);
 	*library = name_of(own);
 	if (is_same_file(own, inside) && process_status_field(pid, "Uid") == geteuid())
 		return NULL;

@@ -9,5 +9,7 @@
 MUST_CHECK struct error *reach_process(struct segment *segment, struct code *code, pid_t pid,
 				       const char **library);
 void reach_end(void);
+/* Files that are new from now on are looked for as that process sees them. */
+void reach_files(struct code *code, pid_t pid);
 
 #endif

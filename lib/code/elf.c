@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/symbols/downloads.h"
 #include "lib/symbols/program.h"
+#include "lib/symbols/supplied.h"
 #include "lib/x86_64/spin.h"
 
 static struct module *open_build(const char *path, const struct code_file *file)
@@ -11,7 +12,8 @@ static struct module *open_build(const char *path, const struct code_file *file)
 
 	error_free(module_open(path, &module));
 	if (module && starts_with(module_build_id(module), file->build_id))
-		return file->is_wanted ? module_with_download(module) : module;
+		return file->is_wanted ? module_with_download(module_with_supplied(module)) :
+					 module;
 	module_close(module);
 	return NULL;
 }

@@ -10,7 +10,7 @@
 
 void code_look_under(struct code *code, const char *root)
 {
-	code->root = name_of(root);
+	code->root = root ? name_of(root) : NULL;
 }
 
 static struct code_file *ensure_fileless(struct code *code, uint32_t number,

@@ -20,7 +20,8 @@ struct code {
 	VECTOR(struct code_file *) files;
 };
 
-/* Files that are new from now on are looked for under that folder. */
+/* Files that are new from now on are looked for under that folder, or if it is NULL, as we see
+ * them. */
 void code_look_under(struct code *code, const char *root);
 
 /* Stands for all code that belongs to no file. */

@@ -7,14 +7,13 @@
 #include <sys/param.h>
 
 #define QUICKEST_POLL (100.0 * MICROSECOND)
-#define PROBE_STEP (2 * MILLISECOND)
 
 /* Now and then even the same code is selected anew, for copies found since. */
 enum { RESELECT_EVERY = 64 };
 
 static struct moment moment_at(const struct experiments *experiments, uint64_t now)
 {
-	return (struct moment){ now, experiments->segment->shared->delay,
+	return (struct moment){ now, segment_delay(experiments->segment, now),
 				segment_core_totals(experiments->segment),
 				kinds_read_work(experiments->collector->kinds) };
 }
@@ -43,10 +42,12 @@ static void set_speedup(struct experiments *experiments)
 {
 	const struct order *order = &experiments->order;
 	struct coz_plan *plan = experiments->segment->plan;
+	const uint64_t delay = segment_delay(experiments->segment, clock_now());
 
-	plan->speedup = 0;
-	plan->floor = experiments->segment->shared->delay;
+	plan->speedup = plan->dilation = 0;
+	plan->floor = delay;
 	plan->began = clock_now();
+	plan->dilation = (uint32_t)lround(order->dilation * COZ_FULL_RATE);
 	plan->is_slowing = order->kind == ORDER_CHECK;
 	/* A selection that fails leaves the last in place. */
 	if (!has_assumptions(experiments))
@@ -55,7 +56,7 @@ static void set_speedup(struct experiments *experiments)
 		 select_subject(experiments->collector, order->subject, order->speedup))
 		plan->speedup = plan->selections[plan->selection % 2].scale;
 	experiments->points->timings.is_disturbed |=
-		order->speedup > 0 || has_assumptions(experiments);
+		order_disturbs(order) || has_assumptions(experiments);
 }
 
 void experiments_restart(struct experiments *experiments, uint64_t now)
@@ -84,19 +85,14 @@ static double tail_of(const struct live_point *point)
 	return seen && seen->total >= FEWEST_REQUESTS ? histogram_quantile(seen, 0.99) : 0;
 }
 
-static struct point name_of_point(const struct live_point *point)
-{
-	return (struct point){ .name = point->name, .kind = point->kind };
-}
-
 pace_list experiments_paces(const struct experiments *experiments, uint64_t now)
 {
 	pace_list paces = { 0 };
 
 	EACH (point, &experiments->points->list)
 		if (point_is_active(*point, now))
-			PUSH(&paces, (struct pace){ name_of_point(*point), (*point)->gap,
-						    tail_of(*point) });
+			PUSH(&paces,
+			     (struct pace){ point_name(*point), (*point)->gap, tail_of(*point) });
 	return paces;
 }
 
@@ -178,7 +174,7 @@ bool experiments_select(struct experiments *experiments, const struct subject *s
 
 bool experiments_begin(struct experiments *experiments, const struct order *order)
 {
-	if (order->kind == ORDER_BASELINE || order->kind == ORDER_REST)
+	if (order->kind <= ORDER_BASELINE)
 		experiments_abandon(experiments);
 	if (order->kind == ORDER_REST)
 		return true;
@@ -212,7 +208,7 @@ static void start_measuring(struct experiments *experiments, uint64_t now)
 	collector_book(experiments->collector, experiments->phase == PHASE_SETTLING ?
 						       DURING_EXPERIMENT :
 						       OUTSIDE_EXPERIMENTS);
-	experiments->points->timings.is_disturbed = experiments->order.speedup > 0;
+	experiments->points->timings.is_disturbed = order_disturbs(&experiments->order);
 	points_start_measuring(experiments->points);
 }
 
@@ -241,7 +237,7 @@ static void add_passages(const struct experiments *experiments, const struct mom
 {
 	EACH (each, &experiments->points->list) {
 		const struct live_point *point = *each;
-		struct passage passage = { name_of_point(point),
+		struct passage passage = { point_name(point),
 					   measure_point(experiments, point, end), NULL };
 
 		if (!point->is_wanted ||
@@ -264,8 +260,9 @@ static uint64_t delay_between(const struct experiments *experiments, const struc
 			       start->cores.paused;
 
 	return MAX(end->delay - start->delay,
-		   experiments->quota.period ? (uint64_t)((double)spent / experiments->quota.cpus) :
-					       0);
+		   experiments->quota.period && experiments->order.dilation == 0 ?
+			   (uint64_t)((double)spent / experiments->quota.cpus) :
+			   0);
 }
 
 static struct outcome outcome_at(const struct experiments *experiments, uint64_t now)
@@ -302,7 +299,9 @@ static void note_baseline(struct experiments *experiments, const struct outcome 
 			  uint64_t now)
 {
 	/* Less the time that a debugger took, as in the trials that it is held against. */
-	experiments->calm_duration += outcome->experiment.duration + outcome->experiment.delay;
+	experiments->calm_duration +=
+		outcome->experiment.duration +
+		(experiments->order.dilation > 0 ? 0 : outcome->experiment.delay);
 	experiments->handoffs += outcome->handoffs;
 	experiments->excused += outcome->excused;
 	if (experiments->pace && experiments->phase != PHASE_WHOLE_RUN) {
@@ -381,13 +380,7 @@ static bool is_under_way(const struct experiments *experiments)
 
 bool experiments_advance(struct experiments *experiments, uint64_t now, struct outcome *outcome)
 {
-	const struct coz_plan *plan = experiments->segment->plan;
-
 	note_unvisited(experiments, now);
-	if (experiments->order.dilation > 0)
-		coz_raise(&experiments->segment->shared->delay,
-			  plan->floor + (uint64_t)(experiments->order.dilation *
-						   (double)(clock_now() - plan->began)));
 	if (!is_under_way(experiments))
 		return false;
 	if (!phase_is_over(experiments, now)) {
@@ -408,11 +401,7 @@ uint64_t experiments_next_turn(const struct experiments *experiments, uint64_t n
 {
 	if (!is_under_way(experiments))
 		return NEVER;
-
-	const uint64_t next =
-		experiments->is_due ? now + poll_interval(experiments) : experiments->phase_ends;
-
-	return experiments->order.dilation > 0 ? MIN(next, now + PROBE_STEP) : next;
+	return experiments->is_due ? now + poll_interval(experiments) : experiments->phase_ends;
 }
 
 void experiments_begin_whole_run(struct experiments *experiments, const struct order *order)

@@ -96,7 +96,7 @@ static bool read_name(const struct kinds *kinds, const struct coz_sample *head, 
 static bool starts_alike(const struct thread_kind *first, const struct thread_kind *second)
 {
 	return first->program == second->program && first->entry == second->entry &&
-	       first->is_load == second->is_load;
+	       first->is_load == second->is_load && first->service == second->service;
 }
 
 static struct live_kind *add_kind(struct kinds *kinds, struct thread_kind description)
@@ -104,8 +104,8 @@ static struct live_kind *add_kind(struct kinds *kinds, struct thread_kind descri
 	if (kinds->count == COUNT_OF(kinds->list))
 		return &kinds->list[kinds->count - 1];
 	if (kinds->count == COUNT_OF(kinds->list) - 1)
-		description =
-			(struct thread_kind){ description.program, .entry = name_of("other") };
+		description = (struct thread_kind){ description.program, .entry = name_of("other"),
+						    .service = kinds->service };
 
 	struct live_kind *kind = &kinds->list[kinds->count];
 
@@ -114,11 +114,19 @@ static struct live_kind *add_kind(struct kinds *kinds, struct thread_kind descri
 	return kind;
 }
 
+static const char *service_of(const struct kinds *kinds, const struct sample *sample)
+{
+	const struct process *process = processes_owner(kinds->processes, sample->head.slot);
+
+	return kinds->service ?: process ? table_get(&kinds->services, process->image, 0) : NULL;
+}
+
 static struct live_kind *classify(struct kinds *kinds, const struct sample *sample)
 {
 	const struct code_file *program = code_file(kinds->sites->code, sample->head.executable);
 	struct thread_kind description = { name_of(program ? path_base(program->path) : "?"),
-					   .is_load = sample->head.is_load };
+					   .is_load = sample->head.is_load,
+					   .service = service_of(kinds, sample) };
 	const bool has_own_name = coz_place_address(sample->head.origin) >= COZ_ORIGIN_UNKNOWN &&
 				  !description.is_load;
 	const bool is_gone = has_own_name && !read_name(kinds, &sample->head, &description.name);
@@ -247,5 +255,7 @@ void kinds_clear(struct kinds *kinds)
 	for (size_t i = 0; i < COZ_ORIGIN_SLOTS; i++)
 		segment->plan->kinds_by_origin[i] = 0;
 	table_clear(&kinds->by_slot, free);
+	table_clear(&kinds->services, NULL);
+	kinds->service = NULL;
 	kinds->count = 0;
 }

@@ -29,6 +29,8 @@ struct kinds {
 	struct live_kind list[COZ_THREAD_KINDS - 1];
 	uint32_t count;
 	struct table by_slot;
+	const char *service;   /* of all threads, or NULL */
+	struct table services; /* or else by the image of their process */
 };
 
 /* A new kind is described in the profile. */

@@ -157,14 +157,17 @@ static struct error *adopt_addresses(struct markers *markers, struct marker *mar
 struct error *markers_create(struct markers *markers, const struct options *options,
 			     const struct process *debugged)
 {
+	const bool may_be_elsewhere = options->join;
+
 	EACH (point, &markers->points->list) {
 		(*point)->is_wanted = (*point)->has_macro;
 		(*point)->mechanism = (*point)->has_macro ? MECHANISM_MACRO : MECHANISM_PENDING;
 	}
 	EACH (location, &options->fixed)
 		PUSH(&markers->list,
-		     (struct marker){ .search = { *location, FOR_EXPERIMENT,
-						  .found = options->fixed_by_chance } });
+		     (struct marker){
+			     .search = { *location, FOR_EXPERIMENT,
+					 .found = may_be_elsewhere || options->fixed_by_chance } });
 	EACH (assumed, &options->assumed)
 		PUSH(&markers->list,
 		     (struct marker){ .search = { assumed->location, FOR_EXPERIMENT },
@@ -172,7 +175,8 @@ struct error *markers_create(struct markers *markers, const struct options *opti
 	EACH (name, &options->focus.under) {
 		const struct location location = { LOCATION_FUNCTION, *name, .function = *name };
 
-		PUSH(&markers->list, (struct marker){ .search = { location, FOR_EXPERIMENT },
+		PUSH(&markers->list, (struct marker){ .search = { location, FOR_EXPERIMENT,
+								  .found = may_be_elsewhere },
 						      .only_narrows = true });
 	}
 	EACH (request, &options->points) {

@@ -234,6 +234,24 @@ static struct error *set_output(struct options *options, const char *path)
 	return NULL;
 }
 
+static struct error *set_join(struct options *options, const char *name)
+{
+	options->join = name_of(name);
+	return NULL;
+}
+
+static struct error *set_service(struct options *options, const char *name)
+{
+	options->service = name_of(name);
+	return NULL;
+}
+
+static struct error *set_on(struct options *options, const char *command)
+{
+	options->on = name_of(command);
+	return NULL;
+}
+
 static bool is_on(const char *flag)
 {
 	return strcmp(flag, "on") == 0;
@@ -300,6 +318,11 @@ const struct run_option run_options[] = {
 	{ "duration", "DURATION", set_duration, .help = "then stop after this long" },
 	{ "until-settled", NULL, set_until_settled, .help = "stop when the ranking is sure" },
 	{ "repeat", "N", set_repeat, "run the command N times", .traits = OPTION_STARTS_PROGRAM },
+
+	{ "join", "NAME", set_join, "share one profile with all that you start so",
+	  .heading = "Several programs and machines" },
+	{ "service", "NAME", set_service, .help = "what results call this one" },
+	{ "on", "COMMAND", set_on, .help = "work where this leads, as 'ssh db1' does" },
 
 	{ "output", "FILE", set_output, "append to this profile; default " COZ_DEFAULT_PROFILE,
 	  .heading = "How", .letter = 'o' },

@@ -26,8 +26,29 @@ struct options options_default(void)
 				 .max_slowdown = 4 };
 }
 
+static struct error *check_joining(const struct options *options)
+{
+	if (options->service && !options->join)
+		return error_advise(error_new("--service names one of several joined programs"),
+				    "Add --join NAME, or leave it out.");
+	if (!options->join)
+		return NULL;
+	if (options->end_to_end || options->assumed.count)
+		return error_advise(
+			error_new("joined programs cannot use %s",
+				  options->end_to_end ? "--end-to-end" : "--assume"),
+			"Start them all from one command under `coz run`, or leave it out.");
+	if (options->speedup > MOST_JOINED_SPEEDUP)
+		return error_advise(
+			error_new("joined programs cannot be sped up by more than %d%%",
+				  MOST_JOINED_SPEEDUP),
+			"All their other code slows down to match. Try --fixed-speedup 50.");
+	return NULL;
+}
+
 struct error *options_check(const struct options *options)
 {
+	TRY(check_joining(options));
 	if (options->end_to_end && options->wait)
 		return error_advise(
 			error_new("--end-to-end measures the whole execution, so it cannot wait"),

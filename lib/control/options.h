@@ -9,6 +9,8 @@
 #include "runtime/abi.h"
 
 enum { ANY_SPEEDUP = -1 };
+/* Joined programs all slow down by as much as the subject is sped up: here, to a fifth. */
+enum { MOST_JOINED_SPEEDUP = 80 };
 enum sampler_choice { SAMPLER_BEST, SAMPLER_PERF, SAMPLER_TIMER };
 
 struct point_request {
@@ -29,6 +31,7 @@ struct assumed {
 
 struct options {
 	const char *output, *load;
+	const char *join, *service, *on;
 	name_list binary_scope, source_scope;
 	struct focus focus;
 	VECTOR(struct point_request) points;

@@ -7,6 +7,7 @@
 
 enum order_kind {
 	ORDER_REST,
+	ORDER_GAUGE, /* nobody pauses: joined programs hold their dilated baseline against it */
 	ORDER_BASELINE,
 	ORDER_TRIAL,
 	ORDER_CHECK, /* really slows the subject, by as much as the report speeds it up */
@@ -24,6 +25,11 @@ struct order {
 	struct point pace;	       /* the experiment begins and ends on its visits */
 	uint64_t length, visits_needed;
 };
+
+static inline bool order_disturbs(const struct order *order)
+{
+	return order->speedup > 0 || order->dilation > 0;
+}
 
 /* A point that is being passed. */
 struct pace {

@@ -102,7 +102,7 @@ static void note_visits(struct live_point *point, uint64_t visits, uint64_t now)
 static void read_counts(struct points *points, uint64_t now, bool recording)
 {
 	const struct coz_shared *shared = points->segment->shared;
-	const uint64_t virtual_now = now - shared->delay;
+	const uint64_t virtual_now = now - segment_delay(points->segment, now);
 
 	take_in_macros(points);
 	EACH (each, &points->list) {
@@ -183,6 +183,15 @@ void points_start_measuring(struct points *points)
 		if ((*point)->latencies)
 			latencies_start_measuring((*point)->latencies);
 	}
+}
+
+uint64_t points_visits(const struct points *points)
+{
+	uint64_t visits = 0;
+
+	EACH (point, &points->list)
+		visits += (*point)->run_visits;
+	return visits;
 }
 
 uint64_t points_read_counter(const struct points *points, uint32_t index)

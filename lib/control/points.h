@@ -54,6 +54,11 @@ struct live_point {
 	double gap; /* between visits; 0 until it is known */
 };
 
+static inline struct point point_name(const struct live_point *point)
+{
+	return (struct point){ .name = point->name, .kind = point->kind };
+}
+
 /* Set `segment` and zero the rest. */
 struct points {
 	const struct segment *segment;
@@ -73,6 +78,8 @@ void points_restart(struct points *points, uint64_t now, bool is_under_way);
 /* Begins the part of an experiment that counts. */
 void points_start_measuring(struct points *points);
 
+/* In this run, of all points together. */
+uint64_t points_visits(const struct points *points);
 uint64_t points_read_counter(const struct points *points, uint32_t index);
 
 /* A bit for each lane of counters in which it has had visits; 0 if the lanes do not tell. */

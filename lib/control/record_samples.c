@@ -65,6 +65,7 @@ void record_thread(struct recorder *recorder, uint32_t id, const struct thread_k
 {
 	FILE *out = begin_numbered(recorder, "thread", id);
 
+	put_text(out, "service", thread->service);
 	put_text(out, "program", thread->program);
 	put_text(out, "entry", thread->entry);
 	put_text(out, "name", thread->name);

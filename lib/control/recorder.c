@@ -25,15 +25,22 @@ FILE *recorder_begin_note(struct recorder *recorder, const char *about)
 	return out;
 }
 
+void recorder_store(struct recorder *recorder, const char *text)
+{
+	if (!recorder->failure && recorder->file >= 0)
+		recorder->failure = profile_file_append(recorder->file, recorder->path, text);
+	recorder->has_gaps |= recorder->failure != NULL;
+	if (recorder->forward)
+		recorder->forward(recorder->context, text);
+}
+
 void recorder_flush(struct recorder *recorder)
 {
 	AUTO_FREE char *text = text_finish(&recorder->pending);
 
 	if (!*text)
 		return;
-	if (!recorder->failure)
-		recorder->failure = profile_file_append(recorder->file, recorder->path, text);
-	recorder->has_gaps |= recorder->failure != NULL;
+	recorder_store(recorder, text);
 
 	AUTO_FCLOSE FILE *in = must_exist(fmemopen(text, strlen(text), "r"));
 
@@ -50,15 +57,22 @@ static void record_focus(struct recorder *recorder, const char *key, const name_
 	}
 }
 
-struct error *recorder_begin(struct recorder *recorder, const struct options *options,
-			     const char *command, const char *sampler, uint64_t period)
+struct error *recorder_open(struct recorder *recorder, const char *path)
 {
-	TRY(profile_file_open(options->output, &recorder->file));
-	recorder->path = options->output;
+	if (!recorder->has_no_file)
+		TRY(profile_file_open(path, &recorder->file));
+	recorder->path = path;
 	recorder->began = clock_now();
 	recorder->execution = 0;
 	random_secret(recorder->run, RUN_ID_SIZE);
-	recorder->viewers = live_listen(recorder->run);
+	recorder->viewers = recorder->has_no_file ? -1 : live_listen(recorder->run);
+	return NULL;
+}
+
+struct error *recorder_begin(struct recorder *recorder, const struct options *options,
+			     const char *command, const char *sampler, uint64_t period)
+{
+	TRY(recorder_open(recorder, options->output));
 
 	FILE *out = begin_record(recorder, "startup");
 
@@ -66,7 +80,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct options *op
 	put_count(out, "version", PROFILE_VERSION);
 	put_text(out, "command", command);
 	put_text(out, "sampler", sampler);
-	put_count(out, "period", period);
+	put_unless_zero(out, "period", period);
 	put_count(out, "seed", options->seed);
 	put_unless_zero(out, "times-only", options->times_only);
 	put_unless_zero(out, "search", options_leave_subjects_free(options));
@@ -129,12 +143,19 @@ static void put_terms(struct recorder *recorder, FILE *out, const struct subject
 	put_text(out, "unit", unit == SUBJECT_LINE ? NULL : subject_kind_name(unit));
 	EACH (member, &subject->members)
 		put_member(out, *member, member - subject->members.items + 1);
-	EACH (stage, &run->stages)
-		if (*stage == subject->stage)
+	/* Nodes of one service each have an id for it. */
+	EACH (stage, &run->stages) {
+		if (*stage == subject->stage) {
 			put_count(out, "stage", stage - run->stages.items);
-	EACH (thread, &run->threads)
-		if (thread->kind == subject->thread)
+			break;
+		}
+	}
+	EACH (thread, &run->threads) {
+		if (thread->kind == subject->thread) {
 			put_count(out, "thread", thread - run->threads.items);
+			break;
+		}
+	}
 }
 
 static void record_heading(struct recorder *recorder, const struct subject *subject,
@@ -226,35 +247,41 @@ bool recorder_is_first_mention(struct recorder *recorder, const void *thing, con
 	return true;
 }
 
-FILE *recorder_begin_point_note(struct recorder *recorder, const char *about,
-				const struct live_point *point, uint64_t visits)
+FILE *recorder_begin_point_note(struct recorder *recorder, const char *about, struct point point,
+				uint64_t visits)
 {
 	FILE *out = recorder_begin_note(recorder, about);
 
-	put_text(out, "name", point->name);
-	put_text(out, "kind", point_kind_name(point->kind));
+	put_text(out, "name", point.name);
+	put_text(out, "kind", point_kind_name(point.kind));
 	put_count(out, "visits", visits);
 	return out;
 }
 
-static void record_visits(struct recorder *recorder, const struct live_point *point)
+void record_visits(struct recorder *recorder, const struct visits *visits)
 {
-	FILE *out = recorder_begin_point_note(recorder, "point", point, point->run_visits);
+	FILE *out = recorder_begin_point_note(recorder, "point", visits->point, visits->count);
 
-	put_text(out, "location", point->place);
-	if (point->latencies) {
-		put_unless_zero(out, "unmatched", pairing_unmatched(point->latencies->pairing));
-		put_latencies(out, &point->latencies->undisturbed);
-	}
+	put_text(out, "location", visits->place);
+	put_unless_zero(out, "unmatched", visits->unmatched);
+	if (visits->latencies)
+		put_latencies(out, visits->latencies);
 	put_end(out, recorder->run);
 }
 
-void record_totals(struct recorder *recorder, const struct points *points, struct run_totals totals)
+void record_service(struct recorder *recorder, struct run_service service)
 {
-	EACH (point, &points->list)
-		if ((*point)->is_wanted)
-			record_visits(recorder, *point);
+	FILE *out = recorder_begin_note(recorder, "service");
 
+	put_text(out, "name", service.name);
+	put_text(out, "command", service.command);
+	put_text(out, "host", service.host);
+	put_unless_zero(out, "calm", service.calm_duration);
+	put_end(out, recorder->run);
+}
+
+void record_totals(struct recorder *recorder, struct run_totals totals)
+{
 	FILE *out = begin_record(recorder, "runtime");
 
 	put_count(out, "time", totals.duration);
@@ -266,6 +293,8 @@ void record_totals(struct recorder *recorder, const struct points *points, struc
 	put_unless_zero(out, "hand-offs", totals.handoffs);
 	put_real(out, "idle-share", totals.idle_share, 4);
 	put_real(out, "stolen-share", totals.stolen_share, 4);
+	if (totals.outside_share != 0)
+		put_real(out, "outside-share", totals.outside_share, 4);
 	put_end(out, recorder->run);
 	recorder_flush(recorder);
 }

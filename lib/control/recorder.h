@@ -12,6 +12,11 @@
 struct recorder {
 	int file;
 	int viewers; /* see live.h */
+	/* If set, it gets each piece of text too. With no file, it is the only place that they go.
+	 */
+	void (*forward)(void *context, const char *text);
+	void *context;
+	bool has_no_file;
 	struct sources sources;
 	struct table described; /* the binaries and sources that this run has a record of */
 	const char *path;
@@ -27,20 +32,32 @@ struct recorder {
 struct run_totals {
 	uint64_t duration, calm_duration, unvisited, unsampled;
 	uint64_t samples, cpu, handoffs;
-	double idle_share, stolen_share;
+	double idle_share, stolen_share, outside_share;
 };
 
+/* A point's, in the run so far. */
+struct visits {
+	struct point point;
+	const char *place; /* or NULL */
+	uint64_t count, unmatched;
+	struct histogram *latencies; /* that no trial touched, or NULL */
+};
+
+/* Begins a run, and the second writes its first records too. */
+MUST_CHECK struct error *recorder_open(struct recorder *recorder, const char *path);
 MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct options *options,
 					const char *command, const char *sampler, uint64_t period);
 void recorder_end(struct recorder *recorder);
 void recorder_clear(struct recorder *recorder);
 
 void recorder_flush(struct recorder *recorder);
+/* Writes records that `profile` has already. */
+void recorder_store(struct recorder *recorder, const char *text);
 
 /* Opens a record with that `about`. put_end() closes it. */
 FILE *recorder_begin_note(struct recorder *recorder, const char *about);
-FILE *recorder_begin_point_note(struct recorder *recorder, const char *about,
-				const struct live_point *point, uint64_t visits);
+FILE *recorder_begin_point_note(struct recorder *recorder, const char *about, struct point point,
+				uint64_t visits);
 /* Whether this run has yet to make a record of that kind about the thing. */
 bool recorder_is_first_mention(struct recorder *recorder, const void *thing, const char *about);
 
@@ -69,11 +86,13 @@ void record_times(struct recorder *recorder, const struct stack_times *times, si
 void record_count_of_line(struct recorder *recorder, const char *location, const char *function,
 			  uint64_t samples);
 
+void record_visits(struct recorder *recorder, const struct visits *visits);
+void record_service(struct recorder *recorder, struct run_service service);
+
 /* These flush by themselves. */
 void record_experiment(struct recorder *recorder, const struct subject *subject,
 		       const struct outcome *outcome);
-void record_totals(struct recorder *recorder, const struct points *points,
-		   struct run_totals totals);
+void record_totals(struct recorder *recorder, struct run_totals totals);
 /* Its point may be one that the profile does not hold yet. */
 void record_check(struct recorder *recorder, struct check check);
 void record_probe(struct recorder *recorder, struct probe probe);

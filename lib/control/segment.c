@@ -293,6 +293,14 @@ variable_list segment_environment(const struct segment *segment, bool is_load)
 	return variables;
 }
 
+uint64_t segment_delay(const struct segment *segment, uint64_t now)
+{
+	const struct coz_plan *plan = segment->plan;
+
+	coz_raise(&segment->shared->delay, coz_dilated_delay(plan, MIN(now, plan->lease)));
+	return segment->shared->delay;
+}
+
 struct core_totals segment_core_totals(const struct segment *segment)
 {
 	const uint32_t limit = segment->shared->core_limit;

@@ -47,6 +47,9 @@ char *segment_variable_value(const struct segment *segment, size_t index, const 
 /* Those for a program that we start. The caller frees the list. */
 variable_list segment_environment(const struct segment *segment, bool is_load);
 
+/* The total delay. Under a dilation it grows even while no thread runs. */
+uint64_t segment_delay(const struct segment *segment, uint64_t now);
+
 struct core_totals {
 	uint64_t paused, credited, excused, samples, selected_samples, handoffs;
 };

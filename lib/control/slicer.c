@@ -40,7 +40,7 @@ void slicer_update(struct slicer *slicer, const struct experiments *experiments,
 	const uint64_t passed = elapsed - MIN(slice->until, elapsed);
 	/* Even outside trials, the changes of --assume make pauses. */
 	const uint64_t length = passed - MIN(slice->until ? delay - slicer->delay : 0, passed);
-	const bool is_kept = experiments->order.speedup == 0;
+	const bool is_kept = !order_disturbs(&experiments->order);
 	const bool is_sampling = !experiments->segment->plan->resting;
 
 	slicer->delay = delay;
@@ -69,7 +69,8 @@ static void write_threads(const struct slicer *slicer, const struct kinds *kinds
 static void write_point(struct sliced_point *sliced, const struct live_point *point,
 			struct recorder *recorder)
 {
-	FILE *out = recorder_begin_point_note(recorder, "slice-point", point, sliced->visits);
+	FILE *out = recorder_begin_point_note(recorder, "slice-point", point_name(point),
+					      sliced->visits);
 
 	if (point->latencies) {
 		const struct histogram since =

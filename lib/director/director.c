@@ -249,7 +249,7 @@ struct order director_follow(struct director *director, const struct order *orde
 				(struct order){ ORDER_TRIAL, subject, .speedup = speedup });
 	director->trials_since_probe = 0;
 	return complete(director, survey,
-			(struct order){ ORDER_PROBE, .speedup = 1,
+			(struct order){ ORDER_PROBE,
 					.dilation = fmin(0.7 * survey->slack, LARGEST_PROBE) });
 }
 

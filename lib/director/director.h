@@ -16,6 +16,11 @@ struct survey {
 	double slack;	  /* the share of time that busy threads wait for outside or a timer */
 };
 
+static inline void survey_clear(struct survey *survey)
+{
+	CLEAR(&survey->paces);
+}
+
 /* Set the first two and zero the rest. */
 struct director {
 	const struct options *options;

@@ -4,8 +4,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+/* It is ignored until launch_prepare(). */
+#define NEWS_SIGNAL SIGURG
 
 static struct {
 	_Atomic uint32_t *_Atomic doorbell;
@@ -20,9 +24,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	const int saved_errno = errno;
 	_Atomic uint32_t *doorbell = original.doorbell;
 
-	(void)number;
 	(void)context;
-	if (original.handler)
+	if (original.handler && number != NEWS_SIGNAL)
 		original.handler(info);
 	if (doorbell)
 		++*doorbell;
@@ -33,6 +36,14 @@ static void change_action(int number, const struct sigaction *action)
 {
 	sigaction(number, action, &original.actions[number]);
 	sigaddset(&original.changed, number);
+}
+
+/* Each perf event takes one, and each link. */
+static void allow_most_descriptors(void)
+{
+	getrlimit(RLIMIT_NOFILE, &original.files);
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
 }
 
 void launch_prepare(_Atomic uint32_t *doorbell, const int *numbers,
@@ -51,14 +62,19 @@ void launch_prepare(_Atomic uint32_t *doorbell, const int *numbers,
 		if (original.actions[*numbers].sa_handler == SIG_IGN && *numbers != SIGCHLD)
 			sigaction(*numbers, &ignored, NULL);
 	}
+	change_action(NEWS_SIGNAL, &caught);
 	/* A failed write is an error to report, not a reason to die. */
 	change_action(SIGPIPE, &ignored);
 	change_action(SIGXFSZ, &ignored);
 	sigprocmask(SIG_UNBLOCK, &original.changed, &original.mask);
-	/* Each perf event takes a descriptor. */
-	getrlimit(RLIMIT_NOFILE, &original.files);
-	setrlimit(RLIMIT_NOFILE,
-		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
+	allow_most_descriptors();
+}
+
+void launch_ring_for(int channel)
+{
+	fcntl(channel, F_SETOWN, getpid());
+	fcntl(channel, F_SETSIG, NEWS_SIGNAL);
+	fcntl(channel, F_SETFL, fcntl(channel, F_GETFL) | O_ASYNC);
 }
 
 void launch_forget_doorbell(void)
@@ -100,6 +116,42 @@ pid_t launch_fork(const variable_list *variables)
 	else
 		sigprocmask(SIG_SETMASK, &before, NULL);
 	return pid;
+}
+
+static void close_all_but(const int *kept, size_t count)
+{
+	int highest = -1;
+
+	for (size_t i = 0; i < count; i++)
+		highest = MAX(highest, kept[i]);
+	for (int file = 0; file < highest; file++) {
+		bool is_kept = false;
+
+		for (size_t i = 0; i < count; i++)
+			is_kept |= kept[i] == file;
+		if (!is_kept)
+			close(file);
+	}
+	closefrom(highest + 1);
+}
+
+pid_t launch_helper(const int *kept, size_t count)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+
+	const pid_t pid = fork();
+
+	if (pid != 0) {
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		return pid;
+	}
+	setsid();
+	close_all_but(kept, count);
+	allow_most_descriptors();
+	return 0;
 }
 
 struct error *launch_program(const variable_list *variables, const char *path,

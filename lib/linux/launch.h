@@ -26,6 +26,11 @@ void launch_forget_doorbell(void);
 void launch_restore(void);
 
 pid_t launch_fork(const variable_list *variables);
+/* Forks a process that has only those descriptors, of which some may be -1, and no terminal. It is
+ * deaf to the signals that end us, so it must end by itself. */
+pid_t launch_helper(const int *kept, size_t count);
+/* Makes news on the socket ring the doorbell. */
+void launch_ring_for(int channel);
 MUST_CHECK struct error *launch_program(const variable_list *variables, const char *path,
 					char *const *arguments, pid_t *pid);
 

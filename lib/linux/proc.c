@@ -74,6 +74,22 @@ struct error *process_check_id(pid_t pid)
 					    leader);
 }
 
+char *process_command(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid), *word = NULL;
+	AUTO_FCLOSE FILE *in = fopen(path, "re");
+	struct text text = { 0 };
+
+	for (size_t capacity = 0; in && getdelim(&word, &capacity, '\0', in) > 0;) {
+		const char *space = text.stream ? " " : "";
+
+		/* A title that has replaced the arguments is padded. */
+		if (*word)
+			fprintf(text_stream(&text), "%s%s", space, word);
+	}
+	return text_finish(&text);
+}
+
 char *thread_name(pid_t tid)
 {
 	char *name = read_small_file("/proc/%d/comm", tid) ?: copy_string("");

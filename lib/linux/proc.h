@@ -25,6 +25,9 @@ MUST_CHECK struct error *process_check_id(pid_t pid);
 /* "" if it is gone. The caller frees it. */
 char *thread_name(pid_t tid);
 
+/* Likewise: its arguments, with spaces between. */
+char *process_command(pid_t pid);
+
 typedef VECTOR(pid_t) pid_list;
 
 /* The caller frees these. */

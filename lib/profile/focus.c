@@ -38,14 +38,19 @@ static bool name_matches(const char *name, const char *pattern)
 	return matches_pattern(pattern, name) || !rest[strspn(rest, "0123456789-_#/:. %")];
 }
 
+/* Takes "NAME/" off the pattern, or else returns whether the pattern is just for that name. */
+static bool names_all_of(const char *name, const char **pattern)
+{
+	if (!starts_with(*pattern, name) || (*pattern)[strlen(name)] != '/')
+		return matches_pattern(*pattern, name);
+	*pattern += strlen(name) + 1;
+	return false;
+}
+
 bool thread_matches(const struct thread_kind *thread, const char *pattern)
 {
-	const char *qualified =
-		starts_with(pattern, thread->program) ? pattern + strlen(thread->program) : "";
-
-	if (*qualified == '/')
-		pattern = qualified + 1;
-	else if (matches_pattern(pattern, thread->program))
+	if ((thread->service && names_all_of(thread->service, &pattern)) ||
+	    names_all_of(thread->program, &pattern))
 		return true;
 	return (thread->name && name_matches(thread->name, pattern)) ||
 	       matches_pattern(pattern, thread->entry) ||

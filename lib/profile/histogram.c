@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 #define MOST_IN_A_BIN (UINT64_C(1) << 40)
 
@@ -29,6 +30,26 @@ void histogram_merge(struct histogram *histogram, const bin_list *bins, struct b
 		histogram->counts[bins->items[i].index] += bins->items[i].count;
 		histogram->total += bins->items[i].count;
 	}
+}
+
+void histogram_gather(struct histogram **sum, const struct histogram *part)
+{
+	if (!part)
+		return;
+	*sum = *sum ?: NEW(struct histogram);
+	for (int i = 0; i < BINS; i++)
+		(*sum)->counts[i] += part->counts[i];
+	(*sum)->total += part->total;
+}
+
+struct histogram histogram_shifted(const struct histogram *histogram, double shift)
+{
+	struct histogram shifted = { .total = histogram->total };
+
+	for (int i = 0; i < BINS; i++)
+		shifted.counts[(size_t)fmin(position_of(latency_at(i + 0.5) + shift), BINS - 1)] +=
+			histogram->counts[i];
+	return shifted;
 }
 
 struct histogram histogram_since(const struct histogram *histogram, const struct histogram *earlier)
@@ -83,7 +104,7 @@ char *histogram_text(const struct histogram *histogram)
 
 		if (histogram->counts[i])
 			fprintf(text_stream(&text), "%s%d:%" PRIu64, separator, i,
-				histogram->counts[i]);
+				MIN(histogram->counts[i], MOST_IN_A_BIN));
 	}
 	return text_finish(&text);
 }

@@ -30,6 +30,10 @@ struct bin_range {
 
 void histogram_add(struct histogram *histogram, double latency);
 void histogram_merge(struct histogram *histogram, const bin_list *bins, struct bin_range range);
+/* Adds `part`, which may be NULL, to a sum that is allocated once there is something in it. */
+void histogram_gather(struct histogram **sum, const struct histogram *part);
+/* With each latency longer by that much. */
+struct histogram histogram_shifted(const struct histogram *histogram, double shift);
 /* What has been added to it since it was like `earlier`. */
 struct histogram histogram_since(const struct histogram *histogram,
 				 const struct histogram *earlier);

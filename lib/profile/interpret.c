@@ -228,6 +228,7 @@ static void read_totals(struct run *run, struct record *record)
 	run->samples = record_count(record, "samples", OPTIONAL);
 	run->cpu = record_count(record, "cpu", OPTIONAL);
 	run->idle_share = record_real(record, "idle-share", OPTIONAL);
+	run->outside_share = record_real(record, "outside-share", OPTIONAL);
 	run->stolen_share = record_real(record, "stolen-share", OPTIONAL);
 }
 
@@ -316,6 +317,18 @@ static void read_source(struct run *run, struct record *record)
 		PUSH(&run->sources, source);
 }
 
+static void read_service(struct run *run, struct record *record)
+{
+	enum { MOST_SERVICES = 4096 };
+	const struct run_service service = { record_name(record, "name", REQUIRED),
+					     record_name(record, "command", OPTIONAL) ?: "",
+					     record_name(record, "host", OPTIONAL),
+					     record_count(record, "calm", OPTIONAL) };
+
+	if (!record->error && run->services.count < MOST_SERVICES)
+		*(run_service(run, service.name) ?: PUSH(&run->services, service)) = service;
+}
+
 static void read_focus(struct run *run, struct record *record)
 {
 	const char *under = record_name(record, "under", OPTIONAL);
@@ -365,6 +378,10 @@ static struct error *read_runtime(struct interpreter *interpreter, struct record
 		return NULL;
 	} else if (strcmp(about, "focus") == 0) {
 		read_focus(run, record);
+	} else if (strcmp(about, "service") == 0) {
+		read_service(run, record);
+	} else if (strcmp(about, "fixed") == 0) {
+		run->has_searched = false;
 	} else if (strcmp(about, "assumption") == 0) {
 		read_assumption(run, record);
 	} else if (strcmp(about, "function") == 0) {

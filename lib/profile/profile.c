@@ -101,8 +101,9 @@ static struct subject *add_whole(struct profile *profile, const struct thread_ki
 				 const struct stage *stage)
 {
 	const enum subject_kind kind = stage ? SUBJECT_STAGE : SUBJECT_THREAD;
-	AUTO_FREE char *text = text_format("%s:%s/%s", subject_kind_name(kind), thread->program,
-					   thread->name ?: thread->entry);
+	AUTO_FREE char *text =
+		text_format("%s:%s/%s", subject_kind_name(kind), thread->service ?: thread->program,
+			    thread->name ?: thread->entry);
 
 	return FIND_OR_ADD(&profile->subject_index, KEY(thread), KEY(stage), &profile->subjects,
 			   kind, .location = name_of(text), .file = name_of(text), .thread = thread,
@@ -112,9 +113,10 @@ static struct subject *add_whole(struct profile *profile, const struct thread_ki
 const struct thread_kind *profile_thread(struct profile *profile, struct thread_kind like)
 {
 	struct thread_kind *thread = FIND_OR_ADD(
-		&profile->thread_index, hash_word(hash_word(0, KEY(like.program)), like.is_load),
+		&profile->thread_index,
+		hash_word(hash_word(KEY(like.service), KEY(like.program)), like.is_load),
 		hash_word(hash_word(0, KEY(like.entry)), KEY(like.name)), &profile->threads,
-		like.program, like.entry, like.name, like.is_load, like.is_pool,
+		like.program, like.entry, like.name, like.is_load, like.is_pool, like.service,
 		.index = profile->threads.count);
 
 	thread->subject = add_whole(profile, thread, NULL);
@@ -179,6 +181,7 @@ void profile_clear(struct profile *profile)
 		CLEAR(&(*run)->modules);
 		CLEAR(&(*run)->binaries);
 		CLEAR(&(*run)->sources);
+		CLEAR(&(*run)->services);
 		CLEAR(&(*run)->warnings);
 		CLEAR(&(*run)->probes);
 		CLEAR(&(*run)->checks);
@@ -206,6 +209,14 @@ void profile_clear(struct profile *profile)
 	CLEAR(&profile->measurements);
 	CLEAR(&profile->bins);
 	profile->torn_lines = profile->wrapped_experiments = 0;
+}
+
+struct run_service *run_service(const struct run *run, const char *name)
+{
+	EACH (service, &run->services)
+		if (service->name == name)
+			return service;
+	return NULL;
 }
 
 const char *point_kind_name(enum point_kind kind)

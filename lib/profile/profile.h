@@ -103,6 +103,13 @@ struct run_source {
 	bool was_newer; /* than the binary */
 };
 
+/* One of several programs that were started apart. */
+struct run_service {
+	const char *name, *command;
+	const char *host;	/* or NULL */
+	uint64_t calm_duration; /* the run's, less what it was away for; or 0 if that is all */
+};
+
 struct run_usage {
 	uint32_t subject;
 	uint32_t text; /* a hash of its source line, or 0 */
@@ -149,9 +156,13 @@ struct run {
 	uint64_t handoffs;   /* in baselines */
 	double idle_share;   /* of busy threads' time, spent waiting for outside work */
 	double stolen_share; /* of the machine's working time, taken by a hypervisor */
+	/* Of joined programs: the share of a visit's time that no dilation reached, as in the
+	 * network. Below 0, dilating cost more than it should. */
+	double outside_share;
 	VECTOR(struct run_module) modules; /* those in scope that ran */
 	VECTOR(struct run_binary) binaries;
 	VECTOR(struct run_source) sources;
+	VECTOR(struct run_service) services;
 	warning_list warnings;
 	VECTOR(struct probe) probes;
 	VECTOR(struct check) checks;
@@ -208,6 +219,9 @@ struct run_address *profile_address(struct profile *profile, struct run *run, co
 
 /* Lists the CPU time within the focus by address and by stack, unless the profile skips those. */
 void profile_list_times(struct profile *profile, const struct focus *focus);
+
+/* NULL if it has none of that name. */
+struct run_service *run_service(const struct run *run, const char *name);
 
 const char *point_kind_name(enum point_kind kind);
 const char *binary_kind_name(enum binary_kind kind);

@@ -100,7 +100,7 @@ static struct error *read_line(struct line_reader *reader, struct interpreter *i
 	line = skip_lead(line);
 
 	/* Another file has been joined on to a line that was cut short. */
-	char *joined = strstr(line + 1, "startup\ttime=");
+	char *joined = strstr(line + 1, START_OF_RUN);
 
 	interpreter->profile->torn_lines += joined != NULL;
 

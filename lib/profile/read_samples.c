@@ -55,7 +55,8 @@ static void read_thread(struct profile *profile, struct run *run, struct record 
 					  record_name(record, "entry", REQUIRED),
 					  record_name(record, "name", OPTIONAL),
 					  record_count(record, "load", OPTIONAL),
-					  .is_pool = record_count(record, "pool", OPTIONAL) };
+					  .is_pool = record_count(record, "pool", OPTIONAL),
+					  .service = record_name(record, "service", OPTIONAL) };
 	const uint64_t count = record_count(record, "count", OPTIONAL);
 
 	if (is_new(record, "thread", run->sampled.threads.count))

@@ -300,9 +300,6 @@ void record_take_parts(struct record *record, const char **at, char *separator, 
 
 void put_text(FILE *out, const char *key, const char *value)
 {
-	/* Keeps every line far below the reader's limit. */
-	enum { LONGEST_VALUE = 1 << 16 };
-
 	if (!value)
 		return;
 	fprintf(out, "\t%s=", key);

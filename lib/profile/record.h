@@ -9,6 +9,11 @@
 #include <stdint.h>
 
 enum { MOST_FIELDS = 256 };
+/* A writer cuts a value here, which keeps every line far below the reader's limit. */
+enum { LONGEST_VALUE = 1 << 16 };
+
+/* A reader takes this for a new line, wherever it stands. */
+#define START_OF_RUN "startup\ttime="
 
 struct record {
 	const char *type;

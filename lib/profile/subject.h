@@ -14,6 +14,7 @@ struct thread_kind {
 	const char *name;    /* what the program calls them, less any number; or NULL */
 	bool is_load;	     /* they belong to the load generator */
 	bool is_pool;	     /* a dependency started them, and gives them their work */
+	const char *service; /* NULL unless the run had several */
 	const struct subject *subject;
 	uint32_t index;
 };

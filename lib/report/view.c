@@ -9,6 +9,8 @@ struct view view_of(const struct analysis *analysis, FILE *out, const char *sour
 	EACH (binary, &analysis->binaries)
 		if ((*binary)->kind == BINARY_CLASSES)
 			sources_look_beside(&view.sources, (*binary)->path);
+	EACH_VALUE (const struct run_source, source, &analysis->sources)
+		sources_use_copy(&view.sources, source->path, source->digest);
 	return view;
 }
 
@@ -147,6 +149,10 @@ static bool concerns_gains(const char *code)
 						"location-unresolved",
 						"check-failed",
 						"stolen-time",
+						"slow-link",
+						"dilation-distorts",
+						"outside-time",
+						"lone-rank",
 						"within-method-error" };
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)

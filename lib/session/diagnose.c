@@ -99,6 +99,9 @@ static uint64_t warn_of_points(struct session *session)
 				"The end of %s was never reached.\nPut it where every request passes.",
 				point->name);
 	}
+	/* Another program may have one. */
+	if (session->options.join)
+		return most;
 	if (wanted == 0 && code_any_own(&session->code, module_uses_macros) &&
 	    was_attached(session))
 		record_warning(
@@ -314,7 +317,8 @@ static void warn_of_crowding(struct session *session)
 {
 	const double share = threads_crowding(&session->threads, session->collector.cpu);
 
-	if (share > 0.15 && session->experiments.finished)
+	/* The others may have joined too. */
+	if (share > 0.15 && session->experiments.finished && !session->options.join)
 		record_warning(
 			&session->recorder, "busy-machine",
 			"Other programs were busy, and this one waited for a core %.0f%% of the time. "
@@ -399,7 +403,10 @@ void session_diagnose(struct session *session)
 	EACH (marker, &session->markers.list)
 		warn_of_namesakes(session, marker);
 	warn_of_scope(session);
-	warn_of_too_little(session, visits);
+	if (!session->options.join)
+		warn_of_too_little(session, visits);
+	else if (session->experiments.finished < FEWEST_EXPERIMENTS)
+		warn_of_warm_up(session);
 	warn_of_costly_points(session);
 	warn_of_conditions(session);
 	warn_of_requests(session);

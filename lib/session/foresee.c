@@ -13,7 +13,7 @@ struct error *session_foresee(struct session *session, const struct process *pro
 				search_explain_failure(&marker->search),
 				"It stays pending, in case a library or a program that loads later has it.");
 	if (session->options.points.count || session->options.end_to_end ||
-	    session->options.times_only ||
+	    session->options.times_only || session->options.join ||
 	    process_has_own(process, &session->code, module_uses_macros))
 		return NULL;
 	/* A shell or the like, which is about to start the real program. */

@@ -19,7 +19,14 @@ bool session_note_interruption(struct session *session, const char *reason)
 
 struct error *session_take_notice(struct session *session)
 {
-	return downloads_take_notice() ?: TAKE(session->notice);
+	struct error *notice = downloads_take_notice();
+
+	if (notice || !session->notices.count)
+		return notice;
+	notice = session->notices.items[0];
+	memmove(session->notices.items, session->notices.items + 1,
+		--session->notices.count * sizeof(struct error *));
+	return notice;
 }
 
 const struct options *session_options(const struct session *session)
@@ -35,6 +42,18 @@ const struct markers *session_markers(const struct session *session)
 struct recorder *session_recorder(struct session *session)
 {
 	return &session->recorder;
+}
+
+const struct recorder *session_result(const struct session *session)
+{
+	if (session->member.is_first)
+		return &session->member.whole;
+	return session->options.join || session->uplink.has_gateway ? NULL : &session->recorder;
+}
+
+bool session_has_stood_down(const struct session *session)
+{
+	return session->has_stood_down;
 }
 
 struct processes *session_processes(struct session *session)

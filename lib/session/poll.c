@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 
 #define TICK (20 * MILLISECOND)
-#define LEASE (2 * SECOND)
 
 static void begin_timing(struct session *session, uint64_t now)
 {
@@ -20,6 +19,8 @@ static void begin_timing(struct session *session, uint64_t now)
 
 static struct error *welcome(struct session *session, struct process *process)
 {
+	session_tell_apart(session, process);
+
 	struct error *error = markers_apply(&session->markers, process);
 
 	if (session->state == SESSION_RUNNING || process->is_load) {
@@ -46,7 +47,7 @@ static void begin_execution(struct session *session)
 		steering_review(session);
 	if (session->execution.is_baseline)
 		session_set_period(session);
-	session->segment.plan->lease = clock_now() + LEASE;
+	session->segment.plan->lease = uplink_lease(session, clock_now());
 	steering_begin_whole_run(session, session->execution.is_baseline);
 	session->execution.is_baseline = session->experiments.order.speedup > 0;
 }
@@ -107,11 +108,13 @@ void session_set_period(struct session *session)
 	enum { FIRST_SAMPLES = 600 };
 	static const uint32_t milliseconds[2][2] = { { 2, 4 }, { 4, 12 } };
 	struct coz_plan *plan = session->segment.plan;
+	/* A thread that never waits pauses only at its samples, and a dilated one has a pause at
+	 * each. */
+	const bool has_enough =
+		session->collector.samples > FIRST_SAMPLES && !session->options.join;
 
 	plan->period = session->options.period ?:
-						 milliseconds[plan->debugged != 0]
-					   [session->collector.samples > FIRST_SAMPLES] *
-				       MILLISECOND;
+			       milliseconds[plan->debugged != 0][has_enough] * MILLISECOND;
 }
 
 /* Our own turns slow a program that fills the cores, and there is little to see while it rests. */
@@ -137,7 +140,8 @@ static void tick(struct session *session, uint64_t now)
 		sites_write_counts(&session->sites);
 		session->next_counts = now + MIN(2 * elapsed, 300 * SECOND);
 	}
-	if (now >= session->next_totals) {
+	/* A director asks for them, when they fit its own. */
+	if (now >= session->next_totals && !session->options.join) {
 		session_write_totals(session);
 		session->next_totals = now + MIN(MAX(elapsed / 4, 250 * MILLISECOND), 30 * SECOND);
 	}
@@ -151,13 +155,23 @@ static bool needs_fine_polling(const struct session *session)
 	return false;
 }
 
-static uint64_t visits_in_run(const struct points *points)
+/* Returns when to come back for that. */
+static uint64_t experiment(struct session *session, uint64_t now)
 {
-	uint64_t visits = 0;
-
-	EACH (point, &points->list)
-		visits += (*point)->run_visits;
-	return visits;
+	if (session->has_stood_down)
+		return NEVER;
+	if (session->options.join)
+		return member_advance(session, now);
+	if (session->stops.is_stopped || session->options.times_only)
+		return NEVER;
+	if (now > session->segment.plan->lease && session->uplink.is_open) {
+		experiments_abandon(&session->experiments);
+		return NEVER;
+	}
+	if (session_elapsed(session) >= session->options.wait && !session->collector.drops_samples)
+		return session->options.end_to_end ? NEVER : steering_advance(session, now);
+	budget_ration(&session->experiments.budget, &session->segment, &session->options, now);
+	return NEVER;
 }
 
 /* Returns when to come back. */
@@ -166,10 +180,11 @@ static uint64_t work(struct session *session)
 	struct coz_plan *plan = session->segment.plan;
 	uint64_t now = clock_now();
 
-	/* We were stopped ourselves, and the program has not been pausing. */
-	if (now > plan->lease && plan->speedup)
+	/* We were stopped ourselves, or our link was, and the program has not been pausing. */
+	if (now > plan->lease && (plan->speedup || plan->dilation))
 		experiments_abandon(&session->experiments);
-	plan->lease = now + LEASE;
+	uplink_tend(session);
+	plan->lease = uplink_lease(session, now);
 	mind_stops(session, now);
 	session_tend_java(session);
 	rings_drain(&session->rings, session->segment.shared, &session->collector, now);
@@ -177,7 +192,7 @@ static uint64_t work(struct session *session)
 		tick(session, now);
 	if (now >= session->director.review_due && !session->stops.is_stopped &&
 	    session->experiments.phase == PHASE_RESTING && !session->options.times_only &&
-	    !plan->resting && !session->collector.drops_samples)
+	    !plan->resting && !session->collector.drops_samples && !session->options.join)
 		steering_review(session);
 	/* Never between a baseline and its trial. */
 	if (session->experiments.phase == PHASE_RESTING && !session->options.end_to_end)
@@ -188,21 +203,14 @@ static uint64_t work(struct session *session)
 				  threads_credit_sleepers(&session->threads, now);
 
 	points_read(&session->points, now);
-	slicer_update(&session->slicer, &session->experiments, session_elapsed(session));
-	budget_note_visits(&session->experiments.budget, visits_in_run(&session->points));
+	if (!session->options.join)
+		slicer_update(&session->slicer, &session->experiments, session_elapsed(session));
+	budget_note_visits(&session->experiments.budget, points_visits(&session->points));
 
 	uint64_t next = MIN(session->next_tick, session->points.timings.due);
-	const bool may_experiment = !session->stops.is_stopped && !session->options.times_only;
+	const uint64_t wanted = experiment(session, now);
 
-	if (may_experiment && (session_elapsed(session) < session->options.wait ||
-			       session->collector.drops_samples)) {
-		budget_ration(&session->experiments.budget, &session->segment, &session->options,
-			      now);
-	} else if (may_experiment && !session->options.end_to_end) {
-		const uint64_t wanted = steering_advance(session, now);
-
-		next = MIN(next, wanted);
-	}
+	next = MIN(next, wanted);
 	if (has_sleepers || needs_fine_polling(session) || session->execution.is_awaited)
 		next = MIN(next, now + MILLISECOND / 2 +
 					 random_next(&(struct random){ now }) % MILLISECOND);
@@ -228,7 +236,8 @@ void session_suspend(struct session *session)
 bool session_is_done(const struct session *session)
 {
 	return clock_now() >= deadline_of(session) ||
-	       (session->options.until_settled && session->director.is_settled);
+	       (session->options.until_settled &&
+		(session->director.is_settled || session->member.is_settled));
 }
 
 static void mind_quota(struct session *session)
@@ -323,18 +332,18 @@ void session_finish_execution(struct session *session, int wait_status)
 
 char *session_status(const struct session *session)
 {
-	uint64_t visits = 0;
+	const uint64_t visits = points_visits(&session->points);
 
 	if (session->options.times_only)
 		return text_format("coz: %.0f s, %s sample%s",
 				   (double)session_elapsed(session) / SECOND,
 				   count_format(session->collector.samples).text,
 				   plural(session->collector.samples));
-	EACH (point, &session->points.list)
-		visits += (*point)->run_visits;
 	if (session->collector.drops_samples)
 		return text_format("coz: %.0f s, %s visit%s, waiting for the JVM to warm up",
 				   (double)session_elapsed(session) / SECOND,
 				   count_format(visits).text, plural(visits));
+	if (session->member.status)
+		return copy_string(session->member.status);
 	return director_status(&session->director, session_elapsed(session), visits);
 }

@@ -35,10 +35,60 @@ struct error *session_attach(struct session *session, pid_t pid)
 				    "Let it go on first: kill -CONT %d", pid);
 	TRY(session_reach(session, pid, &library));
 	TRY(inject_runtime(&session->processes, library, pid));
+	PUSH(&session->attached, pid);
 	/* A debugger is about to take it, and there can be only one tracer. */
 	strays_adopt(&session->processes, processes_find(&session->processes, pid),
 		     session->segment.plan->debugged);
 	return NULL;
+}
+
+/* Processes with one command line are one service, as a server's workers are. It is NULL if that is
+ * true of all. */
+static const char *service_of(const struct session *session, pid_t pid)
+{
+	AUTO_FREE char *command = process_command(pid), *program = thread_name(pid);
+	bool has_others = false, has_namesake = false;
+	pid_t first = 0;
+
+	EACH (other, &session->attached) {
+		AUTO_FREE char *its_command = process_command(*other),
+			       *its_program = thread_name(*other);
+		const bool is_same = strcmp(command, its_command) == 0;
+
+		first = first ?: is_same ? *other : 0;
+		has_others |= !is_same;
+		has_namesake |= !is_same && strcmp(program, its_program) == 0;
+	}
+
+	AUTO_FREE char *name = text_format(has_namesake ? "%s-%d" : "%s", program, first);
+
+	return has_others && !session->options.join ? name_of(name) : NULL;
+}
+
+void session_tell_apart(struct session *session, const struct process *process)
+{
+	EACH (pid, &session->attached) {
+		if (*pid != process->pid || session->attached.count == 1)
+			continue;
+		reach_files(&session->code, *pid);
+		EACH (loaded, &process->modules)
+			code_file(&session->code, loaded->module);
+		if (service_of(session, *pid))
+			table_set(&session->kinds.services, process->image, 0,
+				  service_of(session, *pid));
+	}
+}
+
+void record_attached_services(struct session *session)
+{
+	EACH (pid, &session->attached) {
+		AUTO_FREE char *command = process_command(*pid);
+		const char *name = service_of(session, *pid);
+
+		if (name)
+			record_service(&session->recorder,
+				       (struct run_service){ name, .command = command });
+	}
 }
 
 struct error *session_release(struct session *session)

@@ -50,6 +50,8 @@ struct error *session_create(bool under_gdb, const char *ticket, struct session 
 
 void session_destroy(struct session *session)
 {
+	member_clear(session);
+	uplink_close(session);
 	threads_stop_sampling(&session->threads);
 	CLEAR(&session->threads.by_slot);
 	markers_clear(&session->markers);
@@ -67,16 +69,30 @@ void session_destroy(struct session *session)
 	ledger_log_close(&session->ledger_log);
 	launch_forget_doorbell();
 	segment_close(&session->segment);
-	error_free(session->notice);
+	EACH (notice, &session->notices)
+		error_free(*notice);
+	CLEAR(&session->notices);
+	CLEAR(&session->attached);
 	free(session);
 }
 
 void session_notify(struct session *session, struct error *notice)
 {
-	if (session->notice)
-		error_free(notice);
+	enum { MOST_KEPT = 64 };
+
+	if (notice && session->notices.count < MOST_KEPT)
+		PUSH(&session->notices, notice);
 	else
-		session->notice = notice;
+		error_free(notice);
+}
+
+void session_stand_down(struct session *session)
+{
+	if (session->has_stood_down || session->state == SESSION_IDLE)
+		return;
+	session->has_stood_down = true;
+	experiments_abandon(&session->experiments);
+	session->segment.plan->resting = true;
 }
 
 static struct error *choose_sampler(struct session *session)
@@ -126,6 +142,8 @@ static struct error *set_markers(struct session *session, pid_t present)
 	if (present && !process)
 		return error_advise(error_new("process %d has not loaded coz's runtime", present),
 				    "It may have called exec. Try again.");
+	EACH (each, &session->processes.list)
+		session_tell_apart(session, *each);
 	prepare_counting(session, process);
 	TRY(markers_create(&session->markers, &session->options, process));
 	EACH (each, &session->processes.list)
@@ -135,7 +153,7 @@ static struct error *set_markers(struct session *session, pid_t present)
 		return NULL;
 	TRY(markers_check(&session->markers, process));
 	/* Points can be set at any later stop. */
-	if (session->options.is_open_ended)
+	if (session->options.is_open_ended || session->options.join)
 		return NULL;
 	TRY(session_require_point(session, process));
 	session_notify(session, session_foresee(session, process));
@@ -157,14 +175,35 @@ static void start_counts(struct session *session, uint64_t now)
 	session->next_counts = now + 2 * SECOND;
 }
 
+static struct error *prepare_run(struct session *session, const char *command, pid_t present)
+{
+	struct coz_plan *plan = session->segment.plan;
+
+	TRY(options_check(&session->options));
+	TRY(choose_sampler(session));
+	if (session->options.join)
+		TRY(member_join(session, command, present));
+	plan->has_peers = session->options.join != NULL;
+	plan->keeps_compiled_code = budget_is_tight(&session->options);
+	session->kinds.service = session->options.service;
+	TRY(set_markers(session, present));
+	TRY(recorder_begin(&session->recorder, &session->options, command,
+			   session->threads.use_perf ? "perf" : "timer", plan->period));
+	record_attached_services(session);
+	if (!present || plan->debugged)
+		warn_of_lone_rank(session);
+	return NULL;
+}
+
 struct error *session_begin_run(struct session *session, struct options *options,
 				const char *command, pid_t present)
 {
 	struct coz_plan *plan = session->segment.plan;
 
 	markers_clear(&session->markers);
+	member_clear(session);
 	options_clear(&session->options);
-	plan->keeps_compiled_code = budget_is_tight(options);
+	session->has_stood_down = false;
 	session->options = *options;
 	*options = (struct options){ 0 };
 	session->threads.spares_switches =
@@ -177,15 +216,13 @@ struct error *session_begin_run(struct session *session, struct options *options
 	session->execution.is_baseline =
 		session->options.end_to_end && execution_plan(&session->options);
 
-	struct error *error =
-		options_check(&session->options)      ?:
-			choose_sampler(session)	      ?:
-			set_markers(session, present) ?:
-			recorder_begin(&session->recorder, &session->options, command,
-				       session->threads.use_perf ? "perf" : "timer", plan->period);
+	struct error *error = prepare_run(session, command, present);
 
 	if (error) {
 		markers_clear(&session->markers);
+		if (session->member.standing == JOINED)
+			error_free(member_leave(session));
+		member_clear(session);
 		return error;
 	}
 	plan->hold = session->markers.list.count || session->options.end_to_end;
@@ -193,9 +230,10 @@ struct error *session_begin_run(struct session *session, struct options *options
 	session->load = (struct load){ 0 };
 	session->quota = session->tight_quota = (struct cpu_quota){ 0 };
 	session->interruption = NULL;
-	if (present && !plan->debugged)
-		wide_patches_write(&session->counting.patcher,
-				   processes_find(&session->processes, present));
+	EACH (pid, &session->attached)
+		if (!plan->debugged && processes_find(&session->processes, *pid))
+			wide_patches_write(&session->counting.patcher,
+					   processes_find(&session->processes, *pid));
 	session->strays = (struct strays){ 0 };
 	session->java = (struct java_run){ 0 };
 	start_counts(session, clock_now());
@@ -212,6 +250,16 @@ uint64_t session_elapsed(const struct session *session)
 	return session->stops.has_run ? wall - MIN(session->stops.total, wall) : 0;
 }
 
+static void write_visits(struct recorder *recorder, const struct live_point *point)
+{
+	struct latencies *latencies = point->latencies;
+
+	record_visits(recorder,
+		      &(struct visits){ point_name(point), point->place, point->run_visits,
+					latencies ? pairing_unmatched(latencies->pairing) : 0,
+					latencies ? &latencies->undisturbed : NULL });
+}
+
 void session_write_totals(struct session *session)
 {
 	const struct threads *threads = &session->threads;
@@ -219,13 +267,16 @@ void session_write_totals(struct session *session)
 				   session->java.warm_up.held;
 
 	collector_write(&session->collector);
-	record_totals(&session->recorder, &session->points,
+	EACH (point, &session->points.list)
+		if ((*point)->is_wanted)
+			write_visits(&session->recorder, *point);
+	record_totals(&session->recorder,
 		      (struct run_totals){
 			      session_elapsed(session), session->experiments.calm_duration,
 			      session->experiments.unvisited, unsampled, session->collector.samples,
 			      session->collector.cpu, session->experiments.handoffs,
 			      threads->elapsed > 0 ? MIN(threads->idle / threads->elapsed, 1) : 0,
-			      threads_stolen_share(threads, session_elapsed(session)) });
+			      threads_stolen_share(threads, session_elapsed(session)), 0 });
 }
 
 void session_flush(struct session *session)
@@ -257,11 +308,11 @@ struct error *session_end_run(struct session *session)
 	session_flush(session);
 	session_diagnose(session);
 	markers_clear(&session->markers);
+	uplink_end_run(session);
 	recorder_end(&session->recorder);
+
+	struct error *failure = session->options.join ? member_leave(session) : NULL;
+
 	load_stop(&session->load);
-
-	struct error *failure = session->recorder.failure;
-
-	session->recorder.failure = NULL;
-	return failure;
+	return error_first(TAKE(session->recorder.failure), failure);
 }

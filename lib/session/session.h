@@ -5,6 +5,7 @@
 
 #include "lib/control/markers.h"
 #include "lib/control/threads.h"
+#include "lib/link/messages.h"
 #include "lib/session/stops.h"
 
 struct session;
@@ -20,6 +21,11 @@ MUST_CHECK struct error *session_create(bool under_gdb, const char *ticket,
 					struct session **session);
 void session_destroy(struct session *session);
 enum session_state session_state(const struct session *session);
+
+/* On the machine that --on has reached: the records go over that socket, and to no file. The second
+ * returns whether there is a gateway. */
+void session_serve_gateway(struct session *session, int channel, uint32_t number);
+bool session_tell_gateway(struct session *session, enum message_kind kind, const char *text);
 
 /* launch_prepare(), such that each signal also gives the front end a turn. */
 void session_catch_signals(struct session *session, const int *numbers,
@@ -58,6 +64,9 @@ void session_suspend(struct session *session);
 /* Whether --duration or --until-settled has been met. */
 bool session_is_done(const struct session *session);
 
+/* Whether the link to its director or gateway has ended, and with it all profiling. */
+bool session_has_stood_down(const struct session *session);
+
 /* The --load command starts by itself. A front end that reaps any child must tell of each. */
 void session_note_exit(struct session *session, pid_t child, int status);
 bool session_load_is_over(const struct session *session);
@@ -76,6 +85,9 @@ uint64_t session_elapsed(const struct session *session);
 char *session_status(const struct session *session);
 /* Something to show at once, or NULL. The caller frees it. */
 struct error *session_take_notice(struct session *session);
+
+/* What to report once the run has ended. NULL if that is for another coz to do. */
+const struct recorder *session_result(const struct session *session);
 
 /* The parts that front ends show, or that a debugger works on. */
 const struct options *session_options(const struct session *session);

@@ -10,6 +10,7 @@
 #include "lib/session/load.h"
 #include "lib/session/session.h"
 #include "lib/session/strays.h"
+#include "lib/session/uplink.h"
 #include "lib/session/warm_up.h"
 
 struct session {
@@ -34,6 +35,9 @@ struct session {
 	struct stops stops;
 	struct load load;
 	struct strays strays;
+	struct uplink uplink;
+	struct member member;
+	pid_list attached;
 
 	/* With --end-to-end, the next process starts an experiment. */
 	struct {
@@ -51,7 +55,8 @@ struct session {
 	uint32_t rings_heard;
 	uint64_t next_tick, next_sweep, next_totals, next_counts;
 	uint64_t troubles_at_begin[COZ_TROUBLES];
-	struct error *notice;
+	VECTOR(struct error *) notices;
+	bool has_stood_down;
 };
 
 #define NAME_A_POINT \
@@ -59,8 +64,14 @@ struct session {
 #define NO_POINT_REMEDY \
 	NAME_A_POINT ", in GDB `coz progress`. For a short program use --end-to-end --repeat 20."
 
-/* Keeps the first notice that the front end has not taken. It may be NULL. */
+/* Keeps it for the front end. It may be NULL. */
 void session_notify(struct session *session, struct error *notice);
+/* Nobody will hear of the run any more, so the program is left in peace until it ends. */
+void session_stand_down(struct session *session);
+/* Lets the process's files be found, and names its service, if it is one of several that were
+ * attached. */
+void session_tell_apart(struct session *session, const struct process *process);
+void record_attached_services(struct session *session);
 void session_set_period(struct session *session);
 void session_write_totals(struct session *session);
 void session_tend_java(struct session *session);
@@ -73,6 +84,7 @@ void steering_end_whole_run(struct session *session);
 
 /* Records why the run fell short, if it did. */
 void session_diagnose(struct session *session);
+void warn_of_lone_rank(struct session *session);
 void warn_of_unseen(struct session *session);
 void warn_of_requests(struct session *session);
 void warn_of_limits(struct session *session);

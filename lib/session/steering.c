@@ -18,11 +18,6 @@ static bool has_ever_sampled(const void *collector, const struct subject *subjec
 	return has_sampled(collector, subject, false);
 }
 
-static void survey_clear(struct survey *survey)
-{
-	CLEAR(&survey->paces);
-}
-
 static struct survey survey_of(const struct session *session, uint64_t now)
 {
 	const struct experiments *experiments = &session->experiments;

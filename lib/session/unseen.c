@@ -2,6 +2,7 @@
 #include "lib/session/state.h"
 
 #include "lib/base/text.h"
+#include "lib/linux/job.h"
 #include "lib/symbols/program.h"
 
 /* Of the CPU time. */
@@ -83,6 +84,29 @@ static void warn_of_unknown_code(struct session *session)
 			&session->recorder, "untested-code",
 			"%.0f%% of the CPU time is in a JIT's code, which coz can name but not test.\n`coz prof -f` lists it.",
 			100 * named);
+}
+
+/* The other ranks do not pause, so code that only waits for them seems to matter. */
+void warn_of_lone_rank(struct session *session)
+{
+	static const char remedy[] =
+		"Give every rank the same --join NAME, or put the launcher under coz: coz run --- mpirun ...";
+	const struct job job = job_of_launcher();
+
+	if (!job.ranks || session->options.join || session->options.times_only)
+		return;
+	if (job.rank == 0)
+		session_notify(
+			session,
+			error_advise(
+				error_new("each of the job's %u ranks is being profiled alone, "
+					  "which gives wrong gains",
+					  job.ranks),
+				"%s", remedy));
+	record_warning(
+		&session->recorder, "lone-rank",
+		"Each of the job's %u ranks was profiled alone, so gains are wrong, and there is no verdict.\n%s",
+		job.ranks, remedy);
 }
 
 void warn_of_unseen(struct session *session)

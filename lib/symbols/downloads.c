@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/linux/family.h"
 #include "lib/symbols/internal.h"
+#include "lib/symbols/supplied.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -77,8 +78,13 @@ int find_debug_info_here(Dwfl_Module *module, void **data, const char *name, Dwa
 						      checksum, path);
 
 	*servers = first;
-	return file >= 0 || !first ? file :
-				     open_cached(wanted_build_id(module, link && !checksum), path);
+	if (file >= 0)
+		return file;
+
+	const char *build_id = wanted_build_id(module, link && !checksum);
+	const int supplied = supplied_open(build_id, link && !checksum, path);
+
+	return supplied >= 0 || !first ? supplied : open_cached(build_id, path);
 }
 
 /* It may outlive us, so it holds on to nothing of ours. */

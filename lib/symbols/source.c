@@ -5,6 +5,8 @@
 #include "lib/symbols/java.h"
 
 #include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 enum { LARGEST_SOURCE = 64 << 20 };
@@ -14,6 +16,10 @@ static void take_text(struct source_file *source, size_t size)
 	char *const end = source->text + size;
 
 	source->digest = digest_of(hash_data(source->text, size));
+	source->size = size;
+	if (source->original)
+		source->original =
+			memcpy(must_exist(realloc(source->original, size + 1)), source->text, size);
 	for (char *line = source->text; line < end;) {
 		char *stop = memchr(line, '\n', end - line) ?: end;
 
@@ -136,12 +142,57 @@ const struct source_file *sources_file(struct sources *sources, const char *path
 	if (source)
 		return source;
 	source = NEW(struct source_file);
+	source->original = sources->keeps_originals ? allocate(1, 1) : NULL;
 	table_put(&sources->files, KEY(name_of(path)), 0, source);
+
+	const char *copy =
+		sources->folder ? NULL : table_get(&sources->copies, KEY(name_of(path)), 0);
+
+	if (copy && load(source, copy))
+		return source;
 	if (is_java_source(path) && path[0] != '/')
 		find_java(source, sources, path);
 	else if (!find(source, sources->folder, path) && !strchr(path, '/'))
 		find_class(source, sources, path);
 	return source;
+}
+
+/* NULL if the user has no cache. The caller frees it. */
+static char *copy_path(const char *path, uint64_t digest)
+{
+	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+	const bool has_own = cache && *cache;
+
+	return has_own || home ?
+		       text_format("%s%s/coz/sources/%012" PRIx64 "/%s", has_own ? cache : home,
+				   has_own ? "" : "/.cache", digest, path_base(path)) :
+		       NULL;
+}
+
+bool sources_use_copy(struct sources *sources, const char *path, uint64_t digest)
+{
+	AUTO_FREE char *copy = copy_path(path, digest);
+
+	if (!copy || !is_regular_file(copy))
+		return false;
+	table_set(&sources->copies, KEY(name_of(path)), 0, name_of(copy));
+	return true;
+}
+
+void sources_save_copy(const char *path, const char *bytes, size_t size)
+{
+	AUTO_FREE char *copy = copy_path(path, digest_of(hash_data(bytes, size)));
+
+	for (char *slash = copy; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(copy, 0700);
+	}
+
+	AUTO_CLOSE const int file =
+		copy ? open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+
+	if (file >= 0 && !write_fully(file, bytes, size))
+		unlink(copy);
 }
 
 static void free_source(void *value)
@@ -150,12 +201,14 @@ static void free_source(void *value)
 
 	CLEAR(&source->lines);
 	free(source->text);
+	free(source->original);
 	free(source);
 }
 
 void sources_clear(struct sources *sources)
 {
 	table_clear(&sources->files, free_source);
+	table_clear(&sources->copies, NULL);
 	java_sources_clear(&sources->java);
 }
 

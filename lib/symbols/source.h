@@ -9,6 +9,8 @@ struct source_file {
 	VECTOR(const char *) lines;
 	bool is_guessed; /* only the last part of its path fits */
 	char *text;
+	char *original; /* its bytes, if the cache keeps them */
+	size_t size;
 	uint64_t digest;
 	uint64_t modified; /* since the epoch */
 };
@@ -16,7 +18,9 @@ struct source_file {
 /* A cache. Starts zeroed, but for `folder`. */
 struct sources {
 	const char *folder; /* looked in first, unless NULL; it may be a jar */
+	bool keeps_originals;
 	struct table files;
+	struct table copies; /* by path: where a copy from another machine is */
 	struct java_sources java;
 };
 
@@ -24,6 +28,10 @@ struct sources {
 const struct source_file *sources_file(struct sources *sources, const char *path);
 /* Java sources are also looked for where those classes came from. */
 void sources_look_beside(struct sources *sources, const char *classes);
+/* Sources that only another machine has are kept in the user's cache, by their digests. The first
+ * returns whether there is such a copy, which then stands for the path. */
+bool sources_use_copy(struct sources *sources, const char *path, uint64_t digest);
+void sources_save_copy(const char *path, const char *bytes, size_t size);
 void sources_clear(struct sources *sources);
 
 /* Lines count from 1. NULL if there is no such line. */

@@ -20,6 +20,7 @@ struct ledger delay_ledger(const struct thread *thread, uint64_t now)
 	struct coz_core *core = this_core();
 	const bool is_leased = now < LOAD(plan->lease) && controller_lives();
 	const uint32_t speedup = is_leased ? LOAD(plan->speedup) : 0;
+	const uint64_t dilated = is_leased ? coz_dilated_delay(plan, now) : 0;
 
 	return (struct ledger){ .total = &shared->delay,
 				.forecasts = shared->forecasts,
@@ -30,9 +31,11 @@ struct ledger delay_ledger(const struct thread *thread, uint64_t now)
 				.now = now,
 				.began = LOAD(plan->began),
 				.floor = LOAD(plan->floor),
+				.dilated = dilated,
+				.dilation = dilated && plan->has_peers ? LOAD(plan->dilation) : 0,
 				.speedup = speedup,
 				.is_slowing = speedup && LOAD(plan->is_slowing),
-				.collects = speedup || (is_leased && plan->debugged) };
+				.collects = speedup || dilated || (is_leased && plan->debugged) };
 }
 
 void delay_start(struct thread *thread, uint64_t cpu)
@@ -53,7 +56,7 @@ void delay_enter(struct thread *thread)
 	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
 
 	/* It may have queued for its core since it was made. */
-	ledger_woken(&thread->account, &ledger, 0, UINT64_MAX);
+	ledger_woken(&thread->account, &ledger, ledger.dilation ? ledger.dilated : 0, UINT64_MAX);
 	ledger_earn(&thread->account, &ledger, 0);
 	absence_note_presence(thread, &ledger, 0);
 	delay_forecast(thread, &ledger);
@@ -62,7 +65,7 @@ void delay_enter(struct thread *thread)
 static void book_queueing(struct thread *thread, const struct ledger *ledger, uint64_t time)
 {
 	/* No thread of ours had the core. So the debugger did, which a real run would not have. */
-	if (runtime.plan->debugged && has_kept_core(thread, ledger))
+	if (runtime.plan->debugged && !ledger->dilation && has_kept_core(thread, ledger))
 		ledger_excuse(&thread->account, ledger,
 			      smaller(time, ledger_debt(&thread->account, ledger)));
 	else
@@ -89,7 +92,10 @@ struct absence delay_account(struct thread *thread, const struct ledger *ledger,
 		book_queueing(thread, ledger, absence.time);
 	/* Most likely a lock inside libc or an inline futex, so another thread woke it. */
 	if (absence.cause == ABSENT_BLOCKED && stretch <= STRETCH_UNTIL_SIGNAL) {
-		ledger_woken(account, ledger, LOAD(*ledger->total), absence.time);
+		if (ledger->dilation)
+			ledger_queued(account, ledger, absence.time);
+		else
+			ledger_woken(account, ledger, ledger_total(ledger), absence.time);
 		ledger->core->handoffs++;
 		/* A debugger's stops look the same, and would hide that a thread never waits. */
 		GROW(thread->slot->waits, !runtime.plan->debugged);

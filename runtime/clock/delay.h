@@ -42,7 +42,8 @@ void delay_count_signals(struct thread *thread, const struct ledger *ledger, uin
 /* False means that there is nothing to pay but a forecast. Needs no guard. */
 static inline bool delay_may_be_owed(const struct thread *thread)
 {
-	return LOAD(runtime.shared->delay) > thread->account.paid + thread->account.spun ||
+	return LOAD(runtime.plan->dilation) ||
+	       LOAD(runtime.shared->delay) > thread->account.paid + thread->account.spun ||
 	       (thread->account.drag && LOAD(runtime.plan->is_slowing));
 }
 

@@ -19,6 +19,17 @@ void ledger_trace(const struct account *account, const struct ledger *ledger,
 				    ledger->core_number, kind };
 }
 
+uint64_t ledger_total(const struct ledger *ledger)
+{
+	return larger(LOAD(*ledger->total), ledger->dilated);
+}
+
+/* What the total has grown by in that time. */
+static uint64_t dilation_of(const struct ledger *ledger, uint64_t time)
+{
+	return time * ledger->dilation / COZ_FULL_RATE;
+}
+
 /* Debts do not outlive their experiment. */
 static void bring_up_to_date(struct account *account, const struct ledger *ledger)
 {
@@ -71,7 +82,7 @@ static uint64_t foreseen(const struct coz_forecast *forecast, const struct ledge
 
 static uint64_t total_foreseen(const struct ledger *ledger)
 {
-	uint64_t total = LOAD(*ledger->total);
+	uint64_t total = ledger_total(ledger);
 
 	for (int i = 0; i < COZ_FORECASTS; i++)
 		total = larger(total, foreseen(&ledger->forecasts[i], ledger));
@@ -92,11 +103,14 @@ void ledger_end_forecast(struct account *account, const struct ledger *ledger)
 	}
 }
 
-/* The wait would have been shorter by what its core sat out meanwhile. */
+/* The wait would have been shorter by what its core sat out meanwhile. Threads of other nodes keep
+ * no books here, but under a dilation we know what they sit out. */
 void ledger_queued(struct account *account, const struct ledger *ledger, uint64_t time)
 {
 	const uint64_t sat_out =
-		account->core ? excess(LOAD(account->core->sat_out), account->core_sat_out) : 0;
+		ledger->dilation ? dilation_of(ledger, time) :
+		account->core	 ? excess(LOAD(account->core->sat_out), account->core_sat_out) :
+				   0;
 
 	bring_up_to_date(account, ledger);
 	pay(account, ledger, COZ_EVENT_QUEUED,
@@ -171,7 +185,7 @@ void ledger_woken(struct account *account, const struct ledger *ledger, uint64_t
 static void set_off_spinning(struct account *account, const struct ledger *ledger, uint64_t most)
 {
 	const uint64_t amount =
-		smaller(smaller(account->spun, most), excess(LOAD(*ledger->total), account->paid));
+		smaller(smaller(account->spun, most), excess(ledger_total(ledger), account->paid));
 
 	if (amount) {
 		account->spun -= amount;
@@ -183,6 +197,7 @@ void ledger_spun(struct account *account, const struct ledger *ledger, uint64_t 
 {
 	bring_up_to_date(account, ledger);
 	account->spins_until = ledger->now + SPIN_MEMORY;
+	time = ledger->dilation ? dilation_of(ledger, time) : time;
 	account->spun = smaller(account->spun + time, larger(time, most));
 }
 
@@ -195,7 +210,7 @@ void ledger_waited_first(struct account *account, const struct ledger *ledger, u
 uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
 {
 	if (!ledger->collects) {
-		account->paid = larger(account->paid, LOAD(*ledger->total));
+		account->paid = larger(account->paid, ledger_total(ledger));
 		return 0;
 	}
 	bring_up_to_date(account, ledger);
@@ -205,7 +220,7 @@ uint64_t ledger_debt(struct account *account, const struct ledger *ledger)
 	set_off_spinning(account, ledger, UINT64_MAX);
 
 	/* A spinner's pause may only replace its spinning, so it pays no forecast either. */
-	const uint64_t debt = excess(ledger->now < account->spins_until ? LOAD(*ledger->total) :
+	const uint64_t debt = excess(ledger->now < account->spins_until ? ledger_total(ledger) :
 									  total_foreseen(ledger),
 				     account->paid);
 

@@ -3,6 +3,8 @@
  * A thread's virtual clock is the wall clock less what it has paid of the total delay, and the
  * total is the most that any thread has paid. Selected code pays for free. Time spent waiting pays
  * as much as whatever was waited for has paid. The rest is a debt, which takes a pause.
+ *
+ * Under a dilation the total grows at a fixed rate, so machines that share nothing agree on it.
  */
 #ifndef COZ_RUNTIME_LEDGER_H
 #define COZ_RUNTIME_LEDGER_H
@@ -33,10 +35,14 @@ struct ledger {
 	uint32_t core_number, thread;
 	uint64_t now;
 	uint64_t began, floor; /* as in coz_plan */
+	uint64_t dilated;      /* the total is no less */
+	uint32_t dilation;     /* as in coz_plan, if every core is dilated; else 0 */
 	uint32_t speedup;
 	bool is_slowing;
 	bool collects; /* else debts are forgiven */
 };
+
+uint64_t ledger_total(const struct ledger *ledger);
 
 /* Each stretch of running is booked by these three, in this order. It may have had to queue for its
  * core, and some of it may have been in the selected code. */

@@ -259,7 +259,7 @@ uint64_t wait_extension(struct wait *wait, enum wait_end end)
 {
 	struct thread *thread = wait->thread;
 
-	if (!thread || thread->guard || !LOAD(runtime.plan->speedup))
+	if (!thread || thread->guard || !is_pausing())
 		return 0;
 	guard_take(thread);
 
@@ -294,7 +294,7 @@ static void book_waking(struct thread *thread, const struct ledger *ledger,
 	const uint64_t idleness = is_fresh ? smaller(LOAD(stamp->idleness), 1000) : 0;
 
 	ledger_woken(&thread->account, ledger,
-		     is_fresh ? paid_by(stamp, ledger->now) : LOAD(*ledger->total),
+		     is_fresh ? paid_by(stamp, ledger->now) : ledger_total(ledger),
 		     blocked + thread->wait_cost);
 	thread->waker = is_fresh ? LOAD(stamp->slot) + 1 : 0;
 	ledger->core->handoffs++;
@@ -317,7 +317,7 @@ void wait_resolve_poll(struct thread *thread, uint64_t key)
 	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
 
 	thread->waker = 0;
-	if (stamp)
+	if (stamp || runtime.plan->has_peers)
 		book_waking(thread, &ledger, stamp, thread->poll_began, blocked);
 	else
 		note_idle(thread, blocked);
@@ -329,10 +329,11 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
 	struct thread *thread = wait->thread;
 	/* Any stamp on a channel, however old, shows that its other end is profiled. */
 	const struct coz_stamp *stamp = find_stamp(key, 0);
+	const bool is_from_inside = stamp || runtime.plan->has_peers;
 
 	if (end == WAIT_SLEPT || end == WAIT_TIMEOUT)
 		GROW(thread->slot->slept, wait->blocked);
-	if (end == WAIT_SLEPT || end == WAIT_DISK || (end == WAIT_REPLY && !stamp)) {
+	if (end == WAIT_SLEPT || end == WAIT_DISK || (end == WAIT_REPLY && !is_from_inside)) {
 		charge_to_caller(wait, ledger);
 		return;
 	}
@@ -341,7 +342,7 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
 	if (end == WAIT_POLLED) {
 		thread->poll_blocked = wait->blocked;
 		thread->poll_began = wait->began;
-	} else if (end == WAIT_WOKEN || (stamp && end != WAIT_TIMEOUT)) {
+	} else if (end == WAIT_WOKEN || (is_from_inside && end != WAIT_TIMEOUT)) {
 		book_waking(thread, ledger, stamp, wait->began, wait->blocked);
 		/* A condition's waiter also had to get back the mutex that it gave up. */
 		if (end == WAIT_WOKEN && (stamp = find_stamp(wait->wake_key, wait->began)))
@@ -358,10 +359,12 @@ static void finish_blocked(struct wait *wait, enum wait_end end, uint64_t key,
 static uint64_t paid_once_resolved(const struct thread *thread)
 {
 	const uint64_t paid = larger(thread->account.paid, LOAD(runtime.plan->floor));
+	const struct ledger ledger = delay_ledger(thread, thread->wall_mark);
 
-	return paid + (thread->waker ? smaller(thread->poll_blocked + thread->wait_cost,
-					       excess(LOAD(runtime.shared->delay), paid)) :
-				       0);
+	return paid + (thread->waker || runtime.plan->has_peers ?
+			       smaller(thread->poll_blocked + thread->wait_cost,
+				       excess(ledger_total(&ledger), paid)) :
+			       0);
 }
 
 void wait_time_visit(struct thread *thread, uintptr_t site, struct coz_counter *counter,

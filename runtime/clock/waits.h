@@ -2,7 +2,8 @@
  *
  * A thread pays before it waits or wakes. A waker stamps what it has paid under a key
  * that the sleeper also knows. A sleeper that was woken skips that much; one
- * that a timer or the outside world woke pays in full.
+ * that a timer or the outside world woke pays in full. Among joined programs there is no outside:
+ * a waker that left no stamp is a peer, and has paid the total.
  */
 #ifndef COZ_RUNTIME_WAITS_H
 #define COZ_RUNTIME_WAITS_H

@@ -212,6 +212,12 @@ static inline bool controller_lives(void)
 	return (LOAD(runtime.plan->controller) & FUTEX_TID_MASK) && !runtime.is_confined;
 }
 
+/* Whether an experiment makes threads pause, or lose time. */
+static inline bool is_pausing(void)
+{
+	return LOAD(runtime.plan->speedup) || LOAD(runtime.plan->dilation);
+}
+
 static inline bool is_sampling(void)
 {
 	return LOAD(runtime.plan->sampling) && !LOAD(runtime.plan->resting);

@@ -8,7 +8,7 @@
 /* Whether its visits come too fast to end a step at each, and no pause depends on that. */
 static inline bool timing_is_enough(const struct thread *thread)
 {
-	return !thread || (thread->hurried && thread->frantic && !LOAD(runtime.plan->speedup));
+	return !thread || (thread->hurried && thread->frantic && !is_pausing());
 }
 
 /* `key` may be NULL. `paid` is how far the thread's virtual clock is behind at `now`. */

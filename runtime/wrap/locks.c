@@ -47,7 +47,7 @@ static bool should_sleep_here(const struct wait *wait, const pthread_mutex_t *mu
 {
 	enum { NO_ELISION = 512 };
 
-	return wait->thread && LOAD(runtime.plan->speedup) && !LOAD(runtime.plan->is_slowing) &&
+	return wait->thread && is_pausing() && !LOAD(runtime.plan->is_slowing) &&
 	       state_of(mutex) != UNLOCKED &&
 	       (mutex->__data.__kind & ~NO_ELISION) == PTHREAD_MUTEX_NORMAL &&
 	       real_is_libc(lock_function);

@@ -1,0 +1,48 @@
+/* What the two files of the gateway share. */
+#ifndef COZ_GATEWAY_STATE_H
+#define COZ_GATEWAY_STATE_H
+
+#include "lib/director/hub.h"
+#include "lib/remote/command.h"
+#include "lib/remote/gateway.h"
+#include "lib/remote/streams.h"
+#include "lib/remote/supply.h"
+
+/* A coz over there: the only one, or one of a launcher's ranks. */
+struct far_node {
+	uint32_t number;
+	struct stream output, errors;
+	bool has_answered, has_exited;
+	uint64_t greeted;
+};
+
+struct gateway {
+	const struct errand *errand;
+	struct remote_command command;
+	struct text printed; /* by the command, before the first greeting */
+	VECTOR(struct far_node *) nodes;
+	struct table by_number;
+	size_t expected, exited;
+	uint64_t heard;
+	struct stream input;
+	struct supply supply;
+
+	/* A node that directs itself sends its records here, and else they go to a director. */
+	bool is_joined;
+	struct recorder recorder;
+	int viewer;
+	struct link director;
+	int copy; /* see hub.h */
+	bool is_finished;
+
+	int status;
+	bool wants_report, is_lost;
+	struct error *error, *unwritten;
+};
+
+/* These are in relays.c. */
+MUST_CHECK struct error *relays_join(struct gateway *gateway);
+void relays_hear_command(struct gateway *gateway, struct message *message);
+void relays_hear_director(struct gateway *gateway, const struct message *message);
+
+#endif
