@@ -285,6 +285,7 @@ void analysis_clear(struct analysis *analysis)
 		point_total_clear(total);
 	CLEAR(&analysis->points);
 	CLEAR(&analysis->binaries);
+	CLEAR(&analysis->services);
 	call_tree_clear(&analysis->paths);
 	call_stacks_clear(&analysis->stacks);
 	CLEAR(&analysis->pieces);

@@ -68,8 +68,7 @@ struct analysis {
 	uint64_t rated_calm; /* the baselines of the runs that have the newest one's scope */
 	double idle_share, stolen_share, handoff_rate;
 	double outside_share; /* see `struct run` */
-	bool is_unreliable;   /* the experiments missed a part of the system, so there is no verdict
-			       */
+	bool is_unreliable;   /* trials missed a part of the system, so there is no verdict */
 	double stopped_share; /* of `duration`, in runs that GDB stopped for each new thread */
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
@@ -88,6 +87,7 @@ struct analysis {
 	struct analysis *tail;		   /* see `with_tail`; or NULL */
 	warning_list warnings;
 	VECTOR(const struct run_binary *) binaries; /* the last of each path */
+	VECTOR(const struct run_service *) services; /* the last of each name */
 	struct table sources;			    /* likewise: a run_source by its path */
 	struct table files_by_base;		    /* a name_list by the last part of a path */
 	struct table warned;			    /* by code, and by message */

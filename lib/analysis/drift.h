@@ -10,7 +10,7 @@
 
 #include "lib/analysis/levels.h"
 
-/* Sets `outcome` in each of the levels, which share one drift. Their doses are spread over
+/* Sets `effect` in each of the levels, which share one drift. Their doses are spread over
  * `breadth` threads. Returns the standard error of the drift, as a worth. */
 double drift_settle(const level_choice *levels, double breadth);
 

@@ -130,6 +130,20 @@ static level_list direct_levels(const struct inference *inference, const struct 
 	return direct;
 }
 
+static const char *sole_service(const struct strata *strata, const portion_list *portions,
+				struct leading_threads threads)
+{
+	const char *service = threads.first ? threads.first->service : NULL;
+	double rate = 0;
+
+	if (!service)
+		return NULL;
+	EACH (portion, portions)
+		if (strata->list.items[portion->stratum].stage->thread->service == service)
+			rate += portions_rate(strata, &(portion_list){ portion, 1, 0 }, NULL);
+	return rate >= SAME_TIME * threads.rate ? service : NULL;
+}
+
 static struct result infer(const struct inference *inference, const struct subject *subject,
 			   const struct subject_total *total, const portion_list *portions)
 {
@@ -143,6 +157,7 @@ static struct result infer(const struct inference *inference, const struct subje
 		pool_predict(&inference->pool, portions),
 		.thread = threads.first,
 		.thread_share = threads.rate > 0 ? (float)(threads.first_rate / threads.rate) : 1,
+		.service = sole_service(strata, portions, threads),
 		.is_pooled = true,
 		.can_be_selected =
 			whole->index != NO_SUBJECT && threads.rate > 0 &&

@@ -59,6 +59,7 @@ static struct result measure(const struct analysis *analysis, const struct point
 				 .experiments = count,
 				 .thread = total->thread,
 				 .thread_share = 1,
+				 .service = total->thread ? total->thread->service : NULL,
 				 .can_be_selected = true };
 
 	result_limit_measured(&result, possible_for(analysis, &result));

@@ -25,6 +25,7 @@ struct result {
 	size_t experiments;		  /* its own trials. With none, it is inferred. */
 	const struct thread_kind *thread; /* the kind that has most of its time, or NULL */
 	float thread_share;		  /* of that time */
+	const char *service;		  /* the one that has nearly all of it, or NULL */
 	size_t checks;			  /* real slowdowns by half, if there are enough */
 	struct estimate check;		  /* the loss that they show */
 	float allowance;		  /* what the method's own error has added to its reach */

@@ -200,6 +200,24 @@ static void add_files(struct analysis *analysis, const struct run *run)
 	}
 }
 
+static int compare_services(const void *a, const void *b)
+{
+	return strverscmp((*(const struct run_service *const *)a)->name,
+			  (*(const struct run_service *const *)b)->name);
+}
+
+static void add_services(struct analysis *analysis, const struct run *run)
+{
+	EACH (service, &run->services) {
+		const struct run_service **entry = NULL;
+
+		EACH (known, &analysis->services)
+			entry = (*known)->name == service->name ? known : entry;
+		*(entry ?: PUSH(&analysis->services, service)) = service;
+	}
+	SORT(&analysis->services, compare_services);
+}
+
 static bool has_warning(const struct run *run, const char *code)
 {
 	EACH (warning, &run->warnings)
@@ -230,6 +248,7 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	analysis->outside_share += run->outside_share * (double)run->duration;
 	analysis->is_unreliable |= run->experiments && has_warning(run, "lone-rank");
 	add_files(analysis, run);
+	add_services(analysis, run);
 	EACH (entry, &run->usages) {
 		struct subject_total *total = &analysis->totals[(*entry)->subject];
 		const struct usage usage = (*entry)->usage;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include <math.h>
-
 /* With less of its time its own, a line only passes on the gain of what it calls. */
 #define LEAST_OWN_SHARE 0.2
 /* "Make main faster" comes true, but tells nobody where to look. */

@@ -158,7 +158,7 @@ static void note_presence(struct hub *hub, struct node *node)
 		return;
 	node->service->missing -= node->service->missing > 0;
 	note_change(hub, PAUSE_AFTER_CHANGE);
-	if (node->peer != hub->peers.items[0] && node->service->living == 1)
+	if (node->peer != hub->peers.items[0] && node->service->living == 1 && !node->is_rank)
 		nodes_notify(hub, "%s has joined", node->service->name);
 }
 
@@ -195,7 +195,7 @@ static struct error *hear_answer(struct hub *hub, struct node *node, char *text)
 
 static void hear_leave(struct hub *hub, struct node *node)
 {
-	if (hub->round != ROUND_END && node->peer != hub->peers.items[0])
+	if (hub->round != ROUND_END && node->peer != hub->peers.items[0] && !node->is_rank)
 		nodes_notify(hub, "%s has left", node->service->name);
 	if (hub->round != ROUND_END)
 		note_change(hub, PAUSE_AFTER_CHANGE);

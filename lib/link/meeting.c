@@ -90,6 +90,19 @@ struct error *meeting_enter(const char *name, struct meeting *meeting)
 	return error;
 }
 
+int meeting_visit(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	strncpy(address.sun_path, path, sizeof address.sun_path - 1);
+	if (connect(channel, (const struct sockaddr *)&address, sizeof address) == 0 &&
+	    is_own_user(channel))
+		return channel;
+	close(channel);
+	return -1;
+}
+
 int meeting_admit(const struct meeting *meeting)
 {
 	int guest;

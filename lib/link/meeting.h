@@ -14,6 +14,8 @@ struct meeting {
 };
 
 MUST_CHECK struct error *meeting_enter(const char *name, struct meeting *meeting);
+/* Gives a socket to the first, or -1 if there is none. */
+int meeting_visit(const char *path);
 /* The next that has come, if it is our own user's; else -1. */
 int meeting_admit(const struct meeting *meeting);
 /* For the first. Whoever comes next is a first again. */

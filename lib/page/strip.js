@@ -160,7 +160,7 @@ function drawStrip({point}) {
   chart.style.height = "0";
   if (!periods.length) {
     say("strip-note",
-        "This profile has no record over time. Make it again with this version of coz.");
+        "This profile has no record over time. Joined programs keep none, nor did coz 0.1.");
     return;
   }
 

@@ -5,6 +5,7 @@
 #include "lib/link/protocol.h"
 #include "lib/linux/job.h"
 #include "lib/linux/launch.h"
+#include "lib/remote/command.h"
 #include "lib/remote/streams.h"
 
 #include <fcntl.h>
@@ -48,6 +49,12 @@ static void make_raw(int file)
  * whole. */
 static struct link open_uplink(struct job job)
 {
+	const int side_door = job.ranks ? meeting_visit(getenv(SIDE_DOOR_VARIABLE) ?: "") : -1;
+
+	unsetenv(SIDE_DOOR_VARIABLE);
+	if (side_door >= 0)
+		return link_open(side_door, side_door);
+
 	const bool is_mixed = job.ranks && isatty(STDOUT_FILENO) &&
 			      fcntl(STDERR_FILENO, F_GETPIPE_SZ) > 0 &&
 			      fcntl(STDERR_FILENO, F_SETFL, O_DIRECT) == 0;

@@ -31,6 +31,24 @@ static int open_terminal(void)
 	return -1;
 }
 
+/* Only a launcher needs it, and is told of if it does not get through. */
+static variable_list open_side_door(struct remote_command *command)
+{
+	AUTO_FREE char *name = text_format("%s %d %ju", SIDE_DOOR_VARIABLE, getpid(), (uintmax_t)clock_now());
+	variable_list variables = { 0 };
+
+	error_free(meeting_enter(name, &command->side_door));
+	if (command->side_door.socket >= 0)
+		PUSH(&variables, (struct variable){ SIDE_DOOR_VARIABLE, command->side_door.path });
+	return variables;
+}
+
+void command_admit(struct remote_command *command)
+{
+	for (int guest; (guest = meeting_admit(&command->side_door)) >= 0;)
+		**PUSH(&command->side_links, NEW(struct link)) = link_open(guest, guest);
+}
+
 struct error *command_start(struct remote_command *command, const char *text)
 {
 	/* The arguments follow over the link, so no shell ever sees them. */
@@ -40,8 +58,11 @@ struct error *command_start(struct remote_command *command, const char *text)
 	if (pipe2(pipes[0], O_CLOEXEC) != 0 || pipe2(pipes[1], O_CLOEXEC) != 0 ||
 	    pipe2(pipes[2], O_CLOEXEC) != 0)
 		return error_from_errno("cannot make a pipe");
-	*command = (struct remote_command){ text, .terminal = open_terminal() };
-	command->pid = launch_fork(&(variable_list){ 0 });
+	*command = (struct remote_command){ text, .side_door.socket = -1, .terminal = open_terminal() };
+
+	AUTO_FREE variable_list variables = open_side_door(command);
+
+	command->pid = launch_fork(&variables);
 	if (command->pid == 0) {
 		setpgid(0, 0);
 		give_terminal(command->terminal, getpid());
@@ -64,13 +85,21 @@ void command_take_terminal_back(struct remote_command *command)
 	command->terminal = -1;
 }
 
-int command_end(struct remote_command *command)
+int command_end(struct remote_command *command, bool terminates)
 {
 	const uint64_t give_up = clock_now() + PATIENCE;
 	pid_t ended = 0;
 	int status = 0;
 
 	command_take_terminal_back(command);
+	meeting_close(&command->side_door);
+	EACH (link, &command->side_links) {
+		link_close(*link);
+		free(*link);
+	}
+	CLEAR(&command->side_links);
+	if (terminates)
+		kill(-command->pid, SIGTERM);
 	close_at(&command->link.out);
 	command->link.out = -1;
 	/* A launcher that cannot write its last words would not clean up. */

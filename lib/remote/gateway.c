@@ -31,7 +31,7 @@ static void pass_signals_on(struct gateway *gateway)
 		AUTO_FREE char *text = text_format("%d", number);
 
 		pending[number] = false;
-		link_say(&gateway->command.link, ALL_NODES, MESSAGE_SIGNAL, text);
+		relays_tell_all(gateway, MESSAGE_SIGNAL, text);
 	}
 }
 
@@ -48,30 +48,39 @@ static void wait_for_news(struct gateway *gateway, uint64_t until)
 {
 	enum {
 		INPUT,
+		SIDE_DOOR,
 		COMMAND,
 		ERRORS = COMMAND + 2,
 		DIRECTOR = ERRORS + 2,
-		STREAMS = DIRECTOR + 2
+		SIDE_LINKS = DIRECTOR + 2
 	};
+	const size_t streams = SIDE_LINKS + 2 * gateway->command.side_links.count;
 	AUTO_FREE struct pollfd *entries =
-		allocate(STREAMS + 2 * gateway->nodes.count, sizeof *entries);
+		allocate(streams + 2 * gateway->nodes.count, sizeof *entries);
 	const uint64_t now = clock_now();
-	size_t count = STREAMS;
+	size_t count = streams;
 
 	entries[INPUT] = watch_input(gateway);
 	link_watch(&gateway->command.link, entries + COMMAND);
 	link_watch(&gateway->command.errors, entries + ERRORS);
 	link_watch(&gateway->director, entries + DIRECTOR);
+	entries[SIDE_DOOR] = (struct pollfd){ gateway->command.side_door.socket, POLLIN, 0 };
+	for (size_t i = 0; i < gateway->command.side_links.count; i++)
+		link_watch(gateway->command.side_links.items[i], entries + SIDE_LINKS + 2 * i);
 	EACH (node, &gateway->nodes) {
 		count += (entries[count] = receiver_watch(&(*node)->output)).fd >= 0;
 		count += (entries[count] = receiver_watch(&(*node)->errors)).fd >= 0;
 	}
 	poll(entries, count, (int)howmany(until - MIN(now, until), MILLISECOND));
 	if (entries[INPUT].revents)
-		sender_read(&gateway->input, &gateway->command.link);
-	for (size_t i = 0; count > STREAMS && i < gateway->nodes.count; i++) {
-		receiver_write(&gateway->nodes.items[i]->output, &gateway->command.link);
-		receiver_write(&gateway->nodes.items[i]->errors, &gateway->command.link);
+		sender_read(&gateway->input, gateway->reader->link);
+	if (entries[SIDE_DOOR].revents)
+		command_admit(&gateway->command);
+	for (size_t i = 0; count > streams && i < gateway->nodes.count; i++) {
+		struct far_node *node = gateway->nodes.items[i];
+
+		receiver_write(&node->output, node->link);
+		receiver_write(&node->errors, node->link);
 	}
 }
 
@@ -84,19 +93,34 @@ static void hear_director(struct gateway *gateway)
 	while (link_next(&gateway->director, &message))
 		relays_hear_director(gateway, &message);
 	if (gateway->director.is_closed && gateway->director.in >= 0) {
-		link_say(&gateway->command.link, ALL_NODES, MESSAGE_LOST, "");
+		relays_tell_all(gateway, MESSAGE_LOST, "");
 		link_close(&gateway->director);
 	}
 }
 
-static void hear_command(struct gateway *gateway, struct link *link)
+static void hear_link(struct gateway *gateway, struct link *link, struct link *answers)
 {
 	struct message message;
 
 	link_write(link);
 	link_read(link);
 	while (!gateway->error && link_next(link, &message))
-		relays_hear_command(gateway, &message);
+		relays_hear_command(gateway, answers, &message);
+}
+
+static void hear_command(struct gateway *gateway)
+{
+	struct remote_command *command = &gateway->command;
+
+	hear_link(gateway, &command->link, &command->link);
+	hear_link(gateway, &command->errors, &command->link);
+	EACH (link, &command->side_links) {
+		hear_link(gateway, *link, *link);
+		if ((*link)->is_closed && (*link)->in >= 0) {
+			relays_lose_link(gateway, *link);
+			link_close(*link);
+		}
+	}
 }
 
 static struct error *check_hearing(const struct gateway *gateway, uint64_t now)
@@ -106,7 +130,7 @@ static struct error *check_hearing(const struct gateway *gateway, uint64_t now)
 			return error_advise(
 				error_new("`%s` does not pass its input on to coz",
 					  gateway->command.text),
-				"Give docker or kubectl -i, Open MPI --stdin all, and MPICH -s all. Take -n from ssh.");
+				"Give docker or kubectl -i, and Open MPI --stdin all. Take -n from ssh.");
 	return NULL;
 }
 
@@ -136,14 +160,14 @@ static void beat(struct gateway *gateway, uint64_t now, uint64_t last_beat)
 {
 	if (!gateway->nodes.count)
 		return;
-	link_say(&gateway->command.link, ALL_NODES, MESSAGE_HEARTBEAT, "");
+	relays_tell_all(gateway, MESSAGE_HEARTBEAT, "");
 	gateway->error = gateway->error ?: check_hearing(gateway, now);
 	/* It may have been we who were stopped. */
 	if (now - last_beat > SECOND)
 		gateway->heard = now;
 	mind_silence(gateway, now, last_beat);
 	if (gateway->viewer < 0 && (gateway->viewer = live_accept(gateway->recorder.viewers)) >= 0)
-		link_say(&gateway->command.link, ALL_NODES, MESSAGE_TOTALS, "");
+		relays_tell_all(gateway, MESSAGE_TOTALS, "");
 }
 
 static bool has_output_left(const struct gateway *gateway)
@@ -170,8 +194,7 @@ static void relay(struct gateway *gateway)
 {
 	for (uint64_t last_beat = clock_now(); goes_on(gateway);) {
 		wait_for_news(gateway, last_beat + HEARTBEAT);
-		hear_command(gateway, &gateway->command.link);
-		hear_command(gateway, &gateway->command.errors);
+		hear_command(gateway);
 		hear_director(gateway);
 		pass_signals_on(gateway);
 
@@ -217,9 +240,18 @@ static void finish_profile(struct gateway *gateway)
 		error_exit_status(unwritten);
 }
 
+static bool have_all_answered(const struct gateway *gateway)
+{
+	EACH (node, &gateway->nodes)
+		if (!(*node)->has_answered)
+			return false;
+	return gateway->nodes.count;
+}
+
 static struct error *conclude(struct gateway *gateway)
 {
-	const int status = command_end(&gateway->command);
+	/* Until then no program can be at work there. */
+	const int status = command_end(&gateway->command, !have_all_answered(gateway) && (gateway->error || interrupted));
 	AUTO_FREE char *printed = text_finish(&gateway->printed);
 
 	if (gateway->error)

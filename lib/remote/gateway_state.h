@@ -11,6 +11,7 @@
 /* A coz over there: the only one, or one of a launcher's ranks. */
 struct far_node {
 	uint32_t number;
+	struct link *link; /* the command's, or one from its side door */
 	struct stream output, errors;
 	bool has_answered, has_exited;
 	uint64_t greeted;
@@ -25,6 +26,7 @@ struct gateway {
 	size_t expected, exited;
 	uint64_t heard;
 	struct stream input;
+	const struct far_node *reader; /* of that, or NULL */
 	struct supply supply;
 
 	/* A node that directs itself sends its records here, and else they go to a director. */
@@ -42,7 +44,12 @@ struct gateway {
 
 /* These are in relays.c. */
 MUST_CHECK struct error *relays_join(struct gateway *gateway);
-void relays_hear_command(struct gateway *gateway, struct message *message);
+/* To the node that it names, or to all. */
+void relays_send_down(struct gateway *gateway, struct message message);
+void relays_tell_all(struct gateway *gateway, enum message_kind kind, const char *text);
+/* `link` is where an answer goes. */
+void relays_hear_command(struct gateway *gateway, struct link *link, struct message *message);
+void relays_lose_link(struct gateway *gateway, const struct link *link);
 void relays_hear_director(struct gateway *gateway, const struct message *message);
 
 #endif

@@ -23,6 +23,28 @@ struct error *relays_join(struct gateway *gateway)
 	return NULL;
 }
 
+void relays_send_down(struct gateway *gateway, struct message message)
+{
+	struct remote_command *command = &gateway->command;
+	const struct far_node *node = table_get(&gateway->by_number, message.node, 0);
+
+	if (node)
+		link_send(node->link, message);
+	if (message.node != ALL_NODES)
+		return;
+	EACH (link, &command->side_links)
+		link_send(*link, message);
+	if (command->side_links.count < gateway->nodes.count)
+		link_send(&command->link, message);
+}
+
+void relays_tell_all(struct gateway *gateway, enum message_kind kind, const char *text)
+{
+	AUTO_FREE char *copy = copy_string(text);
+
+	relays_send_down(gateway, (struct message){ ALL_NODES, kind, copy, strlen(copy) });
+}
+
 static void send_arguments(struct gateway *gateway, uint32_t number)
 {
 	const char *manner = gateway->is_joined ? "joined" : "alone";
@@ -31,29 +53,32 @@ static void send_arguments(struct gateway *gateway, uint32_t number)
 	bytes_add(&bytes, manner, strlen(manner) + 1);
 	for (char *const *word = gateway->errand->arguments; *word; word++)
 		bytes_add(&bytes, *word, strlen(*word) + 1);
-	link_send(&gateway->command.link,
+	relays_send_down(gateway,
 		  (struct message){ number, MESSAGE_ARGUMENTS, bytes.data, bytes.end });
 }
 
-static void add_node(struct gateway *gateway, uint32_t number)
+static void add_node(struct gateway *gateway, struct link *link, uint32_t number)
 {
 	struct far_node *node = *PUSH(&gateway->nodes, NEW(struct far_node));
 
 	*node = (struct far_node){
 		number,
+		link,
 		{ fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), number, .kind = MESSAGE_OUTPUT },
 		{ fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), number, .kind = MESSAGE_ERRORS },
 		.greeted = clock_now()
 	};
 	table_put(&gateway->by_number, number, 0, node);
 	send_arguments(gateway, number);
-	if (number == 1 && gateway->errand->has_input)
+	if (number == 1 && gateway->errand->has_input) {
 		gateway->input.file = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
-	else
-		link_say(&gateway->command.link, number, MESSAGE_INPUT, "");
+		gateway->reader = node;
+	} else {
+		link_say(link, number, MESSAGE_INPUT, "");
+	}
 }
 
-static struct error *hear_greeting(struct gateway *gateway, struct message *message)
+static struct error *hear_greeting(struct gateway *gateway, struct link *link, struct message *message)
 {
 	struct record record;
 
@@ -87,7 +112,9 @@ static struct error *hear_greeting(struct gateway *gateway, struct message *mess
 		recorder_end(&gateway->recorder);
 		TRY(relays_join(gateway));
 	}
-	add_node(gateway, message->node);
+	add_node(gateway, link, message->node);
+	if (gateway->nodes.count == gateway->expected)
+		meeting_close(&gateway->command.side_door);
 	return NULL;
 }
 
@@ -128,9 +155,16 @@ static void hear_exit(struct gateway *gateway, struct far_node *node, const char
 	link_say(&gateway->director, node->number, MESSAGE_LOST, "");
 }
 
+void relays_lose_link(struct gateway *gateway, const struct link *link)
+{
+	EACH (node, &gateway->nodes)
+		if ((*node)->link == link && !(*node)->has_exited)
+			hear_exit(gateway, *node, "");
+}
+
 static void hear_node(struct gateway *gateway, struct far_node *node, struct message *message)
 {
-	struct link *link = &gateway->command.link;
+	struct link *link = node->link;
 
 	node->has_answered = true;
 	if (message->kind == MESSAGE_RECORDS || message->kind == MESSAGE_PROFILE)
@@ -171,7 +205,7 @@ static void hear_noise(struct gateway *gateway, const struct message *message)
 	write_fully(STDERR_FILENO, message->data, message->size);
 }
 
-void relays_hear_command(struct gateway *gateway, struct message *message)
+void relays_hear_command(struct gateway *gateway, struct link *link, struct message *message)
 {
 	struct far_node *node = table_get(&gateway->by_number, message->node, 0);
 
@@ -181,7 +215,7 @@ void relays_hear_command(struct gateway *gateway, struct message *message)
 	}
 	gateway->heard = clock_now();
 	if (message->kind == MESSAGE_GREETING)
-		gateway->error = hear_greeting(gateway, message);
+		gateway->error = hear_greeting(gateway, link, message);
 	else if (node && !node->has_exited)
 		hear_node(gateway, node, message);
 }
@@ -189,7 +223,7 @@ void relays_hear_command(struct gateway *gateway, struct message *message)
 void relays_hear_director(struct gateway *gateway, const struct message *message)
 {
 	if (message->kind != MESSAGE_FINISHED) {
-		link_send(&gateway->command.link, *message);
+		relays_send_down(gateway, *message);
 		return;
 	}
 	gateway->is_finished = true;

@@ -55,6 +55,7 @@ static json_t *result_value(const struct analysis *analysis, const struct result
 		{ "experiments", json_integer((json_int_t)result->experiments) },
 		{ "basis", text_value(basis_name(result)) },
 		{ "thread", text_value(result_thread_name(analysis, result)) },
+		{ "service", text_value(result->service) },
 		{ "kernel_share", real_value(result_kernel_share(result)) },
 		{ "wait_share", real_value(result_wait_share(result)) },
 		{ "check", check_value(result) },
@@ -97,6 +98,17 @@ static json_t *assumptions_value(const struct run *run)
 			list, json_pack("{so sf}", "location",
 					text_value(run->assumptions.items[i].location), "speedup",
 					run->assumptions.items[i].percent / 100.0));
+	return list;
+}
+
+static json_t *services_value(const struct analysis *analysis)
+{
+	json_t *list = json_array();
+
+	EACH (service, &analysis->services)
+		json_array_append_new(list, json_pack("{so so so}", "name", text_value((*service)->name),
+						      "command", text_value((*service)->command), "host",
+						      text_value((*service)->host)));
 	return list;
 }
 
@@ -150,6 +162,7 @@ void report_json(const struct analysis *analysis, FILE *out)
 	write_field(&writer, "by", text_value(subject_kind_name(analysis->options.by)));
 	write_field(&writer, "warnings", warnings_value(&analysis->warnings));
 	write_field(&writer, "assumed", assumptions_value(analysis->newest));
+	write_field(&writer, "services", services_value(analysis));
 	write_field(&writer, "points", points);
 	write_list(&writer, "answers");
 	EACH (total, &analysis->points)

@@ -8,7 +8,7 @@
 #include <ctype.h>
 
 struct columns {
-	bool has_other, has_own, has_note;
+	bool has_other, has_service, has_own, has_note;
 };
 
 static void put_heading(FILE *out, const char *capitals)
@@ -24,10 +24,13 @@ static void put_header(FILE *out, const struct listing *rows, struct columns col
 	put_heading(out, rows->label);
 	if (columns.has_other)
 		put_heading(out, rows->other);
+	if (columns.has_service)
+		put_heading(out, "SERVICE");
 	fprintf(out, "| %s | Gain at 50%% | Verdict ", columns.has_own ? "Total | Own" : "CPU");
 	if (columns.has_note)
 		put_heading(out, rows->note);
-	fprintf(out, "|\n| --- %s| ---: %s| ---: | --- %s|\n", columns.has_other ? "| --- " : "",
+	fprintf(out, "|\n| --- %s%s| ---: %s| ---: | --- %s|\n", columns.has_other ? "| --- " : "",
+		columns.has_service ? "| --- " : "",
 		columns.has_own ? "| ---: " : "", columns.has_note ? "| --- " : "");
 }
 
@@ -49,6 +52,8 @@ static void put_row(const struct terminal *terminal, const struct listed *row,
 	put_code(out, row->label, row->depth);
 	if (columns.has_other)
 		put_code(out, row->other, 0);
+	if (columns.has_service)
+		put_code(out, service_cell(row), 0);
 	fputs("| ", out);
 	print_share(terminal, result->total->cpu_share);
 	if (columns.has_own) {
@@ -68,7 +73,7 @@ static void put_row(const struct terminal *terminal, const struct listed *row,
 void listing_print_markdown(const struct listing *rows, const struct terminal *terminal,
 			    bool has_own)
 {
-	struct columns columns = { .has_own = has_own };
+	struct columns columns = { .has_service = rows->names_services, .has_own = has_own };
 
 	EACH (row, &rows->list) {
 		columns.has_other |= row->other != NULL;

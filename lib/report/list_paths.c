@@ -156,7 +156,7 @@ size_t listing_add_paths(struct listing *rows, const struct analysis *analysis,
 {
 	struct tree tree = { .analysis = analysis };
 
-	*rows = (struct listing){ "PATH", "", "THROUGH", false, rows->list };
+	*rows = (struct listing){ "PATH", "", "THROUGH", .list = rows->list };
 	EACH (thread, &analysis->ranked[SUBJECT_THREAD])
 		if (paths->count && thread->point == paths->items[0]->point &&
 		    !analysis->is_filtered)

@@ -7,11 +7,12 @@
 #include <sys/param.h>
 
 enum { CURVE_WIDTH = 4, INDENT = 2, DEEPEST_INDENT = 12 };
+enum { LONGEST_SERVICE = 16 };
 enum { LONGEST_LABEL = 36, LONGEST_TREE = 64, LEAST_NOTE = 24, LEAST_CURVE_TERMINAL = 72 };
 
 struct layout {
 	const struct terminal *terminal;
-	int label, other, verdict; /* widths */
+	int label, other, service, verdict; /* widths */
 	int note;		   /* 0 if notes go on lines of their own */
 	bool has_own, has_curve, has_inferred;
 	double largest_gain;
@@ -33,6 +34,8 @@ static void measure_rows(struct layout *layout, const struct listing *rows)
 
 		layout->label = MAX(layout->label, indent_of(row) + text_width(row->label));
 		layout->other = MAX(layout->other, row->other ? text_width(row->other) : 0);
+		if (rows->names_services)
+			layout->service = MAX(layout->service, text_width(service_cell(row)));
 		layout->verdict = MAX(layout->verdict, (int)strlen(marked_verdict(result)));
 		layout->note |= row->note != NULL;
 		layout->has_own |= result->total->cpu_share - result->total->own_share >= 0.001;
@@ -53,9 +56,11 @@ static struct layout plan_columns(const struct listing *rows, const struct termi
 			   terminal->width > LEAST_CURVE_TERMINAL +
 						     (layout.has_own ? 3 * (GAP + CPU_WIDTH) : 0);
 	layout.other = layout.other ? MAX(layout.other, (int)strlen(rows->other)) : 0;
+	if (layout.service)
+		layout.service = MIN(MAX(layout.service, (int)strlen("SERVICE")), LONGEST_SERVICE);
 
 	const int room = terminal->width - 1 - (CPU_WIDTH + GAIN_WIDTH + layout.verdict + 4 * GAP) -
-			 (layout.other ? GAP : 0) - (layout.has_own ? GAP + CPU_WIDTH : 0) -
+			 (layout.service ? GAP + layout.service : 0) - (layout.other ? GAP : 0) - (layout.has_own ? GAP + CPU_WIDTH : 0) -
 			 (layout.has_curve ? CURVE_WIDTH + 1 + GAP : 0);
 
 	layout.label = MAX(MIN(MIN(layout.label, layout.other ? LONGEST_LABEL : LONGEST_TREE),
@@ -107,13 +112,15 @@ static void print_note(const struct layout *layout, const struct listed *row)
 }
 
 static void print_names(const struct layout *layout, int indent, const char *label,
-			const char *other)
+			const char *other, const char *service)
 {
 	indent = MIN(indent, layout->label / 2);
 	fprintf(layout->terminal->out, "  %*s", indent, "");
 	terminal_cell(layout->terminal, label, layout->label - indent);
 	fputs(layout->other ? "  " : "", layout->terminal->out);
 	terminal_cell(layout->terminal, other ?: "", layout->other);
+	fputs(layout->service ? "  " : "", layout->terminal->out);
+	terminal_cell(layout->terminal, service, layout->service);
 }
 
 static void print_row(const struct layout *layout, const struct listed *row)
@@ -121,7 +128,7 @@ static void print_row(const struct layout *layout, const struct listed *row)
 	const struct terminal *terminal = layout->terminal;
 	const struct result *result = row->result;
 
-	print_names(layout, indent_of(row), row->label, row->other);
+	print_names(layout, indent_of(row), row->label, row->other, service_cell(row));
 	fputs("  ", terminal->out);
 	print_share(terminal, result->total->cpu_share);
 	if (layout->has_own) {
@@ -148,7 +155,7 @@ static void print_header(const struct layout *layout, const struct listing *rows
 	FILE *out = layout->terminal->out;
 
 	terminal_style(layout->terminal, STYLE_BOLD);
-	print_names(layout, 0, rows->label, rows->other);
+	print_names(layout, 0, rows->label, rows->other, "SERVICE");
 	fprintf(out, "  %s    GAIN AT 50%%    %-*s", layout->has_own ? "TOTAL    OWN" : "  CPU",
 		layout->has_curve || layout->note ? layout->verdict : 0, "VERDICT");
 	fprintf(out, "%s%s%s", layout->has_curve ? "  CURVE" : "", layout->note ? "  " : "",

@@ -17,7 +17,13 @@ struct listing {
 	const char *label, *other, *note; /* the headings */
 	bool wants_curves;
 	VECTOR(struct listed) list;
+	bool names_services;
 };
+
+static inline const char *service_cell(const struct listed *row)
+{
+	return row->result->service ?: "several";
+}
 
 /* Returns whether any row was marked as inferred. Clears the list. */
 bool listing_print(struct listing *rows, const struct terminal *terminal);

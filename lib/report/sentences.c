@@ -93,12 +93,15 @@ static char *advice(const struct analysis *analysis, const struct result *result
 	AUTO_FREE char *limit = text_format(" Past a speedup of about %.0f%% it gains no more.",
 					    100 * result->curve.knee);
 	AUTO_FREE char *tie = is_outline ? tie_sentence(analysis, result->point) : copy_string("");
-	AUTO_FREE char *thread = text_format(" in %s", result_thread_name(analysis, result) ?: "");
+	const char *place = subject->kind == SUBJECT_PATH ? result_thread_name(analysis, result) :
+			    subject_is_code(subject)	  ? result->service :
+							    NULL;
+	AUTO_FREE char *where = text_format(" in %s", place ?: "");
 
 	return text_format(
 		"Make %s%s%s 50%% faster, and the %s falls by %s%.1f%% (%.1f to %.1f).%s%s",
 		subject->kind == SUBJECT_THREAD ? "all of " : "", subject_label(analysis, subject),
-		subject->kind == SUBJECT_PATH ? thread : "", cost,
+		place ? where : "", cost,
 		result->is_upper_bound ? "at most " : "", 100 * gain.value, 100 * gain.low,
 		100 * gain.high, isnan(result->curve.knee) ? "" : limit, tie);
 }
@@ -201,16 +204,32 @@ char *decoy_sentence(const struct analysis *analysis, const struct result *resul
 	return result_is_decoy(result) ? heat_sentence(analysis, result) : NULL;
 }
 
+/* ", of front, back and 3 more". The caller frees it. */
+static char *name_services(const struct analysis *analysis)
+{
+	enum { MOST_NAMED = 5 };
+	const size_t count = analysis->services.count;
+	const size_t named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
+	struct text text = { 0 };
+
+	for (size_t i = 0; i < named; i++)
+		fprintf(text_stream(&text), "%s%s", i == 0 ? ", of " : i + 1 < count ? ", " : " and ",
+			analysis->services.items[i]->name);
+	if (named < count)
+		fprintf(text_stream(&text), " and %zu more", count - named);
+	return text_finish(&text);
+}
+
 char *evidence_sentence(const struct analysis *analysis)
 {
 	const uint64_t count = analysis->experiments ?: analysis->samples;
-	AUTO_FREE char *assumed = assumption_sentence(analysis);
+	AUTO_FREE char *assumed = assumption_sentence(analysis), *services = name_services(analysis);
 
-	return text_format("%s%s%s %s%s in %zu run%s%s%s.%s", assumed ?: "", assumed ? " " : "",
+	return text_format("%s%s%s %s%s in %zu run%s%s%s%s.%s", assumed ?: "", assumed ? " " : "",
 			   count_format(count).text,
 			   analysis->experiments ? "experiment" : "sample", plural(count),
 			   analysis->runs, plural(analysis->runs), analysis->duration ? ", " : "",
 			   analysis->duration ? duration_format((double)analysis->duration).text :
 						"",
-			   analysis->experiments ? " Intervals are 95%." : "");
+			   services, analysis->experiments ? " Intervals are 95%." : "");
 }

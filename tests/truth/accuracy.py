@@ -2,7 +2,7 @@
 import os
 import sys
 
-from truth import attached, flat, inferred, jvm, score, servers, tails, together, verdicts
+from truth import attached, flat, inferred, joined, jvm, score, servers, tails, together, verdicts
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
@@ -18,6 +18,7 @@ PARTS = {
     "inferred": lambda: inferred.main([]),
     "tails": lambda: tails.main([]),
     "together": together.main,
+    "joined": lambda: joined.main([]),
     "java": lambda: jvm.main([]),
     "ways": lambda: score.main(WAYS),
     "faster-25": lambda: score.main(["--faster", "25"]),

@@ -4,17 +4,17 @@
  *   services middle|back WORK ADDRESS [CALLEE...]
  *
  * Each works for about WORK microseconds on a request, and asks all of its callees at once. The front
- * makes the requests, and prints the time of one. An address is a port on loopback, or a path.
+ * makes the requests until SECONDS or SIGUSR1, and prints the time of one. An address is like 127.0.0.1:80.
  */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -63,21 +63,17 @@ static double seconds(void)
 
 static int open_socket(const char *address, bool listens)
 {
-	const bool is_path = strchr(address, '/');
-	struct sockaddr_un path = { .sun_family = AF_UNIX };
-	const struct sockaddr_in port = { .sin_family = AF_INET,
-					  .sin_port = htons(strtol(address, NULL, 10)),
-					  .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	const struct sockaddr *name = is_path ? (const void *)&path : (const void *)&port;
-	const socklen_t size = is_path ? sizeof path : sizeof port;
-	const int file = socket(is_path ? AF_UNIX : AF_INET, SOCK_STREAM, 0), on = 1;
+	const char *colon = strchr(address, ':');
+	struct sockaddr_in place = { .sin_family = AF_INET, .sin_port = htons(strtol(colon + 1, NULL, 10)) };
+	const struct sockaddr *name = (const struct sockaddr *)&place;
+	const int file = socket(AF_INET, SOCK_STREAM, 0), on = 1;
+	char host[INET_ADDRSTRLEN];
 
-	strncpy(path.sun_path, address, sizeof path.sun_path - 1);
+	snprintf(host, sizeof host, "%.*s", (int)(colon - address), address);
+	inet_pton(AF_INET, host, &place.sin_addr);
 	setsockopt(file, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
 	setsockopt(file, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-	if (listens && is_path)
-		unlink(address);
-	if (listens ? bind(file, name, size) == 0 && listen(file, 8) == 0 : connect(file, name, size) == 0)
+	if (listens ? bind(file, name, sizeof place) == 0 && listen(file, 8) == 0 : connect(file, name, sizeof place) == 0)
 		return file;
 	close(file);
 	return -1;
@@ -109,13 +105,22 @@ static uint64_t take_reply(void)
 	return replies[0];
 }
 
+static volatile sig_atomic_t is_ending;
+
+static void end_soon(int number)
+{
+	is_ending = number;
+}
+
 static int make_requests(uint64_t work, uint64_t in_flight, double duration)
 {
 	const double began = seconds();
 	uint64_t asked = 0, done = 0;
 
-	while (seconds() < began + duration || done < asked) {
-		for (; asked < done + in_flight && seconds() < began + duration; asked++) {
+	signal(SIGUSR1, end_soon);
+	while (!is_ending || done < asked) {
+		is_ending |= seconds() > began + duration;
+		for (; asked < done + in_flight && !is_ending; asked++) {
 			request_begins();
 			front_work(work);
 			ask(asked);
