@@ -9,6 +9,8 @@
 enum { FIRST_GAUGINGS = 9, GAUGE_EVERY = 4, REMEMBERED = 63 };
 
 #define LARGEST_RATIO 2.0
+/* A dilation also takes out what profiling costs, which is no time outside. */
+#define COST_OF_PROFILING 0.03
 
 /* Dilated over plain. */
 struct ratios {
@@ -44,8 +46,9 @@ static void add_ratio(struct ratios *ratios, double dilated, double plain)
 static double usual_ratio(const struct ratios *ratios)
 {
 	struct ratios copy = *ratios;
+	const double ratio = copy.count ? median(copy.values, MIN(copy.count, REMEMBERED)) : 1;
 
-	return copy.count ? median(copy.values, MIN(copy.count, REMEMBERED)) : 1;
+	return ratio < 1 ? fmin(ratio * (1 + COST_OF_PROFILING), 1) : ratio;
 }
 
 /* No dilation can take out more than all of the time that it was meant for. */

@@ -212,6 +212,24 @@ static void note_length(struct thread *thread, uint64_t ran)
 		learn_samples(thread);
 }
 
+/* Where nearly every step is long, the usual kind has no samples to credit a step's beginning by. */
+static void borrow_from_long_kind(struct thread *thread)
+{
+	struct step *step = thread->step;
+
+	if (step->samples > ENOUGH_SAMPLES || step->median < (float)runtime.plan->period)
+		return;
+
+	const struct step *kind = kind_of(thread, step->site, true);
+
+	if (kind->samples <= ENOUGH_SAMPLES)
+		return;
+	step->samples = ENOUGH_SAMPLES;
+	step->seen = kind->seen;
+	step->selected = kind->selected;
+	step->spinning = kind->spinning;
+}
+
 void step_begin(struct thread *thread, uintptr_t site)
 {
 	if (thread->lap.unlearnt)
@@ -220,6 +238,7 @@ void step_begin(struct thread *thread, uintptr_t site)
 		learn_length(thread->step, (float)(thread->lap.ran - thread->lap.signals));
 	thread->step = kind_of(thread, site, false);
 	thread->lap = (struct lap){ .began = thread->wall_mark };
+	borrow_from_long_kind(thread);
 }
 
 void steps_before_fork(void)

@@ -15,7 +15,7 @@ from harness import COZ, build, line_of, wait_until
 from machines import MPI_ENVIRONMENT, Network, can_make_network
 from truth import outcomes
 
-WITHIN, SLACK, PAIRS, REAL_SECONDS = 4, 1.5, 5, 0.6
+WITHIN, SLACK, PAIRS, REAL_SECONDS = 4, 1.5, 9, 0.5
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
 
 SHAPES = {
     "chain": Shape({"front": 1000, "middle": 2000, "back": 3000}, (0, 1, 0)),
-    "pipeline": Shape({"front": 1000, "middle": 1000, "back": 3000}, (0, 0, 1), in_flight=6),
+    "pipeline": Shape({"front": 1000, "middle": 1000, "back": 6000}, (0, 0, 1), in_flight=6),
     "fan-out": Shape({"front": 1000, "middle": 4000, "back": 2500}, (0, 1, 0), is_chain=False),
     "mpi": Shape({"slow": 8000, "fast": 5200}),
 }
@@ -128,7 +128,7 @@ def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES))
     parser.add_argument("--round-trips", type=int, nargs="+", default=[100, 2000], metavar="US")
-    parser.add_argument("--seconds", type=float, default=40, help="length of a profiled run")
+    parser.add_argument("--seconds", type=float, default=30, help="length of a profiled run")
     parser.add_argument("--keep", metavar="FOLDER", help="for the profiles")
     args = parser.parse_args(arguments)
     if not can_make_network():

@@ -94,6 +94,32 @@ TEST(a_new_selection_is_credited_to_its_own_step_from_the_start)
 	ck_assert_uint_eq(step_selected_time(&thread, 1000, 0), 1000);
 }
 
+TEST(steps_that_are_all_just_long_get_all_of_their_credit)
+{
+	enum { STEPS_IN_ALL = 400, SELECTED_FROM = 360 };
+	const uint64_t length = 23 * PERIOD / 10;
+	struct thread thread = { 0 };
+	uint64_t now = 0, next_sample = PERIOD, credit = 0;
+
+	select_code(0);
+	for (int round = 0; round < STEPS_IN_ALL; round++) {
+		const uint64_t end = now + length;
+
+		if (round == SELECTED_FROM)
+			select_code(CHORE);
+		steps_recall(&thread);
+		thread.wall_mark = now;
+		step_begin(&thread, SITE);
+		for (; next_sample < end; now = next_sample, next_sample += PERIOD) {
+			sample_at(&thread, CHORE, next_sample - now);
+			credit += step_selected_time(&thread, next_sample - now, next_sample);
+		}
+		credit += step_selected_time(&thread, end - now, end);
+		now = end;
+	}
+	ck_assert_double_eq_tol((double)credit / (double)length, STEPS_IN_ALL - SELECTED_FROM, 1);
+}
+
 TEST(deep_stacks_push_older_samples_out_whole)
 {
 	struct history history = { 0 };
