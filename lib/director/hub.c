@@ -10,6 +10,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 /* That of a trial at 50%, which is what results are ranked by. */
@@ -148,6 +149,7 @@ static struct error *start(const struct options *options, const char *command,
 	const pid_t pid = error ? -1 : launch_helper(kept, COUNT_OF(kept));
 
 	if (pid == 0) {
+		prctl(PR_SET_NAME, "coz-director");
 		direct(&hub, meeting, channel);
 		finish(&hub);
 		_exit(0);

@@ -225,7 +225,7 @@ static void finish_profile(struct gateway *gateway)
 		hear_director(gateway);
 	if (gateway->copy >= 0)
 		hub_read_copy(gateway->copy, recorder);
-	else if (gateway->is_lost && recorder->profile.runs.count)
+	else if (gateway->is_lost && !gateway->error && recorder->profile.runs.count)
 		record_warning(
 			recorder, "node-lost",
 			"The link to the other machine was lost. The experiments that had finished stand.\n"
