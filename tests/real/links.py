@@ -1,4 +1,4 @@
-"""A hundred kills and hangs of nodes and links, at random moments. It needs root.
+"""A hundred kills and fifty hangs of nodes and links, at random moments. It needs root.
 
 A front and a back run on two machines. Each must give every reply rightly, be at its full pace a
 second after the fault, and end as it would have. No finished experiment may be lost.
@@ -15,9 +15,9 @@ from harness import COZ, PATIENCE, Case, build, wait_until
 from machines import Network, can_make_network
 from processes import children, name_of
 
-FAULTS, LEAST_PACE = 100, 0.8
+FAULTS, LEAST_PACE = 150, 0.8
 # A pause halves the pace. The program's pace also varies by itself, so it gets several looks.
-LOOKS, LOOK_SECONDS = 3, 0.1
+LOOKS, LOOK_SECONDS = 2, 0.1
 
 
 def parent(pid):
@@ -70,7 +70,7 @@ class Links(Case):
         back.communicate()
         return 1e6 / float(time_of_visit.split()[0])
 
-    def fail_once(self, choices, address):
+    def fail_once(self, choices, fault, address):
         """Gives the fault, and the front's pace a second later."""
         for status in self.folder.glob("status-*"):
             status.unlink()
@@ -81,11 +81,10 @@ class Links(Case):
         victims = {"director": director, **{f"first {key}": pid for key, pid in near.items()},
                    **{f"second {key}": pid for key, pid in far.items()}}
         victim = choices.choice(sorted(victims))
-        fault = choices.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])
-        time.sleep(choices.random() * 1.2)
+        time.sleep(choices.random() * 1.8)
         finished = self.profile.read_bytes()
         os.kill(victims[victim], fault)
-        time.sleep(0.95 - LOOK_SECONDS)
+        time.sleep(1 - LOOKS * LOOK_SECONDS)
         paces = [pace(front) for _ in range(LOOKS)]
         if fault == signal.SIGSTOP:
             os.kill(victims[victim], signal.SIGCONT)
@@ -109,12 +108,13 @@ class Links(Case):
         choices, host = random.Random(1), self.network.addresses[2]
         usual, paces = self.plain_pace(f"{host}:1000"), []
         for number in range(FAULTS):
-            fault, later = self.fail_once(choices, f"{host}:{2000 + number}")
+            fault, later = self.fail_once(choices, signal.SIGKILL if number % 3 else signal.SIGSTOP,
+                                          f"{host}:{2000 + number}")
             paces.append(later / usual)
             print(f"{number + 1}: {fault}; pace {paces[-1]:.2f}", flush=True)
         self.assertNotIn("skipped-lines", self.warnings())
-        print(f"{FAULTS} faults; {len(self.experiments())} experiments, all loaded; a second later "
-              f"the pace was {statistics.median(paces):.2f} of the usual, {min(paces):.2f} at least")
+        print(f"{FAULTS} faults; {len(self.experiments())} experiments, all loaded; pace within a "
+              f"second: median {statistics.median(paces):.2f} of the usual, least {min(paces):.2f}")
         self.assertGreater(min(paces), LEAST_PACE)
 
 

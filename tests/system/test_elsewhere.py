@@ -83,8 +83,8 @@ class OverSsh(Elsewhere):
                         "nowhere")
 
     def test_the_status_line_and_ctrl_c_are_here(self):
-        self.open_terminal("sh", "-c", '"$@"; echo status $?; read _', "sh", COZ, "run", "--on",
-                           self.on, "-p", "finish_round", "---", build("serial.c"), 9999999,
+        self.open_terminal("sh", "-c", 'trap : INT; "$@"; echo status $?; read _', "sh", COZ, "run",
+                           "--on", self.on, "-p", "finish_round", "---", build("serial.c"), 9999999,
                            env={"COLUMNS": "120"})
         self.see(r"coz: \d+ s, [\d,]+ visits, \d\d+ experiments")
         self.type("C-c")
