@@ -86,11 +86,11 @@ struct analysis {
 	result_choice results;		   /* of those, the ones to list */
 	struct analysis *tail;		   /* see `with_tail`; or NULL */
 	warning_list warnings;
-	VECTOR(const struct run_binary *) binaries; /* the last of each path */
+	VECTOR(const struct run_binary *) binaries;  /* the last of each path */
 	VECTOR(const struct run_service *) services; /* the last of each name */
-	struct table sources;			    /* likewise: a run_source by its path */
-	struct table files_by_base;		    /* a name_list by the last part of a path */
-	struct table warned;			    /* by code, and by message */
+	struct table sources;			     /* likewise: a run_source by its path */
+	struct table files_by_base;		     /* a name_list by the last part of a path */
+	struct table warned;			     /* by code, and by message */
 };
 
 struct analysis analyse(const struct profile *profile, struct analysis_options options);

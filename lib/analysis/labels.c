@@ -48,7 +48,8 @@ static void name_thread(struct analysis *analysis, const struct thread_kind *thr
 	const char *within = has_other_program || thread->is_load ? qualified : plain;
 	AUTO_FREE char *whole = text_format("%s/%s", thread->service ?: "", within);
 
-	analysis->threads[thread->index].name = name_of(thread->service && !thread->is_load ? whole : within);
+	analysis->threads[thread->index].name =
+		name_of(thread->service && !thread->is_load ? whole : within);
 }
 
 void analysis_index_names(struct analysis *analysis)

@@ -10,7 +10,7 @@ enum { FIRST_GAUGINGS = 9, GAUGE_EVERY = 4, REMEMBERED = 63 };
 
 #define LARGEST_RATIO 2.0
 /* A dilation also takes out what profiling costs, which is no time outside. */
-#define COST_OF_PROFILING 0.03
+#define COST_OF_PROFILING 0.04
 
 /* Dilated over plain. */
 struct ratios {
@@ -43,10 +43,16 @@ static void add_ratio(struct ratios *ratios, double dilated, double plain)
 		ratios->values[ratios->count++ % REMEMBERED] = dilated / plain;
 }
 
-static double usual_ratio(const struct ratios *ratios)
+static double measured_ratio(const struct ratios *ratios)
 {
 	struct ratios copy = *ratios;
-	const double ratio = copy.count ? median(copy.values, MIN(copy.count, REMEMBERED)) : 1;
+
+	return copy.count ? median(copy.values, MIN(copy.count, REMEMBERED)) : 1;
+}
+
+static double usual_ratio(const struct ratios *ratios)
+{
+	const double ratio = measured_ratio(ratios);
 
 	return ratio < 1 ? fmin(ratio * (1 + COST_OF_PROFILING), 1) : ratio;
 }
@@ -151,13 +157,25 @@ void gauge_correct(struct gauge *gauge, const struct order *order, struct outcom
 	gauge->recent_count++;
 }
 
-double gauge_outside_share(const struct gauge *gauge, const struct point *pace, double dilation)
+static const struct ratios *ratios_of_cost(const struct gauge *gauge, const struct point *pace)
 {
 	const struct gauged_point *point = find_point(gauge, pace);
-	const double ratio =
-		usual_ratio(pace->kind == POINT_LATENCY ? &point->latency : &point->time);
 
-	return clamp((1 - ratio) / dilation, -1, 1);
+	return pace->kind == POINT_LATENCY ? &point->latency : &point->time;
+}
+
+void gauge_correct_check(const struct gauge *gauge, const struct order *order,
+			 struct outcome *outcome)
+{
+	const struct ratios *ratios = ratios_of_cost(gauge, &order->pace);
+
+	outcome->elapsed =
+		(uint64_t)((double)outcome->elapsed * measured_ratio(ratios) / usual_ratio(ratios));
+}
+
+double gauge_outside_share(const struct gauge *gauge, const struct point *pace, double dilation)
+{
+	return clamp((1 - usual_ratio(ratios_of_cost(gauge, pace))) / dilation, -1, 1);
 }
 
 double gauge_mean_outside_share(const struct gauge *gauge)

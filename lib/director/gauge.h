@@ -29,6 +29,9 @@ void gauge_note_baseline(struct gauge *gauge, const struct order *order,
 			 const struct outcome *outcome);
 /* For that baseline, and then for its trial. */
 void gauge_correct(struct gauge *gauge, const struct order *order, struct outcome *outcome);
+/* A check is not dilated, so it bears a cost of profiling that its baseline did not. */
+void gauge_correct_check(const struct gauge *gauge, const struct order *order,
+			 struct outcome *outcome);
 
 /* The share of a visit's time, or of a latency, that was out of the dilation's reach: now, and over
  * the whole run. */

@@ -235,7 +235,8 @@ void nodes_hear(struct hub *hub, struct peer *peer, const struct message *messag
 	else if (node && node->presence != NODE_GONE)
 		error = hear(hub, node, message);
 	if (error && node) {
-		AUTO_FREE char *what = text_format("was cut over a bad message (%.200s)", error->cause);
+		AUTO_FREE char *what =
+			text_format("was cut over a bad message (%.200s)", error->cause);
 
 		link_say(&peer->link, node->number, MESSAGE_LOST, "");
 		lose(hub, node, what);

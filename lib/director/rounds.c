@@ -8,6 +8,8 @@
 #define PATIENCE (5 * SECOND)
 #define PATIENCE_AT_END (1500 * MILLISECOND)
 #define ABSENT_FOR (2 * SECOND)
+/* Joined programs are sampled faster, but their queues settle no sooner. */
+#define USUAL_PERIOD (4 * MILLISECOND)
 /* If more of a visit's time than this has gone outside since a loss, the lost program is still at
  * work there. It is no longer dilated, so it would seem fast, and others would get its gains. */
 #define MOST_NEWLY_OUTSIDE 0.2
@@ -106,8 +108,8 @@ static struct survey survey_of(const struct hub *hub)
 			add_pace(&survey.paces, pace);
 		survey.period = MAX(survey.period, (*node)->state.period);
 	}
-	/* A dilated thread takes longer from one sample to the next, and so for all else. */
-	survey.period = (uint64_t)(2 * (double)survey.period / (1 - hub->dilation));
+	/* A dilated thread takes longer for all that it does. */
+	survey.period = (uint64_t)((double)MAX(survey.period, USUAL_PERIOD) / (1 - hub->dilation));
 	return survey;
 }
 
@@ -224,6 +226,8 @@ static bool record(struct hub *hub, struct outcome *outcome)
 		hub->calm_duration += outcome->experiment.duration;
 		hub->handoffs += outcome->handoffs;
 	}
+	if (order.kind == ORDER_CHECK)
+		gauge_correct_check(&hub->gauge, &order, outcome);
 	/* A probe slows only what is inside. */
 	if (order.kind == ORDER_PROBE)
 		order.dilation = 1 - 1 / (1 + fmax(1 - outside_share(hub), 0.1) * order.dilation /

@@ -34,7 +34,8 @@ static int open_terminal(void)
 /* Only a launcher needs it, and is told of if it does not get through. */
 static variable_list open_side_door(struct remote_command *command)
 {
-	AUTO_FREE char *name = text_format("%s %d %ju", SIDE_DOOR_VARIABLE, getpid(), (uintmax_t)clock_now());
+	AUTO_FREE char *name =
+		text_format("%s %d %ju", SIDE_DOOR_VARIABLE, getpid(), (uintmax_t)clock_now());
 	variable_list variables = { 0 };
 
 	error_free(meeting_enter(name, &command->side_door));
@@ -58,7 +59,8 @@ struct error *command_start(struct remote_command *command, const char *text)
 	if (pipe2(pipes[0], O_CLOEXEC) != 0 || pipe2(pipes[1], O_CLOEXEC) != 0 ||
 	    pipe2(pipes[2], O_CLOEXEC) != 0)
 		return error_from_errno("cannot make a pipe");
-	*command = (struct remote_command){ text, .side_door.socket = -1, .terminal = open_terminal() };
+	*command = (struct remote_command){ text, .side_door.socket = -1,
+					    .terminal = open_terminal() };
 
 	AUTO_FREE variable_list variables = open_side_door(command);
 

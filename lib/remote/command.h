@@ -19,7 +19,7 @@ struct remote_command {
 	struct link errors; /* which may carry messages too */
 	struct meeting side_door;
 	VECTOR(struct link *) side_links;
-	int terminal;	    /* while the command has it, to ask for a password; else -1 */
+	int terminal; /* while the command has it, to ask for a password; else -1 */
 };
 
 /* It gets a process group of its own, so that Ctrl-C is for the program and does not cut the link.

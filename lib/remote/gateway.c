@@ -251,7 +251,8 @@ static bool have_all_answered(const struct gateway *gateway)
 static struct error *conclude(struct gateway *gateway)
 {
 	/* Until then no program can be at work there. */
-	const int status = command_end(&gateway->command, !have_all_answered(gateway) && (gateway->error || interrupted));
+	const int status = command_end(&gateway->command, !have_all_answered(gateway) &&
+								  (gateway->error || interrupted));
 	AUTO_FREE char *printed = text_finish(&gateway->printed);
 
 	if (gateway->error)

@@ -54,7 +54,7 @@ static void send_arguments(struct gateway *gateway, uint32_t number)
 	for (char *const *word = gateway->errand->arguments; *word; word++)
 		bytes_add(&bytes, *word, strlen(*word) + 1);
 	relays_send_down(gateway,
-		  (struct message){ number, MESSAGE_ARGUMENTS, bytes.data, bytes.end });
+			 (struct message){ number, MESSAGE_ARGUMENTS, bytes.data, bytes.end });
 }
 
 static void add_node(struct gateway *gateway, struct link *link, uint32_t number)
@@ -78,7 +78,8 @@ static void add_node(struct gateway *gateway, struct link *link, uint32_t number
 	}
 }
 
-static struct error *hear_greeting(struct gateway *gateway, struct link *link, struct message *message)
+static struct error *hear_greeting(struct gateway *gateway, struct link *link,
+				   struct message *message)
 {
 	struct record record;
 

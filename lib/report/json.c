@@ -106,9 +106,10 @@ static json_t *services_value(const struct analysis *analysis)
 	json_t *list = json_array();
 
 	EACH (service, &analysis->services)
-		json_array_append_new(list, json_pack("{so so so}", "name", text_value((*service)->name),
-						      "command", text_value((*service)->command), "host",
-						      text_value((*service)->host)));
+		json_array_append_new(list,
+				      json_pack("{so so so}", "name", text_value((*service)->name),
+						"command", text_value((*service)->command), "host",
+						text_value((*service)->host)));
 	return list;
 }
 

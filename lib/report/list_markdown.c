@@ -30,8 +30,8 @@ static void put_header(FILE *out, const struct listing *rows, struct columns col
 	if (columns.has_note)
 		put_heading(out, rows->note);
 	fprintf(out, "|\n| --- %s%s| ---: %s| ---: | --- %s|\n", columns.has_other ? "| --- " : "",
-		columns.has_service ? "| --- " : "",
-		columns.has_own ? "| ---: " : "", columns.has_note ? "| --- " : "");
+		columns.has_service ? "| --- " : "", columns.has_own ? "| ---: " : "",
+		columns.has_note ? "| --- " : "");
 }
 
 static void put_code(FILE *out, const char *text, int depth)

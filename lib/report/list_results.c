@@ -97,7 +97,9 @@ void listing_add_lines(struct listing *rows, struct view *view, const result_cho
 	const struct analysis *analysis = view->analysis;
 	AUTO_FREE struct context *contexts = contexts_of(analysis, lines);
 
-	*rows = (struct listing){ "LINE", "FUNCTION", "SOURCE", rows->wants_curves, rows->list, analysis->services.count > 1 };
+	*rows = (struct listing){ "LINE",     "FUNCTION",
+				  "SOURCE",   rows->wants_curves,
+				  rows->list, analysis->services.count > 1 };
 	for (size_t i = 0; i < lines->count; i++) {
 		const struct subject *subject = lines->items[i]->subject;
 		const struct neighbour *caller = contexts[i].chain;
@@ -120,9 +122,10 @@ void listing_add_functions(struct listing *rows, struct view *view, const result
 	const struct analysis *analysis = view->analysis;
 	AUTO_FREE struct context *contexts = contexts_of(analysis, functions);
 
-	*rows = (struct listing){ "FUNCTION", "AT",
-				  analysis->traces->list.count ? "WHERE" : "SOURCE",
-				  rows->wants_curves, rows->list, analysis->services.count > 1 };
+	*rows = (struct listing){
+		"FUNCTION",	    "AT",	analysis->traces->list.count ? "WHERE" : "SOURCE",
+		rows->wants_curves, rows->list, analysis->services.count > 1
+	};
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct subject *subject = functions->items[i]->subject;
 		struct text note = { 0 };
@@ -144,7 +147,8 @@ void listing_add_functions(struct listing *rows, struct view *view, const result
 void listing_add_threads(struct listing *rows, const struct analysis *analysis,
 			 const result_choice *threads)
 {
-	*rows = (struct listing){ "THREAD", "", "ACTIVITY", rows->wants_curves, .list = rows->list };
+	*rows = (struct listing){ "THREAD", "", "ACTIVITY", rows->wants_curves,
+				  .list = rows->list };
 	EACH (each, threads) {
 		const struct result *result = *each;
 		const uint32_t count = analysis->threads[result->subject->thread->index].count;

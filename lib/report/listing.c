@@ -13,7 +13,7 @@ enum { LONGEST_LABEL = 36, LONGEST_TREE = 64, LEAST_NOTE = 24, LEAST_CURVE_TERMI
 struct layout {
 	const struct terminal *terminal;
 	int label, other, service, verdict; /* widths */
-	int note;		   /* 0 if notes go on lines of their own */
+	int note;			    /* 0 if notes go on lines of their own */
 	bool has_own, has_curve, has_inferred;
 	double largest_gain;
 };
@@ -60,7 +60,8 @@ static struct layout plan_columns(const struct listing *rows, const struct termi
 		layout.service = MIN(MAX(layout.service, (int)strlen("SERVICE")), LONGEST_SERVICE);
 
 	const int room = terminal->width - 1 - (CPU_WIDTH + GAIN_WIDTH + layout.verdict + 4 * GAP) -
-			 (layout.service ? GAP + layout.service : 0) - (layout.other ? GAP : 0) - (layout.has_own ? GAP + CPU_WIDTH : 0) -
+			 (layout.service ? GAP + layout.service : 0) - (layout.other ? GAP : 0) -
+			 (layout.has_own ? GAP + CPU_WIDTH : 0) -
 			 (layout.has_curve ? CURVE_WIDTH + 1 + GAP : 0);
 
 	layout.label = MAX(MIN(MIN(layout.label, layout.other ? LONGEST_LABEL : LONGEST_TREE),

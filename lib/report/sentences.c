@@ -101,9 +101,9 @@ static char *advice(const struct analysis *analysis, const struct result *result
 	return text_format(
 		"Make %s%s%s 50%% faster, and the %s falls by %s%.1f%% (%.1f to %.1f).%s%s",
 		subject->kind == SUBJECT_THREAD ? "all of " : "", subject_label(analysis, subject),
-		place ? where : "", cost,
-		result->is_upper_bound ? "at most " : "", 100 * gain.value, 100 * gain.low,
-		100 * gain.high, isnan(result->curve.knee) ? "" : limit, tie);
+		place ? where : "", cost, result->is_upper_bound ? "at most " : "",
+		100 * gain.value, 100 * gain.low, 100 * gain.high,
+		isnan(result->curve.knee) ? "" : limit, tie);
 }
 
 char *tail_sentence(const struct analysis *analysis, const struct point *point)
@@ -213,7 +213,10 @@ static char *name_services(const struct analysis *analysis)
 	struct text text = { 0 };
 
 	for (size_t i = 0; i < named; i++)
-		fprintf(text_stream(&text), "%s%s", i == 0 ? ", of " : i + 1 < count ? ", " : " and ",
+		fprintf(text_stream(&text), "%s%s",
+			i == 0	      ? ", of " :
+			i + 1 < count ? ", " :
+					" and ",
 			analysis->services.items[i]->name);
 	if (named < count)
 		fprintf(text_stream(&text), " and %zu more", count - named);
@@ -223,7 +226,8 @@ static char *name_services(const struct analysis *analysis)
 char *evidence_sentence(const struct analysis *analysis)
 {
 	const uint64_t count = analysis->experiments ?: analysis->samples;
-	AUTO_FREE char *assumed = assumption_sentence(analysis), *services = name_services(analysis);
+	AUTO_FREE char *assumed = assumption_sentence(analysis),
+		       *services = name_services(analysis);
 
 	return text_format("%s%s%s %s%s in %zu run%s%s%s%s.%s", assumed ?: "", assumed ? " " : "",
 			   count_format(count).text,

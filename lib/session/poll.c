@@ -109,12 +109,15 @@ void session_set_period(struct session *session)
 	static const uint32_t milliseconds[2][2] = { { 2, 4 }, { 4, 12 } };
 	struct coz_plan *plan = session->segment.plan;
 	/* A thread that never waits pauses only at its samples, and a dilated one has a pause at
-	 * each. */
-	const bool has_enough =
-		session->collector.samples > FIRST_SAMPLES && !session->options.join;
+	 * each. Long ones make threads in lockstep wait for each other. */
+	static const uint32_t when_joined[2] = { 1, 4 };
+	const bool has_enough = session->collector.samples > FIRST_SAMPLES;
 
-	plan->period = session->options.period ?:
-			       milliseconds[plan->debugged != 0][has_enough] * MILLISECOND;
+	plan->period =
+		session->options.period ?:
+					  (session->options.join ? when_joined[plan->debugged != 0] :
+								   milliseconds[plan->debugged != 0][has_enough]) *
+				MILLISECOND;
 }
 
 /* Our own turns slow a program that fills the cores, and there is little to see while it rests. */

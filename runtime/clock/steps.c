@@ -212,7 +212,8 @@ static void note_length(struct thread *thread, uint64_t ran)
 		learn_samples(thread);
 }
 
-/* Where nearly every step is long, the usual kind has no samples to credit a step's beginning by. */
+/* Where nearly every step is long, the usual kind has no samples to credit a step's beginning by.
+ */
 static void borrow_from_long_kind(struct thread *thread)
 {
 	struct step *step = thread->step;

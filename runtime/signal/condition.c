@@ -138,9 +138,9 @@ static bool operate(struct machine *machine, struct coz_operation operation,
 	}
 }
 
-enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t count,
-				const uint64_t registers[static COZ_REGISTERS],
-				const struct safe_memory *safe, uint64_t *value)
+enum truth condition_evaluate(const struct coz_operation *operations, uint32_t count,
+			      const uint64_t registers[static COZ_REGISTERS],
+			      const struct safe_memory *safe, uint64_t *value)
 {
 	struct machine machine;
 	bool is_sound = true;
@@ -160,7 +160,7 @@ enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t
 			is_sound = false;
 		} else if (operation.code == COZ_OP_END) {
 			*value = machine.stack[machine.depth - 1];
-			return *value ? OUTCOME_TRUE : OUTCOME_FALSE;
+			return *value ? TRUTH_TRUE : TRUTH_FALSE;
 		} else if (operation.code != COZ_OP_GOTO && operation.code != COZ_OP_IF_GOTO) {
 			is_sound = operate(&machine, operation, safe);
 		} else if (operation.code == COZ_OP_GOTO || machine.stack[--machine.depth]) {
@@ -168,5 +168,5 @@ enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t
 			at = operation.operand;
 		}
 	}
-	return OUTCOME_FAILED;
+	return TRUTH_FAILED;
 }

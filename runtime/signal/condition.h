@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum outcome { OUTCOME_FALSE, OUTCOME_TRUE, OUTCOME_FAILED };
+enum truth { TRUTH_FALSE, TRUTH_TRUE, TRUTH_FAILED };
 
 /* Memory that is known to be there. All else is left to pointers.h. */
 struct safe_memory {
@@ -17,8 +17,8 @@ struct safe_memory {
 };
 
 /* Any operations at all end, and without a fault. Unless they fail, `*value` is their result. */
-enum outcome condition_evaluate(const struct coz_operation *operations, uint32_t count,
-				const uint64_t registers[static COZ_REGISTERS],
-				const struct safe_memory *safe, uint64_t *value);
+enum truth condition_evaluate(const struct coz_operation *operations, uint32_t count,
+			      const uint64_t registers[static COZ_REGISTERS],
+			      const struct safe_memory *safe, uint64_t *value);
 
 #endif

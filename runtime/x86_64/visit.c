@@ -93,7 +93,7 @@ static void time_visit(uintptr_t site, struct coz_counter *counter, const uint64
 		settle_and_time(thread, site, counter, key);
 }
 
-static enum outcome evaluate(const struct coz_action *action, struct visit *visit, uint64_t *key)
+static enum truth evaluate(const struct coz_action *action, struct visit *visit, uint64_t *key)
 {
 	const struct thread *thread = this_thread;
 	const struct coz_loaded_module *loaded = module_loaded(action->module);
@@ -102,7 +102,7 @@ static enum outcome evaluate(const struct coz_action *action, struct visit *visi
 	const bool is_on_own_stack = thread && thread->stack_top - sp < thread->stack_size;
 
 	if (!loaded || (action->image && action->image != runtime.image))
-		return OUTCOME_FALSE;
+		return TRUTH_FALSE;
 
 	const struct safe_memory safe = {
 		.stack = { sp - COZ_RED_ZONE, is_on_own_stack ? thread->stack_top : sp },
@@ -113,15 +113,15 @@ static enum outcome evaluate(const struct coz_action *action, struct visit *visi
 
 	visit->registers[COZ_REGISTER_SP] = sp;
 
-	const enum outcome outcome =
-		action->condition_length ? condition_evaluate(operations, action->condition_length,
+	const enum truth outcome = action->condition_length ?
+					   condition_evaluate(operations, action->condition_length,
 							      visit->registers, &safe, key) :
-					   OUTCOME_TRUE;
+					   TRUTH_TRUE;
 
-	if (outcome == OUTCOME_TRUE && action->key_length &&
+	if (outcome == TRUTH_TRUE && action->key_length &&
 	    condition_evaluate(operations + action->condition_length, action->key_length,
-			       visit->registers, &safe, key) == OUTCOME_FAILED)
-		return OUTCOME_FAILED;
+			       visit->registers, &safe, key) == TRUTH_FAILED)
+		return TRUTH_FAILED;
 	return outcome;
 }
 
@@ -133,14 +133,13 @@ void visit_perform(struct visit *visit)
 	if (!runtime.shared)
 		return;
 
-	const enum outcome outcome = action->condition_length || action->key_length ?
-					     evaluate(action, visit, &key) :
-					     OUTCOME_TRUE;
-	struct coz_counter *counter =
-		counter_in_lane(action->counter + (outcome == OUTCOME_FAILED));
+	const enum truth outcome = action->condition_length || action->key_length ?
+					   evaluate(action, visit, &key) :
+					   TRUTH_TRUE;
+	struct coz_counter *counter = counter_in_lane(action->counter + (outcome == TRUTH_FAILED));
 
-	if (outcome == OUTCOME_TRUE && action->is_timed)
+	if (outcome == TRUTH_TRUE && action->is_timed)
 		time_visit(visit->trampoline, counter, action->key_length ? &key : NULL);
-	else if (outcome != OUTCOME_FALSE)
+	else if (outcome != TRUTH_FALSE)
 		counter->visits++;
 }

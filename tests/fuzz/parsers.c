@@ -5,6 +5,10 @@
 #include "lib/control/clauses.h"
 #include "lib/control/condition.h"
 #include "lib/control/option_table.h"
+#include "lib/director/blend.h"
+#include "lib/director/merge.h"
+#include "lib/link/link.h"
+#include "lib/link/protocol.h"
 #include "lib/linux/maps.h"
 #include "lib/page/page.h"
 #include "lib/report/annotation.h"
@@ -210,6 +214,80 @@ static void feed_events(const uint8_t *bytes, size_t size)
 	error_free(error);
 }
 
+static void keep_text(void *copy, const char *text)
+{
+	fputs(text, text_stream(copy));
+}
+
+/* Whatever a node sends, the profile that the director has written opens. */
+static void feed_records(const uint8_t *bytes, size_t size)
+{
+	AUTO_FREE char *text = text_of(bytes, size);
+	AUTO(options_clear) struct options options = options_default();
+	AUTO(profile_clear) struct profile profile = { 0 };
+	struct text copy = { 0 };
+	struct recorder recorder = { -1, -1, .forward = keep_text, .context = &copy,
+				     .has_no_file = true };
+	struct merged merged = { .service = name_of("node") };
+
+	MUST(!recorder_begin(&recorder, &options, "first", NULL, 0));
+	error_free(merge_records(&merged, &recorder, text));
+	merged_end(&merged);
+	EACH (point, &merged.points)
+		free(point->latencies);
+	CLEAR(&merged.points);
+	recorder_end(&recorder);
+	recorder_clear(&recorder);
+
+	AUTO_FREE char *written = text_finish(&copy);
+	AUTO_FCLOSE FILE *in = must_exist(fmemopen(written, strlen(written), "r"));
+
+	MUST(!profile_read_stream(&profile, in, "copy") && profile.runs.count == 1);
+	check_reports(&profile, (struct analysis_options){ .by = SUBJECT_THREAD });
+}
+
+static void read_message(const struct message *message, struct profile *profile)
+{
+	AUTO(node_state_clear) struct node_state state = { 0 };
+	AUTO(options_clear) struct options options = options_default();
+	AUTO(outcome_clear) struct outcome whole = { 0 };
+	struct answer answer = { 0 };
+	const struct outcome *parts[] = { &answer.outcome, &answer.outcome };
+	struct order order = { .pace.name = name_of("p"), .dilation = 0.5 };
+
+	if (message->kind == MESSAGE_HELLO)
+		error_free(read_hello(message->data, &(struct hello){ 0 }));
+	else if (message->kind == MESSAGE_WELCOME)
+		error_free(read_welcome(message->data, &options));
+	else if (message->kind == MESSAGE_STATE)
+		error_free(read_state(message->data, profile, &state));
+	else if (message->kind == MESSAGE_ORDER)
+		error_free(read_order(message->data, profile, &answer.serial, &order));
+	else if (message->kind == MESSAGE_OUTCOME) {
+		struct error *error = read_answer(message->data, &answer);
+
+		if (!error)
+			blend_outcomes(&order, &(outcome_list){ parts, COUNT_OF(parts), 0 },
+				       &whole);
+		error_free(error);
+	}
+	MUST(!options.load && order.dilation < 1);
+	outcome_clear(&answer.outcome);
+}
+
+static void feed_link(const uint8_t *bytes, size_t size)
+{
+	AUTO(profile_clear) struct profile profile = { 0 };
+	struct link link = { -1, -1, .is_closed = true };
+	struct message message;
+
+	bytes_add(&link.received, bytes, size);
+	while (link_next(&link, &message))
+		read_message(&message, &profile);
+	MUST(bytes_size(&link.received) == 0);
+	link_close(&link);
+}
+
 #define RUN "\trun=0123456789abcdef\n"
 #define PAIR(duration)                                                                   \
 	"experiment\tselected=a.c:3\tspeedup=0.00\tduration=1000\tselected-time=500" RUN \
@@ -263,11 +341,26 @@ static const char tail[] =
 	NOTE("assumption\tlocation=a.c:7\tpercent=50")
 	NOTE("point\tname=l\tkind=latency\tvisits=7200\tlatencies=300:3200,400:160")
 	"runtime\ttime=7200000\tcpu=6000\tcalm=3000\tsamples=60" RUN;
+
+#define SAY(kind, text) "\036coz1:" kind "." text "\n"
+#define THEN "\035J"
+
+static const char conversation[] =
+	"Last login\n\036coz1:H+hello\tprotocol=1\n"
+	SAY("H", "\tprogram=a\trank=1\tranks=2")
+	SAY("W", "set\tname=fixed-line\tvalue=a.c:3" THEN "set\tname=load\tvalue=true")
+	SAY("S", "state\techo=5\tready=1\tperiod=9" THEN "pace\tname=p\tgap=9" THEN "code\tlocation=a.c:3")
+	SAY("O", "order\tserial=1\tpurpose=3\tspeedup=50\tdilation=0.5\tname=p" THEN
+		 "threads\tprogram=m\tentry=g\tactivity=running" THEN "code\tlocation=a.c:3")
+	SAY("U", "outcome\tserial=1\tduration=900\tcredited=400" THEN
+		 "passage\tname=p\taligned=1\tvisits=9\tin-flight=1\tlatencies=300:9");
 /* clang-format on */
 
 const struct parser parsers[] = {
 	{ "search", feed_profile, search },
 	{ "tail", feed_profile, tail },
+	{ "records", feed_records, search },
+	{ "link", feed_link, conversation },
 	{ "clauses", feed_clauses,
 	  "f key size if (parsers[size % 4].name[0] == 'a' && !*bytes) || -size >> 0x3 != METRICS" },
 	{ "profile", feed_profile,

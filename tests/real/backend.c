@@ -83,12 +83,14 @@ int main(int argc, char **argv)
 		return 2;
 
 	const struct sockaddr_in own = loopback(argv[1]), store = loopback(argv[2]);
-	const int listener = socket(AF_INET, SOCK_STREAM, 0), redis = socket(AF_INET, SOCK_STREAM, 0);
+	const int listener = socket(AF_INET, SOCK_STREAM, 0),
+		  redis = socket(AF_INET, SOCK_STREAM, 0);
 	const int events = epoll_create1(0);
 	const long rounds = argc > 3 ? strtol(argv[3], NULL, 10) : USUAL_ROUNDS;
 
 	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
-	if (bind(listener, (const struct sockaddr *)&own, sizeof own) != 0 || listen(listener, 64) != 0)
+	if (bind(listener, (const struct sockaddr *)&own, sizeof own) != 0 ||
+	    listen(listener, 64) != 0)
 		return 1;
 	while (connect(redis, (const struct sockaddr *)&store, sizeof store) != 0)
 		usleep(10000);

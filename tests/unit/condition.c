@@ -26,15 +26,15 @@ TEST(a_listing_is_read_for_its_own_address_and_runs)
 		status = 200;
 		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers,
 						    &safe, &(uint64_t){ 0 }),
-				 OUTCOME_TRUE);
+				 TRUTH_TRUE);
 		status = -200;
 		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers,
 						    &safe, &(uint64_t){ 0 }),
-				 OUTCOME_FALSE);
+				 TRUTH_FALSE);
 		registers[5] = 8;
 		ck_assert_int_eq(condition_evaluate(operations.items, operations.count, registers,
 						    &safe, &(uint64_t){ 0 }),
-				 OUTCOME_FAILED);
+				 TRUTH_FAILED);
 	}
 }
 
@@ -98,8 +98,8 @@ TEST(random_programs_end_without_a_fault)
 		outcomes[condition_evaluate(operations, count, registers, &safe,
 					    &(uint64_t){ 0 })]++;
 	}
-	ck_assert(outcomes[OUTCOME_FALSE] > 100 && outcomes[OUTCOME_TRUE] > 100 &&
-		  outcomes[OUTCOME_FAILED] > 100);
+	ck_assert(outcomes[TRUTH_FALSE] > 100 && outcomes[TRUTH_TRUE] > 100 &&
+		  outcomes[TRUTH_FAILED] > 100);
 }
 
 TEST(arithmetic_is_that_of_c)
@@ -131,7 +131,7 @@ TEST(arithmetic_is_that_of_c)
 							    (uint64_t[COZ_REGISTERS]){ 0 },
 							    &(struct safe_memory){ 0 },
 							    &(uint64_t){ 0 }),
-					 OUTCOME_TRUE);
+					 TRUTH_TRUE);
 		}
 	}
 }
