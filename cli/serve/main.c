@@ -178,8 +178,11 @@ static void cancel_stop(pid_t pid)
 static void serve(struct server *server)
 {
 	error_free(session_follow(server->session, take_turn, server));
-	if (server->awaits_sigstop)
-		cancel_stop(server->awaits_sigstop);
+	/* A GDB that is dying may still hold its end, and then this stops the program. */
+	if (!server->remote_profile)
+		close(COZ_LIFELINE_DESCRIPTOR);
+	if (server->awaits_sigstop || (server->stops_program && !server->remote_profile))
+		cancel_stop(server->awaits_sigstop ?: server->debugged);
 	stop_recording(server);
 	patcher_disable_all(&session_counting(server->session)->patcher);
 	error_free(session_release(server->session));
