@@ -59,6 +59,31 @@ static struct error *check_process(pid_t pid)
 	return program_check_process(pid);
 }
 
+static char *executable_of(pid_t pid)
+{
+	AUTO_FREE char *link = text_format("/proc/%d/exe", pid);
+
+	return realpath(link, NULL) ?: copy_string("");
+}
+
+/* A node is one service. */
+static struct error *check_likeness(const struct options *options, const pid_list *pids)
+{
+	AUTO_FREE char *first = executable_of(pids->items[0]);
+
+	EACH (pid, pids) {
+		AUTO_FREE char *other = executable_of(*pid);
+
+		if (options->join && !options->service && strcmp(first, other) != 0)
+			return error_advise(
+				error_new(
+					"processes %d and %d are different programs, and would join as one",
+					pids->items[0], *pid),
+				"Give each its own `coz attach --join`, or name them together with --service.");
+	}
+	return NULL;
+}
+
 static bool program_goes_on(struct session *session)
 {
 	EACH (process, &session_processes(session)->list)
@@ -110,6 +135,7 @@ static struct error *attach(struct options *options, const pid_list *pids)
 	TRY(options_check(options));
 	EACH (pid, pids)
 		TRY(check_process(*pid));
+	TRY(check_likeness(options, pids));
 	TRY(create_session(&session));
 	session_catch_signals(session, caught, on_signal);
 

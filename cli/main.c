@@ -18,7 +18,7 @@ static const struct command {
 } commands[] = {
 	{ "gdb", command_gdb, "start GDB with the coz commands loaded" },
 	{ "run", command_run, "profile a command and its descendants" },
-	{ "attach", command_attach, "profile a running process, then leave it as it was" },
+	{ "attach", command_attach, "profile running processes, then leave them as they were" },
 	{ "report", command_report, "rank the lines that are worth making faster" },
 	{ "plot", command_plot, "draw the profile as one HTML page" },
 	{ "annotate", command_annotate, "show source beside its samples and gains" },

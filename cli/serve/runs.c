@@ -74,6 +74,12 @@ static void add_edits(struct server *server, char *const *words, enum edits_purp
 	}
 }
 
+static void tell_notices(struct server *server)
+{
+	for (struct error *notice; (notice = session_take_notice(server->session));)
+		say(&server->reply, notice);
+}
+
 /* PID THREADS: gives the edits that take every patch out. */
 struct error *unpatch(struct server *server, char *const *words, size_t count)
 {
@@ -103,8 +109,7 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	server->debugged = pid_in(words[PID]);
 	options.is_open_ended = is_open;
 	TRY(session_begin_run(session, &options, words[COMMAND], server->debugged));
-	for (struct error *notice; (notice = session_take_notice(session));)
-		say(&server->reply, notice);
+	tell_notices(server);
 	server->line.is_wanted =
 		strcmp(words[MANNER], "shown") == 0 && session_options(session)->verbosity >= 0;
 	server->stops_program = !is_open;
@@ -131,9 +136,11 @@ static void finish_execution(struct server *server)
 }
 
 /* PID THREADS, with a PID of 0 once it has ended or is about to. Gives our own, by which the
- * plug-in knows our SIGSTOP, and then edits. */
+ * plug-in knows our SIGSTOP, "here" or "elsewhere" for the results, and then edits. */
 struct error *end_run(struct server *server, char *const *words, size_t count)
 {
+	const bool is_elsewhere = !session_result(server->session);
+
 	(void)count;
 	if (!pid_in(words[0])) {
 		finish_execution(server);
@@ -142,7 +149,13 @@ struct error *end_run(struct server *server, char *const *words, size_t count)
 	stop_recording(server);
 	say(&server->reply, server->failure);
 	server->failure = NULL;
+	tell_notices(server);
+	if (is_elsewhere)
+		say(&server->reply,
+		    error_new("the results are with the first to join: coz report %s",
+			      session_options(server->session)->output));
 	add_data(&server->data, "%#x", getpid());
+	add_data(&server->data, is_elsewhere ? "elsewhere" : "here");
 	add_edits(server, words, EDITS_FOR_PROMPT);
 	return NULL;
 }

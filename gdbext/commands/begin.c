@@ -248,12 +248,12 @@ void step_run_end(const struct words *input)
 	run_remove_hooks(word_at(input, HOOKS));
 	track_note_profiling(input, false);
 	if (inferior.pid) {
-		edits_apply(&data, 1, "");
+		edits_apply(&data, 2, "");
 		drop_own_sigstop(&inferior, word_at(&data, 0));
 	} else {
 		remote_end();
 	}
-	if (has_results) {
+	if (has_results && !same(word_at(&data, 1), "elsewhere")) {
 		show("\n");
 		view("report", "");
 	}

@@ -199,9 +199,11 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 	const bool is_too_high = gain.low > loss.high,
 		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
 	const bool is_spinning = spins(analysis, result);
+	/* The checks of joined programs share the error of their gauge. */
+	const double most_added = analysis->services.count ? LONGER_LEVER * dose : dose;
 	const bool is_lever = result->point->kind == POINT_THROUGHPUT &&
 			      (is_spinning ? (loss.value + loss.low) / 2 : loss.low) >
-				      fmax((gain.value + gain.high) / 2, dose) &&
+				      fmax((gain.value + gain.high) / 2, most_added) &&
 			      gain.value > NEGLIGIBLE_GAIN;
 
 	if (!is_too_high && !is_too_low && !is_lever)

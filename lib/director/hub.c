@@ -130,9 +130,12 @@ static void add_to_copy(void *copy, const char *text)
 static struct error *start(const struct options *options, const char *command,
 			   struct meeting *meeting, struct joining *joining)
 {
-	struct hub hub = { options,
-			   { -1, -1, .forward = add_to_copy, .context = &joining->copy },
-			   { options, .recorder = &hub.recorder },
+	struct hub hub = { .options = options,
+			   .recorder = { .file = -1,
+					 .viewers = -1,
+					 .forward = add_to_copy,
+					 .context = &joining->copy },
+			   .director = { .options = options, .recorder = &hub.recorder },
 			   .dilation = MAX(USUAL_DILATION, options->speedup / 100.0),
 			   .viewer = -1 };
 	int ends[2];

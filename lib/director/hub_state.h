@@ -18,7 +18,7 @@ struct peer {
 struct service {
 	const char *name;
 	struct hello hello; /* of its first node */
-	bool is_here;
+	bool is_here, has_run;
 	size_t living, most;
 	size_t missing; /* nodes that were lost, whose programs may be running still */
 };
@@ -38,6 +38,8 @@ struct node {
 	enum presence_of_node presence;
 	bool is_rank;
 	uint64_t heard, round_trip;
+	uint64_t unready; /* for how long it has held experiments up */
+	size_t bytes;	  /* that it has sent */
 	struct node_state state;
 	struct merged merged;
 	bool is_awaited;

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 /* Each is above what the limits of a node allow. */
-enum { MOST_BYTES = 1 << 30, MOST_WARNINGS = 200, MOST_POINTS = 2048 };
+enum { MOST_WARNINGS = 200, MOST_POINTS = 2048 };
 
 static const struct {
 	const char *about;
@@ -188,8 +188,6 @@ struct error *merge_records(struct merged *merged, struct recorder *recorder, ch
 	AUTO(adoption_end) struct adoption adoption = adoption_begin(recorder);
 	struct record record;
 
-	if ((merged->bytes += strlen(text)) > MOST_BYTES)
-		return error_new("more than %d MB of records", MOST_BYTES >> 20);
 	while (next_record(&text, &record))
 		TRY(merge_record(merged, &adoption, &record));
 	return record.error;

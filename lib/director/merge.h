@@ -11,7 +11,7 @@ enum numbered { THREAD_IDS, STAGE_IDS, FRAME_IDS, SITE_IDS, STACK_IDS, KINDS_OF_
 struct merged {
 	const char *service;
 	number_list ids[KINDS_OF_ID]; /* ours, by the node's */
-	size_t bytes, warnings;
+	size_t warnings;
 	/* These are added up, and not written as they come. */
 	struct run_totals totals;
 	VECTOR(struct visits) points;

@@ -154,6 +154,7 @@ static void note_presence(struct hub *hub, struct node *node)
 		director_restart(&hub->director, hub->began);
 	}
 	set_presence(hub, node, NODE_PRESENT);
+	node->service->has_run = true;
 	if (!is_news)
 		return;
 	node->service->missing -= node->service->missing > 0;
@@ -205,6 +206,8 @@ static void hear_leave(struct hub *hub, struct node *node)
 static struct error *hear(struct hub *hub, struct node *node, const struct message *message)
 {
 	node->heard = clock_now();
+	if (has_said_too_much(node->bytes += message->size, hub_elapsed(hub)))
+		return error_new("over a gigabyte of them");
 	switch (message->kind) {
 	case MESSAGE_STATE:
 		return hear_state(hub, node, message->data);

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#define PATIENCE (5 * SECOND)
-#define PATIENCE_AT_END (1500 * MILLISECOND)
+#define TIME_TO_ANSWER (5 * SECOND)
+#define TIME_TO_LEAVE (1500 * MILLISECOND)
 #define ABSENT_FOR (2 * SECOND)
 /* Joined programs are sampled faster, but their queues settle no sooner. */
 #define USUAL_PERIOD (4 * MILLISECOND)
@@ -15,7 +15,7 @@
 #define MOST_NEWLY_OUTSIDE 0.2
 
 /* A node gives an experiment up after 12 lengths in one phase, and may settle for 10. */
-enum { LENGTHS_OF_PATIENCE = 40, GAUGINGS_AFTER_LOSS = 5 };
+enum { LENGTHS_TO_ANSWER = 40, GAUGINGS_AFTER_LOSS = 5 };
 
 static void broadcast(struct hub *hub, enum message_kind kind, struct text *text, bool to_all)
 {
@@ -64,7 +64,7 @@ static void give_order(struct hub *hub, struct order order)
 		order.speedup = MIN(order.speedup, (int)lround(100 * hub->dilation));
 	}
 	hub->order = order;
-	begin_round(hub, ROUND_EXPERIMENT, PATIENCE + LENGTHS_OF_PATIENCE * order.length);
+	begin_round(hub, ROUND_EXPERIMENT, TIME_TO_ANSWER + LENGTHS_TO_ANSWER * order.length);
 	write_order(&text, hub->serial, &order);
 	broadcast(hub, MESSAGE_ORDER, &text, false);
 }
@@ -144,7 +144,7 @@ static void ask_for_records(struct hub *hub)
 	struct text text = { 0 };
 
 	rest(hub);
-	begin_round(hub, ROUND_FLUSH, PATIENCE);
+	begin_round(hub, ROUND_FLUSH, TIME_TO_ANSWER);
 	fprintf(text_stream(&text), "%ju", (uintmax_t)hub->serial);
 	broadcast(hub, MESSAGE_FLUSH, &text, false);
 }
@@ -298,6 +298,9 @@ void rounds_tick(struct hub *hub, uint64_t now)
 
 	hub->unvisited +=
 		hub->began && !survey.paces.count ? now - MAX(hub->ticked, hub->began) : 0;
+	EACH (node, &hub->nodes)
+		if ((*node)->presence == NODE_PRESENT && !(*node)->state.is_ready)
+			(*node)->unready += now - hub->ticked;
 	hub->ticked = now;
 	if (hub->round == ROUND_NONE)
 		begin_next(hub);
@@ -312,6 +315,6 @@ void rounds_end(struct hub *hub)
 	if (hub->round == ROUND_END)
 		return;
 	rest(hub);
-	begin_round(hub, ROUND_END, PATIENCE_AT_END);
+	begin_round(hub, ROUND_END, TIME_TO_LEAVE);
 	broadcast(hub, MESSAGE_END, &(struct text){ 0 }, true);
 }

@@ -67,7 +67,8 @@ void summary_write(struct hub *hub)
 		totals.stolen_share = fmax(totals.stolen_share, own->stolen_share);
 	}
 	EACH (service, &hub->services)
-		write_service(hub, *service);
+		if ((*service)->has_run || (*service)->living)
+			write_service(hub, *service);
 	write_points(hub);
 	record_totals(&hub->recorder, totals);
 	close_at(&hub->viewer);
@@ -128,15 +129,23 @@ static void warn_of_company(struct hub *hub)
 static void warn_of_too_little(struct hub *hub)
 {
 	const struct duration_text elapsed = duration_format((double)hub_elapsed(hub));
-	const struct node *farthest = hub->nodes.items[0];
+	const struct node *farthest = hub->nodes.items[0], *slowest = farthest;
 
-	EACH (node, &hub->nodes)
+	EACH (node, &hub->nodes) {
 		farthest = (*node)->round_trip > farthest->round_trip ? *node : farthest;
+		slowest = (*node)->unready > slowest->unready ? *node : slowest;
+	}
 	if (hub->has_fixed && !hub->director.chooser.choices.count)
 		record_warning(
 			&hub->recorder, "location-unresolved",
 			"None of the joined programs has the line or function that was fixed.\n"
 			"Check its spelling, and that its program has debug info.");
+	else if (slowest->unready > hub_elapsed(hub) / 3)
+		record_warning(&hub->recorder, "run-too-short",
+			       "Experiments waited for %s during %s of the %s.\n"
+			       "Its --wait or --max-slowdown holds them up, as does a stop in GDB.",
+			       slowest->service->name,
+			       duration_format((double)slowest->unready).text, elapsed.text);
 	else if (farthest->round_trip > SLOW_ROUND_TRIP)
 		record_warning(
 			&hub->recorder, "run-too-short",

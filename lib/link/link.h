@@ -6,6 +6,7 @@
 #ifndef COZ_LINK_H
 #define COZ_LINK_H
 
+#include "lib/base/clock.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 #include "lib/link/messages.h"
@@ -13,6 +14,19 @@
 #include <poll.h>
 
 enum { ALL_NODES = 0, MOST_NODES = 4096, LONGEST_MESSAGE = 32 << 20 };
+
+/* Follows the number of a signal that came from the terminal. */
+#define TYPED_SIGNAL "typed"
+
+/* For the other ranks to end too, or the first to show its report, since a launcher kills them all
+ * once one has gone. */
+#define RANK_LINGERS (2 * SECOND)
+
+/* What a node says is kept, so there is a limit to it, far above what any has to say. */
+static inline bool has_said_too_much(size_t bytes, uint64_t elapsed)
+{
+	return bytes > (1 << 30) + elapsed / SECOND * (16 << 10);
+}
 
 /* A queue. Starts zeroed. */
 struct bytes {

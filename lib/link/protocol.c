@@ -99,6 +99,19 @@ static void write_setting(struct text *text, const char *name, const char *value
 	end_line(out);
 }
 
+bool options_concern_the_whole(const struct options *options)
+{
+	return strcmp(options->output, COZ_DEFAULT_PROFILE) != 0 || options->fixed.count ||
+	       options->speedup != ANY_SPEEDUP || options->focus.under.count ||
+	       options->focus.threads.count;
+}
+
+struct error *options_overruled(void)
+{
+	return error_new(
+		"the first to join has chosen -o, --fixed-*, --under and --thread, so those given here are ignored");
+}
+
 void write_welcome(struct text *text, const char *service, const struct options *options)
 {
 	AUTO_FREE char *slowdown = text_format("%.17g", options->max_slowdown);
@@ -106,7 +119,10 @@ void write_welcome(struct text *text, const char *service, const struct options 
 	AUTO_FREE char *path = text_format("%s/%s", folder ?: ".", options->output);
 
 	write_setting(text, "service", service);
-	write_setting(text, "output", options->output[0] == '/' ? options->output : path);
+	write_setting(text, "output",
+		      options->output[0] == '/' || strcmp(options->output, "-") == 0 ?
+			      options->output :
+			      path);
 	write_setting(text, "max-slowdown", slowdown);
 	EACH (name, &options->focus.under)
 		write_setting(text, "under", *name);
@@ -126,7 +142,7 @@ struct error *read_welcome(char *text, struct options *options)
 	const double own_limit = options->max_slowdown;
 	struct record record;
 
-	options->focus.under.count = options->focus.threads.count = 0;
+	options->focus.under.count = options->focus.threads.count = options->fixed.count = 0;
 	while (next_record(&text, &record)) {
 		const char *name = shared[find_word(shared, record_text(&record, "name") ?: "")];
 

@@ -29,6 +29,10 @@ struct hello {
 void write_hello(struct text *text, const struct hello *hello);
 MUST_CHECK struct error *read_hello(char *text, struct hello *hello);
 
+/* Whether it has any that count only from the first to join, and the notice that says so. */
+bool options_concern_the_whole(const struct options *options);
+struct error *options_overruled(void);
+
 /* It gives the node its service, and what the first's options say of the whole. */
 void write_welcome(struct text *text, const char *service, const struct options *options);
 MUST_CHECK struct error *read_welcome(char *text, struct options *options);

@@ -1,6 +1,7 @@
 #include "lib/linux/relay.h"
 
 #include "lib/linux/family.h"
+#include "lib/linux/proc.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -70,10 +71,36 @@ static bool witness_holds(int number)
 	return mask && strtoull(mask + strlen(label), NULL, 16) >> (number - 1) & 1;
 }
 
+/* The kernel tells only the leader of a session that its terminal has hung up. */
+bool signal_is_typed(const siginfo_t *info)
+{
+	return info->si_code == SI_KERNEL && info->si_signo != SIGHUP;
+}
+
+static bool descends_from(pid_t pid, pid_t ancestor)
+{
+	while (pid > 1 && pid != ancestor)
+		pid = (pid_t)process_status_field(pid, "PPid");
+	return pid == ancestor;
+}
+
+/* The root is last, so that its witness holds the signal by then. */
+void relay_as_if_typed(int number, pid_t root)
+{
+	AUTO_FREE pid_list all = all_processes();
+	AUTO_FREE pid_list reached = { 0 };
+
+	EACH (pid, &all)
+		if (*pid != root && getpgid(*pid) == getpgid(root) && descends_from(*pid, root))
+			PUSH(&reached, *pid);
+	PUSH(&reached, root);
+	EACH (pid, &reached)
+		kill(*pid, number);
+}
+
 void relay_signal(const siginfo_t *info, pid_t command)
 {
-	/* The kernel tells only the leader of a session that its terminal has hung up. */
-	const bool is_from_terminal = info->si_code == SI_KERNEL && info->si_signo != SIGHUP;
+	const bool is_from_terminal = signal_is_typed(info);
 	const bool went_to_group = is_from_terminal || witness_holds(info->si_signo);
 
 	witness.is_needed |= went_to_group;

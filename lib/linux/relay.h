@@ -4,6 +4,11 @@
 #define COZ_RELAY_H
 
 #include <signal.h>
+#include <stdbool.h>
+
+bool signal_is_typed(const siginfo_t *info);
+/* To a process and those of its descendants that share its group. */
+void relay_as_if_typed(int number, pid_t root);
 
 /* Call it before the command starts, and now and then. */
 void relay_tend(void);

@@ -5,6 +5,7 @@
 #include "lib/link/protocol.h"
 #include "lib/linux/job.h"
 #include "lib/linux/launch.h"
+#include "lib/linux/relay.h"
 #include "lib/remote/command.h"
 #include "lib/remote/streams.h"
 
@@ -14,9 +15,7 @@
 #include <sys/wait.h>
 #include <termios.h>
 
-#define PATIENCE (60 * SECOND)
-/* For the other ranks to end too, since a launcher kills them once one has gone. */
-#define PATIENCE_OF_A_RANK (2 * SECOND)
+#define TIME_FOR_ARGUMENTS (60 * SECOND)
 
 struct carrier {
 	struct link up, node;
@@ -97,7 +96,7 @@ static void split_arguments(const struct message *message, struct posting *posti
 
 static bool await_arguments(struct carrier *carrier, struct posting *posting)
 {
-	const uint64_t give_up = clock_now() + PATIENCE;
+	const uint64_t give_up = clock_now() + TIME_FOR_ARGUMENTS;
 	struct message message;
 
 	while (!posting->argv && link_wait(&carrier->up, give_up))
@@ -123,6 +122,11 @@ static pid_t start_keeper(int stream, int lifeline)
 	_exit(0);
 }
 
+static int programs_end(int pipes[3][2], int file)
+{
+	return pipes[file][file != STDIN_FILENO];
+}
+
 static struct error *start_node(struct carrier *carrier, struct posting *posting,
 				int (*be_node)(const struct posting *))
 {
@@ -144,10 +148,10 @@ static struct error *start_node(struct carrier *carrier, struct posting *posting
 	node_pid = launch_fork(&(variable_list){ 0 });
 	for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++) {
 		if (node_pid == 0) {
-			dup2(pipes[file][file != STDIN_FILENO], file);
+			dup2(programs_end(pipes, file), file);
 			stream_close(&carrier->streams[file]);
 		}
-		close(pipes[file][file != STDIN_FILENO]);
+		close(programs_end(pipes, file));
 	}
 	close(lifeline[0]);
 	if (node_pid == 0) {
@@ -171,6 +175,8 @@ static void hear_gateway(struct carrier *carrier, const struct message *message)
 			if (carrier->streams[file].file < 0 && carrier->keepers[file] > 0)
 				kill(carrier->keepers[file], SIGKILL);
 		}
+	} else if (message->kind == MESSAGE_SIGNAL && ends_with(message->data, TYPED_SIGNAL)) {
+		relay_as_if_typed((int)strtol(message->data, NULL, 10), node_pid);
 	} else if (message->kind == MESSAGE_SIGNAL) {
 		kill(node_pid, (int)strtol(message->data, NULL, 10));
 	} else if (message->kind != MESSAGE_NOISE) {
@@ -220,7 +226,7 @@ static int take_leave(struct carrier *carrier, struct job job)
 	sender_drain(&carrier->streams[STDOUT_FILENO], &carrier->up);
 	sender_drain(&carrier->streams[STDERR_FILENO], &carrier->up);
 	link_say(&carrier->up, carrier->number, MESSAGE_EXIT, WIFEXITED(status) ? text : "");
-	for (const uint64_t linger = clock_now() + (job.ranks ? PATIENCE_OF_A_RANK : 0);
+	for (const uint64_t linger = clock_now() + (job.ranks ? RANK_LINGERS : 0);
 	     link_wait(&carrier->up, bytes_size(&carrier->up.unsent) ? NEVER : linger);)
 		while (link_next(&carrier->up, &message))
 			continue;

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#define PATIENCE (3 * SECOND)
+#define TIME_TO_EXIT (3 * SECOND)
 
 static void give_terminal(int terminal, pid_t group)
 {
@@ -89,7 +89,7 @@ void command_take_terminal_back(struct remote_command *command)
 
 int command_end(struct remote_command *command, bool terminates)
 {
-	const uint64_t give_up = clock_now() + PATIENCE;
+	const uint64_t give_up = clock_now() + TIME_TO_EXIT;
 	pid_t ended = 0;
 	int status = 0;
 

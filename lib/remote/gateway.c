@@ -2,22 +2,30 @@
 
 #include "lib/base/system.h"
 #include "lib/linux/launch.h"
+#include "lib/linux/relay.h"
 #include "lib/profile/live.h"
 
 #include <sys/param.h>
+#include <sys/wait.h>
 
 /* For a coz that has greeted us to show that it hears us too. */
-#define PATIENCE (10 * SECOND)
+#define TIME_TO_ANSWER (10 * SECOND)
+#define TIME_TO_FINISH (10 * SECOND)
 /* A link that has been silent for this long is told of, and Ctrl-C then gives it up. */
 #define LONG_SILENCE (3 * SECOND)
 
-static volatile sig_atomic_t pending[NSIG], interrupted;
+enum { NO_SIGNAL, SENT, TYPED };
+
+static volatile sig_atomic_t pending[NSIG];
+/* By a signal that the other end has not been heard after. */
+static volatile sig_atomic_t interrupted;
 
 static void on_signal(const siginfo_t *info)
 {
 	const int number = info->si_signo;
 
-	pending[number] = number != SIGCHLD;
+	relay_signal(info, 0);
+	pending[number] = number == SIGCHLD ? NO_SIGNAL : signal_is_typed(info) ? TYPED : SENT;
 	interrupted |= number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
 	writes_lose_patience = interrupted;
 }
@@ -28,9 +36,11 @@ static void pass_signals_on(struct gateway *gateway)
 		if (!pending[number])
 			continue;
 
-		AUTO_FREE char *text = text_format("%d", number);
+		AUTO_FREE char *text = text_format(
+			"%d%s", number, pending[number] == TYPED ? " " TYPED_SIGNAL : "");
 
-		pending[number] = false;
+		pending[number] = NO_SIGNAL;
+		gateway->signalled = clock_now();
 		relays_tell_all(gateway, MESSAGE_SIGNAL, text);
 	}
 }
@@ -126,7 +136,7 @@ static void hear_command(struct gateway *gateway)
 static struct error *check_hearing(const struct gateway *gateway, uint64_t now)
 {
 	EACH (node, &gateway->nodes)
-		if (!(*node)->has_answered && now - (*node)->greeted > PATIENCE)
+		if (!(*node)->has_answered && now - (*node)->greeted > TIME_TO_ANSWER)
 			return error_advise(
 				error_new("`%s` does not pass its input on to coz",
 					  gateway->command.text),
@@ -190,6 +200,14 @@ static bool goes_on(const struct gateway *gateway)
 	return true;
 }
 
+static bool have_all_answered(const struct gateway *gateway)
+{
+	EACH (node, &gateway->nodes)
+		if (!(*node)->has_answered)
+			return false;
+	return gateway->nodes.count;
+}
+
 static void relay(struct gateway *gateway)
 {
 	for (uint64_t last_beat = clock_now(); goes_on(gateway);) {
@@ -197,6 +215,8 @@ static void relay(struct gateway *gateway)
 		hear_command(gateway);
 		hear_director(gateway);
 		pass_signals_on(gateway);
+		if (gateway->heard > gateway->signalled && have_all_answered(gateway))
+			writes_lose_patience = interrupted = false;
 
 		const uint64_t now = clock_now();
 
@@ -207,23 +227,25 @@ static void relay(struct gateway *gateway)
 	}
 	gateway->errand->show_status(NULL);
 	gateway->is_lost |= gateway->exited < gateway->expected;
+	if (interrupted && has_output_left(gateway))
+		error_exit_status(error_new("the rest of the program's output was not written"));
 }
 
 static void finish_profile(struct gateway *gateway)
 {
 	struct recorder *recorder = &gateway->recorder;
-	const uint64_t give_up = clock_now() + PATIENCE;
+	const bool is_first = gateway->copy >= 0;
+	const uint64_t give_up = clock_now() + TIME_TO_FINISH;
 
 	EACH (node, &gateway->nodes)
 		link_say(&gateway->director, (*node)->number, MESSAGE_LOST, "");
 	/* A director waits for its first node, even if none will come. */
-	if (gateway->copy >= 0)
+	if (is_first)
 		link_say(&gateway->director, ALL_NODES, MESSAGE_END, "");
-	while ((gateway->copy >= 0 ? !gateway->is_finished :
-				     bytes_size(&gateway->director.unsent)) &&
+	while ((is_first ? !gateway->is_finished : bytes_size(&gateway->director.unsent)) &&
 	       link_wait(&gateway->director, give_up))
 		hear_director(gateway);
-	if (gateway->copy >= 0)
+	if (is_first)
 		hub_read_copy(gateway->copy, recorder);
 	else if (gateway->is_lost && !gateway->error && recorder->profile.runs.count)
 		record_warning(
@@ -238,14 +260,6 @@ static void finish_profile(struct gateway *gateway)
 
 	if (unwritten)
 		error_exit_status(unwritten);
-}
-
-static bool have_all_answered(const struct gateway *gateway)
-{
-	EACH (node, &gateway->nodes)
-		if (!(*node)->has_answered)
-			return false;
-	return gateway->nodes.count;
 }
 
 static struct error *conclude(struct gateway *gateway)
@@ -303,5 +317,6 @@ struct error *gateway_run(const struct errand *errand, int *status)
 	relay(&gateway);
 	finish_profile(&gateway);
 	*status = gateway.status;
+	relay_note_status(*status > 128 ? W_EXITCODE(0, *status - 128) : 0);
 	return conclude(&gateway);
 }

@@ -24,7 +24,8 @@ struct gateway {
 	VECTOR(struct far_node *) nodes;
 	struct table by_number;
 	size_t expected, exited;
-	uint64_t heard;
+	uint64_t heard, signalled;
+	size_t profile_bytes;
 	struct stream input;
 	const struct far_node *reader; /* of that, or NULL */
 	struct supply supply;

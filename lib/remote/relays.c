@@ -6,6 +6,7 @@
 #include "lib/control/adoption.h"
 #include "lib/link/protocol.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
@@ -14,12 +15,15 @@ enum { MOST_PRINTED = 64 << 10 };
 
 struct error *relays_join(struct gateway *gateway)
 {
+	const struct options *options = gateway->errand->options;
 	struct joining joining;
 
-	TRY(hub_join(gateway->errand->options, gateway->errand->command, &joining));
+	TRY(hub_join(options, gateway->errand->command, &joining));
 	gateway->is_joined = true;
 	gateway->director = link_open(joining.channel, joining.channel);
 	gateway->copy = joining.copy;
+	if (joining.copy < 0 && options_concern_the_whole(options) && options->verbosity >= 0)
+		error_exit_status(options_overruled());
 	return NULL;
 }
 
@@ -126,6 +130,9 @@ static struct error *adopt_profile(struct gateway *gateway, char *text)
 	AUTO_FREE char *now = text_format("%" PRIu64, clock_since_epoch());
 	struct record record;
 
+	if (has_said_too_much(gateway->profile_bytes += strlen(text),
+			      clock_now() - gateway->nodes.items[0]->greeted))
+		return error_new("over a gigabyte of them");
 	while (next_record(&text, &record)) {
 		if (record_is(&record, "startup"))
 			record_set(&record, "time", now);
@@ -152,7 +159,7 @@ static void hear_exit(struct gateway *gateway, struct far_node *node, const char
 	node->has_exited = true;
 	gateway->exited++;
 	gateway->status = gateway->status ?: (int)(strtoul(status, NULL, 10) % 256);
-	gateway->is_lost |= !*status;
+	gateway->is_lost |= !isdigit((unsigned char)*status);
 	link_say(&gateway->director, node->number, MESSAGE_LOST, "");
 }
 

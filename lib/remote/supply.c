@@ -26,12 +26,16 @@ void supply_debug_info(struct link *link, const struct message *request)
 	link_send(link, (struct message){ request->node, MESSAGE_DEBUG_INFO, part, MAX(size, 0) });
 }
 
+/* No text is kept, since the node chooses the files. */
 static bool lacks(struct supply *supply, const char *path, uint64_t digest)
 {
-	return !table_get(&supply->wanted, KEY(path), 0) &&
-	       supply->sources.files.count < MOST_SOURCES &&
-	       sources_file(&supply->sources, path)->digest != digest &&
-	       !sources_use_copy(&supply->sources, path, digest);
+	AUTO(sources_clear) struct sources sources = { 0 };
+
+	if (table_get(&supply->seen, KEY(path), digest) || supply->seen.count == MOST_SOURCES)
+		return false;
+	table_set(&supply->seen, KEY(path), digest, path);
+	return sources_file(&sources, path)->digest != digest &&
+	       !sources_use_copy(&sources, path, digest);
 }
 
 void supply_look_for_sources(struct supply *supply, struct link *link,
@@ -64,6 +68,6 @@ void supply_take_source(struct supply *supply, const struct message *message)
 
 void supply_clear(struct supply *supply)
 {
-	sources_clear(&supply->sources);
+	table_clear(&supply->seen, NULL);
 	table_clear(&supply->wanted, NULL);
 }

@@ -7,7 +7,7 @@
 
 /* Starts zeroed. */
 struct supply {
-	struct sources sources;
+	struct table seen;
 	struct table wanted; /* the paths that have been asked for */
 	size_t saved;	     /* bytes */
 };

@@ -9,9 +9,7 @@
 
 #include <limits.h>
 
-#define PATIENCE (10 * SECOND)
-/* For the first to show its report, before our end makes a launcher kill it. */
-#define PATIENCE_OF_A_RANK (2 * SECOND)
+#define TIME_TO_ANSWER (10 * SECOND)
 
 static void say_hello(struct session *session, const char *command, pid_t present)
 {
@@ -31,7 +29,7 @@ static void say_hello(struct session *session, const char *command, pid_t presen
 static struct error *await_welcome(struct session *session)
 {
 	const struct message reply =
-		uplink_await(session, MESSAGE_WELCOME, MESSAGE_REFUSAL, PATIENCE);
+		uplink_await(session, MESSAGE_WELCOME, MESSAGE_REFUSAL, TIME_TO_ANSWER);
 	AUTO_FREE char *text = reply.data;
 
 	if (!text)
@@ -47,6 +45,7 @@ struct error *member_join(struct session *session, const char *command, pid_t pr
 	struct member *member = &session->member;
 	struct options *options = &session->options;
 	const char *own_output = options->output;
+	const bool is_overruled = options_concern_the_whole(options);
 	struct joining joining = { -1, -1 };
 
 	if (!session->uplink.has_gateway) {
@@ -60,10 +59,12 @@ struct error *member_join(struct session *session, const char *command, pid_t pr
 	session->uplink.heartbeat = clock_now();
 	if (member->is_first)
 		options->output = own_output;
-	else if (!session->uplink.has_gateway && !job_of_launcher().ranks)
-		session_notify(session,
-			       error_new("joined %s as %s; the profile goes to %s", options->join,
-					 options->service, options->output));
+	if (member->is_first || session->uplink.has_gateway || job_of_launcher().ranks)
+		return NULL;
+	session_notify(session, error_new("joined %s as %s; the profile goes to %s", options->join,
+					  options->service, options->output));
+	if (is_overruled)
+		session_notify(session, options_overruled());
 	return NULL;
 }
 
@@ -217,7 +218,7 @@ struct error *member_leave(struct session *session)
 		return NULL;
 
 	AUTO_FREE char *failure =
-		uplink_await(session, MESSAGE_FINISHED, MESSAGE_FINISHED, PATIENCE).data;
+		uplink_await(session, MESSAGE_FINISHED, MESSAGE_FINISHED, TIME_TO_ANSWER).data;
 
 	member->whole.has_gaps = failure && *failure;
 	hub_read_copy(member->copy, &member->whole);
@@ -231,8 +232,10 @@ void member_clear(struct session *session)
 {
 	struct member *member = &session->member;
 	struct uplink *uplink = &session->uplink;
-	const uint64_t give_up = clock_now() + PATIENCE_OF_A_RANK;
+	const uint64_t give_up = clock_now() + RANK_LINGERS;
 
+	if (member->standing == JOINED)
+		uplink_say(session, MESSAGE_LEAVE, "");
 	if (member->standing != UNJOINED && !member->is_first && !uplink->has_gateway &&
 	    job_of_launcher().ranks)
 		while (link_wait(&uplink->link, give_up))

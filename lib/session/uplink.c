@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #define OWN_LEASE (2 * SECOND)
-#define PATIENCE (10 * SECOND)
+#define TIME_TO_ANSWER (10 * SECOND)
 
 /* A piece of the profile is cut at the first line past this that begins no experiment's point. */
 enum { USUAL_PIECE = 1 << 20 };
@@ -42,7 +42,7 @@ void uplink_open(struct session *session, int channel, uint32_t number)
 void uplink_close(struct session *session)
 {
 	struct uplink *uplink = &session->uplink;
-	const uint64_t give_up = clock_now() + PATIENCE;
+	const uint64_t give_up = clock_now() + TIME_TO_ANSWER;
 
 	if (!uplink->is_open)
 		return;
@@ -195,8 +195,8 @@ static int fetch_debug_info(void *context, const char *path, const char *build_i
 		end_line(out);
 		uplink_send(session, MESSAGE_DEBUG_INFO, &text);
 
-		const struct message part =
-			uplink_await(session, MESSAGE_DEBUG_INFO, MESSAGE_DEBUG_INFO, PATIENCE);
+		const struct message part = uplink_await(session, MESSAGE_DEBUG_INFO,
+							 MESSAGE_DEBUG_INFO, TIME_TO_ANSWER);
 		const bool has_failed = !part.data || !write_fully(file, part.data, part.size);
 
 		/* A late part would be taken for one of the next file. */

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import subprocess
+import time
 
 from harness import COZ, PATIENCE, Case, build, line_of, source_of, wait_until
 from java import AGENT, JAVA, classes
@@ -89,6 +90,28 @@ class OverSsh(Elsewhere):
         self.see(r"coz: \d+ s, [\d,]+ visits, \d\d+ experiments")
         self.type("C-c")
         self.see(r"Throughput at finish_round(.|\n)*status 130")
+
+    def test_ctrl_c_reaches_a_program_behind_a_script_and_ends_a_loop(self):
+        self.open_terminal("bash", "-c", 'bash -c \'"$@"; echo went on\' - "$@"; echo over; read _',
+                           "-", COZ, "run", "--on", self.on, "-p", "finish_round", "---", "bash",
+                           "-c", '"$0" 9999999; :', build("serial.c"), env={"COLUMNS": "120"})
+        self.type("Enter")
+        self.execute(*self.tmux, "set", "remain-on-exit", "on")
+        self.see(r"\d\d+ experiments")
+        self.type("C-c")
+        self.see(r"Throughput at finish_round(.|\n)*(over|Pane is dead)")
+        self.assertNotIn("went on", self.screen)
+
+    def test_output_after_a_handled_signal_arrives_whole(self):
+        coz = self.start(COZ, "run", "-q", "--on", self.on, "---", "sh", "-c",
+                         'trap "head -c 200000 /dev/zero; touch $0; exit 7" TERM; echo;'
+                         "while :; do sleep .1; done", self.folder / "written")
+        coz.stdout.readline()
+        coz.terminate()
+        wait_until((self.folder / "written").exists, "the output")
+        time.sleep(0.5)
+        self.assertEqual(len(coz.communicate(timeout=PATIENCE)[0]), 200000)
+        self.assertEqual(coz.returncode, 7)
 
     def test_the_program_outlives_its_link(self):
         coz, _ = self.start_endless()

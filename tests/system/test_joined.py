@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 
 from harness import (COZ, GDBS, PATIENCE, Case, build, free_port, in_gdb, is_listening, line_of,
                      records, wait_until)
@@ -103,6 +104,47 @@ class Joined(Joining):
         self.assertSays(first.communicate()[1], "services has joined", "services has left")
         self.assertEqual(self.services(), ["back", "services"])
         self.assertNotIn("node-lost", self.warnings())
+
+    def test_a_later_one_cannot_choose_for_the_whole(self):
+        first = self.join("--service", "front", "-p", "request_done", "---", *self.front)
+        wait_until(self.profile.exists, "the first")
+        second = self.join("--fixed-function", "back_work", "---", *self.back)
+        self.await_experiments(10)
+        self.end_front(first)
+        second.terminate()
+        self.assertSays(second.communicate()[1], "those given here are ignored")
+        self.assertNotIn("about=fixed", self.profile.read_text())
+
+    def test_one_that_fails_to_start_is_no_loss(self):
+        first, _ = self.start_both()
+        self.await_experiments(2)
+        self.coz("run", "--join", "shop", "-p", "nowhere", "---", build("serial.c"), status=125)
+        self.await_experiments(2)
+        self.end_front(first)
+        self.assertNotIn("node-lost", self.warnings())
+        self.assertEqual(self.services(), ["back", "front"])
+
+    def test_one_that_holds_experiments_up_is_named(self):
+        first = self.join("--service", "front", "--duration", 3, "-p", "request_done", "---",
+                          *self.front)
+        wait_until(self.profile.exists, "the first")
+        self.join("--service", "back", "--wait", "1m", "---", *self.back)
+        report = first.communicate(timeout=PATIENCE)[1]
+        with self.unless_busy():
+            self.assertSays(report, "Experiments waited for back", "--wait")
+
+    def test_gdb_as_a_later_one_says_where_the_results_are(self):
+        self.join("--service", "back", "---", *self.back)
+        wait_until(self.profile.exists, "the first")
+        out = self.execute(*in_gdb("coz set join shop", "coz progress request_done", "coz run 2s"),
+                           "--args", *self.front, stderr=subprocess.STDOUT).stdout
+        self.assertSays(out, f"the results are with the first to join: coz report {self.profile}")
+        self.assertNotIn("no experiments", out)
+
+    def test_different_programs_do_not_join_as_one(self):
+        pids = [self.start(*command).pid for command in (self.back, ["sleep", PATIENCE])]
+        self.assertSays(self.coz("attach", "--join", "shop", *pids, status=125).stderr,
+                        "are different programs", "--service")
 
     def test_the_rest_stands_when_a_node_is_killed(self):
         first, second = self.start_both()

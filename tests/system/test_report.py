@@ -70,7 +70,7 @@ class Table(Case):
         for row, result in zip(rows, self.report()["results"]):
             for name in "interval", "gain_interval":
                 result[f"{name}_low"], result[f"{name}_high"] = result.pop(name)
-            del result["curve"], result["check"]
+            del result["curve"], result["check"], result["service"]
             self.assertEqual(row, {name: "" if value is None else f"{value:g}"
                                    if isinstance(value, float) else str(value).replace("Fa", "fa")
                                    for name, value in result.items()})

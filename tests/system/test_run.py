@@ -94,24 +94,23 @@ class Profiling(Case):
 
 
 class Scopes(Case):
-    def lines_tested(self, *options):
+    def lines_ranked(self, *options):
         library = build("library.c", "-shared", "-fPIC")
         self.coz("run", "-p", "library_work", *options, "---", build("linked.c", str(library)))
-        return {record["selected"].rsplit("/", 1)[-1] for record in self.experiments()
-                if "unit" not in record}
+        return {result["location"].rsplit("/", 1)[-1] for result in self.report()["results"]}
 
     def test_a_library_that_was_built_with_the_program_is_in_scope(self):
-        self.assertIn(line_of("library.c", "in library"), self.lines_tested())
+        self.assertIn(line_of("library.c", "in library"), self.lines_ranked())
 
     def test_time_in_another_library_goes_to_the_calling_line(self):
-        self.assertIn(line_of("linked.c", "calls library"), self.lines_tested("-b", "MAIN"))
+        self.assertIn(line_of("linked.c", "calls library"), self.lines_ranked("-b", "MAIN"))
         self.assertIn("outside-scope", self.warnings())
 
     def test_binary_scope_takes_a_library_in(self):
-        self.assertIn(line_of("library.c", "in library"), self.lines_tested("-b", "%/library"))
+        self.assertIn(line_of("library.c", "in library"), self.lines_ranked("-b", "%/library"))
 
     def test_source_scope_leaves_other_files_out(self):
-        tested = self.lines_tested("-b", "MAIN", "-b", "%/library", "-s", "%/linked.c")
+        tested = self.lines_ranked("-b", "MAIN", "-b", "%/library", "-s", "%/linked.c")
         self.assertEqual({line.split(":")[0] for line in tested}, {"linked.c"})
 
 
