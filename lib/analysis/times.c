@@ -43,7 +43,7 @@ void times_add(struct times *times, struct time_row row)
 	const char *function =
 		row.location && times->request->by == SUBJECT_LINE ? NULL : row.function;
 	struct time_row *sum = table_get(&times->index, KEY(row.location),
-					 hash_word(KEY(function), KEY(row.module)));
+					 hash_pair(KEY(function), KEY(row.module)));
 
 	if (sum) {
 		sum->samples += row.samples;
@@ -52,7 +52,7 @@ void times_add(struct times *times, struct time_row row)
 	}
 	sum = *PUSH(&times->rows, NEW(struct time_row));
 	*sum = row;
-	table_put(&times->index, KEY(row.location), hash_word(KEY(function), KEY(row.module)), sum);
+	table_put(&times->index, KEY(row.location), hash_pair(KEY(function), KEY(row.module)), sum);
 }
 
 void times_add_subject(struct times *times, const struct subject *subject,

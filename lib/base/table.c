@@ -13,7 +13,7 @@ uint64_t hash_word(uint64_t hash, uint64_t word)
 
 static struct table_entry *find(const struct table *table, uint64_t first, uint64_t second)
 {
-	for (uint64_t at = hash_word(hash_word(0, first), second);; at++) {
+	for (uint64_t at = hash_pair(first, second);; at++) {
 		struct table_entry *entry = &table->entries[at & (table->capacity - 1)];
 
 		if (!entry->value || (entry->first == first && entry->second == second))

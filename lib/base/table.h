@@ -38,6 +38,12 @@ void table_clear(struct table *table, void (*release)(void *));
 uint64_t hash_word(uint64_t hash, uint64_t word);
 uint64_t hash_data(const void *bytes, size_t size);
 
+/* To begin with two words that are no hashes, of which hash_word() sees only the difference. */
+static inline uint64_t hash_pair(uint64_t first, uint64_t second)
+{
+	return hash_word(hash_word(0, first), second);
+}
+
 /* A hash as profiles hold it: never 0, and exact in a JSON number. */
 static inline uint64_t digest_of(uint64_t hash)
 {

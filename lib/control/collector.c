@@ -47,7 +47,7 @@ static struct live_stage *stage_of(struct collector *collector, const struct sam
 {
 	const struct live_kind *waker =
 		sample->head.waker ? kinds_of_slot(collector->kinds, sample->head.waker - 1) : NULL;
-	const uint64_t key = hash_word(hash_word(kind->id, KEY(waker)), activity);
+	const uint64_t key = hash_word(hash_pair(kind->id, KEY(waker)), activity);
 	coz_place step = activity == ACTIVITY_SPINNING ? 0 : sample->head.step;
 	struct live_stage *stage = table_get(&collector->stage_index, key, step);
 

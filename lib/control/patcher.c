@@ -146,7 +146,7 @@ static int plan_window(struct patcher *patcher, const struct window *window,
 		       struct spot *const *spots, size_t count, uint64_t image)
 {
 	const coz_place place = coz_place_make(spots[0]->file->number, window->span.begin);
-	uint64_t content = hash_word(hash_word(window->span.end, window->form), image);
+	uint64_t content = hash_word(hash_pair(window->span.end, window->form), image);
 	struct deed deeds[MOST_DEEDS];
 
 	if (count > MOST_DEEDS)

@@ -115,10 +115,10 @@ static uint32_t frame_id(struct sites *sites, struct live_site *site,
 		source->file ? link_candidate(sites, site, source, SUBJECT_LINE, in_scope) : NULL;
 	const struct candidate *function =
 		link_candidate(sites, site, source, SUBJECT_FUNCTION, in_scope);
-	const uint64_t place = hash_word(hash_word(KEY(line), KEY(source->file)), source->line);
-	uint32_t *id = table_ensure(
-		&sites->frame_ids, hash_word(place, source->function.line),
-		hash_word(hash_word(0, KEY(function)), KEY(source->function.name)), sizeof *id);
+	const uint64_t place = hash_word(hash_pair(KEY(line), KEY(source->file)), source->line);
+	uint32_t *id =
+		table_ensure(&sites->frame_ids, hash_word(place, source->function.line),
+			     hash_pair(KEY(function), KEY(source->function.name)), sizeof *id);
 
 	if (*id == 0) {
 		*id = sites->frame_ids.count;

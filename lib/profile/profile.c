@@ -114,9 +114,9 @@ const struct thread_kind *profile_thread(struct profile *profile, struct thread_
 {
 	struct thread_kind *thread = FIND_OR_ADD(
 		&profile->thread_index,
-		hash_word(hash_word(KEY(like.service), KEY(like.program)), like.is_load),
-		hash_word(hash_word(0, KEY(like.entry)), KEY(like.name)), &profile->threads,
-		like.program, like.entry, like.name, like.is_load, like.is_pool, like.service,
+		hash_word(hash_pair(KEY(like.service), KEY(like.program)), like.is_load),
+		hash_pair(KEY(like.entry), KEY(like.name)), &profile->threads, like.program,
+		like.entry, like.name, like.is_load, like.is_pool, like.service,
 		.index = profile->threads.count);
 
 	thread->subject = add_whole(profile, thread, NULL);
@@ -125,11 +125,10 @@ const struct thread_kind *profile_thread(struct profile *profile, struct thread_
 
 const struct stage *profile_stage(struct profile *profile, struct stage like)
 {
-	struct stage *stage = FIND_OR_ADD(&profile->stage_index,
-					  hash_word(hash_word(0, KEY(like.thread)), like.activity),
-					  hash_word(hash_word(0, KEY(like.step)), KEY(like.waker)),
-					  &profile->stages, like.thread, like.activity, like.step,
-					  like.place, like.waker, .index = profile->stages.count);
+	struct stage *stage = FIND_OR_ADD(
+		&profile->stage_index, hash_pair(KEY(like.thread), like.activity),
+		hash_pair(KEY(like.step), KEY(like.waker)), &profile->stages, like.thread,
+		like.activity, like.step, like.place, like.waker, .index = profile->stages.count);
 
 	stage->subject = add_whole(profile, stage->thread, stage);
 	return stage;
@@ -158,14 +157,14 @@ struct run_visits *profile_visits(struct profile *profile, struct run *run,
 struct run_stack *profile_stack(struct profile *profile, struct run *run, const char *frames,
 				const char *module)
 {
-	return FIND_OR_ADD(&profile->stack_index, hash_word(KEY(module), run->index), KEY(frames),
+	return FIND_OR_ADD(&profile->stack_index, hash_pair(KEY(module), run->index), KEY(frames),
 			   &run->stacks, .frames = frames, .module = module);
 }
 
 struct run_address *profile_address(struct profile *profile, struct run *run, const char *module,
 				    uint64_t address)
 {
-	return FIND_OR_ADD(&profile->address_index, hash_word(KEY(module), run->index), address,
+	return FIND_OR_ADD(&profile->address_index, hash_pair(KEY(module), run->index), address,
 			   &run->addresses, .module = module, .address = address);
 }
 

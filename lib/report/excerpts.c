@@ -12,7 +12,7 @@ typedef VECTOR(struct excerpt *) excerpt_list;
 
 static struct excerpt *excerpt_of(struct excerpts *excerpts, struct function function)
 {
-	const uint64_t key = hash_word(KEY(function.name), function.line);
+	const uint64_t key = hash_pair(KEY(function.name), function.line);
 	struct excerpt *excerpt = table_get(&excerpts->index, KEY(function.file), key);
 
 	if (excerpt)

@@ -3,7 +3,7 @@
 
 static uint64_t line_key(const char *file, int line)
 {
-	return hash_word(hash_word(0, KEY(file)), line);
+	return hash_pair(KEY(file), line);
 }
 
 static uint64_t function_key(const struct function *function)

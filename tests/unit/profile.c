@@ -116,3 +116,14 @@ TEST(any_text_survives_being_written)
 	expect_success(read_text(&profile, line));
 	ck_assert_str_eq(profile.subjects.items[0]->location, name);
 }
+
+TEST(services_that_are_named_after_their_programs_keep_their_threads_apart)
+{
+	AUTO(profile_clear) struct profile profile = { 0 };
+	const char *const names[] = { name_of("backend"), name_of("nginx") };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		profile_thread(&profile, (struct thread_kind){ names[i], name_of("main"),
+							       .service = names[i] });
+	ck_assert_uint_eq(profile.threads.count, 2);
+}
