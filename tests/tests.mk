@@ -98,7 +98,8 @@ test-build/strict/%.o: %.c Makefile | $(HEADERS)
 	$(COMPILE) -O2 -Werror -c $< -o $@
 
 lint-tidy/%: $(HEADERS)
-	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics
+	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics \
+		$(patsubst %,-isystem %,$(shell mpicc --showme:incdirs))
 
 lint-scripts:
 	cd $(srcdir) && shellcheck $(SCRIPTS) && flake8 --max-line-length 100 tests

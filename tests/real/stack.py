@@ -1,4 +1,5 @@
 """nginx in front of a backend that uses redis, started apart and joined, against a real change."""
+import os
 import re
 import shutil
 import unittest
@@ -11,12 +12,16 @@ SETTINGS = """daemon off; pid nginx.pid; events {} http { access_log off;
     upstream backend { server 127.0.0.1:%d; keepalive 16; keepalive_requests 99999999; }
     server { listen 127.0.0.1:%d; keepalive_requests 99999999; location / {
         proxy_pass http://backend; proxy_http_version 1.1; proxy_set_header Connection ""; } } }"""
-ROUNDS, SECONDS, PAIRS, WITHIN = 120000, 30, 9, 4
+ROUNDS, SECONDS, PAIRS, WITHIN = 120000, 30, 15, 4
+# Left to itself the scheduler keeps all on one core in some runs, and the real gain is then another.
+BACKENDS_CORE, OTHER_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+ON_BACKENDS_CORE = "taskset", "-c", BACKENDS_CORE
 
 
 class Stack(Case):
     def setUp(self):
         super().setUp()
+        os.sched_setaffinity(0, {OTHER_CORE})
         for program in NGINX, shutil.which("redis-server"), shutil.which("wrk"):
             self.require(program, "nginx-light, redis-server and wrk")
         self.addCleanup(self.remove_folder)
@@ -28,7 +33,7 @@ class Stack(Case):
         self.wrk = f"wrk -t1 -c8 http://127.0.0.1:{front}/"
 
     def time_of_request(self, rounds):
-        backend = self.start(*self.backend, rounds)
+        backend = self.start(*ON_BACKENDS_CORE, *self.backend, rounds)
         wait_until(lambda: all(map(is_listening, self.ports)), "the servers")
         output = self.execute(*self.wrk.split(), "-d1s").stdout
         end_group(backend)
@@ -46,9 +51,9 @@ class Stack(Case):
     def test_the_answer_comes_true(self):
         real, doubt = self.real_gain()
         join = [COZ, "run", "--join", self.folder.name]
-        first = self.start(*join, "-p", "send_reply", "--duration", SECONDS, "--load",
-                           f"sleep 1; {self.wrk} -d{2 * SECONDS}s", "---", *self.backend,
-                           env={"COLUMNS": "100"})
+        first = self.start(*ON_BACKENDS_CORE, *join, "-p", "send_reply", "--duration", SECONDS,
+                           "--load", f"sleep 1; taskset -c {OTHER_CORE} {self.wrk} -d{2 * SECONDS}s",
+                           "---", *self.backend, env={"COLUMNS": "100"})
         wait_until(self.profile.exists, "the first")
         for server in self.redis, self.nginx:
             self.start(*join, "---", *server)
