@@ -98,7 +98,7 @@ test-build/strict/%.o: %.c Makefile | $(HEADERS)
 	$(COMPILE) -O2 -Werror -c $< -o $@
 
 lint-tidy/%: $(HEADERS)
-	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics \
+	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics -Wno-unknown-attributes \
 		$(patsubst %,-isystem %,$(shell mpicc --showme:incdirs))
 
 lint-scripts:
