@@ -141,13 +141,9 @@ static void feed_condition(const uint8_t *bytes, size_t size)
 	error_free(error);
 }
 
-static struct viewpoint viewpoint_at(const char *function)
+static struct viewpoint viewpoint_at(struct module *own, const char *function)
 {
-	static struct module *own;
 	size_t count;
-
-	MUST(own || !module_open("/proc/self/exe", &own));
-
 	const struct symbol *symbols = module_symbols(own, &count);
 
 	while (strcmp(symbols->raw_name, function) != 0)
@@ -163,9 +159,14 @@ static void feed_clauses(const uint8_t *bytes, size_t size)
 	const uint64_t registers[COZ_REGISTERS] = { 0 };
 	struct clauses clauses;
 	const char *place;
+	/* It holds names, which the fuzzer frees after each input. */
+	AUTO(module_close_at) struct module *own = NULL;
+
+	MUST(!module_open("/proc/self/exe", &own));
+
 	struct error *error = clauses_split(text, &place, &clauses) ?:
 				      clause_compile("if", clauses.condition, place,
-						     viewpoint_at(__func__), &operations);
+						     viewpoint_at(own, __func__), &operations);
 
 	if (!error)
 		condition_evaluate(operations.items, operations.count, registers,
