@@ -4,14 +4,29 @@ AC_INIT([gdb-coz], [0.2.0])
 AC_CONFIG_SRCDIR([runtime/abi.h])
 AC_PROG_CC
 
-AC_MSG_CHECKING([for Linux on x86-64 with glibc 2.35 or later])
+AC_MSG_CHECKING([for Linux with glibc 2.35 or later])
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
 #include <features.h>
-#if !defined __linux__ || !defined __x86_64__ || defined __ILP32__ || !__GLIBC_PREREQ(2, 35)
+#if !defined __linux__ || !__GLIBC_PREREQ(2, 35)
 #error
 #endif
 ]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
-AC_MSG_ERROR([gdb-coz needs Linux on x86-64 with glibc 2.35 or later])])
+AC_MSG_ERROR([gdb-coz needs Linux with glibc 2.35 or later])])
+
+# Each has a folder in runtime/, named as the compiler's macro for it is.
+AC_MSG_CHECKING([for the architecture])
+ARCH= known=
+for header in "$srcdir"/runtime/*/abi.h; do
+  name=$(basename "$(dirname "$header")") known="$known $name"
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+#if !defined __${name}__ || !defined __LP64__ || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error
+#endif
+]])], [ARCH=$name])
+done
+AC_MSG_RESULT([${ARCH:-unknown}])
+AS_IF([test -z "$ARCH"], [AC_MSG_ERROR([gdb-coz needs one of these, with 64-bit pointers:$known])])
+AC_SUBST([ARCH])
 
 missing=
 # COZ_NEED(HEADER, LIBRARY, FUNCTION, DEBIAN PACKAGE)

@@ -1,9 +1,9 @@
 #include "cli/tracking.h"
 
 #include "cli/commands.h"
+#include "lib/arch/timestamp.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
-#include "lib/x86_64/timestamp.h"
 
 #include <limits.h>
 #include <poll.h>

@@ -12,7 +12,11 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define COZ_ABI_VERSION 8
+#ifdef __x86_64__
+#include "runtime/x86_64/abi.h"
+#endif
+
+#define COZ_ABI_VERSION 9
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -75,7 +79,7 @@ enum { COZ_LIFELINE_DESCRIPTOR = 3 };
  * the text to show, and any data. */
 
 #define COZ_OWN_LINE __attribute__((aligned(64)))
-#define COZ_OWN_PAGES __attribute__((aligned(4096)))
+#define COZ_OWN_PAGES __attribute__((aligned(COZ_LARGEST_PAGE)))
 
 enum {
 	COZ_TICKET_PART = 24,
@@ -220,7 +224,7 @@ struct coz_loaded_module {
 	uint32_t module; /* 0 once it is unloaded */
 	uint32_t arena_size;
 	uint64_t bias;
-	uint64_t arena; /* for trampolines, within 2 GB; shared with its neighbours; or 0 */
+	uint64_t arena; /* for trampolines, within reach; shared with its neighbours; or 0 */
 };
 
 enum coz_slot_state { COZ_SLOT_FREE, COZ_SLOT_CLAIMED, COZ_SLOT_READY };
@@ -497,7 +501,7 @@ struct coz_selection {
 struct coz_arena {
 	uint64_t counters;    /* the address of lane 0 */
 	uint64_t lane_offset; /* from the thread pointer to the offset of the thread's lane */
-	uint64_t helper;      /* performs the action whose number is on the stack */
+	uint64_t helper;      /* performs the action whose number it is given */
 	uint64_t padding[5];
 };
 
@@ -513,6 +517,7 @@ struct coz_patch {
 	_Atomic uint32_t enabled;
 	uint32_t module;
 	uint64_t address;
+	uint64_t farthest;   /* the highest address that its trampoline branches to */
 	uint64_t only_image; /* if not 0, other images leave it alone */
 	uint32_t arena_offset, code_offset, code_size;
 	uint8_t form, size;
@@ -522,7 +527,8 @@ struct coz_patch {
 	uint8_t follows_pointers;
 	uint16_t fixup_count;
 	/* The code is assembled as if the arena lay at the module's address 0. These
-	 * are the 32-bit distances to the module that have to make up for that, in order. */
+	 * are the 32-bit words with a distance to the module, which have to make up for that, in
+	 * order. */
 	uint16_t fixups[COZ_MAX_FIXUPS];
 	uint8_t original[COZ_MAX_PATCH_SIZE];
 };
@@ -564,9 +570,6 @@ enum coz_operation_code {
 	COZ_OP_LESS_UNSIGNED,
 	COZ_OPERATION_CODES,
 };
-
-/* The general registers, in GDB's order, and then the flags. */
-enum { COZ_REGISTER_SP = 7, COZ_REGISTER_FLAGS = 16, COZ_REGISTERS };
 
 struct coz_operation {
 	uint64_t code, operand;
@@ -643,37 +646,41 @@ static inline void coz_patch_trampoline(const struct coz_patch *patch, const uin
 					const struct coz_loaded_module *loaded, uint8_t *out)
 {
 	const uint8_t *from = code + patch->code_offset;
-	uint32_t at = 0, distance;
+	uint32_t at = 0, word;
 
 	for (uint32_t i = 0; i < patch->fixup_count; i++) {
 		__builtin_memcpy(out + at, from + at, patch->fixups[i] - at);
-		__builtin_memcpy(&distance, from + patch->fixups[i], sizeof distance);
-		distance += (uint32_t)(loaded->bias - loaded->arena);
-		__builtin_memcpy(out + patch->fixups[i], &distance, sizeof distance);
-		at = patch->fixups[i] + sizeof distance;
+		__builtin_memcpy(&word, from + patch->fixups[i], sizeof word);
+		word = coz_fix_up(word, loaded->bias - loaded->arena);
+		__builtin_memcpy(out + patch->fixups[i], &word, sizeof word);
+		at = patch->fixups[i] + sizeof word;
 	}
 	__builtin_memcpy(out + at, from + at, patch->code_size - at);
 }
 
-enum { COZ_BRANCH_SIZE = 5, COZ_TRAP_BYTE = 0xcc, COZ_RED_ZONE = 128 };
+enum { COZ_TRAP_SIZE = sizeof COZ_TRAP - 1 };
+
+/* A module may have more code than a branch can cross. */
+static inline int coz_patch_fits(const struct coz_patch *patch,
+				 const struct coz_loaded_module *loaded)
+{
+	return patch->arena_offset + patch->code_size <= loaded->arena_size / 2 &&
+	       loaded->bias + patch->farthest < loaded->arena + COZ_BRANCH_REACH;
+}
 
 /* The bytes that take the place of `original`. */
 static inline void coz_patch_site(const struct coz_patch *patch,
 				  const struct coz_loaded_module *loaded,
 				  uint8_t out[static COZ_MAX_PATCH_SIZE])
 {
-	enum { CALL = 0xe8, JUMP = 0xe9, NOP = 0x90 };
-	const uint32_t distance = (uint32_t)(loaded->arena + patch->arena_offset -
-					     (loaded->bias + patch->address + COZ_BRANCH_SIZE));
-
 	if (patch->form == COZ_PATCH_TRAP) {
 		__builtin_memcpy(out, patch->original, COZ_MAX_PATCH_SIZE);
-		out[0] = COZ_TRAP_BYTE;
-		return;
+		__builtin_memcpy(out, COZ_TRAP, COZ_TRAP_SIZE);
+	} else {
+		coz_put_branch(out, COZ_MAX_PATCH_SIZE, patch->form == COZ_PATCH_CALL,
+			       loaded->arena + patch->arena_offset -
+				       (loaded->bias + patch->address));
 	}
-	__builtin_memset(out, NOP, COZ_MAX_PATCH_SIZE);
-	out[0] = patch->form == COZ_PATCH_CALL ? CALL : JUMP;
-	__builtin_memcpy(out + 1, &distance, sizeof distance);
 }
 
 /* The least that the delay can be at that time. */

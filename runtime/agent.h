@@ -3,7 +3,7 @@
 #define COZ_RUNTIME_AGENT_H
 
 #include "runtime/abi.h"
-#include "runtime/x86_64/arch.h"
+#include "runtime/arch.h"
 
 /* The places of a stack so far, innermost first. There is room for COZ_MAX_FRAMES. */
 struct place_stack {

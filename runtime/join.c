@@ -1,7 +1,7 @@
 #include "runtime/join.h"
 
+#include "runtime/arch.h"
 #include "runtime/signal/release.h"
-#include "runtime/x86_64/arch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -8,10 +8,10 @@
 #include "runtime/signal/patches.h"
 #include "runtime/signal/release.h"
 #include "runtime/thread_pool.h"
+#include "runtime/visit.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/signals.h"
 #include "runtime/wrap/wrapper.h"
-#include "runtime/x86_64/visit.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -50,15 +50,15 @@ static uint64_t pid_namespace(void)
 {
 	struct stat status = { 0 };
 
-	SYSCALL(stat, "/proc/self/ns/pid", &status);
+	PATH_SYSCALL(stat, newfstatat, "/proc/self/ns/pid", &status);
 	return status.st_ino;
 }
 
 /* A child has no descriptor for the file, but a copy of a mapping may reach further into it. */
 static struct coz_process *map_slot(const struct coz_shared *shared, uint32_t slot)
 {
-	const size_t before = PAGE + slot * sizeof(struct coz_process);
-	const long copy = SYSCALL(mremap, (uintptr_t)(shared + 1) - PAGE, 0,
+	const size_t before = COZ_LARGEST_PAGE + slot * sizeof(struct coz_process);
+	const long copy = SYSCALL(mremap, (uintptr_t)(shared + 1) - COZ_LARGEST_PAGE, 0,
 				  before + sizeof(struct coz_process), MREMAP_MAYMOVE);
 
 	if (copy < 0)
@@ -171,7 +171,7 @@ static void use_vdso_clock(void)
 	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
 
 	if (vdso)
-		wall_time_use(dlvsym(vdso, "__vdso_clock_gettime", "LINUX_2.6"));
+		wall_time_use(dlvsym(vdso, ARCH_VDSO_CLOCK));
 }
 
 bool process_enter(struct coz_shared *shared)

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
-#include <string.h>
 
 dlsym_function *real_dlsym(void)
 {
@@ -14,20 +13,6 @@ dlsym_function *real_dlsym(void)
 	return found;
 }
 
-/* exports.map and wrap/first_versions.c list them too. */
-const char *real_newer_version(const char *name)
-{
-	static const char *const conditions[] = { "pthread_cond_wait", "pthread_cond_timedwait",
-						  "pthread_cond_signal", "pthread_cond_broadcast" };
-
-	for (size_t i = 0; i < sizeof conditions / sizeof *conditions; i++)
-		if (strcmp(name, conditions[i]) == 0)
-			return "GLIBC_2.3.2";
-	return strcmp(name, "posix_spawn") == 0 || strcmp(name, "posix_spawnp") == 0 ?
-		       "GLIBC_2.15" :
-		       NULL;
-}
-
 void *real_find(struct real_function *function)
 {
 	const int saved_errno = errno;
@@ -36,7 +21,7 @@ void *real_find(struct real_function *function)
 					    real_dlsym()(RTLD_NEXT, name);
 
 	/* glibc 2.35 answers RTLD_NEXT with the oldest version of a symbol. */
-	if (newer && !function->version && address == dlvsym(RTLD_NEXT, name, FIRST_VERSION))
+	if (newer && !function->version && address == dlvsym(RTLD_NEXT, name, ARCH_FIRST_GLIBC))
 		address = dlvsym(RTLD_NEXT, name, newer);
 	function->address = address;
 	errno = saved_errno;

@@ -2,7 +2,7 @@
 #ifndef COZ_RUNTIME_REAL_H
 #define COZ_RUNTIME_REAL_H
 
-#include <stdbool.h>
+#include "runtime/arch.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -11,8 +11,6 @@ struct real_function {
 	const char *name;
 	const char *version; /* NULL for the newest */
 } __attribute__((aligned(32)));
-
-#define FIRST_VERSION "GLIBC_2.2.5"
 
 /* The next definition of `name`. Each use adds itself to a table. */
 #define REAL(name) REAL_VERSION(name, 0)
@@ -45,7 +43,8 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* REAL(dlsym) would need itself. */
 dlsym_function *real_dlsym(void);
 void *real_find(struct real_function *function);
-/* For a function whose first version behaves otherwise, the one that we wrap. Else NULL. */
+/* For a function whose first version behaves otherwise, the one that we wrap. Else NULL. The
+ * architecture's folder defines it. */
 const char *real_newer_version(const char *name);
 
 /* False if another library stands between us and libc for that function. */

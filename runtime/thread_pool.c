@@ -12,7 +12,7 @@
 
 /* A signal stack of our own keeps small stacks from overflowing. It is roomy
  * because the program's handlers may land on it too. */
-enum { GUARD_PAGE = PAGE, SIGNAL_STACK = 512 * 1024 };
+enum { GUARD_PAGE = COZ_LARGEST_PAGE, SIGNAL_STACK = 512 * 1024 };
 
 static struct lock pool_lock;
 static struct thread *free_threads;

@@ -19,6 +19,7 @@ from load import Load
 TESTS = Path(__file__).resolve().parent
 SOURCE = TESTS.parent
 BUILD = Path(os.environ.get("COZ_BUILD", SOURCE)).resolve()
+ARCH = os.uname().machine
 COZ = BUILD / "cli/coz"
 TOOLS = BUILD / "test-tools"
 DEBIAN_COZ = TOOLS / "coz-profiler/usr"
@@ -66,7 +67,7 @@ def build(name, *flags, compiler=None):
     else:
         default = ["g++", "-std=c++20"] if source.suffix == ".cpp" else ["gcc", "-D_GNU_SOURCE="]
         command = [compiler or default[0], default[1], "-O2", "-g", "-pthread", source, *flags,
-                   f"-I{SOURCE}/runtime"]
+                   f"-I{SOURCE}/runtime", f"-I{SOURCE}"]
     done = subprocess.run([*command, "-o", output], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return output

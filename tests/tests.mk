@@ -5,10 +5,11 @@ TEST_ENVIRONMENT = COZ_BUILD='$(CURDIR)' PYTHONPATH='$(abspath $(srcdir))/tests'
 
 # Unit tests reach the library, and the parts of the runtime that need no process.
 TESTED_SOURCES = tests/fuzz/parsers.c $(LIB_SOURCES) \
-	$(call sources,runtime/signal/*.c runtime/clock/*.c runtime/x86_64/guarded.c \
+	$(call sources,runtime/signal/*.c runtime/clock/*.c \
+		$(patsubst %,runtime/$(ARCH)/%.c,code frames guarded) \
 		$(patsubst %,runtime/jvm/%.c,bytes pool bytecode insert request class_file) \
 		gdbext/gdb/scratch.c gdbext/gdb/script.c gdbext/gdb/tables.c)
-UNIT_SOURCES = $(call sources,tests/unit/*.c) $(TESTED_SOURCES)
+UNIT_SOURCES = $(call native,tests/unit/*.c tests/unit/*/*.c) $(TESTED_SOURCES)
 UNIT_LIBS = $(LIBS) $(shell pkg-config --libs check)
 SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 

@@ -76,6 +76,18 @@ static struct stack_frame read_frame(const char *line)
 	};
 }
 
+/* ARCHITECTURE SYSTEM-CALL SECOND-ARGUMENT SP */
+static void read_registers(char *text, struct stopped_thread *thread)
+{
+	const struct architecture *architecture = architecture_named(strsep(&text, " "));
+
+	if (!architecture || !text)
+		return;
+	thread->call = architecture->kind_of_call(strtol(text, &text, 10));
+	thread->second_argument = strtoull(text, &text, 10);
+	thread->sp = strtoull(text, &text, 10);
+}
+
 /* For each thread a heading, a line of registers and a backtrace, in any order. */
 static thread_list read_threads(char *text)
 {
@@ -97,9 +109,7 @@ static thread_list read_threads(char *text)
 			if (strstr(line, "LWP "))
 				thread->tid = pid_in(strstr(line, "LWP ") + strlen("LWP "));
 		} else if (thread && starts_with(line, "=")) {
-			thread->state.system_call = strtol(line + 1, &line, 10);
-			thread->state.second_argument = strtoull(line, &line, 10);
-			thread->state.sp = strtoull(line, &line, 10);
+			read_registers(line + 1, &thread->state);
 		} else if (thread && starts_with(line, "#")) {
 			PUSH(&thread->state.frames, read_frame(line));
 		}

@@ -6,6 +6,7 @@
 #include "gdbext/gdb/hooks.h"
 #include "gdbext/gdb/script.h"
 #include "gdbext/gdb/undo.h"
+#include "gdbext/state/architecture.h"
 #include "gdbext/state/calls.h"
 #include "gdbext/state/helper.h"
 #include "gdbext/state/injected.h"
@@ -17,7 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 /* In milliseconds. */
@@ -71,14 +71,16 @@ static bool set_alarm(void)
 static void capture_call(const char *thread)
 {
 	calls_capture_pending();
-	capture("thread apply %s -s -q -- with language c -- printf \"%%ld\", $orig_rax", thread);
+	capture("thread apply %s -s -q -- with language c -- printf \"%%ld\", %s", thread,
+		architecture()->system_call);
 	capture("thread apply %s -s -q -- backtrace -no-filters -frame-arguments none", thread);
 }
 
 static void capture_threads(const struct words *input)
 {
 	capture("info proc mappings");
-	capture("thread apply all -s -- with language c -- printf \"=%%ld %%lu %%lu\\n\", $orig_rax, $rsi, $sp");
+	capture("thread apply all -s -- with language c -- printf \"=%s %%ld %%lu %%lu\\n\", %s, %s, $sp",
+		architecture()->name, architecture()->system_call, architecture()->second_argument);
 	capture("thread apply all -s -- with print address on -- backtrace -no-filters -past-main -frame-arguments none -frame-info location-and-address");
 	calls_capture_masks(word_at(input, THREADS));
 }
@@ -188,7 +190,9 @@ void step_inject_choose(const struct words *input)
 /* Where the runtime may lie on the program's machine. */
 static struct words list_libraries(const struct inferior *inferior, const char *own)
 {
-	static const char *const folders[] = { "lib", "lib/x86_64-linux-gnu", "lib64" };
+	const char *const folders[] = { "lib",
+					scratch_format("lib/%s-linux-gnu", architecture()->name),
+					"lib64" };
 	const char *chosen = settings_value(TARGET_PREFIX);
 	const struct words prefixes = lines_of(chosen ?: "/usr/local\n/usr");
 	struct words paths = { 0 };
@@ -257,11 +261,12 @@ static void abandon_call(const char *thread, const char *backtrace)
 		aside_begin();
 		emit("frame %ld", strtol(rows.items[i] + 1, NULL, 10));
 		/* GDB 13 will not return while an inlined function is innermost. */
-		emit("set var $_coz_pc = $pc, $_coz_sp = $sp, $_coz_fp = $rbp");
+		emit("set var $_coz_pc = $pc, $_coz_sp = $sp, $_coz_fp = %s",
+		     architecture()->frame_pointer);
 		emit("frame 0");
 		emit("set var $pc = $_coz_pc");
 		emit("set var $sp = $_coz_sp");
-		emit("set var $rbp = $_coz_fp");
+		emit("set var %s = $_coz_fp", architecture()->frame_pointer);
 		emit("with confirm off -- return");
 		calls_finish(thread, CALL_ALONE);
 		return;
@@ -282,7 +287,7 @@ static void finish_open_call(const struct words *input)
 		return;
 	}
 	if (!is_loading && milliseconds_now() >= deadline &&
-	    strtol(word_at(input, SYSTEM_CALL), NULL, 10) == SYS_futex) {
+	    strtol(word_at(input, SYSTEM_CALL), NULL, 10) == architecture()->futex) {
 		abandon_call(thread, word_at(input, STACK));
 	} else if (set_alarm()) {
 		track_skip_stop();

@@ -5,6 +5,7 @@
 #include "gdbext/commands/launch.h"
 #include "gdbext/commands/steps.h"
 #include "gdbext/gdb/script.h"
+#include "gdbext/state/architecture.h"
 #include "gdbext/state/helper.h"
 #include "gdbext/state/remote.h"
 #include "gdbext/state/started.h"
@@ -22,16 +23,15 @@ void start_run(const struct words *input)
 
 static bool can_profile(const struct words *input, const struct inferior *inferior)
 {
-	const char *architecture =
-		strrchr(word_at(input, ARCHITECTURE), '(') ?: word_at(input, ARCHITECTURE);
+	const bool is_known = architecture_choose(word_at(input, ARCHITECTURE));
 	const struct words handling =
 		words_split(strstr(word_at(input, SIGNAL_HANDLING), "SIGURG") ?: "");
 
 	if (strstr(inferior->connection, "(core)"))
 		fail("coz: a core file cannot run\n  Drop it with \"core-file\", and coz run starts the program.\n");
-	else if (inferior->pid && !strstr(architecture, "x86-64"))
-		fail("coz: the target is not x86-64, which is all that coz runs on\n  %s  Build the program for x86-64, and run it on such a machine.\n",
-		     word_at(input, ARCHITECTURE));
+	else if (inferior->pid && !is_known)
+		fail("coz: the target is not %s, which is all that coz runs on\n  %s  Build the program for %s, and run it on such a machine.\n",
+		     architectures_known(), word_at(input, ARCHITECTURE), architectures_known());
 	else if (!same(word_at(&handling, 2), "No") || !same(word_at(&handling, 3), "Yes"))
 		fail("coz: samples come as SIGURG, which GDB is set to stop for, print or hold back\n"
 		     "  Type: handle SIGURG nostop noprint pass\n");

@@ -3,6 +3,7 @@
 #include "gdbext/gdb/script.h"
 #include "gdbext/gdb/tables.h"
 #include "gdbext/gdb/undo.h"
+#include "gdbext/state/architecture.h"
 #include "gdbext/state/remote.h"
 
 #include <limits.h>
@@ -109,15 +110,21 @@ struct words calls_sturdy_threads(const char *captured)
 	return sturdy;
 }
 
-/* GDB writes only what has changed. This register is only of use after an x87 exception. */
+/* GDB writes only what has changed. */
 void calls_capture_writable(void)
 {
+	const char *idle = architecture()->idle_register;
+
+	if (!idle) {
+		pass_on("0");
+		return;
+	}
 	emit("set var $_coz_thread = $_thread");
 	emit("set var $_coz_writing = 0");
 	aside_begin();
-	emit("set var $_coz_writing = $fioff | 1");
-	emit("set var $fioff = $fioff ^ 1");
-	emit("set var $fioff = $fioff ^ 1");
+	emit("set var $_coz_writing = %s | 1", idle);
+	emit("set var %s = %s ^ 1", idle, idle);
+	emit("set var %s = %s ^ 1", idle, idle);
 	emit("set var $_coz_writing = 0");
 	aside_finish("thread apply $_coz_thread -s -q -- frame apply 1 -s -q --");
 	capture("printf \"%%d\", $_coz_writing");
@@ -139,7 +146,8 @@ void calls_emit_settling(const struct inferior *inferior)
 {
 	if (!is_remote(inferior))
 		return;
-	/* Any byte of code that reads as int3 will do. */
-	emit("find /b1 (char *)&getpid, +0x40000, 0xcc");
+	/* Any code that reads as a trap will do. */
+	emit("find /%s1 (char *)&getpid, +0x40000, %s", architecture()->trap_unit,
+	     architecture()->trap);
 	emit("call ((void (*)(void))$_)()");
 }

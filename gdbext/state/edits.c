@@ -25,14 +25,16 @@ static void emit_write(const char *address, const char *digits, const char *expe
 	unsigned char *bytes = scratch_allocate(strlen(digits) / 2 + 1), was[8] = { 0 };
 	const size_t size = bytes ? from_hex(digits, bytes) : 0;
 	const long offset = spare_file_append(bytes, size);
-	const bool is_guarded = strlen(expected) == 10;
+	const size_t known = strlen(expected) / 2;
+	const bool is_guarded = known >= 4 && known <= sizeof was;
 
 	if (size == 0 || offset < 0)
 		return;
 	if (is_guarded) {
 		from_hex(expected, was);
-		emit("if *(unsigned int *)%s == %#x && *(unsigned char *)(%s + 4) == %#x", address,
-		     was[0] | was[1] << 8 | was[2] << 16 | (unsigned)was[3] << 24, address, was[4]);
+		emit("if *(unsigned int *)%s == %#x && *(unsigned char *)(%s + %#zx) == %#x",
+		     address, was[0] | was[1] << 8 | was[2] << 16 | (unsigned)was[3] << 24, address,
+		     known - 1, was[known - 1]);
 	}
 	emit("restore %s binary %s-%#lx %#lx %#lx", spare_file_path(), address, offset, offset,
 	     offset + size);

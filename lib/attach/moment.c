@@ -5,7 +5,6 @@
 #include "runtime/abi.h"
 
 #include <linux/futex.h>
-#include <sys/syscall.h>
 
 static bool sounds_like_allocator(const char *name)
 {
@@ -45,24 +44,14 @@ static bool is_delicate(struct process_view view, const struct stack_frame *fram
 /* libc's own locks wait with FUTEX_WAIT, and malloc may read a file in /proc. */
 static bool only_waits(const struct stopped_thread *thread, const struct stack_frame *entered)
 {
-	static const long waits[] = { SYS_poll,		  SYS_ppoll,	      SYS_select,
-				      SYS_pselect6,	  SYS_epoll_wait,     SYS_epoll_pwait,
-				      SYS_epoll_pwait2,	  SYS_nanosleep,      SYS_clock_nanosleep,
-				      SYS_pause,	  SYS_rt_sigsuspend,  SYS_rt_sigtimedwait,
-				      SYS_wait4,	  SYS_waitid,	      SYS_accept,
-				      SYS_accept4,	  SYS_recvfrom,	      SYS_recvmsg,
-				      SYS_recvmmsg,	  SYS_io_uring_enter, SYS_semop,
-				      SYS_semtimedop,	  SYS_msgrcv,	      SYS_flock,
-				      SYS_restart_syscall };
 	const char *name = entered->function;
 
-	for (size_t i = 0; i < COUNT_OF(waits); i++)
-		if (thread->system_call == waits[i])
-			return true;
-	if (thread->system_call == SYS_futex)
+	if (thread->call == CALL_WAIT)
+		return true;
+	if (thread->call == CALL_FUTEX)
 		return (thread->second_argument & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET ||
 		       (name && (strcmp(name, "syscall") == 0 || strstr(name, "barrier_wait")));
-	return (thread->system_call == SYS_read || thread->system_call == SYS_readv) && name &&
+	return thread->call == CALL_READ && name &&
 	       (strstr(name, "read") || strstr(name, "get") || strstr(name, "flow"));
 }
 

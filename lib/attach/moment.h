@@ -3,6 +3,7 @@
 #ifndef COZ_MOMENT_H
 #define COZ_MOMENT_H
 
+#include "lib/arch/architecture.h"
 #include "lib/linux/maps.h"
 
 struct stack_frame {
@@ -12,7 +13,7 @@ struct stack_frame {
 
 struct stopped_thread {
 	VECTOR(struct stack_frame) frames; /* innermost first */
-	long system_call;		   /* that it is in, or -1 */
+	enum system_call_kind call;	   /* that it is in */
 	uint64_t second_argument, sp;
 };
 

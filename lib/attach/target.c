@@ -97,8 +97,8 @@ static uint64_t find_padding(struct target *target)
 		for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
 			if (segment.p_type == PT_LOAD && bias + segment.p_vaddr < mapping->span.end)
 				end = MAX(end, bias + segment.p_vaddr + segment.p_memsz);
-		if (end && end + BORROW_STUBS_SIZE <= mapping->span.end)
-			return mapping->span.end - BORROW_STUBS_SIZE;
+		if (end && end + borrow_stubs_size <= mapping->span.end)
+			return mapping->span.end - borrow_stubs_size;
 	}
 	return 0;
 }
@@ -223,9 +223,11 @@ static int add_frame(Dwfl_Frame *frame, void *argument)
 
 struct stopped_thread target_unwind(struct target *target, const struct tracee *tracee)
 {
-	struct stopped_thread thread = { .system_call = (long)tracee->registers.orig_rax,
-					 .second_argument = tracee->registers.rsi,
-					 .sp = tracee->registers.rsp };
+	const struct key_registers registers = key_registers_of(&tracee->registers);
+	struct stopped_thread thread = { .call = architecture_native()->kind_of_call(
+						 tracee->system_call),
+					 .second_argument = registers.second_argument,
+					 .sp = registers.sp };
 
 	dwfl_getthread_frames(target->session, tracee->tid, add_frame, &thread);
 	return thread;

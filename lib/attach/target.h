@@ -2,9 +2,9 @@
 #ifndef COZ_TARGET_H
 #define COZ_TARGET_H
 
+#include "lib/arch/borrow.h"
 #include "lib/attach/moment.h"
 #include "lib/base/table.h"
-#include "lib/x86_64/borrow.h"
 
 struct target {
 	pid_t pid;

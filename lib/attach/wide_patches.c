@@ -17,7 +17,8 @@ static bool is_in_the_way(struct target *target, const span_list *insides,
 			  const struct tracee *tracee)
 {
 	uint64_t words[8192];
-	const uint64_t sp = tracee->registers.rsp & -sizeof *words;
+	const struct key_registers registers = key_registers_of(&tracee->registers);
+	const uint64_t sp = registers.sp & -sizeof *words;
 	const uint64_t size = MIN(sizeof words, maps_at(&target->maps, sp)->span.end - sp);
 	const ssize_t got = pread(target->memory, words, size, (off_t)sp);
 	bool is_suspect = got < 0 || got == sizeof words;
@@ -31,7 +32,7 @@ static bool is_in_the_way(struct target *target, const span_list *insides,
 			if (FIND_HOLDER(insides, frame->pc))
 				return true;
 	}
-	return FIND_HOLDER(insides, tracee->registers.rip);
+	return FIND_HOLDER(insides, registers.pc);
 }
 
 static void write_edit(void *context, struct edit edit)

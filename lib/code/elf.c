@@ -1,10 +1,10 @@
 #include "lib/code/elf.h"
 
+#include "lib/arch/spin.h"
 #include "lib/base/text.h"
 #include "lib/symbols/downloads.h"
 #include "lib/symbols/program.h"
 #include "lib/symbols/supplied.h"
-#include "lib/x86_64/spin.h"
 
 static struct module *open_build(const char *path, const struct code_file *file)
 {

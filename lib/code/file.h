@@ -2,9 +2,9 @@
 #ifndef COZ_CODE_FILE_H
 #define COZ_CODE_FILE_H
 
+#include "lib/arch/code_map.h"
 #include "lib/base/table.h"
 #include "lib/profile/subject.h"
-#include "lib/x86_64/code_map.h"
 
 struct code_file {
 	const struct code_source *source;

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-enum { GDB_RIP = 16, GDB_EFLAGS = 17, LONGEST = 4096 };
+/* GDB has these two after the general registers. */
+enum { GDB_PC = COZ_REGISTER_FLAGS, GDB_FLAGS };
+enum { LONGEST = 4096 };
 
 static struct error *unsupported(const char *what)
 {
@@ -39,11 +41,11 @@ static struct error *translate(const char *word, uint64_t operand, uint64_t addr
 		return unsupported(ends_with(word, "etv") ? "a variable of GDB's" : word);
 	if (code == COZ_OP_REF)
 		operand = strtoul(word + letters, NULL, 10) / 8;
-	if (code == COZ_OP_REG && operand > GDB_EFLAGS)
+	if (code == COZ_OP_REG && operand > GDB_FLAGS)
 		return unsupported("a vector or segment register");
-	if (code == COZ_OP_REG && operand == GDB_RIP)
+	if (code == COZ_OP_REG && operand == GDB_PC)
 		*operation = (struct coz_operation){ COZ_OP_CONST, address };
-	else if (code == COZ_OP_REG && operand == GDB_EFLAGS)
+	else if (code == COZ_OP_REG && operand == GDB_FLAGS)
 		*operation = (struct coz_operation){ code, COZ_REGISTER_FLAGS };
 	else
 		*operation = (struct coz_operation){ code, operand };

@@ -1,6 +1,6 @@
 #include "lib/control/edits.h"
 
-#include "lib/x86_64/symbol_file.h"
+#include "lib/arch/symbol_file.h"
 
 /* GDB's jit_code_entry, and where its descriptor keeps the first. */
 struct jit_entry {
@@ -19,7 +19,7 @@ struct editor {
 static bool belongs(const struct coz_patch *patch, const struct coz_loaded_module *loaded)
 {
 	return patch->module == loaded->module && patch->form != COZ_PATCH_TRAP &&
-	       patch->arena_offset + patch->code_size <= loaded->arena_size / 2;
+	       coz_patch_fits(patch, loaded);
 }
 
 static void edit_sites(const struct editor *editor, const struct coz_loaded_module *loaded,

@@ -103,6 +103,7 @@ static void fill_in(struct patcher *patcher, struct coz_patch *patch, const stru
 
 	patch->module = file->number;
 	patch->address = window->span.begin;
+	patch->farthest = MAX(trampoline->farthest, window->span.end);
 	patch->size = window->span.end - window->span.begin;
 	patch->form = window->form;
 	patch->needs_quiet = window->is_wide;

@@ -2,10 +2,10 @@
 #ifndef COZ_PATCHER_H
 #define COZ_PATCHER_H
 
+#include "lib/arch/trampoline.h"
 #include "lib/control/code.h"
 #include "lib/control/condition.h"
 #include "lib/control/points.h"
-#include "lib/x86_64/trampoline.h"
 
 enum { NO_PATCH = -1 };
 

@@ -9,6 +9,7 @@
 #include "lib/symbols/downloads.h"
 #include "lib/symbols/languages.h"
 #include "lib/symbols/program.h"
+#include "runtime/abi.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -263,8 +264,8 @@ static struct error *check_libraries(const char *program)
 {
 	AUTO_FREE char *path = realpath(program, NULL);
 	int status;
-	AUTO_FREE char *output = output_of(
-		(const char *[]){ "/lib64/ld-linux-x86-64.so.2", "--list", path, NULL }, &status);
+	AUTO_FREE char *output =
+		output_of((const char *[]){ COZ_LOADER, "--list", path, NULL }, &status);
 	const char *cause = status && output ? strstr(output, "error while loading") : NULL;
 
 	if (!cause)
@@ -286,9 +287,9 @@ struct error *try_linkage(const char *program, char **finding)
 	}
 	TRY(module_open(program, &module));
 	TRY(check_libraries(program));
-	*finding = text_format("dynamic, for x86-64; %s", module_uses_macros(module) ?
-								  "it has coz.h macros" :
-								  "name a point with -p");
+	*finding = text_format("dynamic, for " COZ_ARCHITECTURE "; %s",
+			       module_uses_macros(module) ? "it has coz.h macros" :
+							    "name a point with -p");
 	return NULL;
 }
 

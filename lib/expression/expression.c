@@ -1,8 +1,8 @@
 /* Reads an expression from left to right, and emits its operations as it goes. */
 #include "lib/expression/operators.h"
 
+#include "lib/arch/registers.h"
 #include "lib/base/text.h"
-#include "lib/x86_64/registers.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -95,7 +95,8 @@ static struct error *read_register(struct parser *parser, struct value *value)
 
 	if (number < 0)
 		return error_advise(error_new("there is no register $%s", name),
-				    "Name a general one, such as $rdi or $esi.");
+				    "Name a general one, such as $%s or $%s.",
+				    register_of_argument(false), register_of_argument(true));
 	emit(&parser->compiler, COZ_OP_REG, number);
 	*value = value_of_integer(is_short, false);
 	return NULL;

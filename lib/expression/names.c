@@ -1,6 +1,7 @@
 /* Finds what a name means at an address: a local, a global or an enumerator. */
 #include "lib/expression/values.h"
 
+#include "lib/arch/registers.h"
 #include "lib/base/suggest.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
@@ -212,7 +213,8 @@ struct error *explain_no_name(const struct compiler *compiler, const char *name)
 	if (!compiler->unit)
 		return error_advise(
 			error_new("there is no debug info to tell what %s is", name),
-			"Build it with -g, or name a register, such as $rdi for a first argument.");
+			"Build it with -g, or name a register, such as $%s for a first argument.",
+			register_of_argument(false));
 	if (hunt.best.variable.addr)
 		return error_advise(
 			error_new("%s is defined in another binary, or without debug info", name),

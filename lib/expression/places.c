@@ -1,8 +1,8 @@
 /* Turns the debug info's account of where a variable lies into the runtime's operations. */
 #include "lib/expression/values.h"
 
+#include "lib/arch/registers.h"
 #include "lib/symbols/package.h"
-#include "lib/x86_64/registers.h"
 
 #include <dwarf.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 /* Tells whether a function's arguments can be read at its entry. */
 #include "lib/expression/values.h"
 
-#include "lib/x86_64/decode.h"
+#include "lib/arch/architecture.h"
 
 #include <dwarf.h>
 
@@ -51,12 +51,12 @@ bool is_before_prologue(struct viewpoint viewpoint)
 static bool runs_straight_to(struct viewpoint viewpoint, uint64_t end)
 {
 	const struct code_bytes code = module_code_at(viewpoint.module, viewpoint.address);
+	const struct architecture *architecture = architecture_of(viewpoint.module);
 	struct instruction instruction;
 
-	for (uint64_t at = viewpoint.address; at < end; at = instruction_end(&instruction))
-		if (!instruction_skim(code, at, &instruction) ||
-		    (instruction_flow(&instruction) != FLOW_ON &&
-		     instruction_flow(&instruction) != FLOW_CALL))
+	for (uint64_t at = viewpoint.address; at < end; at = instruction.end)
+		if (!architecture || !architecture->decode(code, at, &instruction) ||
+		    (instruction.flow != FLOW_ON && instruction.flow != FLOW_CALL))
 			return false;
 	return true;
 }

@@ -28,23 +28,35 @@ char process_state(pid_t pid)
 	return after_name[2];
 }
 
+struct blocked_call thread_blocked_call(pid_t tid)
+{
+	AUTO_FREE char *text = read_small_file("/proc/%d/task/%d/syscall", tid, tid);
+	struct blocked_call call = { .number = NO_SYSTEM_CALL };
+	char *at = text;
+
+	if (!text || starts_with(text, "running"))
+		return call;
+	call.is_blocked = true;
+	call.number = strtol(at, &at, 10);
+	for (size_t i = 0; i < COUNT_OF(call.arguments); i++)
+		call.arguments[i] = strtoull(at, &at, 16);
+	call.sp = strtoull(at, &at, 16);
+	call.pc = strtoull(at, &at, 16);
+	return call;
+}
+
 enum thread_state thread_state(pid_t tid)
 {
 	static const long transfers[] = { SYS_write,	SYS_writev,  SYS_pwritev2,
 					  SYS_sendto,	SYS_sendmsg, SYS_sendmmsg,
 					  SYS_sendfile, SYS_splice,  SYS_vmsplice };
-	AUTO_FREE char *call = read_small_file("/proc/%d/task/%d/syscall", tid, tid);
-	unsigned long arguments[4];
-	char *at = call;
-
-	if (!call || starts_with(call, "running"))
-		return THREAD_RUNS;
-
-	const long number = strtol(at, &at, 10);
+	const struct blocked_call call = thread_blocked_call(tid);
+	const uint64_t *arguments = call.arguments;
+	const long number = call.number;
 	bool is_cut_short = false;
 
-	for (size_t i = 0; i < COUNT_OF(arguments); i++)
-		arguments[i] = strtoul(at, &at, 16);
+	if (!call.is_blocked)
+		return THREAD_RUNS;
 	for (size_t i = 0; i < COUNT_OF(transfers); i++)
 		is_cut_short |= number == transfers[i];
 	is_cut_short |= (number == SYS_recvfrom && (arguments[3] & MSG_WAITALL)) ||

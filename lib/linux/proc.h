@@ -28,6 +28,16 @@ char *thread_name(pid_t tid);
 /* Likewise: its arguments, with spaces between. */
 char *process_command(pid_t pid);
 
+enum { NO_SYSTEM_CALL = -1 };
+
+struct blocked_call {
+	long number;
+	uint64_t arguments[6], sp, pc;
+	bool is_blocked;
+};
+
+struct blocked_call thread_blocked_call(pid_t tid);
+
 typedef VECTOR(pid_t) pid_list;
 
 /* The caller frees these. */

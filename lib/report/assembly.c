@@ -1,10 +1,10 @@
 /* Instructions by basic block, with their samples. */
 #include "lib/report/annotation.h"
 
+#include "lib/arch/architecture.h"
 #include "lib/base/text.h"
 #include "lib/report/figures.h"
 #include "lib/symbols/paths.h"
-#include "lib/x86_64/decode.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -100,7 +100,7 @@ static void add_binary(struct assembly *assembly, const struct binary *binary,
 	const struct analysis *analysis = assembly->excerpts->view->analysis;
 	size_t count;
 
-	if (!binary_is_usable(binary))
+	if (!binary_is_usable(binary) || !architecture_of(binary->module))
 		return;
 
 	const struct symbol *symbols = module_symbols(binary->module, &count);
@@ -126,6 +126,7 @@ static void add_binary(struct assembly *assembly, const struct binary *binary,
 static address_list find_blocks(const struct routine *routine)
 {
 	const struct span span = routine->symbol->span;
+	const struct architecture *architecture = architecture_of(routine->module);
 	const struct code_bytes code = module_code_at(routine->module, span.begin);
 	AUTO_FREE address_list marks = { 0 };
 	address_list blocks = { 0 };
@@ -133,13 +134,13 @@ static address_list find_blocks(const struct routine *routine)
 	uint64_t at = span.begin;
 
 	PUSH(&marks, at);
-	for (; at < span.end && instruction_skim(code, at, &instruction);
-	     at = instruction_end(&instruction)) {
-		const enum flow flow = instruction_flow(&instruction);
+	for (; at < span.end && architecture->decode(code, at, &instruction);
+	     at = instruction.end) {
+		const enum flow flow = instruction.flow;
 
 		if (flow == FLOW_BRANCH || flow == FLOW_JUMP || flow == FLOW_END) {
-			PUSH(&marks, instruction_end(&instruction));
-			PUSH(&marks, instruction_target(&instruction));
+			PUSH(&marks, instruction.end);
+			PUSH(&marks, instruction.target);
 		}
 	}
 	PUSH(&marks, at);
@@ -218,36 +219,30 @@ static void print_source(const struct assembly *assembly, const struct routine *
 	print_clipped(&view->terminal, line);
 }
 
-/* What a call or a jump through the GOT leads to, or NULL. */
-static const char *import_of(struct module *module, const struct instruction *instruction)
-{
-	const enum flow flow = instruction_flow(instruction);
-
-	return (flow == FLOW_CALL || flow == FLOW_JUMP) && instruction_reference(instruction) ?
-		       module_import_at(module, instruction_reference(instruction)) :
-		       NULL;
-}
-
 /* As " <name>", if it leaves the routine. The caller frees it. */
 static char *callee_of(const struct routine *routine, const struct instruction *instruction)
 {
-	const uint64_t target = instruction_target(instruction);
-	const struct symbol *symbol = module_symbol_at(routine->module, target);
-	const struct code_bytes code = module_code_at(routine->module, target);
-	const char *import = import_of(routine->module, instruction);
-	struct instruction stub;
+	struct module *module = routine->module;
+	const uint64_t target = instruction->target;
+	const struct symbol *symbol = module_symbol_at(module, target);
+	const bool leaves = instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP;
+	const char *import = leaves && instruction->reference ?
+				     module_import_at(module, instruction->reference) :
+				     NULL;
 
 	if (import)
 		return text_format(" <%s>", readable_name(import));
 	if (symbol && symbol->span.begin == routine->symbol->span.begin)
 		return NULL;
-	if (target &&
-	    !(symbol && symbol->span.begin == target &&
-	      !starts_with(symbol->raw_name, "function_at_")) &&
-	    instruction_decode(code, target, &stub) &&
-	    (stub.decoded.mnemonic != ZYDIS_MNEMONIC_ENDBR64 ||
-	     instruction_decode(code, instruction_end(&stub), &stub)) &&
-	    (import = import_of(routine->module, &stub)))
+
+	const bool is_named = symbol && symbol->span.begin == target &&
+			      !starts_with(symbol->raw_name, "function_at_");
+	const uint64_t entry = target && !is_named ?
+				       architecture_of(module)->stub_entry(
+					       module_code_at(module, target), target) :
+				       0;
+
+	if (entry && (import = module_import_at(module, entry)))
 		return text_format(" <%s@plt>", readable_name(import));
 	return symbol ? text_format(" <%s>", readable_name(symbol->raw_name)) : NULL;
 }
@@ -256,6 +251,7 @@ static void print_block(const struct assembly *assembly, const struct routine *r
 			struct span block)
 {
 	const struct terminal *terminal = &assembly->excerpts->view->terminal;
+	const struct architecture *architecture = architecture_of(routine->module);
 	const struct code_bytes code = module_code_at(routine->module, block.begin);
 	AUTO_FREE char *title = text_format("  block 0x%" PRIx64, block.begin);
 	struct source_frame last = { 0 };
@@ -265,16 +261,15 @@ static void print_block(const struct assembly *assembly, const struct routine *r
 	print_heat(assembly, heat_in(assembly, routine, block));
 	print_clipped(terminal, title);
 	for (uint64_t at = block.begin;
-	     at < block.end && instruction_decode(code, at, &instruction);
-	     at = instruction_end(&instruction)) {
+	     at < block.end && architecture->decode(code, at, &instruction); at = instruction.end) {
 		AUTO_FREE char *callee = callee_of(routine, &instruction);
 		AUTO_FREE char *line =
 			text_format("      0x%" PRIx64 "  %s%s", at,
-				    instruction_format(&instruction).text, callee ?: "");
+				    architecture->format(code, at).text, callee ?: "");
 
 		print_source(assembly, routine, at, &last);
-		print_heat(assembly, heat_in(assembly, routine,
-					     (struct span){ at, instruction_end(&instruction) }));
+		print_heat(assembly,
+			   heat_in(assembly, routine, (struct span){ at, instruction.end }));
 		print_clipped(terminal, line);
 	}
 }

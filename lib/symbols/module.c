@@ -5,6 +5,7 @@
 #include "lib/base/text.h"
 #include "lib/symbols/layout.h"
 #include "lib/symbols/paths.h"
+#include "runtime/abi.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -252,8 +253,9 @@ static struct binding find_binding(struct module *module, struct binding wanted)
 		Elf_Scn *table = data ? elf_getscn(module->elf, header.sh_link) : NULL;
 
 		for (int i = 0; table && gelf_getrela(data, i, &relocation); i++)
-			if ((wanted.entry ? relocation.r_offset == wanted.entry :
-					    GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT) &&
+			if ((wanted.entry ?
+				     relocation.r_offset == wanted.entry :
+				     GELF_R_TYPE(relocation.r_info) == COZ_DATA_RELOCATION) &&
 			    gelf_getshdr(table, &symbols) &&
 			    gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info),
 					&symbol) &&
@@ -351,6 +353,13 @@ uint64_t module_code_digest(const struct module *module)
 			digest = hash_word(digest, hash_data(bytes, segment.p_filesz));
 	}
 	return digest_of(digest);
+}
+
+unsigned module_machine(struct module *module)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(module->elf, &header) ? header.e_machine : EM_NONE;
 }
 
 struct code_bytes module_code_at(struct module *module, uint64_t address)

@@ -77,6 +77,8 @@ bool module_needs_own_libraries(struct module *module);
 bool module_uses_macros(struct module *module);
 /* Stands in for a build id. */
 uint64_t module_code_digest(const struct module *module);
+/* As ELF numbers architectures. */
+unsigned module_machine(struct module *module);
 /* The executable segment that holds `address`; its size is 0 if there is none. */
 struct code_bytes module_code_at(struct module *module, uint64_t address);
 

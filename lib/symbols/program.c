@@ -5,6 +5,7 @@
 #include "lib/linux/proc.h"
 #include "lib/symbols/downloads.h"
 #include "lib/symbols/internal.h"
+#include "runtime/abi.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -51,10 +52,11 @@ static struct error *check_elf(const char *path, Elf *elf)
 		return NULL;
 	if (gelf_getclass(elf) != ELFCLASS64)
 		return error_advise(error_new("%s is a 32-bit program", path),
-				    "Build it for x86-64.");
-	if (header.e_machine != EM_X86_64)
+				    "Build it for " COZ_ARCHITECTURE ".");
+	if (header.e_machine != COZ_MACHINE)
 		return error_advise(error_new("%s is for another architecture", path),
-				    "coz runs on x86-64 only.");
+				    "This coz is for " COZ_ARCHITECTURE
+				    ". Run the program on its own machine, with the coz there.");
 	if (is_go(elf))
 		return error_advise(error_new("%s is a Go program", path),
 				    "Go schedules its own threads, out of coz's sight. Use pprof.");

@@ -1,5 +1,6 @@
 #include "lib/track/plan.h"
 
+#include "lib/arch/native.h"
 #include "lib/base/suggest.h"
 #include "lib/base/text.h"
 
@@ -8,17 +9,6 @@
 #include <inttypes.h>
 
 enum { ALL_PICS = -1 };
-
-/* The fields of an x86 event-select register, and of the extra one that some events use. */
-static const struct field {
-	const char *name;
-	unsigned shift, width;
-	bool is_extra;
-} fields[] = {
-	{ "umask", 8, 8, false }, { "edge", 18, 1, false },	  { "pc", 19, 1, false },
-	{ "any", 21, 1, false },  { "inv", 23, 1, false },	  { "cmask", 24, 8, false },
-	{ "ldlat", 0, 16, true }, { "offcore_rsp", 0, 64, true },
-};
 
 /* WORD[N][=VALUE] */
 struct token {
@@ -40,11 +30,11 @@ static struct token read_token(const char *text)
 			       size < named ? strtol(text + size, NULL, 10) : ALL_PICS };
 }
 
-static const struct field *field_of(const struct token *token)
+static const struct event_field *field_of(const struct token *token)
 {
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		if (strcmp(token->word, fields[i].name) == 0)
-			return &fields[i];
+	for (size_t i = 0; native_event_fields[i].name; i++)
+		if (strcmp(token->word, native_event_fields[i].name) == 0)
+			return &native_event_fields[i];
 	return NULL;
 }
 
@@ -68,14 +58,21 @@ static bool is_bare_event(const struct token *token)
 static struct error *unknown_attribute(const struct token *token)
 {
 	struct suggestions suggestions = { .wanted = token->word };
+	struct text text = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		suggestions_offer(&suggestions, fields[i].name);
+	for (const struct event_field *field = native_event_fields; field->name; field++) {
+		suggestions_offer(&suggestions, field->name);
+		fprintf(text_stream(&text), "%s%s", field[1].name ? ", " : " and ", field->name);
+	}
+
+	AUTO_FREE char *names = text_finish(&text);
+
 	return error_advise(
 		suggestions_advise(&suggestions,
 				   error_new("there is no attribute \"%s\"", token->word)),
-		"There are sys, nouser, umask, cmask, inv, edge, any, pc, ldlat and offcore_rsp.\n"
-		"To choose an event's column, write picN=EVENT.");
+		"There are sys, nouser%s.\n"
+		"To choose an event's column, write picN=EVENT.",
+		names);
 }
 
 static struct error *read_value(const struct token *token, unsigned width, uint64_t *value)
@@ -125,7 +122,7 @@ static struct error *place_events(const token_list *tokens, struct event events[
 
 static bool apply(const struct token *token, uint64_t value, struct event *event)
 {
-	const struct field *field = field_of(token);
+	const struct event_field *field = field_of(token);
 
 	if (strcmp(token->word, "sys") == 0) {
 		event->in_kernel = value;

@@ -1,4 +1,7 @@
+/* The architecture as any machine knows it. */
 #include "lib/x86_64/decode.h"
+
+#include <elf.h>
 
 static const ZydisDecoder *decoder(void)
 {
@@ -11,72 +14,9 @@ static const ZydisDecoder *decoder(void)
 	return &instance;
 }
 
-bool instruction_decode(struct code_bytes code, uint64_t address, struct instruction *instruction)
+static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 {
-	const uint64_t offset = address - code.address;
-
-	instruction->address = address;
-	return offset < code.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(
-					     decoder(), code.bytes + offset, code.size - offset,
-					     &instruction->decoded, instruction->operands));
-}
-
-bool instruction_skim(struct code_bytes code, uint64_t address, struct instruction *instruction)
-{
-	const uint64_t offset = address - code.address;
-
-	instruction->address = address;
-	return offset < code.size && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
-					     decoder(), NULL, code.bytes + offset,
-					     code.size - offset, &instruction->decoded));
-}
-
-uint64_t instruction_target(const struct instruction *instruction)
-{
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-
-	return decoded->raw.imm[0].is_relative ?
-		       instruction_end(instruction) + decoded->raw.imm[0].value.s :
-		       0;
-}
-
-uint64_t instruction_reference(const struct instruction *instruction)
-{
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	const bool is_relative = (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) &&
-				 decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5 &&
-				 decoded->raw.disp.size == 32;
-
-	return is_relative ? instruction_end(instruction) + decoded->raw.disp.value : 0;
-}
-
-struct instruction_text instruction_format(const struct instruction *instruction)
-{
-	static const struct {
-		ZydisFormatterProperty property;
-		ZyanUPointer value;
-	} settings[] = {
-		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
-		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE },
-	};
-	struct instruction_text result = { "(bad)" };
-	ZydisFormatter formatter;
-
-	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		ZydisFormatterSetProperty(&formatter, settings[i].property, settings[i].value);
-	ZydisFormatterFormatInstruction(&formatter, &instruction->decoded, instruction->operands,
-					instruction->decoded.operand_count_visible, result.text,
-					sizeof result.text, instruction->address, NULL);
-	return result;
-}
-
-enum flow instruction_flow(const struct instruction *instruction)
-{
-	switch (instruction->decoded.mnemonic) {
+	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_UD0:
 	case ZYDIS_MNEMONIC_UD1:
 	case ZYDIS_MNEMONIC_UD2:
@@ -85,7 +25,7 @@ enum flow instruction_flow(const struct instruction *instruction)
 	default:
 		break;
 	}
-	switch (instruction->decoded.meta.category) {
+	switch (decoded->meta.category) {
 	case ZYDIS_CATEGORY_COND_BR:
 		return FLOW_BRANCH;
 	case ZYDIS_CATEGORY_CALL:
@@ -101,3 +41,113 @@ enum flow instruction_flow(const struct instruction *instruction)
 		return FLOW_ON;
 	}
 }
+
+static struct instruction summarise(const ZydisDecodedInstruction *decoded, uint64_t address)
+{
+	const uint64_t end = address + decoded->length;
+	const bool has_target = decoded->raw.imm[0].is_relative;
+	const bool has_reference = (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) &&
+				   decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5 &&
+				   decoded->raw.disp.size == 32;
+
+	return (struct instruction){
+		address,
+		end,
+		flow_of(decoded),
+		.target = has_target ? end + decoded->raw.imm[0].value.s : 0,
+		.reference = has_reference ? end + decoded->raw.disp.value : 0,
+		.constant = !has_target && decoded->raw.imm[0].size >= 32 ?
+				    decoded->raw.imm[0].value.u :
+				    0,
+		.only_points = decoded->mnemonic == ZYDIS_MNEMONIC_LEA,
+		.is_padding = decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
+			      decoded->mnemonic == ZYDIS_MNEMONIC_INT3,
+	};
+}
+
+bool x86_decode(struct code_bytes code, uint64_t address, struct x86_instruction *instruction)
+{
+	const uint64_t offset = address - code.address;
+
+	if (offset >= code.size ||
+	    !ZYAN_SUCCESS(ZydisDecoderDecodeFull(decoder(), code.bytes + offset, code.size - offset,
+						 &instruction->decoded, instruction->operands)))
+		return false;
+	instruction->summary = summarise(&instruction->decoded, address);
+	return true;
+}
+
+/* Without the operands it is several times quicker. */
+static bool decode(struct code_bytes code, uint64_t address, struct instruction *instruction)
+{
+	const uint64_t offset = address - code.address;
+	ZydisDecodedInstruction decoded;
+
+	if (offset >= code.size ||
+	    !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder(), NULL, code.bytes + offset,
+							code.size - offset, &decoded)))
+		return false;
+	*instruction = summarise(&decoded, address);
+	return true;
+}
+
+static struct instruction_text format(struct code_bytes code, uint64_t address)
+{
+	static const struct {
+		ZydisFormatterProperty property;
+		ZyanUPointer value;
+	} settings[] = {
+		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
+		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
+		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
+		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
+		{ ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE },
+	};
+	struct instruction_text result = { "(bad)" };
+	struct x86_instruction instruction;
+	ZydisFormatter formatter;
+
+	if (!x86_decode(code, address, &instruction))
+		return result;
+	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	for (size_t i = 0; i < COUNT_OF(settings); i++)
+		ZydisFormatterSetProperty(&formatter, settings[i].property, settings[i].value);
+	ZydisFormatterFormatInstruction(&formatter, &instruction.decoded, instruction.operands,
+					instruction.decoded.operand_count_visible, result.text,
+					sizeof result.text, address, NULL);
+	return result;
+}
+
+static uint64_t stub_entry(struct code_bytes code, uint64_t address)
+{
+	struct x86_instruction stub;
+
+	if (!x86_decode(code, address, &stub) || (stub.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
+						  !x86_decode(code, stub.summary.end, &stub)))
+		return 0;
+	return stub.summary.flow == FLOW_JUMP ? stub.summary.reference : 0;
+}
+
+static enum system_call_kind kind_of_call(long number)
+{
+	enum { READ = 0, READV = 19, FUTEX = 202 };
+	static const long waits[] = {
+		7,   271, 23,  270, /* poll, ppoll, select, pselect6 */
+		232, 281, 441,	    /* epoll_wait, epoll_pwait, epoll_pwait2 */
+		35,  230, 219,	    /* nanosleep, clock_nanosleep, restart_syscall */
+		34,  130, 128,	    /* pause, rt_sigsuspend, rt_sigtimedwait */
+		61,  247, 43,  288, /* wait4, waitid, accept, accept4 */
+		45,  47,  299, 426, /* recvfrom, recvmsg, recvmmsg, io_uring_enter */
+		65,  220, 70,  73,  /* semop, semtimedop, msgrcv, flock */
+	};
+
+	for (size_t i = 0; i < COUNT_OF(waits); i++)
+		if (number == waits[i])
+			return CALL_WAIT;
+	return number == FUTEX			 ? CALL_FUTEX :
+	       number == READ || number == READV ? CALL_READ :
+						   CALL_OTHER;
+}
+
+const struct architecture x86_64_architecture = { "x86_64", EM_X86_64,	decode,
+						  format,   stub_entry, kind_of_call };

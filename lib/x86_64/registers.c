@@ -1,4 +1,4 @@
-#include "lib/x86_64/registers.h"
+#include "lib/arch/registers.h"
 
 #include "lib/base/memory.h"
 
@@ -28,4 +28,9 @@ int register_named(const char *name, bool *is_short)
 			return (int)i;
 	}
 	return -1;
+}
+
+const char *register_of_argument(bool is_short)
+{
+	return is_short ? "edi" : "rdi";
 }

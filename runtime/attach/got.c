@@ -93,7 +93,7 @@ static bool wants_first_version(const struct imports *imports, size_t symbol)
 			const ElfW(Vernaux) *version = (const void *)at;
 
 			if (version->vna_other == versions[symbol])
-				return strcmp(names + version->vna_name, FIRST_VERSION) == 0;
+				return strcmp(names + version->vna_name, ARCH_FIRST_GLIBC) == 0;
 			at += version->vna_next;
 		}
 		file += needed->vn_next;
@@ -114,7 +114,7 @@ static void hook_table(const struct imports *imports, int64_t table_tag, int64_t
 		const uintptr_t address = imports->module->dlpi_addr + table[i].r_offset;
 		void **entry = (void **)address;
 
-		if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+		if ((type != COZ_CALL_RELOCATION && type != COZ_DATA_RELOCATION) ||
 		    symbol->st_shndx != SHN_UNDEF)
 			continue;
 
@@ -123,7 +123,7 @@ static void hook_table(const struct imports *imports, int64_t table_tag, int64_t
 		/* Another library's stand-in, or an old version of the function, stays. */
 		if (wrapper &&
 		    (*entry == wrapper->real ||
-		     (wrapper->is_default && type == R_X86_64_JUMP_SLOT &&
+		     (wrapper->is_default && type == COZ_CALL_RELOCATION &&
 		      holds(imports->extent, *entry) &&
 		      !(wrapper->has_old_form && wants_first_version(imports, symbol - symbols)))))
 			hook_add(entry, wrapper->ours,
@@ -143,8 +143,8 @@ void got_hook(const struct dl_phdr_info *module, const struct module_extent *ext
 		if (segment->p_type == PT_DYNAMIC)
 			imports.dynamic = (const void *)begin;
 		if (segment->p_type == PT_GNU_RELRO) {
-			imports.protected_begin = begin & -(uintptr_t)PAGE;
-			imports.protected_end = (begin + segment->p_memsz) & -(uintptr_t)PAGE;
+			imports.protected_begin = page_start(begin);
+			imports.protected_end = page_start(begin + segment->p_memsz);
 		}
 	}
 	if (!imports.dynamic || holds(extent, wrappers))

@@ -31,7 +31,7 @@ static bool find_coz(void)
 		if (size + strlen(folders[i]) > COZ_MAX_PATH)
 			continue;
 		stpcpy(stpcpy(mempcpy(launch.command, self.dli_fname, size), folders[i]), "/coz");
-		if (SYSCALL(access, launch.command, X_OK) == 0)
+		if (PATH_SYSCALL(access, faccessat, launch.command, X_OK) == 0)
 			return true;
 	}
 	return false;

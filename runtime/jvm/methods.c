@@ -65,7 +65,8 @@ static bool read_symbol(struct memory_reader *memory, uintptr_t pointer, struct 
 	const uintptr_t address = read_pointer(memory, pointer);
 
 	symbol->text = (const char *)(address + layout.symbol_body);
-	symbol->size = smaller(read_number(memory, address + layout.symbol_length, 2), PAGE);
+	symbol->size =
+		smaller(read_number(memory, address + layout.symbol_length, 2), SMALLEST_PAGE);
 	return symbol->size &&
 	       memory_is_readable(memory, address + layout.symbol_body, symbol->size);
 }

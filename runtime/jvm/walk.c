@@ -4,11 +4,11 @@
 
 #include "runtime/jvm/cache.h"
 #include "runtime/jvm/compiled.h"
+#include "runtime/jvm/frames.h"
 #include "runtime/jvm/layout.h"
 #include "runtime/jvm/loops.h"
 #include "runtime/jvm/methods.h"
 #include "runtime/jvm/probe.h"
-#include "runtime/jvm/x86_64.h"
 #include "runtime/signal/memory.h"
 
 enum { WORD = sizeof(uintptr_t), MOST_WORDS_SEARCHED = 96 };
@@ -36,6 +36,7 @@ struct walk {
 	struct place_stack *stack;
 	struct memory_reader memory;
 	struct frame native; /* the caller beyond, if there is one */
+	uintptr_t link;	     /* what the link register held at an interruption, or 0 */
 	uint32_t call_count;
 };
 
@@ -70,7 +71,8 @@ static bool has_frame_pointer(struct frame frame)
 /* For a frame that ends at `sp`, with the return address and then the frame pointer below that. */
 static struct frame caller_above(struct walk *walk, uintptr_t sp)
 {
-	return (struct frame){ word_at(walk, sp, -1), sp, word_at(walk, sp, -2) };
+	return (struct frame){ arch_plain_address(word_at(walk, sp, -1)), sp,
+			       word_at(walk, sp, -2) };
 }
 
 static struct frame caller_by_pointer(struct walk *walk, struct frame frame)
@@ -89,7 +91,8 @@ static bool pass_interpreted(struct walk *walk, struct frame *frame, uintptr_t b
 
 	if (sp - frame->fp >= LARGEST_FRAME || sp <= frame->fp ||
 	    !((bytecode > UINT16_MAX && add_place(walk, method_place(method, bytecode))) ||
-	      add_place(walk, method_place(method, word_at(walk, frame->fp, SLOT_BYTECODE)))))
+	      add_place(walk,
+			method_place(method, word_at(walk, frame->fp, HOTSPOT_BYTECODE_SLOT)))))
 		return false;
 	*frame = caller_by_pointer(walk, *frame);
 	frame->sp = sp;
@@ -153,7 +156,7 @@ static bool is_continuation(uintptr_t pc)
 /* The JVM's own frames at the root of a thread say nothing, so they are left out. */
 static bool end_at_entry(struct walk *walk, struct frame frame)
 {
-	const uintptr_t wrapper = word_at(walk, frame.fp, SLOT_CALL_WRAPPER);
+	const uintptr_t wrapper = word_at(walk, frame.fp, HOTSPOT_CALL_WRAPPER_SLOT);
 
 	if (!has_frame_pointer(frame) || wrapper - frame.fp >= LARGEST_FRAME)
 		return false;
@@ -203,6 +206,9 @@ static bool try_guess(struct walk *walk, struct frame frame)
 /* Stubs push what they like, and some keep a frame pointer. */
 static bool try_guesses(struct walk *walk, struct frame frame)
 {
+	if (walk->link && !is_interpreter(frame.pc) &&
+	    try_guess(walk, (struct frame){ walk->link, frame.sp, frame.fp }))
+		return true;
 	for (uintptr_t sp = frame.sp + WORD; sp <= frame.sp + MOST_WORDS_SEARCHED * WORD;
 	     sp += WORD) {
 		const struct frame caller = caller_above(walk, sp);
@@ -219,15 +225,11 @@ static bool try_guesses(struct walk *walk, struct frame frame)
 
 static struct frame likely_caller(struct walk *walk, const struct blob *blob, struct frame frame)
 {
-	const enum frame_state state = frame_state_at(blob, frame.pc);
-	struct frame caller =
-		caller_above(walk, frame.sp + (state == FRAME_ABSENT	     ? WORD :
-					       state == FRAME_POINTER_PUSHED ? 2 * WORD :
-									       blob->frame_size));
+	const struct frame_shape shape = frame_shape_at(blob, frame.pc);
+	const struct frame saved = caller_above(walk, frame.sp + shape.size);
 
-	if (state == FRAME_ABSENT || state == FRAME_POINTER_UNSAVED)
-		caller.fp = frame.fp;
-	return caller;
+	return (struct frame){ shape.has_link ? saved.pc : walk->link, saved.sp,
+			       shape.has_pointer ? saved.fp : frame.fp };
 }
 
 /* Tells points.c which classes are worth compiling again, and which must be left alone. */
@@ -319,23 +321,26 @@ enum walk_end walk_java(struct registers *registers, bool is_interrupted, struct
 
 	if (!is_in_code_cache(frame.pc))
 		return WALK_NOT_BEGUN;
+	if (is_interrupted && arch_plain_address(value[ARCH_LINK]) != frame.pc)
+		walk.link = arch_plain_address(value[ARCH_LINK]);
 	prefetch_recent_calls();
 	compiled_begin_reading();
 
 	const bool is_whole =
-		is_interrupted ? walk_from_interruption(&walk, frame, value[REGISTER_BYTECODE]) :
+		is_interrupted ? walk_from_interruption(&walk, frame, value[HOTSPOT_BYTECODE]) :
 				 walk_from_call(&walk, frame);
 
 	compiled_end_reading();
 	if (!is_whole)
 		add_place(&walk, coz_place_make(0, 0));
 	else if (frame.pc != layout.call_stub_return)
-		probe_note_thread(value[REGISTER_THREAD]);
+		probe_note_thread(value[HOTSPOT_THREAD]);
 	if (is_in_probe(stack)) {
 		stack->places[0] = COZ_PLACE_TRAMPOLINE;
 		stack->depth = 1;
 		return WALK_ENDED;
 	}
+	value[ARCH_LINK] = walk.native.pc;
 	value[ARCH_PC] = walk.native.pc;
 	value[ARCH_SP] = walk.native.sp;
 	value[ARCH_FP] = walk.native.fp;

@@ -4,9 +4,9 @@
 
 #include <sys/mman.h>
 
-enum { LARGE = 2 * COZ_MAX_CODE, SMALL = 1 << 20, REACH = 0x7ff00000, MOST_ARENAS = 32 };
+enum { LARGE = 2 * COZ_MAX_CODE, SMALL = 1 << 20, MOST_ARENAS = 32 };
 /* Is left below the main thread's stack. */
-enum { ROOM_TO_GROW = 1 << 30 };
+enum { ROOM_TO_GROW = COZ_BRANCH_REACH / 2 };
 
 extern void *__libc_stack_end;
 
@@ -24,16 +24,23 @@ void arena_use_helper(uintptr_t address)
 
 bool code_set_writable(uintptr_t address, size_t size, bool is_writable)
 {
-	const uintptr_t first = address & -(uintptr_t)PAGE;
+	const uintptr_t first = page_start(address);
+	struct module_extent module;
+	const int own = module_find(address, &module) ? module_code_protection(&module) : 0;
 
 	return SYSCALL(mprotect, first, address + size - first,
-		       PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
+		       PROT_READ | PROT_EXEC | own | (is_writable ? PROT_WRITE : 0)) == 0;
 }
 
+/* Of more code than a branch can cross, the first part is reached. */
 static bool is_in_reach(struct arena arena, const struct module_extent *module)
 {
-	return larger(module->end, arena.begin + arena.size) - smaller(module->begin, arena.begin) <
-	       REACH;
+	const uintptr_t begin = smaller(module->begin, arena.begin), end = arena.begin + arena.size;
+	const uintptr_t code_end = smaller(module_code_end(module),
+					   module->begin + COZ_BRANCH_REACH - 2 * (size_t)LARGE);
+
+	return larger(module->end, end) - begin < COZ_DATA_REACH &&
+	       larger(code_end, end) - begin < COZ_BRANCH_REACH;
 }
 
 static bool map_exactly(struct arena arena)

@@ -91,7 +91,9 @@ static bool run_extended(struct machine *machine, uint8_t code, struct cursor *p
 	struct row *row = &machine->row;
 
 	switch (code) {
+	/* The second tells that the return address is signed, and we strip it in any case. */
 	case DW_CFA_nop:
+	case DW_CFA_GNU_window_save:
 		return true;
 	case DW_CFA_set_loc:
 		machine->pc = eh_frame_pointer(program, machine->entry->pointer_encoding);
@@ -200,10 +202,18 @@ bool cfi_step(const struct frame_entry *entry, uintptr_t pc, struct registers *r
 	struct registers caller = *registers;
 	uint64_t frame = 0;
 
-	if (!run(&machine, entry->common_program, pc))
+	if (entry->return_column >= ARCH_REGISTERS || !run(&machine, entry->common_program, pc))
 		return false;
 	machine.initial = machine.row;
-	if (!run(&machine, entry->program, pc) || row->rules[ARCH_PC].kind <= UNDEFINED)
+	if (!run(&machine, entry->program, pc))
+		return false;
+
+	const enum rule_kind link = row->rules[entry->return_column].kind;
+
+	/* Only a function that has made no call yet can have its return address where it got it. */
+	if (link == UNDEFINED ||
+	    (link == SAME && arch_plain_address(registers->value[entry->return_column]) ==
+				     registers->value[ARCH_PC]))
 		return false;
 	if (row->frame.kind == IS_OFFSET && row->frame_register < ARCH_REGISTERS)
 		frame = registers->value[row->frame_register] + row->frame.operand;
@@ -214,6 +224,7 @@ bool cfi_step(const struct frame_entry *entry, uintptr_t pc, struct registers *r
 	for (int i = 0; i < ARCH_REGISTERS; i++)
 		if (!recover(entry, row->rules[i], frame, registers, memory, &caller.value[i]))
 			return false;
+	caller.value[ARCH_PC] = arch_plain_address(caller.value[entry->return_column]);
 	*registers = caller;
 	return true;
 }

@@ -2,9 +2,9 @@
 #ifndef COZ_RUNTIME_CFI_H
 #define COZ_RUNTIME_CFI_H
 
+#include "runtime/arch.h"
 #include "runtime/signal/eh_frame.h"
 #include "runtime/signal/memory.h"
-#include "runtime/x86_64/arch.h"
 
 /* Turns the registers at `pc` into the caller's. False at the end of the stack. */
 bool cfi_step(const struct frame_entry *entry, uintptr_t pc, struct registers *registers,

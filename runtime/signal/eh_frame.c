@@ -68,7 +68,7 @@ static bool read_common(struct cursor cie, struct frame_entry *entry, bool *augm
 	letters.end = cie.at;
 	entry->code_factor = cursor_uleb(&cie);
 	entry->data_factor = cursor_sleb(&cie);
-	cursor_uleb(&cie); /* the return address column */
+	entry->return_column = cursor_uleb(&cie);
 	entry->pointer_encoding = DW_EH_PE_absptr;
 	entry->is_signal_frame = false;
 	*augmented = cursor_unsigned(&letters, 1) == 'z';

@@ -12,7 +12,7 @@ struct eh_frame {
 struct frame_entry {
 	struct cursor common_program, program;
 	uintptr_t code_begin;
-	uint64_t code_factor;
+	uint64_t code_factor, return_column;
 	int64_t data_factor;
 	uint8_t pointer_encoding;
 	bool is_signal_frame;

@@ -51,7 +51,7 @@ void enrol_lane(const struct thread *thread)
 
 void enrol_self(struct thread *thread)
 {
-	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (PAGE - 1);
+	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (SMALLEST_PAGE - 1);
 	enrol_lane(thread);
 	unblock_signals(thread);
 	this_thread = thread;

@@ -4,6 +4,7 @@
 #include "runtime/clock/delay.h"
 #include "runtime/clock/steps.h"
 #include "runtime/clock/waits.h"
+#include "runtime/signal/guarded.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/pointers.h"
 #include "runtime/signal/record.h"
@@ -12,7 +13,6 @@
 #include "runtime/signal/stage.h"
 #include "runtime/signal/stand_ins.h"
 #include "runtime/signal/unwind.h"
-#include "runtime/x86_64/guarded.h"
 
 #include <errno.h>
 
@@ -215,7 +215,7 @@ void handle_fault(int number, siginfo_t *info, void *context)
 	const sighandler_t wanted = program_actions[number].sa_handler;
 	const bool is_fault = info->si_code > 0;
 
-	if (number == SIGTRAP ? info->si_code == SI_KERNEL && patches_divert_trap(context) :
+	if (number == SIGTRAP ? info->si_code == ARCH_TRAP_CODE && patches_divert_trap(context) :
 				is_fault && guarded_recover(context))
 		return;
 	if (wanted == SIG_DFL || (wanted == SIG_IGN && is_fault)) {

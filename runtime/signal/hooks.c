@@ -16,17 +16,17 @@ static uintptr_t open_page; /* a protected one that is writable for now, or 0 */
 void hooks_protect(void)
 {
 	if (open_page)
-		SYSCALL(mprotect, open_page, PAGE, PROT_READ);
+		SYSCALL(mprotect, open_page, getpagesize(), PROT_READ);
 	open_page = 0;
 }
 
 static void store(const struct hook *hook, void *value)
 {
-	const uintptr_t page = (uintptr_t)hook->entry & -(uintptr_t)PAGE;
+	const uintptr_t page = page_start((uintptr_t)hook->entry);
 
 	if (hook->is_protected && page != open_page) {
 		hooks_protect();
-		if (SYSCALL(mprotect, page, PAGE, PROT_READ | PROT_WRITE) != 0)
+		if (SYSCALL(mprotect, page, getpagesize(), PROT_READ | PROT_WRITE) != 0)
 			return;
 		open_page = page;
 	}

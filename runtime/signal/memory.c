@@ -1,12 +1,12 @@
 #include "runtime/signal/memory.h"
 
-#include "runtime/x86_64/arch.h"
+#include "runtime/arch.h"
 
 #include <errno.h>
 
 static bool page_is_readable(struct memory_reader *reader, uintptr_t address)
 {
-	const uintptr_t page = address & -(uintptr_t)PAGE;
+	const uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE;
 
 	if (page == 0)
 		return false;

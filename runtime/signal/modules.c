@@ -45,7 +45,7 @@ bool module_survey(const struct dl_phdr_info *module, struct module_extent *exte
 	if (!module_find(begin, extent))
 		return false;
 	if (extent->end < end) {
-		extent->begin = begin & -(uintptr_t)PAGE;
+		extent->begin = begin & -(uintptr_t)SMALLEST_PAGE;
 		extent->end = end;
 		gapped[module->dlpi_name[0] != '\0'] = *extent;
 	}
@@ -54,10 +54,10 @@ bool module_survey(const struct dl_phdr_info *module, struct module_extent *exte
 
 void module_learn_executable(void)
 {
-	SYSCALL(readlink, "/proc/self/exe", executable, sizeof executable - 1);
+	PATH_SYSCALL(readlink, readlinkat, "/proc/self/exe", executable, sizeof executable - 1);
 }
 
-static struct cursor find_in_notes(struct cursor notes, uint64_t alignment)
+static struct cursor find_in_notes(struct cursor notes, uint64_t alignment, uint64_t wanted)
 {
 	while (cursor_has_more(&notes)) {
 		const uint64_t name_size = cursor_unsigned(&notes, 4);
@@ -69,7 +69,7 @@ static struct cursor find_in_notes(struct cursor notes, uint64_t alignment)
 
 		const struct cursor body = cursor_take(&notes, size);
 
-		if (!body.failed && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		if (!body.failed && type == wanted && name_size == 4 &&
 		    memcmp(name.at, "GNU", 4) == 0)
 			return body;
 		cursor_take(&notes, -(uintptr_t)notes.at & (alignment - 1));
@@ -77,26 +77,54 @@ static struct cursor find_in_notes(struct cursor notes, uint64_t alignment)
 	return (struct cursor){ 0 };
 }
 
-static struct cursor find_build_id(const ElfW(Ehdr) * header, uintptr_t bias)
+struct segments {
+	const ElfW(Phdr) * begin, *end;
+};
+
+static struct segments segments_of(const struct module_extent *extent)
 {
-	struct cursor found = { 0 };
+	const ElfW(Ehdr) *header = (const void *)extent->begin;
+	const ElfW(Phdr) *first = (const void *)(extent->begin + header->e_phoff);
 
 	/* Only the first page is sure to be mapped. */
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > PAGE)
-		return found;
+	    header->e_phoff + header->e_phnum * sizeof *first > SMALLEST_PAGE)
+		return (struct segments){ 0 };
+	return (struct segments){ first, first + header->e_phnum };
+}
 
-	const ElfW(Phdr) *segments = (const void *)((const char *)header + header->e_phoff);
+static struct cursor find_note(const struct module_extent *extent, uint64_t type)
+{
+	const struct segments segments = segments_of(extent);
+	struct cursor found = { 0 };
 
-	for (int i = 0; i < header->e_phnum && !found.at; i++) {
-		const uint8_t *begin = (const uint8_t *)(bias + segments[i].p_vaddr);
+	for (const ElfW(Phdr) *each = segments.begin; each != segments.end && !found.at; each++) {
+		const uint8_t *begin = (const uint8_t *)(extent->link->l_addr + each->p_vaddr);
 
-		if (segments[i].p_type == PT_NOTE)
+		if (each->p_type == PT_NOTE)
 			found = find_in_notes(
-				(struct cursor){ begin, begin + segments[i].p_filesz, false },
-				segments[i].p_align == 8 ? 8 : 4);
+				(struct cursor){ begin, begin + each->p_filesz, false },
+				each->p_align == 8 ? 8 : 4, type);
 	}
 	return found;
+}
+
+uintptr_t module_code_end(const struct module_extent *extent)
+{
+	const struct segments segments = segments_of(extent);
+	uintptr_t end = 0;
+
+	for (const ElfW(Phdr) *each = segments.begin; each != segments.end; each++)
+		if (each->p_type == PT_LOAD && (each->p_flags & PF_X))
+			end = larger(end, extent->link->l_addr + each->p_vaddr + each->p_memsz);
+	return end ?: extent->end;
+}
+
+int module_code_protection(const struct module_extent *extent)
+{
+	const struct cursor properties = find_note(extent, NT_GNU_PROPERTY_TYPE_0);
+
+	return arch_code_protection(properties.at, properties.end - properties.at);
 }
 
 static void describe(struct coz_module *module, enum coz_module_kind kind, const char *path,
@@ -134,8 +162,7 @@ uint32_t module_number(const struct module_extent *extent)
 {
 	const char *name = extent->link->l_name;
 	const char *path = name[0] ? name : executable;
-	const struct cursor build_id =
-		find_build_id((const void *)extent->begin, extent->link->l_addr);
+	const struct cursor build_id = find_note(extent, NT_GNU_BUILD_ID);
 	/* Two copies of a library can be loaded at once, so its path counts too. */
 	const uint64_t named = hash_bytes(1, path, build_id.at && !name[0] ? 0 : strlen(path));
 
@@ -213,7 +240,7 @@ coz_place module_place(uintptr_t address)
 {
 	const struct coz_loaded_module *below = NULL;
 
-	if (address < PAGE || arenas_hold(address))
+	if (address < SMALLEST_PAGE || arenas_hold(address))
 		return 0;
 	for (const struct coz_loaded_module *loaded = runtime.modules;
 	     loaded < runtime.modules + loaded_count(); loaded++)

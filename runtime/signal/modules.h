@@ -19,6 +19,10 @@ struct module_extent {
 bool module_find(uintptr_t address, struct module_extent *extent);
 bool module_survey(const struct dl_phdr_info *module, struct module_extent *extent);
 
+uintptr_t module_code_end(const struct module_extent *extent);
+/* See arch_code_protection(). */
+int module_code_protection(const struct module_extent *extent);
+
 /* These return 0 if the table is full. */
 uint32_t module_number(const struct module_extent *extent);
 uint32_t module_of_classes(const char *path);

@@ -4,7 +4,6 @@
 #include "runtime/signal/lock.h"
 #include "runtime/signal/modules.h"
 
-#include <linux/membarrier.h>
 #include <string.h>
 
 static struct lock lock;
@@ -57,15 +56,6 @@ void patches_end_unloading(void)
 	patches_unlock();
 }
 
-/* Makes every other core fetch its instructions anew. */
-static void synchronise_cores(void)
-{
-	if (SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0) != 0 &&
-	    SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0) == 0)
-		SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0);
-}
-
-/* A thread that comes by meanwhile spins on the first two bytes. */
 static bool write_site(uint8_t *site, const uint8_t *bytes, size_t size, bool is_quiet)
 {
 	static uint8_t copy[COZ_MAX_PATCH_SIZE];
@@ -77,17 +67,7 @@ static bool write_site(uint8_t *site, const uint8_t *bytes, size_t size, bool is
 		writing.site = NULL;
 		return false;
 	}
-	if (is_quiet || size == 1) {
-		for (size_t i = 0; i < size; i++)
-			((volatile uint8_t *)site)[i] = bytes[i];
-	} else {
-		arch_store_two_bytes(site, ARCH_JUMP_TO_SELF);
-		synchronise_cores();
-		for (size_t i = 2; i < size; i++)
-			((volatile uint8_t *)site)[i] = bytes[i];
-		synchronise_cores();
-		arch_store_two_bytes(site, bytes);
-	}
+	arch_write_code(site, bytes, size, is_quiet);
 	code_set_writable((uintptr_t)site, size, false);
 	writing.site = NULL;
 	return true;
@@ -103,7 +83,18 @@ void patches_in_forked_child(void)
 
 static size_t size_written(const struct coz_patch *patch)
 {
-	return patch->form == COZ_PATCH_TRAP ? 1 : patch->size;
+	return patch->form == COZ_PATCH_TRAP ? COZ_TRAP_SIZE : patch->size;
+}
+
+static bool is_trap(const uint8_t *site)
+{
+	return memcmp(site, COZ_TRAP, COZ_TRAP_SIZE) == 0;
+}
+
+static bool has_trampoline(const struct coz_patch *patch, const struct coz_loaded_module *loaded)
+{
+	return loaded->arena && coz_patch_fits(patch, loaded) &&
+	       *(const uint32_t *)(loaded->arena + patch->arena_offset);
 }
 
 static bool is_applied(const struct coz_patch *patch, const struct coz_loaded_module *loaded)
@@ -111,11 +102,11 @@ static bool is_applied(const struct coz_patch *patch, const struct coz_loaded_mo
 	const uint8_t *site = (const uint8_t *)(loaded->bias + patch->address);
 	uint8_t diverted[COZ_MAX_PATCH_SIZE];
 	/* A breakpoint of GDB's may lie on top. */
-	const bool is_covered = runtime.plan->debugged && site[0] == COZ_TRAP_BYTE;
+	const size_t covered = runtime.plan->debugged && is_trap(site) ? COZ_TRAP_SIZE : 0;
 
 	coz_patch_site(patch, loaded, diverted);
-	return loaded->arena &&
-	       memcmp(site + is_covered, diverted + is_covered, patch->size - is_covered) == 0;
+	return has_trampoline(patch, loaded) &&
+	       memcmp(site + covered, diverted + covered, patch->size - covered) == 0;
 }
 
 static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loaded, bool is_quiet)
@@ -126,8 +117,7 @@ static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loade
 	if ((patch->needs_quiet && !is_quiet) || (patch->fakes_call && arch_has_shadow_stack()) ||
 	    (patch->form == COZ_PATCH_TRAP && !(runtime.signals & SIGNAL_BIT(SIGTRAP))) ||
 	    memcmp(site, patch->original, patch->size) != 0 ||
-	    !arena_provide(loaded, (uintptr_t)site) ||
-	    patch->arena_offset + patch->code_size > loaded->arena_size / 2)
+	    !arena_provide(loaded, (uintptr_t)site) || !coz_patch_fits(patch, loaded))
 		return false;
 
 	const uintptr_t trampoline = loaded->arena + patch->arena_offset;
@@ -135,6 +125,7 @@ static bool apply(const struct coz_patch *patch, struct coz_loaded_module *loade
 	if (!code_set_writable(trampoline, patch->code_size, true))
 		return false;
 	coz_patch_trampoline(patch, runtime.plan->code, loaded, (uint8_t *)trampoline);
+	arch_publish_code((uint8_t *)trampoline, patch->code_size);
 	code_set_writable(trampoline, patch->code_size, false);
 	coz_patch_site(patch, loaded, diverted);
 	return write_site(site, diverted, size_written(patch), is_quiet);
@@ -194,8 +185,8 @@ static void update_each(enum change change, bool is_quiet)
 
 		if (wanted && !was_refused(i) && !apply(patch, loaded, is_quiet))
 			refuse(i);
-		/* Traps stay: another patch may share the byte, and a stale one only costs time. */
-		else if (!wanted && site[0] != COZ_TRAP_BYTE)
+		/* Traps stay: another patch may share one, and a stale one only costs time. */
+		else if (!wanted && !is_trap(site))
 			write_site(site, patch->original, patch->size, is_quiet);
 	}
 }
@@ -261,19 +252,19 @@ bool patches_follow_pointers(void)
 
 bool patches_divert_trap(ucontext_t *context)
 {
-	const uintptr_t site = arch_pc(context) - 1;
+	const uintptr_t site = arch_pc(context) - ARCH_PAST_TRAP;
 
 	/* Traps are planned last. */
 	for (uint32_t i = runtime.plan->patch_count; i--;) {
 		const struct coz_patch *patch = &runtime.plan->patches[i];
 
-		if (patch->form != COZ_PATCH_TRAP || (patch->address ^ site) % PAGE)
+		if (patch->form != COZ_PATCH_TRAP || (patch->address ^ site) % SMALLEST_PAGE)
 			continue;
 
 		const struct coz_loaded_module *loaded = module_loaded(patch->module);
 
-		if (loaded && loaded->arena && loaded->bias + patch->address == site &&
-		    *(const uint8_t *)(loaded->arena + patch->arena_offset)) {
+		if (loaded && loaded->bias + patch->address == site &&
+		    has_trampoline(patch, loaded)) {
 			arch_set_pc(context, loaded->arena + patch->arena_offset);
 			return true;
 		}

@@ -1,9 +1,9 @@
 #include "runtime/signal/pointers.h"
 
+#include "runtime/signal/guarded.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/state.h"
-#include "runtime/x86_64/guarded.h"
 
 #include <errno.h>
 #include <sys/uio.h>
@@ -85,7 +85,7 @@ static bool faults_are_caught(struct thread *thread)
 
 bool pointer_follow(uint64_t address, uint64_t size, bool is_alone, uint64_t *value)
 {
-	const uintptr_t page = address / PAGE, offset = address % WORD;
+	const uintptr_t page = address / SMALLEST_PAGE, offset = address % WORD;
 	_Atomic uintptr_t *known = &known_pages[page % KNOWN_PAGES];
 
 	if (page == 0)

@@ -54,6 +54,6 @@ uint32_t stack_capture(struct thread *thread)
 {
 	struct registers registers = { 0 };
 
-	arch_registers_here(&registers);
+	arch_registers_here(registers.value);
 	return unwind(&registers, thread->frames);
 }

@@ -8,6 +8,8 @@
 
 #include <sys/mman.h>
 
+/* SA_RESTORER, which libc keeps to itself. */
+enum { HAS_RESTORER = 0x04000000 };
 enum { NO_FILE = -1, WRITABLE = PROT_READ | PROT_WRITE };
 
 /* GDB looks for it in the symbol table. It is hidden, so that it cannot stand in for
@@ -75,7 +77,7 @@ static void give_signal_back(void)
 	    action.handler != handle_signal)
 		return;
 	action.handler = wanted->sa_handler;
-	action.flags = (unsigned)wanted->sa_flags | ARCH_HAS_RESTORER;
+	action.flags = (unsigned)wanted->sa_flags | (action.flags & HAS_RESTORER);
 	action.mask = wanted->sa_mask.__val[0];
 	SYSCALL(rt_sigaction, COZ_SIGNAL, &action, 0, sizeof action.mask);
 }

@@ -54,7 +54,7 @@ static coz_place place_of_site(uintptr_t site)
 	const uintptr_t address = site_address(site) - site_is_in_call(site);
 
 	/* A trampoline is in no module, but lies at the same offset in every process. */
-	return module_place(address) ?: coz_place_make(0, address % PAGE);
+	return module_place(address) ?: coz_place_make(0, address % SMALLEST_PAGE);
 }
 
 coz_place stage_origin(const struct thread *thread)

@@ -8,14 +8,15 @@
 #ifndef COZ_RUNTIME_STATE_H
 #define COZ_RUNTIME_STATE_H
 
+#include "runtime/arch.h"
 #include "runtime/clock/history.h"
 #include "runtime/clock/ledger.h"
-#include "runtime/x86_64/arch.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MICROSECONDS(n) ((n)*UINT64_C(1000))
 #define MILLISECONDS(n) ((n)*UINT64_C(1000000))
@@ -180,6 +181,11 @@ static inline uint64_t larger(uint64_t a, uint64_t b)
 static inline uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
+}
+
+static inline uintptr_t page_start(uintptr_t address)
+{
+	return address & -(uintptr_t)getpagesize();
 }
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)

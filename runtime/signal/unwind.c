@@ -57,6 +57,24 @@ static enum walk_end pass_generated_code(struct registers *registers, uintptr_t 
 	return walk ? walk(registers, pc == registers->value[ARCH_PC], stack) : WALK_NOT_BEGUN;
 }
 
+/* `*pc` lies within the instruction that the frame is at. */
+static bool step_out(const struct code *code, uintptr_t *pc, struct registers *registers,
+		     struct memory_reader *memory)
+{
+	const uint64_t sp = registers->value[ARCH_SP];
+	bool is_interrupted = *pc == registers->value[ARCH_PC];
+	struct frame_entry entry;
+	const bool has_cfi = eh_frame_find(&code->frames, *pc, &entry);
+
+	if (has_cfi ? !cfi_step(&entry, *pc, registers, memory) :
+		      !arch_step_without_cfi(registers, &is_interrupted))
+		return false;
+	is_interrupted = has_cfi ? entry.is_signal_frame : is_interrupted;
+	*pc = registers->value[ARCH_PC] - !is_interrupted;
+	/* Only a signal frame may lead to another stack. */
+	return is_interrupted || registers->value[ARCH_SP] >= sp;
+}
+
 uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRAMES])
 {
 	struct memory_reader memory = { 0 };
@@ -65,9 +83,7 @@ uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRA
 	uintptr_t pc = registers->value[ARCH_PC];
 
 	for (int step = 0; step < COZ_MAX_FRAMES && stack.depth < COZ_MAX_FRAMES; step++) {
-		const uint64_t sp = registers->value[ARCH_SP];
 		const enum walk_end end = pass_generated_code(registers, pc, &stack);
-		struct frame_entry entry;
 
 		if (end == WALK_ENDED && stack.depth < COZ_MAX_FRAMES)
 			return stack.depth;
@@ -83,13 +99,8 @@ uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRA
 		}
 		if (!code.is_runtime)
 			frames[stack.depth++] = coz_place_make(code.module, pc - code.bias);
-		if (!eh_frame_find(&code.frames, pc, &entry) ||
-		    !cfi_step(&entry, pc, registers, &memory))
+		if (!step_out(&code, &pc, registers, &memory))
 			return stack.depth;
-		/* Only a signal frame may lead to another stack. */
-		if (!entry.is_signal_frame && registers->value[ARCH_SP] < sp)
-			return stack.depth;
-		pc = registers->value[ARCH_PC] - !entry.is_signal_frame;
 	}
 	trouble(COZ_TROUBLE_DEPTH);
 	return stack.depth;

@@ -66,9 +66,10 @@ EXPORT int mlockall(int flags)
 {
 	const bool is_usual =
 		(flags & MCL_CURRENT) && !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
-	const long maps = runtime.shared && !runtime.is_confined && is_usual ?
-				  SYSCALL(open, "/proc/self/maps", O_RDONLY | O_CLOEXEC) :
-				  -1;
+	const long maps =
+		runtime.shared && !runtime.is_confined && is_usual ?
+			PATH_SYSCALL(open, openat, "/proc/self/maps", O_RDONLY | O_CLOEXEC) :
+			-1;
 
 	if (maps < 0)
 		return REAL(mlockall)(flags);

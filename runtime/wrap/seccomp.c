@@ -4,7 +4,6 @@
 #include "runtime/signal/sampler.h"
 #include "runtime/wrap/wrapper.h"
 
-#include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -12,24 +11,42 @@
 
 /* What the runtime calls of its own accord while it profiles. coz(1) lists them too. */
 static const int calls[] = {
-	SYS_clock_gettime, SYS_close,
-	SYS_connect,	   SYS_fcntl,
-	SYS_fstat,	   SYS_futex,
-	SYS_getcwd,	   SYS_getpeername,
-	SYS_getpid,	   SYS_getrusage,
-	SYS_getsockname,   SYS_getsockopt,
-	SYS_gettid,	   SYS_madvise,
-	SYS_membarrier,	   SYS_mmap,
-	SYS_mprotect,	   SYS_munlock,
-	SYS_munmap,	   SYS_mremap,
-	SYS_nanosleep,	   SYS_process_vm_readv,
-	SYS_readlink,	   SYS_recvmsg,
-	SYS_rt_sigaction,  SYS_rt_sigprocmask,
-	SYS_rt_sigreturn,  SYS_sendto,
-	SYS_setsockopt,	   SYS_sigaltstack,
-	SYS_socket,	   SYS_stat,
-	SYS_tgkill,	   SYS_timer_create,
-	SYS_timer_delete,  SYS_timer_settime,
+	SYS_clock_gettime,
+	SYS_close,
+	SYS_connect,
+	SYS_fcntl,
+	SYS_fstat,
+	SYS_futex,
+	SYS_getcwd,
+	SYS_getpeername,
+	SYS_getpid,
+	SYS_getrusage,
+	SYS_getsockname,
+	SYS_getsockopt,
+	SYS_gettid,
+	SYS_madvise,
+	SYS_membarrier,
+	SYS_mmap,
+	SYS_mprotect,
+	SYS_munlock,
+	SYS_munmap,
+	SYS_mremap,
+	SYS_nanosleep,
+	SYS_process_vm_readv,
+	PATH_SYSCALL_NUMBER(readlink, readlinkat),
+	SYS_recvmsg,
+	SYS_rt_sigaction,
+	SYS_rt_sigprocmask,
+	SYS_rt_sigreturn,
+	SYS_sendto,
+	SYS_setsockopt,
+	SYS_sigaltstack,
+	SYS_socket,
+	PATH_SYSCALL_NUMBER(stat, newfstatat),
+	SYS_tgkill,
+	SYS_timer_create,
+	SYS_timer_delete,
+	SYS_timer_settime,
 };
 
 static bool is_taken(uint16_t code, uint32_t value, uint32_t operand)
@@ -56,8 +73,7 @@ static bool may_kill(const struct sock_fprog *filter, size_t at, uint32_t call, 
 			       action == SECCOMP_RET_KILL_THREAD || action == SECCOMP_RET_TRAP;
 		if (step.code == (BPF_LD | BPF_W | BPF_ABS)) {
 			is_known = step.k <= offsetof(struct seccomp_data, arch);
-			value = step.k == offsetof(struct seccomp_data, nr) ? call :
-									      AUDIT_ARCH_X86_64;
+			value = step.k == offsetof(struct seccomp_data, nr) ? call : ARCH_AUDIT;
 		} else if (step.code == (BPF_JMP | BPF_JA)) {
 			at += step.k;
 		} else if (BPF_CLASS(step.code) != BPF_JMP) {

@@ -1,26 +1,27 @@
-/* What the runtime needs of x86-64: system calls and registers. */
-#ifndef COZ_RUNTIME_ARCH_H
-#define COZ_RUNTIME_ARCH_H
+/* The constants and inline functions of runtime/arch.h. */
+#ifndef COZ_X86_64_ARCH_H
+#define COZ_X86_64_ARCH_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/syscall.h>
-#include <ucontext.h>
+#include <linux/audit.h>
 
-enum { PAGE = 4096 };
+/* A return address is always on the stack, so the link is no register of its own. */
+enum { ARCH_FP = 6, ARCH_SP = 7, ARCH_PC = 16, ARCH_LINK = ARCH_PC, ARCH_REGISTERS = 17 };
 
-/* DWARF's numbering. */
-enum { ARCH_FP = 6, ARCH_SP = 7, ARCH_PC = 16, ARCH_REGISTERS = 17 };
+/* How a trap arrives: its si_code, and how far past it the pc is. */
+enum { ARCH_TRAP_CODE = SI_KERNEL, ARCH_PAST_TRAP = 1 };
 
-/* SA_RESTORER, which libc keeps to itself. */
-enum { ARCH_HAS_RESTORER = 0x04000000 };
+#define ARCH_AUDIT AUDIT_ARCH_X86_64
+#define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime", "LINUX_2.6"
 
-struct registers {
-	uint64_t value[ARCH_REGISTERS];
-};
+/* For a call that takes a path. Filters were written for the older names. */
+#define PATH_SYSCALL(name, name_at, ...) SYSCALL(name, __VA_ARGS__)
+#define PATH_SYSCALL_NUMBER(name, name_at) SYS_##name
 
-/* Returns -errno on failure. Unlike libc's calls it leaves errno alone, is no
- * cancellation point, and passes no wrapper. */
+/* HotSpot's registers, and its slots in words from the frame pointer. */
+enum { HOTSPOT_BYTECODE = 13, HOTSPOT_THREAD = 15 };
+enum { HOTSPOT_BYTECODE_SLOT = -8, HOTSPOT_CALL_WRAPPER_SLOT = -6 };
+
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r10 __asm__("r10") = d;
@@ -35,34 +36,19 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	return result;
 }
 
-#define SYSCALL_(number, a, b, c, d, e, f, ...) \
-	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-#define SYSCALL(name, ...) SYSCALL_(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
-
 static inline void arch_relax(void)
 {
 	__asm__ volatile("pause");
 }
 
-static inline void arch_registers_from_signal(struct registers *out, const ucontext_t *context)
-{
-	static const uint8_t source[ARCH_REGISTERS] = {
-		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
-	};
-
-	for (int i = 0; i < ARCH_REGISTERS; i++)
-		out->value[i] = context->uc_mcontext.gregs[source[i]];
-}
-
 /* The registers that unwinding needs, as they are in the calling function. */
-static inline __attribute__((always_inline)) void arch_registers_here(struct registers *out)
+static inline __attribute__((always_inline)) void arch_registers_here(uint64_t *values)
 {
 	__asm__ volatile("mov %%rbx, 24(%0); mov %%rbp, 48(%0); mov %%rsp, 56(%0);"
 			 "mov %%r12, 96(%0); mov %%r13, 104(%0); mov %%r14, 112(%0);"
 			 "mov %%r15, 120(%0); lea 0(%%rip), %%rax; mov %%rax, 128(%0)"
 			 :
-			 : "D"(out->value)
+			 : "D"(values)
 			 : "rax", "memory");
 }
 
@@ -93,20 +79,9 @@ static inline bool arch_has_shadow_stack(void)
 	return pointer;
 }
 
-/* One store, which other cores see whole or not at all. */
-static inline void arch_store_two_bytes(uint8_t *at, const uint8_t *bytes)
+static inline uintptr_t arch_plain_address(uintptr_t return_address)
 {
-	uint16_t value = bytes[0] | bytes[1] << 8;
-
-	__asm__ volatile("xchgw %0, (%1)" : "+r"(value) : "r"(at) : "memory");
-}
-
-#define ARCH_JUMP_TO_SELF ((const uint8_t[]){ 0xeb, 0xfe })
-
-/* `syscall` leaves its return address in rcx. */
-static inline bool arch_returns_from_syscall(const ucontext_t *context)
-{
-	return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
+	return return_address;
 }
 
 #endif

@@ -1,6 +1,4 @@
-#include "runtime/x86_64/guarded.h"
-
-__attribute__((visibility("hidden"))) void guarded_failure(void);
+#include "runtime/signal/guarded.h"
 
 __asm__(".text\n"
 	".globl guarded_load; .hidden guarded_load; .type guarded_load, @function\n"
@@ -15,11 +13,3 @@ __asm__(".text\n"
 	"	ret\n"
 	"	.cfi_endproc\n"
 	".size guarded_load, . - guarded_load\n");
-
-bool guarded_recover(ucontext_t *context)
-{
-	if (arch_pc(context) != (uintptr_t)guarded_load)
-		return false;
-	arch_set_pc(context, (uintptr_t)guarded_failure);
-	return true;
-}

@@ -1,7 +1,7 @@
 /* Prints how many of a program's function entries and statements can be patched,
  * with a point on every one of them at once. */
+#include "lib/arch/window.h"
 #include "lib/symbols/internal.h"
-#include "lib/x86_64/window.h"
 
 static void report(const char *what, const struct code_map *map, struct window_rules rules,
 		   address_list *addresses)

@@ -1,7 +1,7 @@
 """The rules of the injected code."""
 import re
 
-from harness import BUILD, NEWER_GLIBC, SOURCE, TESTS, Case
+from harness import ARCH, BUILD, NEWER_GLIBC, SOURCE, TESTS, Case
 
 
 class Rules(Case):
@@ -55,7 +55,7 @@ class Rules(Case):
         objects = [BUILD / path.relative_to(SOURCE).with_suffix(".o")
                    for part in ("signal", "clock")
                    for path in (SOURCE / "runtime" / part).glob("*.c")]
-        objects.append(BUILD / "runtime/x86_64/guarded.o")
+        objects += [BUILD / f"runtime/{ARCH}/{name}.o" for name in ("code", "frames", "guarded")]
         called = self.symbols("-u", *objects) - self.symbols("--defined-only", *objects)
         self.assertIn("_dl_find_object", called)
         self.assertEqual(called - set((TESTS / "system/signal-safe.txt").read_text().splitlines()),

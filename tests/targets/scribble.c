@@ -1,7 +1,7 @@
 /* Writes noise all over the segment, with its own samples blocked. Argument: a seed. */
 #include "target.h"
 
-#include "../../runtime/abi.h"
+#include "runtime/abi.h"
 
 #include <stddef.h>
 #include <sys/mman.h>

@@ -28,7 +28,7 @@ static void take_both_stacks(int number)
 	struct registers registers = { 0 };
 
 	(void)number;
-	arch_registers_here(&registers);
+	arch_registers_here(registers.value);
 	depth = unwind(&registers, frames);
 	expected_depth = backtrace(expected, COZ_MAX_FRAMES);
 }
@@ -76,21 +76,22 @@ TEST(a_wild_stack_pointer_ends_the_walk)
 
 TEST(a_word_that_runs_off_its_page_is_not_read)
 {
-	char *pages = mmap(NULL, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const size_t page = getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct memory_reader memory = { 0 };
 	uint64_t word;
 
-	mprotect(pages + 4096, 4096, PROT_NONE);
-	ck_assert(memory_read_word(&memory, (uintptr_t)pages + 4088, &word));
-	ck_assert(!memory_read_word(&memory, (uintptr_t)pages + 4089, &word));
+	mprotect(pages + page, page, PROT_NONE);
+	ck_assert(memory_read_word(&memory, (uintptr_t)pages + page - 8, &word));
+	ck_assert(!memory_read_word(&memory, (uintptr_t)pages + page - 7, &word));
 }
 
 TEST(the_expression_of_a_plt_stub_finds_the_frame)
 {
-	/* rsp + 8 + ((rip & 15) >= 11) * 8 */
+	/* sp + 8 + ((pc & 15) >= 11) * 8, with those two as registers 7 and 16. */
 	static const uint8_t program[] = { 0x77, 8,    0x80, 0,	   0x3f, 0x1a,
 					   0x3b, 0x2a, 0x33, 0x24, 0x22 };
-	struct registers registers = { .value[ARCH_SP] = 1000, .value[ARCH_PC] = 0x40100b };
+	struct registers registers = { .value[7] = 1000, .value[16] = 0x40100b };
 	uint64_t frame = 0;
 
 	ck_assert(cfi_evaluate((struct cursor){ program, program + sizeof program, false },

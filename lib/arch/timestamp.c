@@ -1,5 +1,6 @@
-#include "lib/x86_64/timestamp.h"
+#include "lib/arch/timestamp.h"
 
+#include "lib/arch/native.h"
 #include "lib/base/clock.h"
 
 #include <unistd.h>
@@ -15,8 +16,8 @@ static struct instant read_both(void)
 	uint64_t least = UINT64_MAX;
 
 	for (int i = 0; i < 8; i++) {
-		const uint64_t before = __builtin_ia32_rdtsc(), time = clock_now();
-		const uint64_t gap = __builtin_ia32_rdtsc() - before;
+		const uint64_t before = native_timestamp(), time = clock_now();
+		const uint64_t gap = native_timestamp() - before;
 
 		if (gap < least) {
 			least = gap;

@@ -3,7 +3,9 @@
 #define COZ_TRACEE_H
 
 #include "lib/base/clock.h"
+#include "lib/linux/proc.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/ptrace.h>
 #include <sys/types.h>
@@ -11,8 +13,18 @@
 
 struct tracee {
 	pid_t tid;
+	struct blocked_call before; /* as last seen before it stopped */
 	struct user_regs_struct registers;
+	long system_call;  /* that it is in, or NO_SYSTEM_CALL */
+	bool must_reenter; /* only once it is back in that call would a signal end the call */
 };
+
+struct key_registers {
+	uint64_t pc, sp, result, second_argument;
+};
+
+/* The architecture's folder has this one. */
+struct key_registers key_registers_of(const struct user_regs_struct *registers);
 
 /* Every `deadline` is on clock_now(). This one sets errno if it fails. */
 bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline);
@@ -27,16 +39,19 @@ bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline);
 /* Where its errno lies, by the code of __errno_location, or 0. */
 uint64_t tracee_find_errno(const struct tracee *tracee, int memory, uint64_t errno_location);
 
-/* The rest is for borrow.c. */
+/* The rest is for borrow.c and the architecture's folder. */
 
 #define TRACEE_GRACE (100 * MILLISECOND)
 
-enum { NO_STOP = -1 };
-/* The kernel's codes for a system call that is to be made again. */
-enum { RESTART_FIRST = 512, RESTART_UNLESS_HANDLED = 514, RESTART_LAST = 516 };
+enum { NO_STOP = -1, SYSCALL_STOP = SIGTRAP | 0x80 };
 
 long tracee_request(enum __ptrace_request request, const struct tracee *tracee, uintptr_t address,
 		    uintptr_t data);
+/* A set of registers, by its ELF note. The first gives its size, or 0. */
+size_t tracee_get(const struct tracee *tracee, int note, void *set, size_t room);
+bool tracee_set(const struct tracee *tracee, int note, const void *set, size_t size);
+bool tracee_get_registers(const struct tracee *tracee, struct user_regs_struct *registers);
+bool tracee_set_registers(const struct tracee *tracee, const struct user_regs_struct *registers);
 /* Returns the stop's signal, with any event above it. */
 int tracee_next_stop(const struct tracee *tracee, uint64_t deadline);
 int tracee_signal_to_pass(const struct tracee *tracee, int stop);

@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 int register_of_dwarf(uint64_t number);
-/* As rdi, or as edi for its low half. */
+/* By the name of the whole, or of its low half. */
 int register_named(const char *name, bool *is_short);
+/* The one that holds a first argument. */
+const char *register_of_argument(bool is_short);
 
 #endif

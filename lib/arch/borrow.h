@@ -3,15 +3,25 @@
 #ifndef COZ_BORROW_H
 #define COZ_BORROW_H
 
-#include "lib/x86_64/tracee.h"
+#include "lib/arch/tracee.h"
 
-enum { BORROW_STUBS_SIZE = 240 };
+enum { LARGEST_STUBS = 1088, LARGEST_VECTORS = 16384 };
+
+/* With their data. The architecture's folder has it. */
+extern const size_t borrow_stubs_size;
+
+struct vectors {
+	uint8_t bytes[LARGEST_VECTORS];
+	size_t size;
+	int note; /* see tracee_get() */
+};
 
 struct borrowed {
 	const struct tracee *tracee;
 	int memory;
 	uint64_t stubs; /* executable memory that the process does not use */
-	uint8_t under_stubs[BORROW_STUBS_SIZE];
+	uint8_t under_stubs[LARGEST_STUBS];
+	struct vectors vectors;
 	uint64_t stack, sp, mask;
 	bool is_lost; /* a call may still be under way, so its stack has to stay */
 };

@@ -3,13 +3,14 @@
 
 #include <pthread.h>
 #include <spawn.h>
+#include <string.h>
 
-#define PASS_ON(name, parameters, arguments)                         \
-	EXPORT int first_##name parameters;                          \
-	__asm__(".symver first_" #name "," #name "@" FIRST_VERSION); \
-	int first_##name parameters                                  \
-	{                                                            \
-		return REAL_VERSION(name, FIRST_VERSION) arguments;  \
+#define PASS_ON(name, parameters, arguments)                            \
+	EXPORT int first_##name parameters;                             \
+	__asm__(".symver first_" #name "," #name "@" ARCH_FIRST_GLIBC); \
+	int first_##name parameters                                     \
+	{                                                               \
+		return REAL_VERSION(name, ARCH_FIRST_GLIBC) arguments;  \
 	}
 
 /* clang-format off */
@@ -26,3 +27,17 @@ PASS_ON(pthread_cond_timedwait,
 	(pthread_cond_t *object, pthread_mutex_t *mutex, const struct timespec *deadline),
 	(object, mutex, deadline))
 /* clang-format on */
+
+/* exports.map lists them too. */
+const char *real_newer_version(const char *name)
+{
+	static const char *const conditions[] = { "pthread_cond_wait", "pthread_cond_timedwait",
+						  "pthread_cond_signal", "pthread_cond_broadcast" };
+
+	for (size_t i = 0; i < sizeof conditions / sizeof *conditions; i++)
+		if (strcmp(name, conditions[i]) == 0)
+			return "GLIBC_2.3.2";
+	return strcmp(name, "posix_spawn") == 0 || strcmp(name, "posix_spawnp") == 0 ?
+		       "GLIBC_2.15" :
+		       NULL;
+}

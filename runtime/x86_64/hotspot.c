@@ -1,4 +1,4 @@
-#include "runtime/jvm/x86_64.h"
+#include "runtime/jvm/frames.h"
 
 #include <string.h>
 
@@ -10,24 +10,28 @@
 
 #define IS_AT(address, bytes) (memcmp((const void *)(address), bytes, sizeof(bytes) - 1) == 0)
 
+static const struct frame_shape absent = { 8, true, false }, pointer_pushed = { 16, true, true };
+
 static bool subtracts_from_rsp(uintptr_t at)
 {
 	return IS_AT(at, "\x48\x83\xec") || IS_AT(at, "\x48\x81\xec");
 }
 
-static enum frame_state state_in_prologue(uintptr_t pc, uintptr_t end)
+static struct frame_shape shape_in_prologue(const struct blob *blob, uintptr_t pc)
 {
+	const uintptr_t end = blob->code + blob->frame_complete;
+
 	for (uintptr_t at = pc; at < end && is_in_code_cache(at); at++) {
 		if (!subtracts_from_rsp(at))
 			continue;
 		return IS_AT(pc - 1, PUSH_RBP) || IS_AT(pc - 4, PUSH_RBP MOV_RBP_RSP) ?
-			       FRAME_POINTER_PUSHED :
-			       FRAME_ABSENT;
+			       pointer_pushed :
+			       absent;
 	}
 	/* mov [rsp + N], rbp */
-	return IS_AT(pc, "\x48\x89\x6c\x24") || IS_AT(pc, "\x48\x89\xac\x24") ?
-		       FRAME_POINTER_UNSAVED :
-		       FRAME_WHOLE;
+	return (struct frame_shape){ blob->frame_size, true,
+				     !IS_AT(pc, "\x48\x89\x6c\x24") &&
+					     !IS_AT(pc, "\x48\x89\xac\x24") };
 }
 
 /* Between the end of the frame and the return comes a poll, which reads through r15: a compare and
@@ -41,15 +45,15 @@ static bool is_past_frame(uintptr_t pc)
 	       IS_AT(pc, "\x41\x85\x02" RET);
 }
 
-enum frame_state frame_state_at(const struct blob *blob, uintptr_t pc)
+struct frame_shape frame_shape_at(const struct blob *blob, uintptr_t pc)
 {
 	if (blob->frame_size == 0 || is_past_frame(pc))
-		return FRAME_ABSENT;
+		return absent;
 	if (IS_AT(pc, POP_RBP))
-		return FRAME_POINTER_PUSHED;
+		return pointer_pushed;
 	return (intptr_t)(pc - blob->code) < blob->frame_complete ?
-		       state_in_prologue(pc, blob->code + blob->frame_complete) :
-		       FRAME_WHOLE;
+		       shape_in_prologue(blob, pc) :
+		       (struct frame_shape){ blob->frame_size, true, true };
 }
 
 bool follows_call(uintptr_t pc)

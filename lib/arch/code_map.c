@@ -1,4 +1,6 @@
-#include "lib/x86_64/code_map.h"
+#include "lib/arch/code_map.h"
+
+#include "lib/arch/native.h"
 
 #include <sys/param.h>
 
@@ -43,13 +45,8 @@ const struct mapped_function *code_map_function(const struct code_map *map, uint
 
 bool code_map_decode(const struct code_map *map, uint64_t address, struct instruction *instruction)
 {
-	return instruction_decode(layout_segment(map->layout, address), address, instruction);
-}
-
-bool instruction_is_padding(const struct instruction *instruction)
-{
-	return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
-	       instruction->decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
+	return architecture_native()->decode(layout_segment(map->layout, address), address,
+					     instruction);
 }
 
 struct sweep {
@@ -60,25 +57,24 @@ struct sweep {
 static void note_instruction(struct code_map *map, const struct instruction *instruction,
 			     struct span function, struct sweep *sweep)
 {
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	const enum flow flow = instruction_flow(instruction);
-	const uint64_t target = instruction_target(instruction);
-	const uint64_t reference = instruction_reference(instruction);
+	const enum flow flow = instruction->flow;
+	const uint64_t target = instruction->target, reference = instruction->reference;
 
 	set_bit(map, map->starts, instruction->address);
-	if (sweep->ran_off && instruction_is_padding(instruction))
+	if (sweep->ran_off && instruction->is_padding)
 		return;
 	if (sweep->ran_off)
 		set_bit(map, map->entries, instruction->address);
 	sweep->ran_off = flow == FLOW_JUMP || flow == FLOW_END;
 	sweep->jumps_indirectly |= flow == FLOW_JUMP && !target && !reference;
+	sweep->takes_own_label |= instruction->hides_targets;
 	if (flow == FLOW_CALL || flow == FLOW_KERNEL)
-		set_bit(map, map->entries, instruction_end(instruction));
+		set_bit(map, map->entries, instruction->end);
 	if (target)
 		set_bit(map, map->entries, target);
-	else if (!map->layout->is_relocatable && decoded->raw.imm[0].size >= 32)
-		set_bit(map, map->entries, decoded->raw.imm[0].value.u);
-	if (reference && decoded->mnemonic == ZYDIS_MNEMONIC_LEA) {
+	if (instruction->constant && !map->layout->is_relocatable)
+		set_bit(map, map->entries, instruction->constant);
+	if (reference && instruction->only_points) {
 		set_bit(map, map->entries, reference);
 		sweep->takes_own_label |= reference > function.begin && reference < function.end;
 		PUSH(&map->tables, reference);
@@ -89,15 +85,16 @@ static void note_instruction(struct code_map *map, const struct instruction *ins
 static bool sweep_span(struct code_map *map, struct span span)
 {
 	const struct code_bytes code = layout_segment(map->layout, span.begin);
+	const struct architecture *architecture = architecture_native();
 	struct sweep sweep = { .ran_off = true };
 	struct instruction instruction;
 	bool is_sound = true;
 	uint64_t at = span.begin;
 
 	while (at < span.end) {
-		if (instruction_skim(code, at, &instruction)) {
+		if (architecture->decode(code, at, &instruction)) {
 			note_instruction(map, &instruction, span, &sweep);
-			at = instruction_end(&instruction);
+			at = instruction.end;
 		} else {
 			is_sound = false;
 			at++;
@@ -120,7 +117,7 @@ static void sweep_piece(struct code_map *map, struct code_piece *piece)
 			.is_opaque = !is_understood;
 }
 
-static void sweep_over(struct code_map *map, uint64_t begin, uint64_t end)
+void code_map_sweep(struct code_map *map, uint64_t begin, uint64_t end)
 {
 	for (size_t i = MAX(COUNT_UP_TO(&map->pieces, begin), 1) - 1;
 	     i < map->pieces.count && map->pieces.items[i].span.begin < end; i++)
@@ -159,7 +156,7 @@ static void read_table(struct code_map *map, uint64_t table)
 		/* A case that cannot happen may point just past its function. */
 		const struct mapped_function *before = code_map_function(map, target - 1);
 
-		sweep_over(map, target, target + 1);
+		code_map_sweep(map, target, target + 1);
 		if (!code_map_starts_at(map, target) && !(before && before->span.end == target))
 			return;
 		if (before && target < before->span.end && !add_part(parts, before))
@@ -180,12 +177,7 @@ static void read_pointers(struct code_map *map, struct code_bytes data)
 	}
 }
 
-static bool is_within(struct span span, uint64_t address)
-{
-	return address - span.begin < span.end - span.begin;
-}
-
-static bool table_may_lead_into(const struct code_map *map, uint64_t table, struct span region)
+bool code_map_table_leads_into(const struct code_map *map, uint64_t table, struct span region)
 {
 	const struct code_bytes data = layout_segment(map->layout, table);
 
@@ -193,34 +185,13 @@ static bool table_may_lead_into(const struct code_map *map, uint64_t table, stru
 		int32_t distance;
 
 		memcpy(&distance, data.bytes + at, sizeof distance);
-		if (is_within(region, table + distance))
+		if (span_holds(region, table + distance))
 			return true;
-		if (!is_within((struct span){ map->span.begin, map->span.end + 1 },
-			       table + distance))
+		if (!span_holds((struct span){ map->span.begin, map->span.end + 1 },
+				table + distance))
 			break;
 	}
 	return false;
-}
-
-/* Takes any four bytes for an operand, which is far quicker than decoding, and sweeps the code
- * where one would lead into the region. */
-static void sweep_sources(struct code_map *map, struct span code, struct span region)
-{
-	enum { LEA = 0x8d, MODE_MASK = 0xc7, FROM_RIP = 5 };
-	const struct code_bytes segment = layout_segment(map->layout, code.begin);
-	const struct span absolute = map->layout->is_relocatable ? (struct span){ 0 } : region;
-
-	for (uint64_t at = code.begin + 1; at + 4 <= code.end; at++) {
-		const uint8_t *bytes = segment.bytes + (at - segment.address);
-		int32_t operand;
-
-		memcpy(&operand, bytes, sizeof operand);
-		if (is_within(region, at + 4 + operand) || is_within(absolute, (uint32_t)operand) ||
-		    (at - code.begin >= 2 && bytes[-2] == LEA &&
-		     (bytes[-1] & MODE_MASK) == FROM_RIP &&
-		     table_may_lead_into(map, at + 4 + operand, region)))
-			sweep_over(map, at, at + 1);
-	}
 }
 
 /* Reading a table can sweep more code, but none that leads into the region. */
@@ -231,7 +202,7 @@ static void read_data(struct code_map *map, struct span region)
 	SORT(&map->tables, compare_addresses);
 	for (size_t i = 0; i < count; i++)
 		if ((i == 0 || map->tables.items[i - 1] != map->tables.items[i]) &&
-		    table_may_lead_into(map, map->tables.items[i], region))
+		    code_map_table_leads_into(map, map->tables.items[i], region))
 			read_table(map, map->tables.items[i]);
 	EACH (segment, &map->layout->segments)
 		read_pointers(map, *segment);
@@ -242,7 +213,7 @@ void code_map_study_all(struct code_map *map)
 	if (map->is_whole)
 		return;
 	map->is_whole = true;
-	sweep_over(map, map->span.begin, map->span.end);
+	code_map_sweep(map, map->span.begin, map->span.end);
 	read_data(map, map->span);
 }
 
@@ -261,9 +232,9 @@ void code_map_study(struct code_map *map, uint64_t address)
 		return;
 	}
 	PUSH(&map->studied, region);
-	sweep_over(map, region.begin - MIN(region.begin, SHORT_JUMP), region.end + SHORT_JUMP);
+	code_map_sweep(map, region.begin - MIN(region.begin, SHORT_JUMP), region.end + SHORT_JUMP);
 	EACH (code, &map->layout->code)
-		sweep_sources(map, *code, region);
+		native_sweep_sources(map, *code, region);
 	read_data(map, region);
 }
 

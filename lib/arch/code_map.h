@@ -3,8 +3,8 @@
 #ifndef COZ_CODE_MAP_H
 #define COZ_CODE_MAP_H
 
+#include "lib/arch/architecture.h"
 #include "lib/symbols/layout.h"
-#include "lib/x86_64/decode.h"
 
 struct mapped_function {
 	struct span span;
@@ -43,6 +43,14 @@ bool code_map_is_entry(const struct code_map *map, uint64_t address);
 const struct mapped_function *code_map_function(const struct code_map *map, uint64_t address);
 
 bool code_map_decode(const struct code_map *map, uint64_t address, struct instruction *instruction);
-bool instruction_is_padding(const struct instruction *instruction);
+
+/* For native_sweep_sources(). The second tells whether a jump table there may. */
+void code_map_sweep(struct code_map *map, uint64_t begin, uint64_t end);
+bool code_map_table_leads_into(const struct code_map *map, uint64_t table, struct span region);
+
+static inline bool span_holds(struct span span, uint64_t address)
+{
+	return address - span.begin < span.end - span.begin;
+}
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef COZ_SYMBOL_FILE_H
 #define COZ_SYMBOL_FILE_H
 
-#include "lib/x86_64/trampoline.h"
+#include "lib/arch/trampoline.h"
 
 struct named_trampoline {
 	const char *name;

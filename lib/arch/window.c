@@ -1,9 +1,11 @@
-#include "lib/x86_64/window.h"
+#include "lib/arch/window.h"
+
+#include "lib/arch/native.h"
 
 #include <sys/param.h>
 
 /* How far to look on each side, in instructions, and back among earlier windows. */
-enum { REACH = 24, NEARBY_WINDOWS = 64, CACHE_LINE = 64 };
+enum { REACH = 24, NEARBY_WINDOWS = 64 };
 
 /* Lower is better. */
 enum cost {
@@ -13,50 +15,6 @@ enum cost {
 	COST_WIDE = 16 * REACH,
 	COST_FAKED_CALL = 64 * REACH,
 };
-
-static bool uses_register(const struct instruction *instruction, ZydisRegister name, int actions)
-{
-	for (int i = 0; i < instruction->decoded.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &instruction->operands[i];
-
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && (operand->actions & actions) &&
-		    ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
-						     operand->reg.value) == name)
-			return true;
-	}
-	return false;
-}
-
-static bool touches_memory(const struct instruction *instruction)
-{
-	for (int i = 0; i < instruction->decoded.operand_count; i++)
-		if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-		    instruction->operands[i].mem.type != ZYDIS_MEMOP_TYPE_AGEN)
-			return true;
-	return false;
-}
-
-static bool can_move(const struct instruction *instruction)
-{
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	const ZydisDecodedOperand *first = &instruction->operands[0];
-	const enum flow flow = instruction_flow(instruction);
-
-	if (flow == FLOW_KERNEL || decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
-	    (flow == FLOW_END && decoded->mnemonic != ZYDIS_MNEMONIC_RET) ||
-	    (instruction_reference(instruction) && decoded->address_width != 64))
-		return false;
-	/* loop, jrcxz and xbegin have no long form. */
-	if (flow == FLOW_BRANCH)
-		return instruction_target(instruction) &&
-		       (decoded->opcode & 0xf0) == (decoded->opcode_map ? 0x80 : 0x70);
-	/* Pushing the return address first would move such an operand. */
-	if (flow == FLOW_CALL && !instruction_target(instruction))
-		return (first->type == ZYDIS_OPERAND_TYPE_MEMORY ?
-				first->mem.base :
-				first->reg.value) != ZYDIS_REGISTER_RSP;
-	return flow != FLOW_ON || !instruction_target(instruction);
-}
 
 static bool is_occupied(const struct window_rules *rules, uint64_t address)
 {
@@ -88,13 +46,17 @@ static bool is_understood(const struct code_map *map, uint64_t address)
 	return function && !function->is_opaque && code_map_starts_at(map, address);
 }
 
-static void assess_single(const struct instruction *only, bool may_call, struct window *window)
+static bool can_move(const struct code_map *map, uint64_t address)
 {
-	window->is_plain =
-		instruction_flow(only) == FLOW_ON &&
-		!uses_register(only, ZYDIS_REGISTER_RSP, ZYDIS_OPERAND_ACTION_MASK_WRITE);
-	if (may_call && window->fakes_call && only->decoded.length == COZ_BRANCH_SIZE &&
-	    instruction_target(only)) {
+	return native_can_move(layout_segment(map->layout, address), address);
+}
+
+static void assess_single(const struct instruction *only, struct effects effects, bool may_call,
+			  struct window *window)
+{
+	window->is_plain = only->flow == FLOW_ON && !effects.moves_stack;
+	if (may_call && window->fakes_call && only->end - only->address == COZ_BRANCH_SIZE &&
+	    only->target) {
 		window->form = COZ_PATCH_CALL;
 		window->fakes_call = false;
 	}
@@ -106,31 +68,32 @@ static bool assess(const struct code_map *map, const struct window_rules *rules,
 {
 	const struct span span = window->span;
 	struct instruction instruction = { 0 };
+	struct effects effects = { 0 };
 	bool is_dead = false;
 	int count = 0;
 
 	*window = (struct window){ span, COZ_PATCH_JUMP, .cost = 0 };
-	/* The first two bytes are swapped in one store, which must not span cache lines. */
 	if (span.end - span.begin < COZ_BRANCH_SIZE || span.end - span.begin > COZ_MAX_PATCH_SIZE ||
-	    span.begin % CACHE_LINE == CACHE_LINE - 1 || can_be_entered(map, rules, span))
+	    !native_can_begin_patch(span.begin) || can_be_entered(map, rules, span))
 		return false;
-	for (uint64_t at = span.begin; at < span.end; at = instruction_end(&instruction), count++) {
+	for (uint64_t at = span.begin; at < span.end; at = instruction.end, count++) {
 		if (!code_map_decode(map, at, &instruction) || window->fakes_call ||
-		    !(is_dead ? instruction_is_padding(&instruction) : can_move(&instruction)))
+		    !(is_dead ? instruction.is_padding : can_move(map, at)))
 			return false;
 
-		const enum flow flow = is_dead ? FLOW_END : instruction_flow(&instruction);
+		const enum flow flow = is_dead ? FLOW_END : instruction.flow;
 
-		window->cost += !is_dead && touches_memory(&instruction) ? COST_MEMORY : 0;
+		effects = native_effects(layout_segment(map->layout, at), at);
+		window->cost += !is_dead && (effects.loads || effects.stores) ? COST_MEMORY : 0;
 		window->fakes_call = flow == FLOW_CALL;
 		is_dead = flow == FLOW_JUMP || flow == FLOW_END;
 	}
 	window->is_wide = count > 1;
 	if (count == 1)
-		assess_single(&instruction, may_call, window);
+		assess_single(&instruction, effects, may_call, window);
 	window->cost += !window->is_plain * COST_NOT_PLAIN + window->is_wide * COST_WIDE +
 			window->fakes_call * COST_FAKED_CALL;
-	return instruction_end(&instruction) == span.end &&
+	return instruction.end == span.end &&
 	       (!window->is_wide || (is_understood(map, span.begin) && !hides_stop(rules, span)));
 }
 
@@ -145,14 +108,13 @@ static bool step_back(const struct code_map *map, uint64_t *address, enum flow *
 {
 	struct instruction instruction;
 
-	for (uint64_t at = *address - 1; *address - at <= ZYDIS_MAX_INSTRUCTION_LENGTH; at--) {
+	for (uint64_t at = *address - 1; *address - at <= LONGEST_INSTRUCTION; at--) {
 		if (!code_map_starts_at(map, at))
 			continue;
-		if (!code_map_decode(map, at, &instruction) ||
-		    instruction_end(&instruction) != *address)
+		if (!code_map_decode(map, at, &instruction) || instruction.end != *address)
 			return false;
 		*address = at;
-		*flow = instruction_flow(&instruction);
+		*flow = instruction.flow;
 		return *flow == FLOW_ON || *flow == FLOW_BRANCH;
 	}
 	return false;
@@ -181,9 +143,9 @@ static bool find_stretch(const struct code_map *map, uint64_t address, bool is_e
 	       code_map_decode(map, at, &instruction)) {
 		if (stretch->count == stretch->last_anchor + 1 && flow == FLOW_ON && !is_exact)
 			stretch->last_anchor++;
-		flow = instruction_flow(&instruction);
+		flow = instruction.flow;
 		stretch->bounds[stretch->count++] = at;
-		at = instruction_end(&instruction);
+		at = instruction.end;
 	}
 	stretch->bounds[stretch->count] = at;
 	return stretch->count > stretch->own;
@@ -240,13 +202,24 @@ static void add_window(window_list *windows, struct window window)
 	PUSH(windows, window);
 }
 
+/* It has to stay, and changes nothing that a condition would read. */
+static uint64_t past_landing(const struct code_map *map, uint64_t address)
+{
+	struct instruction instruction;
+
+	while (code_map_decode(map, address, &instruction) && instruction.is_landing &&
+	       !code_map_is_entry(map, instruction.end))
+		address = instruction.end;
+	return address;
+}
+
 bool window_choose(const struct code_map *map, const struct window_rules *rules, uint64_t address,
 		   bool is_exact, window_list *windows, uint64_t *anchor)
 {
 	struct window best = { .cost = -1 };
 	struct stretch stretch;
 
-	if (!find_stretch(map, address, is_exact, &stretch))
+	if (!find_stretch(map, past_landing(map, address), is_exact, &stretch))
 		return false;
 	if (find_in_existing(&stretch, windows, is_exact, anchor))
 		return true;
@@ -283,10 +256,11 @@ bool window_for_trap(const struct code_map *map, uint64_t address, struct window
 {
 	struct instruction instruction;
 
-	if (!code_map_decode(map, address, &instruction) || !can_move(&instruction))
+	if (!code_map_decode(map, address, &instruction) ||
+	    !(instruction.is_landing || can_move(map, address)))
 		return false;
-	*window = (struct window){ { address, instruction_end(&instruction) },
+	*window = (struct window){ { address, instruction.end },
 				   COZ_PATCH_TRAP,
-				   .fakes_call = instruction_flow(&instruction) == FLOW_CALL };
+				   .fakes_call = instruction.flow == FLOW_CALL };
 	return true;
 }

@@ -2,7 +2,7 @@
 #ifndef COZ_WINDOW_H
 #define COZ_WINDOW_H
 
-#include "lib/x86_64/code_map.h"
+#include "lib/arch/code_map.h"
 #include "runtime/abi.h"
 
 struct window {

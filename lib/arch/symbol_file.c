@@ -1,9 +1,10 @@
-#include "lib/x86_64/symbol_file.h"
+#include "lib/arch/symbol_file.h"
+
+#include "lib/arch/native.h"
 
 #include <dwarf.h>
 #include <elf.h>
 
-enum { RAX = 0, RCX = 2, RSP = 7, RETURN_ADDRESS = 16 };
 enum section { NO_SECTION, TEXT, FRAMES, SYMBOLS, NAMES, SECTIONS };
 
 static size_t put(byte_list *out, const void *bytes, size_t size)
@@ -45,16 +46,18 @@ static void close_record(byte_list *frames, size_t start)
 
 static void put_row(byte_list *frames, const struct unwind_row *row, uint64_t bias)
 {
-	enum { RAX_SLOT = 17, RCX_SLOT = 18 }; /* in words below the frame: past the red zone */
-
-	PUT(frames, uint8_t, DW_CFA_def_cfa, RSP);
+	PUT(frames, uint8_t, DW_CFA_def_cfa, native_frame.sp);
 	put_uleb(frames, row->depth);
-	PUT(frames, uint8_t, DW_CFA_val_expression, RETURN_ADDRESS, 9, DW_OP_const8u);
+	PUT(frames, uint8_t, DW_CFA_val_expression, native_frame.pc, 9, DW_OP_const8u);
 	PUT(frames, uint64_t, bias + row->return_address);
-	if (row->has_saved_scratch)
-		PUT(frames, uint8_t, DW_CFA_offset | RAX, RAX_SLOT, DW_CFA_offset | RCX, RCX_SLOT);
-	else
-		PUT(frames, uint8_t, DW_CFA_same_value, RAX, DW_CFA_same_value, RCX);
+	for (size_t i = 0; i < native_frame.scratch_count; i++) {
+		const uint8_t number = native_frame.scratch[i].number;
+
+		if (row->has_saved_scratch)
+			PUT(frames, uint8_t, DW_CFA_offset | number, native_frame.scratch[i].slot);
+		else
+			PUT(frames, uint8_t, DW_CFA_same_value, number);
+	}
 }
 
 static void put_frame(byte_list *frames, const struct named_trampoline *one,
@@ -93,7 +96,7 @@ static void finish_file(byte_list *file, const Elf64_Shdr *sections)
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
 		.e_type = ET_EXEC,
-		.e_machine = EM_X86_64,
+		.e_machine = COZ_MACHINE,
 		.e_version = EV_CURRENT,
 		.e_shoff = put(file, sections, SECTIONS * sizeof *sections),
 		.e_ehsize = sizeof header,
@@ -116,7 +119,7 @@ byte_list symbol_file_build(const struct named_trampoline *all, size_t count,
 	put_name(&names, "");
 	/* Version 1, no augmentation, code in bytes, data in words downwards. */
 	PUT(&frames, uint32_t, 0, 0);
-	PUT(&frames, uint8_t, 1, 0, 1, 0x78, RETURN_ADDRESS);
+	PUT(&frames, uint8_t, 1, 0, 1, 0x78, native_frame.pc);
 	close_record(&frames, 0);
 	for (const struct named_trampoline *one = all; one < all + count; one++) {
 		put_frame(&frames, one, loaded);

@@ -1,16 +1,16 @@
-#include "lib/x86_64/tracee.h"
+#include "lib/arch/tracee.h"
 
+#include "lib/arch/native_thread.h"
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/linux/perf.h"
 #include "lib/linux/proc.h"
-#include "lib/x86_64/decode.h"
 #include "runtime/abi.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 /* A tracer cannot let go of a thread without stopping it, so it waits no longer than this. */
@@ -20,6 +20,32 @@ long tracee_request(enum __ptrace_request request, const struct tracee *tracee, 
 		    uintptr_t data)
 {
 	return ptrace(request, tracee->tid, address, data);
+}
+
+size_t tracee_get(const struct tracee *tracee, int note, void *set, size_t room)
+{
+	struct iovec extent = { set, room };
+
+	return tracee_request(PTRACE_GETREGSET, tracee, note, (uintptr_t)&extent) == 0 ?
+		       extent.iov_len :
+		       0;
+}
+
+bool tracee_set(const struct tracee *tracee, int note, const void *set, size_t size)
+{
+	struct iovec extent = { (void *)set, size };
+
+	return tracee_request(PTRACE_SETREGSET, tracee, note, (uintptr_t)&extent) == 0;
+}
+
+bool tracee_get_registers(const struct tracee *tracee, struct user_regs_struct *registers)
+{
+	return tracee_get(tracee, NT_PRSTATUS, registers, sizeof *registers);
+}
+
+bool tracee_set_registers(const struct tracee *tracee, const struct user_regs_struct *registers)
+{
+	return tracee_set(tracee, NT_PRSTATUS, registers, sizeof *registers);
 }
 
 int tracee_next_stop(const struct tracee *tracee, uint64_t deadline)
@@ -87,16 +113,7 @@ bool tracee_interrupt(const struct tracee *tracee, int stop, uint64_t deadline)
 
 static bool read_registers(struct tracee *tracee)
 {
-	struct user_regs_struct *registers = &tracee->registers;
-
-	if (tracee_request(PTRACE_GETREGS, tracee, 0, (uintptr_t)registers) != 0)
-		return false;
-	/* epoll_wait and a few others fail at any stop, unless told otherwise. */
-	if ((long)registers->orig_rax < 0 || (long)registers->rax != -EINTR ||
-	    registers->orig_rax == SYS_close || registers->orig_rax == SYS_connect)
-		return true;
-	registers->rax = -RESTART_UNLESS_HANDLED;
-	return tracee_request(PTRACE_SETREGS, tracee, 0, (uintptr_t)registers) == 0;
+	return tracee_get_registers(tracee, &tracee->registers) && native_note_stop(tracee);
 }
 
 /* A thread that runs may be inside a transfer, which a stop would cut short. A sample comes only in
@@ -121,7 +138,7 @@ bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
 {
 	const enum thread_state state = thread_state(tid);
 
-	tracee->tid = tid;
+	*tracee = (struct tracee){ .tid = tid };
 	errno = EBUSY;
 	if (state == THREAD_TRANSFERS ||
 	    tracee_request(PTRACE_SEIZE, tracee, 0, PTRACE_O_TRACESYSGOOD) != 0)
@@ -129,6 +146,7 @@ bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
 
 	const int stop = state == THREAD_RUNS ? await_user_mode(tracee) : NO_STOP;
 
+	tracee->before = thread_blocked_call(tid);
 	return tracee_request(PTRACE_INTERRUPT, tracee, 0, 0) == 0 &&
 	       (stop == NO_STOP ||
 		tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop)) == 0);
@@ -148,21 +166,37 @@ bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline)
 	return tracee_ask_to_stop(tracee, tid) && tracee_await_stop(tracee, deadline);
 }
 
-void tracee_let_go(const struct tracee *tracee)
+/* A signal that comes first is put back, by being blocked as it is passed on. */
+static int reenter(const struct tracee *tracee, int stop)
 {
-	const int stop =
-		is_pending(tracee, is_sample) && tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
-			tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
-			0;
+	const uint64_t all = UINT64_MAX;
+	uint64_t mask = 0;
+	bool has_blocked = false;
 
-	tracee_request(PTRACE_DETACH, tracee, 0, tracee_signal_to_pass(tracee, stop));
+	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
+	while (stop >= 0 && stop < NSIG) {
+		const int passed = tracee_signal_to_pass(tracee, stop);
+
+		if (passed)
+			has_blocked = tracee_request(PTRACE_SETSIGMASK, tracee, sizeof all,
+						     (uintptr_t)&all) == 0;
+		tracee_request(PTRACE_SYSCALL, tracee, 0, passed);
+		stop = tracee_next_stop(tracee, NEVER);
+	}
+	if (has_blocked)
+		tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
+	return stop;
 }
 
-static bool set_debug_register(const struct tracee *tracee, size_t number, uint64_t value)
+void tracee_let_go(const struct tracee *tracee)
 {
-	return tracee_request(PTRACE_POKEUSER, tracee,
-			      offsetof(struct user, u_debugreg) + number * sizeof value,
-			      value) == 0;
+	int stop = is_pending(tracee, is_sample) && tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
+			   tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
+			   0;
+
+	if (tracee->must_reenter)
+		stop = reenter(tracee, stop);
+	tracee_request(PTRACE_DETACH, tracee, 0, tracee_signal_to_pass(tracee, stop));
 }
 
 static bool has_arrived(const struct tracee *tracee, int stop)
@@ -176,24 +210,23 @@ static bool has_arrived(const struct tracee *tracee, int stop)
 
 bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
 {
-	enum { CONTROL = 7 };
 	uint64_t blocked = 0;
 	int stop = 0;
 
 	/* A trap that is blocked would cost the program its handler. */
 	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof blocked, (uintptr_t)&blocked);
-	if ((blocked & 1U << (SIGTRAP - 1)) || !set_debug_register(tracee, 0, address) ||
-	    !set_debug_register(tracee, CONTROL, 1))
+	if ((blocked & 1U << (SIGTRAP - 1)) || !native_set_breakpoint(tracee, address))
 		return true;
 	do {
 		tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop));
 		stop = tracee_next_stop(tracee, deadline);
 	} while (stop != NO_STOP && !has_arrived(tracee, stop));
 	if (stop == NO_STOP) {
+		tracee->before = thread_blocked_call(tracee->tid);
 		tracee_request(PTRACE_INTERRUPT, tracee, 0, 0);
 		stop = tracee_next_stop(tracee, NEVER);
 	}
-	set_debug_register(tracee, CONTROL, 0);
+	native_set_breakpoint(tracee, 0);
 	/* The trap may have been raised just as it stopped, and must not reach the program. */
 	while (is_pending(tracee, is_hardware_trap) &&
 	       tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop)) == 0)
@@ -207,15 +240,11 @@ uint64_t tracee_find_errno(const struct tracee *tracee, int memory, uint64_t err
 {
 	uint8_t bytes[32] = { 0 };
 	const ssize_t size = pread(memory, bytes, sizeof bytes, (off_t)errno_location);
-	const struct code_bytes code = { bytes, errno_location, MAX(size, 0) };
-	struct instruction instruction;
+	const uint64_t entry =
+		native_offset_entry((struct code_bytes){ bytes, errno_location, MAX(size, 0) });
 	uint64_t offset;
 
-	for (uint64_t at = errno_location; instruction_decode(code, at, &instruction);
-	     at = instruction_end(&instruction))
-		if (instruction_reference(&instruction) &&
-		    pread(memory, &offset, sizeof offset,
-			  (off_t)instruction_reference(&instruction)) == sizeof offset)
-			return tracee->registers.fs_base + offset;
-	return 0;
+	return entry && pread(memory, &offset, sizeof offset, (off_t)entry) == sizeof offset ?
+		       native_thread_pointer(tracee) + offset :
+		       0;
 }

@@ -2,7 +2,7 @@
 #ifndef COZ_SPIN_H
 #define COZ_SPIN_H
 
-#include "lib/x86_64/decode.h"
+#include "lib/arch/architecture.h"
 
 /* Whether the instruction at `address` is in such a loop. `code` must hold the
  * bytes on both sides of it. */

@@ -2,7 +2,7 @@
 #ifndef COZ_TRAMPOLINE_H
 #define COZ_TRAMPOLINE_H
 
-#include "lib/x86_64/window.h"
+#include "lib/arch/window.h"
 
 /* What to do just before the instruction at `anchor`. */
 struct deed {
@@ -15,12 +15,13 @@ struct deed {
 struct unwind_row {
 	uint32_t offset;
 	uint32_t depth;		 /* from the stack pointer to the program's */
-	bool has_saved_scratch;	 /* rax and rcx are the last two pushes */
+	bool has_saved_scratch;	 /* see native_frame */
 	uint64_t return_address; /* in the module: the end of the instruction that is due */
 };
 
 struct trampoline {
 	uint32_t arena_offset;
+	uint64_t farthest; /* see coz_patch */
 	VECTOR(uint8_t) code;
 	VECTOR(uint16_t) fixups; /* see coz_patch */
 	VECTOR(struct unwind_row) rows;
@@ -29,5 +30,19 @@ struct trampoline {
 struct trampoline trampoline_build(const struct code_map *map, const struct window *window,
 				   const struct deed *deeds, size_t count, uint32_t arena_offset);
 void trampoline_clear(struct trampoline *trampoline);
+
+/* The rest is for the architecture's folder. */
+struct builder {
+	struct trampoline result;
+	struct unwind_row row;
+};
+
+void builder_put(struct builder *builder, const void *bytes, size_t size);
+/* Where in the arena the next byte goes. */
+uint64_t builder_place(const struct builder *builder);
+/* The next four bytes hold a distance to the module. */
+void builder_note_fixup(struct builder *builder);
+/* The last instruction has moved the stack down by that much, or changed `row`. */
+void builder_deepen(struct builder *builder, int bytes);
 
 #endif

@@ -1,0 +1,42 @@
+#include "gdbext/state/architecture.h"
+
+#include <stddef.h>
+#include <string.h>
+
+static const struct architecture all[] = {
+	{ .name = "x86_64",
+	  .gdb_name = "x86-64",
+	  .system_call = "$orig_rax",
+	  .futex = 202,
+	  .second_argument = "$rsi",
+	  .frame_pointer = "$rbp",
+	  /* It is only of use after an x87 exception. */
+	  .idle_register = "$fioff",
+	  .trap_unit = "b",
+	  .trap = "0xcc" },
+};
+
+static const struct architecture *chosen = all;
+
+bool architecture_choose(const char *shown)
+{
+	const char *present = strrchr(shown, '(') ?: shown;
+
+	for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+		if (strstr(present, all[i].gdb_name)) {
+			chosen = &all[i];
+			return true;
+		}
+	}
+	return false;
+}
+
+const struct architecture *architecture(void)
+{
+	return chosen;
+}
+
+const char *architectures_known(void)
+{
+	return "x86-64";
+}
