@@ -12,8 +12,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#ifdef __x86_64__
+#if defined __x86_64__
 #include "runtime/x86_64/abi.h"
+#elif defined __aarch64__
+#include "runtime/aarch64/abi.h"
 #endif
 
 #define COZ_ABI_VERSION 9

@@ -11,8 +11,10 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-#ifdef __x86_64__
+#if defined __x86_64__
 #include "runtime/x86_64/arch.h"
+#elif defined __aarch64__
+#include "runtime/aarch64/arch.h"
 #endif
 
 /* Memory is readable in units of this at least. To change its protection, ask for the real size. */

@@ -23,8 +23,15 @@ ARCH = os.uname().machine
 COZ = BUILD / "cli/coz"
 TOOLS = BUILD / "test-tools"
 DEBIAN_COZ = TOOLS / "coz-profiler/usr"
-NEWER_GLIBC = TOOLS / "newer-glibc/usr/lib/x86_64-linux-gnu"
-ON_NEWER_GLIBC = (f"-Wl,--dynamic-linker={NEWER_GLIBC}/ld-linux-x86-64.so.2",
+LIBRARIES = f"usr/lib/{ARCH}-linux-gnu"
+NEWER_GLIBC = TOOLS / "newer-glibc" / LIBRARIES
+LOADER = {"x86_64": "ld-linux-x86-64.so.2", "aarch64": "ld-linux-aarch64.so.1"}[ARCH]
+# Registers: the first argument, its low half, and the second.
+FIRST, FIRST_HALF, SECOND = {"x86_64": ("$rdi", "$edi", "$rsi"),
+                             "aarch64": ("$x0", "$w0", "$x1")}[ARCH]
+# As Ubuntu, Fedora and Debian 13 build their programs.
+USUAL_FLAGS = {"x86_64": [], "aarch64": ["-mbranch-protection=standard"]}[ARCH]
+ON_NEWER_GLIBC = (f"-Wl,--dynamic-linker={NEWER_GLIBC}/{LOADER}",
                   f"-Wl,--disable-new-dtags,-rpath={NEWER_GLIBC}")
 GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb",
         "Newest": TOOLS / "conda-gdb/bin/gdb"}
@@ -66,8 +73,8 @@ def build(name, *flags, compiler=None):
         command = ["rustc", "-g", "-O", "--edition=2021", source, *flags]
     else:
         default = ["g++", "-std=c++20"] if source.suffix == ".cpp" else ["gcc", "-D_GNU_SOURCE="]
-        command = [compiler or default[0], default[1], "-O2", "-g", "-pthread", source, *flags,
-                   f"-I{SOURCE}/runtime", f"-I{SOURCE}"]
+        command = [compiler or default[0], default[1], "-O2", "-g", "-pthread", *USUAL_FLAGS,
+                   source, *flags, f"-I{SOURCE}/runtime", f"-I{SOURCE}"]
     done = subprocess.run([*command, "-o", output], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return output

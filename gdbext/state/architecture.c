@@ -14,6 +14,16 @@ static const struct architecture all[] = {
 	  .idle_register = "$fioff",
 	  .trap_unit = "b",
 	  .trap = "0xcc" },
+	{ .name = "aarch64",
+	  .gdb_name = "aarch64\"",
+	  /* The kernel may have put the thread back before its svc. */
+	  .system_call =
+		  "(*(unsigned *)$pc == 0xd4000001 || *(unsigned *)($pc - 4) == 0xd4000001 ? $x8 : -1L)",
+	  .futex = 98,
+	  .second_argument = "$x1",
+	  .frame_pointer = "$x29",
+	  .trap_unit = "w",
+	  .trap = "0xd4207d00" },
 };
 
 static const struct architecture *chosen = all;
@@ -38,5 +48,5 @@ const struct architecture *architecture(void)
 
 const char *architectures_known(void)
 {
-	return "x86-64";
+	return "x86-64 or AArch64";
 }

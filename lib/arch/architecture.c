@@ -2,9 +2,9 @@
 
 #include "runtime/abi.h"
 
-extern const struct architecture x86_64_architecture;
+extern const struct architecture x86_64_architecture, aarch64_architecture;
 
-static const struct architecture *const all[] = { &x86_64_architecture };
+static const struct architecture *const all[] = { &x86_64_architecture, &aarch64_architecture };
 
 static const struct architecture *find(const char *name, unsigned machine)
 {

@@ -30,7 +30,10 @@ static const struct coz_stamp *find_stamp(uint64_t key, uint64_t since)
 {
 	const struct coz_stamp *stamp = stamp_slot(key);
 
-	return key && LOAD(stamp->key) == key && LOAD(stamp->time) >= since ? stamp : NULL;
+	return key && atomic_load_explicit(&stamp->key, memory_order_acquire) == key &&
+			       LOAD(stamp->time) >= since ?
+		       stamp :
+		       NULL;
 }
 
 bool wait_has_stamp(uint64_t key)
@@ -66,7 +69,7 @@ static void put_stamp(const struct thread *thread, uint64_t key)
 	STORE(stamp->rate, 0);
 	STORE(stamp->idleness, (uint64_t)(1000 * idleness_of(thread)));
 	STORE(stamp->slot, slot_number(thread));
-	STORE(stamp->key, key);
+	atomic_store_explicit(&stamp->key, key, memory_order_release);
 }
 
 uint64_t wait_event_key(void)

@@ -1,7 +1,7 @@
 """`if` and `key` in the shell."""
 import signal
 
-from harness import Case, build, line_of
+from harness import FIRST, FIRST_HALF, SECOND, Case, build, line_of
 
 LOCALS = line_of("expressions.cpp", "with locals")
 PIECES = line_of("expressions.cpp", "with pieces")
@@ -12,7 +12,7 @@ COUNTS = {
     "visit if(-n > -3)": 3,
     "visit if !(n & 3) && ~n != -1": 24,
     "visit if (n << 1 | 1) / 3 == 0x3": 2,
-    "visit if $edi == 7": 1,
+    f"visit if {FIRST_HALF} == 7": 1,
     "visit if task->tag <= -90": 10,
     "visit if task->small == 7": 12,
     "visit if task->negative == -49": 2,
@@ -54,7 +54,7 @@ class Conditions(Case):
                     self.count(build("expressions.cpp", *flags, compiler=compiler), COUNTS), COUNTS)
 
     def test_an_argument_that_the_prologue_has_yet_to_store_is_refused(self):
-        self.assertSays(self.coz("run", "-p", "visit if $edi == n", "---",
+        self.assertSays(self.coz("run", "-p", f"visit if {FIRST_HALF} == n", "---",
                                  build("expressions.cpp", "-O0"), status=125).stderr, "prologue")
 
     def test_a_librarys_global_that_the_program_has_a_copy_of(self):
@@ -105,10 +105,10 @@ class Conditions(Case):
 
     def test_without_debug_info_registers_serve(self):
         program = build("expressions.cpp", "-g0")
-        self.assertEqual(self.count(program, ["visit if *($rsi + 8) < 9"]),
-                         {"visit if *($rsi + 8) < 9": 9})
+        self.assertEqual(self.count(program, [f"visit if *({SECOND} + 8) < 9"]),
+                         {f"visit if *({SECOND} + 8) < 9": 9})
         self.assertSays(self.coz("run", "-p", "visit if n", "---", program, status=125).stderr,
-                        "no debug info", "$rdi")
+                        "no debug info", FIRST)
 
 
 class BadPointers(Case):

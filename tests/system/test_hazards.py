@@ -4,10 +4,10 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import (COZ, GDBS, NEWER_GLIBC, ON_NEWER_GLIBC, Case, GdbCase, build, line_of, records,
+from harness import (LIBRARIES, COZ, GDBS, NEWER_GLIBC, ON_NEWER_GLIBC, Case, GdbCase, build, line_of, records,
                      wait_until)
 
-JEMALLOC = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2"
+JEMALLOC = f"/{LIBRARIES}/libjemalloc.so.2"
 
 
 def hazard(name, *flags):

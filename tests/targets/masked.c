@@ -28,7 +28,12 @@ int main(void)
 	MUST(sigaction(SIGUSR1, &action, NULL) == 0 && sigaction(SIGTRAP, &action, NULL) == 0);
 	MUST(sigaction(SIGUSR1, NULL, &seen) == 0 && sigismember(&seen.sa_mask, SIGTRAP));
 	raise(SIGUSR1);
+	#ifdef __x86_64__
 	__asm__ volatile("int3");
+#else
+	/* Elsewhere a handler returns to the trap itself. */
+	raise(SIGTRAP);
+#endif
 	sigprocmask(SIG_BLOCK, &action.sa_mask, &before);
 	visit();
 	raise(SIGUSR1);

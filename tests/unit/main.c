@@ -1,7 +1,13 @@
-/* Runs every unit test, each in a process of its own, and prints TAP. */
+/* Runs every unit test, each in a process of its own, and prints TAP. An argument selects
+ * those whose names hold it. */
 #include "tests/unit/suites.h"
 
-TCase *all_tests;
+static VECTOR(const TTest *) tests;
+
+void register_test(const TTest *test)
+{
+	PUSH(&tests, test);
+}
 
 void expect_success(struct error *error)
 {
@@ -23,10 +29,14 @@ struct error *read_text(struct profile *profile, const char *text)
 	return profile_read_stream(profile, in, "text");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	Suite *suite = suite_create("coz");
+	TCase *all_tests = tcase_create("unit");
 
+	EACH (test, &tests)
+		if (argc < 2 || strstr((*test)->name, argv[1]))
+			tcase_add_test(all_tests, *test);
 	tcase_set_timeout(all_tests, 300);
 	suite_add_tcase(suite, all_tests);
 

@@ -7,7 +7,7 @@
 
 #include <check.h>
 
-extern TCase *all_tests;
+void register_test(const TTest *test);
 
 /* A test that registers itself. */
 #define TEST(name)                                                     \
@@ -19,9 +19,7 @@ extern TCase *all_tests;
 	END_TEST                                                       \
 	__attribute__((constructor)) static void name##_register(void) \
 	{                                                              \
-		if (!all_tests)                                        \
-			all_tests = tcase_create("unit");              \
-		tcase_add_test(all_tests, name);                       \
+		register_test(name); \
 	}                                                              \
 	static void name##_body(void)
 

@@ -2,6 +2,7 @@
 #include "tests/unit/suites.h"
 
 #include "runtime/signal/cfi.h"
+#include "runtime/signal/modules.h"
 #include "runtime/signal/state.h"
 #include "runtime/signal/unwind.h"
 
@@ -16,11 +17,19 @@ static uint32_t depth;
 static void *expected[COZ_MAX_FRAMES];
 static int expected_depth;
 
+static int survey(struct dl_phdr_info *module, size_t size, void *unused)
+{
+	(void)size, (void)unused;
+	module_survey(module, &(struct module_extent){ 0 });
+	return 0;
+}
+
 static void pretend_to_be_profiled(void)
 {
 	runtime.shared = mmap(NULL, sizeof *runtime.shared, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	runtime.process = &process;
+	dl_iterate_phdr(survey, NULL);
 }
 
 static void take_both_stacks(int number)

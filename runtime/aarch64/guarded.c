@@ -1,0 +1,16 @@
+#include "runtime/signal/guarded.h"
+
+__asm__(".text\n"
+	".balign 4\n"
+	".globl guarded_load; .hidden guarded_load; .type guarded_load, %function\n"
+	".globl guarded_failure; .hidden guarded_failure\n"
+	"guarded_load: .cfi_startproc\n"
+	"	ldr x2, [x0]\n"
+	"	str x2, [x1]\n"
+	"	mov w0, #1\n"
+	"	ret\n"
+	"guarded_failure:\n"
+	"	mov w0, #0\n"
+	"	ret\n"
+	"	.cfi_endproc\n"
+	".size guarded_load, . - guarded_load\n");
