@@ -56,19 +56,6 @@ long native_restarting_call(const struct tracee *tracee, const struct user_regs_
 	return is_svc(tracee, registers->pc) ? (long)registers->regs[NUMBER] : NO_SYSTEM_CALL;
 }
 
-/* The kernel still has it, and tells it of a thread that seems to be in a call. */
-static uint64_t last_first_argument(const struct tracee *tracee)
-{
-	const int number = (int)tracee->system_call, none = NO_SYSTEM_CALL;
-
-	tracee_set(tracee, NT_ARM_SYSTEM_CALL, &number, sizeof number);
-
-	const struct blocked_call call = thread_blocked_call(tracee->tid);
-
-	tracee_set(tracee, NT_ARM_SYSTEM_CALL, &none, sizeof none);
-	return call.arguments[0];
-}
-
 /* Made again as it was, such a call would wait for all of its time once more. */
 static bool has_relative_timeout(const struct blocked_call *call)
 {
@@ -77,30 +64,34 @@ static bool has_relative_timeout(const struct blocked_call *call)
 	       (call->number == SYS_futex && (call->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && call->arguments[3]);
 }
 
+/* Whether it has not slept since it was seen in that call, but to stop. */
+static bool is_in_call_seen(const struct tracee *tracee, uint64_t past_call)
+{
+	return tracee->before.number == tracee->system_call && tracee->before.pc == past_call &&
+	       thread_sleeps(tracee->tid) <= tracee->sleeps_before + 1;
+}
+
 bool native_note_stop(struct tracee *tracee)
 {
 	struct user_regs_struct *registers = &tracee->registers;
-	const struct blocked_call *before = &tracee->before;
-	const bool is_at_call = is_svc(tracee, registers->pc) || is_svc(tracee, registers->pc - A64_SIZE);
+	const bool is_past = is_svc(tracee, registers->pc - A64_SIZE);
+	const long call = is_past ? (long)registers->regs[NUMBER] : native_restarting_call(tracee, registers);
+	/* epoll_wait and a few others fail at any stop. */
+	const bool has_failed = is_past && (long)registers->regs[0] == -EINTR && call != SYS_close && call != SYS_connect;
 
-	tracee->system_call = is_at_call ? (long)registers->regs[NUMBER] : NO_SYSTEM_CALL;
-	tracee->must_reenter = false;
-	if (!is_at_call || before->number != tracee->system_call)
+	tracee->system_call = call;
+	tracee->must_reenter = call != NO_SYSTEM_CALL && (has_failed || !is_past) &&
+			       is_in_call_seen(tracee, registers->pc + (is_past ? 0 : A64_SIZE));
+	if (!tracee->must_reenter)
 		return true;
-	/* epoll_wait and a few others fail at any stop. A handler's return can look the same, so it
-	 * has to be the call that was seen before. */
-	if (registers->pc == before->pc && (long)registers->regs[0] == -EINTR &&
-	    before->number != SYS_close && before->number != SYS_connect &&
-	    last_first_argument(tracee) == before->arguments[0]) {
-		registers->regs[0] = before->arguments[0];
-		registers->pc -= A64_SIZE;
-		if (!tracee_set_registers(tracee, registers))
-			return false;
+	if (!has_failed) {
+		if (has_relative_timeout(&tracee->before))
+			registers->regs[NUMBER] = SYS_restart_syscall;
+		return true;
 	}
-	tracee->must_reenter = registers->pc + A64_SIZE == before->pc;
-	if (tracee->must_reenter && has_relative_timeout(before))
-		registers->regs[NUMBER] = SYS_restart_syscall;
-	return true;
+	registers->regs[0] = tracee->before.arguments[0];
+	registers->pc -= A64_SIZE;
+	return tracee_set_registers(tracee, registers);
 }
 
 bool native_set_breakpoint(const struct tracee *tracee, uint64_t address)

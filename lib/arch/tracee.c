@@ -134,6 +134,12 @@ static int await_user_mode(const struct tracee *tracee)
 	return stop;
 }
 
+static void look_before_stop(struct tracee *tracee)
+{
+	tracee->sleeps_before = thread_sleeps(tracee->tid);
+	tracee->before = thread_blocked_call(tracee->tid);
+}
+
 bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
 {
 	const enum thread_state state = thread_state(tid);
@@ -146,7 +152,7 @@ bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
 
 	const int stop = state == THREAD_RUNS ? await_user_mode(tracee) : NO_STOP;
 
-	tracee->before = thread_blocked_call(tid);
+	look_before_stop(tracee);
 	return tracee_request(PTRACE_INTERRUPT, tracee, 0, 0) == 0 &&
 	       (stop == NO_STOP ||
 		tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop)) == 0);
@@ -166,25 +172,19 @@ bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline)
 	return tracee_ask_to_stop(tracee, tid) && tracee_await_stop(tracee, deadline);
 }
 
-/* A signal that comes first is put back, by being blocked as it is passed on. */
-static int reenter(const struct tracee *tracee, int stop)
+/* Else the handler would run first, and the call wait on as if no signal had come. */
+static int reenter(const struct tracee *tracee)
 {
 	const uint64_t all = UINT64_MAX;
-	uint64_t mask = 0;
-	bool has_blocked = false;
+	uint64_t mask;
 
-	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
-	while (stop >= 0 && stop < NSIG) {
-		const int passed = tracee_signal_to_pass(tracee, stop);
+	if (tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask) != 0 ||
+	    tracee_request(PTRACE_SETSIGMASK, tracee, sizeof all, (uintptr_t)&all) != 0)
+		return 0;
 
-		if (passed)
-			has_blocked = tracee_request(PTRACE_SETSIGMASK, tracee, sizeof all,
-						     (uintptr_t)&all) == 0;
-		tracee_request(PTRACE_SYSCALL, tracee, 0, passed);
-		stop = tracee_next_stop(tracee, NEVER);
-	}
-	if (has_blocked)
-		tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
+	const int stop = tracee_request(PTRACE_SYSCALL, tracee, 0, 0) == 0 ? tracee_next_stop(tracee, NEVER) : 0;
+
+	tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
 	return stop;
 }
 
@@ -194,8 +194,9 @@ void tracee_let_go(const struct tracee *tracee)
 			   tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
 			   0;
 
-	if (tracee->must_reenter)
-		stop = reenter(tracee, stop);
+	if (tracee->must_reenter && !tracee_signal_to_pass(tracee, stop) &&
+	    (thread_signals_due(tracee->tid) & ~(UINT64_C(1) << (COZ_SIGNAL - 1))))
+		stop = reenter(tracee);
 	tracee_request(PTRACE_DETACH, tracee, 0, tracee_signal_to_pass(tracee, stop));
 }
 
@@ -222,7 +223,7 @@ bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
 		stop = tracee_next_stop(tracee, deadline);
 	} while (stop != NO_STOP && !has_arrived(tracee, stop));
 	if (stop == NO_STOP) {
-		tracee->before = thread_blocked_call(tracee->tid);
+		look_before_stop(tracee);
 		tracee_request(PTRACE_INTERRUPT, tracee, 0, 0);
 		stop = tracee_next_stop(tracee, NEVER);
 	}

@@ -14,6 +14,7 @@
 struct tracee {
 	pid_t tid;
 	struct blocked_call before; /* as last seen before it stopped */
+	long sleeps_before;
 	struct user_regs_struct registers;
 	long system_call;  /* that it is in, or NO_SYSTEM_CALL */
 	bool must_reenter; /* only once it is back in that call would a signal end the call */

@@ -66,12 +66,31 @@ enum thread_state thread_state(pid_t tid)
 	return is_cut_short ? THREAD_TRANSFERS : THREAD_WAITS;
 }
 
+static uint64_t signals_in(const char *status, const char *label, uint64_t otherwise)
+{
+	const char *mask = status ? strstr(status, label) : NULL;
+
+	return mask ? strtoull(mask + strlen(label), NULL, 16) : otherwise;
+}
+
 bool thread_blocks_signal(pid_t tid, int number)
 {
 	AUTO_FREE char *status = read_small_file("/proc/%d/task/%d/status", tid, tid);
-	const char *mask = status ? strstr(status, "\nSigBlk:") : NULL;
 
-	return !mask || strtoull(mask + strlen("\nSigBlk:"), NULL, 16) >> (number - 1) & 1;
+	return signals_in(status, "\nSigBlk:", UINT64_MAX) >> (number - 1) & 1;
+}
+
+long thread_sleeps(pid_t tid)
+{
+	return process_status_field(tid, "voluntary_ctxt_switches");
+}
+
+uint64_t thread_signals_due(pid_t tid)
+{
+	AUTO_FREE char *status = read_small_file("/proc/%d/task/%d/status", tid, tid);
+
+	return (signals_in(status, "\nSigPnd:", 0) | signals_in(status, "\nShdPnd:", 0)) &
+	       signals_in(status, "\nSigCgt:", 0) & ~signals_in(status, "\nSigBlk:", 0);
 }
 
 struct error *process_check_id(pid_t pid)

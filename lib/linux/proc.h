@@ -37,6 +37,10 @@ struct blocked_call {
 };
 
 struct blocked_call thread_blocked_call(pid_t tid);
+/* How often it has left the CPU of its own accord. */
+long thread_sleeps(pid_t tid);
+/* Those that are pending, unblocked and handled, as a kernel signal set. */
+uint64_t thread_signals_due(pid_t tid);
 
 typedef VECTOR(pid_t) pid_list;
 
