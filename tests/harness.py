@@ -1,7 +1,9 @@
 """What the system tests and the benchmarks share."""
 import atexit
 import contextlib
+import fcntl
 import functools
+import hashlib
 import json
 import os
 import re
@@ -63,20 +65,26 @@ def source_of(name):
     return TESTS / name if (TESTS / name).exists() else TESTS / "targets" / name
 
 
-@functools.cache
 def build(name, *flags, compiler=None):
     """Compiles a program of tests/targets, once for each set of flags."""
     source = source_of(name)
-    output = Path(tempfile.mkdtemp(dir=programs_folder())) / source.stem
-    output.parent.chmod(0o755)
     if source.suffix == ".rs":
         command = ["rustc", "-g", "-O", "--edition=2021", source, *flags]
     else:
         default = ["g++", "-std=c++20"] if source.suffix == ".cpp" else ["gcc", "-D_GNU_SOURCE="]
         command = [compiler or default[0], default[1], "-O2", "-g", "-pthread", *USUAL_FLAGS,
                    source, *flags, f"-I{SOURCE}/runtime", f"-I{SOURCE}"]
-    done = subprocess.run([*command, "-o", output], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    if not shutil.which(command[0]):
+        raise unittest.SkipTest(f"needs {command[0]}")
+    output = programs_folder() / hashlib.sha1(repr(command).encode()).hexdigest()[:8] / source.stem
+    output.parent.mkdir(exist_ok=True)
+    output.parent.chmod(0o755)
+    # Tests that run at once share it.
+    with open(output.parent.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            done = subprocess.run([*command, "-o", output], capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
     return output
 
 

@@ -1,7 +1,8 @@
 """Runs the unit and system tests, and ends with one line of totals.
 
-Arguments select the tests whose names hold any of them. TEST_JOBS, by default 2, run at
-once; one that this disturbs runs again alone.
+Arguments select the tests whose names hold any of them, less those that hold one that starts with
+a minus, which are counted and named. TEST_JOBS, by default 2, run at once; one that this
+disturbs runs again alone.
 The run fails if more tests are skipped than TEST_SKIPS allows, where that is set.
 """
 import itertools
@@ -14,7 +15,7 @@ import time
 import unittest
 from collections import Counter
 
-from harness import BUILD, BUSY, TESTS, programs_folder
+from harness import ARCH, BUILD, BUSY, TESTS, programs_folder
 
 TRIES_ALONE = 2
 totals = Counter()
@@ -45,7 +46,7 @@ def flatten(suite):
 
 
 def system_tests():
-    return [test for path in sorted((TESTS / "system").glob("test_*.py"))
+    return [test for folder in ("system", ARCH) for path in sorted(TESTS.glob(f"{folder}/test_*.py"))
             for test in flatten(unittest.TestLoader().discover(path.parent, path.name))]
 
 
@@ -99,16 +100,23 @@ SYSTEM_TESTS = system_tests()
 
 
 def main(words):
+    unwanted = [word[1:] for word in words if word.startswith("-")]
+    chosen = [word for word in words if not word.startswith("-")] or [""]
+
     def wanted(name):
-        return not words or any(word in name for word in words)
+        if not any(word in name for word in chosen):
+            return False
+        if is_left_out := any(word in name for word in unwanted):
+            note("left out", name)
+        return not is_left_out
 
     for program in filter(wanted, ["unit", "unit-sanitized"]):
         run_unit_tests(program)
     run_system_tests([i for i, test in enumerate(SYSTEM_TESTS) if wanted(test.id())])
-    skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
+    others = "".join(f", {totals[kind]} {kind}" for kind in ("skipped", "left out") if totals[kind])
     if totals["skipped"] > (budget := int(os.environ.get("TEST_SKIPS", totals["skipped"]))):
         note("failed", f"no more than {budget} tests may be skipped")
-    print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
+    print(f"{totals['passed']} passed, {totals['failed']} failed{others}")
     return totals["failed"] > 0 or totals["passed"] == 0
 
 

@@ -163,6 +163,13 @@ bool native_can_begin_patch(uint64_t address)
 	return address % A64_SIZE == 0;
 }
 
+const char *native_forbids_stop(struct code_bytes code, uint64_t address)
+{
+	return is_in_exclusive_pair(code, address) ?
+		       "it lies between an exclusive load and its store" :
+		       NULL;
+}
+
 void native_sweep_sources(struct code_map *map, struct span code, struct span region)
 {
 	const struct architecture *architecture = architecture_native();

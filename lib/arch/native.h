@@ -16,6 +16,8 @@ struct effects native_effects(struct code_bytes code, uint64_t address);
 /* Whether a trampoline can run it in its stead. */
 bool native_can_move(struct code_bytes code, uint64_t address);
 bool native_can_begin_patch(uint64_t address);
+/* Why the program might never get past a breakpoint there, or NULL. */
+const char *native_forbids_stop(struct code_bytes code, uint64_t address);
 
 /* Sweeps the parts of `code` that may lead into the region, by a quick look at it. */
 void native_sweep_sources(struct code_map *map, struct span code, struct span region);

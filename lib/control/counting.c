@@ -1,5 +1,6 @@
 #include "lib/control/counting.h"
 
+#include "lib/arch/native.h"
 #include "lib/base/clock.h"
 #include "lib/linux/maps.h"
 #include "lib/linux/perf.h"
@@ -156,6 +157,16 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 	return spots->count ? cannot_count(spots->items[0]) : NULL;
 }
 
+static struct error *check_stop(const struct spot *spot)
+{
+	const struct code_map *map = spot->file->map;
+	const char *reason =
+		map ? native_forbids_stop(layout_segment(map->layout, spot->anchor), spot->anchor) : NULL;
+
+	return reason ? error_advise(error_new("%s cannot be counted: %s", spot->point->name, reason),
+				     "Choose a line nearby.") : NULL;
+}
+
 static void plan_file(struct counting *counting, const struct code_file *file)
 {
 	AUTO_FREE spot_list spots = { 0 };
@@ -171,6 +182,7 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 	const struct coz_loaded_module *loaded = &process->modules.items[index];
 	const struct code_file *file = code_file(counting->sites->code, loaded->module);
 	AUTO_FREE spot_list unwatched = { 0 };
+	struct error *first = NULL;
 
 	if (!file || !file->spots.count)
 		return NULL;
@@ -186,14 +198,21 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 		}
 		if (spot->patch != NO_PATCH && !was_refused(process, spot->patch)) {
 			note_mechanism(spot, MECHANISM_PATCH);
-		} else if (!has_stand_in(counting, spot, process,
-					 index < process->inherited_modules) &&
-			   !watch(counting, spot, process, loaded->bias)) {
-			add_stand_in(counting, spot, process, -1);
-			PUSH(&unwatched, spot);
+			continue;
 		}
+		if (has_stand_in(counting, spot, process, index < process->inherited_modules))
+			continue;
+
+		struct error *forbidden = check_stop(spot);
+
+		if (forbidden || !watch(counting, spot, process, loaded->bias)) {
+			add_stand_in(counting, spot, process, -1);
+			if (!forbidden)
+				PUSH(&unwatched, spot);
+		}
+		first = error_first(first, forbidden);
 	}
-	return trap(counting, &unwatched, process, loaded->bias);
+	return error_first(first, trap(counting, &unwatched, process, loaded->bias));
 }
 
 /* Nothing is left to try after a trap. */

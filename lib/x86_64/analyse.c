@@ -76,6 +76,13 @@ bool native_can_begin_patch(uint64_t address)
 	return address % CACHE_LINE != CACHE_LINE - 1;
 }
 
+const char *native_forbids_stop(struct code_bytes code, uint64_t address)
+{
+	(void)code;
+	(void)address;
+	return NULL;
+}
+
 /* Takes any four bytes for an operand, which is far quicker than decoding, and sweeps the code
  * where one would lead into the region. */
 void native_sweep_sources(struct code_map *map, struct span code, struct span region)

@@ -140,9 +140,6 @@ class Grid(Case):
     def test_refusals(self):
         self.compile("gcc -static")
         self.refused("statically linked")
-        self.execute("gcc", "-m32", "-nostdlib", "-x", "c", "-", "-o", self.program,
-                     input="void _start(void) {}")
-        self.refused("32-bit")
         self.compile()
         self.execute("objcopy", "--add-section", f".go.buildinfo={source_of('target.h')}",
                      self.program)

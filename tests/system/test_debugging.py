@@ -77,14 +77,6 @@ class Stops:
                        status=1)
         self.assertSays(out, "a core file cannot run")
 
-    def test_a_foreign_architecture(self):
-        self.execute("gcc", "-m32", "-nostdlib", "-static", "-x", "c", "-", "-o", "narrow",
-                     input="void _start(void) { for (;;); }")
-        out = self.gdb("starti\necho STARTED\\n\ncoz run", "./narrow", status=1)
-        if "STARTED" not in out:
-            self.skipTest("this kernel runs no 32-bit program")
-        self.assertSays(out, "not x86-64", "i386", "Build the program for x86-64")
-
 
 class Manners:
     def test_nothing_changes_for_a_user_who_does_not_profile(self):

@@ -1,7 +1,7 @@
 """The rules of the injected code."""
 import re
 
-from harness import ARCH, BUILD, NEWER_GLIBC, SOURCE, TESTS, Case
+from harness import ARCH, BUILD, LOADER, NEWER_GLIBC, SOURCE, TESTS, Case
 
 
 class Rules(Case):
@@ -13,7 +13,7 @@ class Rules(Case):
         for library in "runtime/libcoz.so", "gdbext/libcoz-gdb.so", *BUILD.glob("*/libcoz-jvm.so"):
             needed = re.findall(r"NEEDED.*\[(.*)\]",
                                 self.execute("readelf", "-d", BUILD / library).stdout)
-            self.assertEqual(set(needed) - {"ld-linux-x86-64.so.2"}, {"libc.so.6"})
+            self.assertEqual(set(needed) - {LOADER}, {"libc.so.6"})
 
     def newest_version_needed(self, library):
         needs = self.execute("objdump", "-p", library).stdout.partition("Version References")[2]
@@ -27,7 +27,7 @@ class Rules(Case):
         (self.folder / "usr").symlink_to(root / "usr")
         self.execute(SOURCE / "configure", "-q")
         self.execute("make", "-j2", "runtime/libcoz.so", f"CFLAGS=--sysroot={self.folder}",
-                     "CPPFLAGS=-idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu",
+                     f"CPPFLAGS=-idirafter /usr/include -idirafter /usr/include/{ARCH}-linux-gnu",
                      f"LDFLAGS=-B{NEWER_GLIBC}")
         self.assertIn(f"{root}/usr/include/features.h",
                       self.execute("gcc", f"--sysroot={self.folder}", "-M", "-xc", "-",
@@ -58,25 +58,10 @@ class Rules(Case):
         objects += [BUILD / f"runtime/{ARCH}/{name}.o" for name in ("code", "frames", "guarded")]
         called = self.symbols("-u", *objects) - self.symbols("--defined-only", *objects)
         self.assertIn("_dl_find_object", called)
+        # The compiler's own helpers, for atomics and for the instruction cache.
+        called = {name for name in called if not name.startswith((f"__{ARCH}_", "__clear_cache"))}
         self.assertEqual(called - set((TESTS / "system/signal-safe.txt").read_text().splitlines()),
                          set())
-
-    def test_a_visit_touches_no_vector_register_before_it_has_saved_them(self):
-        listing = self.execute("objdump", "-d", "--no-show-raw-insn",
-                               BUILD / "runtime/libcoz.so").stdout
-        code = dict(re.findall(r"^[0-9a-f]+ <(.+)>:\n((?:.+\n)+)", listing, re.M))
-        reached, waiting = set(), {"visit_entry"}
-        while waiting:
-            reached.add(name := waiting.pop())
-            self.assertNotRegex(code[name], r"%([xyz]?mm|k)\d|%st", name)
-            # It calls the kernel's own clock code, which is built without vector registers.
-            if name != "wall_time":
-                self.assertNotRegex(code[name], r"call +\*", name)
-            if "xsave" not in code[name]:
-                called = re.findall(r"\t(?:call|j\w+) +[0-9a-f]+ <([^+>]+)>", code[name])
-                self.assertEqual([each for each in called if "@" in each], [], name)
-                waiting |= set(called) - reached
-        self.assertLessEqual({"condition_evaluate", "memory_is_readable"}, reached)
 
     def test_the_runtime_exports_only_wrappers_and_its_interface(self):
         libc = self.execute("gcc", "-print-file-name=libc.so.6").stdout.strip()
