@@ -31,6 +31,10 @@ LOADER = {"x86_64": "ld-linux-x86-64.so.2", "aarch64": "ld-linux-aarch64.so.1"}[
 # Registers: the first argument, its low half, and the second.
 FIRST, FIRST_HALF, SECOND = {"x86_64": ("$rdi", "$edi", "$rsi"),
                              "aarch64": ("$x0", "$w0", "$x1")}[ARCH]
+SYSTEM_CALLS = dict(zip(
+    ["getrusage", "perf_event_open", "ptrace", "reboot", "rt_sigreturn", "timer_create", "write"],
+    {"x86_64": [98, 298, 101, 169, 15, 222, 1],
+     "aarch64": [165, 241, 117, 142, 139, 107, 64]}[ARCH]))
 # As Ubuntu, Fedora and Debian 13 build their programs.
 USUAL_FLAGS = {"x86_64": [], "aarch64": ["-mbranch-protection=standard"]}[ARCH]
 ON_NEWER_GLIBC = (f"-Wl,--dynamic-linker={NEWER_GLIBC}/{LOADER}",

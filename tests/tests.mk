@@ -79,12 +79,17 @@ servers: all
 score: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/score.py $(ARGS)
 
-ALL_C = $(SOURCES) $(call sources,tests/*/*.c tests/*/*/*.c examples/*.c)
-FORMATTED = $(ALL_C) $(call sources,cli/*.h cli/*/*.h gdbext/*.h gdbext/*/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
+ALL_C = $(SOURCES) $(call native,tests/*/*.c tests/*/*/*.c examples/*.c)
+FORMATTED = $(sort $(ALL_C) $(call sources,lib/*/*.c runtime/*/*.c tests/*/*/*.c)) \
+	$(call sources,cli/*.h cli/*/*.h gdbext/*.h gdbext/*/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
 	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp lib/page/*.js)
-SCRIPTS = quickstart .ci/run share/coz.bash
+SCRIPTS = quickstart .ci/run share/coz.bash $(addprefix tests/aarch64/,boot init prepare run)
 
 lint: lint-format lint-types lint-scripts lint-page lint-man $(ALL_C:%=lint-tidy/%)
+
+# What a build for another architecture leaves out.
+lint-architecture: $(foreach file,$(ALL_C),$(if $(findstring /$(ARCH)/,$(file)),lint-tidy/$(file))) \
+	$(patsubst %.c,test-build/strict/%.o,$(filter lib/$(ARCH)/% runtime/$(ARCH)/%,$(SOURCES)))
 
 lint-format:
 	cd $(srcdir) && clang-format --dry-run -Werror $(FORMATTED)
@@ -99,7 +104,8 @@ test-build/strict/%.o: %.c Makefile | $(HEADERS)
 	$(COMPILE) -O2 -Werror -c $< -o $@
 
 lint-tidy/%: $(HEADERS)
-	@clang-tidy --quiet $(srcdir)/$* -- $(LANGUAGE) -I$(srcdir)/runtime -fno-caret-diagnostics -Wno-unknown-attributes \
+	@clang-tidy --quiet $(srcdir)/$* -- --target=$(ARCH)-linux-gnu $(LANGUAGE) $(CPPFLAGS) \
+		-I$(srcdir)/runtime -fno-caret-diagnostics -Wno-unknown-attributes \
 		$(patsubst %,-isystem %,$(shell mpicc --showme:incdirs))
 
 lint-scripts:
@@ -115,4 +121,4 @@ lint-man:
 -include $(foreach kind,plain sanitized fuzzed,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
 	$(SOURCES:%.c=test-build/strict/%.d)
 
-.PHONY: bench pictures accuracy score servers check check-real fuzz format lint lint-format lint-types lint-scripts lint-page lint-man
+.PHONY: bench pictures accuracy score servers check check-real fuzz format lint lint-architecture lint-format lint-types lint-scripts lint-page lint-man

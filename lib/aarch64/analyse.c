@@ -32,13 +32,16 @@ static struct effects effects_on_memory(uint32_t word)
 	const bool is_load = is_literal || is_acquiring_load || has_bit(word, 22) ||
 			     (group % 2 && !is_vector && has_bit(word, 23));
 	const bool moves_base = has_options ? !has_bit(word, 21) && has_bit(word, 10) :
-					      (group == PAIR || (group == ORDERED && is_vector)) && has_bit(word, 23);
-	const uint64_t data = is_vector ? VECTOR_BIT :
-					  register_bit(word, RD) | (group == PAIR ? register_bit(word, RA) : 0);
+					      (group == PAIR || (group == ORDERED && is_vector)) &&
+						      has_bit(word, 23);
+	const uint64_t data =
+		is_vector ? VECTOR_BIT :
+			    register_bit(word, RD) | (group == PAIR ? register_bit(word, RA) : 0);
 	const uint64_t base = is_literal ? 0 : register_bit(word, RN);
 
 	return (struct effects){
-		base | (has_options && has_bit(word, 21) ? register_bit(word, RM) : 0) | (is_load ? 0 : data),
+		base | (has_options && has_bit(word, 21) ? register_bit(word, RM) : 0) |
+			(is_load ? 0 : data),
 		(is_load ? data : 0) | (moves_base ? base : 0),
 		.loads = is_load || is_swap,
 		.stores = !is_load || (is_swap && !is_acquiring_load),
@@ -50,13 +53,16 @@ static struct effects effects_with_number(uint32_t word)
 {
 	enum { ADD = 2, LOGIC = 4, MOVE, BIT_FIELD };
 	const uint32_t group = a64_field(word, 23, 3), variant = a64_field(word, 29, 2);
-	const bool keeps_some = (group == MOVE && variant == 3) || (group == BIT_FIELD && variant == 1);
+	const bool keeps_some =
+		(group == MOVE && variant == 3) || (group == BIT_FIELD && variant == 1);
 
 	return (struct effects){
-		(group < ADD || group == MOVE ? 0 : register_bit(word, RN)) | (keeps_some ? register_bit(word, RD) : 0),
+		(group < ADD || group == MOVE ? 0 : register_bit(word, RN)) |
+			(keeps_some ? register_bit(word, RD) : 0),
 		register_bit(word, RD),
-		.moves_stack = a64_field(word, RD, 5) == A64_SP &&
-			       ((group == ADD && variant % 2 == 0) || (group == LOGIC && variant != 3)),
+		.moves_stack =
+			a64_field(word, RD, 5) == A64_SP &&
+			((group == ADD && variant % 2 == 0) || (group == LOGIC && variant != 3)),
 	};
 }
 
@@ -66,7 +72,8 @@ static struct effects effects_with_registers(uint32_t word)
 	const bool has_third = (word & 0x1f000000) == 0x1b000000;
 
 	return (struct effects){
-		register_bit(word, RN) | register_bit(word, RM) | (has_third ? register_bit(word, RA) : 0),
+		register_bit(word, RN) | register_bit(word, RM) |
+			(has_third ? register_bit(word, RA) : 0),
 		only_compares ? 0 : register_bit(word, RD),
 		.moves_stack = (word & 0x3f20001f) == 0x0b20001f,
 	};
@@ -85,7 +92,8 @@ struct effects native_effects(struct code_bytes code, uint64_t address)
 	/* Branches and the system's instructions, of which yield, wfe and isb pause. */
 	if ((word & 0x1c000000) == 0x14000000)
 		return (struct effects){ a64_tests_register(word) ? register_bit(word, RD) : 0,
-					 .pauses = word == 0xd503203f || word == 0xd503205f || word == 0xd5033fdf };
+					 .pauses = word == 0xd503203f || word == 0xd503205f ||
+						   word == 0xd5033fdf };
 	/* The rest work on vectors. Those of SVE may reach memory, or add to the stack pointer. */
 	return (struct effects){ VECTOR_BIT, VECTOR_BIT, .loads = (word & 0x9e000000) == 0x84000000,
 				 .moves_stack = (word & 0xffa0f81f) == 0x0420501f };
@@ -98,7 +106,7 @@ static enum exclusive exclusive_kind(uint32_t word)
 	const bool is_casp = has_bit(word, 21) && !has_bit(word, 31);
 
 	return (word & 0x3f800000) != 0x08000000 || is_casp ? NOT_EXCLUSIVE :
-	       has_bit(word, 22)				    ? EXCLUSIVE_LOAD :
+	       has_bit(word, 22)			    ? EXCLUSIVE_LOAD :
 							      EXCLUSIVE_STORE;
 }
 
@@ -130,7 +138,8 @@ static bool is_in_exclusive_pair(struct code_bytes code, uint64_t address)
 /* movprfx and pacm, which change the instruction after them. */
 static bool is_prefix(uint32_t word)
 {
-	return (word & 0xfffffc00) == 0x0420bc00 || (word & 0xff3ee000) == 0x04102000 || word == PACM;
+	return (word & 0xfffffc00) == 0x0420bc00 || (word & 0xff3ee000) == 0x04102000 ||
+	       word == PACM;
 }
 
 /* The three steps of a copy or a fill, and the signing that takes in its own address. */

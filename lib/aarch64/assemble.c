@@ -8,7 +8,9 @@
 /* runtime/aarch64/entry.c reads this frame. */
 enum { FRAME = 32 + COZ_RED_ZONE, PAGE = 4096 };
 
-const struct native_frame native_frame = { A64_SP, 32, 0, 4, { { 0, 6 }, { 1, 5 }, { 2, 4 }, { A64_LINK, 3 } } };
+const struct native_frame native_frame = {
+	A64_SP, 32, 0, 4, { { 0, 6 }, { 1, 5 }, { 2, 4 }, { A64_LINK, 3 } }
+};
 
 static void put(struct builder *builder, uint32_t word)
 {
@@ -17,7 +19,8 @@ static void put(struct builder *builder, uint32_t word)
 
 static void put_adrp(struct builder *builder, uint32_t to, uint64_t address)
 {
-	put(builder, coz_fix_up(COZ_ADRP | to, (address / PAGE - builder_place(builder) / PAGE) * PAGE));
+	put(builder,
+	    coz_fix_up(COZ_ADRP | to, (address / PAGE - builder_place(builder) / PAGE) * PAGE));
 }
 
 static void put_add(struct builder *builder, uint32_t to, uint32_t number, bool in_pages)
@@ -50,7 +53,8 @@ static void restore_scratch(struct builder *builder)
 	builder_deepen(builder, -FRAME);
 }
 
-_Static_assert(offsetof(struct coz_arena, lane_offset) == 8 && offsetof(struct coz_arena, helper) == 16,
+_Static_assert(offsetof(struct coz_arena, lane_offset) == 8 &&
+		       offsetof(struct coz_arena, helper) == 16,
 	       "as the loads below have them");
 
 void native_put_increment(struct builder *builder, uint32_t counter)
@@ -59,7 +63,8 @@ void native_put_increment(struct builder *builder, uint32_t counter)
 
 	save_scratch(builder);
 	put_adrp(builder, 0, 0);
-	put(builder, 0xa9400400); /* ldp x0, x1, [x0]: the counters, and where the lane's offset is */
+	put(builder,
+	    0xa9400400); /* ldp x0, x1, [x0]: the counters, and where the lane's offset is */
 	put(builder, 0xd53bd042); /* mrs x2, tpidr_el0 */
 	put(builder, 0xf8616841); /* ldr x1, [x2, x1] */
 	put(builder, 0x8b010000); /* add x0, x0, x1 */
@@ -76,9 +81,9 @@ void native_put_action(struct builder *builder, uint32_t action)
 {
 	save_scratch(builder);
 	put_adrp(builder, 1, 0);
-	put(builder, 0xf9400821);	       /* ldr x1, [x1, #16]: the helper */
+	put(builder, 0xf9400821);		/* ldr x1, [x1, #16]: the helper */
 	put(builder, 0xd2800000 | action << 5); /* mov x0, action */
-	put(builder, 0xd63f0020);	       /* blr x1 */
+	put(builder, 0xd63f0020);		/* blr x1 */
 	restore_scratch(builder);
 }
 

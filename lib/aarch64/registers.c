@@ -23,7 +23,8 @@ int register_named(const char *name, bool *is_short)
 	}
 	return strcmp(name, "fp") == 0 ? FRAME_POINTER :
 	       strcmp(name, "lr") == 0 ? A64_LINK :
-	       strcmp(name, "sp") == 0 ? A64_SP : -1;
+	       strcmp(name, "sp") == 0 ? A64_SP :
+					 -1;
 }
 
 const char *register_of_argument(bool is_short)

@@ -1,5 +1,5 @@
-/* A thread under ptrace. By the time that it stops, the kernel has forgotten any system call: it has
- * put the thread back before the call, or else the result in place of the first argument. */
+/* A thread under ptrace. By the time that it stops, the kernel has forgotten any system call: it
+ * has put the thread back before the call, or else the result in place of the first argument. */
 #include "lib/arch/native_thread.h"
 
 #include "lib/aarch64/decode.h"
@@ -43,7 +43,8 @@ struct scalable_header {
 
 struct key_registers key_registers_of(const struct user_regs_struct *registers)
 {
-	return (struct key_registers){ registers->pc, registers->sp, registers->regs[0], registers->regs[1] };
+	return (struct key_registers){ registers->pc, registers->sp, registers->regs[0],
+				       registers->regs[1] };
 }
 
 static bool is_svc(const struct tracee *tracee, uint64_t address)
@@ -61,7 +62,8 @@ static bool has_relative_timeout(const struct blocked_call *call)
 {
 	return call->number == SYS_nanosleep ||
 	       (call->number == SYS_clock_nanosleep && !(call->arguments[1] & TIMER_ABSTIME)) ||
-	       (call->number == SYS_futex && (call->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && call->arguments[3]);
+	       (call->number == SYS_futex && (call->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+		call->arguments[3]);
 }
 
 /* Whether it has not slept since it was seen in that call, but to stop. */
@@ -75,9 +77,11 @@ bool native_note_stop(struct tracee *tracee)
 {
 	struct user_regs_struct *registers = &tracee->registers;
 	const bool is_past = is_svc(tracee, registers->pc - A64_SIZE);
-	const long call = is_past ? (long)registers->regs[NUMBER] : native_restarting_call(tracee, registers);
+	const long call =
+		is_past ? (long)registers->regs[NUMBER] : native_restarting_call(tracee, registers);
 	/* epoll_wait and a few others fail at any stop. */
-	const bool has_failed = is_past && (long)registers->regs[0] == -EINTR && call != SYS_close && call != SYS_connect;
+	const bool has_failed = is_past && (long)registers->regs[0] == -EINTR &&
+				call != SYS_close && call != SYS_connect;
 
 	tracee->system_call = call;
 	tracee->must_reenter = call != NO_SYSTEM_CALL && (has_failed || !is_past) &&
@@ -147,7 +151,8 @@ static void add_scalable(const struct vectors *vectors, uint8_t *at, size_t room
 	memcpy(&header, vectors->bytes, sizeof header);
 
 	const size_t size = SVE_SIG_CONTEXT_SIZE(sve_vq_from_vl(header.length));
-	const struct sve_context record = { { SVE_MAGIC, (size + 15) / 16 * 16 }, .vl = header.length };
+	const struct sve_context record = { { SVE_MAGIC, (size + 15) / 16 * 16 },
+					    .vl = header.length };
 
 	if (record.head.size + sizeof record > room)
 		return;
@@ -180,12 +185,13 @@ static bool make_context(const struct borrowed *borrowed, bool with_scalable, uc
 	memcpy(record.vregs, vectors.vregs, sizeof record.vregs);
 	memcpy(machine->__reserved, &record, sizeof record);
 	if (with_scalable)
-		add_scalable(&borrowed->vectors, machine->__reserved + sizeof record, sizeof machine->__reserved - sizeof record);
+		add_scalable(&borrowed->vectors, machine->__reserved + sizeof record,
+			     sizeof machine->__reserved - sizeof record);
 	return true;
 }
 
-bool native_aim_system_call(const struct borrowed *borrowed, long number, const uint64_t arguments[static 6],
-			    struct user_regs_struct *registers)
+bool native_aim_system_call(const struct borrowed *borrowed, long number,
+			    const uint64_t arguments[static 6], struct user_regs_struct *registers)
 {
 	ucontext_t context;
 
@@ -194,7 +200,8 @@ bool native_aim_system_call(const struct borrowed *borrowed, long number, const 
 	registers->pc = borrowed->stubs;
 	registers->pstate &= ~BRANCH_TYPE;
 	return make_context(borrowed, false, &context) &&
-	       borrowed_write(borrowed, borrowed_label(borrowed, borrow_data), &context, BARE_CONTEXT);
+	       borrowed_write(borrowed, borrowed_label(borrowed, borrow_data), &context,
+			      BARE_CONTEXT);
 }
 
 bool native_aim_call(const struct borrowed *borrowed, struct call call, uint64_t mailbox,

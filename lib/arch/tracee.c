@@ -182,7 +182,9 @@ static int reenter(const struct tracee *tracee)
 	    tracee_request(PTRACE_SETSIGMASK, tracee, sizeof all, (uintptr_t)&all) != 0)
 		return 0;
 
-	const int stop = tracee_request(PTRACE_SYSCALL, tracee, 0, 0) == 0 ? tracee_next_stop(tracee, NEVER) : 0;
+	const int stop = tracee_request(PTRACE_SYSCALL, tracee, 0, 0) == 0 ?
+				 tracee_next_stop(tracee, NEVER) :
+				 0;
 
 	tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
 	return stop;

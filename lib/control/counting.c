@@ -161,10 +161,13 @@ static struct error *check_stop(const struct spot *spot)
 {
 	const struct code_map *map = spot->file->map;
 	const char *reason =
-		map ? native_forbids_stop(layout_segment(map->layout, spot->anchor), spot->anchor) : NULL;
+		map ? native_forbids_stop(layout_segment(map->layout, spot->anchor), spot->anchor) :
+		      NULL;
 
-	return reason ? error_advise(error_new("%s cannot be counted: %s", spot->point->name, reason),
-				     "Choose a line nearby.") : NULL;
+	return reason ? error_advise(
+				error_new("%s cannot be counted: %s", spot->point->name, reason),
+				"Choose a line nearby.") :
+			NULL;
 }
 
 static void plan_file(struct counting *counting, const struct code_file *file)

@@ -61,12 +61,26 @@ static bool runs_straight_to(struct viewpoint viewpoint, uint64_t end)
 	return true;
 }
 
+/* Clang tells where the arguments are only from there on. */
+static struct viewpoint past_landing(struct viewpoint viewpoint)
+{
+	const struct architecture *architecture = architecture_of(viewpoint.module);
+	struct instruction first;
+
+	if (architecture &&
+	    architecture->decode(module_code_at(viewpoint.module, viewpoint.address),
+				 viewpoint.address, &first) &&
+	    first.is_landing)
+		viewpoint.address = first.end;
+	return viewpoint;
+}
+
 struct viewpoint viewpoint_past_prologue(struct viewpoint viewpoint)
 {
 	struct unit *unit = module_unit_at(viewpoint.module, viewpoint.address);
 
 	if (!is_before_prologue(viewpoint))
-		return viewpoint;
+		return past_landing(viewpoint);
 	unit_read_rows(unit);
 
 	size_t next = COUNT_UP_TO(&unit->rows, viewpoint.address);

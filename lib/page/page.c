@@ -3,7 +3,7 @@
 /* The assembler reads the files, from the folder that the Makefile names. */
 #define EMBED(name, files)        \
 	extern const char name[]; \
-	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection")
+	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte 0\n.popsection")
 #define PART(file) ".incbin \"" PAGE_FOLDER "/" file "\"\n"
 
 EMBED(page_markup, PART("page.html"));

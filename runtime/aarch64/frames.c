@@ -17,7 +17,9 @@ void arch_registers_from_signal(struct registers *out, const ucontext_t *context
 /* 0 if it cannot be read, as code that may only be run cannot. */
 static uint32_t instruction_at(struct memory_reader *memory, uintptr_t address)
 {
-	return address % 4 == 0 && memory_is_readable(memory, address, 4) ? *(const uint32_t *)address : 0;
+	return address % 4 == 0 && memory_is_readable(memory, address, 4) ?
+		       *(const uint32_t *)address :
+		       0;
 }
 
 bool arch_returns_from_syscall(const ucontext_t *context)
@@ -35,6 +37,17 @@ static bool leave_signal_frame(struct registers *registers, struct memory_reader
 	return true;
 }
 
+/* GCC keeps a frame's record at its bottom, so the caller's record tells the caller's stack. */
+static void pop_own_record(uint64_t *value, struct memory_reader *memory)
+{
+	uint64_t record, link;
+
+	if (value[ARCH_FP] == value[ARCH_SP] && memory_read_word(memory, value[ARCH_FP], &record) &&
+	    memory_read_word(memory, value[ARCH_FP] + sizeof record, &link) &&
+	    arch_plain_address(link) == value[ARCH_PC])
+		value[ARCH_SP] = value[ARCH_FP] = record;
+}
+
 /* The linker's stubs have none, and neither has the vDSO, to which signal handlers return. */
 bool arch_step_without_cfi(struct registers *registers, bool *is_interrupted)
 {
@@ -50,5 +63,6 @@ bool arch_step_without_cfi(struct registers *registers, bool *is_interrupted)
 		return false;
 	*is_interrupted = false;
 	value[ARCH_PC] = arch_plain_address(value[ARCH_LINK]);
+	pop_own_record(value, &memory);
 	return true;
 }

@@ -52,9 +52,13 @@ static struct frame_shape shape_in_prologue(const struct blob *blob, uintptr_t p
 		const uint32_t word = word_at(at);
 
 		if (adds_to_sp(word))
-			return stores_pair(word_at(at + WORD)) ? absent : (struct frame_shape){ 16, true, true };
+			return stores_pair(word_at(at + WORD)) ?
+				       absent :
+				       (struct frame_shape){ 16, true, true };
 		if (stores_pair(word))
-			return moves_stack_too(word) ? absent : (struct frame_shape){ blob->frame_size, false, false };
+			return moves_stack_too(word) ?
+				       absent :
+				       (struct frame_shape){ blob->frame_size, false, false };
 	}
 	return shape;
 }

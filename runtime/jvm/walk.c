@@ -87,15 +87,18 @@ static bool pass_interpreted(struct walk *walk, struct frame *frame, uintptr_t b
 		return false;
 
 	const uintptr_t method = word_at(walk, frame->fp, SLOT_METHOD);
-	const uintptr_t sp = word_at(walk, frame->fp, SLOT_CALLER_SP);
+	struct frame caller = caller_by_pointer(walk, *frame);
 
-	if (sp - frame->fp >= LARGEST_FRAME || sp <= frame->fp ||
+	/* The interpreter may keep its stack pointer far below what it uses, and below its callee.
+	 */
+	if (!is_interpreter(caller.pc))
+		caller.sp = word_at(walk, frame->fp, SLOT_CALLER_SP);
+	if (caller.sp - frame->fp >= LARGEST_FRAME || caller.sp <= frame->fp ||
 	    !((bytecode > UINT16_MAX && add_place(walk, method_place(method, bytecode))) ||
 	      add_place(walk,
 			method_place(method, word_at(walk, frame->fp, HOTSPOT_BYTECODE_SLOT)))))
 		return false;
-	*frame = caller_by_pointer(walk, *frame);
-	frame->sp = sp;
+	*frame = caller;
 	return true;
 }
 

@@ -17,14 +17,14 @@ class Feature(Case):
 
 
 class ExclusivePairs(Case):
-    def test_a_point_inside_one_is_refused_however_it_would_be_counted(self):
+    def test_a_point_that_must_be_counted_inside_one_is_refused(self):
         program = build("aarch64/targets/exclusive.c")
-        for way in "patch", "hardware", "trap":
-            done = self.coz("run", "--count-by", way, "-p", place_of(self, program, "between"),
-                            "---", program, status=125)
+        place = place_of(self, program, "between")
+        for way, point in ("patch", f"{place} if $x0"), ("hardware", place), ("trap", place):
+            done = self.coz("run", "--count-by", way, "-p", point, "---", program, status=125)
             self.assertSays(done.stderr, "exclusive", "nearby")
-        done = self.execute(*in_gdb("start", "coz progress *between", "coz run"), program,
-                            status=None)
+        done = self.execute(*in_gdb("start", "coz set count-by hardware",
+                                    "coz progress *between", "coz run"), program, status=None)
         self.assertSays(done.stdout + done.stderr, "exclusive", "nearby")
 
     def test_the_function_around_one_is_counted(self):
@@ -42,7 +42,7 @@ class BranchProtection(Feature):
             self.coz("run", "--count-by", way, "-o", way, "-p", "leaf", "-p", "signs", "---",
                      program)
             self.assertEqual(self.visits(way), {"leaf": 1000, "signs": 500})
-        self.assertRegex(self.coz("report", "--format", "folded", "patch").stdout,
+        self.assertRegex(self.coz("prof", "--folded", "patch").stdout,
                          r"main;signs;leaf \d+")
 
 
@@ -70,6 +70,7 @@ class RealProgram(Case):
     def digest_after_work(self, *prefix):
         """Of all that a redis holds, and what was said on the way."""
         port = free_port()
+        (self.folder / "dump.rdb").unlink(missing_ok=True)
         server = self.start(*prefix, self.redis, "--bind", "127.0.0.1", "--port", port, "--save",
                             "", "--logfile", "log", "--enable-debug-command", "yes",
                             stderr=self.said)

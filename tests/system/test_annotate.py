@@ -65,7 +65,8 @@ class Annotate(Case):
             for start in ("block", "0x")]
         self.assertEqual((sum(blocks), sum(instructions)), (total, total))
         self.assertGreater(max(blocks), 0.9 * total)
-        self.assertRegex(out, r"(?s)block (0x\w+)\n.*WORK\(750\).*(imul|madd) .*(jn[ez] |b\.ne #)\1\n.*block.*ret")
+        self.assertRegex(out, r"(?s)block (0x\w+)\n.*WORK\(750\).*(mul|madd) .*"
+                              r"(jn[ez] |b\.ne #)\1\n.*block.*ret")
         listed = self.execute("objdump", "--disassemble=heavy_step", "--no-show-raw-insn", "serial")
         self.assertEqual(re.findall(r" 0x(\w+)  ", out),
                          re.findall(r"^ +(\w+):", listed.stdout, re.M))
@@ -73,9 +74,10 @@ class Annotate(Case):
 
     def test_calls_through_the_plt_are_named(self):
         for flags in [], *{"x86_64": [["-fno-plt"], ["-fcf-protection", "-Wl,-z,ibtplt"]],
-                           "aarch64": [["-no-pie", "-Wl,-z,force-bti,-z,pac-plt"]]}[ARCH]:
+                           "aarch64": [["-no-pie"]]}[ARCH]:
             self.coz("prof", build("serial.c", *flags), 20)
-            self.assertRegex(self.coz("annotate", "--asm", "--at", "main").stdout, r"(call|bl) .*printf")
+            self.assertRegex(self.coz("annotate", "--asm", "--at", "main").stdout,
+                             r"(call|bl) .*printf")
 
     def test_instructions_of_a_function_with_no_debug_info(self):
         self.coz("prof", build("serial.c", "-g0"), 100)

@@ -1,7 +1,7 @@
 """`if` and `key` in the shell."""
 import signal
 
-from harness import FIRST, FIRST_HALF, SECOND, Case, build, line_of
+from harness import ARCH, FIRST, FIRST_HALF, SECOND, Case, build, line_of
 
 LOCALS = line_of("expressions.cpp", "with locals")
 PIECES = line_of("expressions.cpp", "with pieces")
@@ -84,7 +84,8 @@ class Conditions(Case):
                 ("visit if twin", "several namespaces"),
                 ("visit if made", "no variable made"),
                 ("visit if green", "no variable green"),
-                ("visit if mine", "thread-local"),
+                # GCC describes no such variable on AArch64.
+                ("visit if mine", "thread-local" if ARCH == "x86_64" else "optimised out"),
                 ("visit if strlen(task->name)", "cannot be called"),
                 ('visit if task->name == "get"', "not understood"),
                 ("visit if n <", "ends too soon"),

@@ -4,7 +4,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import (LIBRARIES, COZ, GDBS, NEWER_GLIBC, ON_NEWER_GLIBC, Case, GdbCase, build, line_of, records,
+from harness import (LIBRARIES, COZ, GDBS, NEWER_GLIBC, ON_NEWER_GLIBC, SYSTEM_CALLS, Case, GdbCase, build, line_of, records,
                      wait_until)
 
 JEMALLOC = f"/{LIBRARIES}/libjemalloc.so.2"
@@ -78,11 +78,11 @@ class Programs(GdbCase):
         self.check(program)
 
     def test_a_seccomp_filter_of_its_own(self):
-        rt_sigreturn, getrusage, reboot = 15, 98, 169
-        for call in rt_sigreturn, getrusage:
-            self.check(self.hazard("confines.c"), call, warning="seccomp")
+        for call in "rt_sigreturn", "getrusage":
+            self.check(self.hazard("confines.c"), SYSTEM_CALLS[call], warning="seccomp")
         self.check(self.hazard("confines.c"), warning="seccomp")
-        self.coz("run", "-p", "finish_round", "---", self.hazard("confines.c"), reboot)
+        self.coz("run", "-p", "finish_round", "---", self.hazard("confines.c"),
+                 SYSTEM_CALLS["reboot"])
         self.assertNotIn("seccomp", self.warnings())
 
     def test_two_copies_of_a_library(self):

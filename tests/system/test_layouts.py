@@ -11,11 +11,10 @@ LIGHT = line_of("serial.c", "light")
 
 class Layouts(Case):
     def test_time_in_the_kernels_clock_code_has_its_whole_stack(self):
-        self.coz("run", "---", build("reads_clock.c"))
-        stacks = [line.rsplit(" ", 1) for line in
-                  self.coz("report", "--format", "folded").stdout.splitlines()]
-        whole = sum(int(count) for stack, count in stacks if "main;read_clock" in stack)
-        self.assertGreater(whole, 0.85 * sum(int(count) for _, count in stacks), stacks)
+        self.coz("prof", build("reads_clock.c"))
+        stacks = [line.rsplit(" ", 1) for line in self.coz("prof", "--folded").stdout.splitlines()]
+        whole = sum(int(count) for stack, count in stacks if ";main;" in stack)
+        self.assertGreater(whole, 0.95 * sum(int(count) for _, count in stacks), stacks)
 
     def compile(self, *flags, compiler="gcc"):
         self.execute(compiler, "-O2", "-g", *flags, source_of("serial.c"), "-o", "program")

@@ -5,9 +5,10 @@ import shutil
 import stat
 from pathlib import Path
 
-from harness import COZ, PATIENCE, Case, build, line_of, records, wait_until
+from harness import COZ, PATIENCE, SYSTEM_CALLS, Case, build, line_of, records, wait_until
 
-PERF_EVENT_OPEN, PTRACE, TIMER_CREATE = 298, 101, 222
+PERF_EVENT_OPEN, PTRACE, TIMER_CREATE = map(SYSTEM_CALLS.get,
+                                            ["perf_event_open", "ptrace", "timer_create"])
 FOREVER = 10**9
 
 

@@ -2,7 +2,7 @@
 import re
 import signal
 
-from harness import Case, GDBS, GdbCase, build, for_each_gdb, line_of, source_of
+from harness import ARCH, Case, GDBS, GdbCase, build, for_each_gdb, line_of, source_of
 
 FOREVER = 10**12
 FUNCTIONS = ["classify", "interpret", "tiny", "halve", "answer"]
@@ -41,10 +41,13 @@ class FromTheShell(Case):
         for way, name in ("hardware", "hardware breakpoint|trap"), ("trap", "trap"):
             done = self.coz("run", "-v", "--count-by", way, "-o", way, *points(FUNCTIONS), "---",
                             build("counted.c", "-O0"), 5000, 4)
-            self.assertEqual(self.visits(way), dict.fromkeys(FUNCTIONS, 20000))
+            # There a breakpoint is met again if an interrupt comes before its step.
+            slack = 200 if (ARCH, way) == ("aarch64", "hardware") else 0
+            for function in FUNCTIONS:
+                self.assertIn(self.visits(way)[function], range(20000, 20001 + slack))
             self.assertRegex(done.stderr, f"classify is at .*, counted by ({name})")
-            # The processor has four breakpoints, so the fifth point always traps.
-            self.assertIn("counted by trap", done.stderr)
+            # x86-64 has four breakpoints, so there the fifth point always traps.
+            self.assertTrue(slack or "counted by trap" in done.stderr, done.stderr)
 
     def test_a_costly_point_gets_a_warning(self):
         self.coz("run", "--count-by", "trap", "-p", "answer", "--duration", 2, "---",

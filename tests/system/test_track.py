@@ -8,10 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import COZ, PATIENCE, Case, build, for_each_gdb, line_of, wait_until
+from harness import ARCH, COZ, PATIENCE, SYSTEM_CALLS, Case, build, for_each_gdb, line_of, wait_until
 
 MAIN_PAGES = 1000
-PERF_EVENT_OPEN = 298
+PERF_EVENT_OPEN = SYSTEM_CALLS["perf_event_open"]
 
 
 def paranoia():
@@ -93,7 +93,8 @@ class Track(Counting, Case):
         self.assertEqual([row[2] for row in table("-n", "-c", "faults")], ["lwp_exit", "exit"])
         header, _, last = table("-ft", "-c", "pic2=faults,task-clock")
         self.assertEqual(header, ["time", "pid", "lwp", "event", "cycles", "pic0", "pic2"])
-        self.assertTrue(0.5 < int(last[4]) / int(last[5]) < 8, last)
+        # The counter of AArch64 may tick at only 24 MHz.
+        self.assertTrue((0.5 if ARCH == "x86_64" else 0.02) < int(last[4]) / int(last[5]) < 8, last)
         self.assertPages(int(last[6]), MAIN_PAGES, 200)
 
     def test_ticks_hold_each_interval_from_the_birth_of_a_thread(self):
@@ -205,8 +206,8 @@ class Track(Counting, Case):
     def test_a_signal_ends_an_attach_whose_rows_nobody_reads(self):
         target, _ = self.lingering(threads=30)
         tracker = self.start(COZ, "track", "-T", 0.001, "-c", "faults", "-p", target.pid)
-        wait_until(lambda: Path(f"/proc/{tracker.pid}/syscall").read_text().startswith("1 "),
-                   "a full pipe")
+        wait_until(lambda: Path(f"/proc/{tracker.pid}/syscall").read_text().split()[0] ==
+                   str(SYSTEM_CALLS["write"]), "a full pipe")
         tracker.terminate()
         tracker.wait(PATIENCE)
         self.assertIsNone(target.poll())

@@ -28,7 +28,7 @@ int main(void)
 	MUST(sigaction(SIGUSR1, &action, NULL) == 0 && sigaction(SIGTRAP, &action, NULL) == 0);
 	MUST(sigaction(SIGUSR1, NULL, &seen) == 0 && sigismember(&seen.sa_mask, SIGTRAP));
 	raise(SIGUSR1);
-	#ifdef __x86_64__
+#ifdef __x86_64__
 	__asm__ volatile("int3");
 #else
 	/* Elsewhere a handler returns to the trap itself. */

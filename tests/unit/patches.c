@@ -170,10 +170,13 @@ TEST(a_function_studied_alone_has_the_same_ways_in)
 
 TEST(system_calls_have_the_kinds_that_their_numbers_here_say)
 {
-	static const long waits[] = { SYS_ppoll, SYS_pselect6, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_nanosleep,
-		SYS_clock_nanosleep, SYS_restart_syscall, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_wait4,
-		SYS_waitid, SYS_accept, SYS_accept4, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_io_uring_enter,
-		SYS_semop, SYS_semtimedop, SYS_msgrcv, SYS_flock };
+	static const long waits[] = { SYS_ppoll,	   SYS_pselect6,       SYS_epoll_pwait,
+				      SYS_epoll_pwait2,	   SYS_nanosleep,      SYS_clock_nanosleep,
+				      SYS_restart_syscall, SYS_rt_sigsuspend,  SYS_rt_sigtimedwait,
+				      SYS_wait4,	   SYS_waitid,	       SYS_accept,
+				      SYS_accept4,	   SYS_recvfrom,       SYS_recvmsg,
+				      SYS_recvmmsg,	   SYS_io_uring_enter, SYS_semop,
+				      SYS_semtimedop,	   SYS_msgrcv,	       SYS_flock };
 	const struct architecture *native = architecture_native();
 
 	for (size_t i = 0; i < COUNT_OF(waits); i++)

@@ -19,7 +19,7 @@ void register_test(const TTest *test);
 	END_TEST                                                       \
 	__attribute__((constructor)) static void name##_register(void) \
 	{                                                              \
-		register_test(name); \
+		register_test(name);                                   \
 	}                                                              \
 	static void name##_body(void)
 

@@ -5,13 +5,13 @@
 #include "lib/arch/spin.h"
 
 /* The assembler makes the code, so that no test shares a mistake of the decoder's. */
-#define CODE(text)                                                                      \
-	({                                                                              \
-		const uint8_t *begin, *end;                                             \
-		__asm__(".arch_extension sve\n.arch_extension lse\n"                    \
-			"adr %0, 8f; adr %1, 9f; b 9f\n8:\n" text "\n9:"                 \
-			: "=r"(begin), "=r"(end));                                      \
-		(struct code_bytes){ begin, 0x1000, end - begin };                      \
+#define CODE(text)                                                       \
+	({                                                               \
+		const uint8_t *begin, *end;                              \
+		__asm__(".arch_extension sve\n.arch_extension lse\n"     \
+			"adr %0, 8f; adr %1, 9f; b 9f\n8:\n" text "\n9:" \
+			: "=r"(begin), "=r"(end));                       \
+		(struct code_bytes){ begin, 0x1000, end - begin };       \
 	})
 
 static void expect_movable(struct code_bytes code, const char *expected)
@@ -25,13 +25,18 @@ static void expect_movable(struct code_bytes code, const char *expected)
 
 TEST(exclusive_pairs_landings_and_prefixes_are_not_split)
 {
-	expect_movable(CODE("mov x3, #1; 1: ldaxr x0, [x1]; cmp x0, x2; b.ne 2f; stlxr w4, x3, [x1];"
-			    "cbnz w4, 1b; 2: ret"), "y----yy");
-	expect_movable(CODE("ldxp x0, x1, [x2]; nop; stxp w3, x0, x1, [x2]; casp x0, x1, x2, x3, [x4];"
-			    "ldar x0, [x1]; ldadd x0, x1, [x2]"), "---yyy");
+	expect_movable(
+		CODE("mov x3, #1; 1: ldaxr x0, [x1]; cmp x0, x2; b.ne 2f; stlxr w4, x3, [x1];"
+		     "cbnz w4, 1b; 2: ret"),
+		"y----yy");
+	expect_movable(
+		CODE("ldxp x0, x1, [x2]; nop; stxp w3, x0, x1, [x2]; casp x0, x1, x2, x3, [x4];"
+		     "ldar x0, [x1]; ldadd x0, x1, [x2]"),
+		"---yyy");
 	expect_movable(CODE("hint #34; hint #25; hint #29; svc #0; brk #1"), "--y--");
 	expect_movable(CODE("movprfx z0, z1; add z0.s, p0/m, z0.s, z2.s; nop"), "--y");
-	expect_movable(CODE("blr x30; blr x1; ldr d0, 8b; ldr x0, 8b; prfm pldl1keep, 8b"), "-y-y-");
+	expect_movable(CODE("blr x30; blr x1; ldr d0, 8b; ldr x0, 8b; prfm pldl1keep, 8b"),
+		       "-y-y-");
 }
 
 static bool spins(struct code_bytes code)
