@@ -86,8 +86,11 @@ class Across(Case):
             results = json.loads(self.coz("report", "--json", "--by", "line",
                                           EXCHANGE / name).stdout)["results"]
             print(name, [(each["function"], each["gain"], each["verdict"]) for each in results[:3]])
-            self.assertEqual([each["function"] for each in results[:3]],
-                             ["parse", "build_index", "checksum"])
+            # The emulator may run one loop at half the speed of its twin, so these two can tie.
+            self.assertEqual({(each["function"], each["verdict"]) for each in results[:2]},
+                             {("parse", "helps"), ("build_index", "helps")})
+            self.assertEqual(results[2]["function"], "checksum")
+            self.assertNotEqual(results[2]["verdict"], "helps")
 
 
 if __name__ == "__main__":
