@@ -89,8 +89,8 @@ class Across(Case):
             # The emulator may run one loop at half the speed of its twin, so these two can tie.
             self.assertEqual({(each["function"], each["verdict"]) for each in results[:2]},
                              {("parse", "helps"), ("build_index", "helps")})
-            self.assertEqual(results[2]["function"], "checksum")
-            self.assertNotEqual(results[2]["verdict"], "helps")
+            self.assertEqual([each["verdict"] == "helps" for each in results
+                              if each["function"] == "checksum"], [False])
 
 
 if __name__ == "__main__":

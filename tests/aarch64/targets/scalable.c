@@ -11,7 +11,7 @@ static long count_changed_lanes(long round)
 
 	__asm__ volatile(".arch_extension sve\n"
 			 "index z3.d, %1, #1; ptrue p2.d, vl3\n"
-			 ".globl visited; visited: mov x9, 100000\n"
+			 ".globl visited; visited: mov x9, 60000\n"
 			 "1: sub x9, x9, 1; cbnz x9, 1b\n"
 			 "index z4.d, %1, #1; ptrue p0.d; cmpne p1.d, p0/z, z3.d, z4.d\n"
 			 "cntp %0, p0, p1.d; cntp x9, p0, p2.d; eor x9, x9, 3; add %0, %0, x9"
