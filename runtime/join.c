@@ -77,7 +77,7 @@ static struct coz_shared *map_first(const int files[static 2])
 	struct coz_shared *shared =
 		segment_map(NULL, sizeof *shared, files[0], PROT_READ | PROT_WRITE);
 
-	if (shared && (runtime.plan = segment_map(NULL, sizeof *runtime.plan, files[1], PROT_READ)))
+	if (shared && (runtime.plan = segment_map(NULL, HOST_PLAN_SIZE, files[1], PROT_READ)))
 		return shared;
 	if (shared)
 		SYSCALL(munmap, shared, sizeof *shared);

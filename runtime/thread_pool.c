@@ -7,7 +7,6 @@
 #include "runtime/signal/lock.h"
 #include "runtime/signal/sampler.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 /* A signal stack of our own keeps small stacks from overflowing. It is roomy
@@ -17,9 +16,6 @@ enum { GUARD_PAGE = COZ_LARGEST_PAGE, SIGNAL_STACK = 512 * 1024 };
 static struct lock pool_lock;
 static struct thread *free_threads;
 static _Atomic size_t threads_made;
-
-/* Set once the thread has had state, or has been refused it. */
-static THREAD_LOCAL bool considered;
 
 static struct coz_thread *claim_slot(void)
 {
@@ -96,7 +92,6 @@ void thread_release(struct thread *thread)
 
 static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 {
-	considered = true;
 	guard_take(thread);
 	enrol_clocks(thread, (int)SYSCALL(gettid, 0), has_run);
 	step_begin(thread, site);
@@ -108,17 +103,14 @@ static void begin_self(struct thread *thread, uintptr_t site, bool has_run)
 	guard_drop(thread);
 }
 
-void thread_begin(struct thread *thread, uintptr_t site)
+void thread_begin_new(struct thread *thread, uintptr_t site)
 {
 	thread->origin = site;
 	begin_self(thread, site, false);
-	pthread_setspecific(runtime.exit_key, thread);
 }
 
-static struct thread *adopt(void)
+struct thread *thread_begin_late(void)
 {
-	considered = true;
-
 	struct thread *thread = thread_reserve();
 
 	if (!thread)
@@ -131,52 +123,14 @@ static struct thread *adopt(void)
 	return thread;
 }
 
-/* Thousands of threads that hardly run would each cost a signal stack. */
-static bool is_worth_adopting(void)
+bool thread_pool_is_busy(void)
 {
-	enum { WITHOUT_QUESTION = 24 };
-	static THREAD_LOCAL uint64_t cpu_at_first;
-
-	if (!runtime.is_attached || threads_made < WITHOUT_QUESTION)
-		return true;
-
-	const uint64_t cpu = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
-
-	cpu_at_first = cpu_at_first ?: cpu;
-	return cpu - cpu_at_first > MILLISECONDS(2);
+	return pool_lock.is_taken;
 }
 
-struct thread *thread_adopt(void)
+size_t thread_pool_size(void)
 {
-	if (considered || !runtime.shared || !controller_lives() || !is_worth_adopting())
-		return NULL;
-
-	/* A tracer may have adopted it just now. */
-	struct thread *thread = considered ? this_thread : adopt();
-
-	if (thread)
-		pthread_setspecific(runtime.exit_key, thread);
-	return thread;
-}
-
-enum coz_outcome thread_adopt_anywhere(int blocks_signal)
-{
-	enum { KEYS_WITHOUT_MALLOC = 32 };
-
-	if (considered || !runtime.is_attached)
-		return COZ_DONE;
-	if (pool_lock.is_taken)
-		return COZ_BUSY;
-
-	struct thread *thread = adopt();
-
-	if (!thread)
-		return COZ_NO_ROOM;
-	if (blocks_signal >= 0)
-		thread->believed_blocked = blocks_signal ? signals_kept_open() : 0;
-	if (runtime.exit_key < KEYS_WITHOUT_MALLOC)
-		pthread_setspecific(runtime.exit_key, thread);
-	return COZ_DONE;
+	return threads_made;
 }
 
 void threads_rejoin(void)
@@ -199,18 +153,13 @@ void threads_rejoin(void)
 	}
 }
 
-static void thread_end(void *state)
+void thread_finish(struct thread *thread)
 {
-	struct thread *thread = state;
 	const stack_t none = { .ss_flags = SS_DISABLE };
 	stack_t stack = { 0 };
 
-	/* A child that was cloned without fork() has a copy of state that is not its own. */
-	if (thread != this_thread || runtime.is_confined || SYSCALL(gettid, 0) != LOAD(thread->tid))
-		return;
-	considered = true;
 	wait_wake(thread, SITE_OF_THREAD_END, 0);
-	this_thread = NULL;
+	host_set_thread(NULL);
 	sampler_stop(thread);
 	thread->slot->tid = thread->tid = 0;
 	if (SYSCALL(sigaltstack, &none, &stack) != 0)
@@ -220,17 +169,8 @@ static void thread_end(void *state)
 	thread_release(thread);
 }
 
-bool threads_start(void)
+void threads_restart(struct thread *survivor)
 {
-	static bool has_key;
-
-	return has_key = has_key || pthread_key_create(&runtime.exit_key, thread_end) == 0;
-}
-
-void threads_restart(void)
-{
-	struct thread *survivor = this_thread;
-
 	pool_lock = (struct lock){ 0 };
 	free_threads = NULL;
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
@@ -242,8 +182,7 @@ void threads_restart(void)
 			free_threads = thread;
 		}
 	}
-	this_thread = NULL;
-	considered = survivor;
+	host_set_thread(NULL);
 	if (!survivor || !runtime.shared || !controller_lives() || !(survivor->slot = claim_slot()))
 		return;
 	guard_take(survivor);
@@ -253,7 +192,7 @@ void threads_restart(void)
 	enrol_clocks(survivor, runtime.pid, false);
 	steps_in_forked_child(survivor);
 	enrol_lane(survivor);
-	this_thread = survivor;
+	host_set_thread(survivor);
 	sampler_start(survivor);
 	guard_drop(survivor);
 }

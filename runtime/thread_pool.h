@@ -4,22 +4,23 @@
 
 #include "runtime/signal/state.h"
 
-bool threads_start(void);
-/* In a forked child, where only the calling thread goes on. */
-void threads_restart(void);
+/* In a forked child, where only the calling thread goes on. Its state may be NULL. */
+void threads_restart(struct thread *survivor);
 
 /* State for a thread about to be created; NULL if there is none to be had. */
 struct thread *thread_reserve(void);
 void thread_release(struct thread *thread);
 
-/* Starts to profile the calling thread. `site` names its first step. */
-void thread_begin(struct thread *thread, uintptr_t site);
+/* These start to profile the calling thread: one that is new, whose first step is `site`, and one
+ * that has run. The second gives NULL if there is no room. */
+void thread_begin_new(struct thread *thread, uintptr_t site);
+struct thread *thread_begin_late(void);
+/* The calling thread is about to end. */
+void thread_finish(struct thread *thread);
 
-/* Starts to profile a calling thread that no wrapper saw being created. */
-struct thread *thread_adopt(void);
+bool thread_pool_is_busy(void);
+size_t thread_pool_size(void);
 
-/* On attach: the same for a tracer, which may have stopped the thread inside malloc. See abi.h. */
-enum coz_outcome thread_adopt_anywhere(int blocks_signal);
 /* On attach: moves the threads of an earlier session to this one. */
 void threads_rejoin(void);
 

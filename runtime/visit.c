@@ -4,8 +4,6 @@
 #include "runtime/signal/modules.h"
 #include "runtime/signal/timing.h"
 
-#include <sys/single_threaded.h>
-
 static void time_visit(uintptr_t site, struct coz_counter *counter, const uint64_t *key)
 {
 	struct thread *thread = this_thread;
@@ -32,7 +30,7 @@ static enum truth evaluate(const struct coz_action *action, const struct visit *
 		.stack = { sp - COZ_RED_ZONE, is_on_own_stack ? thread->stack_top : sp },
 		.data = { loaded->bias + action->data_begin, loaded->bias + action->data_end },
 		.bias = loaded->bias,
-		.is_alone = __libc_single_threaded,
+		.is_alone = host_is_alone(),
 	};
 
 	const enum truth outcome = action->condition_length ?
@@ -47,12 +45,12 @@ static enum truth evaluate(const struct coz_action *action, const struct visit *
 	return outcome;
 }
 
-void visit_perform(const struct visit *visit)
+void visit_perform(struct visit *visit)
 {
 	const struct coz_action *action = &runtime.plan->actions[visit->action];
 	uint64_t key = 0;
 
-	if (!runtime.shared)
+	if (!runtime.shared || host_takes_visit(visit, action))
 		return;
 
 	const enum truth outcome = action->condition_length || action->key_length ?

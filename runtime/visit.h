@@ -11,7 +11,7 @@ struct visit {
 };
 
 /* It uses the general registers alone. */
-void visit_perform(const struct visit *visit);
+void visit_perform(struct visit *visit);
 
 /* The architecture's folder has the rest. */
 

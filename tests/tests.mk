@@ -5,7 +5,7 @@ TEST_ENVIRONMENT = COZ_BUILD='$(CURDIR)' PYTHONPATH='$(abspath $(srcdir))/tests'
 
 # Unit tests reach the library, and the parts of the runtime that need no process.
 TESTED_SOURCES = tests/fuzz/parsers.c $(LIB_SOURCES) \
-	$(call sources,runtime/signal/*.c runtime/clock/*.c \
+	$(call sources,runtime/signal/*.c runtime/clock/*.c runtime/glibc/host.c \
 		$(patsubst %,runtime/$(ARCH)/%.c,code frames guarded) \
 		$(patsubst %,runtime/jvm/%.c,bytes pool bytecode insert request class_file) \
 		gdbext/gdb/scratch.c gdbext/gdb/script.c gdbext/gdb/tables.c)

@@ -1,9 +1,10 @@
 /* The way in for a process that is already running. */
 #include "runtime/attach/got.h"
 #include "runtime/attach/spawn.h"
-#include "runtime/java.h"
+#include "runtime/glibc/java.h"
 #include "runtime/join.h"
 #include "runtime/signal/release.h"
+#include "runtime/slot.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/wrapper.h"
 
@@ -49,7 +50,7 @@ static int attach(const char *ticket, bool starts_controller)
 	/* Waits out a dlclose that began before the hooks were in. */
 	dladdr(&runtime, &(Dl_info){ 0 });
 	loader_list_modules();
-	process_publish();
+	slot_publish();
 	return starts_controller ? (int)(LOAD(runtime.plan->controller) & FUTEX_TID_MASK) :
 				   COZ_DONE;
 }

@@ -1,6 +1,6 @@
 #include "runtime/attach/got.h"
 
-#include "runtime/real.h"
+#include "runtime/glibc/real.h"
 #include "runtime/signal/hooks.h"
 
 #include <dlfcn.h>

@@ -153,8 +153,8 @@ static uint64_t haste_limit(const struct thread *thread, const struct ledger *le
 
 void delay_forecast(struct thread *thread, const struct ledger *ledger)
 {
-	haste.delay = ledger->total;
-	haste.limit = haste_limit(thread, ledger);
+	thread->haste_limit = haste_limit(thread, ledger);
+	host_note_haste(ledger->total, thread->haste_limit);
 	if (ledger->speedup)
 		ledger_forecast(&thread->account, ledger, step_outlook(thread),
 				sampler_period(thread));

@@ -93,7 +93,7 @@ static struct ledger settle(struct thread *thread)
 
 	if (thread->sampler.is_resting && is_sampling())
 		sampler_resume(thread);
-	thread->is_extra |= haste.limit && LOAD(*ledger.total) >= haste.limit;
+	thread->is_extra |= thread->haste_limit && LOAD(*ledger.total) >= thread->haste_limit;
 	count_operation(thread, ledger.now);
 	thread->in_call = false;
 	wait_resolve_poll(thread, 0);
@@ -415,7 +415,7 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key)
 {
 	struct thread *thread = wait->thread;
 
-	if (!thread || thread->guard || thread != this_thread)
+	if (!thread || thread->guard || (!HOST_IS_BARE && thread != this_thread))
 		return;
 	guard_take(thread);
 

@@ -8,8 +8,6 @@ enum { LARGE = 2 * COZ_MAX_CODE, SMALL = 1 << 20, MOST_ARENAS = 32 };
 /* Is left below the main thread's stack. */
 enum { ROOM_TO_GROW = COZ_BRANCH_REACH / 2 };
 
-extern void *__libc_stack_end;
-
 static struct arena {
 	uintptr_t begin;
 	size_t size;
@@ -64,8 +62,8 @@ static bool map_near(const struct module_extent *module, struct arena *arena)
 		if (arena->begin < module->begin && map_exactly(*arena))
 			return true;
 	for (arena->begin = (module->end + size) & -size;
-	     module->link->l_name[0] && is_in_reach(*arena, module) &&
-	     (uintptr_t)__libc_stack_end - arena->begin > ROOM_TO_GROW;
+	     module->name[0] && is_in_reach(*arena, module) &&
+	     host_stack_end() - arena->begin > ROOM_TO_GROW;
 	     arena->begin += size)
 		if (map_exactly(*arena))
 			return true;
@@ -88,7 +86,7 @@ static bool add_arena(const struct module_extent *module)
 	}
 	*(struct coz_arena *)arena.begin = (struct coz_arena){
 		.counters = (uintptr_t)runtime.shared->counters,
-		.lane_offset = (uintptr_t)&lane_offset - arch_thread_pointer(),
+		.lane_offset = host_lane_place(),
 		.helper = helper,
 	};
 	if (!code_set_writable(arena.begin, arena.size, false)) {

@@ -99,7 +99,7 @@ static bool read_entry(const struct eh_frame *frames, const uint8_t *at, uintptr
 
 bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_entry *entry)
 {
-	struct cursor header = { frames->header, frames->end, !frames->header };
+	struct cursor header = { frames->index.header, frames->end, !frames->index.header };
 	const uint64_t version = cursor_unsigned(&header, 1);
 	const uint8_t start_encoding = cursor_unsigned(&header, 1);
 	const uint8_t count_encoding = cursor_unsigned(&header, 1);
@@ -114,7 +114,7 @@ bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_ent
 	const struct __attribute__((packed)) {
 		int32_t code, entry;
 	} *rows = (const void *)table.at;
-	const intptr_t wanted = (intptr_t)(pc - (uintptr_t)frames->header);
+	const intptr_t wanted = (intptr_t)(pc - (uintptr_t)frames->index.header);
 	uint32_t low = 0, high = table.failed ? 0 : count;
 
 	while (low < high) {
@@ -125,5 +125,5 @@ bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_ent
 		else
 			high = middle;
 	}
-	return low > 0 && read_entry(frames, frames->header + rows[low - 1].entry, pc, entry);
+	return low > 0 && read_entry(frames, frames->index.header + rows[low - 1].entry, pc, entry);
 }

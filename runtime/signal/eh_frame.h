@@ -4,9 +4,15 @@
 
 #include "runtime/signal/cursor.h"
 
-/* A loaded module: its .eh_frame_hdr, and the bounds of its mapping. */
+/* A module's .eh_frame_hdr. */
+struct frame_index {
+	const uint8_t *header;
+};
+
+/* A loaded module, with the bounds of its mapping. */
 struct eh_frame {
-	const uint8_t *header, *begin, *end;
+	struct frame_index index;
+	const uint8_t *begin, *end;
 };
 
 struct frame_entry {

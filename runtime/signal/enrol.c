@@ -46,7 +46,7 @@ static void unblock_signals(struct thread *thread)
 
 void enrol_lane(const struct thread *thread)
 {
-	lane_offset = slot_number(thread) % COZ_LANES * sizeof runtime.shared->counters[0];
+	host_set_lane(slot_number(thread) % COZ_LANES * sizeof runtime.shared->counters[0]);
 }
 
 void enrol_self(struct thread *thread)
@@ -54,5 +54,5 @@ void enrol_self(struct thread *thread)
 	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (SMALLEST_PAGE - 1);
 	enrol_lane(thread);
 	unblock_signals(thread);
-	this_thread = thread;
+	host_set_thread(thread);
 }

@@ -33,13 +33,13 @@ bool program_handles(int number)
 
 uint64_t signals_kept_open(void)
 {
-	return runtime.is_attached && program_handles(COZ_SIGNAL) ? 0 : runtime.signals;
+	return runtime.is_attached && program_handles(HOST_SIGNAL) ? 0 : runtime.signals;
 }
 
 void signal_let_in(void)
 {
 	if (atomic_exchange(&runtime.holds_signal, false))
-		SYSCALL(tgkill, runtime.pid, SYSCALL(gettid, 0), COZ_SIGNAL);
+		SYSCALL(tgkill, runtime.pid, SYSCALL(gettid, 0), HOST_SIGNAL);
 }
 
 static void forward_to_program(int number, siginfo_t *info, ucontext_t *context)
@@ -66,8 +66,8 @@ static void hand_on_signal(void)
 	for (const struct thread *thread = runtime.threads; thread; thread = thread->next)
 		if (LOAD(thread->tid) && thread != this_thread &&
 		    (thread->awaits_signal ||
-		     !(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL))) &&
-		    SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), COZ_SIGNAL) == 0)
+		     !(thread->believed_blocked & SIGNAL_BIT(HOST_SIGNAL))) &&
+		    SYSCALL(tgkill, runtime.pid, LOAD(thread->tid), HOST_SIGNAL) == 0)
 			return;
 	runtime.holds_signal = true;
 }
@@ -116,7 +116,7 @@ static void take_sample(struct thread *thread, const ucontext_t *context, struct
 
 static void pause_in_handler(struct thread *thread, struct ledger *ledger)
 {
-	const uint64_t cpu = thread->cpu_mark, ours = SIGNAL_BIT(COZ_SIGNAL);
+	const uint64_t cpu = thread->cpu_mark, ours = SIGNAL_BIT(HOST_SIGNAL);
 	const uint64_t cpu_at_timer = thread->sampler.cpu_at_timer;
 
 	/* Signals that fall due now cost nothing, as they are part of the pause. */
@@ -179,7 +179,7 @@ void handle_signal(int number, siginfo_t *info, void *context)
 	struct thread *thread = this_thread;
 
 	if (source == SOURCE_PROGRAM) {
-		if (thread && (thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL)))
+		if (thread && (thread->believed_blocked & SIGNAL_BIT(HOST_SIGNAL)))
 			hand_on_signal();
 		else
 			forward_to_program(number, info, context);

@@ -16,6 +16,9 @@ uint64_t signals_kept_open(void);
 /* Sends the calling thread the program's own COZ_SIGNAL, if one has been held back. */
 void signal_let_in(void);
 
+/* The host has this one. It unblocks the signal in the calling thread alone. */
+void signals_take(int number, void (*handler)(int, siginfo_t *, void *));
+
 void handle_signal(int number, siginfo_t *info, void *context);
 void handle_fault(int number, siginfo_t *info, void *context);
 

@@ -6,51 +6,11 @@
 #include "runtime/signal/paths.h"
 #include "runtime/signal/state.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 static char executable[COZ_MAX_PATH];
 /* Where in runtime.modules each number was last put. */
 static uint16_t index_of[COZ_MAX_MODULES];
-/* The kernel maps the executable and the loader. If it leaves gaps between their segments,
- * _dl_find_object() gives the bounds of one segment alone. */
-static struct module_extent gapped[2];
-
-bool module_find(uintptr_t address, struct module_extent *extent)
-{
-	struct dl_find_object found;
-
-	if (_dl_find_object((void *)address, &found) != 0)
-		return false;
-	*extent = (struct module_extent){ (uintptr_t)found.dlfo_map_start,
-					  (uintptr_t)found.dlfo_map_end, found.dlfo_link_map,
-					  found.dlfo_eh_frame };
-	for (size_t i = 0; i < sizeof gapped / sizeof *gapped; i++)
-		if (gapped[i].link == extent->link)
-			*extent = gapped[i];
-	return true;
-}
-
-bool module_survey(const struct dl_phdr_info *module, struct module_extent *extent)
-{
-	uintptr_t begin = UINTPTR_MAX, end = 0;
-
-	for (const ElfW(Phdr) *segment = module->dlpi_phdr;
-	     segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-		if (segment->p_type == PT_LOAD) {
-			begin = smaller(begin, module->dlpi_addr + segment->p_vaddr);
-			end = larger(end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
-		}
-	}
-	if (!module_find(begin, extent))
-		return false;
-	if (extent->end < end) {
-		extent->begin = begin & -(uintptr_t)SMALLEST_PAGE;
-		extent->end = end;
-		gapped[module->dlpi_name[0] != '\0'] = *extent;
-	}
-	return true;
-}
 
 void module_learn_executable(void)
 {
@@ -99,7 +59,7 @@ static struct cursor find_note(const struct module_extent *extent, uint64_t type
 	struct cursor found = { 0 };
 
 	for (const ElfW(Phdr) *each = segments.begin; each != segments.end && !found.at; each++) {
-		const uint8_t *begin = (const uint8_t *)(extent->link->l_addr + each->p_vaddr);
+		const uint8_t *begin = (const uint8_t *)(extent->bias + each->p_vaddr);
 
 		if (each->p_type == PT_NOTE)
 			found = find_in_notes(
@@ -116,7 +76,7 @@ uintptr_t module_code_end(const struct module_extent *extent)
 
 	for (const ElfW(Phdr) *each = segments.begin; each != segments.end; each++)
 		if (each->p_type == PT_LOAD && (each->p_flags & PF_X))
-			end = larger(end, extent->link->l_addr + each->p_vaddr + each->p_memsz);
+			end = larger(end, extent->bias + each->p_vaddr + each->p_memsz);
 	return end ?: extent->end;
 }
 
@@ -160,7 +120,7 @@ static uint32_t number_by_key(uint64_t key, enum coz_module_kind kind, const cha
 
 uint32_t module_number(const struct module_extent *extent)
 {
-	const char *name = extent->link->l_name;
+	const char *name = extent->name;
 	const char *path = name[0] ? name : executable;
 	const struct cursor build_id = find_note(extent, NT_GNU_BUILD_ID);
 	/* Two copies of a library can be loaded at once, so its path counts too. */
@@ -233,7 +193,7 @@ bool module_is_at(const struct coz_loaded_module *loaded, uintptr_t address)
 	/* The loader forgets a library only after it has unmapped it. */
 	return module_find(address, &extent) &&
 	       memory_is_readable(&(struct memory_reader){ 0 }, extent.begin, 1) &&
-	       extent.link->l_addr == loaded->bias && module_number(&extent) == loaded->module;
+	       extent.bias == loaded->bias && module_number(&extent) == loaded->module;
 }
 
 coz_place module_place(uintptr_t address)

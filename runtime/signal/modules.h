@@ -3,6 +3,7 @@
 #define COZ_RUNTIME_MODULES_H
 
 #include "runtime/abi.h"
+#include "runtime/signal/eh_frame.h"
 
 #include <link.h>
 #include <stdbool.h>
@@ -10,14 +11,13 @@
 /* Where a module lies. Its file's first byte is at `begin`. */
 struct module_extent {
 	uintptr_t begin, end;
-	const struct link_map *link;
-	const uint8_t *eh_frame;
+	uintptr_t bias;
+	const char *name; /* "" for the executable */
+	struct frame_index frames;
 };
 
-/* Both find a library only once the loader has done relocating it. The first is right about a
- * module only after the second has seen it. */
+/* The host has this one. */
 bool module_find(uintptr_t address, struct module_extent *extent);
-bool module_survey(const struct dl_phdr_info *module, struct module_extent *extent);
 
 uintptr_t module_code_end(const struct module_extent *extent);
 /* See arch_code_protection(). */

@@ -20,10 +20,9 @@ void patches_lock(void)
 	lock_take(&lock);
 }
 
-/* The loader's own word covers a dlclose that passed no wrapper. */
 static bool may_be_unloading(void)
 {
-	return unloading || _r_debug.r_state == RT_DELETE;
+	return unloading || host_is_unloading();
 }
 
 bool patches_try_lock(void)

@@ -12,6 +12,14 @@
 enum { HAS_RESTORER = 0x04000000 };
 enum { NO_FILE = -1, WRITABLE = PROT_READ | PROT_WRITE };
 
+void __jit_debug_register_code(void);
+
+/* Goes with the descriptor. */
+__attribute__((noinline, used)) void __jit_debug_register_code(void)
+{
+	__asm__ volatile("nop");
+}
+
 /* GDB looks for it in the symbol table. It is hidden, so that it cannot stand in for
  * the program's own. GDB itself links trampolines into the list. */
 struct jit_descriptor __jit_debug_descriptor = { .version = 1 };
@@ -50,7 +58,7 @@ bool segment_replace(int shared_file, int plan_file)
 		if (shared->macro_points[count].state == COZ_SLOT_FREE)
 			shared->macro_points[count] = kept[count];
 	SYSCALL(munmap, kept, sizeof shared->macro_points);
-	return is_replaced && segment_map(runtime.plan, sizeof *runtime.plan, plan_file, PROT_READ);
+	return is_replaced && segment_map(runtime.plan, HOST_PLAN_SIZE, plan_file, PROT_READ);
 }
 
 void process_replace(struct coz_process *process)
@@ -64,7 +72,7 @@ void process_replace(struct coz_process *process)
 
 static void give_signal_back(void)
 {
-	const struct sigaction *wanted = &program_actions[COZ_SIGNAL];
+	const struct sigaction *wanted = &program_actions[HOST_SIGNAL];
 	struct {
 		void *handler;
 		uint64_t flags;
@@ -73,13 +81,13 @@ static void give_signal_back(void)
 	} action = { 0 };
 
 	runtime.signals = 0;
-	if (SYSCALL(rt_sigaction, COZ_SIGNAL, 0, &action, sizeof action.mask) != 0 ||
+	if (SYSCALL(rt_sigaction, HOST_SIGNAL, 0, &action, sizeof action.mask) != 0 ||
 	    action.handler != handle_signal)
 		return;
 	action.handler = wanted->sa_handler;
 	action.flags = (unsigned)wanted->sa_flags | (action.flags & HAS_RESTORER);
 	action.mask = wanted->sa_mask.__val[0];
-	SYSCALL(rt_sigaction, COZ_SIGNAL, &action, 0, sizeof action.mask);
+	SYSCALL(rt_sigaction, HOST_SIGNAL, &action, 0, sizeof action.mask);
 }
 
 enum coz_outcome release_process(void)

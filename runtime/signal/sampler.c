@@ -32,7 +32,7 @@ void sampler_start(struct thread *thread)
 	struct sampler *sampler = &thread->sampler;
 	struct sigevent event = {
 		.sigev_notify = SIGEV_THREAD_ID,
-		.sigev_signo = COZ_SIGNAL,
+		.sigev_signo = HOST_SIGNAL,
 		.sigev_value.sival_ptr = &runtime,
 		._sigev_un._tid = LOAD(thread->tid),
 	};

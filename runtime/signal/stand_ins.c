@@ -25,7 +25,7 @@ void run_handler(signal_handler *handler, int number, siginfo_t *info, ucontext_
 		return;
 	thread->believed_blocked = *mask & (open | believed);
 	*mask &= ~open;
-	if (!(thread->believed_blocked & SIGNAL_BIT(COZ_SIGNAL)))
+	if (!(thread->believed_blocked & SIGNAL_BIT(HOST_SIGNAL)))
 		signal_let_in();
 }
 

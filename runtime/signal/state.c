@@ -4,9 +4,6 @@
 #include <sched.h>
 
 struct runtime runtime;
-THREAD_LOCAL struct thread *this_thread;
-THREAD_LOCAL struct haste haste;
-THREAD_LOCAL uint64_t lane_offset;
 
 static int (*read_clock)(clockid_t, struct timespec *);
 

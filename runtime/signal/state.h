@@ -1,6 +1,6 @@
 /* The runtime's state, for the process and for each thread.
  *
- * Rules for all of the runtime: it links libc alone, starts no thread, keeps no
+ * Rules for all of the runtime: it links libc alone or nothing, starts no thread, keeps no
  * descriptor, never calls malloc, prints nothing and leaves errno as it was.
  * Code in this folder and in clock/ also runs in a signal handler, so it waits for no lock there
  * and calls only what tests/system/signal-safe.txt lists.
@@ -8,12 +8,11 @@
 #ifndef COZ_RUNTIME_STATE_H
 #define COZ_RUNTIME_STATE_H
 
-#include "runtime/arch.h"
 #include "runtime/clock/history.h"
 #include "runtime/clock/ledger.h"
+#include "runtime/host.h"
 
 #include <linux/futex.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,7 +42,6 @@ struct runtime {
 	atomic_bool holds_signal; /* the program's own COZ_SIGNAL, which it believes blocked */
 	size_t signal_frame_size;
 	_Atomic(struct thread *) threads; /* all that were ever made */
-	pthread_key_t exit_key;
 	_Atomic bool is_released;
 	uint64_t signals; /* those whose handlers are ours, as a kernel signal set */
 	/* Our own copy: code is written by these, and any process can write the shared one. */
@@ -104,6 +102,7 @@ struct thread {
 	bool frantic;		   /* too many even to pause at, for another thread's forecast */
 	bool in_call;		   /* inside a wrapped call that may block */
 	bool is_extra;		   /* a baseline would have passed this call by */
+	uint64_t haste_limit;	   /* see host_note_haste(); 0 if it is in no hurry */
 	uint64_t believed_blocked; /* those of our signals that the program has blocked */
 
 	struct account account;
@@ -147,25 +146,13 @@ struct thread {
 	struct thread *next, *next_free;
 	struct thread *parent; /* only under a debugger */
 	uint64_t spawned;
-	void *(*start)(void *);
-	void *argument;
+	struct host_thread host;
 
 	coz_place frames[COZ_MAX_FRAMES];
 	struct history history, long_history; /* apart, so that rare steps are not forgotten */
 };
 
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-
 extern struct runtime runtime __attribute__((visibility("hidden")));
-extern THREAD_LOCAL struct thread *this_thread;
-/* Locks that nobody else wants are not timed while `*delay` is below `limit`. It starts
- * zeroed, since a resolver may lock before the loader has copied any initial value. */
-extern THREAD_LOCAL struct haste {
-	const _Atomic uint64_t *delay;
-	uint64_t limit;
-} haste;
-/* In bytes, from lane 0 of the counters to this thread's. Trampolines read it. */
-extern THREAD_LOCAL uint64_t lane_offset;
 
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {
@@ -252,7 +239,7 @@ static inline void trouble(enum coz_trouble which)
 
 static inline struct coz_counter *counter_in_lane(uint32_t index)
 {
-	return (struct coz_counter *)((char *)runtime.shared->counters + lane_offset) + index;
+	return (struct coz_counter *)((char *)runtime.shared->counters + host_lane()) + index;
 }
 
 static inline void guard_take(struct thread *thread)
@@ -265,6 +252,18 @@ static inline void guard_drop(struct thread *thread)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	thread->guard = 0;
+}
+
+/* The thread, unless its events should just be passed by. */
+static inline struct thread *if_timed(struct thread *thread)
+{
+	return thread && !thread->guard && is_sampling() && controller_lives() ? thread : NULL;
+}
+
+/* The child of a vfork shares our memory, but is not profiled. */
+static inline bool is_profiled_process(void)
+{
+	return runtime.pid && SYSCALL(getpid, 0) == runtime.pid;
 }
 
 uint64_t wall_time(void);

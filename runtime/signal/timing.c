@@ -4,6 +4,7 @@ static void log_timing(uint64_t lane, uint32_t counter, const uint64_t *key, uin
 		       uint64_t paid)
 {
 	struct coz_timing_log *log = &runtime.shared->timing_logs[lane];
+	const struct thread *thread = this_thread;
 	const uint32_t at = log->head++;
 	struct coz_timing *entry = &log->entries[at % COZ_TIMINGS];
 
@@ -12,7 +13,7 @@ static void log_timing(uint64_t lane, uint32_t counter, const uint64_t *key, uin
 		.virtual_time = now - paid,
 		.key = key ? *key : 0,
 		.counter = counter,
-		.thread = this_thread ? slot_number(this_thread) : COZ_MAX_THREADS,
+		.thread = thread ? slot_number(thread) : COZ_MAX_THREADS,
 		.has_key = key != NULL,
 	};
 	atomic_store_explicit(&entry->tag, ~at, memory_order_release);

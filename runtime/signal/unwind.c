@@ -40,9 +40,9 @@ static bool find_code(uintptr_t pc, struct code *code)
 		return true;
 	if (!module_find(pc, &extent))
 		return false;
-	code->frames = (struct eh_frame){ extent.eh_frame, (const uint8_t *)extent.begin,
+	code->frames = (struct eh_frame){ extent.frames, (const uint8_t *)extent.begin,
 					  (const uint8_t *)extent.end };
-	code->bias = extent.link->l_addr;
+	code->bias = extent.bias;
 	code->is_runtime = holds(code, (uintptr_t)&runtime);
 	code->module = module_number(&extent);
 	announce(code);
@@ -67,7 +67,7 @@ static bool step_out(const struct code *code, uintptr_t *pc, struct registers *r
 	const bool has_cfi = eh_frame_find(&code->frames, *pc, &entry);
 
 	if (has_cfi ? !cfi_step(&entry, *pc, registers, memory) :
-		      !arch_step_without_cfi(registers, &is_interrupted))
+		      !host_step_without_cfi(registers, &is_interrupted))
 		return false;
 	is_interrupted = has_cfi ? entry.is_signal_frame : is_interrupted;
 	*pc = registers->value[ARCH_PC] - !is_interrupted;

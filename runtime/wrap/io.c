@@ -2,7 +2,7 @@
 #include "runtime/clock/steps.h"
 #include "runtime/wrap/fortified.h"
 #include "runtime/wrap/load_timers.h"
-#include "runtime/wrap/transfer.h"
+#include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,14 +101,6 @@ WRAP_IO(OUT, int, sync_file_range, (int file, off_t at, off_t size, unsigned fla
 	(file, at, size, flags))
 /* clang-format on */
 
-/* The address is not ours to read until the kernel has found it to be sound. */
-static void stamp_destination(const struct transfer *transfer, __CONST_SOCKADDR_ARG to,
-			      socklen_t length)
-{
-	if (transfer->wait.thread)
-		wait_stamp(&transfer->wait, channel_address_key(to.__sockaddr__, length));
-}
-
 EXPORT ssize_t sendto(int file, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to,
 		      socklen_t length)
 {
@@ -116,7 +108,7 @@ EXPORT ssize_t sendto(int file, const void *data, size_t size, int flags, __CONS
 	const ssize_t result = REAL(sendto)(file, data, size, flags, to, length);
 
 	if (result >= 0)
-		stamp_destination(&transfer, to, length);
+		transfer_stamp_destination(&transfer, to.__sockaddr__, length);
 	transfer_finish(&transfer);
 	return result;
 }
@@ -127,7 +119,7 @@ EXPORT int connect(int file, __CONST_SOCKADDR_ARG to, socklen_t length)
 	const int result = REAL(connect)(file, to, length);
 
 	if (result == 0 || errno == EINPROGRESS) {
-		stamp_destination(&transfer, to, length);
+		transfer_stamp_destination(&transfer, to.__sockaddr__, length);
 		channel_mark_connected(file);
 	}
 	transfer_finish(&transfer);
@@ -144,16 +136,10 @@ EXPORT int listen(int file, int backlog)
 	return result;
 }
 
-/* Shows that the other end is profiled, even if it writes through no wrapper. */
 static int stamp_new_pipe(int result, const int *ends)
 {
-	struct thread *thread = current_thread();
-
-	if (result == 0 && thread) {
-		channel_forget(ends[0]);
-		channel_forget(ends[1]);
-		wait_wake(thread, SITE_UNKNOWN, channel_of(ends[1], thread->wall_mark).outgoing);
-	}
+	if (result == 0)
+		transfer_note_pipe(current_thread(), ends);
 	return result;
 }
 
@@ -174,13 +160,11 @@ static void forget(int file)
 		load_timer_forget(file);
 }
 
-/* Closing may wake the other end. */
 EXPORT int close(int file)
 {
 	struct thread *thread = current_thread();
 
-	if (thread && delay_may_be_owed(thread))
-		wait_wake(thread, CALL_SITE(thread), channel_of(file, thread->wall_mark).outgoing);
+	transfer_note_close(thread, CALL_SITE(thread), file);
 	forget(file);
 	return REAL(close)(file);
 }

@@ -1,6 +1,6 @@
 #include "runtime/wrap/load_clock.h"
 
-#include "runtime/real.h"
+#include "runtime/glibc/real.h"
 #include "runtime/signal/memory.h"
 
 #include <errno.h>

@@ -3,12 +3,13 @@
 #include "runtime/wrap/loader.h"
 
 #include "runtime/attach/got.h"
-#include "runtime/java.h"
+#include "runtime/glibc/java.h"
+#include "runtime/glibc/modules.h"
 #include "runtime/signal/arena.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/hooks.h"
-#include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
+#include "runtime/slot.h"
 #include "runtime/wrap/signals.h"
 #include "runtime/wrap/wrapper.h"
 
@@ -16,8 +17,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/single_threaded.h>
-
-#define HEARTBEAT_PATIENCE MILLISECONDS(200)
 
 /* As of the last listing, under the loader's lock. */
 static struct {
@@ -159,22 +158,6 @@ void loader_forget_modules(void)
 	memset(landmarks, 0, sizeof landmarks);
 }
 
-static void wait_for_controller(void)
-{
-	struct coz_process *process = runtime.process;
-	const struct timespec interval = timespec_of(MILLISECONDS(50));
-	const uint32_t changes = process->modules_changed;
-	uint32_t seen;
-
-	if (process->modules_seen >= changes || !runtime.plan->hold)
-		return;
-	runtime.shared->doorbell++;
-	SYSCALL(futex, &runtime.shared->doorbell, FUTEX_WAKE, 1);
-	while ((seen = process->modules_seen) < changes && runtime.plan->hold &&
-	       controller_lives() && wall_time() < runtime.plan->heartbeat + HEARTBEAT_PATIENCE)
-		SYSCALL(futex, &process->modules_seen, FUTEX_WAIT, seen, &interval);
-}
-
 static void take_faults(void)
 {
 	if (patches_need_traps())
@@ -189,7 +172,7 @@ void loader_place_points(void)
 {
 	/* A refused patch brings a second plan, and that may be refused too. */
 	for (int round = 0; round < 3; round++) {
-		wait_for_controller();
+		slot_await_controller();
 		/* These could never be given back. */
 		if (__libc_single_threaded && !runtime.is_attached)
 			take_faults();

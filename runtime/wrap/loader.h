@@ -2,7 +2,7 @@
 #ifndef COZ_RUNTIME_LOADER_H
 #define COZ_RUNTIME_LOADER_H
 
-#include "runtime/real.h"
+#include "runtime/glibc/real.h"
 
 #include <stdbool.h>
 

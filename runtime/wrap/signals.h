@@ -5,9 +5,6 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* It unblocks the signal in the calling thread alone. */
-void signals_take(int number, void (*handler)(int, siginfo_t *, void *));
-
 /* A mask for the time of one call, in which a handler may run into a trap or a fault of ours. */
 const sigset_t *signals_allow_traps(const sigset_t *mask, sigset_t *copy);
 #define ALLOWING_TRAPS(mask) signals_allow_traps(mask, &(sigset_t){ 0 })

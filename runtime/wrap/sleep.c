@@ -1,5 +1,5 @@
 /* Sleeps. The calling line is credited with them, and they end by virtual time. */
-#include "runtime/signal/memory.h"
+#include "runtime/sleep.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <sched.h>
@@ -12,37 +12,13 @@ static struct wait announced(struct wait wait, uint64_t length)
 	return wait;
 }
 
-/* The program's own time is up, so a signal here ends the sleep as a success. */
-static void finish(struct wait *wait, enum wait_end end, bool completed)
-{
-	uint64_t extension;
-
-	while (completed && (extension = wait_extension(wait, end))) {
-		const struct timespec time = timespec_of(extension);
-
-		completed = SYSCALL(nanosleep, &time, 0) == 0;
-	}
-	wait_finish(wait, end, 0);
-}
-
-static uint64_t length_of(const struct timespec *time)
-{
-	struct memory_reader memory = { 0 };
-	uint64_t seconds, rest;
-
-	if (!this_thread || !memory_read_word(&memory, (uintptr_t)time, &seconds) ||
-	    !memory_read_word(&memory, (uintptr_t)time + sizeof seconds, &rest))
-		return 0;
-	return SECONDS(smaller(seconds, UINT32_MAX)) + rest;
-}
-
 #define WRAP_SLEEP(type, name, parameters, arguments, length)        \
 	EXPORT type name parameters                                  \
 	{                                                            \
 		struct wait wait = announced(WAIT_BEGIN(0), length); \
 		const type result = REAL(name) arguments;            \
                                                                      \
-		finish(&wait, WAIT_SLEPT, result == 0);              \
+		sleep_finish(&wait, WAIT_SLEPT, result == 0);        \
 		return result;                                       \
 	}
 
@@ -50,9 +26,9 @@ static uint64_t length_of(const struct timespec *time)
 WRAP_SLEEP(unsigned, sleep, (unsigned seconds), (seconds), SECONDS(seconds))
 WRAP_SLEEP(int, usleep, (useconds_t time), (time), MICROSECONDS(time))
 WRAP_SLEEP(int, nanosleep, (const struct timespec *time, struct timespec *left), (time, left),
-	   length_of(time))
+	   (this_thread ? sleep_length(time) : 0))
 WRAP_SLEEP(int, thrd_sleep, (const struct timespec *time, struct timespec *left), (time, left),
-	   length_of(time))
+	   (this_thread ? sleep_length(time) : 0))
 /* clang-format on */
 
 /* Yielding in a loop is a spin that samples cannot recognise. It is no place for a pause: programs
@@ -74,7 +50,8 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 			   struct timespec *left)
 {
 	const bool paces = flags & TIMER_ABSTIME;
-	struct wait wait = announced(WAIT_BEGIN(0), paces ? 0 : length_of(time));
+	struct wait wait =
+		announced(WAIT_BEGIN(0), paces ? 0 : (this_thread ? sleep_length(time) : 0));
 	const bool is_virtual = paces && load_clock_lags(clock);
 	struct timespec later;
 	const int result = REAL(clock_nanosleep)(
@@ -83,6 +60,6 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 	if (paces && !is_virtual)
 		wait_finish(&wait, WAIT_CHANNEL, 0);
 	else
-		finish(&wait, paces ? WAIT_TIMEOUT : WAIT_SLEPT, result == 0);
+		sleep_finish(&wait, paces ? WAIT_TIMEOUT : WAIT_SLEPT, result == 0);
 	return result;
 }

@@ -27,8 +27,8 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *(*start)(v
 		return NULL;
 	child->parent = runtime.plan->debugged ? current_thread() : NULL;
 	child->spawned = parent ? parent->wall_mark : 0;
-	child->start = start;
-	child->argument = argument;
+	child->host.start = start;
+	child->host.argument = argument;
 	child->account.paid = parent ? parent->account.paid : LOAD(runtime.shared->delay);
 	child->believed_blocked = parent ? parent->believed_blocked : 0;
 	child->stack_size = stack_size_of(attributes) / 2; /* its TLS takes some */
@@ -40,16 +40,16 @@ static void *run_thread(void *state)
 {
 	struct thread *thread = state;
 
-	thread_begin(thread, (uintptr_t)thread->start);
-	return thread->start(thread->argument);
+	thread_begin(thread, (uintptr_t)thread->host.start);
+	return thread->host.start(thread->host.argument);
 }
 
 static int run_c11_thread(void *state)
 {
 	struct thread *thread = state;
 
-	thread_begin(thread, (uintptr_t)thread->start);
-	return ((thrd_start_t)(void (*)(void))thread->start)(thread->argument);
+	thread_begin(thread, (uintptr_t)thread->host.start);
+	return ((thrd_start_t)(void (*)(void))thread->host.start)(thread->host.argument);
 }
 
 EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *),

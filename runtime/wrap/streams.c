@@ -1,7 +1,7 @@
 /* stdio reaches the kernel past our wrappers of read and write. These catch the
  * calls that its buffer cannot serve. */
 #include "runtime/wrap/fortified.h"
-#include "runtime/wrap/transfer.h"
+#include "runtime/wrap/wrapper.h"
 
 #include <stdio.h>
 

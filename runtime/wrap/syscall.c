@@ -1,13 +1,16 @@
-/* syscall(2), through which Rust and C++20 reach futexes. */
+/* syscall(2), through which Rust and C++20 reach futexes, and calls that bear on the runtime. */
+#include "runtime/mlock.h"
+#include "runtime/seccomp.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/pointers.h"
-#include "runtime/wrap/seccomp.h"
 #include "runtime/wrap/wrapper.h"
 
 #include <errno.h>
 #include <linux/io_uring.h>
-#include <linux/seccomp.h>
 #include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* Headers before Linux 5.16 lack it. */
@@ -84,6 +87,37 @@ static long wait_on_futexes(struct wait wait, long *argument)
 	return result;
 }
 
+/* The filter outlasts an exec. */
+static void foresee_filter(long number, const long *argument)
+{
+	char *ticket = seccomp_foresee(number, argument) ? getenv(COZ_SESSION_VARIABLE) : NULL;
+
+	if (ticket)
+		*ticket = '\0';
+}
+
+EXPORT int prctl(int option, ...)
+{
+	long argument[5] = { option };
+	va_list list;
+
+	va_start(list, option);
+	for (int i = 1; i < 5; i++)
+		argument[i] = va_arg(list, long);
+	va_end(list);
+	foresee_filter(SYS_prctl, argument);
+	return REAL(prctl)(option, argument[1], argument[2], argument[3], argument[4]);
+}
+
+EXPORT int mlockall(int flags)
+{
+	const long result = lock_all_but_ours(flags);
+
+	if (result < 0)
+		errno = (int)-result;
+	return result == LOCKING_NOT_TRIED ? REAL(mlockall)(flags) : result < 0 ? -1 : 0;
+}
+
 EXPORT long syscall(long number, ...)
 {
 	long argument[ARGUMENTS];
@@ -93,11 +127,7 @@ EXPORT long syscall(long number, ...)
 	for (int i = 0; i < ARGUMENTS; i++)
 		argument[i] = va_arg(list, long);
 	va_end(list);
-	/* libseccomp first asks for strict mode with a flag, which fails. */
-	if (number == SYS_seccomp && (unsigned)argument[0] <= SECCOMP_SET_MODE_FILTER)
-		seccomp_foresee((unsigned)argument[0] == SECCOMP_SET_MODE_STRICT &&
-					!(unsigned)argument[1],
-				(const void *)argument[2]);
+	foresee_filter(number, argument);
 	if (number == SYS_io_uring_enter && (argument[RING_FLAGS] & IORING_ENTER_GETEVENTS) &&
 	    this_thread && !program_handles(COZ_SIGNAL))
 		return enter_ring(WAIT_BEGIN(0), argument);

@@ -4,16 +4,11 @@
 
 #include "runtime/clock/steps.h"
 #include "runtime/clock/waits.h"
-#include "runtime/process.h"
-#include "runtime/real.h"
-#include "runtime/thread_pool.h"
+#include "runtime/glibc/process.h"
+#include "runtime/glibc/real.h"
+#include "runtime/glibc/threads.h"
+#include "runtime/transfer.h"
 #include "runtime/wrap/load_clock.h"
-
-/* The child of a vfork shares our memory, but is not profiled. */
-static inline bool is_profiled_process(void)
-{
-	return runtime.pid && SYSCALL(getpid, 0) == runtime.pid;
-}
 
 /* The calling thread, or NULL if the call should just be passed on. */
 static inline struct thread *current_thread(void)
@@ -22,7 +17,7 @@ static inline struct thread *current_thread(void)
 
 	if (__builtin_expect(!thread, 0))
 		thread = thread_adopt();
-	return thread && !thread->guard && is_sampling() && controller_lives() ? thread : NULL;
+	return if_timed(thread);
 }
 
 /* Tells calls apart. A library makes all of its calls from one address, so the
@@ -37,6 +32,12 @@ static inline struct thread *current_thread(void)
 	({                                                         \
 		struct thread *thread_ = current_thread();         \
 		wait_begin(thread_, CALL_SITE(thread_), wake_key); \
+	})
+
+#define TRANSFER_BEGIN(descriptor, direction)                                       \
+	({                                                                          \
+		struct thread *thread_ = current_thread();                          \
+		transfer_begin(thread_, CALL_SITE(thread_), descriptor, direction); \
 	})
 
 #define WAKE(key)                                            \

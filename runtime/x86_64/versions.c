@@ -1,5 +1,5 @@
 /* glibc keeps the first versions of these, which behave otherwise. Their callers pass through. */
-#include "runtime/real.h"
+#include "runtime/glibc/real.h"
 
 #include <pthread.h>
 #include <spawn.h>

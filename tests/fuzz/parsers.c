@@ -201,8 +201,8 @@ static void feed_unwind_data(const uint8_t *bytes, size_t size)
 
 	cfi_step(&entry, 100, &registers, &(struct memory_reader){ 0 });
 	cfi_evaluate(all, &registers, &(struct memory_reader){ 0 }, &value);
-	eh_frame_find(&(struct eh_frame){ bytes, bytes, bytes + size }, (uintptr_t)bytes + 64,
-		      &entry);
+	eh_frame_find(&(struct eh_frame){ { .header = bytes }, bytes, bytes + size },
+		      (uintptr_t)bytes + 64, &entry);
 }
 
 static void feed_events(const uint8_t *bytes, size_t size)

@@ -56,6 +56,7 @@ class Rules(Case):
                    for part in ("signal", "clock")
                    for path in (SOURCE / "runtime" / part).glob("*.c")]
         objects += [BUILD / f"runtime/{ARCH}/{name}.o" for name in ("code", "frames", "guarded")]
+        objects += [BUILD / "runtime/glibc/host.o"]
         called = self.symbols("-u", *objects) - self.symbols("--defined-only", *objects)
         self.assertIn("_dl_find_object", called)
         # The compiler's own helpers, for atomics and for the instruction cache.

@@ -1,4 +1,4 @@
-#include "runtime/java.h"
+#include "runtime/glibc/java.h"
 
 #include "runtime/agent.h"
 #include "runtime/signal/modules.h"

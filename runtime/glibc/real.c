@@ -1,4 +1,4 @@
-#include "runtime/real.h"
+#include "runtime/glibc/real.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef COZ_RUNTIME_TRANSFER_H
 #define COZ_RUNTIME_TRANSFER_H
 
+#include "runtime/clock/waits.h"
 #include "runtime/signal/channels.h"
-#include "runtime/wrap/wrapper.h"
 
 enum direction { IN, OUT };
 
@@ -16,11 +16,13 @@ struct transfer {
 struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
 			       enum direction direction);
 
-#define TRANSFER_BEGIN(descriptor, direction)                                       \
-	({                                                                          \
-		struct thread *thread_ = current_thread();                          \
-		transfer_begin(thread_, CALL_SITE(thread_), descriptor, direction); \
-	})
+/* The call has returned, so the kernel has found the address to be sound. */
+void transfer_stamp_destination(const struct transfer *transfer, const struct sockaddr *to,
+				socklen_t length);
+/* Shows that the other end is profiled, even if it writes unseen. `thread` may be NULL here too. */
+void transfer_note_pipe(struct thread *thread, const int ends[static 2]);
+/* Closing may wake the other end. */
+void transfer_note_close(struct thread *thread, uintptr_t site, int descriptor);
 
 static inline void transfer_finish(struct transfer *transfer)
 {

@@ -3,7 +3,7 @@
 #ifndef COZ_RUNTIME_JAVA_H
 #define COZ_RUNTIME_JAVA_H
 
-#include "runtime/real.h"
+#include "runtime/glibc/real.h"
 
 /* Sees a JVM coming by what is looked up. Returns the function that should look it up. */
 dlsym_function *java_before_dlsym(const void *handle, const char *name);

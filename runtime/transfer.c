@@ -1,4 +1,6 @@
-#include "runtime/wrap/transfer.h"
+#include "runtime/transfer.h"
+
+#include "runtime/clock/steps.h"
 
 struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descriptor,
 			       enum direction direction)
@@ -37,4 +39,26 @@ struct transfer transfer_begin(struct thread *thread, uintptr_t site, int descri
 		 channel_awaits_reply(descriptor, direction == OUT))
 		transfer.end = WAIT_REPLY;
 	return transfer;
+}
+
+void transfer_stamp_destination(const struct transfer *transfer, const struct sockaddr *to,
+				socklen_t length)
+{
+	if (transfer->wait.thread)
+		wait_stamp(&transfer->wait, channel_address_key(to, length));
+}
+
+void transfer_note_pipe(struct thread *thread, const int ends[static 2])
+{
+	if (!thread)
+		return;
+	channel_forget(ends[0]);
+	channel_forget(ends[1]);
+	wait_wake(thread, SITE_UNKNOWN, channel_of(ends[1], thread->wall_mark).outgoing);
+}
+
+void transfer_note_close(struct thread *thread, uintptr_t site, int descriptor)
+{
+	if (thread && delay_may_be_owed(thread))
+		wait_wake(thread, site, channel_of(descriptor, thread->wall_mark).outgoing);
 }

@@ -1,53 +1,50 @@
-#include "runtime/wrap/seccomp.h"
+#include "runtime/seccomp.h"
 
 #include "runtime/signal/memory.h"
 #include "runtime/signal/sampler.h"
-#include "runtime/wrap/wrapper.h"
 
+#include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 
 /* What the runtime calls of its own accord while it profiles. coz(1) lists them too. */
-static const int calls[] = {
-	SYS_clock_gettime,
-	SYS_close,
-	SYS_connect,
-	SYS_fcntl,
-	SYS_fstat,
-	SYS_futex,
-	SYS_getcwd,
-	SYS_getpeername,
-	SYS_getpid,
-	SYS_getrusage,
-	SYS_getsockname,
-	SYS_getsockopt,
-	SYS_gettid,
-	SYS_madvise,
-	SYS_membarrier,
-	SYS_mmap,
-	SYS_mprotect,
-	SYS_munlock,
-	SYS_munmap,
-	SYS_mremap,
-	SYS_nanosleep,
-	SYS_process_vm_readv,
-	PATH_SYSCALL_NUMBER(readlink, readlinkat),
-	SYS_recvmsg,
-	SYS_rt_sigaction,
-	SYS_rt_sigprocmask,
-	SYS_rt_sigreturn,
-	SYS_sendto,
-	SYS_setsockopt,
-	SYS_sigaltstack,
-	SYS_socket,
-	PATH_SYSCALL_NUMBER(stat, newfstatat),
-	SYS_tgkill,
-	SYS_timer_create,
-	SYS_timer_delete,
-	SYS_timer_settime,
-};
+static const int calls[] = { SYS_clock_gettime,
+			     SYS_close,
+			     SYS_connect,
+			     SYS_fcntl,
+			     SYS_fstat,
+			     SYS_futex,
+			     SYS_getcwd,
+			     SYS_getpeername,
+			     SYS_getpid,
+			     SYS_getrusage,
+			     SYS_getsockname,
+			     SYS_getsockopt,
+			     SYS_gettid,
+			     SYS_madvise,
+			     SYS_membarrier,
+			     SYS_mmap,
+			     SYS_mprotect,
+			     SYS_munlock,
+			     SYS_munmap,
+			     SYS_mremap,
+			     SYS_nanosleep,
+			     SYS_process_vm_readv,
+			     PATH_SYSCALL_NUMBER(readlink, readlinkat),
+			     SYS_recvmsg,
+			     SYS_rt_sigaction,
+			     SYS_rt_sigprocmask,
+			     SYS_rt_sigreturn,
+			     SYS_sendto,
+			     SYS_setsockopt,
+			     SYS_sigaltstack,
+			     SYS_socket,
+			     PATH_SYSCALL_NUMBER(stat, newfstatat),
+			     SYS_tgkill,
+			     SYS_timer_create,
+			     SYS_timer_delete,
+			     SYS_timer_settime,
+			     HOST_CALLS };
 
 static bool is_taken(uint16_t code, uint32_t value, uint32_t operand)
 {
@@ -104,21 +101,15 @@ static bool is_deadly(const struct sock_fprog *filter)
 	return false;
 }
 
-void seccomp_foresee(bool is_strict, const struct sock_fprog *filter)
+static bool confine(bool is_strict, const struct sock_fprog *filter)
 {
 	/* A pause may be under way in another thread, and the controller has events to close. */
 	const struct timespec settling = timespec_of(MILLISECONDS(100));
 
 	if (!runtime.shared || !is_profiled_process() || !(is_strict || is_deadly(filter)))
-		return;
-
-	char *ticket = getenv(COZ_SESSION_VARIABLE);
-
+		return false;
 	trouble(COZ_TROUBLE_SECCOMP);
 	runtime.is_confined = true;
-	/* The filter outlasts an exec. */
-	if (ticket)
-		*ticket = '\0';
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
 		sampler_stop(thread);
 		if (thread->slot)
@@ -126,18 +117,18 @@ void seccomp_foresee(bool is_strict, const struct sock_fprog *filter)
 	}
 	SYSCALL(nanosleep, &settling, 0);
 	runtime.pid = 0;
+	return true;
 }
 
-EXPORT int prctl(int option, ...)
+bool seccomp_foresee(long call, const long arguments[static 3])
 {
-	unsigned long argument[4];
-	va_list list;
+	const void *filter = (const void *)arguments[2];
 
-	va_start(list, option);
-	for (int i = 0; i < 4; i++)
-		argument[i] = va_arg(list, unsigned long);
-	va_end(list);
-	if (option == PR_SET_SECCOMP)
-		seccomp_foresee(argument[0] == SECCOMP_MODE_STRICT, (const void *)argument[1]);
-	return REAL(prctl)(option, argument[0], argument[1], argument[2], argument[3]);
+	if (call == SYS_prctl)
+		return (int)arguments[0] == PR_SET_SECCOMP &&
+		       confine(arguments[1] == SECCOMP_MODE_STRICT, filter);
+	/* libseccomp first asks for strict mode with a flag, which fails. */
+	return call == SYS_seccomp && (unsigned)arguments[0] <= SECCOMP_SET_MODE_FILTER &&
+	       confine((unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT && !(unsigned)arguments[1],
+		       filter);
 }

@@ -1,4 +1,4 @@
-#include "runtime/process.h"
+#include "runtime/glibc/process.h"
 
 #include "runtime/clock/steps.h"
 #include "runtime/join.h"
@@ -7,7 +7,7 @@
 #include "runtime/signal/modules.h"
 #include "runtime/signal/patches.h"
 #include "runtime/signal/release.h"
-#include "runtime/thread_pool.h"
+#include "runtime/slot.h"
 #include "runtime/visit.h"
 #include "runtime/wrap/loader.h"
 #include "runtime/wrap/signals.h"
@@ -17,23 +17,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-extern void *__libc_stack_end;
 
 void coz_runtime_ready(void);
 void coz_runtime_exit(void);
-void __jit_debug_register_code(void);
-
-/* Goes with the descriptor in release.c. */
-__attribute__((noinline, used)) void __jit_debug_register_code(void)
-{
-	__asm__ volatile("nop");
-}
 
 /* GDB stops at these two; see abi.h. */
 EXPORT __attribute__((noinline)) void coz_runtime_ready(void)
@@ -44,68 +32,6 @@ EXPORT __attribute__((noinline)) void coz_runtime_ready(void)
 EXPORT __attribute__((noinline)) void coz_runtime_exit(void)
 {
 	__asm__ volatile("nop; nop");
-}
-
-static uint64_t pid_namespace(void)
-{
-	struct stat status = { 0 };
-
-	PATH_SYSCALL(stat, newfstatat, "/proc/self/ns/pid", &status);
-	return status.st_ino;
-}
-
-/* A child has no descriptor for the file, but a copy of a mapping may reach further into it. */
-static struct coz_process *map_slot(const struct coz_shared *shared, uint32_t slot)
-{
-	const size_t before = COZ_LARGEST_PAGE + slot * sizeof(struct coz_process);
-	const long copy = SYSCALL(mremap, (uintptr_t)(shared + 1) - COZ_LARGEST_PAGE, 0,
-				  before + sizeof(struct coz_process), MREMAP_MAYMOVE);
-
-	if (copy < 0)
-		return NULL;
-	SYSCALL(munmap, copy, before);
-	return (struct coz_process *)(copy + before);
-}
-
-/* Leaves it in runtime.process. */
-static bool claim_process(struct coz_shared *shared)
-{
-	for (uint32_t i = 0; i < COZ_MAX_PROCESSES; i++) {
-		uint32_t state = COZ_SLOT_FREE;
-
-		if (LOAD(shared->process_states[i]) != state ||
-		    !atomic_compare_exchange_strong(&shared->process_states[i], &state,
-						    COZ_SLOT_CLAIMED))
-			continue;
-
-		struct coz_process *process = map_slot(shared, i);
-
-		if (!process) {
-			shared->process_states[i] = COZ_SLOT_FREE;
-			break;
-		}
-		memset(process, 0, offsetof(struct coz_process, refusals));
-		process->pid = runtime.pid = (int)SYSCALL(getpid, 0);
-		process->is_load = runtime.is_load;
-		process->serial = ++shared->last_serial;
-		process->image = runtime.image = runtime.image ?: process->serial;
-		process->counters = (uintptr_t)shared->counters;
-		process->jit_descriptor = (uintptr_t)&__jit_debug_descriptor;
-		process->is_attached = runtime.is_attached;
-		process->pid_namespace = pid_namespace();
-		process->began = wall_time();
-		raise_limit(&shared->process_limit, i + 1);
-		runtime.slot = i;
-		process_replace(process);
-		return true;
-	}
-	shared->troubles[COZ_TROUBLE_PROCESSES]++;
-	return false;
-}
-
-void process_publish(void)
-{
-	runtime.shared->process_states[runtime.slot] = COZ_SLOT_READY;
 }
 
 static void before_fork(void)
@@ -129,19 +55,8 @@ static void in_forked_child(void)
 	if (!runtime.shared || runtime.is_confined)
 		return;
 
-	/* No signal of ours can arrive yet: a child inherits no timer. */
-	if (runtime.signals && claim_process(runtime.shared)) {
-		struct coz_process *process = runtime.process;
-		const uint32_t count = loaded_count();
-
-		memcpy(process->modules, runtime.modules, count * sizeof *process->modules);
-		process->module_count = process->inherited_modules = count;
-		process->modules_changed = runtime.patched_modules = 1;
-		process_publish();
-	} else if (runtime.signals) {
-		runtime.shared = NULL;
-	}
-	threads_restart();
+	slot_claim_in_child();
+	threads_in_forked_child();
 }
 
 static void learn_main_stack(void)
@@ -157,15 +72,6 @@ static void learn_main_stack(void)
 	}
 }
 
-/* What we map counts against it, though little of that is ever used. */
-static void note_address_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < UINT64_C(4) << 30)
-		trouble(COZ_TROUBLE_ADDRESS_SPACE);
-}
-
 static void use_vdso_clock(void)
 {
 	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -178,7 +84,7 @@ bool process_enter(struct coz_shared *shared)
 {
 	static bool is_prepared;
 
-	if (!threads_start() || !claim_process(shared))
+	if (!threads_start() || !slot_claim(shared))
 		return false;
 	runtime.patch_generation = runtime.patched_modules = 0;
 	if (!is_prepared) {
@@ -191,7 +97,7 @@ bool process_enter(struct coz_shared *shared)
 	is_prepared = true;
 	signals_take(COZ_SIGNAL, handle_signal);
 	runtime.shared = shared;
-	note_address_limit();
+	slot_note_address_limit();
 	return true;
 }
 
@@ -203,7 +109,7 @@ static void start_profiling(const char *ticket)
 	if (!(shared = join_session(ticket)) || !process_enter(shared))
 		return;
 	loader_list_modules();
-	process_publish();
+	slot_publish();
 	loader_place_points();
 	coz_runtime_ready();
 	thread_adopt();

@@ -11,8 +11,6 @@ void process_start(void);
 
 /* Takes a slot in the segment, and the signal. */
 bool process_enter(struct coz_shared *shared);
-/* Shows the slot to the controller. */
-void process_publish(void);
 
 /* See abi.h. */
 int coz_runtime_attach(const char *ticket, int starts_controller);
