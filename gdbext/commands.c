@@ -142,6 +142,8 @@ static const struct step {
 	{ "inject-load", step_inject_load, NULL },
 	{ "inject-tidy", step_inject_tidy, NULL },
 	{ "inject-check", step_inject_check, NULL },
+	{ "detour-launched", step_detour_launched, NULL },
+	{ "detour-check", step_detour_check, NULL },
 	{ "handover-load", step_handover_load, NULL },
 	{ "handover-check", step_handover_check, NULL },
 	{ "release-detached", step_release_detached, NULL },

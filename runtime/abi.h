@@ -18,10 +18,17 @@
 #include "runtime/aarch64/abi.h"
 #endif
 
-#define COZ_ABI_VERSION 9
+#include "runtime/bare_abi.h"
+
+#define COZ_ABI_VERSION 10
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
+
+static inline int coz_signal_for(enum coz_host host)
+{
+	return host == COZ_HOST_GO ? COZ_GO_SIGNAL : COZ_SIGNAL;
+}
 
 /* Holds a socket name and then a token, COZ_TICKET_PART characters each. */
 #define COZ_SESSION_VARIABLE "COZ_SESSION"
@@ -165,7 +172,8 @@ enum coz_module_kind {
 /* R: a file that some process has loaded. `ready` is set last. */
 struct coz_module {
 	_Atomic uint32_t ready;
-	uint32_t kind;
+	uint16_t kind;
+	uint16_t is_bare; /* as the bare runtime has it, with other patches */
 	uint32_t build_id_size;
 	uint32_t path; /* where in `paths` */
 	uint8_t build_id[COZ_MAX_BUILD_ID];
@@ -246,9 +254,9 @@ struct coz_process {
 	_Atomic uint32_t refusal_count;	  /* R */
 	uint32_t is_attached;		  /* R: it, or an ancestor, got the runtime while running */
 	_Atomic uint32_t has_left;	  /* R: it was released */
-	uint32_t padding;
-	uint64_t pid_namespace;		   /* R: the inode of the one in which `pid` holds, or 0 */
-	uint64_t counters, jit_descriptor; /* R: their addresses, for GDB to write */
+	uint32_t host;			  /* R: an enum coz_host */
+	uint64_t pid_namespace;		  /* R: the inode of the one in which `pid` holds, or 0 */
+	uint64_t counters, jit_descriptor;   /* R: their addresses, for GDB to write */
 	uint32_t refusals[COZ_MAX_REFUSALS]; /* R: patches that it could not apply */
 	struct coz_loaded_module modules[COZ_MAX_PROCESS_MODULES]; /* R */
 } COZ_OWN_PAGES;
@@ -434,15 +442,18 @@ struct coz_trace {
 	struct coz_event events[COZ_TRACE_EVENTS];
 } COZ_OWN_LINE;
 
+enum { COZ_EXEC_OF_LOAD = 1 << 29, COZ_EXEC_IN_CHILD = 1 << 30 };
+
 struct coz_shared {
 	_Atomic uint64_t delay COZ_OWN_LINE; /* R, C: the most that a thread has paid */
 	struct coz_forecast forecasts[COZ_FORECASTS];
-	_Atomic uint32_t doorbell COZ_OWN_LINE;	 /* R: wakes the controller; a futex */
-	_Atomic uint32_t process_limit;		 /* R: no slot from here on was ever used */
-	_Atomic uint32_t thread_limit;		 /* R: likewise */
-	_Atomic uint32_t core_limit;		 /* R: likewise */
-	_Atomic uint32_t listeners;		 /* R: counts calls to listen() */
-	_Atomic uint64_t last_serial;		 /* R */
+	_Atomic uint32_t doorbell COZ_OWN_LINE; /* R: wakes the controller; a futex */
+	_Atomic uint32_t process_limit;		/* R: no slot from here on was ever used */
+	_Atomic uint32_t thread_limit;		/* R: likewise */
+	_Atomic uint32_t core_limit;		/* R: likewise */
+	_Atomic uint32_t listeners;		/* R: counts calls to listen() */
+	_Atomic uint32_t exec_request; /* R: a thread to trace, with flags; C clears it; a futex */
+	_Atomic uint64_t last_serial;  /* R */
 	_Atomic uint64_t troubles[COZ_TROUBLES]; /* R: how often each limit was met */
 	/* GDB counts its stops here, if it finds the key that C left. */
 	_Atomic uint64_t stops_key, stops;
@@ -586,6 +597,9 @@ struct coz_action {
 	uint32_t module;
 	uint64_t image;		       /* if not 0, the only one in which the condition holds */
 	uint64_t data_begin, data_end; /* the module's variables: always safe to read */
+	uint32_t tap;		       /* an enum coz_tap; a tap has no counter */
+	uint32_t red_zone;	       /* what its trampoline leaves alone of the stack */
+	uint64_t place, call;	       /* of a tap in the module, and of its system call */
 };
 
 /* C writes all of this. */

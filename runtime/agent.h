@@ -15,6 +15,7 @@ enum walk_end {
 	WALK_NOT_BEGUN, /* the code is not the walker's */
 	WALK_ENDED,
 	WALK_GOES_ON, /* the registers are now those of a native caller */
+	WALK_RESUMES, /* or those of an instruction that is yet to run */
 };
 
 /* Adds the frames of generated code. Unless the thread `is_interrupted` there, the registers are

@@ -24,6 +24,10 @@
 struct thread;
 struct visit;
 
+#ifdef COZ_BARE
+#include "runtime/bare/host.h"
+#else
 #include "runtime/glibc/host.h"
+#endif
 
 #endif

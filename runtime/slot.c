@@ -52,6 +52,7 @@ bool slot_claim(struct coz_shared *shared)
 		process->counters = (uintptr_t)shared->counters;
 		process->jit_descriptor = (uintptr_t)&__jit_debug_descriptor;
 		process->is_attached = runtime.is_attached;
+		process->host = runtime.host;
 		process->pid_namespace = pid_namespace();
 		process->began = wall_time();
 		raise_limit(&shared->process_limit, i + 1);
@@ -104,6 +105,12 @@ bool controller_is_awake(void)
 	return controller_lives() && wall_time() < runtime.plan->heartbeat + MILLISECONDS(200);
 }
 
+/* Even with no point to place, there may be taps. */
+static bool is_held(void)
+{
+	return runtime.plan->hold || HOST_IS_BARE;
+}
+
 void slot_await_controller(void)
 {
 	struct coz_process *process = runtime.process;
@@ -111,10 +118,9 @@ void slot_await_controller(void)
 	const uint32_t changes = process->modules_changed;
 	uint32_t seen;
 
-	if (process->modules_seen >= changes || !runtime.plan->hold)
+	if (process->modules_seen >= changes || !is_held())
 		return;
 	controller_ring();
-	while ((seen = process->modules_seen) < changes && runtime.plan->hold &&
-	       controller_is_awake())
+	while ((seen = process->modules_seen) < changes && is_held() && controller_is_awake())
 		SYSCALL(futex, &process->modules_seen, FUTEX_WAIT, seen, &interval);
 }

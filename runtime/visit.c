@@ -17,7 +17,7 @@ static void time_visit(uintptr_t site, struct coz_counter *counter, const uint64
 static enum truth evaluate(const struct coz_action *action, const struct visit *visit,
 			   uint64_t *key)
 {
-	const struct thread *thread = this_thread;
+	const struct thread *thread = HOST_IS_BARE ? NULL : this_thread;
 	const struct coz_loaded_module *loaded = module_loaded(action->module);
 	const struct coz_operation *operations = &runtime.plan->operations[action->first_operation];
 	const uint64_t sp = visit->registers[COZ_REGISTER_SP];
@@ -27,7 +27,8 @@ static enum truth evaluate(const struct coz_action *action, const struct visit *
 		return TRUTH_FALSE;
 
 	const struct safe_memory safe = {
-		.stack = { sp - COZ_RED_ZONE, is_on_own_stack ? thread->stack_top : sp },
+		.stack = { sp - action->red_zone,
+			   is_on_own_stack ? thread->stack_top : sp | (SMALLEST_PAGE - 1) },
 		.data = { loaded->bias + action->data_begin, loaded->bias + action->data_end },
 		.bias = loaded->bias,
 		.is_alone = host_is_alone(),

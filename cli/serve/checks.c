@@ -138,11 +138,14 @@ struct error *check_location(struct server *server, char *const *words, size_t c
 	return NULL;
 }
 
-/* PROGRAM, then the present value of each variable: gives their names and new values. */
+/* PROGRAM, then the present value of each variable: gives their names and new values. For the bare
+ * runtime there is only the first. */
 struct error *prepare_launch(struct server *server, char *const *words, size_t count)
 {
 	TRY(program_check(words[0]));
-	for (size_t i = 0; i < COUNT_OF(segment_variables); i++) {
+	for (size_t i = 0;
+	     i < (program_host(words[0]) == COZ_HOST_GLIBC ? COUNT_OF(segment_variables) : 1);
+	     i++) {
 		const char *present = NULL;
 
 		for (size_t at = 1; at < count; at++)

@@ -34,6 +34,7 @@ static struct error *perform(struct server *server, char *message)
 		{ "threads", 0, list_threads },
 		{ "status", 1, tell_status },
 		{ "take-over", 1, take_over },
+		{ "detour", 2, plan_detour },
 		{ "moment", 5, choose_moment },
 		{ "usable", 3, list_usable },
 		{ "alarm", 1, set_alarm },

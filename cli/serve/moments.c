@@ -30,8 +30,9 @@ static void thread_list_clear(thread_list *threads)
 	CLEAR(threads);
 }
 
-/* PID: gives "profiled" if it has our runtime. Else, unless GDB started it, "within-reach" if we
- * could trace it ourselves, or "attached". */
+/* PID: gives "profiled" if it has our runtime. Else "started" if GDB started it, "within-reach" if
+ * we could trace it ourselves, or "attached"; and then which runtime it needs, "library" or "bare".
+ */
 struct error *tell_status(struct server *server, char *const *words, size_t count)
 {
 	struct session *session = server->session;
@@ -44,8 +45,12 @@ struct error *tell_status(struct server *server, char *const *words, size_t coun
 
 	struct error *refusal = target_check_access(pid_in(words[0]));
 
-	if (process_status_field(pid_in(words[0]), "PPid") != plugin_process())
-		add_data(&server->data, refusal ? "attached" : "within-reach");
+	add_data(&server->data, process_status_field(pid_in(words[0]), "PPid") == plugin_process() ?
+					"started" :
+				refusal ? "attached" :
+					  "within-reach");
+	add_data(&server->data,
+		 program_host_of(pid_in(words[0])) == COZ_HOST_GLIBC ? "library" : "bare");
 	error_free(refusal);
 	return program_check_process(pid_in(words[0]));
 }

@@ -38,6 +38,8 @@ request_function begin_run, end_run, unpatch, note_interruption, note_slowing, n
 /* moments.c */
 request_function tell_status, take_over, choose_moment, list_usable, set_alarm, explain_outcome,
 	release_rest;
+/* detour.c */
+request_function plan_detour;
 /* threads.c */
 request_function list_threads;
 

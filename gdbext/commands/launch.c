@@ -2,6 +2,7 @@
 
 #include "gdbext/commands/begin.h"
 #include "gdbext/commands/debuginfod.h"
+#include "gdbext/commands/detour.h"
 #include "gdbext/commands/steps.h"
 #include "gdbext/gdb/plugin.h"
 #include "gdbext/gdb/script.h"
@@ -19,6 +20,13 @@ enum { ENVIRONMENT = LOOKED_AROUND, DEBUGINFOD, CONFIRMING };
 static int early_pid;
 /* Our entry in LD_PRELOAD. */
 static char preload[PATH_MAX];
+
+static bool needs_bare_runtime;
+
+bool launch_is_bare(void)
+{
+	return needs_bare_runtime;
+}
 
 bool launch_is_preloaded(const char *shown)
 {
@@ -42,6 +50,7 @@ bool launch_set_environment(const char *program, const char *shown, enum undo_li
 		words_add(&request, present.items[i]);
 	if (!controller_ask(&request, &variables))
 		return false;
+	needs_bare_runtime = variables.count == 2;
 	for (size_t i = 0; i + 1 < variables.count; i += 2) {
 		if (only && !same(variables.items[i], only))
 			continue;
@@ -109,6 +118,10 @@ void step_launch_run(const struct words *input)
 	if (!launch_set_environment(read_inferior(word_at(input, INFERIOR)).program,
 				    word_at(input, ENVIRONMENT), UNDO_SOON, NULL))
 		return;
+	if (needs_bare_runtime) {
+		detour_launch(word_at(input, PLAN));
+		return;
+	}
 	emit_silent_breakpoint(
 		"with breakpoint pending on -- tbreak -qualified " COZ_READY_FUNCTION, "");
 	run_until_ready("run", word_at(input, PLAN));

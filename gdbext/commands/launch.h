@@ -13,4 +13,7 @@ void launch_start(const struct words *input);
 /* Goes on with a launch that stopped early, if this is one. */
 bool launch_resume(const struct words *input);
 
+/* Whether the program of the last launch_set_environment() cannot load the library. */
+bool launch_is_bare(void);
+
 #endif

@@ -1,5 +1,6 @@
 /* `coz run`: gets a process with the runtime in it, by whatever way suits. */
 #include "gdbext/commands/begin.h"
+#include "gdbext/commands/detour.h"
 #include "gdbext/commands/handover.h"
 #include "gdbext/commands/inject.h"
 #include "gdbext/commands/launch.h"
@@ -63,15 +64,21 @@ static void profile_process(const struct words *input, const struct inferior *in
 		return;
 	if (same(word_at(&status, 0), "profiled") || remote_process(inferior)) {
 		run_begin(input);
+	} else if (same(word_at(&status, 1), "bare") &&
+		   strstr(word_at(input, STOP_MODE), " is on")) {
+		fail("coz: in non-stop mode GDB cannot load coz's runtime into a static or Go program\n  Leave non-stop off, or use `coz attach` from the shell.\n");
 	} else if (strstr(word_at(input, CALLING), " is off")) {
 		fail("coz: loading the runtime takes calls into the program\n  Type: set may-call-functions on\n");
 	} else if (same(word_at(&status, 0), "within-reach") && handover_is_possible(input)) {
 		handover_start(input);
 	} else {
-		if (status.count)
+		if (status.count && !same(status.items[0], "started"))
 			show("GDB now calls into the program, which would not survive GDB being killed meanwhile.\n");
-		inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS),
-			     word_at(input, SIGNAL_HANDLING));
+		if (same(word_at(&status, 1), "bare"))
+			detour_start(input, false);
+		else
+			inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS),
+				     word_at(input, SIGNAL_HANDLING));
 	}
 }
 

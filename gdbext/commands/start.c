@@ -41,6 +41,11 @@ void step_start_arm(const struct words *input)
 	    !launch_set_environment(inferior.program, word_at(input, ENVIRONMENT), UNDO_AT_STOP,
 				    NULL))
 		return;
+	if (!is_remote(&inferior) && !inferior.pid && launch_is_bare()) {
+		undo_emit(UNDO_AT_STOP);
+		fail("coz: a static or Go program must be running before \"coz start\"\n  Type \"starti\" first, or use \"coz run\".\n");
+		return;
+	}
 	note_started(is_remote(&inferior));
 	set_breakpoint();
 	hook_set(word_at(input, HOOKS), "hook-run", "coz-event launching");

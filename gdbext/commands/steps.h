@@ -18,6 +18,7 @@ step_function step_launch_run, step_launch_check;
 step_function step_inject_look, step_inject_choose, step_inject_load, step_inject_tidy,
 	step_inject_check;
 step_function step_release_unpatch, step_release_call, step_release_finish, step_release_detached;
+step_function step_detour_launched, step_detour_check;
 step_function step_handover_load, step_handover_check;
 step_function start_start, start_stop, start_event, step_start_arm, step_disarm_next_run,
 	step_start_rearm, step_start_flush, step_start_exiting;

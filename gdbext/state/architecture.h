@@ -6,10 +6,12 @@
 
 /* Registers are expressions for GDB. */
 struct architecture {
-	const char *name;	 /* as in a GNU triplet */
-	const char *gdb_name;	 /* as `show architecture` ends */
-	const char *system_call; /* that the thread is in, or -1 */
-	long futex;		 /* that call's number */
+	const char *name;		     /* as in a GNU triplet */
+	const char *gdb_name;		     /* as `show architecture` ends */
+	const char *system_call;	     /* that the thread is in, or -1 */
+	long futex, mmap, mprotect;	     /* those calls' numbers */
+	const char *call_registers, *result; /* of one: its number, and then its arguments */
+	const char *general_registers;	     /* in an order in which they can be set */
 	const char *second_argument, *frame_pointer;
 	const char *idle_register; /* among the vector registers, if GDB may fail to write those */
 	const char *trap_unit, *trap; /* for `find` */

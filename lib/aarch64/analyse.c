@@ -167,6 +167,26 @@ bool native_can_move(struct code_bytes code, uint64_t address)
 	return instruction.flow != FLOW_END || word >> 24 == 0xd6;
 }
 
+bool native_may_fault_in_go(struct code_bytes code, uint64_t address)
+{
+	enum { GOROUTINE = 28 };
+	const struct effects effects = native_effects(code, address);
+	const uint32_t word = a64_word(code, address), base = a64_field(word, RN, 5);
+
+	return (effects.loads || effects.stores) && !a64_loads_literal(word) && base != A64_SP &&
+	       base != GOROUTINE;
+}
+
+bool native_sets_call_number(struct code_bytes code, uint64_t address, long *number)
+{
+	enum { CALL_NUMBER = 8 };
+	const uint32_t word = a64_word(code, address);
+
+	if ((word & 0x7fe0001f) == (0x52800000 | CALL_NUMBER)) /* movz */
+		*number = a64_field(word, 5, 16);
+	return native_effects(code, address).written >> CALL_NUMBER & 1;
+}
+
 bool native_can_begin_patch(uint64_t address)
 {
 	return address % A64_SIZE == 0;

@@ -57,16 +57,24 @@ _Static_assert(offsetof(struct coz_arena, lane_offset) == 8 &&
 		       offsetof(struct coz_arena, helper) == 16,
 	       "as the loads below have them");
 
-void native_put_increment(struct builder *builder, uint32_t counter)
+void native_put_increment(struct builder *builder, const struct deed *deed)
 {
-	const uint32_t offset = counter * sizeof(struct coz_counter);
+	const uint32_t offset = deed->index * sizeof(struct coz_counter);
 
 	save_scratch(builder);
 	put_adrp(builder, 0, 0);
 	put(builder,
 	    0xa9400400); /* ldp x0, x1, [x0]: the counters, and where the lane's offset is */
-	put(builder, 0xd53bd042); /* mrs x2, tpidr_el0 */
-	put(builder, 0xf8616841); /* ldr x1, [x2, x1] */
+	if (deed->is_bare) {
+		put(builder, 0x910003e1); /* mov x1, sp */
+		put(builder, 0xca412821); /* eor x1, x1, x1, lsr #10 */
+		put(builder, 0xca411421); /* eor x1, x1, x1, lsr #5 */
+		put(builder, 0xd34d4421); /* ubfx x1, x1, #13, #5: the lane */
+		put(builder, 0xd36eb421); /* lsl x1, x1, #18 */
+	} else {
+		put(builder, 0xd53bd042); /* mrs x2, tpidr_el0 */
+		put(builder, 0xf8616841); /* ldr x1, [x2, x1] */
+	}
 	put(builder, 0x8b010000); /* add x0, x0, x1 */
 	put_add(builder, 0, offset / PAGE, true);
 	put_add(builder, 0, offset % PAGE, false);
@@ -77,13 +85,13 @@ void native_put_increment(struct builder *builder, uint32_t counter)
 	restore_scratch(builder);
 }
 
-void native_put_action(struct builder *builder, uint32_t action)
+void native_put_action(struct builder *builder, const struct deed *deed)
 {
 	save_scratch(builder);
 	put_adrp(builder, 1, 0);
-	put(builder, 0xf9400821);		/* ldr x1, [x1, #16]: the helper */
-	put(builder, 0xd2800000 | action << 5); /* mov x0, action */
-	put(builder, 0xd63f0020);		/* blr x1 */
+	put(builder, 0xf9400821);		     /* ldr x1, [x1, #16]: the helper */
+	put(builder, 0xd2800000 | deed->index << 5); /* mov x0, action */
+	put(builder, 0xd63f0020);		     /* blr x1 */
 	restore_scratch(builder);
 }
 

@@ -73,6 +73,12 @@ static bool is_in_call_seen(const struct tracee *tracee, uint64_t past_call)
 	       thread_sleeps(tracee->tid) <= tracee->sleeps_before + 1;
 }
 
+bool tracee_jump(struct tracee *tracee, uint64_t address)
+{
+	tracee->registers.pc = address;
+	return tracee_set_registers(tracee, &tracee->registers);
+}
+
 bool native_note_stop(struct tracee *tracee)
 {
 	struct user_regs_struct *registers = &tracee->registers;

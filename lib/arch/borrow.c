@@ -55,18 +55,14 @@ static bool run_through_system_call(const struct tracee *tracee)
 	return tracee_interrupt(tracee, SYSCALL_STOP, deadline);
 }
 
-/* mmap or munmap. Gives what the kernel does. */
-static long change_stack(struct borrowed *borrowed, long number)
+long borrowed_system_call(struct borrowed *borrowed, long number,
+			  const uint64_t arguments[static 6])
 {
 	const struct tracee *tracee = borrowed->tracee;
-	const uint64_t arguments[] = { borrowed->stack,
-				       STACK_SIZE,
-				       PROT_READ | PROT_WRITE,
-				       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK,
-				       -1,
-				       0 };
 	struct user_regs_struct registers = tracee->registers;
 
+	if (borrowed->is_lost)
+		return -ESRCH;
 	if (!native_aim_system_call(borrowed, number, arguments, &registers))
 		return -errno;
 	borrowed->is_lost = !divert(tracee, &registers) || !run_through_system_call(tracee) ||
@@ -75,6 +71,15 @@ static long change_stack(struct borrowed *borrowed, long number)
 		return -errno;
 	put_back(borrowed);
 	return (long)key_registers_of(&registers).result;
+}
+
+/* mmap or munmap. */
+static long change_stack(struct borrowed *borrowed, long number)
+{
+	return borrowed_system_call(borrowed, number,
+				    (uint64_t[]){ borrowed->stack, STACK_SIZE,
+						  PROT_READ | PROT_WRITE,
+						  MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0 });
 }
 
 bool borrow_begin(struct borrowed *borrowed)

@@ -30,6 +30,10 @@ struct borrowed {
 bool borrow_begin(struct borrowed *borrowed);
 void borrow_end(struct borrowed *borrowed);
 
+/* Gives what the kernel does. */
+long borrowed_system_call(struct borrowed *borrowed, long number,
+			  const uint64_t arguments[static 6]);
+
 /* Puts bytes on its stack, and gives their address. */
 uint64_t borrowed_place(struct borrowed *borrowed, const void *bytes, size_t size);
 

@@ -1,6 +1,7 @@
 #include "lib/arch/code_map.h"
 
 #include "lib/arch/native.h"
+#include "lib/base/text.h"
 
 #include <sys/param.h>
 
@@ -29,9 +30,22 @@ bool code_map_starts_at(const struct code_map *map, uint64_t address)
 	return get_bit(map, map->starts, address);
 }
 
+bool code_map_is_sound(const struct code_map *map, uint64_t address)
+{
+	const struct code_piece *piece = FIND_HOLDER(&map->pieces, address);
+
+	return piece && piece->is_sound;
+}
+
+static bool is_in_go_function(const struct code_map *map, uint64_t address)
+{
+	return span_holds(map->layout->go_code, address) && code_map_function(map, address);
+}
+
 bool code_map_is_entry(const struct code_map *map, uint64_t address)
 {
-	bool is_studied = map->is_whole;
+	bool is_studied = map->is_whole ||
+			  (is_in_go_function(map, address) && code_map_is_sound(map, address));
 
 	EACH (span, &map->studied)
 		is_studied |= address >= span->begin && address < span->end;
@@ -47,6 +61,49 @@ bool code_map_decode(const struct code_map *map, uint64_t address, struct instru
 {
 	return architecture_native()->decode(layout_segment(map->layout, address), address,
 					     instruction);
+}
+
+bool code_map_before(const struct code_map *map, uint64_t address, struct instruction *instruction)
+{
+	for (uint64_t at = address - 1; address - at <= LONGEST_INSTRUCTION; at--)
+		if (code_map_starts_at(map, at))
+			return code_map_decode(map, at, instruction) && instruction->end == address;
+	return false;
+}
+
+static bool grows_stack(const struct code_map *map, struct module *module, uint64_t address)
+{
+	enum { MOST_SAVES = 32 };
+	struct instruction instruction = { .end = address };
+
+	for (int i = 0; i < MOST_SAVES && instruction.flow == FLOW_ON; i++)
+		if (!code_map_decode(map, instruction.end, &instruction))
+			return false;
+
+	const struct symbol *callee =
+		instruction.flow == FLOW_CALL ? module_symbol_at(module, instruction.target) : NULL;
+
+	return callee && starts_with(callee->raw_name, "runtime.morestack");
+}
+
+uint64_t code_map_past_stack_check(const struct code_map *map, struct module *module,
+				   uint64_t address)
+{
+	enum { LONGEST_CHECK = 8 };
+
+	if (!is_in_go_function(map, address))
+		return address;
+
+	struct instruction instruction = { .end = code_map_function(map, address)->span.begin };
+
+	for (int i = 0; i < LONGEST_CHECK && code_map_decode(map, instruction.end, &instruction);
+	     i++) {
+		if (instruction.flow == FLOW_BRANCH && grows_stack(map, module, instruction.target))
+			address = MAX(address, instruction.end);
+		else if (instruction.flow != FLOW_ON)
+			break;
+	}
+	return address;
 }
 
 struct sweep {
@@ -72,6 +129,8 @@ static void note_instruction(struct code_map *map, const struct instruction *ins
 		set_bit(map, map->entries, instruction->end);
 	if (target)
 		set_bit(map, map->entries, target);
+	if (target && (flow == FLOW_CALL || flow == FLOW_JUMP))
+		PUSH(&map->transfers, (struct transfer){ instruction->address, target });
 	if (instruction->constant && !map->layout->is_relocatable)
 		set_bit(map, map->entries, instruction->constant);
 	if (reference && instruction->only_points) {
@@ -82,8 +141,9 @@ static void note_instruction(struct code_map *map, const struct instruction *ins
 }
 
 /* Returns whether all ways into the code are known. */
-static bool sweep_span(struct code_map *map, struct span span)
+static bool sweep_span(struct code_map *map, struct code_piece *piece)
 {
+	const struct span span = piece->span;
 	const struct code_bytes code = layout_segment(map->layout, span.begin);
 	const struct architecture *architecture = architecture_native();
 	struct sweep sweep = { .ran_off = true };
@@ -100,8 +160,12 @@ static bool sweep_span(struct code_map *map, struct span span)
 			at++;
 		}
 	}
-	/* A jump to a label plus some amount could go anywhere. */
-	return is_sound && at == span.end && !(sweep.jumps_indirectly && sweep.takes_own_label);
+	piece->is_sound = is_sound && at == span.end;
+	/* A jump to a label plus some amount could go anywhere, and Go's jump tables are not read.
+	 */
+	return piece->is_sound &&
+	       !(sweep.jumps_indirectly &&
+		 (sweep.takes_own_label || span_holds(map->layout->go_code, span.begin)));
 }
 
 static void sweep_piece(struct code_map *map, struct code_piece *piece)
@@ -110,7 +174,7 @@ static void sweep_piece(struct code_map *map, struct code_piece *piece)
 		return;
 	piece->is_swept = true;
 
-	const bool is_understood = sweep_span(map, piece->span);
+	const bool is_understood = sweep_span(map, piece);
 
 	if (piece->is_function)
 		map->functions.items[COUNT_UP_TO(&map->functions, piece->span.begin) - 1]
@@ -224,6 +288,10 @@ void code_map_study(struct code_map *map, uint64_t address)
 	const struct span region = { around.begin - MIN(around.begin, MARGIN),
 				     around.end + MARGIN };
 
+	if (is_in_go_function(map, address)) {
+		code_map_sweep(map, address, address + 1);
+		return;
+	}
 	EACH (span, &map->studied)
 		if (span->begin == region.begin && span->end == region.end)
 			return;
@@ -284,6 +352,7 @@ void code_map_free(struct code_map *map)
 	CLEAR(&map->pieces);
 	CLEAR(&map->studied);
 	CLEAR(&map->tables);
+	CLEAR(&map->transfers);
 	free(map->starts);
 	free(map->entries);
 	free(map);

@@ -15,6 +15,12 @@ struct mapped_function {
 struct code_piece {
 	struct span span;
 	bool is_function, is_swept;
+	bool is_sound; /* all of it decodes */
+};
+
+/* A direct call or jump. */
+struct transfer {
+	uint64_t address, target;
 };
 
 struct code_map {
@@ -23,7 +29,8 @@ struct code_map {
 	uint8_t *starts, *entries; /* a bit for each byte of `span` */
 	VECTOR(struct mapped_function) functions;
 	VECTOR(struct code_piece) pieces;
-	VECTOR(uint64_t) tables; /* where swept code points, which may be jump tables */
+	VECTOR(uint64_t) tables;	   /* where swept code points, which may be jump tables */
+	VECTOR(struct transfer) transfers; /* from swept code */
 	span_list studied;
 	bool is_whole;
 };
@@ -43,6 +50,16 @@ bool code_map_is_entry(const struct code_map *map, uint64_t address);
 const struct mapped_function *code_map_function(const struct code_map *map, uint64_t address);
 
 bool code_map_decode(const struct code_map *map, uint64_t address, struct instruction *instruction);
+
+/* The one that ends there. */
+bool code_map_before(const struct code_map *map, uint64_t address, struct instruction *instruction);
+/* Whether all decodes of its function, or of what lies between two. */
+bool code_map_is_sound(const struct code_map *map, uint64_t address);
+
+/* Go checks its stack as a function begins, and begins again once that has grown. Gives the address
+ * just past that check if `address` is before it, and else `address`. */
+uint64_t code_map_past_stack_check(const struct code_map *map, struct module *module,
+				   uint64_t address);
 
 /* For native_sweep_sources(). The second tells whether a jump table there may. */
 void code_map_sweep(struct code_map *map, uint64_t begin, uint64_t end);

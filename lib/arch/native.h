@@ -15,6 +15,10 @@ struct effects {
 struct effects native_effects(struct code_bytes code, uint64_t address);
 /* Whether a trampoline can run it in its stead. */
 bool native_can_move(struct code_bytes code, uint64_t address);
+/* Whether it reaches memory other than the stack, the goroutine's record and the module's own. */
+bool native_may_fault_in_go(struct code_bytes code, uint64_t address);
+/* Whether it sets the register for a system call's number. If to a constant, it gives that. */
+bool native_sets_call_number(struct code_bytes code, uint64_t address, long *number);
 bool native_can_begin_patch(uint64_t address);
 /* Why the program might never get past a breakpoint there, or NULL. */
 const char *native_forbids_stop(struct code_bytes code, uint64_t address);
@@ -23,8 +27,8 @@ const char *native_forbids_stop(struct code_bytes code, uint64_t address);
 void native_sweep_sources(struct code_map *map, struct span code, struct span region);
 
 /* The parts of a trampoline. None changes a register or a flag that the program can see. */
-void native_put_increment(struct builder *builder, uint32_t counter);
-void native_put_action(struct builder *builder, uint32_t action);
+void native_put_increment(struct builder *builder, const struct deed *deed);
+void native_put_action(struct builder *builder, const struct deed *deed);
 /* A call returns to the original code. Unless `is_linked`, that address has yet to be set. */
 void native_put_moved(struct builder *builder, struct code_bytes code,
 		      const struct instruction *instruction, bool is_linked);

@@ -48,21 +48,37 @@ bool tracee_set_registers(const struct tracee *tracee, const struct user_regs_st
 	return tracee_set(tracee, NT_PRSTATUS, registers, sizeof *registers);
 }
 
-int tracee_next_stop(const struct tracee *tracee, uint64_t deadline)
+/* An end is left for the parent to hear of, which may be we. */
+static int next_stop_among(idtype_t kind, pid_t *tid, uint64_t deadline)
 {
-	int status = 0;
-	pid_t changed;
+	const int options = WSTOPPED | WNOHANG | __WALL | __WNOTHREAD;
+	siginfo_t info = { 0 };
+	int failed;
 
-	while ((changed = waitpid(tracee->tid, &status, __WALL | WNOHANG)) == 0 &&
+	while (!(failed = waitid(kind, *tid, &info, options | WEXITED | WNOWAIT)) && !info.si_pid &&
 	       clock_now() < deadline)
 		usleep(20);
-	errno = changed == 0 ? ETIMEDOUT : ESRCH;
-	return changed > 0 && WIFSTOPPED(status) ? status >> 8 : NO_STOP;
+	errno = failed || info.si_pid ? ESRCH : ETIMEDOUT;
+	if (failed || !info.si_pid || info.si_code != CLD_TRAPPED)
+		return NO_STOP;
+	*tid = info.si_pid;
+	waitid(P_PID, *tid, &(siginfo_t){ 0 }, options);
+	return info.si_status;
+}
+
+int tracee_next_stop(const struct tracee *tracee, uint64_t deadline)
+{
+	return next_stop_among(P_PID, &(pid_t){ tracee->tid }, deadline);
+}
+
+static bool is_sampling_signal(int number)
+{
+	return number == COZ_SIGNAL || number == COZ_GO_SIGNAL;
 }
 
 static bool is_sample(const siginfo_t *info)
 {
-	return info->si_signo == COZ_SIGNAL &&
+	return is_sampling_signal(info->si_signo) &&
 	       (info->si_code == SI_TIMER || info->si_code == POLL_IN);
 }
 
@@ -71,7 +87,7 @@ int tracee_signal_to_pass(const struct tracee *tracee, int stop)
 {
 	siginfo_t info;
 
-	if (stop == COZ_SIGNAL &&
+	if (is_sampling_signal(stop) &&
 	    tracee_request(PTRACE_GETSIGINFO, tracee, 0, (uintptr_t)&info) == 0 && is_sample(&info))
 		return 0;
 	return stop > 0 && stop < NSIG ? stop : 0;
@@ -118,13 +134,13 @@ static bool read_registers(struct tracee *tracee)
 
 /* A thread that runs may be inside a transfer, which a stop would cut short. A sample comes only in
  * user mode, so we wait for one. Gives the stop that it is at, or NO_STOP. */
-static int await_user_mode(const struct tracee *tracee)
+static int await_user_mode(const struct tracee *tracee, int sample)
 {
 	AUTO_CLOSE const int marker = perf_reserve_marker();
 	AUTO_CLOSE const int sampler =
-		thread_blocks_signal(tracee->tid, COZ_SIGNAL) ?
+		thread_blocks_signal(tracee->tid, sample) ?
 			-1 :
-			perf_open_sampler(tracee->tid, 10 * MICROSECOND, marker);
+			perf_open_sampler(tracee->tid, 10 * MICROSECOND, marker, sample);
 	const uint64_t give_up = clock_now() + LONGEST_TRANSFER;
 	int stop = NO_STOP;
 
@@ -140,7 +156,7 @@ static void look_before_stop(struct tracee *tracee)
 	tracee->before = thread_blocked_call(tracee->tid);
 }
 
-bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
+bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid, int sample)
 {
 	const enum thread_state state = thread_state(tid);
 
@@ -150,7 +166,7 @@ bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid)
 	    tracee_request(PTRACE_SEIZE, tracee, 0, PTRACE_O_TRACESYSGOOD) != 0)
 		return false;
 
-	const int stop = state == THREAD_RUNS ? await_user_mode(tracee) : NO_STOP;
+	const int stop = state == THREAD_RUNS ? await_user_mode(tracee, sample) : NO_STOP;
 
 	look_before_stop(tracee);
 	return tracee_request(PTRACE_INTERRUPT, tracee, 0, 0) == 0 &&
@@ -167,9 +183,23 @@ bool tracee_await_stop(struct tracee *tracee, uint64_t deadline)
 	       read_registers(tracee);
 }
 
-bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline)
+bool tracee_watch_for_exec(struct tracee *tracee, pid_t tid, bool in_child)
 {
-	return tracee_ask_to_stop(tracee, tid) && tracee_await_stop(tracee, deadline);
+	*tracee = (struct tracee){ .tid = tid };
+	return tracee_request(PTRACE_SEIZE, tracee, 0,
+			      PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |
+				      (in_child ? PTRACE_O_TRACEVFORK : 0)) == 0;
+}
+
+bool tracee_await_exec(struct tracee *tracee, uint64_t deadline)
+{
+	for (int stop; (stop = next_stop_among(P_ALL, &tracee->tid, deadline)) != NO_STOP;) {
+		if (stop >> 8 == PTRACE_EVENT_EXEC)
+			return tracee_interrupt(tracee, stop, deadline) && read_registers(tracee);
+		tracee_request(stop >> 8 == PTRACE_EVENT_VFORK ? PTRACE_DETACH : PTRACE_CONT,
+			       tracee, 0, tracee_signal_to_pass(tracee, stop));
+	}
+	return false;
 }
 
 /* Else the handler would run first, and the call wait on as if no signal had come. */

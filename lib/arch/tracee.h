@@ -27,12 +27,19 @@ struct key_registers {
 /* The architecture's folder has this one. */
 struct key_registers key_registers_of(const struct user_regs_struct *registers);
 
-/* Every `deadline` is on clock_now(). This one sets errno if it fails. */
-bool tracee_stop(struct tracee *tracee, pid_t tid, uint64_t deadline);
-/* The same in two halves, so that many threads can stop at once. */
-bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid);
+/* The architecture's folder has this too. */
+bool tracee_jump(struct tracee *tracee, uint64_t address);
+
+/* In two halves, so that many threads can stop at once. They set errno if they fail. `sample` is
+ * the signal for the process's samples. Every `deadline` is on clock_now(). */
+bool tracee_ask_to_stop(struct tracee *tracee, pid_t tid, int sample);
 bool tracee_await_stop(struct tracee *tracee, uint64_t deadline);
 void tracee_let_go(const struct tracee *tracee);
+
+/* Likewise, for the moment after its exec, or after that of a child that it spawns. The calling
+ * thread must trace nothing else. The tracee is then the process. */
+bool tracee_watch_for_exec(struct tracee *tracee, pid_t tid, bool in_child);
+bool tracee_await_exec(struct tracee *tracee, uint64_t deadline);
 
 /* Lets it run until it gets there or the time is up, and stops it again. */
 bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline);

@@ -32,6 +32,14 @@ void builder_deepen(struct builder *builder, int bytes)
 	note_row(builder);
 }
 
+static void put_deeds(struct builder *builder, const struct deed *deeds, size_t count,
+		      uint64_t anchor, bool follow)
+{
+	for (const struct deed *deed = deeds; deed < deeds + count; deed++)
+		if (deed->anchor == anchor && deed->follows == follow)
+			(deed->is_action ? native_put_action : native_put_increment)(builder, deed);
+}
+
 struct trampoline trampoline_build(const struct code_map *map, const struct window *window,
 				   const struct deed *deeds, size_t count, uint32_t arena_offset)
 {
@@ -48,12 +56,10 @@ struct trampoline trampoline_build(const struct code_map *map, const struct wind
 	     at = instruction.end) {
 		builder.row.return_address = instruction.end;
 		note_row(&builder);
-		for (const struct deed *deed = deeds; deed < deeds + count; deed++)
-			if (deed->anchor == at)
-				(deed->is_action ? native_put_action :
-						   native_put_increment)(&builder, deed->index);
+		put_deeds(&builder, deeds, count, at, false);
 		native_put_moved(&builder, layout_segment(map->layout, at), &instruction,
 				 window->form == COZ_PATCH_CALL);
+		put_deeds(&builder, deeds, count, at, true);
 		builder.result.farthest = MAX(builder.result.farthest, instruction.target);
 		flow = instruction.flow;
 	}

@@ -9,6 +9,9 @@ struct deed {
 	uint64_t anchor;
 	bool is_action; /* else a plain count */
 	uint32_t index; /* of the action, or of the counter */
+	bool follows;	/* it comes just after, if that instruction runs on */
+	bool is_bare;	/* the stack pointer picks the lane */
+	uint32_t red_zone;
 };
 
 /* How to unwind from `offset` on: as if called from the window. */

@@ -1,6 +1,7 @@
 #include "lib/arch/window.h"
 
 #include "lib/arch/native.h"
+#include "lib/symbols/go.h"
 
 #include <sys/param.h>
 
@@ -28,7 +29,9 @@ static bool can_be_entered(const struct code_map *map, const struct window_rules
 			   struct span span)
 {
 	for (uint64_t at = span.begin + 1; at < span.end; at++)
-		if (code_map_is_entry(map, at) || is_occupied(rules, at))
+		if (code_map_is_entry(map, at) || is_occupied(rules, at) ||
+		    (rules->go && rules->has_run && code_map_starts_at(map, at) &&
+		     go_may_rest_at(rules->go, at)))
 			return true;
 	return false;
 }
@@ -39,16 +42,26 @@ static bool hides_stop(const struct window_rules *rules, struct span span)
 	       module_has_stop_in(rules->debugged, (struct span){ span.begin + 1, span.end });
 }
 
-static bool is_understood(const struct code_map *map, uint64_t address)
+static bool is_understood(const struct code_map *map, const struct window_rules *rules,
+			  uint64_t address)
 {
 	const struct mapped_function *function = code_map_function(map, address);
 
-	return function && !function->is_opaque && code_map_starts_at(map, address);
+	return (function ? !function->is_opaque :
+			   rules->trusts_gaps && code_map_is_sound(map, address)) &&
+	       code_map_starts_at(map, address);
 }
 
 static bool can_move(const struct code_map *map, uint64_t address)
 {
 	return native_can_move(layout_segment(map->layout, address), address);
+}
+
+static bool may_fault_in_go(const struct code_map *map, const struct window_rules *rules,
+			    uint64_t address)
+{
+	return rules->go && go_kind_at(rules->go, address) == GO_COMPILED &&
+	       native_may_fault_in_go(layout_segment(map->layout, address), address);
 }
 
 static void assess_single(const struct instruction *only, struct effects effects, bool may_call,
@@ -78,7 +91,8 @@ static bool assess(const struct code_map *map, const struct window_rules *rules,
 		return false;
 	for (uint64_t at = span.begin; at < span.end; at = instruction.end, count++) {
 		if (!code_map_decode(map, at, &instruction) || window->fakes_call ||
-		    !(is_dead ? instruction.is_padding : can_move(map, at)))
+		    !(is_dead ? instruction.is_padding :
+				can_move(map, at) && !may_fault_in_go(map, rules, at)))
 			return false;
 
 		const enum flow flow = is_dead ? FLOW_END : instruction.flow;
@@ -94,7 +108,8 @@ static bool assess(const struct code_map *map, const struct window_rules *rules,
 	window->cost += !window->is_plain * COST_NOT_PLAIN + window->is_wide * COST_WIDE +
 			window->fakes_call * COST_FAKED_CALL;
 	return instruction.end == span.end &&
-	       (!window->is_wide || (is_understood(map, span.begin) && !hides_stop(rules, span)));
+	       (!window->is_wide ||
+		(is_understood(map, rules, span.begin) && !hides_stop(rules, span)));
 }
 
 /* The instructions that run straight through an address. */
@@ -108,22 +123,17 @@ static bool step_back(const struct code_map *map, uint64_t *address, enum flow *
 {
 	struct instruction instruction;
 
-	for (uint64_t at = *address - 1; *address - at <= LONGEST_INSTRUCTION; at--) {
-		if (!code_map_starts_at(map, at))
-			continue;
-		if (!code_map_decode(map, at, &instruction) || instruction.end != *address)
-			return false;
-		*address = at;
-		*flow = instruction.flow;
-		return *flow == FLOW_ON || *flow == FLOW_BRANCH;
-	}
-	return false;
+	if (!code_map_before(map, *address, &instruction))
+		return false;
+	*address = instruction.address;
+	*flow = instruction.flow;
+	return *flow == FLOW_ON || *flow == FLOW_BRANCH;
 }
 
-static bool find_stretch(const struct code_map *map, uint64_t address, bool is_exact,
-			 struct stretch *stretch)
+static bool find_stretch(const struct code_map *map, const struct window_rules *rules,
+			 uint64_t address, bool is_exact, struct stretch *stretch)
 {
-	const bool may_look_around = is_understood(map, address);
+	const bool may_look_around = is_understood(map, rules, address);
 	struct instruction instruction;
 	uint64_t at = address, earlier = address;
 	int anchors_before = 0;
@@ -219,7 +229,7 @@ bool window_choose(const struct code_map *map, const struct window_rules *rules,
 	struct window best = { .cost = -1 };
 	struct stretch stretch;
 
-	if (!find_stretch(map, past_landing(map, address), is_exact, &stretch))
+	if (!find_stretch(map, rules, past_landing(map, address), is_exact, &stretch))
 		return false;
 	if (find_in_existing(&stretch, windows, is_exact, anchor))
 		return true;
@@ -250,6 +260,16 @@ bool window_choose(const struct code_map *map, const struct window_rules *rules,
 	if (best.cost >= 0)
 		add_window(windows, best);
 	return best.cost >= 0;
+}
+
+bool window_choose_before(const struct code_map *map, const struct window_rules *rules,
+			  uint64_t address, window_list *windows, uint64_t *anchor)
+{
+	struct instruction before;
+
+	return code_map_before(map, address, &before) && !before.is_landing &&
+	       (before.flow == FLOW_ON || before.flow == FLOW_BRANCH) &&
+	       window_choose(map, rules, before.address, true, windows, anchor);
 }
 
 bool window_for_trap(const struct code_map *map, uint64_t address, struct window *window)

@@ -1,5 +1,6 @@
 #include "lib/attach/errands.h"
 
+#include "lib/attach/bare_file.h"
 #include "lib/attach/libc_threads.h"
 #include "lib/symbols/paths.h"
 
@@ -7,7 +8,19 @@
 
 static uint64_t runtime_function(struct target *target, const char *name)
 {
-	return target_symbol(target, maps_find(&target->maps, path_is_runtime, true), name);
+	AUTO(bare_file_clear) struct bare_file file = { 0 };
+
+	if (target->host == COZ_HOST_GLIBC) {
+		libc_threads_read(target);
+		return target_symbol(target, maps_find(&target->maps, path_is_runtime, true), name);
+	}
+
+	struct error *error = bare_file_read(&file);
+	const uint64_t base = error ? 0 : bare_file_find(&file, &target->maps, target->memory);
+
+	error_free(error);
+	return base ? base + (strcmp(name, COZ_ADOPT_FUNCTION) == 0 ? file.adopt : file.release) :
+		      0;
 }
 
 /* The function gets whether the thread blocks our signal. */
@@ -16,8 +29,8 @@ static void run_errand(struct target *target, pid_t tid, uint64_t function)
 	struct tracee tracee;
 	struct borrowed borrowed;
 
-	if (!function || !is_libc_thread(target, tid) ||
-	    !tracee_stop(&tracee, tid, clock_now() + TRACEE_GRACE))
+	if (!function || (target->host == COZ_HOST_GLIBC && !is_libc_thread(target, tid)) ||
+	    !target_stop(target, &tracee, tid, clock_now() + TRACEE_GRACE))
 		return;
 
 	struct error *error = target_borrow(target, &tracee, &borrowed);
@@ -39,7 +52,6 @@ static struct error *adopt(struct target *target, void *context)
 	const pid_list *threads = context;
 	const uint64_t function = runtime_function(target, COZ_ADOPT_FUNCTION);
 
-	libc_threads_read(target);
 	EACH (tid, threads)
 		run_errand(target, *tid, function);
 	return NULL;
@@ -68,7 +80,6 @@ static struct error *release(struct target *target, void *context)
 	const uint64_t deadline = clock_now() + PATIENCE;
 	uint64_t last_free = clock_now();
 
-	libc_threads_read(target);
 	for (size_t turn = 0; function && !shared->has_left && clock_now() < deadline; turn++) {
 		AUTO_FREE pid_list threads = threads_of(target->pid);
 

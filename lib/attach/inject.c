@@ -82,7 +82,7 @@ static struct error *find_moment(struct target *target, const struct injection *
 				return moment_never_came();
 			if (!is_worth_trying(target, *tid, round))
 				continue;
-			if (!tracee_stop(tracee, *tid, injection->deadline)) {
+			if (!target_stop(target, tracee, *tid, injection->deadline)) {
 				if (errno == EPERM && process_state(*tid) != 'Z')
 					return target_explain_refusal(target->pid);
 			} else if (try_thread(target, injection, tracee, round >= ROUNDS_BY_LUCK)) {

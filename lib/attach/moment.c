@@ -131,8 +131,9 @@ struct error *moment_require_loader(const mapping_list *maps)
 	if (maps_find(maps, path_is_loader, false))
 		return NULL;
 	return error_advise(
-		error_new("the program is statically linked, or does not use glibc"),
-		"coz has to load a library into it. Link it with glibc, without -static.");
+		error_new(
+			"the program does not use glibc's loader, and through gdbserver coz needs that"),
+		"Use `coz run --on` or `coz attach --on`, or a GDB on that machine.");
 }
 
 struct error *moment_never_came(void)

@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
 #include "lib/symbols/java.h"
+#include "lib/symbols/program.h"
 #include "runtime/abi.h"
 
 #include <fcntl.h>
@@ -193,6 +194,8 @@ struct error *reach_process(struct segment *segment, struct code *code, pid_t pi
 	if (!shares_namespace(pid, "net"))
 		TRY(open_door_in_network(segment, pid));
 	*library = name_of(own);
+	if (program_host_of(pid) != COZ_HOST_GLIBC)
+		return NULL;
 	if (is_same_file(own, inside) && process_status_field(pid, "Uid") == geteuid())
 		return NULL;
 	return copy_library(segment, pid, root, own, library);

@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
 #include "lib/symbols/module.h"
+#include "lib/symbols/program.h"
 #include "runtime/abi.h"
 
 #include <elfutils/libdwfl.h>
@@ -86,7 +87,8 @@ static uint64_t find_padding(struct target *target)
 {
 	EACH (mapping, &target->maps) {
 		Dwfl_Module *module =
-			mapping->is_code && mapping->path[0] == '/' ?
+			mapping->is_code && (mapping->path[0] == '/' ||
+					     strcmp(mapping->path, "[vdso]") == 0) ?
 				dwfl_addrmodule(target->session, mapping->span.begin) :
 				NULL;
 		GElf_Addr bias;
@@ -122,26 +124,6 @@ struct error *target_borrow(struct target *target, const struct tracee *tracee,
 			       "It may be out of memory, or at its `ulimit -v`.");
 }
 
-struct visit {
-	struct target target;
-	struct error *(*work)(struct target *, void *);
-	void *context;
-};
-
-static void *run_visit(void *argument)
-{
-	struct visit *visit = argument;
-	sigset_t all;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, NULL);
-
-	struct error *error = visit->work(&visit->target, visit->context);
-
-	target_thaw(&visit->target);
-	return error;
-}
-
 static int open_memory(pid_t pid)
 {
 	AUTO_FREE char *path = text_format("/proc/%d/mem", pid);
@@ -156,35 +138,87 @@ struct error *target_check_access(pid_t pid)
 	return memory < 0 ? target_explain_refusal(pid) : NULL;
 }
 
-struct error *target_visit(pid_t pid, struct error *(*work)(struct target *, void *), void *context)
+struct tracing {
+	struct error *(*work)(void *);
+	void *context;
+};
+
+static void *run_tracer(void *argument)
 {
-	static const Dwfl_Callbacks callbacks = { .find_elf = find_elf,
-						  .find_debuginfo = find_no_debug_info };
-	AUTO_CLOSE const int memory = open_memory(pid);
-	struct visit visit = { { .pid = pid, .memory = memory }, work, context };
-	struct target *target = &visit.target;
+	const struct tracing *tracing = argument;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, NULL);
+	return tracing->work(tracing->context);
+}
+
+struct error *target_trace(struct error *(*work)(void *), void *context)
+{
+	struct tracing tracing = { work, context };
 	void *error = NULL;
 	pthread_t tracer;
 	sigset_t stops, before;
 
-	if (memory < 0)
-		return target_explain_refusal(pid);
-	target->session = must_exist(dwfl_begin(&callbacks));
-	target_read_maps(target);
-	dwfl_linux_proc_attach(target->session, pid, true);
 	/* Ctrl-Z would keep its threads stopped for as long as we are. */
 	sigemptyset(&stops);
 	sigaddset(&stops, SIGTSTP);
 	pthread_sigmask(SIG_BLOCK, &stops, &before);
-	if ((errno = pthread_create(&tracer, NULL, run_visit, &visit)) != 0)
+	if ((errno = pthread_create(&tracer, NULL, run_tracer, &tracing)) != 0)
 		error = error_from_errno("cannot start a thread");
 	else
 		pthread_join(tracer, &error);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	table_clear(&target->libc_threads, NULL);
-	dwfl_end(target->session);
-	CLEAR(&target->maps);
 	return error;
+}
+
+struct error *target_visit_traced(pid_t pid, struct error *(*work)(struct target *, void *),
+				  void *context)
+{
+	static const Dwfl_Callbacks callbacks = { .find_elf = find_elf,
+						  .find_debuginfo = find_no_debug_info };
+	AUTO_CLOSE const int memory = open_memory(pid);
+
+	if (memory < 0)
+		return target_explain_refusal(pid);
+
+	struct target target = { pid, program_host_of(pid), memory,
+				 .session = must_exist(dwfl_begin(&callbacks)) };
+
+	target_read_maps(&target);
+	dwfl_linux_proc_attach(target.session, pid, true);
+
+	struct error *error = work(&target, context);
+
+	target_thaw(&target);
+	table_clear(&target.libc_threads, NULL);
+	dwfl_end(target.session);
+	CLEAR(&target.maps);
+	return error;
+}
+
+struct visit {
+	pid_t pid;
+	struct error *(*work)(struct target *, void *);
+	void *context;
+};
+
+static struct error *run_visit(void *context)
+{
+	const struct visit *visit = context;
+
+	return target_visit_traced(visit->pid, visit->work, visit->context);
+}
+
+struct error *target_visit(pid_t pid, struct error *(*work)(struct target *, void *), void *context)
+{
+	return target_trace(run_visit, &(struct visit){ pid, work, context });
+}
+
+bool target_stop(const struct target *target, struct tracee *tracee, pid_t tid, uint64_t deadline)
+{
+	return tracee_ask_to_stop(tracee, tid, coz_signal_for(target->host)) &&
+	       tracee_await_stop(tracee, deadline);
 }
 
 uint64_t target_symbol(struct target *target, const struct mapping *file, const char *name)
@@ -265,7 +299,7 @@ static bool stop_all(struct target *target, const pid_list *threads, uint64_t de
 	struct tracee next;
 
 	EACH (tid, threads) {
-		if (tracee_ask_to_stop(&next, *tid))
+		if (tracee_ask_to_stop(&next, *tid, coz_signal_for(target->host)))
 			PUSH(&asked, next);
 		else
 			are_all_stopped &= has_ended(*tid);

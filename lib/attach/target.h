@@ -5,9 +5,11 @@
 #include "lib/arch/borrow.h"
 #include "lib/attach/moment.h"
 #include "lib/base/table.h"
+#include "runtime/abi.h"
 
 struct target {
 	pid_t pid;
+	enum coz_host host;
 	int memory;
 	mapping_list maps;
 	struct Dwfl *session;
@@ -20,6 +22,15 @@ MUST_CHECK struct error *target_check_access(pid_t pid);
 /* Runs `work` on a thread of its own, whose end lets go of whatever it still traces. */
 MUST_CHECK struct error *
 target_visit(pid_t pid, struct error *(*work)(struct target *, void *context), void *context);
+
+/* Its two halves, for a process whose memory is yet to be made. */
+MUST_CHECK struct error *target_trace(struct error *(*work)(void *context), void *context);
+MUST_CHECK struct error *target_visit_traced(pid_t pid,
+					     struct error *(*work)(struct target *, void *context),
+					     void *context);
+
+/* Sets errno if it fails. */
+bool target_stop(const struct target *target, struct tracee *tracee, pid_t tid, uint64_t deadline);
 
 void target_read_maps(struct target *target);
 /* The address of a function that the mapped file defines, or 0. `file` may be NULL. */

@@ -35,13 +35,18 @@ struct module *code_module(struct code_file *file)
 	return file->module;
 }
 
-const struct code_map *code_map_around(struct code_file *file, uint64_t address)
+struct code_map *code_map_of(struct code_file *file)
 {
 	if (!file->map && code_module(file)) {
 		file->layout = layout_read(file->module);
 		file->map = code_map_create(file->layout);
 	}
-	if (file->map)
+	return file->map;
+}
+
+const struct code_map *code_map_around(struct code_file *file, uint64_t address)
+{
+	if (code_map_of(file))
 		code_map_study(file->map, address);
 	return file->map;
 }
@@ -57,7 +62,7 @@ static const char *symbol_at(struct code_file *file, uint64_t address)
 	const struct symbol *symbol =
 		code_module(file) ? module_symbol_at(file->module, address) : NULL;
 
-	return symbol ? readable_name(symbol->raw_name) : NULL;
+	return symbol ? symbol_name(symbol) : NULL;
 }
 
 static bool stands_without_lines(struct code_file *file)

@@ -10,5 +10,7 @@ extern const struct code_source elf_source;
 struct module *code_module(struct code_file *file);
 /* Likewise. The map then answers for the function at that address. */
 const struct code_map *code_map_around(struct code_file *file, uint64_t address);
+/* With nothing studied for the purpose. */
+struct code_map *code_map_of(struct code_file *file);
 
 #endif

@@ -11,6 +11,8 @@ struct code_file {
 	uint32_t number;
 	const char *path, *build_id;
 	bool is_executable;
+	bool is_bare; /* see coz_module */
+	bool has_guides;
 	bool is_system;	  /* a library of the distribution's, or ours */
 	bool is_jdk;	  /* it is the JDK's classes, its launcher or a library of its own */
 	bool is_wanted;	  /* its debug info is worth a download */

@@ -2,6 +2,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/go.h"
 
 #include <ctype.h>
 
@@ -72,11 +73,16 @@ struct viewpoint clauses_viewpoint(const struct clauses *clauses, struct viewpoi
 struct error *clause_compile(const char *word, const char *text, const char *place,
 			     struct viewpoint viewpoint, operation_list *operations)
 {
+	const bool is_in_go = text && go_kind_at(viewpoint.module, viewpoint.address) != NOT_GO;
 	struct error *inner = text ? expression_compile(text, viewpoint, operations) : NULL;
-	struct error *error = inner ? error_advise(error_new("in `%s %s %.80s`, %s", place, word,
-							     text, inner->cause),
-						   "%s", inner->remedy) :
-				      NULL;
+	struct error *error =
+		inner ? error_advise(
+				error_new("in `%s %s %.80s`, %s", place, word, text, inner->cause),
+				"%s",
+				is_in_go ?
+					"coz reads no variable of Go's. Use a register, or a breakpoint's condition in GDB." :
+					inner->remedy) :
+			NULL;
 
 	error_free(inner);
 	return error;

@@ -79,6 +79,7 @@ struct code_file *code_file(struct code *code, uint32_t number)
 	file->path = name_of(real ?: path);
 	file->build_id = build_id_text(copy.build_id, MIN(copy.build_id_size, COZ_MAX_BUILD_ID));
 	file->is_executable = copy.kind == COZ_MODULE_EXECUTABLE;
+	file->is_bare = copy.is_bare;
 	file->is_jdk = is_of_jdk(file);
 	file->is_system =
 		file->is_jdk || (copy.kind == COZ_MODULE_LIBRARY && is_system_library(file->path));

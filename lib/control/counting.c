@@ -2,6 +2,7 @@
 
 #include "lib/arch/native.h"
 #include "lib/base/clock.h"
+#include "lib/control/taps.h"
 #include "lib/linux/maps.h"
 #include "lib/linux/perf.h"
 #include "lib/symbols/java.h"
@@ -73,6 +74,11 @@ static void end_stand_in(struct counting *counting, size_t index)
 	close(ended.event);
 }
 
+static uint64_t stop_of(const struct spot *spot)
+{
+	return spot->follows ? spot->address : spot->anchor;
+}
+
 /* On every thread or on none. */
 static bool watch(struct counting *counting, const struct spot *spot, struct process *process,
 		  uint64_t bias)
@@ -86,7 +92,7 @@ static bool watch(struct counting *counting, const struct spot *spot, struct pro
 	AUTO_FREE pid_list threads = threads_of(process->pid);
 
 	EACH (thread, &threads) {
-		const int event = perf_open_breakpoint(*thread, bias + spot->anchor, true);
+		const int event = perf_open_breakpoint(*thread, bias + stop_of(spot), true);
 
 		if (event >= 0) {
 			add_stand_in(counting, spot, process, event);
@@ -96,7 +102,7 @@ static bool watch(struct counting *counting, const struct spot *spot, struct pro
 			return false;
 		}
 	}
-	sites_note_trap(counting->sites, spot->file, spot->anchor);
+	sites_note_trap(counting->sites, spot->file, stop_of(spot));
 	note_mechanism(spot, MECHANISM_HARDWARE);
 	return true;
 }
@@ -139,11 +145,11 @@ static struct error *trap(struct counting *counting, spot_list *spots,
 
 	EACH (spot, spots) {
 		if (!(*spot)->counter || forbids_traps(counting, (*spot)->file) ||
-		    (under_gdb ?
-			     process != counting->debugged ||
-				     ((*spot)->condition.count && !(*spot)->image) :
-			     process->is_attached || process_has_own(process, counting->sites->code,
-								     may_block_traps)))
+		    (under_gdb ? process != counting->debugged ||
+					 ((*spot)->condition.count && !(*spot)->image) :
+				 process->is_attached || process->host != COZ_HOST_GLIBC ||
+					 process_has_own(process, counting->sites->code,
+							 may_block_traps)))
 			return cannot_count(*spot);
 		note_mechanism(*spot, under_gdb ? MECHANISM_GDB : MECHANISM_TRAP);
 		/* A trap of ours would stop at GDB's prompt. */
@@ -172,12 +178,31 @@ static struct error *check_stop(const struct spot *spot)
 
 static void plan_file(struct counting *counting, const struct code_file *file)
 {
-	AUTO_FREE spot_list spots = { 0 };
+	const bool may_patch = cheapest_in(counting, file) == MECHANISM_PATCH;
+	AUTO_FREE spot_list patched = { 0 }, others = { 0 };
 
 	EACH (spot, &file->spots)
 		if (!(*spot)->is_planned)
-			PUSH(&spots, *spot);
-	patcher_plan(&counting->patcher, &spots, cheapest_in(counting, file) == MECHANISM_PATCH);
+			PUSH(may_patch || (*spot)->tap ? &patched : &others, *spot);
+	patcher_plan(&counting->patcher, &patched, true);
+	patcher_plan(&counting->patcher, &others, false);
+}
+
+static struct error *add_taps(struct counting *counting, struct code_file *file)
+{
+	if (!file || !file->is_bare || table_get(&counting->tapped, file->number, 0))
+		return NULL;
+	table_put(&counting->tapped, file->number, 0, file);
+
+	AUTO_FREE tap_list taps = taps_find(&counting->patcher, file);
+
+	EACH (tap, &taps)
+		counting_add(counting, *tap);
+	return guides_provide(counting->processes->segment, file) ?
+		       NULL :
+		       error_advise(
+			       error_new("there is no room for the unwind table of %s", file->path),
+			       "Profile fewer programs in one run.");
 }
 
 static struct error *apply_module(struct counting *counting, struct process *process, size_t index)
@@ -193,7 +218,7 @@ static struct error *apply_module(struct counting *counting, struct process *pro
 	EACH (each, &file->spots) {
 		struct spot *spot = *each;
 
-		if (process->is_load && !spot->is_in_load)
+		if (spot->tap || (process->is_load && !spot->is_in_load))
 			continue;
 		if (spot->image && spot->image != process->image) {
 			spot->point->missed_an_image = true;
@@ -251,7 +276,7 @@ static bool may_catch_faults(const struct counting *counting, const struct proce
 static bool evaluates_any(const struct counting *counting)
 {
 	EACH (spot, &counting->spots)
-		if (spot_evaluates(*spot))
+		if (spot_evaluates(*spot) && !(*spot)->tap)
 			return true;
 	return false;
 }
@@ -262,6 +287,9 @@ struct error *counting_apply(struct counting *counting, struct process *process)
 
 	if (evaluates_any(counting) && !may_catch_faults(counting, process))
 		counting->patcher.plan->catches_faults = false;
+	EACH (loaded, &process->modules)
+		first = error_first(first, add_taps(counting, code_file(counting->sites->code,
+									loaded->module)));
 	for (size_t i = 0; i < process->modules.count && counting->spots.count; i++)
 		first = error_first(first, apply_module(counting, process, i));
 	return first;
@@ -292,4 +320,5 @@ void counting_stop(struct counting *counting)
 	CLEAR(&counting->spots);
 	CLEAR(&counting->stand_ins);
 	CLEAR(&counting->gdb_counts);
+	table_clear(&counting->tapped, NULL);
 }

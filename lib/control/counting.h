@@ -28,6 +28,7 @@ struct counting {
 	enum mechanism cheapest;	/* none before it is tried */
 	const struct process *debugged; /* only while a run begins */
 	spot_list spots;
+	struct table tapped; /* files, by their numbers */
 	VECTOR(struct stand_in) stand_ins;
 	VECTOR(struct gdb_count) gdb_counts;
 };

@@ -33,8 +33,9 @@ static void edit_sites(const struct editor *editor, const struct coz_loaded_modu
 		uint8_t diverted[COZ_MAX_PATCH_SIZE];
 
 		if (!belongs(patch, loaded) ||
-		    wanted != (patch->enabled &&
-			       (!editor->at_prompt || editor->patcher->patches.items[i].is_plain)))
+		    wanted !=
+			    (patch->enabled && (!editor->at_prompt ||
+						editor->patcher->patches.items[i].stays_at_prompt)))
 			continue;
 		coz_patch_site(patch, loaded, diverted);
 		if (!wanted) {

@@ -1,5 +1,6 @@
 #include "lib/control/kinds.h"
 
+#include "lib/control/goroutines.h"
 #include "lib/control/jvm_threads.h"
 #include "lib/control/scope.h"
 #include "lib/symbols/paths.h"
@@ -18,6 +19,7 @@ struct occupant {
 	uint64_t origin_key, samples;
 	uint64_t ran, waits; /* as last read, or 0 */
 	bool has_ended;
+	bool runs_goroutines; /* its kind is that of its last sample */
 	struct live_kind *kind;
 };
 
@@ -27,13 +29,19 @@ static bool is_launcher(const struct code_file *file, const struct source_frame 
 	static const char *const names[] = { "std::%",	 "core::%",
 					     "alloc::%", "<alloc::%",
 					     "<core::%", "execute_native_thread_routine" };
+	/* Those of glibc and musl, in a static program. */
+	static const char *const starters[] = { "%clone", "%clone3", "start_thread", "start",
+						"start_c11" };
 
 	if (frame->file)
 		return is_toolchain_source(frame->file);
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (matches_pattern(names[i], frame->function.name))
 			return true;
-	return is_standard_library(file->path);
+	for (size_t i = 0; file->is_bare && i < COUNT_OF(starters); i++)
+		if (matches_pattern(starters[i], frame->function.name))
+			return true;
+	return is_standard_library(file->path) || path_is_musl(file->path);
 }
 
 /* Takes the outermost function there that is no launcher, if there is one. */
@@ -127,11 +135,14 @@ static struct live_kind *classify(struct kinds *kinds, const struct sample *samp
 	struct thread_kind description = { name_of(program ? path_base(program->path) : "?"),
 					   .is_load = sample->head.is_load,
 					   .service = service_of(kinds, sample) };
+	const bool is_go = sample_is_of_go(kinds->sites->code, sample);
 	const bool has_own_name = coz_place_address(sample->head.origin) >= COZ_ORIGIN_UNKNOWN &&
-				  !description.is_load;
+				  !is_go && !description.is_load;
 	const bool is_gone = has_own_name && !read_name(kinds, &sample->head, &description.name);
 
-	if (!describe_jvm_thread(kinds->sites->code, sample, &description))
+	if (is_go)
+		describe_goroutine(kinds->sites, sample, &description);
+	else if (!describe_jvm_thread(kinds->sites->code, sample, &description))
 		find_entry(kinds->sites, sample, &description);
 	for (struct live_kind *kind = kinds->list + kinds->count; kind-- > kinds->list;)
 		if (starts_alike(&kind->description, &description) &&
@@ -147,6 +158,20 @@ static void note_end(struct occupant *occupant)
 	occupant->has_ended = true;
 }
 
+/* Its origin is its first function. */
+static struct live_kind *kind_of_goroutine(struct kinds *kinds, const struct sample *sample,
+					   uint64_t key)
+{
+	const uint64_t service = KEY(service_of(kinds, sample));
+	struct live_kind *kind = table_get(&kinds->by_goroutine, key, service);
+
+	if (!kind)
+		table_put(&kinds->by_goroutine, key, service, kind = classify(kinds, sample));
+	kinds->processes->segment->plan->kinds_by_origin[coz_origin_slot(key)] =
+		key | (kind->id + 1);
+	return kind;
+}
+
 struct live_kind *kinds_of_sample(struct kinds *kinds, const struct sample *sample)
 {
 	const struct coz_sample *head = &sample->head;
@@ -154,6 +179,11 @@ struct live_kind *kinds_of_sample(struct kinds *kinds, const struct sample *samp
 	const uint64_t key = coz_origin_key(head->origin, head->executable, head->is_load);
 	struct occupant *occupant = table_ensure(&kinds->by_slot, head->slot, 0, sizeof *occupant);
 
+	if (sample_is_of_go(kinds->sites->code, sample)) {
+		*occupant = (struct occupant){ head->slot, head->tid, .runs_goroutines = true,
+					       .kind = kind_of_goroutine(kinds, sample, key) };
+		return occupant->kind;
+	}
 	if (occupant->tid != head->tid || occupant->origin_key != key) {
 		note_end(occupant);
 		*occupant = (struct occupant){ head->slot, head->tid, .origin_key = key };
@@ -191,6 +221,8 @@ struct work_reading kinds_read_work(struct kinds *kinds)
 	EACH_VALUE (struct occupant, occupant, &kinds->by_slot) {
 		const uint64_t ran = slots[occupant->slot].ran, waits = slots[occupant->slot].waits;
 
+		if (occupant->runs_goroutines)
+			continue;
 		if (slots[occupant->slot].tid != occupant->tid || ran < occupant->ran ||
 		    waits < occupant->waits) {
 			note_end(occupant);
@@ -255,6 +287,7 @@ void kinds_clear(struct kinds *kinds)
 	for (size_t i = 0; i < COZ_ORIGIN_SLOTS; i++)
 		segment->plan->kinds_by_origin[i] = 0;
 	table_clear(&kinds->by_slot, free);
+	table_clear(&kinds->by_goroutine, NULL);
 	table_clear(&kinds->services, NULL);
 	kinds->service = NULL;
 	kinds->count = 0;

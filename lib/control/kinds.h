@@ -28,7 +28,7 @@ struct kinds {
 	const struct processes *processes;
 	struct live_kind list[COZ_THREAD_KINDS - 1];
 	uint32_t count;
-	struct table by_slot;
+	struct table by_slot, by_goroutine;
 	const char *service;   /* of all threads, or NULL */
 	struct table services; /* or else by the image of their process */
 };

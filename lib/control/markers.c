@@ -55,6 +55,10 @@ static struct error *add_spot(struct markers *markers, const struct marker *mark
 	if (!request->bytecode)
 		viewpoint = clauses_viewpoint(&request->clauses, viewpoint);
 	spot.address = viewpoint.address;
+	if (code_map_around(spot.file, spot.address))
+		spot.address =
+			code_map_past_stack_check(spot.file->map, spot.file->module, spot.address);
+	marker->point->has_no_lanes |= spot.file->is_bare;
 
 	struct error *error =
 		clause_compile("if", request->clauses.condition, place, viewpoint, &spot.condition) ?:

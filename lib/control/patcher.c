@@ -1,6 +1,8 @@
 #include "lib/control/patcher.h"
 
+#include "lib/arch/native.h"
 #include "lib/base/text.h"
+#include "lib/symbols/go.h"
 
 #include <sys/param.h>
 
@@ -12,6 +14,12 @@ struct counter {
 	bool is_action;
 };
 
+static uint32_t red_zone_of(const struct spot *spot)
+{
+	return go_kind_at(spot->file->module, spot->address) == NOT_GO ? COZ_RED_ZONE :
+									 COZ_GO_RED_ZONE;
+}
+
 static void add_action(struct patcher *patcher, const struct spot *spot, struct counter *counter)
 {
 	const struct span data = spot->file->layout->data;
@@ -19,7 +27,7 @@ static void add_action(struct patcher *patcher, const struct spot *spot, struct 
 	counter->action = patcher->actions_used++;
 	patcher->plan->actions[counter->action] = (struct coz_action){
 		.counter = counter->index,
-		.is_timed = spot->point->kind == POINT_LATENCY,
+		.is_timed = spot->point && spot->point->kind == POINT_LATENCY,
 		.first_operation = patcher->operations_used,
 		.condition_length = spot->condition.count,
 		.key_length = spot->key.count,
@@ -27,6 +35,10 @@ static void add_action(struct patcher *patcher, const struct spot *spot, struct 
 		.image = spot->image,
 		.data_begin = data.begin,
 		.data_end = data.end,
+		.tap = spot->tap,
+		.red_zone = red_zone_of(spot),
+		.place = spot->address,
+		.call = spot->call,
 	};
 	EACH (operation, &spot->condition)
 		patcher->plan->operations[patcher->operations_used++] = *operation;
@@ -61,12 +73,14 @@ static bool follows_pointers(const operation_list *operations)
 static const struct counter *counter_for(struct patcher *patcher, const struct spot *spot)
 {
 	const size_t operations = spot->condition.count + spot->key.count;
-	const bool is_action = operations || spot->point->kind == POINT_LATENCY;
+	const bool is_action = operations || spot->tap || spot->point->kind == POINT_LATENCY;
 	const uint64_t place = hash_word(
 		hash_word(hash_operations(&spot->condition), ~hash_operations(&spot->key)),
 		coz_place_make(spot->file->number, spot->address));
 	/* A plain count is the same wherever it is made. */
-	const uint64_t key = is_action ? hash_word(place, spot->image) : 0;
+	const uint64_t key = is_action ? hash_word(hash_word(place, spot->image),
+						   hash_pair(spot->tap, spot->call)) :
+					 0;
 	struct counter *counter = table_get(&patcher->counters, KEY(spot->tally), key);
 
 	if (counter || FIRST_COUNTER + patcher->counters_used + 2 > COZ_SPARE_COUNTER ||
@@ -74,13 +88,14 @@ static const struct counter *counter_for(struct patcher *patcher, const struct s
 			   patcher->operations_used + operations > COZ_MAX_OPERATIONS)))
 		return counter;
 	counter = NEW(struct counter);
-	counter->index = FIRST_COUNTER + patcher->counters_used;
+	counter->index = spot->tap ? COZ_SPARE_COUNTER : FIRST_COUNTER + patcher->counters_used;
 	counter->is_action = is_action;
-	patcher->counters_used += operations ? 2 : 1;
+	patcher->counters_used += spot->tap ? 0 : operations ? 2 : 1;
 	if (is_action)
 		add_action(patcher, spot, counter);
 	table_put(&patcher->counters, KEY(spot->tally), key, counter);
-	PUSH(&spot->tally->counters, counter->index);
+	if (spot->tally)
+		PUSH(&spot->tally->counters, counter->index);
 	if (operations)
 		PUSH(&spot->point->failure_counters, counter->index + 1);
 	return counter;
@@ -126,7 +141,8 @@ static int add_patch(struct patcher *patcher, const struct spot *first, const st
 	const struct code_file *file = first->file;
 	struct trampoline trampoline = trampoline_build(
 		file->map, window, deeds, count, sizeof(struct coz_arena) + patcher->code_used);
-	AUTO_FREE char *name = text_format("coz point %s", first->point->name);
+	AUTO_FREE char *name =
+		text_format("coz point %s", first->point ? first->point->name : "for a wait");
 
 	if (plan->patch_count == COZ_MAX_PATCHES || trampoline.fixups.count > COZ_MAX_FIXUPS ||
 	    patcher->code_used + trampoline.code.count > COZ_MAX_CODE) {
@@ -155,9 +171,14 @@ static int plan_window(struct patcher *patcher, const struct window *window,
 	for (size_t i = 0; i < count; i++) {
 		const struct counter *counter = counter_for(patcher, spots[i]);
 
-		deeds[i] = (struct deed){ spots[i]->anchor, counter->is_action,
-					  counter->is_action ? counter->action : counter->index };
-		content = hash_word(hash_word(content, spots[i]->anchor), counter->index);
+		deeds[i] = (struct deed){ spots[i]->anchor,
+					  counter->is_action,
+					  counter->is_action ? counter->action : counter->index,
+					  spots[i]->follows,
+					  spots[i]->file->is_bare,
+					  red_zone_of(spots[i]) };
+		content = hash_word(hash_word(content, 2 * spots[i]->anchor + spots[i]->follows),
+				    hash_pair(counter->index, counter->action));
 	}
 
 	const struct coz_patch *known = table_get(&patcher->patch_by_content, place, content);
@@ -169,9 +190,11 @@ static int plan_window(struct patcher *patcher, const struct window *window,
 	if (!known)
 		table_put(&patcher->patch_by_content, place, content,
 			  &patcher->plan->patches[index]);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		patcher->plan->patches[index].follows_pointers |=
 			follows_pointers(&spots[i]->condition) || follows_pointers(&spots[i]->key);
+		patcher->patches.items[index].stays_at_prompt |= spots[i]->tap != COZ_TAP_NONE;
+	}
 	patcher->plan->patches[index].enabled = true;
 	return index;
 }
@@ -186,33 +209,73 @@ static int compare_by_anchor(const void *a, const void *b)
 {
 	const struct spot *first = *(struct spot *const *)a, *second = *(struct spot *const *)b;
 
-	return ORDER(first->anchor, second->anchor) ?:
-		       compare_by_address(a, b)	    ?:
-						      ORDER(first->counter, second->counter);
+	return ORDER(first->anchor, second->anchor)   ?:
+		       compare_by_address(a, b)	      ?:
+		       ORDER(second->tap, first->tap) ?:
+							ORDER(first->counter, second->counter);
 }
 
-static window_list choose_windows(struct patcher *patcher, spot_list *spots,
-				  const struct code_file *file)
+static address_list occupied_in(const struct patcher *patcher, const struct code_file *file)
 {
-	AUTO_FREE VECTOR(uint64_t) occupied = { 0 };
-	window_list windows = { 0 };
+	address_list occupied = { 0 };
 
 	EACH (place, &patcher->occupied)
 		if (coz_place_module(*place) == file->number)
 			PUSH(&occupied, coz_place_address(*place));
 	SORT(&occupied, compare_addresses);
+	return occupied;
+}
+
+/* A system call cannot be moved, so its first tap follows the instruction before. So may a count,
+ * if that is the only way there. */
+static bool choose_window(const struct patcher *patcher, const address_list *occupied,
+			  struct spot *spot, window_list *windows)
+{
+	const struct code_file *file = spot->file;
+	const struct mapped_function *function = code_map_function(file->map, spot->address);
+	const struct window_rules rules = { occupied->items,
+					    occupied->count,
+					    patcher->plan->debugged ? file->module : NULL,
+					    module_is_go(file->module) ? file->module : NULL,
+					    patcher->has_run,
+					    .trusts_gaps = spot->tap };
+	const bool may_follow =
+		spot->tap ?
+			spot->address == spot->call :
+			function && !function->is_opaque &&
+				!code_map_is_entry(file->map, spot->address) &&
+				!native_forbids_stop(layout_segment(file->layout, spot->address),
+						     spot->address);
+
+	if (spot->address != spot->call &&
+	    window_choose(file->map, &rules, spot->address, spot_evaluates(spot), windows,
+			  &spot->anchor))
+		return true;
+	spot->follows = may_follow && window_choose_before(file->map, &rules, spot->address,
+							   windows, &spot->anchor);
+	if (!spot->follows)
+		spot->anchor = spot->address;
+	return spot->follows;
+}
+
+bool patcher_has_window(const struct patcher *patcher, const struct spot *spot)
+{
+	AUTO_FREE address_list occupied = occupied_in(patcher, spot->file);
+	AUTO_FREE window_list windows = { 0 };
+	struct spot copy = *spot;
+
+	return choose_window(patcher, &occupied, &copy, &windows);
+}
+
+static window_list choose_windows(struct patcher *patcher, spot_list *spots,
+				  const struct code_file *file)
+{
+	AUTO_FREE address_list occupied = occupied_in(patcher, file);
+	window_list windows = { 0 };
+
 	SORT(spots, compare_by_address);
-
-	const struct window_rules rules = { occupied.items, occupied.count,
-					    patcher->plan->debugged ? file->module : NULL };
-
-	EACH (each, spots) {
-		struct spot *spot = *each;
-
-		if (!window_choose(file->map, &rules, spot->address, spot_evaluates(spot), &windows,
-				   &spot->anchor))
-			spot->anchor = spot->address;
-	}
+	EACH (spot, spots)
+		choose_window(patcher, &occupied, *spot, &windows);
 	SORT(&windows, compare_addresses);
 	return windows;
 }

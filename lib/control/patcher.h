@@ -9,7 +9,7 @@
 
 enum { NO_PATCH = -1 };
 
-/* One address of a point. */
+/* One address of a point, or a tap, which has no point and no tally. */
 struct spot {
 	struct code_file *file;
 	uint64_t address;
@@ -18,11 +18,14 @@ struct spot {
 	bool is_in_load;
 	int breakpoint; /* GDB's number for it */
 	operation_list condition, key;
+	enum coz_tap tap;
+	uint64_t call;	/* as in coz_action */
 	uint64_t image; /* if not 0, GDB has compiled the condition for this one alone */
 
 	/* Set by planning. */
 	bool is_planned;
 	uint64_t anchor;  /* is reached just as often */
+	bool follows;	  /* or else it is the end of that instruction */
 	uint32_t counter; /* 0 if there are none left */
 	int patch;
 };
@@ -32,13 +35,13 @@ typedef VECTOR(struct spot *) spot_list;
 /* Whether it reads registers, and so must be counted at its very address, by our own code. */
 static inline bool spot_evaluates(const struct spot *spot)
 {
-	return spot->condition.count || spot->key.count;
+	return spot->condition.count || spot->key.count || spot->tap;
 }
 
 struct planned_patch {
 	const char *name;
 	struct trampoline trampoline;
-	bool is_plain;
+	bool stays_at_prompt; /* GDB can step through it, or the runtime cannot do without it */
 };
 
 /* Set `plan` and zero the rest. */
@@ -46,6 +49,7 @@ struct patcher {
 	struct coz_plan *plan;
 	VECTOR(uint64_t) occupied; /* as places; see window_rules */
 	VECTOR(struct planned_patch) patches;
+	bool has_run; /* some process that is to be patched */
 	struct table counters, patch_by_content;
 	uint32_t counters_used, actions_used, operations_used, code_used;
 };
@@ -53,6 +57,8 @@ struct patcher {
 /* The spots are all in one file, and are planned together since they may share a patch. Without
  * `may_patch` they only get their counters. */
 void patcher_plan(struct patcher *patcher, spot_list *spots, bool may_patch);
+/* Whether it could have a patch, were it alone. */
+bool patcher_has_window(const struct patcher *patcher, const struct spot *spot);
 /* Plans traps at their anchors, for one image. Leaves in the list
  * those for which there can be none. */
 void patcher_plan_traps(struct patcher *patcher, spot_list *spots, uint64_t image);

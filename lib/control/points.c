@@ -209,7 +209,8 @@ uint32_t point_lanes(const struct points *points, const struct live_point *point
 	const uint32_t threads = shared->thread_limit;
 	uint32_t lanes = 0;
 
-	if (point->mechanism == MECHANISM_HARDWARE || point->mechanism == MECHANISM_GDB)
+	if (point->has_no_lanes || point->mechanism == MECHANISM_HARDWARE ||
+	    point->mechanism == MECHANISM_GDB)
 		return 0;
 	EACH (index, &point->arrivals.counters)
 		for (uint32_t lane = 0; lane < MIN(threads, COZ_LANES); lane++)

@@ -40,6 +40,7 @@ struct live_point {
 	const char *place;	  /* FILE:LINE, if it was set by location */
 	enum mechanism mechanism; /* the dearest that any of its addresses needs */
 	bool has_macro, distorts;
+	bool has_no_lanes;		   /* that tell which threads pass it */
 	bool missed_an_image;		   /* its condition does not hold there */
 	VECTOR(uint32_t) failure_counters; /* of conditions that could not be evaluated */
 	uint64_t failures;

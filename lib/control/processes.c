@@ -76,6 +76,7 @@ static void admit(struct processes *processes, uint32_t slot)
 				     .shared = shared,
 				     .own_pid = shared->pid,
 				     .is_attached = shared->is_attached,
+				     .host = shared->host,
 				     .serial = shared->serial,
 				     .image = shared->image,
 				     .began = shared->began,
@@ -265,6 +266,9 @@ bool process_may_load_more(const struct process *process, struct code *code)
 		return true;
 	if (process_has_own(process, code, module_has_debug_info))
 		return false;
+	/* A static one imports nothing to tell by. */
+	if (process->host == COZ_HOST_BARE)
+		return true;
 	EACH (loaded, &process->modules) {
 		struct code_file *file = code_file(code, loaded->module);
 

@@ -14,6 +14,7 @@ struct process {
 	pid_t own_pid; /* in its own namespace */
 	uint64_t serial, image, began;
 	bool is_load, is_attached;
+	enum coz_host host;
 	VECTOR(struct coz_loaded_module) modules;
 	VECTOR(uint32_t) refusals;
 	size_t refusals_checked;

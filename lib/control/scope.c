@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/code/perf_map.h"
+#include "lib/symbols/go.h"
 #include "lib/symbols/java.h"
 #include "lib/symbols/paths.h"
 
@@ -97,6 +98,12 @@ static bool method_in_scope(const name_list *scope, const struct source_frame *f
 	       (frame->file && path_matches_any(scope->items, scope->count, frame->file));
 }
 
+static bool is_of_go(const struct code_file *file, const struct source_frame *frame)
+{
+	return file->module && module_is_go(file->module) &&
+	       (is_go_source(frame->file) || ends_with(frame->file, ".s"));
+}
+
 bool code_frame_in_scope(struct code *code, const struct code_file *file,
 			 const struct source_frame *frame)
 {
@@ -111,6 +118,8 @@ bool code_frame_in_scope(struct code *code, const struct code_file *file,
 		return true;
 	if (scope->count)
 		return path_matches_any(scope->items, scope->count, frame->file);
+	if (is_of_go(file, frame))
+		return go_function_is_own(file->module, frame->function.name);
 	/* A library that was asked for by name is wanted, whoever wrote it. */
 	if (options->times_only || (options->binary_scope.count && !file->is_executable))
 		return !is_toolchain_source(frame->file);

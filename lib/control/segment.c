@@ -23,6 +23,7 @@
 #include <sys/un.h>
 
 enum { HEARTBEAT_IN_MILLISECONDS = 50 };
+enum { PLAN_SIZE = sizeof(struct coz_plan) + sizeof(struct coz_guides) };
 
 struct door {
 	const struct segment *segment;
@@ -190,8 +191,8 @@ struct error *segment_open(struct segment *segment, const char *ticket)
 	TRY(create_mapping("coz-shared", sizeof *segment->shared,
 			   COZ_MAX_PROCESSES * sizeof(struct coz_process), 0, &segment->files[0],
 			   &shared));
-	TRY(create_mapping("coz-plan", sizeof *segment->plan, 0, F_SEAL_FUTURE_WRITE,
-			   &segment->files[1], &plan));
+	TRY(create_mapping("coz-plan", PLAN_SIZE, 0, F_SEAL_FUTURE_WRITE, &segment->files[1],
+			   &plan));
 	segment->shared = must_exist(shared);
 	segment->plan = must_exist(plan);
 	show_life(segment);
@@ -218,7 +219,7 @@ void segment_close(struct segment *segment)
 	close(segment->files[1]);
 	close_at(&segment->library);
 	munmap(segment->shared, sizeof *segment->shared);
-	munmap(segment->plan, sizeof *segment->plan);
+	munmap(segment->plan, PLAN_SIZE);
 	free(segment->preload);
 }
 

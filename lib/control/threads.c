@@ -40,7 +40,8 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 	thread->was_tried = true;
 	thread->period = plan->period;
 	if (tid)
-		thread->sampler = perf_open_sampler(tid, plan->period, plan->perf_marker);
+		thread->sampler = perf_open_sampler(tid, plan->period, plan->perf_marker,
+						    coz_signal_for(process->host));
 	if (thread->sampler >= 0)
 		slot->perf_tid = thread->tid;
 }

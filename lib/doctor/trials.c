@@ -7,6 +7,7 @@
 #include "lib/linux/quota.h"
 #include "lib/session/session.h"
 #include "lib/symbols/downloads.h"
+#include "lib/symbols/go.h"
 #include "lib/symbols/languages.h"
 #include "lib/symbols/program.h"
 #include "runtime/abi.h"
@@ -115,7 +116,7 @@ struct error *try_perf_sampler(const char *program, char **finding)
 	hold_samples(SIG_BLOCK);
 
 	AUTO_CLOSE const int marker = perf_reserve_marker();
-	const int event = perf_open_sampler(gettid(), MILLISECOND, marker);
+	const int event = perf_open_sampler(gettid(), MILLISECOND, marker, COZ_SIGNAL);
 	const bool works = event >= 0 && sample_comes();
 
 	close_at(&event);
@@ -286,6 +287,13 @@ struct error *try_linkage(const char *program, char **finding)
 		return NULL;
 	}
 	TRY(module_open(program, &module));
+	if (program_host(program) != COZ_HOST_GLIBC) {
+		*finding = text_format("%s%s, for " COZ_ARCHITECTURE
+				       "; it needs ptrace, and a point named with -p",
+				       module_is_go(module) ? "built with " : "static or on musl",
+				       module_is_go(module) ? go_version_text(module) : "");
+		return NULL;
+	}
 	TRY(check_libraries(program));
 	*finding = text_format("dynamic, for " COZ_ARCHITECTURE "; %s",
 			       module_uses_macros(module) ? "it has coz.h macros" :

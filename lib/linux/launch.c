@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 /* It is ignored until launch_prepare(). */
@@ -155,24 +156,32 @@ pid_t launch_helper(const int *kept, size_t count)
 }
 
 struct error *launch_program(const variable_list *variables, const char *path,
-			     char *const *arguments, pid_t *pid)
+			     char *const *arguments, launch_holder *holder, void *context,
+			     pid_t *pid)
 {
-	int report[2], reason = 0;
+	int channel[2], reason = 0;
 
-	if (pipe2(report, O_CLOEXEC) != 0)
-		return error_from_errno("cannot make a pipe");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
+		return error_from_errno("cannot make a pair of sockets");
 	*pid = launch_fork(variables);
 	if (*pid == 0) {
+		close(channel[0]);
+		if (holder && read(channel[1], &(char){ 0 }, 1) != 1)
+			_exit(STATUS_CANNOT_RUN);
 		execvp(path, arguments);
 		reason = errno;
-		write_fully(report[1], &reason, sizeof reason);
+		write_fully(channel[1], &reason, sizeof reason);
 		_exit(STATUS_CANNOT_RUN);
 	}
 	if (*pid < 0)
 		reason = errno;
-	close(report[1]);
-	if (*pid > 0 && read(report[0], &reason, sizeof reason) > 0)
+	close(channel[1]);
+
+	struct error *error = *pid > 0 && holder ? holder(*pid, channel[0], context) : NULL;
+
+	shutdown(channel[0], SHUT_WR);
+	if (*pid > 0 && (error || read(channel[0], &reason, sizeof reason) > 0))
 		waitpid(*pid, NULL, 0);
-	close(report[0]);
-	return reason ? command_error(arguments[0], reason) : NULL;
+	close(channel[0]);
+	return error ?: reason ? command_error(arguments[0], reason) : NULL;
 }

@@ -31,7 +31,12 @@ pid_t launch_fork(const variable_list *variables);
 pid_t launch_helper(const int *kept, size_t count);
 /* Makes news on the socket ring the doorbell. */
 void launch_ring_for(int channel);
+/* Holds the child before its exec, until a byte is written to `gate`. */
+typedef struct error *launch_holder(pid_t child, int gate, void *context);
+
+/* `holder` may be NULL. If it fails, the child must have ended or still be held. */
 MUST_CHECK struct error *launch_program(const variable_list *variables, const char *path,
-					char *const *arguments, pid_t *pid);
+					char *const *arguments, launch_holder *holder,
+					void *context, pid_t *pid);
 
 #endif

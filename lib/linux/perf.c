@@ -42,7 +42,7 @@ int perf_reserve_marker(void)
 	return unlikely >= 0 ? unlikely : fcntl(any, F_DUPFD_CLOEXEC, 3);
 }
 
-int perf_open_sampler(pid_t thread, uint64_t period, int marker)
+int perf_open_sampler(pid_t thread, uint64_t period, int marker, int signal)
 {
 	const struct f_owner_ex owner = { F_OWNER_TID, thread };
 	AUTO_CLOSE const int placeholder = fcntl(marker, F_DUPFD_CLOEXEC, 3);
@@ -53,7 +53,7 @@ int perf_open_sampler(pid_t thread, uint64_t period, int marker)
 
 	/* The signal carries the number under which O_ASYNC was set. */
 	const bool works =
-		dup3(event, marker, O_CLOEXEC) >= 0 && fcntl(marker, F_SETSIG, COZ_SIGNAL) == 0 &&
+		dup3(event, marker, O_CLOEXEC) >= 0 && fcntl(marker, F_SETSIG, signal) == 0 &&
 		fcntl(marker, F_SETOWN_EX, &owner) == 0 && fcntl(marker, F_SETFL, O_ASYNC) == 0 &&
 		ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0;
 

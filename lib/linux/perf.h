@@ -15,7 +15,7 @@ int perf_reserve_marker(void);
 
 /* These return a descriptor, or -1 with errno set. A `core` of -1 is any. */
 int perf_open(struct perf_event_attr attributes, pid_t thread, int core);
-int perf_open_sampler(pid_t thread, uint64_t period, int marker);
+int perf_open_sampler(pid_t thread, uint64_t period, int marker, int signal);
 bool perf_restart_period(int event, uint64_t period);
 /* Also counts in the threads and processes that `thread` goes on to create. */
 int perf_open_breakpoint(pid_t thread, uint64_t address, bool follows_forks);

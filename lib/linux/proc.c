@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <elf.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -206,4 +208,16 @@ uint64_t pid_namespace_of(pid_t pid)
 	struct stat status;
 
 	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+uint64_t process_entry_point(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/auxv", pid);
+	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t pair[2];
+
+	while (read(file, pair, sizeof pair) == sizeof pair)
+		if (pair[0] == AT_ENTRY)
+			return pair[1];
+	return 0;
 }

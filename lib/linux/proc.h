@@ -28,6 +28,9 @@ char *thread_name(pid_t tid);
 /* Likewise: its arguments, with spaces between. */
 char *process_command(pid_t pid);
 
+/* Of its executable, or 0. */
+uint64_t process_entry_point(pid_t pid);
+
 enum { NO_SYSTEM_CALL = -1 };
 
 struct blocked_call {

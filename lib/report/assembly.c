@@ -244,7 +244,7 @@ static char *callee_of(const struct routine *routine, const struct instruction *
 
 	if (entry && (import = module_import_at(module, entry)))
 		return text_format(" <%s@plt>", readable_name(import));
-	return symbol ? text_format(" <%s>", readable_name(symbol->raw_name)) : NULL;
+	return symbol ? text_format(" <%s>", symbol_name(symbol)) : NULL;
 }
 
 static void print_block(const struct assembly *assembly, const struct routine *routine,
@@ -282,9 +282,9 @@ static void print_routine(const struct assembly *assembly, const struct routine 
 	size_t skipped = 0;
 
 	fputc('\n', terminal->out);
-	terminal_styled(terminal, STYLE_BOLD, "%s in %s: %s sample%s",
-			readable_name(routine->symbol->raw_name), path_base(routine->binary->path),
-			count_format(routine->heat.samples).text, plural(routine->heat.samples));
+	terminal_styled(terminal, STYLE_BOLD, "%s in %s: %s sample%s", symbol_name(routine->symbol),
+			path_base(routine->binary->path), count_format(routine->heat.samples).text,
+			plural(routine->heat.samples));
 	terminal_styled_line(terminal, STYLE_DIM, "%*s  %*s", SAMPLES_WIDTH, "SAMPLES", CPU_WIDTH,
 			     "CPU");
 	for (size_t i = 0; i < blocks.count; i++) {

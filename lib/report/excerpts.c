@@ -52,9 +52,8 @@ void excerpts_add_place(struct excerpts *excerpts, struct module *module,
 	const struct symbol *symbols = location->function ? module_symbols(module, &count) : NULL;
 
 	for (size_t i = 0; i < count; i++)
-		if (function_name_matches(readable_name(symbols[i].raw_name), location->function))
-			excerpt_of(excerpts,
-				   (struct function){ .name = readable_name(symbols[i].raw_name) });
+		if (function_name_matches(symbol_name(&symbols[i]), location->function))
+			excerpt_of(excerpts, (struct function){ .name = symbol_name(&symbols[i]) });
 	if (location->kind == LOCATION_LINE)
 		search_module(&search, module, false);
 	EACH (match, &search.matches)

@@ -43,9 +43,8 @@ static void add_zeros_of(struct times *times, struct module *module, const char 
 		const struct function function =
 			depth ? frames[depth - 1].function : (struct function){ 0 };
 
-		times_add(times,
-			  (struct time_row){ location_of(function.file, function.line),
-					     readable_name(symbols[i].raw_name), path, 0, 0 });
+		times_add(times, (struct time_row){ location_of(function.file, function.line),
+						    symbol_name(&symbols[i]), path, 0, 0 });
 	}
 }
 

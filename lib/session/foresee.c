@@ -13,9 +13,15 @@ struct error *session_foresee(struct session *session, const struct process *pro
 				search_explain_failure(&marker->search),
 				"It stays pending, in case a library or a program that loads later has it.");
 	if (session->options.points.count || session->options.end_to_end ||
-	    session->options.times_only || session->options.join ||
-	    process_has_own(process, &session->code, module_uses_macros))
+	    session->options.times_only || session->options.join)
 		return NULL;
+	if (process_has_own(process, &session->code, module_uses_macros))
+		return process->host == COZ_HOST_GLIBC ?
+			       NULL :
+			       error_advise(
+				       error_new(
+					       "the macros of coz.h need glibc's loader, so they count nothing here"),
+				       "Name their lines instead: `-p FILE:LINE`, or `-L FILE:LINE..FILE:LINE`.");
 	/* A shell or the like, which is about to start the real program. */
 	if (!session->segment.plan->debugged && process_may_load_more(process, &session->code) &&
 	    !session_expects_jvm(session, process))

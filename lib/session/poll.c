@@ -1,6 +1,7 @@
 /* The controller's work while a run lasts. */
 #include "lib/session/state.h"
 
+#include "lib/attach/bare.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/profile/live.h"
@@ -276,6 +277,7 @@ static struct error *poll_once(struct session *session, enum next_turn turn)
 {
 	uint64_t next = clock_now() + 10 * tick_length(session);
 
+	bare_answer_request(&session->segment);
 	TRY(greet_processes(session));
 	if (clock_now() >= session->next_sweep) {
 		sweep(session);

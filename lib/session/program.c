@@ -1,10 +1,13 @@
 /* How the program joins a session, and leaves it. */
 #include "lib/session/state.h"
 
+#include "lib/attach/bare.h"
 #include "lib/attach/errands.h"
 #include "lib/attach/inject.h"
 #include "lib/attach/reach.h"
 #include "lib/attach/target.h"
+#include "lib/base/system.h"
+#include "lib/symbols/program.h"
 
 void session_catch_signals(struct session *session, const int *numbers,
 			   void (*handler)(const siginfo_t *))
@@ -12,12 +15,27 @@ void session_catch_signals(struct session *session, const int *numbers,
 	launch_prepare(&session->segment.shared->doorbell, numbers, handler);
 }
 
+static void open_gate(void *gate)
+{
+	write_fully(*(const int *)gate, "", 1);
+}
+
+static struct error *follow_launch(pid_t child, int gate, void *context)
+{
+	const struct session *session = context;
+
+	return bare_follow_exec(&(struct awaited_exec){ &session->segment, child,
+							.is_essential = true, open_gate, &gate });
+}
+
 struct error *session_launch(struct session *session, const char *path, char *const *arguments,
 			     pid_t *pid)
 {
 	AUTO_FREE variable_list variables = segment_environment(&session->segment, false);
 
-	return launch_program(&variables, path, arguments, pid);
+	return launch_program(&variables, path, arguments,
+			      program_host(path) == COZ_HOST_GLIBC ? NULL : follow_launch, session,
+			      pid);
 }
 
 struct error *session_reach(struct session *session, pid_t pid, const char **library)
@@ -34,7 +52,9 @@ struct error *session_attach(struct session *session, pid_t pid)
 		return error_advise(error_new("process %d is stopped", pid),
 				    "Let it go on first: kill -CONT %d", pid);
 	TRY(session_reach(session, pid, &library));
-	TRY(inject_runtime(&session->processes, library, pid));
+	TRY(program_host_of(pid) == COZ_HOST_GLIBC ?
+		    inject_runtime(&session->processes, library, pid) :
+		    bare_attach(&session->processes, pid));
 	PUSH(&session->attached, pid);
 	/* A debugger is about to take it, and there can be only one tracer. */
 	strays_adopt(&session->processes, processes_find(&session->processes, pid),

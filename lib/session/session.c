@@ -120,6 +120,7 @@ static void prepare_counting(struct session *session, const struct process *debu
 	patcher->plan->catches_faults = true;
 	patcher_disable_all(patcher);
 	patcher->occupied.count = 0;
+	patcher->has_run = debugged;
 	if (!debugged)
 		return;
 	patcher_occupy_exits(patcher);

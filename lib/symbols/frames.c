@@ -2,6 +2,7 @@
 #include "lib/symbols/internal.h"
 
 #include "lib/base/table.h"
+#include "lib/symbols/go.h"
 
 size_t module_frames_at(struct module *module, uint64_t address,
 			struct source_frame frames[static MOST_INLINED_FRAMES])
@@ -34,11 +35,10 @@ size_t module_frames_at(struct module *module, uint64_t address,
 		/* Assembly, or split debug info that has gone missing. */
 		const struct symbol *symbol = module_symbol_at(module, address);
 
-		frames[count++] = (struct source_frame){
-			row->file,
-			row->line,
-			{ .name = symbol ? readable_name(symbol->raw_name) : name_of("?") }
-		};
+		frames[count++] = (struct source_frame){ row->file,
+							 row->line,
+							 { .name = symbol ? symbol_name(symbol) :
+									    name_of("?") } };
 	}
 	return count;
 }
@@ -78,6 +78,9 @@ bool module_has_stop_in(struct module *module, struct span span)
 
 		return symbol && span.begin <= symbol->span.begin + LONGEST_PROLOGUE;
 	}
+	/* There each instruction is a line. */
+	if (go_kind_at(module, span.begin) == GO_ASSEMBLED)
+		return false;
 	unit_read_rows(unit);
 	unit_read_scopes(unit);
 	for (size_t i = COUNT_UP_TO(&unit->rows, span.begin - 1);

@@ -54,8 +54,7 @@ const struct table *module_index_all_symbols(struct module *module)
 	const struct symbol *symbols = module_symbols(module, &count);
 
 	for (int i = module->symbols_by_word.count ? (int)count : 0; i < (int)count; i++)
-		add_entry(&module->symbols_by_word,
-			  function_name_word(readable_name(symbols[i].raw_name)),
+		add_entry(&module->symbols_by_word, function_name_word(symbol_name(&symbols[i])),
 			  (struct index_entry){ NULL, i });
 	return &module->symbols_by_word;
 }
@@ -97,7 +96,7 @@ index_list module_symbols_named(struct module *module, const char *word)
 		return copy_of(module_index_all_symbols(module), word);
 	for (int i = 0; i < (int)count; i++)
 		if (strstr(symbols[i].raw_name, word) &&
-		    function_name_word(readable_name(symbols[i].raw_name)) == word)
+		    function_name_word(symbol_name(&symbols[i])) == word)
 			PUSH(&found, (struct index_entry){ NULL, i });
 	return found;
 }

@@ -45,6 +45,7 @@ struct unit {
 	struct module *module;
 	struct packed_unit *packed; /* if its entries are in a package */
 	Dwarf_Die die;
+	uint32_t first_go_function, go_function_count; /* or else it is of those */
 	const char *folder;
 	bool has_rows, has_scopes, is_indexed;
 	struct table paths; /* by libdw's pointer to a file's name */
@@ -71,7 +72,8 @@ struct module {
 	Dwfl *session;
 	Dwfl_Module *handle;
 	Elf *elf;
-	bool has_symbol_list, has_unit_list;
+	struct go_tables *go;
+	bool has_symbol_list, has_unit_list, has_looked_for_go;
 	VECTOR(struct symbol) symbols;
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_span) unit_spans;

@@ -1,6 +1,7 @@
 #include "lib/symbols/layout.h"
 
 #include "lib/base/table.h"
+#include "lib/symbols/go.h"
 #include "lib/symbols/internal.h"
 
 #include <dwarf.h>
@@ -101,7 +102,7 @@ static struct encodings *read_encodings(struct code_bytes section, const Dwarf_C
 }
 
 static void read_function(struct layout *layout, struct reader reader,
-			  const struct encodings *encodings)
+			  const struct encodings *encodings, uint64_t entry)
 {
 	const uint64_t begin = read_encoded(&reader, encodings->address);
 	const uint64_t size = read_encoded(&reader, encodings->address & 0x0f);
@@ -109,8 +110,10 @@ static void read_function(struct layout *layout, struct reader reader,
 				       read_encoded(&reader, encodings->table) :
 				       0;
 
-	if (size)
+	if (size) {
 		PUSH(&layout->functions, (struct span){ begin, begin + size });
+		PUSH(&layout->frames, (struct described_code){ begin, entry });
+	}
 	if (table)
 		read_landing_pads(layout, table, begin);
 }
@@ -129,7 +132,8 @@ static void read_frames(struct layout *layout, Elf *elf, Elf_Data *data, uint64_
 		if (dwarf_cfi_cie_p(&entry))
 			table_put(&commons, at, 0, read_encodings(section, &entry.cie));
 		else if ((encodings = table_get(&commons, entry.fde.CIE_pointer, 0)))
-			read_function(layout, reader_at(section, entry.fde.start), encodings);
+			read_function(layout, reader_at(section, entry.fde.start), encodings,
+				      address + at);
 	}
 	table_clear(&commons, free);
 }
@@ -141,6 +145,7 @@ static void read_sections(struct layout *layout, Elf *elf)
 
 	if (frames && frames->d_buf)
 		read_frames(layout, elf, frames, header.sh_addr);
+	layout->has_frame_index = find_section_ending(elf, ".eh_frame_hdr", &header);
 	for (Elf_Scn *section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
 		const struct code_bytes segment = layout_segment(layout, header.sh_addr);
@@ -181,6 +186,8 @@ struct layout *layout_read(struct module *module)
 	read_sections(layout, module->elf);
 	for (size_t i = 0; i < count; i++)
 		PUSH(&layout->functions, symbols[i].span);
+	layout->go_code = go_code(module);
+	SORT(&layout->frames, compare_addresses);
 	SORT(&layout->code, compare_addresses);
 	SORT(&layout->functions, compare_functions);
 	return layout;
@@ -194,6 +201,7 @@ void layout_free(struct layout *layout)
 	CLEAR(&layout->code);
 	CLEAR(&layout->functions);
 	CLEAR(&layout->landing_pads);
+	CLEAR(&layout->frames);
 	free(layout);
 }
 

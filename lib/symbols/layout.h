@@ -4,14 +4,21 @@
 
 #include "lib/symbols/module.h"
 
+/* A function's start, and its entry of .eh_frame. */
+struct described_code {
+	uint64_t code, entry;
+};
+
 /* Lists are sorted by address. The bytes are the module's. */
 struct layout {
 	VECTOR(struct code_bytes) segments; /* all that is loaded from the file */
 	span_list code;			    /* the executable parts */
 	span_list functions;		    /* from unwind data and symbols; they may overlap */
 	VECTOR(uint64_t) landing_pads;
-	struct span data; /* the last writable segment */
-	bool is_relocatable;
+	VECTOR(struct described_code) frames;
+	struct span go_code; /* where functions are entered only at their starts */
+	struct span data;    /* the last writable segment */
+	bool is_relocatable, has_frame_index;
 };
 
 struct layout *layout_read(struct module *module);

@@ -3,6 +3,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/go.h"
 #include "lib/symbols/java.h"
 
 #include <ctype.h>
@@ -49,7 +50,7 @@ static const char *parameter_list(const char *name)
 
 	for (int depth = 0; open && (depth += (*open == ')') - (*open == '('));)
 		open = open > name ? open - 1 : NULL;
-	if (!open || open == name || strpbrk(close, ":>}"))
+	if (!open || open == name || strpbrk(close, ":>}."))
 		return NULL;
 
 	AUTO_FREE char *before = must_exist(strndup(name, open - name));
@@ -238,15 +239,19 @@ bool function_name_matches(const char *name, const char *typed)
 	AUTO_FREE char *wanted = without_turbofish(typed);
 
 	return matches_ending(plain, wanted) || java_name_matches(name, typed) ||
-	       (*plain == '<' && matches_as_method(plain, wanted));
+	       go_name_matches(name, typed) || (*plain == '<' && matches_as_method(plain, wanted));
 }
 
 const char *function_name_word(const char *name)
 {
 	const char *word = name;
 
-	for (const char *at = name; *at; at = *at == '<' ? skip_decoration(at) : at + 1)
+	for (const char *at = name; *at;
+	     at = *at == '<' || *at == '[' ? skip_decoration(at) : at + 1) {
 		if (starts_with(at, "::") && at[2] != '<')
 			word = at + 2;
+		if (*at == '.' && at[1])
+			word = at + 1;
+	}
 	return name_of_part(word, strcspn(word, "<[:"));
 }

@@ -2,6 +2,8 @@
  * many times quicker than parsing them all, and the program waits meanwhile. */
 #include "lib/symbols/bytes.h"
 
+#include "lib/symbols/go_tables.h"
+
 #include <dwarf.h>
 
 /* Offsets into the string sections. */
@@ -139,7 +141,10 @@ unit_list module_units_mentioning(struct module *module, const char *text, bool 
 	note_strings(references, debug_section(module, "debug_line_str"), text, is_file);
 	SORT(&references->offsets, compare_addresses);
 	EACH (unit, &module->units)
-		if (!sections.info.size || may_mention(unit, &sections, text, is_file, references))
+		if (unit->go_function_count ?
+			    go_unit_mentions(unit, text, is_file) :
+			    !sections.info.size ||
+				    may_mention(unit, &sections, text, is_file, references))
 			PUSH(&units, unit);
 	CLEAR(&references->offsets);
 	return units;

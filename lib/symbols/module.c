@@ -3,6 +3,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/go_tables.h"
 #include "lib/symbols/layout.h"
 #include "lib/symbols/paths.h"
 #include "runtime/abi.h"
@@ -82,6 +83,7 @@ void module_close(struct module *module)
 	CLEAR(&module->symbols);
 	table_clear(&module->scopes_by_word, free_vector);
 	table_clear(&module->symbols_by_word, free_vector);
+	go_tables_free(module->go);
 	dwfl_end(module->session);
 	free(module);
 }
@@ -118,7 +120,7 @@ static void add_unnamed(struct module *module)
 		AUTO_FREE char *name = text_format("function_at_0x%" PRIx64, span->begin);
 
 		if (before == 0 || module->symbols.items[before - 1].span.end <= span->begin)
-			PUSH(&module->symbols, (struct symbol){ *span, name_of(name) });
+			PUSH(&module->symbols, (struct symbol){ *span, .raw_name = name_of(name) });
 	}
 	layout_free(layout);
 	SORT(&module->symbols, compare_symbols);
@@ -135,11 +137,14 @@ const struct symbol *module_symbols(struct module *module, size_t *count)
 							   NULL, NULL, NULL);
 
 		if (name && *name && GELF_ST_TYPE(entry.st_info) == STT_FUNC &&
-		    entry.st_shndx != SHN_UNDEF && entry.st_size)
+		    entry.st_shndx != SHN_UNDEF && entry.st_size &&
+		    go_kind_at(module, address) == NOT_GO)
 			PUSH(&module->symbols,
-			     (struct symbol){ { address, address + entry.st_size }, name });
+			     (struct symbol){ { address, address + entry.st_size },
+					      .raw_name = name });
 	}
 	if (!module->has_symbol_list) {
+		go_add_symbols(module);
 		SORT(&module->symbols, compare_symbols);
 		module->has_symbol_list = true;
 		if (!module_has_symbols(module))
@@ -168,6 +173,11 @@ const char *readable_name(const char *raw_name)
 				    (int)strcspn(procedure + strlen("_MOD_"), ".@"),
 				    procedure + strlen("_MOD_"));
 	return plain ? name_of(plain) : name_of_part(raw_name, 1 + strcspn(raw_name + 1, ".@"));
+}
+
+const char *symbol_name(const struct symbol *symbol)
+{
+	return symbol->is_readable ? symbol->raw_name : readable_name(symbol->raw_name);
 }
 
 Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
@@ -280,6 +290,9 @@ uint64_t module_entry_for(struct module *module, uint64_t variable)
 
 bool module_may_load_more(struct module *module)
 {
+	if (module_is_go(module))
+		return go_is_tool(module);
+
 	static const char *const loaders[] = { "dl%open", "exec%",	  "fexecve",
 					       "popen",	  "posix_spawn%", "system" };
 

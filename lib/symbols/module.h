@@ -22,6 +22,7 @@ struct code_bytes {
 struct symbol {
 	struct span span;
 	const char *raw_name; /* not a name: it lives as long as the module */
+	bool is_readable;     /* as it stands */
 };
 
 struct function {
@@ -87,6 +88,7 @@ const struct symbol *module_symbols(struct module *module, size_t *count);
 const struct symbol *module_symbol_at(struct module *module, uint64_t address);
 /* Demangled, with no parameters and no suffix such as ".cold". */
 const char *readable_name(const char *raw_name);
+const char *symbol_name(const struct symbol *symbol);
 
 /* Innermost first. Returns 0 where there is no debug info. */
 size_t module_frames_at(struct module *module, uint64_t address,

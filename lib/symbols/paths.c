@@ -37,6 +37,11 @@ bool path_is_runtime(const char *path)
 	return starts_with(path_base(path), COZ_RUNTIME_FILE);
 }
 
+bool path_is_musl(const char *path)
+{
+	return starts_with(path_base(path), "ld-musl") || matches_pattern("%musl%/libc.so", path);
+}
+
 bool is_standard_library(const char *path)
 {
 	static const char *const patterns[] = { "libc.so%",	  "libm.so%",	   "libdl.so%",
@@ -48,8 +53,9 @@ bool is_standard_library(const char *path)
 
 bool is_toolchain_library(const char *path)
 {
-	return is_standard_library(path) || starts_with(path_base(path), "libgomp.so") ||
-	       path_is_runtime(path) || starts_with(path_base(path), COZ_AGENT_FILE);
+	return is_standard_library(path) || path_is_musl(path) ||
+	       starts_with(path_base(path), "libgomp.so") || path_is_runtime(path) ||
+	       starts_with(path_base(path), COZ_AGENT_FILE);
 }
 
 bool is_installed(const char *path)

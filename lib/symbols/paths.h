@@ -12,6 +12,7 @@ bool path_matches_any(const char *const *patterns, size_t count, const char *pat
 /* The distribution's, or ours. */
 bool is_system_library(const char *path);
 bool path_is_runtime(const char *path);
+bool path_is_musl(const char *path);
 /* The C or C++ library, or the loader. */
 bool is_standard_library(const char *path);
 /* One of those, or another that comes with the compiler, or ours. */

@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/linux/proc.h"
 #include "lib/symbols/downloads.h"
+#include "lib/symbols/go.h"
 #include "lib/symbols/internal.h"
 #include "runtime/abi.h"
 
@@ -14,14 +15,17 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
-static bool has_interpreter(Elf *elf)
+/* "" if it has none. */
+static const char *interpreter_of(Elf *elf)
 {
+	size_t size = 0;
+	const char *file = elf_rawfile(elf, &size);
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_INTERP)
-			return true;
-	return false;
+		if (segment.p_type == PT_INTERP && segment.p_offset < size)
+			return name_in_untrusted(file, size, segment.p_offset);
+	return "";
 }
 
 /* A static PIE has the same type, but says what it is. */
@@ -36,12 +40,12 @@ static bool is_library(Elf *elf, const GElf_Ehdr *header)
 	return header->e_type == ET_DYN;
 }
 
-static bool is_go(Elf *elf)
+static struct error *check_go(const char *path, const char *label)
 {
-	GElf_Shdr header;
+	AUTO(module_close_at) struct module *module = NULL;
 
-	return find_section_ending(elf, ".go.buildinfo", &header) ||
-	       find_section_ending(elf, ".note.go.buildid", &header);
+	error_free(module_open(path, &module));
+	return module && module_is_go(module) ? go_check(module, label) : NULL;
 }
 
 static struct error *check_elf(const char *path, Elf *elf)
@@ -57,15 +61,15 @@ static struct error *check_elf(const char *path, Elf *elf)
 		return error_advise(error_new("%s is for another architecture", path),
 				    "This coz is for " COZ_ARCHITECTURE
 				    ". Run the program on its own machine, with the coz there.");
-	if (is_go(elf))
-		return error_advise(error_new("%s is a Go program", path),
-				    "Go schedules its own threads, out of coz's sight. Use pprof.");
-	if (!has_interpreter(elf) && is_library(elf, &header))
+	if (!*interpreter_of(elf) && is_library(elf, &header))
 		return error_advise(error_new("%s is a shared library", path),
 				    "Name the program that loads it.");
-	if (!has_interpreter(elf))
-		return error_advise(error_new("%s is statically linked", path),
-				    "coz has to load a library into it. Link it without -static.");
+	if (!*interpreter_of(elf) && header.e_shnum == 0)
+		return error_advise(
+			error_new(
+				"%s is static and has no section headers, so its code cannot be told from its data",
+				path),
+			"If it is packed, unpack it: upx -d. Plain `strip` does no harm.");
 	return NULL;
 }
 
@@ -96,7 +100,7 @@ struct error *program_check(const char *path)
 
 	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
 	const bool is_elf = elf && elf_kind(elf) == ELF_K_ELF;
-	struct error *error = is_elf ? check_elf(path, elf) : NULL;
+	struct error *error = is_elf ? check_elf(path, elf) ?: check_go(path, path) : NULL;
 
 	elf_end(elf);
 	return error ?: is_elf || file < 0 ? check_privileges(path) : NULL;
@@ -111,10 +115,44 @@ struct error *program_check_process(int pid)
 	elf_version(EV_CURRENT);
 
 	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-	struct error *error = elf ? check_elf(label, elf) : NULL;
+	struct error *error = elf ? check_elf(label, elf) ?: check_go(path, label) : NULL;
 
 	elf_end(elf);
 	return error;
+}
+
+/* runtime/exec.c judges likewise. */
+static enum coz_host host_of_file(const char *path, bool may_be_script)
+{
+	AUTO_CLOSE const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char line[256] = "", *rest;
+	GElf_Shdr header;
+
+	if (may_be_script && read(file, line, sizeof line - 1) > 0 && starts_with(line, "#!"))
+		return host_of_file(strtok_r(line + 2, " \t\n", &rest) ?: "", false);
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+	const enum coz_host host = !elf || elf_kind(elf) != ELF_K_ELF ? COZ_HOST_GLIBC :
+				   find_section_ending(elf, ".go.buildinfo", &header) ?
+									COZ_HOST_GO :
+				   strstr(interpreter_of(elf), "/ld-linux") ? COZ_HOST_GLIBC :
+									      COZ_HOST_BARE;
+
+	elf_end(elf);
+	return host;
+}
+
+enum coz_host program_host(const char *path)
+{
+	return host_of_file(path, true);
+}
+
+enum coz_host program_host_of(int pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/exe", living_thread(pid));
+
+	return host_of_file(path, false);
 }
 
 struct error *program_check_debug_info(struct module *module)

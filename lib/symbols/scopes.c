@@ -2,6 +2,7 @@
 #include "lib/symbols/internal.h"
 
 #include "lib/base/table.h"
+#include "lib/symbols/go_tables.h"
 #include "lib/symbols/package.h"
 
 #include <dwarf.h>
@@ -182,7 +183,10 @@ void unit_read_scopes(struct unit *unit)
 			read_string(&unit->die, DW_AT_dwo_name)		    ?:
 				read_string(&unit->die, DW_AT_GNU_dwo_name) ?:
 									      "a .dwo file");
-	walk(unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, NO_SCOPE, 0);
+	if (unit->go_function_count)
+		go_read_scopes(unit);
+	else
+		walk(unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, NO_SCOPE, 0);
 	SORT(&unit->spans, compare_spans);
 }
 

@@ -52,7 +52,7 @@ static bool unit_mentions(struct unit *unit, const struct search *search)
 	bool found = false;
 
 	if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
-		return false;
+		return unit->go_function_count;
 	for (size_t i = 0; i < count && !found; i++) {
 		const char *file = dwarf_filesrc(files, i, NULL, NULL);
 
@@ -187,6 +187,8 @@ static bool continues_same_call(struct module *module, struct unit *unit, int in
 	const struct scope *scope = &unit->scopes.items[index];
 	const struct function *function = unit_function(unit, index);
 
+	if (unit->go_function_count)
+		return false;
 	if (is_later_part(unit_mangled_name(unit, index)) || unit_resumes_coroutine(unit, index))
 		return true;
 	if (scope->kind == SCOPE_FUNCTION) {
@@ -226,9 +228,8 @@ static void add_address(struct search *search, struct module *module, uint64_t a
 	struct source_frame frames[MOST_INLINED_FRAMES];
 	const size_t count = symbols_only ? 0 : module_frames_at(module, address, frames);
 	const struct symbol *symbol = module_symbol_at(module, address);
-	const struct source_frame bare = {
-		.function.name = symbol ? readable_name(symbol->raw_name) : name_of("?")
-	};
+	const struct source_frame bare = { .function.name =
+						   symbol ? symbol_name(symbol) : name_of("?") };
 
 	add_match(search, address, count ? frames[count - 1] : bare);
 }
@@ -244,7 +245,7 @@ static void search_symbols(struct search *search, struct module *module, bool sy
 
 	EACH (entry, &found) {
 		const struct symbol *symbol = &symbols[entry->index];
-		const struct function function = { .name = readable_name(symbol->raw_name) };
+		const struct function function = { .name = symbol_name(symbol) };
 
 		if (strcmp(symbol->raw_name, typed) == 0 ||
 		    (is_wanted_function(search, &function) && !is_later_part(symbol->raw_name) &&

@@ -66,7 +66,7 @@ static void add_symbol_spans(struct module *module, const char *name, span_list 
 	if (strstr(name, "operator") || strchr(name, '~'))
 		word = "";
 	for (size_t i = 0; i < count; i++)
-		if (strstr(symbols[i].raw_name, word) && readable_name(symbols[i].raw_name) == name)
+		if (strstr(symbols[i].raw_name, word) && symbol_name(&symbols[i]) == name)
 			PUSH(spans, symbols[i].span);
 }
 

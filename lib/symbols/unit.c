@@ -3,6 +3,7 @@
 
 #include "lib/base/table.h"
 #include "lib/base/text.h"
+#include "lib/symbols/go_tables.h"
 #include "lib/symbols/package.h"
 
 #include <dwarf.h>
@@ -85,12 +86,18 @@ void module_list_units(struct module *module)
 		return;
 	module->has_unit_list = true;
 
-	/* .debug_aranges would be quicker, but Clang leaves it out. */
-	Dwarf *dwarf = dwfl_module_getdwarf(module->handle, &bias);
+	go_list_units(module);
 
-	note_unreadable(module, dwarf ? NULL : dwfl_errmsg(-1));
+	/* Go's debug info is large and packed, and its tables say the same. */
+	const bool may_have_c = module->units.count == 0 || go_function_named(module, "_cgo_panic");
+	/* .debug_aranges would be quicker, but Clang leaves it out. */
+	Dwarf *dwarf = may_have_c ? dwfl_module_getdwarf(module->handle, &bias) : NULL;
+
+	if (may_have_c)
+		note_unreadable(module, dwarf ? NULL : dwfl_errmsg(-1));
 	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
+		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    !(go_code(module).end && dwarf_srclang(&die) == DW_LANG_Go))
 			add_unit(module, &die);
 	SORT(&module->unit_spans, compare_addresses);
 	drop_if_moved(module);
@@ -191,7 +198,9 @@ void unit_read_rows(struct unit *unit)
 	if (unit->has_rows)
 		return;
 	unit->has_rows = true;
-	if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
+	if (unit->go_function_count)
+		go_read_rows(unit);
+	if (unit->go_function_count || dwarf_getsrclines(&unit->die, &lines, &count) != 0)
 		return;
 	for (size_t i = 0; i < count; i++) {
 		const struct row row = read_row(unit, dwarf_onesrcline(lines, i));

@@ -68,6 +68,46 @@ bool native_can_move(struct code_bytes code, uint64_t address)
 	return flow != FLOW_ON || !instruction.summary.target;
 }
 
+bool native_may_fault_in_go(struct code_bytes code, uint64_t address)
+{
+	const struct effects effects = native_effects(code, address);
+	struct x86_instruction instruction;
+
+	if (!x86_decode(code, address, &instruction))
+		return true;
+	for (int i = 0; (effects.loads || effects.stores) && i < instruction.decoded.operand_count;
+	     i++) {
+		const ZydisDecodedOperand *operand = &instruction.operands[i];
+		const ZydisRegister base = operand->mem.base;
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && base != ZYDIS_REGISTER_RSP &&
+		    base != ZYDIS_REGISTER_RIP && base != ZYDIS_REGISTER_R14)
+			return true;
+	}
+	return instruction.decoded.mnemonic == ZYDIS_MNEMONIC_DIV ||
+	       instruction.decoded.mnemonic == ZYDIS_MNEMONIC_IDIV;
+}
+
+bool native_sets_call_number(struct code_bytes code, uint64_t address, long *number)
+{
+	struct x86_instruction instruction;
+
+	if (!(native_effects(code, address).written & register_bit(ZYDIS_REGISTER_RAX)) ||
+	    !x86_decode(code, address, &instruction))
+		return false;
+
+	const ZydisMnemonic mnemonic = instruction.decoded.mnemonic;
+	const ZydisDecodedOperand *to = &instruction.operands[0], *from = &instruction.operands[1];
+
+	if (to->size >= 32 && mnemonic == ZYDIS_MNEMONIC_MOV &&
+	    from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		*number = (uint32_t)from->imm.value.u;
+	if (to->size >= 32 && mnemonic == ZYDIS_MNEMONIC_XOR &&
+	    from->type == ZYDIS_OPERAND_TYPE_REGISTER && from->reg.value == to->reg.value)
+		*number = 0;
+	return true;
+}
+
 /* The first two bytes are swapped in one store, which must not span cache lines. */
 bool native_can_begin_patch(uint64_t address)
 {

@@ -37,45 +37,63 @@ static void put_distance_to_module(struct builder *builder, uint64_t address)
 /* lea, because it leaves the flags alone. */
 static void move_stack(struct builder *builder, int bytes)
 {
+	if (bytes == 0)
+		return;
 	PUT(builder, 0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + bytes] */
 	put_32(builder, bytes);
 	builder_deepen(builder, -bytes);
 }
 
-void native_put_increment(struct builder *builder, uint32_t counter)
+static void put_lane_of_thread(struct builder *builder)
 {
-	move_stack(builder, -COZ_RED_ZONE);
+	PUT(builder, 0x48, 0x8b, 0x0d); /* mov rcx, [lane_offset] */
+	put_distance(builder, offsetof(struct coz_arena, lane_offset));
+	PUT(builder, 0x64, 0x48, 0x8b, 0x09); /* mov rcx, fs:[rcx] */
+}
+
+_Static_assert(COZ_LANES == 32 && COZ_MAX_COUNTERS * sizeof(struct coz_counter) == 1 << 18,
+	       "as the shifts below have them");
+
+static void put_lane_of_stack(struct builder *builder)
+{
+	PUT(builder, 0x48, 0x89, 0xe1, 0x48, 0xc1, 0xe9, 13); /* mov rcx, rsp; shr rcx, 13 */
+	PUT(builder, 0x69, 0xc9);			      /* imul ecx, ecx, a hash's factor */
+	put_32(builder, 0x9e3779b1);
+	PUT(builder, 0xc1, 0xe9, 27, 0xc1, 0xe1, 18); /* shr ecx, 27; shl ecx, 18 */
+}
+
+void native_put_increment(struct builder *builder, const struct deed *deed)
+{
+	move_stack(builder, -(int)deed->red_zone);
 	PUT(builder, 0x50); /* push rax */
 	builder_deepen(builder, WORD);
 	PUT(builder, 0x51); /* push rcx */
 	builder->row.has_saved_scratch = true;
 	builder_deepen(builder, WORD);
 	PUT(builder, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
-	PUT(builder, 0x48, 0x8b, 0x0d);	      /* mov rcx, [lane_offset] */
-	put_distance(builder, offsetof(struct coz_arena, lane_offset));
-	PUT(builder, 0x64, 0x48, 0x8b, 0x09); /* mov rcx, fs:[rcx] */
-	PUT(builder, 0x48, 0x03, 0x0d);	      /* add rcx, [counters] */
+	(deed->is_bare ? put_lane_of_stack : put_lane_of_thread)(builder);
+	PUT(builder, 0x48, 0x03, 0x0d); /* add rcx, [counters] */
 	put_distance(builder, offsetof(struct coz_arena, counters));
 	PUT(builder, 0xf0, 0x48, 0xff, 0x81); /* lock inc qword [rcx + counter] */
-	put_32(builder, counter * sizeof(struct coz_counter));
+	put_32(builder, deed->index * sizeof(struct coz_counter));
 	PUT(builder, 0x04, 0x7f, 0x9e); /* add al, 0x7f, which overflows as before; sahf */
 	PUT(builder, 0x59);		/* pop rcx */
 	builder_deepen(builder, -WORD);
 	PUT(builder, 0x58); /* pop rax */
 	builder->row.has_saved_scratch = false;
 	builder_deepen(builder, -WORD);
-	move_stack(builder, COZ_RED_ZONE);
+	move_stack(builder, (int)deed->red_zone);
 }
 
-void native_put_action(struct builder *builder, uint32_t action)
+void native_put_action(struct builder *builder, const struct deed *deed)
 {
-	move_stack(builder, -COZ_RED_ZONE);
+	move_stack(builder, -(int)deed->red_zone);
 	PUT(builder, 0x68); /* push action */
-	put_32(builder, action);
+	put_32(builder, deed->index);
 	builder_deepen(builder, WORD);
 	PUT(builder, 0xff, 0x15); /* call [helper] */
 	put_distance(builder, offsetof(struct coz_arena, helper));
-	move_stack(builder, COZ_RED_ZONE + WORD);
+	move_stack(builder, (int)deed->red_zone + WORD);
 }
 
 /* The callee returns, and exceptions unwind, to the original code. */

@@ -37,6 +37,12 @@ struct key_registers key_registers_of(const struct user_regs_struct *registers)
 				       registers->rsi };
 }
 
+bool tracee_jump(struct tracee *tracee, uint64_t address)
+{
+	tracee->registers.rip = address;
+	return tracee_set_registers(tracee, &tracee->registers);
+}
+
 bool native_note_stop(struct tracee *tracee)
 {
 	struct user_regs_struct *registers = &tracee->registers;

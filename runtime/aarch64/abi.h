@@ -14,11 +14,14 @@ enum { COZ_DATA_RELOCATION = R_AARCH64_GLOB_DAT, COZ_CALL_RELOCATION = R_AARCH64
 /* The general registers, in GDB's order, and then the flags. */
 enum { COZ_REGISTER_SP = 31, COZ_REGISTER_FLAGS, COZ_REGISTERS };
 
+#define COZ_OLD_CALLS
+
+#define COZ_SYSTEM_CALL "\x01\x00\x00\xd4"
 /* brk #0, as GDB has it. */
 #define COZ_TRAP "\x00\x00\x20\xd4"
 
 /* C has no red zone, but Go keeps a word below the stack pointer. */
-enum { COZ_BRANCH_SIZE = 4, COZ_RED_ZONE = 16 };
+enum { COZ_BRANCH_SIZE = 4, COZ_RED_ZONE = 16, COZ_GO_RED_ZONE = COZ_RED_ZONE };
 enum { COZ_BRANCH_REACH = 0x7f00000, COZ_DATA_REACH = 0x7ff00000 };
 
 #define COZ_B 0x14000000U

@@ -10,6 +10,7 @@ enum { ARCH_FP = 29, ARCH_LINK, ARCH_SP, ARCH_PC, ARCH_REGISTERS };
 /* How a trap arrives: its si_code, and how far past it the pc is. */
 enum { ARCH_TRAP_CODE = TRAP_BRKPT, ARCH_PAST_TRAP = 0 };
 
+#define ARCH_BARE_HEADER "runtime/aarch64/bare.h"
 #define ARCH_AUDIT AUDIT_ARCH_AARCH64
 #define ARCH_FIRST_GLIBC "GLIBC_2.17"
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime", "LINUX_2.6.39"

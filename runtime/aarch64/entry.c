@@ -52,6 +52,7 @@ __asm__(".text\n"
 	"	ldr p0, [sp, #16, mul vl]; wrffr p0.b\n"
 	"	.irp n, " PREDICATES "; ldr p\\n, [sp, #\\n, mul vl]; .endr\n"
 	"3:	mov sp, x29; .cfi_def_cfa_register sp\n"
+	"	ldr x0, [sp]; str x0, [sp, #288]\n" /* a tap may have changed it */
 	"	ldr x0, [sp, #280]; msr fpsr, x0\n"
 	"	ldp x0, x30, [sp, #256]; msr nzcv, x0\n"
 	"	.irp n, " CALLERS_OWN ", 29; ldr x\\n, [sp, #8 * \\n]; .endr\n"

@@ -289,6 +289,26 @@ static uint64_t paid_by(const struct coz_stamp *stamp, uint64_t now)
 					   LOAD(stamp->rate) / COZ_FULL_RATE;
 }
 
+void wait_note_idling(struct thread *thread, uint64_t key)
+{
+	/* Finding work that is there already takes less. */
+	const uint64_t search = MICROSECONDS(1);
+	const struct coz_stamp *stamp = find_stamp(key, excess(thread->wall_mark, STAMP_LIFE));
+
+	if (stamp && LOAD(stamp->slot) != slot_number(thread))
+		this_core()->handoffs++;
+	if (!is_pausing())
+		return;
+	guard_take(thread);
+
+	const struct ledger ledger = delay_ledger(thread, wall_time());
+
+	ledger_woken(&thread->account, &ledger,
+		     stamp ? paid_by(stamp, ledger.now) : ledger_total(&ledger),
+		     excess(ledger.now, thread->wall_mark + search));
+	guard_drop(thread);
+}
+
 /* `stamp` is NULL, or too old, if the waker passed no wrapper. */
 static void book_waking(struct thread *thread, const struct ledger *ledger,
 			const struct coz_stamp *stamp, uint64_t since, uint64_t blocked)

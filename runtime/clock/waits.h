@@ -9,29 +9,7 @@
 #define COZ_RUNTIME_WAITS_H
 
 #include "runtime/clock/delay.h"
-
-enum wait_end {
-	WAIT_WOKEN,   /* by a profiled thread, whether or not it left a stamp */
-	WAIT_CHANNEL, /* by the other end: profiled if it left a stamp, else new work */
-	WAIT_REPLY,   /* likewise, but else an outside service that was asked something */
-	WAIT_POLLED,  /* by some channel: the next one to be used tells which */
-	WAIT_TIMEOUT, /* by nobody */
-	WAIT_SLEPT,   /* by the timer that it asked for, so the calling line is to blame */
-	WAIT_DISK,    /* by a disk: likewise */
-};
-
-/* Lives on the wrapper's stack. All functions accept one whose `thread` is NULL. */
-struct wait {
-	struct thread *thread;
-	uintptr_t site;
-	uint64_t began, timed_out;
-	uint64_t paid, wake_key; /* as it began */
-	uint64_t blocked;
-	bool is_all_blocked; /* it may be a spin, which no clock shows as blocked */
-	bool sends;	     /* see wait_note_sending() */
-	bool earns;	     /* the call is selected code, so its stamp has a rate */
-	bool charged;	     /* its sleep is already credited */
-};
+#include "runtime/clock/wait.h"
 
 /* The key under which every pipe and eventfd also stamps, for a poll that is
  * not followed by a read. */
@@ -55,6 +33,9 @@ void wait_finish(struct wait *wait, enum wait_end end, uint64_t key);
 
 /* Pays and stamps, for a call that wakes but never blocks. */
 void wait_wake(struct thread *thread, uintptr_t site, uint64_t key);
+
+/* Since its last event it has only looked for work. `key` is that of what it has found, or 0. */
+void wait_note_idling(struct thread *thread, uint64_t key);
 
 void wait_after_yield(struct thread *thread, uint64_t began);
 

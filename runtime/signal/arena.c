@@ -52,7 +52,7 @@ static bool map_exactly(struct arena arena)
 	return mapped == (long)arena.begin;
 }
 
-/* Above an executable is where its heap grows. */
+/* Above an executable is where its heap grows, unless it is Go's. */
 static bool map_near(const struct module_extent *module, struct arena *arena)
 {
 	const size_t size = arena->size;
@@ -62,7 +62,7 @@ static bool map_near(const struct module_extent *module, struct arena *arena)
 		if (arena->begin < module->begin && map_exactly(*arena))
 			return true;
 	for (arena->begin = (module->end + size) & -size;
-	     module->name[0] && is_in_reach(*arena, module) &&
+	     (module->name[0] || runtime.host == COZ_HOST_GO) && is_in_reach(*arena, module) &&
 	     host_stack_end() - arena->begin > ROOM_TO_GROW;
 	     arena->begin += size)
 		if (map_exactly(*arena))

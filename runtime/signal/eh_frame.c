@@ -97,7 +97,23 @@ static bool read_entry(const struct eh_frame *frames, const uint8_t *at, uintptr
 	return !fde.failed;
 }
 
-bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_entry *entry)
+const struct coz_row *row_find(const struct coz_row *rows, uint32_t count, intptr_t distance)
+{
+	uint32_t low = 0, high = count;
+
+	while (low < high) {
+		const uint32_t middle = low + (high - low) / 2;
+
+		if (rows[middle].code <= distance)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &rows[low - 1] : NULL;
+}
+
+/* It has no rows if the header makes no sense. */
+static struct frame_index read_header(const struct eh_frame *frames)
 {
 	struct cursor header = { frames->index.header, frames->end, !frames->index.header };
 	const uint64_t version = cursor_unsigned(&header, 1);
@@ -106,24 +122,21 @@ bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_ent
 
 	/* Every linker writes the search table in this one encoding. */
 	if (version != 1 || cursor_unsigned(&header, 1) != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-		return false;
+		return (struct frame_index){ 0 };
 	eh_frame_pointer(&header, start_encoding);
 
 	const uint32_t count = eh_frame_pointer(&header, count_encoding);
-	const struct cursor table = cursor_take(&header, count * UINT64_C(8));
-	const struct __attribute__((packed)) {
-		int32_t code, entry;
-	} *rows = (const void *)table.at;
-	const intptr_t wanted = (intptr_t)(pc - (uintptr_t)frames->index.header);
-	uint32_t low = 0, high = table.failed ? 0 : count;
+	const struct cursor table = cursor_take(&header, count * sizeof(struct coz_row));
 
-	while (low < high) {
-		const uint32_t middle = low + (high - low) / 2;
+	return (struct frame_index){ frames->index.header, (const void *)table.at,
+				     table.failed ? 0 : count };
+}
 
-		if (rows[middle].code <= wanted)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low > 0 && read_entry(frames, frames->index.header + rows[low - 1].entry, pc, entry);
+bool eh_frame_find(const struct eh_frame *frames, uintptr_t pc, struct frame_entry *entry)
+{
+	const struct frame_index index = frames->index.rows ? frames->index : read_header(frames);
+	const struct coz_row *row =
+		row_find(index.rows, index.count, (intptr_t)(pc - (uintptr_t)index.header));
+
+	return row && read_entry(frames, index.header + row->value, pc, entry);
 }

@@ -53,6 +53,8 @@ void enrol_self(struct thread *thread)
 {
 	thread->stack_top = (uintptr_t)__builtin_frame_address(0) | (SMALLEST_PAGE - 1);
 	enrol_lane(thread);
-	unblock_signals(thread);
+	/* Go gives each thread a stack for signals, and checks that it is on that. */
+	if (runtime.host != COZ_HOST_GO)
+		unblock_signals(thread);
 	host_set_thread(thread);
 }

@@ -33,7 +33,10 @@ bool program_handles(int number)
 
 uint64_t signals_kept_open(void)
 {
-	return runtime.is_attached && program_handles(HOST_SIGNAL) ? 0 : runtime.signals;
+	const bool is_of_use =
+		(runtime.is_attached || HOST_IS_BARE) && program_handles(HOST_SIGNAL);
+
+	return is_of_use || runtime.host == COZ_HOST_GO ? 0 : runtime.signals;
 }
 
 void signal_let_in(void)
@@ -169,7 +172,7 @@ static void sample(struct thread *thread, enum signal_source source, const ucont
 /* A thread that was adopted inside a handler lost ours when that returned. */
 static void keep_signal_stack(const struct thread *thread, ucontext_t *context)
 {
-	if (context->uc_stack.ss_size == 0)
+	if (context->uc_stack.ss_size == 0 && runtime.host != COZ_HOST_GO)
 		context->uc_stack = thread->signal_stack;
 }
 

@@ -92,6 +92,7 @@ static void describe(struct coz_module *module, enum coz_module_kind kind, const
 {
 	module->path = path_publish(path);
 	module->kind = kind;
+	module->is_bare = HOST_IS_BARE;
 	module->build_id_size = smaller(build_id.end - build_id.at, COZ_MAX_BUILD_ID);
 	if (build_id.at)
 		memcpy(module->build_id, build_id.at,
@@ -124,7 +125,8 @@ uint32_t module_number(const struct module_extent *extent)
 	const char *path = name[0] ? name : executable;
 	const struct cursor build_id = find_note(extent, NT_GNU_BUILD_ID);
 	/* Two copies of a library can be loaded at once, so its path counts too. */
-	const uint64_t named = hash_bytes(1, path, build_id.at && !name[0] ? 0 : strlen(path));
+	const uint64_t named =
+		hash_bytes(1 + HOST_IS_BARE, path, build_id.at && !name[0] ? 0 : strlen(path));
 
 	return number_by_key(1 | hash_bytes(named, build_id.at, build_id.end - build_id.at),
 			     name[0] ? COZ_MODULE_LIBRARY : COZ_MODULE_EXECUTABLE, path, build_id);

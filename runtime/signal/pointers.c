@@ -47,10 +47,7 @@ static bool read_through_kernel(uint64_t address, uint64_t size, bool is_alone, 
 
 static bool is_handled_by_us(int number)
 {
-	struct {
-		void *handler;
-		uint64_t flags, restorer, mask;
-	} action;
+	struct kernel_action action;
 
 	action.handler = NULL;
 	SYSCALL(rt_sigaction, number, 0, &action, sizeof action.mask);
@@ -90,7 +87,7 @@ bool pointer_follow(uint64_t address, uint64_t size, bool is_alone, uint64_t *va
 
 	if (page == 0)
 		return false;
-	if (!this_thread || offset + size > WORD || !faults_are_caught(this_thread))
+	if (HOST_IS_BARE || !this_thread || offset + size > WORD || !faults_are_caught(this_thread))
 		return read_through_kernel(address, size, is_alone, value);
 	if (LOAD(*known) == page && guarded_load((const uint64_t *)(address - offset), value)) {
 		*value = *value << 8 * (WORD - size - offset) >> 8 * (WORD - size);

@@ -73,19 +73,16 @@ void process_replace(struct coz_process *process)
 static void give_signal_back(void)
 {
 	const struct sigaction *wanted = &program_actions[HOST_SIGNAL];
-	struct {
-		void *handler;
-		uint64_t flags;
-		void *restorer;
-		uint64_t mask;
-	} action = { 0 };
+	struct kernel_action action = { 0 };
 
 	runtime.signals = 0;
 	if (SYSCALL(rt_sigaction, HOST_SIGNAL, 0, &action, sizeof action.mask) != 0 ||
 	    action.handler != handle_signal)
 		return;
-	action.handler = wanted->sa_handler;
-	action.flags = (unsigned)wanted->sa_flags | (action.flags & HAS_RESTORER);
+	action.handler = wanted->sa_sigaction;
+	action.restorer = HOST_IS_BARE ? wanted->sa_restorer : action.restorer;
+	action.flags =
+		(unsigned)wanted->sa_flags | (HOST_IS_BARE ? 0 : action.flags & HAS_RESTORER);
 	action.mask = wanted->sa_mask.__val[0];
 	SYSCALL(rt_sigaction, HOST_SIGNAL, &action, 0, sizeof action.mask);
 }
@@ -98,7 +95,8 @@ enum coz_outcome release_process(void)
 		return COZ_BUSY;
 	runtime.is_attached = false;
 	patches_remove_all();
-	hooks_remove_all();
+	if (!HOST_IS_BARE)
+		hooks_remove_all();
 	/* First, so that a thread that is making its timer now deletes it by itself. */
 	runtime.is_released = true;
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next)

@@ -37,6 +37,7 @@ struct runtime {
 	struct coz_process *process;
 	uint32_t slot; /* of that */
 	int pid;
+	enum coz_host host;
 	bool is_load, is_attached;
 	bool is_confined;	  /* by seccomp: a system call of ours could kill it */
 	atomic_bool holds_signal; /* the program's own COZ_SIGNAL, which it believes blocked */

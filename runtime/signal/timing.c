@@ -4,7 +4,8 @@ static void log_timing(uint64_t lane, uint32_t counter, const uint64_t *key, uin
 		       uint64_t paid)
 {
 	struct coz_timing_log *log = &runtime.shared->timing_logs[lane];
-	const struct thread *thread = this_thread;
+	/* A goroutine may end a request on another thread. */
+	const struct thread *thread = runtime.host == COZ_HOST_GO ? NULL : this_thread;
 	const uint32_t at = log->head++;
 	struct coz_timing *entry = &log->entries[at % COZ_TIMINGS];
 

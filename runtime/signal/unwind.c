@@ -88,7 +88,7 @@ uint32_t unwind(struct registers *registers, coz_place frames[static COZ_MAX_FRA
 		if (end == WALK_ENDED && stack.depth < COZ_MAX_FRAMES)
 			return stack.depth;
 		if (end != WALK_NOT_BEGUN) {
-			pc = registers->value[ARCH_PC] - 1;
+			pc = registers->value[ARCH_PC] - (end != WALK_RESUMES);
 			continue;
 		}
 		if (!find_code(pc, &code)) {

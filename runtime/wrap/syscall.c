@@ -13,11 +13,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* Headers before Linux 5.16 lack it. */
-#ifndef SYS_futex_waitv
-#define SYS_futex_waitv 449
-#endif
-
 struct futex_entry {
 	uint64_t value, address, flags;
 };

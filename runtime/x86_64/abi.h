@@ -14,9 +14,17 @@ enum { COZ_DATA_RELOCATION = R_X86_64_GLOB_DAT, COZ_CALL_RELOCATION = R_X86_64_J
 /* The general registers, in GDB's order, and then the flags. */
 enum { COZ_REGISTER_SP = 7, COZ_REGISTER_FLAGS = 16, COZ_REGISTERS };
 
+/* For coz_call_of(): the calls that later architectures lack. */
+#define COZ_OLD_CALLS                                                  \
+	[SYS_poll] = COZ_CALL_POLL, [SYS_epoll_wait] = COZ_CALL_EPOLL, \
+	[SYS_select] = COZ_CALL_SELECT, [SYS_pipe] = COZ_CALL_PIPE,    \
+	[SYS_dup2] = COZ_CALL_DUPLICATE, [SYS_fork] = COZ_CALL_CLONE,  \
+	[SYS_vfork] = COZ_CALL_CLONE,
+
+#define COZ_SYSTEM_CALL "\x0f\x05"
 #define COZ_TRAP "\xcc"
 
-enum { COZ_BRANCH_SIZE = 5, COZ_RED_ZONE = 128 };
+enum { COZ_BRANCH_SIZE = 5, COZ_RED_ZONE = 128, COZ_GO_RED_ZONE = 0 };
 enum { COZ_BRANCH_REACH = 0x7ff00000, COZ_DATA_REACH = COZ_BRANCH_REACH };
 
 /* Fills `size` bytes. The distance is from their start. */

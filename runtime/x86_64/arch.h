@@ -10,6 +10,7 @@ enum { ARCH_FP = 6, ARCH_SP = 7, ARCH_PC = 16, ARCH_LINK = ARCH_PC, ARCH_REGISTE
 /* How a trap arrives: its si_code, and how far past it the pc is. */
 enum { ARCH_TRAP_CODE = SI_KERNEL, ARCH_PAST_TRAP = 1 };
 
+#define ARCH_BARE_HEADER "runtime/x86_64/bare.h"
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
 #define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime", "LINUX_2.6"

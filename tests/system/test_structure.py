@@ -6,7 +6,8 @@ from harness import SOURCE, Case
 
 ARCHITECTURES = [path.parent.name for path in SOURCE.glob("runtime/*/abi.h")]
 # A part includes only those before it.
-LAYERS = [*(f"runtime/{name}/abi.h" for name in ARCHITECTURES), "runtime/abi.h", "lib/base",
+LAYERS = [*(f"runtime/{name}/abi.h" for name in ARCHITECTURES), "runtime/bare_abi.h",
+          "runtime/abi.h", "lib/base",
           "lib/linux", "lib/symbols", "lib/arch", *(f"lib/{name}" for name in ARCHITECTURES),
           "lib/expression",
           "lib/profile", "lib/analysis", "generated", "lib/report", "lib/page", "lib/code",
@@ -23,7 +24,7 @@ def part_of(path):
 
 def may_include(part, other):
     if part in GUESTS or other in GUESTS:
-        return other == part or other.endswith("/abi.h")
+        return other == part or other.endswith("abi.h")
     return LAYERS.index(other) <= LAYERS.index(part)
 
 

@@ -82,7 +82,7 @@ static int check_program(struct program *program, struct random *random, int *fo
 	code_map_study(map, 0);
 	for (uint64_t at = random_next(random) % 8; at <= LENGTH && count < POINTS;
 	     at += 1 + random_next(random) % 8) {
-		deeds[count] = (struct deed){ .index = count };
+		deeds[count] = (struct deed){ .index = count, .red_zone = COZ_RED_ZONE };
 		visits[count] = count_by_breakpoint(program, program->starts[at], seed);
 		count +=
 			window_choose(map, &(struct window_rules){ 0 }, program->starts[at],

@@ -1,0 +1,80 @@
+/* The frames that no CFI describes: our own, and those of musl. */
+#include "runtime/bare/bare.h"
+
+#include "runtime/signal/memory.h"
+
+static bool is_own_code(uintptr_t pc)
+{
+	extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+	extern const char __etext[] __attribute__((visibility("hidden")));
+
+	return pc >= (uintptr_t)__ehdr_start && pc < (uintptr_t)__etext;
+}
+
+enum walk_end walk_bare(struct registers *registers, bool is_interrupted, struct place_stack *stack)
+{
+	if (!is_own_code(registers->value[ARCH_PC]))
+		return is_go() ? go_walk(registers, is_interrupted, stack) : WALK_NOT_BEGUN;
+
+	const struct thread *thread = this_thread;
+	const struct tapped *tapped = thread && stack->depth == 0 ? thread->host.tapped : NULL;
+
+	if (!tapped) {
+		if (stack->depth == 0)
+			stack->places[stack->depth++] = COZ_PLACE_TRAMPOLINE;
+		return WALK_ENDED;
+	}
+	arch_registers_from_visit(registers, tapped->visit);
+	registers->value[ARCH_PC] = tapped->address;
+	return WALK_RESUMES;
+}
+
+static bool has_cfi(uintptr_t pc, struct module_extent *extent)
+{
+	return module_find(pc, extent) &&
+	       eh_frame_find(&(struct eh_frame){ extent->frames, (const uint8_t *)extent->begin,
+						 (const uint8_t *)extent->end },
+			     pc, &(struct frame_entry){ 0 });
+}
+
+enum likelihood { NO_CALLER, DOUBTFUL, LIKELY };
+
+/* A call of code that has CFI may have been passed on by a jump. More often it has long returned.
+ */
+static enum likelihood judge_return(uintptr_t address, struct memory_reader *memory)
+{
+	struct module_extent extent;
+	uintptr_t callee = 0;
+
+	if (!has_cfi(address - 1, &extent) || !memory_is_readable(memory, address - 8, 8) ||
+	    !arch_follows_call(address, &callee))
+		return NO_CALLER;
+	return callee && has_cfi(callee, &extent) &&
+			       !(memory_is_readable(memory, callee, 16) && arch_is_stub(callee)) ?
+		       DOUBTFUL :
+		       LIKELY;
+}
+
+bool host_step_without_cfi(struct registers *registers, bool *is_interrupted)
+{
+	enum { MOST_WORDS = 1024, WORDS_PAST_DOUBT = 24 };
+	struct memory_reader stack = { 0 }, code = { 0 };
+	uintptr_t slot = registers->value[ARCH_SP], found = 0;
+	uintptr_t end = slot + MOST_WORDS * sizeof(uint64_t);
+	uint64_t word;
+
+	if (arch_step_without_cfi(registers, is_interrupted))
+		return true;
+	for (; slot < end && memory_read_word(&stack, slot, &word); slot += sizeof word) {
+		const enum likelihood likelihood = judge_return(arch_plain_address(word), &code);
+
+		if (likelihood == LIKELY || (likelihood == DOUBTFUL && !found)) {
+			found = slot;
+			end = likelihood == LIKELY ? 0 : slot + WORDS_PAST_DOUBT * sizeof word;
+		}
+	}
+	if (found)
+		arch_return_by(registers, (const uint64_t *)found);
+	*is_interrupted = false;
+	return found;
+}
