@@ -42,6 +42,12 @@ ON_NEWER_GLIBC = (f"-Wl,--dynamic-linker={NEWER_GLIBC}/{LOADER}",
 GDBS = {"Debian": shutil.which("gdb"), "Minimal": TOOLS / "gdb-minimal/usr/bin/gdb",
         "Newest": TOOLS / "conda-gdb/bin/gdb"}
 
+GOS = {"oldest": shutil.which("go"), "newest": TOOLS / "conda-go/go/bin/go"}
+# Ways to link that leave no room for the library. musl's compiler lacks the kernel's headers.
+FOR_MUSL = ("-idirafter", "/usr/include", "-idirafter", f"/usr/include/{ARCH}-linux-gnu")
+LINKAGES = {"static": (None, ("-static",)), "static-pie": (None, ("-static-pie",)),
+            "musl": ("musl-gcc", FOR_MUSL), "musl-static": ("musl-gcc", ("-static", *FOR_MUSL))}
+
 # Far above what any test needs on a busy machine: it only ends a hang.
 PATIENCE = int(os.environ.get("TEST_PATIENCE", 180))
 
@@ -65,6 +71,11 @@ def programs_folder():
     return folder
 
 
+def go_environment(with_c):
+    return dict(ENVIRONMENT, CGO_ENABLED=str(int(with_c)), CC="gcc", GOTOOLCHAIN="local",
+                GOCACHE=str(TOOLS / "go-cache"), GOFLAGS="", GOPROXY="off")
+
+
 def source_of(name):
     return TESTS / name if (TESTS / name).exists() else TESTS / "targets" / name
 
@@ -74,6 +85,8 @@ def build(name, *flags, compiler=None):
     source = source_of(name)
     if source.suffix == ".rs":
         command = ["rustc", "-g", "-O", "--edition=2021", source, *flags]
+    elif source.suffix == ".go":
+        command = [compiler or GOS["oldest"] or "go", "build", *flags, source]
     else:
         default = ["g++", "-std=c++20"] if source.suffix == ".cpp" else ["gcc", "-D_GNU_SOURCE="]
         command = [compiler or default[0], default[1], "-O2", "-g", "-pthread", *USUAL_FLAGS,
@@ -87,9 +100,18 @@ def build(name, *flags, compiler=None):
     with open(output.parent.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not output.exists():
-            done = subprocess.run([*command, "-o", output], capture_output=True, text=True)
+            at = 2 if source.suffix == ".go" else len(command)
+            done = subprocess.run([*command[:at], "-o", output, *command[at:]], text=True,
+                                  capture_output=True, env=go_environment("cgo" in name))
             assert done.returncode == 0, done.stderr
     return output
+
+
+def build_linked(linkage, name, *flags):
+    compiler, linking = LINKAGES[linkage]
+    if name.endswith(".rs"):
+        linking = "-C", "target-feature=+crt-static"
+    return build(name, *flags, *linking, compiler=compiler)
 
 
 def copy_libraries(folder, count):

@@ -21,7 +21,7 @@ struct error *session_foresee(struct session *session, const struct process *pro
 			       error_advise(
 				       error_new(
 					       "the macros of coz.h need glibc's loader, so they count nothing here"),
-				       "Name their lines instead: `-p FILE:LINE`, or `-L FILE:LINE..FILE:LINE`.");
+				       "Name their lines instead: `-p FILE:LINE`, or --begin and --end.");
 	/* A shell or the like, which is about to start the real program. */
 	if (!session->segment.plan->debugged && process_may_load_more(process, &session->code) &&
 	    !session_expects_jvm(session, process))

@@ -21,6 +21,9 @@ PARTS = {
     "joined": lambda: joined.main([]),
     "java": lambda: jvm.main([]),
     "ways": lambda: score.main(WAYS),
+    **{kind: lambda kind=kind: score.main(["--build", kind]) for kind in ("static", "musl-static")},
+    **{f"go-{kind}": lambda kind=kind: score.main(["--build", kind, "--bounds", "5", "3"])
+       for kind in ("oldest", "newest")},
     "faster-25": lambda: score.main(["--faster", "25"]),
     "faster-75": lambda: score.main(["--faster", "75"]),
     "grain-40": lambda: score.main(["--grain", "40", "--bounds", "9", "2", *SCALABLE]),

@@ -50,9 +50,9 @@ static void *ask(void *unused)
 	do {
 		if (is_case("latency")) {
 			usleep(about(2500));
-			COZ_BEGIN("wait");
+			COZ_BEGIN("wait"); /* begins */
 			request(&done);
-			COZ_END("wait");
+			COZ_END("wait"); /* ends */
 		} else {
 			WORK(about(1500));
 			request(&done);

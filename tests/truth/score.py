@@ -19,7 +19,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from harness import COZ, ENVIRONMENT, TESTS, build, in_gdb, records
+from harness import (COZ, ENVIRONMENT, GOS, LINKAGES, TESTS, build, build_linked, in_gdb, line_of,
+                     records)
 from truth.outcomes import judge, median_and_doubt
 
 FLAGS = {".c": ["-fopenmp"], ".cpp": [], ".rs": []}
@@ -34,16 +35,42 @@ FINE_GRAIN_MISSES = {"mutex": 8}
 MOST_EXCUSED, LEAST_HELD, MOST_DOUBT = 2, 0.9, 1.5
 
 
-def find_cases():
-    return {name: (source, number)
-            for source in sorted((TESTS / "truth").iterdir()) if source.suffix in FLAGS
+def sources_for(kind):
+    """`kind` is a way to link, a Go, or None for the usual build."""
+    if kind in GOS:
+        return [TESTS / "truth/go/cases.go"]
+    return [source for source in sorted((TESTS / "truth").iterdir())
+            if source.suffix in ([".c"] if "musl" in (kind or "") else FLAGS)]
+
+
+def find_cases(kind=None):
+    return {name: (source, number) for source in sources_for(kind)
             for number, text in enumerate(source.read_text().splitlines(), 1)
-            for mark in re.findall(r"/\* target: (.*) \*/", text) for name in mark.split()}
+            for mark in re.findall(r"/\* target: (.*) \*/", text) for name in mark.split()
+            if not (name == "openmp" and "musl" in (kind or ""))}
 
 
-def program_of(name):
-    source, line = find_cases()[name]
-    return [build(f"truth/{source.name}", *FLAGS[source.suffix]), name], f"{source.name}:{line}"
+def program_of(name, kind=None):
+    source, line = find_cases(kind)[name]
+    path = str(source.relative_to(TESTS))
+    if kind in GOS:
+        program = build(path, "-ldflags=-s -w", compiler=GOS[kind])
+    elif kind:
+        program = build_linked(kind, path, *FLAGS[source.suffix] * ("musl" not in kind))
+    else:
+        program = build(path, *FLAGS[source.suffix])
+    return [program, name], f"{source.name}:{line}"
+
+
+def points_of(name, kind):
+    """Macros count only in the usual build."""
+    if kind in GOS or not kind:
+        return ["--progress", "main.finishUnit"] * bool(kind)
+    if name == "latency":
+        return ["--begin", f"wait={line_of('truth/pool.c', 'begins')}",
+                "--end", f"wait={line_of('truth/pool.c', 'ends')}"]
+    return ["--progress", "unit=" + line_of("truth/channels.rs" if name.startswith("rust") else
+                                            "truth/truth.h", "a unit is done")]
 
 
 def raw_gain(profile, percent):
@@ -88,7 +115,7 @@ def run(command, seconds, faster=0, grain=1, **options):
 
 def profiler(settings, uses_gdb):
     if uses_gdb:
-        names = {"--fixed-line": "line", "-o": "output"}
+        names = {"--fixed-line": "line", "-o": "output", "--progress": "progress"}
         commands = [f"coz {names.get(option, 'set ' + option)} {value}"
                     for option, value in zip(settings[::2], settings[1::2])]
         return [*in_gdb(*commands, "coz run"), "--args"]
@@ -97,13 +124,14 @@ def profiler(settings, uses_gdb):
 
 def measure_round(args, name, profiles):
     """Adds to each way's profile, and gives the real ratios of time after to time before."""
-    program, location = program_of(name)
+    program, location = program_of(name, args.build)
     # Back to back, so that drift hits both sides alike.
     pairs = [[float(run(program, args.real_seconds, percent, args.grain))
               for percent in (0, args.faster)] for _ in range(3)]
     for way, profile in profiles.items():
         user = {"user": 65534, "group": 65534, "extra_groups": []} if way == "unprivileged" else {}
         settings = [*shlex.split(args.options), *["--sampler", "timer"] * (way == "timer"),
+                    *points_of(name, args.build),
                     "-o", profile, "--fixed-line", location, "--fixed-speedup", args.faster]
         run([*profiler(settings, way == "gdb"), *program], args.seconds, 0, args.grain, **user)
     return [after / before for before, after in pairs]
@@ -134,7 +162,8 @@ def measure(args, name, folder):
     for done in range(1, 4 * args.rounds + 1):
         ratios += measure_round(args, name, pending)
         real, doubt = median_and_doubt([100 * (1 - ratio) for ratio in ratios])
-        results = {way: at_speedup(result_for(profile, program_of(name)[1]), args.faster)
+        results = {way: at_speedup(result_for(profile, program_of(name, args.build)[1]),
+                                   args.faster)
                    for way, profile in profiles.items()}
         gains = {way: {"raw": raw_gain(profile, args.faster),
                        "report": results[way] and 100 * results[way]["gain"]}
@@ -157,6 +186,8 @@ def parse(arguments):
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--way", dest="ways", action="append", choices=WAYS,
                         help="how to profile; repeatable; unprivileged needs root")
+    parser.add_argument("--build", choices=[*LINKAGES, *GOS],
+                        help="link the cases so, or take those for that Go")
     parser.add_argument("--options", default="", help="for `coz run`: --options='--seed 1'")
     parser.add_argument("--faster", type=int, default=50, help="the line's speedup, in percent")
     parser.add_argument("--grain", type=float, default=1, help="make steps this much shorter")
@@ -166,8 +197,8 @@ def parse(arguments):
     parser.add_argument("--bounds", type=float, nargs=2, metavar=("WORST", "MEAN"),
                         help="the errors allowed, in place of each way's own")
     args = parser.parse_args(arguments)
-    if unknown := set(args.cases) - set(find_cases()):
-        parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(find_cases())}")
+    if unknown := set(args.cases) - set(known := find_cases(args.build)):
+        parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     return args
 
 
@@ -200,7 +231,7 @@ def main(arguments):
     print(f"{'case':16}{'way':13}{'real':>6}{'':5}{'raw':>7}{'error':>7}  {'report':41}stolen")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
-        for name in args.cases or find_cases():
+        for name in args.cases or find_cases(args.build):
             before = busy_and_stolen()
             real, doubt, predictions, results = measure(args, name, Path(scratch))
             busy, stolen = (now - then for now, then in zip(busy_and_stolen(), before))
