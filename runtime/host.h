@@ -13,7 +13,8 @@
  *   host_is_unloading()              whether a library may be unmapped at any moment
  *   host_stack_end()                 of the main thread
  *   host_step_without_cfi()          as arch_step_without_cfi()
- *   host_takes_visit()               whether it has dealt with a trampoline's action itself
+ *   host_takes_visit()               whether it has dealt with a trampoline's action itself; it
+ *                                    may correct the visit's site
  *   struct host_thread, HOST_SIGNAL, HOST_PLAN_SIZE, HOST_IS_BARE and HOST_CALLS
  */
 #ifndef COZ_RUNTIME_HOST_H

@@ -49,9 +49,10 @@ static enum truth evaluate(const struct coz_action *action, const struct visit *
 void visit_perform(struct visit *visit)
 {
 	const struct coz_action *action = &runtime.plan->actions[visit->action];
+	uintptr_t site = visit->trampoline;
 	uint64_t key = 0;
 
-	if (!runtime.shared || host_takes_visit(visit, action))
+	if (!runtime.shared || host_takes_visit(visit, action, &site))
 		return;
 
 	const enum truth outcome = action->condition_length || action->key_length ?
@@ -60,7 +61,7 @@ void visit_perform(struct visit *visit)
 	struct coz_counter *counter = counter_in_lane(action->counter + (outcome == TRUTH_FAILED));
 
 	if (outcome == TRUTH_TRUE && action->is_timed)
-		time_visit(visit->trampoline, counter, action->key_length ? &key : NULL);
+		time_visit(site, counter, action->key_length ? &key : NULL);
 	else if (outcome != TRUTH_FALSE)
 		counter->visits++;
 }

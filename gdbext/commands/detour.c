@@ -99,7 +99,9 @@ void detour_start(const struct words *input, bool is_fresh)
 	calls_prepare(word_at(input, BREAKPOINTS));
 	/* Past its loader, all of its libraries are there. */
 	if (is_fresh) {
-		emit("if (long)$pc != %s", word_at(&plan, ENTRY));
+		emit("with language c -- set var $_coz_is_early = (long)$pc != %s",
+		     word_at(&plan, ENTRY));
+		emit("if $_coz_is_early");
 		emit_running_to(word_at(&plan, ENTRY));
 		emit("end");
 	}

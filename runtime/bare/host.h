@@ -44,7 +44,7 @@ struct thread *thread_of_caller(void);
 #define this_thread thread_of_caller()
 
 bool host_step_without_cfi(struct registers *registers, bool *is_interrupted);
-bool host_takes_visit(struct visit *visit, const struct coz_action *action);
+bool host_takes_visit(struct visit *visit, const struct coz_action *action, uintptr_t *site);
 
 static inline void host_set_thread(struct thread *thread)
 {

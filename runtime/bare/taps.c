@@ -163,12 +163,12 @@ static bool read_call(struct passage *passage)
 	return call->kind != COZ_CALL_OTHER && !(is_go() && call->kind >= COZ_CALL_SLEEP);
 }
 
-bool host_takes_visit(struct visit *visit, const struct coz_action *action)
+bool host_takes_visit(struct visit *visit, const struct coz_action *action, uintptr_t *site)
 {
 	uint64_t *sp = &visit->registers[COZ_REGISTER_SP];
 
 	if (is_go()) {
-		visit->trampoline = ((const uint64_t *)*sp)[1];
+		*site = ((const uint64_t *)*sp)[1];
 		*sp = ((const uint64_t *)*sp)[0] + action->red_zone;
 	}
 	if (action->tap == COZ_TAP_AFTER)
