@@ -221,7 +221,8 @@ class Case(unittest.TestCase):
     def readable_copy(self):
         """The coz command, where any user can run it."""
         self.folder.chmod(0o777)
-        for part in "cli/coz", "runtime/libcoz.so", "runtime/libcoz-bare.so", "gdbext/libcoz-gdb.so":
+        for part in ("cli/coz", "runtime/libcoz.so", "runtime/libcoz-bare.so",
+                     "gdbext/libcoz-gdb.so"):
             (self.folder / part).parent.mkdir(exist_ok=True)
             shutil.copy(BUILD / part, self.folder / part)
         return self.folder / "cli/coz"

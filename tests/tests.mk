@@ -79,25 +79,27 @@ servers: all
 score: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/tests/truth/score.py $(ARGS)
 
-ALL_C = $(SOURCES) $(call native,tests/*/*.c tests/*/*/*.c examples/*.c)
+ALL_C = $(SOURCES) $(BARE_HOST) $(call native,tests/*/*.c tests/*/*/*.c examples/*.c)
 FORMATTED = $(sort $(ALL_C) $(call sources,lib/*/*.c runtime/*/*.c tests/*/*/*.c)) \
 	$(call sources,cli/*.h cli/*/*.h gdbext/*.h gdbext/*/*.h lib/*/*.h runtime/*.h runtime/*/*.h \
 	tests/*/*.h tests/*/*.cpp tests/*/*/*.h tests/*/*/*.cpp lib/page/*.js)
 SCRIPTS = quickstart .ci/run share/coz.bash $(addprefix tests/aarch64/,boot init prepare run)
 
-lint: lint-format lint-types lint-scripts lint-page lint-man $(ALL_C:%=lint-tidy/%)
+lint: lint-format lint-types lint-scripts lint-page lint-man lint-go $(ALL_C:%=lint-tidy/%)
 
 # What a build for another architecture leaves out.
 lint-architecture: $(foreach file,$(ALL_C),$(if $(findstring /$(ARCH)/,$(file)),lint-tidy/$(file))) \
-	$(patsubst %.c,test-build/strict/%.o,$(filter lib/$(ARCH)/% runtime/$(ARCH)/%,$(SOURCES)))
+	$(patsubst %.c,test-build/strict/%.o,$(filter lib/$(ARCH)/% runtime/$(ARCH)/%,$(SOURCES) $(BARE_HOST)))
 
 lint-format:
-	cd $(srcdir) && clang-format --dry-run -Werror $(FORMATTED)
+	cd $(srcdir) && clang-format --dry-run -Werror $(FORMATTED) && ! gofmt -l tests | grep .
 
 format:
-	cd $(srcdir) && clang-format -i $(FORMATTED)
+	cd $(srcdir) && clang-format -i $(FORMATTED) && gofmt -w tests
 
-lint-types: $(SOURCES:%.c=test-build/strict/%.o)
+lint-types: $(patsubst %.c,test-build/strict/%.o,$(SOURCES) $(BARE_HOST))
+
+$(BARE_HOST:%.c=test-build/strict/%.o) $(BARE_HOST:%=lint-tidy/%): PART_FLAGS = $(BARE_FLAGS)
 
 test-build/strict/%.o: %.c Makefile | $(HEADERS)
 	@mkdir -p $(@D)
@@ -105,7 +107,7 @@ test-build/strict/%.o: %.c Makefile | $(HEADERS)
 
 lint-tidy/%: $(HEADERS)
 	@clang-tidy --quiet $(srcdir)/$* -- --target=$(ARCH)-linux-gnu $(LANGUAGE) $(CPPFLAGS) \
-		-I$(srcdir)/runtime -fno-caret-diagnostics -Wno-unknown-attributes \
+		$(PART_FLAGS) -I$(srcdir)/runtime -fno-caret-diagnostics -Wno-unknown-attributes \
 		$(patsubst %,-isystem %,$(shell mpicc --showme:incdirs))
 
 lint-scripts:
@@ -115,10 +117,14 @@ lint-scripts:
 lint-page:
 	cd $(srcdir)/lib/page && NODE_PATH=/usr/share/nodejs eslint -f unix *.js && tsc
 
+lint-go:
+	cd $(srcdir) && for file in $(call sources,tests/*/go/*.go); do \
+		GOCACHE='$(CURDIR)/test-tools/go-cache' go vet $$file || exit; done
+
 lint-man:
 	cd $(srcdir) && mandoc -Tlint -Wwarning $(MAN_PAGES)
 
 -include $(foreach kind,plain sanitized fuzzed,$(UNIT_SOURCES:%.c=test-build/$(kind)/%.d)) \
-	$(SOURCES:%.c=test-build/strict/%.d)
+	$(patsubst %.c,test-build/strict/%.d,$(SOURCES) $(BARE_HOST))
 
-.PHONY: bench pictures accuracy score servers check check-real fuzz format lint lint-architecture lint-format lint-types lint-scripts lint-page lint-man
+.PHONY: bench pictures accuracy score servers check check-real fuzz format lint lint-architecture lint-format lint-types lint-scripts lint-page lint-go lint-man

@@ -23,7 +23,7 @@ struct frame {
 	uintptr_t caller, return_address;
 };
 
-enum { SCHEDULERS = 1024, KNOWN_STACKS = 4096, FRAMES_IN_A_SITE = 10 };
+enum { SCHEDULERS = 1024, LEAVERS = 1024, KNOWN_STACKS = 4096, FRAMES_IN_A_SITE = 10 };
 
 uintptr_t go_stacks;
 static _Atomic(struct thread *) by_scheduler[SCHEDULERS];
@@ -156,12 +156,24 @@ static uintptr_t name_site(const struct thread *thread, uintptr_t address, uintp
 	return was_preempted ? site_make(outermost, 0) : site_make(own ?: outermost, hash >> 32);
 }
 
-uintptr_t go_site(const struct thread *thread, uintptr_t address, uintptr_t first)
+/* A goroutine wakes others on the scheduler's stack. Its steps must differ from theirs even so. */
+static uintptr_t past_scheduler(const struct thread *thread, uintptr_t frame)
+{
+	enum { MOST_FRAMES = 16 };
+
+	for (int depth = 0; depth < MOST_FRAMES && is_on_stack_of(thread->host.scheduler, frame);
+	     depth++)
+		frame = ((const struct frame *)frame)->caller;
+	return frame;
+}
+
+uintptr_t go_site(const struct thread *thread, uintptr_t address, uintptr_t innermost)
 {
 	/* A race here only mislabels a step. */
 	static struct {
 		_Atomic uint64_t hash, site;
 	} known[KNOWN_STACKS];
+	const uintptr_t first = thread->host.is_scheduling ? 0 : past_scheduler(thread, innermost);
 	const struct frame *frame = frame_at(thread, first);
 	uint64_t hash = hash_mix(0, address);
 
@@ -216,15 +228,43 @@ static uintptr_t site_of_turn(const struct thread *thread)
 	return go_site(thread, goroutine->pc, arch_go_frame(goroutine->sp, known >> ADDRESS_BITS));
 }
 
-/* ready() runs on the scheduler's stack, a frame or two from its caller's. */
-static uintptr_t frame_of_waker(const struct thread *thread, uintptr_t frame)
+/* A goroutine is parked before its thread pays for its turn. Another thread could take it up
+ * meanwhile, and it would be rid of the debt. */
+static _Atomic uintptr_t *leaver(uintptr_t goroutine)
 {
-	enum { MOST_FRAMES = 4 };
+	static _Atomic uintptr_t leavers[LEAVERS];
 
-	for (int depth = 0; depth < MOST_FRAMES && is_on_stack_of(thread->host.scheduler, frame);
-	     depth++)
-		frame = ((const struct frame *)frame)->caller;
-	return frame;
+	return &leavers[hash_mix(0, goroutine) % LEAVERS];
+}
+
+static void end_turn(struct thread *thread, uintptr_t site)
+{
+	_Atomic uintptr_t *mark = is_pausing() ? leaver(thread->host.goroutine) : NULL;
+
+	if (mark)
+		STORE(*mark, thread->host.goroutine);
+	go_note_idling(thread, 0);
+	wait_wake(thread, site, 0);
+	if (mark)
+		STORE(*mark, 0);
+	thread->host.is_scheduling = true;
+}
+
+static void begin_turn(struct thread *thread)
+{
+	const uintptr_t goroutine = thread->host.goroutine;
+	uint64_t key = goroutine;
+
+	if (LOAD(*leaver(goroutine)) == goroutine) {
+		const uint64_t give_up = wall_time() + LONGEST_PAUSE;
+
+		while (LOAD(*leaver(goroutine)) == goroutine && wall_time() < give_up)
+			arch_relax();
+		key = 0;
+	}
+	go_note_idling(thread, key);
+	thread->host.is_scheduling = false;
+	wait_wake(thread, site_of_turn(thread), 0);
 }
 
 void go_tap(struct thread *thread, const struct tapped *tapped, enum coz_tap tap)
@@ -238,16 +278,12 @@ void go_tap(struct thread *thread, const struct tapped *tapped, enum coz_tap tap
 		thread->host.goroutine = goroutine;
 	if (!if_timed(thread))
 		return;
-	go_note_idling(thread, tap == COZ_TAP_EXECUTE ? goroutine : 0);
-	if (tap == COZ_TAP_READY) {
-		wait_wake(thread,
-			  go_site(thread, tapped->address + 1,
-				  frame_of_waker(thread, registers[VISIT_FRAME])),
-			  goroutine);
-		return;
+	if (tap == COZ_TAP_SCHEDULE) {
+		end_turn(thread, site_make(tapped->address + 1, 0));
+	} else if (tap == COZ_TAP_EXECUTE) {
+		begin_turn(thread);
+	} else {
+		go_note_idling(thread, 0);
+		wait_wake(thread, go_site(thread, tapped->address + 1, registers[VISIT_FRAME]), goroutine);
 	}
-	thread->host.is_scheduling = tap == COZ_TAP_SCHEDULE;
-	wait_wake(thread,
-		  tap == COZ_TAP_EXECUTE ? site_of_turn(thread) : site_make(tapped->address + 1, 0),
-		  0);
 }

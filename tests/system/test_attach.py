@@ -177,8 +177,6 @@ class FromTheShell(Attached, Case):
         self.assertEndsWell()
 
     def test_refusals(self):
-        self.start_program(build("pair.c", "-static"))
-        self.assertSays(self.attach(status=125).stderr, "statically linked", "-static")
         self.start_program(build("pair.c"), "bear EINTR")
         thread = max(self.before["threads"], key=lambda tid: tid != str(self.pid))
         self.assertSays(self.coz("attach", thread, status=125).stderr, f"process is {self.pid}")
@@ -336,11 +334,6 @@ class InGdb(Attached):
         self.start_program(build("pair.c"), "bear EINTR")
         self.assertSays(self.gdb(f"coz start\nattach {self.pid}\ndetach", self.program),
                         'Type "coz start" again')
-
-    def test_a_static_program(self):
-        self.start_program(build("pair.c", "-static"), "bear EINTR")
-        self.assertSays(self.session("coz run", status=1), "statically linked", "-static")
-        self.assertEndsWell()
 
     def test_a_program_that_a_plain_run_started(self):
         self.gdb("starti\n"

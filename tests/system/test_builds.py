@@ -137,13 +137,10 @@ class Grid(Case):
             done = self.coz(command, self.program, status=status)
             self.assertSays(done.stdout + done.stderr, *phrases)
 
-    def test_refusals(self):
+    def test_a_static_program_with_no_section_headers(self):
         self.compile("gcc -static")
-        self.refused("statically linked")
-        self.compile()
-        self.execute("objcopy", "--add-section", f".go.buildinfo={source_of('target.h')}",
-                     self.program)
-        self.refused("Go program")
+        self.execute("llvm-objcopy", "--strip-sections", self.program)
+        self.refused("no section headers", "upx -d")
 
     def test_set_uid(self):
         self.compile()

@@ -4,8 +4,8 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import (LIBRARIES, COZ, GDBS, NEWER_GLIBC, ON_NEWER_GLIBC, SYSTEM_CALLS, Case, GdbCase, build, line_of, records,
-                     wait_until)
+from harness import (COZ, GDBS, LIBRARIES, NEWER_GLIBC, ON_NEWER_GLIBC, SYSTEM_CALLS, Case, GdbCase,
+                     build, line_of, records, wait_until)
 
 JEMALLOC = f"/{LIBRARIES}/libjemalloc.so.2"
 
@@ -14,9 +14,9 @@ def hazard(name, *flags):
     return build(f"hazards/{name}", *flags)
 
 
-class Programs(GdbCase):
+class AnyProgram:
+    """Those that can be linked in any way."""
     debugger = GDBS["Debian"]
-    hazard = staticmethod(hazard)
 
     def assertProfiled(self, visits):
         self.assertEqual(self.visits()["finish_round"], visits)
@@ -56,9 +56,6 @@ class Programs(GdbCase):
     def test_small_and_odd_stacks(self):
         self.check(self.hazard("stacks.c", "-Wl,-z,now"))
 
-    def test_a_lock_in_an_ifunc_resolver(self):
-        self.check(self.hazard("resolves.c", "-Wl,-z,now"))
-
     def test_exceptions(self):
         self.check(self.hazard("exceptions.cpp"))
 
@@ -85,18 +82,6 @@ class Programs(GdbCase):
                  SYSTEM_CALLS["reboot"])
         self.assertNotIn("seccomp", self.warnings())
 
-    def test_two_copies_of_a_library(self):
-        library = build("library.c", "-shared", "-fPIC")
-        twin = shutil.copy(library, self.folder / "twin.so")
-        for options in [], ["--count-by", "trap"]:
-            self.coz("run", *options, "-p", "library_work", "---", self.hazard("copies.c"), library,
-                     twin)
-            self.assertEqual(self.visits(), {"library_work": 400})
-            self.profile.unlink()
-        self.coz("run", "-p", "library_work", "---", self.hazard("copies.c"), library, library)
-        self.assertEqual(self.visits(), {"library_work": 200})
-        self.assertIn("loaded-twice", self.warnings())
-
     def test_sigwait_and_signalfd(self):
         self.check(self.hazard("sigwait.c"))
 
@@ -112,6 +97,60 @@ class Programs(GdbCase):
         script.chmod(0o755)
         self.coz("run", "-p", "finish_round", "---", script)
         self.assertProfiled(400)
+
+    def test_changes_folder_and_closes_its_output(self):
+        self.check(self.hazard("wanders.c"))
+
+    def test_ends_abruptly(self):
+        self.check(self.hazard("dies.c"), status=42, ending="exited with code 052")
+        for death in signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL:
+            self.check(self.hazard("dies.c"), int(death), status=128 + death,
+                       ending=f"terminated with signal {death.name}")
+
+    def check_mutexes(self, *program):
+        self.coz("run", "-p", "finish_round", "--fixed-line", line_of("hazards/mutexes.c", "holds"),
+                 "--fixed-speedup", 50, "---", *program)
+        self.assertEqual(self.visits(), {"finish_round": 400})
+        self.assertIn("0.50", [record["speedup"] for record in self.experiments()])
+
+    def test_every_kind_of_mutex_excludes_and_wakes(self):
+        self.check_mutexes(self.hazard("mutexes.c"))
+
+    def test_timed_waits_on_each_clock(self):
+        self.check(self.hazard("ticks.c"))
+
+    def test_reads_the_mask_that_a_signal_interrupted(self):
+        self.check(self.hazard("reads_masks.c"))
+
+    def test_io_uring_waits_to_the_end(self):
+        if self.execute(self.hazard("submits.c"), status=None).returncode == 77:
+            self.skipTest("needs io_uring")
+        self.check(self.hazard("submits.c"))
+
+    def test_a_limit_on_the_address_space(self):
+        self.coz("run", "-p", "finish_round", "---", "prlimit", "--as=320000000",
+                 self.hazard("hoards.c"))
+        self.assertProfiled(400)
+        self.assertIn("limit-address-space", self.warnings())
+
+
+class Programs(AnyProgram, GdbCase):
+    hazard = staticmethod(hazard)
+
+    def test_a_lock_in_an_ifunc_resolver(self):
+        self.check(self.hazard("resolves.c", "-Wl,-z,now"))
+
+    def test_two_copies_of_a_library(self):
+        library = build("library.c", "-shared", "-fPIC")
+        twin = shutil.copy(library, self.folder / "twin.so")
+        for options in [], ["--count-by", "trap"]:
+            self.coz("run", *options, "-p", "library_work", "---", self.hazard("copies.c"), library,
+                     twin)
+            self.assertEqual(self.visits(), {"library_work": 400})
+            self.profile.unlink()
+        self.coz("run", "-p", "library_work", "---", self.hazard("copies.c"), library, library)
+        self.assertEqual(self.visits(), {"library_work": 200})
+        self.assertIn("loaded-twice", self.warnings())
 
     def test_libraries_come_and_go(self):
         program = self.hazard("plugins.c", "-Wl,-rpath,$ORIGIN")
@@ -135,34 +174,9 @@ class Programs(GdbCase):
         self.check(self.hazard("allocates.c"), "library_work",
                    env={"LD_PRELOAD": str(build("library.c", "-shared", "-fPIC"))})
 
-    def test_changes_folder_and_closes_its_output(self):
-        self.check(self.hazard("wanders.c"))
-
-    def test_ends_abruptly(self):
-        self.check(self.hazard("dies.c"), status=42, ending="exited with code 052")
-        for death in signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL:
-            self.check(self.hazard("dies.c"), int(death), status=128 + death,
-                       ending=f"terminated with signal {death.name}")
-
-    def test_a_static_descendant_is_reported(self):
-        for script in 'exec "$0" 2500', '"$0" 2500; true':
-            self.coz("run", "-p", "finish_round", "---", "sh", "-c", script,
-                     build("serial.c", "-static"))
-            self.assertSays(self.coz("report").stdout, "was not profiled", "statically linked")
-            self.profile.unlink()
-
     def test_a_library_that_guards_forks(self):
         library = self.hazard("guards_forks.c", "-DLIBRARY", "-shared", "-fPIC")
         self.check(self.hazard("guards_forks.c", str(library)))
-
-    def check_mutexes(self, *program):
-        self.coz("run", "-p", "finish_round", "--fixed-line", line_of("hazards/mutexes.c", "holds"),
-                 "--fixed-speedup", 50, "---", *program)
-        self.assertEqual(self.visits(), {"finish_round": 400})
-        self.assertIn("0.50", [record["speedup"] for record in self.experiments()])
-
-    def test_every_kind_of_mutex_excludes_and_wakes(self):
-        self.check_mutexes(self.hazard("mutexes.c"))
 
     def test_a_library_with_mutexes_of_its_own(self):
         library = self.hazard("mutexes.c", "-DLIBRARY", "-shared", "-fPIC")
@@ -177,23 +191,6 @@ class Programs(GdbCase):
 
     def test_first_versions_of_functions(self):
         self.check(self.hazard("first_versions.c"))
-
-    def test_timed_waits_on_each_clock(self):
-        self.check(self.hazard("ticks.c"))
-
-    def test_reads_the_mask_that_a_signal_interrupted(self):
-        self.check(self.hazard("reads_masks.c"))
-
-    def test_io_uring_waits_to_the_end(self):
-        if self.execute(self.hazard("submits.c"), status=None).returncode == 77:
-            self.skipTest("needs io_uring")
-        self.check(self.hazard("submits.c"))
-
-    def test_a_limit_on_the_address_space(self):
-        self.coz("run", "-p", "finish_round", "---", "prlimit", "--as=320000000",
-                 self.hazard("hoards.c"))
-        self.assertProfiled(400)
-        self.assertIn("limit-address-space", self.warnings())
 
     def test_no_trap_where_libc_blocks_signals(self):
         self.coz("run", "--count-by", "trap", "-p", "execve", "---", self.hazard("hoards.c"))

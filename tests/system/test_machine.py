@@ -177,8 +177,7 @@ class Doctor(Case):
         script.write_text("#!/no/such/shell\n")
         script.chmod(0o755)
         for path, says in ((program, "libgone.so"), (script, "/no/such/shell"),
-                           (library, "shared library"),
-                           (build("serial.c", "-static-pie"), "statically linked")):
+                           (library, "shared library")):
             self.assertEqual(self.outcomes(COZ, "doctor", path, status=1)["linkage"], "FAILED")
             self.assertSays(self.said, says)
         script.write_text("echo with no first line\n")

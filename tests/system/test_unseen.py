@@ -17,9 +17,10 @@ class Unseen(Case):
         self.assertSays(said, "4 of 12 executions failed", "SIGSEGV")
         self.assertEqual(len(self.experiments()), 8)
 
-    def test_short_static_children(self):
+    def test_a_short_child_that_is_refused(self):
+        self.execute("llvm-objcopy", "--strip-sections", build("serial.c", "-static"), "packed")
         self.coz("run", "-p", "finish_round", "---", "sh", "-c", '"$0" 5; "$1" 5; true',
-                 build("serial.c"), build("serial.c", "-static"))
+                 build("serial.c"), "./packed")
         self.assertIn("not-profiled", self.warnings())
 
     def test_time_in_code_from_a_jit(self):

@@ -1,6 +1,7 @@
 /* The runtime's unwinder, held against libgcc's. */
 #include "tests/unit/suites.h"
 
+#include "runtime/glibc/modules.h"
 #include "runtime/signal/cfi.h"
 #include "runtime/signal/modules.h"
 #include "runtime/signal/state.h"

@@ -1,0 +1,59 @@
+"""Programs without glibc's loader: static ones, and those for musl."""
+from harness import GDBS, LINKAGES, GdbCase, build_linked, line_of, wait_until
+from processes import footprint
+from system import test_attach, test_hazards
+
+
+class Hazards(test_hazards.AnyProgram):
+    linkage = None
+
+    def hazard(self, name, *flags):
+        return build_linked(self.linkage, f"hazards/{name}", *flags)
+
+
+class Static(Hazards, GdbCase):
+    linkage = "static"
+
+
+class Musl(Hazards, GdbCase):
+    linkage = "musl-static"
+
+
+class Linkages(test_attach.Attached, GdbCase):
+    debugger = GDBS["Debian"]
+
+    def test_each_is_profiled_in_the_shell_in_gdb_and_under_a_script(self):
+        for linkage in LINKAGES:
+            program = build_linked(linkage, "serial.c")
+            self.coz("doctor", program)
+            self.coz("run", "-p", "finish_round", "---", program, 200)
+            self.gdb("coz progress finish_round\ncoz run", program, 30)
+            self.coz("run", "-p", "finish_round", "---", "sh", "-c", '"$0" 4 && exec "$0" 1', program)
+            self.assertEqual(self.visits(), {"finish_round": 235}, linkage)
+            self.profile.unlink()
+
+    def test_each_is_attached_to_again_and_again(self):
+        for linkage in LINKAGES:
+            self.start_program(build_linked(linkage, "pair.c"))
+            for duration in "1500ms", "100ms":
+                self.coz("attach", "-p", "finish_request", "--duration", duration, self.pid)
+                self.assertAsItWas()
+            self.assertRanksTheWorker()
+            self.assertEndsWell()
+            self.profile.unlink()
+
+    def test_gdb_attaches_to_each(self):
+        for linkage in LINKAGES:
+            self.start_program(build_linked(linkage, "pair.c"), "bear EINTR")
+            self.gdb("coz progress finish_request\n" +
+                     f"attach {self.pid}\ncoz run 200ms\ndetach\n" * 2, self.program)
+            wait_until(lambda: footprint(self.pid, self.program) == self.before, "the release")
+            self.assertGreater(self.visits()["finish_request"], 0)
+            self.assertEndsWell()
+            self.profile.unlink()
+
+    def test_rust(self):
+        self.coz("run", "-p", line_of("truth/channels.rs", "a unit is done"), "---",
+                 build_linked("static", "truth/channels.rs"), "rust-mpsc",
+                 env={"TRUTH_SECONDS": "1"})
+        self.assertIn("channels.rs", self.report()["results"][0]["location"])
