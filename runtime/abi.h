@@ -403,6 +403,8 @@ enum coz_trouble {
 	COZ_TROUBLE_ADDRESS_SPACE,
 	COZ_TROUBLE_METHODS,
 	COZ_TROUBLE_COARSE_LINES,
+	COZ_TROUBLE_TAPS,
+	COZ_TROUBLE_TRACING,
 	COZ_TROUBLES,
 };
 
@@ -515,7 +517,8 @@ struct coz_arena {
 	uint64_t counters;    /* the address of lane 0 */
 	uint64_t lane_offset; /* from the thread pointer to the offset of the thread's lane */
 	uint64_t helper;      /* performs the action whose number it is given */
-	uint64_t padding[5];
+	uint64_t go_helper;   /* the same, on a stack of its own */
+	uint64_t padding[4];
 };
 
 enum coz_patch_form {
@@ -598,8 +601,9 @@ struct coz_action {
 	uint64_t image;		       /* if not 0, the only one in which the condition holds */
 	uint64_t data_begin, data_end; /* the module's variables: always safe to read */
 	uint32_t tap;		       /* an enum coz_tap; a tap has no counter */
-	uint32_t red_zone;	       /* what its trampoline leaves alone of the stack */
-	uint64_t place, call;	       /* of a tap in the module, and of its system call */
+	uint16_t red_zone;	       /* what its trampoline leaves alone of the stack */
+	uint16_t is_in_go;
+	uint64_t place, call; /* of a tap in the module, and of its system call */
 };
 
 /* C writes all of this. */

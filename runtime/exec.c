@@ -10,24 +10,28 @@
 
 enum need { NO_SUCH_FILE, NOT_TO_BE_TRACED, LOADS_LIBRARY, NEEDS_BARE };
 
-enum { TEXT_SIZE = 1024 };
-
 static bool read_at(long file, void *to, size_t size, uint64_t offset)
 {
 	return SYSCALL(pread64, file, to, size, offset) == (long)size;
 }
 
-/* Among the strings at that offset. */
+/* It reads little at a time: musl spawns on a stack of 5 KB. */
 static bool has_text(long file, uint64_t offset, size_t size, const char *wanted)
 {
-	char text[TEXT_SIZE] = "";
+	enum { PIECE = 128, MOST = 4096 };
+	const size_t length = strlen(wanted);
+	char piece[PIECE];
 
-	size = smaller(size, sizeof text - 1);
-	if (!read_at(file, text, size, offset))
-		return false;
-	for (const char *at = text; at < text + size; at += strlen(at) + 1)
-		if (strstr(at, wanted))
-			return true;
+	size = smaller(size, MOST);
+	for (size_t at = 0; at + length <= size; at += PIECE - length) {
+		const size_t count = smaller(size - at, PIECE);
+
+		if (!read_at(file, piece, count, offset + at))
+			return false;
+		for (size_t i = 0; i + length <= count; i++)
+			if (memcmp(piece + i, wanted, length) == 0)
+				return true;
+	}
 	return false;
 }
 
@@ -37,9 +41,10 @@ static enum need need_of_elf(long file, const ElfW(Ehdr) * header)
 	ElfW(Shdr) names = { 0 };
 	struct stat status = { 0 };
 
-	/* A tracer would cost it its privileges. */
+	/* A tracer would cost it its privileges, or wait in vain for an exec that fails. */
 	if (header->e_machine != COZ_MACHINE || SYSCALL(fstat, file, &status) != 0 ||
-	    (status.st_mode & (S_ISUID | S_ISGID)))
+	    (status.st_mode & (S_ISUID | S_ISGID)) ||
+	    !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
 		return NOT_TO_BE_TRACED;
 	for (int i = 0; i < header->e_phnum && segment.p_type != PT_INTERP; i++)
 		read_at(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment);
@@ -114,8 +119,8 @@ static void await_tracer(uint32_t request)
 
 bool exec_foresee(const char *path, char *const *environment, bool spawns)
 {
-	if (!runtime.signals || runtime.is_attached || !controller_lives() ||
-	    !*variable(environment, COZ_SESSION_VARIABLE "="))
+	if (!runtime.signals || runtime.is_attached || runtime.may_not_read_files ||
+	    !controller_lives() || !*variable(environment, COZ_SESSION_VARIABLE "="))
 		return false;
 
 	/* Under the bare runtime, the variable may have had to be emptied. */

@@ -46,6 +46,9 @@ static const int calls[] = { SYS_clock_gettime,
 			     SYS_timer_settime,
 			     HOST_CALLS };
 
+/* And these, to look at a program before it runs. */
+static const int file_calls[] = { PATH_SYSCALL_NUMBER(open, openat), SYS_pread64, SYS_fgetxattr };
+
 static bool is_taken(uint16_t code, uint32_t value, uint32_t operand)
 {
 	return BPF_OP(code) == BPF_JEQ ? value == operand :
@@ -87,7 +90,7 @@ static bool may_kill(const struct sock_fprog *filter, size_t at, uint32_t call, 
 	return true;
 }
 
-static bool is_deadly(const struct sock_fprog *filter)
+static bool is_deadly(const struct sock_fprog *filter, const int *made, size_t count)
 {
 	struct memory_reader memory = { 0 };
 
@@ -95,8 +98,8 @@ static bool is_deadly(const struct sock_fprog *filter)
 	if (!memory_is_readable(&memory, (uintptr_t)filter, sizeof *filter) || !filter->len ||
 	    !memory_is_readable(&memory, (uintptr_t)filter->filter, sizeof *filter->filter))
 		return false;
-	for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-		if (may_kill(filter, 0, calls[i], &(int){ BPF_MAXINSNS }))
+	for (size_t i = 0; i < count; i++)
+		if (may_kill(filter, 0, made[i], &(int){ BPF_MAXINSNS }))
 			return true;
 	return false;
 }
@@ -106,8 +109,13 @@ static bool confine(bool is_strict, const struct sock_fprog *filter)
 	/* A pause may be under way in another thread, and the controller has events to close. */
 	const struct timespec settling = timespec_of(MILLISECONDS(100));
 
-	if (!runtime.shared || !is_profiled_process() || !(is_strict || is_deadly(filter)))
+	if (!runtime.shared || !is_profiled_process())
 		return false;
+	if (!is_strict && !is_deadly(filter, calls, sizeof calls / sizeof *calls)) {
+		runtime.may_not_read_files |=
+			is_deadly(filter, file_calls, sizeof file_calls / sizeof *file_calls);
+		return false;
+	}
 	trouble(COZ_TROUBLE_SECCOMP);
 	runtime.is_confined = true;
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {

@@ -79,10 +79,15 @@ struct error *plan_detour(struct server *server, char *const *words, size_t coun
 	error_free(target_visit(pid, find_resident, &residence));
 	TRY(offer_file(server, &file, &orders));
 
-	const uint64_t numbers[] = { orders.executable, find_system_call(&maps),
-				     residence.base,	file.size,
-				     file.code_size,	file.stored,
-				     file.orders,	file.detour,
+	const uint64_t numbers[] = { orders.executable,
+				     find_system_call(&maps),
+				     find_system_call(&maps) + sizeof COZ_SYSTEM_CALL - 1,
+				     residence.base,
+				     file.size,
+				     file.code_size,
+				     file.stored,
+				     file.orders,
+				     file.detour,
 				     file.detour_end };
 
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)

@@ -66,13 +66,14 @@ struct error *take_over(struct server *server, char *const *words, size_t count)
 	return error;
 }
 
-/* #N 0xADDRESS in FUNCTION (...) */
+/* #N 0xADDRESS in FUNCTION (...), with a mark after an address that was signed. */
 static struct stack_frame read_frame(const char *line)
 {
 	const char *address = line + strcspn(line, " ");
 	char *rest;
 	const uint64_t pc = strtoull(address, &rest, 16);
-	const char *name = starts_with(rest, " in ") ? rest + strlen(" in ") : "?";
+	const char *in = rest + (starts_with(rest, " [PAC]") ? strlen(" [PAC]") : 0);
+	const char *name = starts_with(in, " in ") ? in + strlen(" in ") : "?";
 
 	return (struct stack_frame){
 		pc, *name == '?' ?

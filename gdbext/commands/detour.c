@@ -10,26 +10,39 @@
 #include "gdbext/state/calls.h"
 #include "gdbext/state/helper.h"
 #include "gdbext/state/injected.h"
+#include "runtime/abi.h"
 
 #include <sys/mman.h>
 
 /* What the controller gives. From SIZE on they are distances in the runtime. */
-enum { PATH, ENTRY, SYSTEM_CALL, RESIDENT, SIZE, CODE_SIZE, STORED, ORDERS, DETOUR, DETOUR_END };
-enum { TARGET = LOOKED_AROUND };
-enum { HOOKS = LOOKED_AROUND, WAS_FRESH };
+enum {
+	PATH,
+	ENTRY,
+	SYSTEM_CALL,
+	PAST_CALL,
+	RESIDENT,
+	SIZE,
+	CODE_SIZE,
+	STORED,
+	ORDERS,
+	DETOUR,
+	DETOUR_END
+};
+enum { HOOKS = LOOKED_AROUND, WAS_FRESH, OUTCOME };
 
 void detour_launch(const char *plan)
 {
 	track_skip_stop();
 	emit("with print frame-info short-location -- starti");
 	look_around("detour-launched", plan);
+	capture("info signals");
 	capture("show architecture");
 }
 
 void step_detour_launched(const struct words *input)
 {
 	undo_emit(UNDO_SOON);
-	architecture_choose(word_at(input, TARGET));
+	architecture_choose(word_at(input, ARCHITECTURE));
 	if (read_inferior(word_at(input, INFERIOR)).pid)
 		detour_start(input, true);
 	else
@@ -50,7 +63,7 @@ static void emit_system_call(const struct words *plan, long number, const char *
 	emit("set var $pc = %s", word_at(plan, SYSTEM_CALL));
 	for (size_t i = 0; i < values.count; i++)
 		emit("set var %s = %s", word_at(&names, i), values.items[i]);
-	emit("stepi");
+	emit_running_to(word_at(plan, PAST_CALL)); /* a step could end in a signal handler */
 }
 
 static void emit_copying(const struct words *plan)
@@ -83,6 +96,7 @@ static void emit_detour(const struct words *plan)
 	     word_at(plan, STORED), word_at(plan, STORED));
 	emit("set var $pc = $_coz_base + %s", word_at(plan, DETOUR));
 	emit_running_to(scratch_format("$_coz_base + %s", word_at(plan, DETOUR_END)));
+	emit("set var $_coz_outcome = (int)%s", architecture()->result);
 	emit("end");
 	for (size_t i = 0; i < saved.count; i++)
 		emit("set var %s = $_coz_register%zu", saved.items[i], i);
@@ -97,6 +111,8 @@ void detour_start(const struct words *input, bool is_fresh)
 	if (!controller_ask(&request, &plan))
 		return;
 	calls_prepare(word_at(input, BREAKPOINTS));
+	calls_pass_signals(word_at(input, SIGNAL_HANDLING));
+	emit("set var $_coz_outcome = %d", COZ_NO_ROOM);
 	/* Past its loader, all of its libraries are there. */
 	if (is_fresh) {
 		emit("with language c -- set var $_coz_is_early = (long)$pc != %s",
@@ -112,10 +128,15 @@ void detour_start(const struct words *input, bool is_fresh)
 	look_around("detour-check", word_at(input, PLAN));
 	capture_hooks();
 	pass_on(is_fresh ? "fresh" : "");
+	capture("printf \"%%d\", $_coz_outcome");
 }
 
 void step_detour_check(const struct words *input)
 {
+	if (*word_at(input, OUTCOME) == '-') {
+		controller_tell("explain", word_at(input, OUTCOME));
+		return;
+	}
 	if (!*word_at(input, WAS_FRESH))
 		note_injection(INJECTED_BY_CONTROLLER, read_inferior(word_at(input, INFERIOR)).pid,
 			       word_at(input, HOOKS));

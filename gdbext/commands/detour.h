@@ -7,7 +7,7 @@
 
 /* Starts the program for that. */
 void detour_launch(const char *plan);
-/* `input` is from look_around(). */
+/* `input` is as begin.h lists it, up to the architecture. */
 void detour_start(const struct words *input, bool is_fresh);
 
 #endif

@@ -54,7 +54,8 @@ static void restore_scratch(struct builder *builder)
 }
 
 _Static_assert(offsetof(struct coz_arena, lane_offset) == 8 &&
-		       offsetof(struct coz_arena, helper) == 16,
+		       offsetof(struct coz_arena, helper) == 16 &&
+		       offsetof(struct coz_arena, go_helper) == 24,
 	       "as the loads below have them");
 
 void native_put_increment(struct builder *builder, const struct deed *deed)
@@ -89,9 +90,9 @@ void native_put_action(struct builder *builder, const struct deed *deed)
 {
 	save_scratch(builder);
 	put_adrp(builder, 1, 0);
-	put(builder, 0xf9400821);		     /* ldr x1, [x1, #16]: the helper */
-	put(builder, 0xd2800000 | deed->index << 5); /* mov x0, action */
-	put(builder, 0xd63f0020);		     /* blr x1 */
+	put(builder, 0xf9400821 | deed->is_in_go << 10); /* ldr x1, [x1, #16 or #24]: the helper */
+	put(builder, 0xd2800000 | deed->index << 5);	 /* mov x0, action */
+	put(builder, 0xd63f0020);			 /* blr x1 */
 	restore_scratch(builder);
 }
 

@@ -52,8 +52,12 @@ static enum flow flow_of(uint32_t word)
 		return by_register[a64_field(word, 21, 2)];
 	if ((word & 0xffe0001f) == A64_SVC)
 		return FLOW_KERNEL;
-	/* Traps, udf, and the returns that name where their address was signed. */
-	return word >> 24 == 0xd4 || word >> 16 == 0 || word >> 24 == 0x55 ? FLOW_END : FLOW_ON;
+	/* Traps, udf, Armv9.6's compare and branch, and the returns that name where their address
+	 * was signed. None of them is moved. */
+	return word >> 24 == 0xd4 || (word & 0x7e000000) == 0x74000000 || word >> 16 == 0 ||
+			       word >> 24 == 0x55 ?
+		       FLOW_END :
+		       FLOW_ON;
 }
 
 static bool decode(struct code_bytes code, uint64_t address, struct instruction *instruction)

@@ -15,7 +15,7 @@
 /* The kind of branch that has led to the pc, which BTI holds against the instruction there. */
 #define BRANCH_TYPE UINT64_C(0xc00)
 
-enum { NUMBER = 8, MAILBOX = 19, STREAMING_NOTE = 0x40b };
+enum { NUMBER = 8, MAILBOX = 19, STREAMING_NOTE = 0x40b, SHADOW_STACK_NOTE = 0x410 };
 enum { STUBS = 64, BARE_CONTEXT = 1008 };
 
 const size_t borrow_stubs_size = STUBS + BARE_CONTEXT;
@@ -138,10 +138,18 @@ static bool has_live_state(const struct tracee *tracee, int note)
 	return tracee_get(tracee, note, &header, sizeof header) && header.is_in_use;
 }
 
-/* No call can be made in SME's streaming mode. */
+static bool has_shadow_stack(const struct tracee *tracee)
+{
+	uint64_t features[3] = { 0 };
+
+	return tracee_get(tracee, SHADOW_STACK_NOTE, features, sizeof features) &&
+	       (features[0] & 1);
+}
+
+/* No call can be made in SME's streaming mode, nor return past a shadow stack. */
 bool native_save_vectors(const struct tracee *tracee, struct vectors *vectors)
 {
-	if (has_live_state(tracee, STREAMING_NOTE)) {
+	if (has_live_state(tracee, STREAMING_NOTE) || has_shadow_stack(tracee)) {
 		errno = EBUSY;
 		return false;
 	}

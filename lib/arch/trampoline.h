@@ -12,6 +12,7 @@ struct deed {
 	bool follows;	/* it comes just after, if that instruction runs on */
 	bool is_bare;	/* the stack pointer picks the lane */
 	uint32_t red_zone;
+	bool is_in_go;
 };
 
 /* How to unwind from `offset` on: as if called from the window. */

@@ -219,8 +219,10 @@ static struct error *follow(void *context)
 	struct start *start = context;
 	const struct awaited_exec *exec = start->exec;
 
-	if (!tracee_watch_for_exec(&start->tracee, exec->tid, exec->is_in_child))
+	if (!tracee_watch_for_exec(&start->tracee, exec->tid, exec->is_in_child)) {
+		exec->segment->shared->troubles[COZ_TROUBLE_TRACING]++;
 		return target_explain_refusal(exec->tid);
+	}
 	exec->let_go_on(exec->context);
 	if (!tracee_await_exec(&start->tracee, clock_now() + PATIENCE))
 		return NULL;

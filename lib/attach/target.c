@@ -246,6 +246,7 @@ static int add_frame(Dwfl_Frame *frame, void *argument)
 
 	if (thread->frames.count == MOST_FRAMES || !dwfl_frame_pc(frame, &pc, &is_exact))
 		return DWARF_CB_ABORT;
+	pc %= UINT64_C(1) << 48; /* a return address may be signed in the bits above */
 
 	Dwfl_Module *module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(frame)), pc);
 	const char *name = module ? dwfl_module_addrname(module, pc - !is_exact) : NULL;

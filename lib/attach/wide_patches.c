@@ -12,20 +12,23 @@ struct patching {
 };
 
 /* A signal handler may have interrupted it there. Unwinding takes too long for thousands of
- * threads, so it is for those whose stack holds such an address. */
+ * threads, so it is for those whose stack holds such an address. It may not get out of a handler,
+ * so the wary go by the address alone. */
 static bool is_in_the_way(struct target *target, const span_list *insides,
-			  const struct tracee *tracee)
+			  const struct tracee *tracee, bool is_wary)
 {
 	uint64_t words[8192];
 	const struct key_registers registers = key_registers_of(&tracee->registers);
 	const uint64_t sp = registers.sp & -sizeof *words;
 	const uint64_t size = MIN(sizeof words, maps_at(&target->maps, sp)->span.end - sp);
 	const ssize_t got = pread(target->memory, words, size, (off_t)sp);
-	bool is_suspect = got < 0 || got == sizeof words;
+	bool has_address = false;
 
-	for (ssize_t i = 0; i < got / (ssize_t)sizeof *words && !is_suspect; i++)
-		is_suspect = FIND_HOLDER(insides, words[i]);
-	if (is_suspect) {
+	for (ssize_t i = 0; i < got / (ssize_t)sizeof *words && !has_address; i++)
+		has_address = FIND_HOLDER(insides, words[i]);
+	if (has_address && is_wary)
+		return true;
+	if (has_address || got < 0 || got == sizeof words) {
 		AUTO_FREE struct stopped_thread thread = target_unwind(target, tracee);
 
 		EACH (frame, &thread.frames)
@@ -55,12 +58,16 @@ static struct error *write_while_frozen(struct target *target, void *context)
 {
 	const struct patching *patching = context;
 	const uint64_t give_up = clock_now() + SECOND / 2;
+	/* An address that outlasts these tries is left over from long ago. */
+	int wary_tries = target->host == COZ_HOST_GLIBC ? 0 : 10;
 
 	for (bool is_written = false; !is_written && clock_now() < give_up; usleep(200)) {
+		const bool is_wary = wary_tries-- > 0 && clock_now() + SECOND / 4 < give_up;
+
 		is_written = target_freeze(target, clock_now() + SECOND);
 		EACH (tracee, &target->frozen)
-			is_written =
-				is_written && !is_in_the_way(target, &patching->insides, tracee);
+			is_written = is_written &&
+				     !is_in_the_way(target, &patching->insides, tracee, is_wary);
 		if (is_written)
 			edits_list(patching->patcher, patching->process, EDITS_FOR_RUN, write_edit,
 				   target);

@@ -194,8 +194,10 @@ static struct error *add_taps(struct counting *counting, struct code_file *file)
 		return NULL;
 	table_put(&counting->tapped, file->number, 0, file);
 
-	AUTO_FREE tap_list taps = taps_find(&counting->patcher, file);
+	AUTO_FREE tap_list taps = { 0 };
 
+	if (!taps_find(&counting->patcher, file, &taps))
+		counting->processes->segment->shared->troubles[COZ_TROUBLE_TAPS]++;
 	EACH (tap, &taps)
 		counting_add(counting, *tap);
 	return guides_provide(counting->processes->segment, file) ?

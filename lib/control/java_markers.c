@@ -34,6 +34,7 @@ void java_markers_meet(struct markers *markers, const struct process *process)
 		return;
 	markers->has_asked_jvms = true;
 	segment->plan->java_generation++;
+	atomic_thread_fence(memory_order_release);
 	memset(segment->shared->java_findings, 0, sizeof segment->shared->java_findings);
 	segment->plan->java_request_count = 0;
 	EACH (marker, &markers->list)

@@ -271,7 +271,9 @@ void kinds_count_threads(struct kinds *kinds)
 		if (slots[occupant->slot].tid == occupant->tid)
 			alive[occupant->kind->id]++;
 	for (struct live_kind *kind = kinds->list; kind < kinds->list + kinds->count; kind++) {
-		if (alive[kind->id] <= kind->count)
+		/* The main goroutine is one, however many threads ran it last. */
+		if (alive[kind->id] <= kind->count ||
+		    (kind->description.is_goroutine && kind->description.entry == name_of("main")))
 			continue;
 		kind->count = alive[kind->id];
 		record_thread(kinds->sites->recorder, kind->id, &kind->description, kind->count);

@@ -14,10 +14,14 @@ struct counter {
 	bool is_action;
 };
 
-static uint32_t red_zone_of(const struct spot *spot)
+static bool is_in_go(const struct spot *spot)
 {
-	return go_kind_at(spot->file->module, spot->address) == NOT_GO ? COZ_RED_ZONE :
-									 COZ_GO_RED_ZONE;
+	return go_kind_at(spot->file->module, spot->address) != NOT_GO;
+}
+
+static uint16_t red_zone_of(const struct spot *spot)
+{
+	return is_in_go(spot) ? COZ_GO_RED_ZONE : COZ_RED_ZONE;
 }
 
 static void add_action(struct patcher *patcher, const struct spot *spot, struct counter *counter)
@@ -37,6 +41,7 @@ static void add_action(struct patcher *patcher, const struct spot *spot, struct 
 		.data_end = data.end,
 		.tap = spot->tap,
 		.red_zone = red_zone_of(spot),
+		.is_in_go = is_in_go(spot),
 		.place = spot->address,
 		.call = spot->call,
 	};
@@ -176,7 +181,8 @@ static int plan_window(struct patcher *patcher, const struct window *window,
 					  counter->is_action ? counter->action : counter->index,
 					  spots[i]->follows,
 					  spots[i]->file->is_bare,
-					  red_zone_of(spots[i]) };
+					  red_zone_of(spots[i]),
+					  is_in_go(spots[i]) };
 		content = hash_word(hash_word(content, 2 * spots[i]->anchor + spots[i]->follows),
 				    hash_pair(counter->index, counter->action));
 	}

@@ -71,6 +71,7 @@ void record_thread(struct recorder *recorder, uint32_t id, const struct thread_k
 	put_text(out, "name", thread->name);
 	put_unless_zero(out, "load", thread->is_load);
 	put_unless_zero(out, "pool", thread->is_pool);
+	put_unless_zero(out, "goroutine", thread->is_goroutine);
 	put_count(out, "count", count);
 	put_end(out, recorder->run);
 }

@@ -45,14 +45,16 @@ static bool tap_after(const struct patcher *patcher, struct code_file *file,
 		call->returns_at_once && go_kind_at(file->module, call->start) == NOT_GO ?
 			calls_leading_to(file->map, call->start) :
 			(span_list){ 0 };
+	bool has_any = false;
 
 	EACH (caller, &callers)
-		add_if_possible(patcher, taps,
-				tap_at(file, COZ_TAP_AFTER, caller->end, call->span.begin));
-	return callers.count;
+		has_any |= add_if_possible(
+			patcher, taps, tap_at(file, COZ_TAP_AFTER, caller->end, call->span.begin));
+	return has_any;
 }
 
-static void tap_call(const struct patcher *patcher, struct code_file *file,
+/* Returns false for a wait that stays unseen. */
+static bool tap_call(const struct patcher *patcher, struct code_file *file,
 		     const struct system_call *call, tap_list *taps)
 {
 	const enum coz_call kind = coz_call_of(call->number);
@@ -62,17 +64,19 @@ static void tap_call(const struct patcher *patcher, struct code_file *file,
 	if (call->number != ANY_CALL &&
 	    (kind == COZ_CALL_OTHER || (kind == COZ_CALL_EXIT && call->follows_another) ||
 	     (kind >= COZ_CALL_MAP && go_kind_at(file->module, call->start) != NOT_GO)))
-		return;
+		return true;
 	if (call->is_stub) {
 		tap_stub(patcher, file, call, taps);
-	} else if (patcher_has_window(patcher, &before)) {
-		if (needs_second_tap(kind) && tap_after(patcher, file, call, taps))
-			before.tap = COZ_TAP_BEFORE;
-		PUSH(taps, before);
+		return true;
 	}
+	if (!patcher_has_window(patcher, &before))
+		return kind != COZ_CALL_FUTEX && (kind < COZ_CALL_POLL || kind > COZ_CALL_SELECT);
+	if (needs_second_tap(kind) && tap_after(patcher, file, call, taps))
+		before.tap = COZ_TAP_BEFORE;
+	return PUSH(taps, before);
 }
 
-static void tap_scheduler(const struct patcher *patcher, struct code_file *file, tap_list *taps)
+static bool tap_scheduler(const struct patcher *patcher, struct code_file *file, tap_list *taps)
 {
 	static const struct {
 		const char *function;
@@ -80,27 +84,28 @@ static void tap_scheduler(const struct patcher *patcher, struct code_file *file,
 	} wanted[] = { { "runtime.schedule", COZ_TAP_SCHEDULE },
 		       { "runtime.execute", COZ_TAP_EXECUTE },
 		       { "runtime.ready", COZ_TAP_READY } };
+	bool has_all = true;
 
 	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
 		const uint64_t entry = go_function_named(file->module, wanted[i].function);
 
-		if (entry && code_map_around(file, entry))
-			add_if_possible(patcher, taps, tap_at(file, wanted[i].tap, entry, 0));
+		has_all &= entry && code_map_around(file, entry) &&
+			   add_if_possible(patcher, taps, tap_at(file, wanted[i].tap, entry, 0));
 	}
+	return has_all;
 }
 
-tap_list taps_find(const struct patcher *patcher, struct code_file *file)
+bool taps_find(const struct patcher *patcher, struct code_file *file, tap_list *taps)
 {
-	tap_list taps = { 0 };
-
 	if (!code_map_of(file))
-		return taps;
+		return !file->is_executable;
 
 	AUTO_FREE system_call_list calls = system_calls_find(file->map, file->module);
+	bool has_all = true;
 
 	EACH (call, &calls)
-		tap_call(patcher, file, call, &taps);
-	if (file->is_executable)
-		tap_scheduler(patcher, file, &taps);
-	return taps;
+		has_all &= tap_call(patcher, file, call, taps);
+	if (file->is_executable && module_is_go(file->module))
+		has_all &= tap_scheduler(patcher, file, taps);
+	return has_all;
 }

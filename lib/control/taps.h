@@ -6,8 +6,8 @@
 
 typedef VECTOR(struct spot) tap_list;
 
-/* The caller frees it. */
-tap_list taps_find(const struct patcher *patcher, struct code_file *file);
+/* Returns false if a wait, or Go's scheduler, has no room for one. */
+bool taps_find(const struct patcher *patcher, struct code_file *file, tap_list *taps);
 /* Returns false if there is no room. */
 bool guides_provide(const struct segment *segment, struct code_file *file);
 

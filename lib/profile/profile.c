@@ -116,7 +116,7 @@ const struct thread_kind *profile_thread(struct profile *profile, struct thread_
 		&profile->thread_index,
 		hash_word(hash_pair(KEY(like.service), KEY(like.program)), like.is_load),
 		hash_pair(KEY(like.entry), KEY(like.name)), &profile->threads, like.program,
-		like.entry, like.name, like.is_load, like.is_pool, like.service,
+		like.entry, like.name, like.is_load, like.is_pool, like.service, like.is_goroutine,
 		.index = profile->threads.count);
 
 	thread->subject = add_whole(profile, thread, NULL);

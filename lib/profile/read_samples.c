@@ -56,7 +56,9 @@ static void read_thread(struct profile *profile, struct run *run, struct record 
 					  record_name(record, "name", OPTIONAL),
 					  record_count(record, "load", OPTIONAL),
 					  .is_pool = record_count(record, "pool", OPTIONAL),
-					  .service = record_name(record, "service", OPTIONAL) };
+					  .service = record_name(record, "service", OPTIONAL),
+					  .is_goroutine =
+						  record_count(record, "goroutine", OPTIONAL) };
 	const uint64_t count = record_count(record, "count", OPTIONAL);
 
 	if (is_new(record, "thread", run->sampled.threads.count))

@@ -15,6 +15,7 @@ struct thread_kind {
 	bool is_load;	     /* they belong to the load generator */
 	bool is_pool;	     /* a dependency started them, and gives them their work */
 	const char *service; /* NULL unless the run had several */
+	bool is_goroutine;   /* their count is then that of the threads which ran them at once */
 	const struct subject *subject;
 	uint32_t index;
 };

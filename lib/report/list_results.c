@@ -155,6 +155,7 @@ void listing_add_threads(struct listing *rows, const struct analysis *analysis,
 		struct text note = { 0 };
 
 		fputs(result->subject->thread->is_load ? "of the load; " : "", text_stream(&note));
+		fputs(result->subject->thread->is_goroutine ? "on " : "", text_stream(&note));
 		fprintf(text_stream(&note), "%u thread%s, %.0f%% busy; ", count, plural(count),
 			100 * fmin(result->total->rate * (1 - result_wait_share(result)) / count,
 				   1));

@@ -32,6 +32,9 @@ static void put_thread(FILE *out, const struct analysis *analysis, const struct 
 	fputs(is_first_word ? "The " : "the ", out);
 	if (thread->is_load)
 		fputs("load generator", out);
+	else if (thread->is_goroutine)
+		fprintf(out, "%s goroutine%s", name_of_thread(analysis, thread),
+			count > 1 ? "s" : "");
 	else if (count > 1)
 		fprintf(out, "%u %s threads", count, name_of_thread(analysis, thread));
 	else

@@ -77,6 +77,7 @@ static void read_landing_pads(struct layout *layout, uint64_t table, uint64_t fu
 
 struct encodings {
 	uint8_t address, table;
+	bool is_for_signals;
 };
 
 static struct reader reader_at(struct code_bytes section, const uint8_t *at)
@@ -90,6 +91,7 @@ static struct encodings *read_encodings(struct code_bytes section, const Dwarf_C
 	struct reader reader = reader_at(section, common->augmentation_data ?: section.bytes);
 
 	encodings->table = DW_EH_PE_omit;
+	encodings->is_for_signals = strchr(common->augmentation, 'S');
 	for (const char *letter = common->augmentation; *letter; letter++) {
 		if (*letter == 'R')
 			encodings->address = read_number(&reader, 1, false);
@@ -110,10 +112,11 @@ static void read_function(struct layout *layout, struct reader reader,
 				       read_encoded(&reader, encodings->table) :
 				       0;
 
-	if (size) {
+	/* The way back from a signal is described from a byte too early, for unwinders. */
+	if (size && !encodings->is_for_signals)
 		PUSH(&layout->functions, (struct span){ begin, begin + size });
+	if (size)
 		PUSH(&layout->frames, (struct described_code){ begin, entry });
-	}
 	if (table)
 		read_landing_pads(layout, table, begin);
 }

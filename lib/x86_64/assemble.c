@@ -92,7 +92,8 @@ void native_put_action(struct builder *builder, const struct deed *deed)
 	put_32(builder, deed->index);
 	builder_deepen(builder, WORD);
 	PUT(builder, 0xff, 0x15); /* call [helper] */
-	put_distance(builder, offsetof(struct coz_arena, helper));
+	put_distance(builder, deed->is_in_go ? offsetof(struct coz_arena, go_helper) :
+					       offsetof(struct coz_arena, helper));
 	move_stack(builder, (int)deed->red_zone + WORD);
 }
 

@@ -95,8 +95,16 @@ uint64_t native_offset_entry(struct code_bytes function)
 	return instruction.reference;
 }
 
+/* No call of ours could return past a shadow stack. */
 bool native_save_vectors(const struct tracee *tracee, struct vectors *vectors)
 {
+	enum { SHADOW_STACK_NOTE = 0x204 };
+	uint64_t shadow_sp;
+
+	if (tracee_get(tracee, SHADOW_STACK_NOTE, &shadow_sp, sizeof shadow_sp)) {
+		errno = EBUSY;
+		return false;
+	}
 	vectors->note = NT_X86_XSTATE;
 	vectors->size = tracee_get(tracee, vectors->note, vectors->bytes, sizeof vectors->bytes);
 	return vectors->size;

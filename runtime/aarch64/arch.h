@@ -36,6 +36,23 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	return x0;
 }
 
+/* In a signal handler, whose return enables them again. */
+static inline void arch_disable_float_traps(void)
+{
+	__asm__ volatile("msr fpcr, xzr" : : : "memory");
+}
+
+/* A frame with SVE's vectors in it is sized by their length. */
+static inline uint64_t arch_other_register(uint64_t number)
+{
+	enum { VECTOR_GRANULES = 46 };
+	register uint64_t value __asm__("x0") = 0;
+
+	if (number == VECTOR_GRANULES)
+		__asm__ volatile(".inst 0x04e0e3e0" : "=r"(value)); /* cntd x0 */
+	return value;
+}
+
 static inline void arch_relax(void)
 {
 	__asm__ volatile("yield");

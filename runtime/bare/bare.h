@@ -35,6 +35,7 @@ const struct coz_guide *guide_of(uint32_t module, bool is_for_go);
 const struct coz_row *guide_rows(const struct coz_guide *guide);
 
 /* threads.c */
+/* At the start of each session. */
 void threads_prepare(void);
 /* For a thread with no state; NULL if it is to have none. `sp` is the program's. */
 struct thread *thread_adopt(uint64_t sp);

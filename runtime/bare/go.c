@@ -284,6 +284,7 @@ void go_tap(struct thread *thread, const struct tapped *tapped, enum coz_tap tap
 		begin_turn(thread);
 	} else {
 		go_note_idling(thread, 0);
-		wait_wake(thread, go_site(thread, tapped->address + 1, registers[VISIT_FRAME]), goroutine);
+		wait_wake(thread, go_site(thread, tapped->address + 1, registers[VISIT_FRAME]),
+			  goroutine);
 	}
 }

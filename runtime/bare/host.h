@@ -8,7 +8,7 @@
 #define HOST_SIGNAL coz_signal_for(runtime.host)
 #define HOST_PLAN_SIZE (sizeof(struct coz_plan) + sizeof(struct coz_guides))
 #define HOST_IS_BARE true
-#define HOST_CALLS SYS_read, SYS_sched_yield, PATH_SYSCALL_NUMBER(open, openat),
+#define HOST_CALLS SYS_getcpu, SYS_read, SYS_sched_yield, PATH_SYSCALL_NUMBER(open, openat),
 
 enum { CALL_ARGUMENTS = 6 };
 

@@ -6,6 +6,30 @@
 #include "runtime/signal/handler.h"
 #include "runtime/signal/memory.h"
 
+/* Signals whose handlers are shown the mask that they interrupt, other than faults and libc's. */
+static _Atomic uint64_t mask_readers;
+
+static void note_mask_reader(int number, const struct kernel_action *action)
+{
+	enum { FIRST_OF_LIBC = 32, LAST_OF_LIBC = 34 };
+	const uint64_t fatal =
+		FAULTS | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGABRT);
+
+	if (number > 0 && number < NSIG && (number < FIRST_OF_LIBC || number > LAST_OF_LIBC) &&
+	    (action->flags & SA_SIGINFO))
+		mask_readers |= SIGNAL_BIT(number) & ~fatal;
+}
+
+/* Such a handler would find ours open, which the program has blocked. */
+static bool may_stay_open(void)
+{
+	uint64_t blocked = 0;
+
+	if (mask_readers)
+		SYSCALL(rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked);
+	return signals_kept_open() && !(mask_readers & ~blocked);
+}
+
 static void mask_ours(int how)
 {
 	const uint64_t ours = SIGNAL_BIT(HOST_SIGNAL);
@@ -14,13 +38,13 @@ static void mask_ours(int how)
 }
 
 /* Samples come only in user mode, so it is the program's own signal that interrupts calls. And its
- * handler runs on the stack that it has asked for. */
+ * handler runs on the stack that it has asked for, unless that could be a goroutine's. */
 static bool install(int number, void (*handler)(int, siginfo_t *, void *))
 {
 	const uint64_t followed = SA_RESTART | SA_ONSTACK;
 	const struct kernel_action action = {
 		handler,
-		SA_SIGINFO | ARCH_RESTORER_FLAG |
+		SA_SIGINFO | ARCH_RESTORER_FLAG | (is_go() ? SA_ONSTACK : 0) |
 			(program_handles(number) ? program_actions[number].sa_flags & followed :
 						   followed),
 		arch_return_from_signal,
@@ -62,8 +86,12 @@ bool signals_stand_in(const struct call *call)
 	const struct kernel_action *action = (const void *)call->arguments[1];
 	struct kernel_action *old = (void *)call->arguments[2];
 
-	if (number != HOST_SIGNAL || !runtime.signals || !is_profiled_process() ||
-	    !is_null_or_readable(action, sizeof *action) || !is_null_or_readable(old, sizeof *old))
+	if (!runtime.signals || !is_null_or_readable(action, sizeof *action))
+		return false;
+	if (action)
+		note_mask_reader(number, action);
+	if (number != HOST_SIGNAL || !is_profiled_process() ||
+	    !is_null_or_readable(old, sizeof *old))
 		return false;
 
 	const struct sigaction *noted = &program_actions[number];
@@ -103,7 +131,6 @@ void signals_before(struct thread *thread, struct call *call)
 	if (call->kind == COZ_CALL_SIGNAL_WAIT && thread->believed_blocked &&
 	    names_ours(call->arguments[0])) {
 		thread->awaits_signal = true;
-		mask_ours(SIG_BLOCK);
 		signal_let_in();
 	}
 	/* It checks CPU timers in the middle of the call, and their signal would end the wait. */
@@ -119,7 +146,7 @@ static void follow_mask(struct thread *thread, const struct call *call)
 
 	if (old)
 		*old |= before;
-	if (call->key && how != SIG_UNBLOCK && signals_kept_open()) {
+	if (call->key && how != SIG_UNBLOCK && may_stay_open()) {
 		thread->believed_blocked = SIGNAL_BIT(HOST_SIGNAL);
 		mask_ours(SIG_UNBLOCK);
 	} else if (before && call->arguments[1] && (call->key || how == SIG_SETMASK)) {

@@ -11,13 +11,27 @@ static bool is_own_code(uintptr_t pc)
 	return pc >= (uintptr_t)__ehdr_start && pc < (uintptr_t)__etext;
 }
 
+/* A handler may have left a tap by a jump, and what it had on the stack is gone then. */
+static const struct tapped *tap_under_way(const struct thread *thread, uintptr_t sp)
+{
+	const struct tapped *tapped = thread ? thread->host.tapped : NULL;
+	struct memory_reader memory = { 0 };
+
+	return (uintptr_t)tapped >= sp &&
+			       memory_is_readable(&memory, (uintptr_t)tapped, sizeof *tapped) &&
+			       memory_is_readable(&memory, (uintptr_t)tapped->visit,
+						  sizeof *tapped->visit) ?
+		       tapped :
+		       NULL;
+}
+
 enum walk_end walk_bare(struct registers *registers, bool is_interrupted, struct place_stack *stack)
 {
 	if (!is_own_code(registers->value[ARCH_PC]))
 		return is_go() ? go_walk(registers, is_interrupted, stack) : WALK_NOT_BEGUN;
 
-	const struct thread *thread = this_thread;
-	const struct tapped *tapped = thread && stack->depth == 0 ? thread->host.tapped : NULL;
+	const struct tapped *tapped =
+		stack->depth == 0 ? tap_under_way(this_thread, registers->value[ARCH_SP]) : NULL;
 
 	if (!tapped) {
 		if (stack->depth == 0)

@@ -43,13 +43,9 @@ static bool prepare(void)
 	runtime.signal_frame_size = coz_bare_orders.signal_frame_size;
 	if (is_go() && !go_prepare())
 		return false;
-
-	const uintptr_t usual_entry = visit_prepare();
-
-	arena_use_helper(is_go() ? (uintptr_t)arch_go_entry : usual_entry);
+	arena_use_helpers(visit_prepare(), (uintptr_t)arch_go_entry);
 	foreign_walker = walk_bare;
 	module_learn_executable();
-	threads_prepare();
 	return is_prepared = true;
 }
 
@@ -61,6 +57,7 @@ static enum coz_outcome enter(void)
 		return COZ_NO_ROOM;
 	if (!(shared = join_session(coz_bare_orders.ticket)))
 		return COZ_NO_CONTROLLER;
+	threads_prepare();
 	runtime.image = runtime.patch_generation = runtime.patched_modules = 0;
 	runtime.is_load = coz_bare_orders.is_load;
 	runtime.is_attached = coz_bare_orders.is_attached;
@@ -103,7 +100,13 @@ EXPORT int coz_bare_attach(void)
 		return COZ_TAKEN;
 	if (release_process() != COZ_DONE || thread_pool_is_busy())
 		return COZ_BUSY;
-	return enter();
+
+	const enum coz_outcome outcome = enter();
+
+	/* GDB has started it, and a thread that only computes would meet no tap. */
+	if (outcome == COZ_DONE && !runtime.is_attached && !this_thread)
+		thread_adopt(0);
+	return outcome;
 }
 
 EXPORT int coz_runtime_adopt(int blocks_signal)

@@ -15,6 +15,7 @@ struct passage {
 	struct tapped tapped;
 	enum coz_tap tap;
 	struct call call;
+	uintptr_t go_frame; /* 0 in C */
 };
 
 /* One that was left by a jump, or whose second tap is missing, is still open. */
@@ -99,14 +100,16 @@ static void begin(struct thread *thread, const struct passage *passage)
 	if (!is_go()) {
 		signals_before(thread, call);
 	} else if (timed) {
-		site = go_site(thread, tapped->address + 1, tapped->visit->registers[VISIT_FRAME]);
+		site = go_site(thread, tapped->address + 1, passage->go_frame);
 		go_note_idling(thread, 0);
 	}
 	call_begin(timed, call, site);
 	if (!call->has_after)
 		call->address = 0;
-	if (call->kind == COZ_CALL_EXIT)
-		thread_finish(thread);
+	if (call->kind != COZ_CALL_EXIT)
+		return;
+	thread->host.tapped = NULL;
+	thread_finish(thread);
 }
 
 static void finish(struct thread *thread, const struct passage *passage)
@@ -167,7 +170,7 @@ bool host_takes_visit(struct visit *visit, const struct coz_action *action, uint
 {
 	uint64_t *sp = &visit->registers[COZ_REGISTER_SP];
 
-	if (is_go()) {
+	if (action->is_in_go) {
 		*site = ((const uint64_t *)*sp)[1];
 		*sp = ((const uint64_t *)*sp)[0] + action->red_zone;
 	}
@@ -184,7 +187,9 @@ bool host_takes_visit(struct visit *visit, const struct coz_action *action, uint
 
 	struct passage passage = { { visit, loaded->bias + action->place },
 				   action->tap,
-				   .call = { loaded->bias + action->call, *sp } };
+				   .call = { loaded->bias + action->call, *sp },
+				   .go_frame =
+					   action->is_in_go ? visit->registers[VISIT_FRAME] : 0 };
 
 	if (action->tap >= COZ_TAP_AFTER || read_call(&passage))
 		arch_keeping_vectors(pass, &passage);

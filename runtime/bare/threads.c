@@ -17,6 +17,9 @@ static volatile bool *is_original;
 
 struct thread *thread_of_caller(void)
 {
+	if (runtime.is_confined)
+		return NULL;
+
 	const int tid = (int)SYSCALL(gettid, 0);
 	struct thread *thread = LOAD(by_id[tid % REMEMBERED]);
 
@@ -29,16 +32,26 @@ struct thread *thread_of_caller(void)
 	return thread;
 }
 
-void threads_prepare(void)
+static volatile bool *map_wiped_page(void)
 {
 	const long page = SYSCALL(mmap, 0, getpagesize(), PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	return page < 0 || SYSCALL(madvise, page, getpagesize(), MADV_WIPEONFORK) != 0 ?
+		       NULL :
+		       (volatile bool *)page;
+}
+
+void threads_prepare(void)
+{
 	/* Go forks only to run another program. */
-	if (page < 0 || is_go() || SYSCALL(madvise, page, getpagesize(), MADV_WIPEONFORK) != 0)
-		return;
-	is_original = (volatile bool *)page;
-	*is_original = true;
+	if (!is_go() && (is_original = is_original ?: map_wiped_page()))
+		*is_original = true;
+	/* A call that was under way at a release has passed no second tap. */
+	for (struct thread *thread = runtime.threads; thread; thread = thread->next) {
+		thread->host = (struct host_thread){ 0 };
+		thread->awaits_signal = false;
+	}
 }
 
 static struct thread *find_forker(uint64_t sp)

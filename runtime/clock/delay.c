@@ -19,7 +19,8 @@ struct ledger delay_ledger(const struct thread *thread, uint64_t now)
 	struct coz_shared *shared = runtime.shared;
 	struct coz_core *core = this_core();
 	const bool is_leased = now < LOAD(plan->lease) && controller_lives();
-	const uint32_t speedup = is_leased ? LOAD(plan->speedup) : 0;
+	const uint32_t speedup =
+		is_leased ? atomic_load_explicit(&plan->speedup, memory_order_acquire) : 0;
 	const uint64_t dilated = is_leased ? coz_dilated_delay(plan, now) : 0;
 
 	return (struct ledger){ .total = &shared->delay,

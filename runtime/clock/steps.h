@@ -20,11 +20,11 @@ enum { SITE_UNKNOWN = 1, SITE_OF_THREAD_END, SITE_OF_FORKED_CHILD };
 
 /* A site is a return address with the depth of the stack above it. Its complement stands for the
  * time within that call. */
-enum { SITE_ADDRESS_BITS = 47 };
+enum { SITE_ADDRESS_BITS = 48 };
 
 static inline uintptr_t site_make(uintptr_t address, uintptr_t stack_depth)
 {
-	return address | (uintptr_t)(uint16_t)(stack_depth / 16) << SITE_ADDRESS_BITS;
+	return address | (stack_depth / 16 & INT16_MAX) << SITE_ADDRESS_BITS;
 }
 
 static inline bool site_is_in_call(uintptr_t site)

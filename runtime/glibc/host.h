@@ -77,7 +77,8 @@ static inline bool host_step_without_cfi(struct registers *registers, bool *is_i
 	return arch_step_without_cfi(registers, is_interrupted);
 }
 
-static inline bool host_takes_visit(const struct visit *visit, const struct coz_action *action, const uintptr_t *site)
+static inline bool host_takes_visit(const struct visit *visit, const struct coz_action *action,
+				    const uintptr_t *site)
 {
 	(void)visit, (void)action, (void)site;
 	return false;

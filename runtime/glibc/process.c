@@ -91,7 +91,7 @@ bool process_enter(struct coz_shared *shared)
 		runtime.signal_frame_size = sysconf(_SC_MINSIGSTKSZ);
 		use_vdso_clock();
 		module_learn_executable();
-		arena_use_helper(visit_prepare());
+		arena_use_helpers(visit_prepare(), 0);
 		pthread_atfork(before_fork, in_parent, in_forked_child);
 	}
 	is_prepared = true;

@@ -13,11 +13,12 @@ static struct arena {
 	size_t size;
 } arenas[MOST_ARENAS];
 static _Atomic size_t count;
-static uintptr_t helper;
+static uintptr_t helper, go_helper;
 
-void arena_use_helper(uintptr_t address)
+void arena_use_helpers(uintptr_t usual, uintptr_t for_go)
 {
-	helper = address;
+	helper = usual;
+	go_helper = for_go;
 }
 
 bool code_set_writable(uintptr_t address, size_t size, bool is_writable)
@@ -88,6 +89,7 @@ static bool add_arena(const struct module_extent *module)
 		.counters = (uintptr_t)runtime.shared->counters,
 		.lane_offset = host_lane_place(),
 		.helper = helper,
+		.go_helper = go_helper,
 	};
 	if (!code_set_writable(arena.begin, arena.size, false)) {
 		SYSCALL(munmap, arena.begin, arena.size);

@@ -5,7 +5,7 @@
 #include "runtime/signal/state.h"
 
 /* What trampolines call for an action. */
-void arena_use_helper(uintptr_t helper);
+void arena_use_helpers(uintptr_t usual, uintptr_t for_go);
 
 /* Gives the module an arena if it has none. `address` is any in the module. Needs patches_lock. */
 bool arena_provide(struct coz_loaded_module *loaded, uintptr_t address);

@@ -12,6 +12,8 @@ static bool read_operand(uint8_t code, struct cursor *program, const struct regi
 		*value = code - DW_OP_lit0;
 	else if (code >= DW_OP_breg0 && code < DW_OP_breg0 + ARCH_REGISTERS)
 		*value = registers->value[code - DW_OP_breg0] + cursor_sleb(program);
+	else if (code == DW_OP_bregx && (*value = arch_other_register(cursor_uleb(program))))
+		*value += cursor_sleb(program);
 	else if (code == DW_OP_constu || code == DW_OP_consts)
 		*value = cursor_leb(program, code == DW_OP_consts);
 	else if (code >= DW_OP_const1u && code <= DW_OP_const8s) {

@@ -75,6 +75,13 @@ static void hand_on_signal(void)
 	runtime.holds_signal = true;
 }
 
+/* It is blocked only now, or the wait could take a sample for the program's signal. */
+static void keep_for_wait(ucontext_t *context)
+{
+	sigaddset(&context->uc_sigmask, HOST_SIGNAL);
+	SYSCALL(tgkill, runtime.pid, SYSCALL(gettid, 0), HOST_SIGNAL);
+}
+
 /* A guard that has not moved for a whole period was left behind by a longjmp. */
 static bool guard_is_held(struct thread *thread)
 {
@@ -182,7 +189,9 @@ void handle_signal(int number, siginfo_t *info, void *context)
 	struct thread *thread = this_thread;
 
 	if (source == SOURCE_PROGRAM) {
-		if (thread && (thread->believed_blocked & SIGNAL_BIT(HOST_SIGNAL)))
+		if (HOST_IS_BARE && thread && thread->awaits_signal)
+			keep_for_wait(context);
+		else if (thread && (thread->believed_blocked & SIGNAL_BIT(HOST_SIGNAL)))
 			hand_on_signal();
 		else
 			forward_to_program(number, info, context);
@@ -194,6 +203,7 @@ void handle_signal(int number, siginfo_t *info, void *context)
 
 	const int saved_errno = errno;
 
+	arch_disable_float_traps();
 	if (runtime.plan->debugged)
 		runtime.shared->interrupted[arch_pc(context) % COZ_INTERRUPTIONS] =
 			arch_pc(context);

@@ -24,6 +24,7 @@ void record_sample(const struct thread *thread, uint32_t depth, struct coz_stage
 		&runtime.shared->rings[(this_core() - runtime.shared->cores) % COZ_RINGS];
 	const uint64_t at = atomic_fetch_add(&ring->head, COZ_WORD_FRAMES + depth);
 
+	atomic_thread_fence(memory_order_release); /* its reader tells a lap by the head */
 	for (uint32_t i = 0; i < COZ_SAMPLE_WORDS; i++)
 		STORE(ring->words[(at + COZ_WORD_SAMPLE + i) % COZ_RING_WORDS], head.words[i]);
 	for (uint32_t i = 0; i < depth; i++)

@@ -40,6 +40,7 @@ struct runtime {
 	enum coz_host host;
 	bool is_load, is_attached;
 	bool is_confined;	  /* by seccomp: a system call of ours could kill it */
+	bool may_not_read_files;  /* likewise, but only the calls for that */
 	atomic_bool holds_signal; /* the program's own COZ_SIGNAL, which it believes blocked */
 	size_t signal_frame_size;
 	_Atomic(struct thread *) threads; /* all that were ever made */

@@ -9,6 +9,7 @@ static void log_timing(uint64_t lane, uint32_t counter, const uint64_t *key, uin
 	const uint32_t at = log->head++;
 	struct coz_timing *entry = &log->entries[at % COZ_TIMINGS];
 
+	atomic_thread_fence(memory_order_release); /* its reader tells a lap by the head */
 	entry->visit = (struct coz_timed_visit){
 		.time = now,
 		.virtual_time = now - paid,

@@ -24,7 +24,8 @@ enum { COZ_REGISTER_SP = 7, COZ_REGISTER_FLAGS = 16, COZ_REGISTERS };
 #define COZ_SYSTEM_CALL "\x0f\x05"
 #define COZ_TRAP "\xcc"
 
-enum { COZ_BRANCH_SIZE = 5, COZ_RED_ZONE = 128, COZ_GO_RED_ZONE = 0 };
+/* Go saves its frame pointer below the stack while it copies or clears a block. */
+enum { COZ_BRANCH_SIZE = 5, COZ_RED_ZONE = 128, COZ_GO_RED_ZONE = 16 };
 enum { COZ_BRANCH_REACH = 0x7ff00000, COZ_DATA_REACH = COZ_BRANCH_REACH };
 
 /* Fills `size` bytes. The distance is from their start. */

@@ -37,6 +37,18 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	return result;
 }
 
+/* In a signal handler. Here the kernel has done so. */
+static inline void arch_disable_float_traps(void)
+{
+}
+
+/* The value of a register that only CFI knows, by its number there, or 0. */
+static inline uint64_t arch_other_register(uint64_t number)
+{
+	(void)number;
+	return 0;
+}
+
 static inline void arch_relax(void)
 {
 	__asm__ volatile("pause");

@@ -24,6 +24,7 @@ class Programs:
             self.coz("run", "-p", "main.finishRound", "-p", "descend", "---",
                      self.build("go/strained.go", *flags), ROUNDS)
             self.assertEqual(self.visits(), {"main.finishRound": ROUNDS, "descend": 101 * ROUNDS})
+            self.assertNotIn("unseen-waits", self.warnings())
             self.profile.unlink()
 
     def test_in_gdb(self):
@@ -41,8 +42,8 @@ class Programs:
             self.coz("attach", "-p", "main.finishRound", "--duration", "300ms", process.pid)
         self.gdb(f"handle SIGSEGV SIGUSR1 nostop noprint\nattach {process.pid}\n"
                  "coz progress main.finishRound\ncoz run 300ms\ndetach", program)
-        self.assertEqual({**footprint(process.pid, program), "threads": None},
-                         {**before, "threads": None})
+        its_own = {"threads": None, "timers": None}
+        self.assertEqual(footprint(process.pid, program) | its_own, before | its_own)
         self.assertEqual(self.profile.read_text().count("startup\t"), 4)
         self.assertGreater(self.visits()["main.finishRound"], 0)
         self.assertEqual(process.communicate("", timeout=PATIENCE), ("", ""))
@@ -66,7 +67,8 @@ class Programs:
 
     def test_the_collector_is_a_kind_of_thread(self):
         self.run_case("gc")
-        self.assertIn("collector", self.coz("report", "--by", "thread").stdout)
+        self.assertRegex(self.coz("report", "--by", "thread").stdout, r"\n +GC +\d")
+        self.assertSays(self.coz("report").stdout, "he main goroutine ")
 
     def test_delay_follows_a_goroutine_through_a_mutex(self):
         for name, low, high in ("outside-mutex", -0.08, 0.08), ("inside-mutex", 0.2, 0.45):

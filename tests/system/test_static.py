@@ -10,6 +10,17 @@ class Hazards(test_hazards.AnyProgram):
     def hazard(self, name, *flags):
         return build_linked(self.linkage, f"hazards/{name}", *flags)
 
+    def test_every_kind_of_descendant(self):
+        """GDB keeps the first process, so its last exec is out of reach."""
+        self.gdb_command[0] = coz = self.readable_copy()
+        self.execute(coz, "run", "-p", "finish_round", "---", self.hazard("family.c"))
+        self.assertProfiled(400)
+        self.profile.unlink()
+        self.assertIn("exited normally",
+                      self.gdb("coz progress finish_round\ncoz run", self.hazard("family.c")))
+        self.assertProfiled(350)
+        self.assertIn("not-traced", self.warnings())
+
 
 class Static(Hazards, GdbCase):
     linkage = "static"
@@ -17,6 +28,8 @@ class Static(Hazards, GdbCase):
 
 class Musl(Hazards, GdbCase):
     linkage = "musl-static"
+    # musl has no C++ library here, and no contexts.
+    test_exceptions = test_small_and_odd_stacks = None
 
 
 class Linkages(test_attach.Attached, GdbCase):
@@ -30,6 +43,7 @@ class Linkages(test_attach.Attached, GdbCase):
             self.gdb("coz progress finish_round\ncoz run", program, 30)
             self.coz("run", "-p", "finish_round", "---", "sh", "-c", '"$0" 4 && exec "$0" 1', program)
             self.assertEqual(self.visits(), {"finish_round": 235}, linkage)
+            self.assertNotIn("unseen-waits", self.warnings())
             self.profile.unlink()
 
     def test_each_is_attached_to_again_and_again(self):

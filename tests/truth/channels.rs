@@ -41,8 +41,8 @@ fn main() {
     let (began, seconds) = (Instant::now(), setting("TRUTH_SECONDS", 2.0));
     let units = progress_counter();
     let goes_on = || {
-        units.fetch_add(1, Relaxed); /* a unit is done */
-        began.elapsed().as_secs_f64() < seconds
+        units.fetch_add(1, Relaxed);
+        began.elapsed().as_secs_f64() < seconds /* a unit is done */
     };
     let lock = Mutex::new(());
 

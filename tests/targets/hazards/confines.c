@@ -3,8 +3,6 @@
 
 #include "../filter.h"
 
-#include <sys/syscall.h>
-
 int main(int argc, char **argv)
 {
 	make_rounds(200);

@@ -20,7 +20,7 @@ int main(void)
 	pthread_t thread;
 	int opened = 0;
 
-	closefrom(3);
+	close_from(3);
 	MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ FILES, FILES }) == 0);
 	pthread_barrier_init(&barrier, NULL, THREADS + 1);
 	pthread_attr_init(&small);

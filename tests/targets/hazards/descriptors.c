@@ -7,7 +7,7 @@ int main(void)
 {
 	struct stat status;
 
-	closefrom(0);
+	close_from(0);
 	MUST(open("own-file", O_RDWR | O_CREAT | O_TRUNC, 0600) == 0);
 	for (int file = 1; file < 1000; file++)
 		MUST(dup2(0, file) == file);

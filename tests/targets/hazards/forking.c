@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 enum { FORKS = 150 };
 
@@ -11,7 +12,7 @@ static volatile sig_atomic_t forks_by_handler;
 
 static void look_up(void)
 {
-	MUST(dlsym(RTLD_DEFAULT, "puts"));
+	MUST(dlsym(RTLD_DEFAULT, "puts") || !getauxval(AT_BASE)); /* unless it is static */
 }
 
 static void fork_once(void)

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static volatile long finished;
@@ -23,6 +24,12 @@ static inline void make_rounds(int count)
 		WORK(500); /* works */
 		finish_round();
 	}
+}
+
+/* musl has no function for it. */
+static inline void close_from(int first)
+{
+	MUST(syscall(SYS_close_range, first, ~0U, 0) == 0);
 }
 
 static inline int succeeds(pid_t child)

@@ -38,8 +38,10 @@ int main(void)
 {
 	sigset_t urgent, none;
 
+#ifdef __GLIBC__
 	for (int number = 1; number < SIGRTMIN; number++)
 		sysv_signal(number, SIG_DFL);
+#endif
 	sigaction(SIGURG, &(struct sigaction){ .sa_handler = take }, NULL);
 	make_rounds(400);
 	MUST(taken == 0);

@@ -200,10 +200,10 @@ func grow(depth int) *tree {
 // Both cores make garbage beside a live heap, so the collector takes its time from them.
 func garbage() {
 	loop := func() {
-		var kept [32]*tree
+		var kept [128]*tree
 		for i := 0; ; i++ {
-			kept[i%len(kept)] = grow(11)
-			work(scale * 150) /* target: gc */
+			kept[i%len(kept)] = grow(12)
+			work(scale * 200) /* target: gc */
 			finishUnit()
 		}
 	}
