@@ -44,6 +44,7 @@ enum coz_tap {
 	 * and the arguments. libc must find the thread inside that stub once it has seen the flag.
 	 */
 	COZ_TAP_BEFORE_STUB,
+	COZ_TAP_BEFORE_EXIT, /* at the entry of a function that only ends the process */
 	COZ_TAP_AFTER,
 	/* At the entries of Go's functions of these names. */
 	COZ_TAP_SCHEDULE,

@@ -48,7 +48,7 @@ fuzz: test-build/fuzz
 	mkdir -p test-build/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=test-build/ test-build/corpus
 
-REAL = redis attach programs suites busy answers kills links stack soak jvm
+REAL = redis attach programs suites busy answers kills links stack soak jvm go
 
 check-real: all
 	@status=0; for name in $(REAL); do \
@@ -58,7 +58,7 @@ test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c 
 		$(GENERATED).o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = costs points reports times counters multitudes whole_cost jvm director
+BENCHMARKS = costs points reports times counters multitudes whole_cost jvm go director
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \

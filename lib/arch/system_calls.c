@@ -3,6 +3,8 @@
 #include "lib/arch/native.h"
 #include "lib/symbols/go.h"
 
+#include <sys/syscall.h>
+
 enum { SIZE = sizeof COZ_SYSTEM_CALL - 1, LONGEST_APPROACH = 32 };
 
 static bool runs_on(const struct instruction *instruction)
@@ -37,15 +39,35 @@ static bool read_approach(const struct code_map *map, struct system_call *call)
 	return has_number;
 }
 
+/* glibc's _exit keeps the number in another register, for a loop that leaves no room for a tap. */
+static uint64_t exiting_function_at(const struct code_map *map, uint64_t address)
+{
+	enum { LONGEST = 96 };
+	const struct mapped_function *function = code_map_function(map, address);
+	const struct code_bytes code = layout_segment(map->layout, address);
+	const uint32_t number = SYS_exit_group;
+
+	if (!function || function->span.end - function->span.begin > LONGEST ||
+	    function->span.begin < code.address)
+		return 0;
+	return memmem(code.bytes + (function->span.begin - code.address),
+		      address - function->span.begin, &number, sizeof number) ?
+		       function->span.begin :
+		       0;
+}
+
 /* Outside any known function the bytes could be data, so more has to fit. */
 static void consider(struct code_map *map, uint64_t address, system_call_list *calls)
 {
 	struct system_call call = { { address, address + SIZE }, ANY_CALL, .start = address };
 
 	code_map_study(map, address);
-	if (code_map_starts_at(map, address) && code_map_is_sound(map, address) &&
-	    (read_approach(map, &call) || code_map_function(map, address)))
-		PUSH(calls, call);
+	if (!code_map_starts_at(map, address) || !code_map_is_sound(map, address) ||
+	    !(read_approach(map, &call) || code_map_function(map, address)))
+		return;
+	if (call.number == ANY_CALL)
+		call.exiting_function = exiting_function_at(map, address);
+	PUSH(calls, call);
 }
 
 system_call_list system_calls_find(struct code_map *map, struct module *module)

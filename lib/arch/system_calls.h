@@ -15,6 +15,7 @@ struct system_call {
 	bool returns_at_once;
 	/* It is libc's stub for calls that can be cancelled, which first tests a flag. */
 	bool is_stub;
+	uint64_t exiting_function; /* its function, if that only ends the process; else 0 */
 };
 
 typedef VECTOR(struct system_call) system_call_list;

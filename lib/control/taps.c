@@ -69,8 +69,15 @@ static bool tap_call(const struct patcher *patcher, struct code_file *file,
 		tap_stub(patcher, file, call, taps);
 		return true;
 	}
-	if (!patcher_has_window(patcher, &before))
+	if (!patcher_has_window(patcher, &before)) {
+		if (call->exiting_function &&
+		    (!taps->count ||
+		     taps->items[taps->count - 1].address != call->exiting_function))
+			add_if_possible(patcher, taps,
+					tap_at(file, COZ_TAP_BEFORE_EXIT, call->exiting_function,
+					       call->span.begin));
 		return kind != COZ_CALL_FUTEX && (kind < COZ_CALL_POLL || kind > COZ_CALL_SELECT);
+	}
 	if (needs_second_tap(kind) && tap_after(patcher, file, call, taps))
 		before.tap = COZ_TAP_BEFORE;
 	return PUSH(taps, before);

@@ -161,8 +161,10 @@ static bool read_call(struct passage *passage)
 
 	call->number = arch_read_call(passage->tapped.visit, passage->tap == COZ_TAP_BEFORE_STUB,
 				      call->arguments);
+	if (passage->tap == COZ_TAP_BEFORE_EXIT)
+		call->number = SYS_exit_group;
 	call->kind = coz_call_of(call->number);
-	call->has_after = passage->tap != COZ_TAP_BEFORE_ALONE;
+	call->has_after = passage->tap == COZ_TAP_BEFORE || passage->tap == COZ_TAP_BEFORE_STUB;
 	return call->kind != COZ_CALL_OTHER && !(is_go() && call->kind >= COZ_CALL_SLEEP);
 }
 

@@ -66,6 +66,12 @@ class Linkages(test_attach.Attached, GdbCase):
             self.assertEndsWell()
             self.profile.unlink()
 
+    def test_a_short_child_is_credited_as_it_exits(self):
+        self.coz("run", "-p", line_of("truth/truth.h", "a unit is done"), "--fixed-speedup", 50,
+                 "--fixed-line", line_of("truth/waits.c", "target: c11 eventfd select epoll stdio child"),
+                 "---", build_linked("static", "truth/waits.c"), "child")
+        self.assertTrue(any(int(record.get("credited", 0)) for record in self.experiments()))
+
     def test_rust(self):
         self.coz("run", "-p", line_of("truth/channels.rs", "a unit is done"), "---",
                  build_linked("static", "truth/channels.rs"), "rust-mpsc",

@@ -35,6 +35,10 @@ static void wake(enum side side)
 	}
 }
 
+#ifndef __GLIBC__
+#define pthread_cond_clockwait(condition, mutex, clock, time) pthread_cond_wait(condition, mutex)
+#endif
+
 static void await(enum side side)
 {
 	if (is_case("cond") || is_case("clockwait")) {

@@ -54,7 +54,9 @@ static pthread_t spawn_on_another_cpu(void *(*body)(void *))
 		CPU_SET(cpu, &here);
 		sched_setaffinity(0, sizeof here, &here);
 		pthread_attr_init(&elsewhere);
+#ifdef __GLIBC__
 		pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others);
+#endif
 		pinned = true;
 	}
 	MUST(pthread_create(&thread, &elsewhere, body, NULL) == 0);

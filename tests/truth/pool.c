@@ -29,7 +29,7 @@ static void *serve(void *unused)
 
 static void request(sem_t *done)
 {
-	const double began = now_ns();
+	const double began = now_ns(); /* begins */
 
 	pthread_mutex_lock(&lock);
 	queue[queued++ % 2] = done;
@@ -38,7 +38,7 @@ static void request(sem_t *done)
 	while (sem_wait(done))
 		continue;
 	pthread_mutex_lock(&lock);
-	waited += now_ns() - began;
+	waited += now_ns() - began; /* ends */
 	pthread_mutex_unlock(&lock);
 }
 
@@ -50,9 +50,9 @@ static void *ask(void *unused)
 	do {
 		if (is_case("latency")) {
 			usleep(about(2500));
-			COZ_BEGIN("wait"); /* begins */
+			COZ_BEGIN("wait");
 			request(&done);
-			COZ_END("wait"); /* ends */
+			COZ_END("wait");
 		} else {
 			WORK(about(1500));
 			request(&done);

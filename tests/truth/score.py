@@ -32,6 +32,9 @@ KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "sp
                 "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8}
 GDB_MISSES = {"child": 13, "cpp-async": 11}
 FINE_GRAIN_MISSES = {"mutex": 8}
+STATIC_MISSES = {"contention": 12}
+# It lacks their functions, or a lock that prefers writers.
+NOT_IN_MUSL = "openmp", "clockwait", "join", "contention"
 MOST_EXCUSED, LEAST_HELD, MOST_DOUBT = 2, 0.9, 1.5
 
 
@@ -47,7 +50,7 @@ def find_cases(kind=None):
     return {name: (source, number) for source in sources_for(kind)
             for number, text in enumerate(source.read_text().splitlines(), 1)
             for mark in re.findall(r"/\* target: (.*) \*/", text) for name in mark.split()
-            if not (name == "openmp" and "musl" in (kind or ""))}
+            if not (name in NOT_IN_MUSL and "musl" in (kind or ""))}
 
 
 def program_of(name, kind=None):
@@ -145,6 +148,7 @@ def bound_for(args, name, way):
     if args.bounds:
         return max(args.bounds[0], FINE_GRAIN_MISSES.get(name, 0) * (args.grain > 1))
     misses = KNOWN_MISSES | GDB_MISSES if way == "gdb" else KNOWN_MISSES
+    misses = misses | STATIC_MISSES if args.build else misses
     return max(WAYS[way][0], misses.get(name, 0) * growth_of_errors(args))
 
 

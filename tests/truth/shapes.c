@@ -2,6 +2,10 @@
 #include "truth.h"
 #include <fcntl.h>
 
+#ifndef __GLIBC__
+#define PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP PTHREAD_RWLOCK_INITIALIZER
+#endif
+
 static pthread_rwlock_t table = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 /* The faster it gets round, the more it keeps the main thread from the table. */
