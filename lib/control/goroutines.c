@@ -53,7 +53,8 @@ void describe_goroutine(struct sites *sites, const struct sample *sample,
 {
 	const char *function = sample->head.is_load ? NULL : first_function(sites, sample);
 
-	description->is_goroutine = function;
+	description->is_goroutine =
+		function && (!service_named(function) || strcmp(function, "runtime.main") == 0);
 	description->entry =
 		name_of(function ? service_named(function) ?: path_base(function) : "thread");
 }

@@ -37,8 +37,20 @@ bool java_name_is_in(const char *name, const char *pattern)
 		(starts_with(name, pattern) && is_separator(name[strlen(pattern)])));
 }
 
+/* Go's import path ends before any receiver or type argument. */
+static const char *without_import_path(const char *name)
+{
+	const char *slash = memrchr(name, '/', strcspn(name, " :<(["));
+
+	return slash && *name != '/' && strchr(slash, '.') && !strstr(slash, ".so") ? slash + 1 :
+										      NULL;
+}
+
 const char *without_package(const char *name)
 {
+	if (without_import_path(name))
+		return without_import_path(name);
+
 	const char *method = strrchr(name, '.'), *class = method;
 
 	while (class && class > name && class[-1] != '.')

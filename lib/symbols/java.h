@@ -12,7 +12,8 @@ bool java_name_matches(const char *name, const char *typed);
 /* Whether the method is in that package or class, or matches it as a pattern. */
 bool java_name_is_in(const char *name, const char *pattern);
 
-/* The end of a method's name, from its class on. Any other name is given whole. */
+/* The end of a method's name, from its class on, or of a Go function's, from its package on. Any
+ * other name is given whole. */
 const char *without_package(const char *name);
 /* What follows its last dot. */
 const char *simple_name(const char *name);

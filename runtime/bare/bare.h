@@ -60,6 +60,8 @@ walker go_walk;
 uintptr_t go_site(const struct thread *thread, uintptr_t address, uintptr_t frame);
 /* Call it before each event of a thread. */
 void go_note_idling(struct thread *thread, uint64_t key);
+/* The caller, with no system call, if it is on the stack of a scheduler that is known. */
+struct thread *go_thread_at(const struct visit *visit);
 /* The first touches no vector register, and returns whether the second is needed. */
 bool go_tap_quickly(const struct visit *visit, enum coz_tap tap);
 void go_tap(struct thread *thread, const struct tapped *tapped, enum coz_tap tap);

@@ -194,12 +194,22 @@ void go_note_idling(struct thread *thread, uint64_t key)
 		wait_note_idling(thread, key);
 }
 
-bool go_tap_quickly(const struct visit *visit, enum coz_tap tap)
+struct thread *go_thread_at(const struct visit *visit)
 {
 	const uintptr_t scheduler = visit->registers[VISIT_GOROUTINE];
 	struct thread *thread = LOAD(by_scheduler[hash_mix(0, scheduler) % SCHEDULERS]);
 
-	if (!thread || thread->host.scheduler != scheduler)
+	return thread && thread->host.scheduler == scheduler &&
+			       is_on_stack_of(scheduler, visit->registers[COZ_REGISTER_SP]) ?
+		       thread :
+		       NULL;
+}
+
+bool go_tap_quickly(const struct visit *visit, enum coz_tap tap)
+{
+	struct thread *thread = go_thread_at(visit);
+
+	if (!thread)
 		return runtime.signals && controller_lives();
 	if (tap == COZ_TAP_EXECUTE)
 		thread->host.goroutine = visit->registers[VISIT_GO_ARGUMENT];

@@ -135,7 +135,9 @@ static void pass(void *argument)
 	if (passage->tap < COZ_TAP_AFTER && mind_runtime(passage))
 		return;
 
-	struct thread *thread = this_thread ?: thread_adopt(passage->call.sp);
+	struct thread *thread = (passage->go_frame ? go_thread_at(passage->tapped.visit) : NULL) ?:
+					this_thread						 ?:
+					thread_adopt(passage->call.sp);
 
 	if (!thread)
 		return;

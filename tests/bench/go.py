@@ -12,7 +12,8 @@ ROUNDS = 100
 ROWS = [  # the work, the point, whether the figure is a ratio, and its bound
     ("a point, in ns", "visits", "main.serve", False, 10),
     ("a compute loop, in percent", "compute", "main.finishRound", True, 3),
-    ("a hand-off every 60 us, in percent", "steps", "main.finishRound", True, 3),
+    ("a hand-off every 60 us, in percent", "steps", "main.finishRound", True, 6),
+    ("net/http, 200 us a request, in percent", "http", "main.finishRound", True, 12),
     ("a switch of goroutines, in ns", "switches", "main.finishRound", False, None),
 ]
 

@@ -4,6 +4,9 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"time"
 )
@@ -46,7 +49,21 @@ func handOn(rounds, turns int) {
 	close(there)
 }
 
+func request(url string, count int) {
+	for ; count > 0; count-- {
+		reply, err := http.Get(url)
+		if err != nil {
+			panic(err)
+		}
+		io.Copy(io.Discard, reply.Body)
+		reply.Body.Close()
+	}
+}
+
 func main() {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		compute(160_000)
+	}))
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); finishRound() {
 		began, units := time.Now(), 1
 		switch input.Text() {
@@ -59,6 +76,8 @@ func main() {
 			compute(40_000_000)
 		case "steps":
 			handOn(400, 50_000)
+		case "http":
+			request(server.URL, 200)
 		case "switches":
 			units = 100_000
 			handOn(units/2, 0)
