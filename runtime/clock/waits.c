@@ -295,7 +295,8 @@ void wait_note_idling(struct thread *thread, uint64_t key)
 	const uint64_t search = MICROSECONDS(1);
 	const struct coz_stamp *stamp = find_stamp(key, excess(thread->wall_mark, STAMP_LIFE));
 
-	if (stamp && LOAD(stamp->slot) != slot_number(thread))
+	/* What the poller finds has no stamp. */
+	if (key && (!stamp || LOAD(stamp->slot) != slot_number(thread)))
 		this_core()->handoffs++;
 	if (!is_pausing())
 		return;

@@ -6,7 +6,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness import ARCH, COZ, SOURCE, TESTS, Case, line_of, source_of, wait_until
+from harness import (ARCH, COZ, GOS, SOURCE, TESTS, Case, go_environment, line_of, source_of,
+                     wait_until)
 
 MACHINE = Path(os.environ["MACHINE"]).resolve()
 EXCHANGE = MACHINE / "exchange"
@@ -75,6 +76,21 @@ class Across(Case):
                             env={"COZ_GDB": debugger})
         self.assertSays(done.stdout + done.stderr, "Throughput at finish_round")
         self.assertBest(line_of("serial.c", "heavy"))
+
+    def test_go_that_is_built_here_is_started_and_attached_to_there(self):
+        for go in GOS.values():
+            self.execute(self.require(go, "Go"), "build", "-o", EXCHANGE / "strained",
+                         source_of("go/strained.go"),
+                         env=go_environment(False) | {"GOARCH": "arm64"})
+            self.execute(*self.command_there(
+                "rm -f *.coz && $COZ run -o run.coz -p finishRound -p descend --- ./strained 3000 && "
+                "{ sleep 15 | ./strained & sleep 2; } && for turn in 1 2; do "
+                "$COZ attach -o attach.coz -p finishRound --duration 2s $! || exit; done && wait $!"))
+            self.assertEqual(self.visits(EXCHANGE / "run.coz"),
+                             {"finishRound": 3000, "descend": 303000})
+            self.assertGreater(self.visits(EXCHANGE / "attach.coz")["finishRound"], 0)
+            self.assertIn("main.makeRound.func1;main.descend",
+                          self.coz("prof", "--folded", EXCHANGE / "attach.coz").stdout)
 
     def test_the_demo_ranks_its_lines_from_the_shell_and_from_gdb(self):
         self.execute(*self.command_there(

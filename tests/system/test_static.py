@@ -1,7 +1,11 @@
 """Programs without glibc's loader: static ones, and those for musl."""
+import shutil
+
 from harness import GDBS, LINKAGES, GdbCase, build_linked, line_of, wait_until
 from processes import footprint
 from system import test_attach, test_hazards
+
+AVAILABLE = [name for name, (compiler, _) in LINKAGES.items() if shutil.which(compiler or "gcc")]
 
 
 class Hazards(test_hazards.AnyProgram):
@@ -36,7 +40,7 @@ class Linkages(test_attach.Attached, GdbCase):
     debugger = GDBS["Debian"]
 
     def test_each_is_profiled_in_the_shell_in_gdb_and_under_a_script(self):
-        for linkage in LINKAGES:
+        for linkage in AVAILABLE:
             program = build_linked(linkage, "serial.c")
             self.coz("doctor", program)
             self.coz("run", "-p", "finish_round", "---", program, 200)
@@ -47,7 +51,7 @@ class Linkages(test_attach.Attached, GdbCase):
             self.profile.unlink()
 
     def test_each_is_attached_to_again_and_again(self):
-        for linkage in LINKAGES:
+        for linkage in AVAILABLE:
             self.start_program(build_linked(linkage, "pair.c"))
             for duration in "1500ms", "100ms":
                 self.coz("attach", "-p", "finish_request", "--duration", duration, self.pid)
@@ -57,7 +61,7 @@ class Linkages(test_attach.Attached, GdbCase):
             self.profile.unlink()
 
     def test_gdb_attaches_to_each(self):
-        for linkage in LINKAGES:
+        for linkage in AVAILABLE:
             self.start_program(build_linked(linkage, "pair.c"), "bear EINTR")
             self.gdb("coz progress finish_request\n" +
                      f"attach {self.pid}\ncoz run 200ms\ndetach\n" * 2, self.program)
@@ -71,6 +75,19 @@ class Linkages(test_attach.Attached, GdbCase):
                  "--fixed-line", line_of("truth/waits.c", "target: c11 eventfd select epoll stdio child"),
                  "---", build_linked("static", "truth/waits.c"), "child")
         self.assertTrue(any(int(record.get("credited", 0)) for record in self.experiments()))
+
+    def test_time_deep_in_musl_goes_to_the_calling_line(self):
+        for linkage in "musl", "musl-static":
+            self.coz("prof", build_linked(linkage, "truth/serial.c"), "libc")
+            stacks = self.coz("prof", "--folded", self.profile).stdout
+            self.assertRegex(stacks, r"(?m);main;\S+ \d\d+$")
+            self.assertNotRegex(stacks, r"(?m)coz_find_\S* \d\d+$")
+            self.profile.unlink()
+
+    def test_a_step_is_named_by_its_call(self):
+        self.coz("run", "-p", line_of("truth/truth.h", "a unit is done"), "---",
+                 build_linked("static-pie", "truth/handoff.c"), "pipe")
+        self.assertRegex(self.profile.read_text(), r"about=stage.*\tlocation=\S*handoff\.c:")
 
     def test_rust(self):
         self.coz("run", "-p", line_of("truth/channels.rs", "a unit is done"), "---",

@@ -1,4 +1,4 @@
-"""Every accuracy benchmark, or those named. All take 2.5 hours; run nothing else meanwhile."""
+"""Every accuracy benchmark, or those named. All take 3 hours; run nothing else meanwhile."""
 import os
 import sys
 

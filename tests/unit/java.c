@@ -39,6 +39,14 @@ static bool is_only_java(const char *text)
 	return location_is_only_java(&location);
 }
 
+TEST(tables_leave_out_packages_and_import_paths)
+{
+	ck_assert_str_eq(without_package("com.acme.Shop.add"), "Shop.add");
+	ck_assert_str_eq(without_package("example.com/shop/cart.(*Cart).Add"), "cart.(*Cart).Add");
+	ck_assert_str_eq(without_package("net/http.Get[a/b.T]"), "http.Get[a/b.T]");
+	ck_assert_str_eq(without_package("money::operator/(double)"), "money::operator/(double)");
+}
+
 TEST(java_locations_are_told_from_native_ones)
 {
 	const char *const java[] = {
