@@ -35,6 +35,8 @@ static void add_edit(void *context, struct edit edit)
 {
 	struct server *server = context;
 
+	/* GDB writes them first, and a static program has hundreds. */
+	server->continues_by += 50 * MILLISECOND;
 	add_data(&server->data, "write");
 	add_data(&server->data, "0x%" PRIx64, edit.address);
 	add_hex(server, edit.bytes, edit.size);
@@ -113,7 +115,8 @@ struct error *begin_run(struct server *server, char *const *words, size_t count)
 	server->line.is_wanted =
 		strcmp(words[MANNER], "shown") == 0 && session_options(session)->verbosity >= 0;
 	server->stops_program = !is_open;
-	server->began = server->last_traced = clock_now();
+	server->last_traced = clock_now();
+	server->continues_by = clock_now() + (server->remote_profile ? 30 : 2) * SECOND;
 	server->switches = 0;
 	session_expect_execution(session);
 
@@ -280,7 +283,6 @@ static bool has_lost_program(struct server *server)
 void tend_run(struct server *server)
 {
 	struct session *session = server->session;
-	const uint64_t patience = server->remote_profile ? 30 * SECOND : 2 * SECOND;
 
 	if (session_state(session) != SESSION_IDLE && has_lost_program(server)) {
 		const bool stops_program = server->stops_program;
@@ -292,7 +294,7 @@ void tend_run(struct server *server)
 	}
 	/* `continue` failed, and the user is back at the prompt. */
 	if (server->stops_program && !session_stops(session)->has_run &&
-	    clock_now() - server->began > patience)
+	    clock_now() > server->continues_by)
 		stop_recording(server);
 	if (session_stops(session)->is_stopped)
 		status_line_erase(&server->line);

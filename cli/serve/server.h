@@ -15,8 +15,9 @@ struct server {
 	bool stops_program;
 	bool awaits_debugger; /* a process has the runtime, and GDB is about to attach again */
 	pid_t awaits_sigstop; /* one is on its way, for GDB to take */
-	uint64_t began, next_look, last_traced;
-	long switches; /* as last seen while waiting to stop the program */
+	uint64_t next_look, last_traced;
+	uint64_t continues_by; /* or else `continue` has failed */
+	long switches;	       /* as last seen while waiting to stop the program */
 	uint64_t stops;
 	uint64_t alarm;		    /* when to interrupt GDB, or 0 */
 	struct error *failure;	    /* from between two requests */

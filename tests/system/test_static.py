@@ -84,11 +84,6 @@ class Linkages(test_attach.Attached, GdbCase):
             self.assertNotRegex(stacks, r"(?m)coz_find_\S* \d\d+$")
             self.profile.unlink()
 
-    def test_a_step_is_named_by_its_call(self):
-        self.coz("run", "-p", line_of("truth/truth.h", "a unit is done"), "---",
-                 build_linked("static-pie", "truth/handoff.c"), "pipe")
-        self.assertRegex(self.profile.read_text(), r"about=stage.*\tlocation=\S*handoff\.c:")
-
     def test_rust(self):
         self.coz("run", "-p", line_of("truth/channels.rs", "a unit is done"), "---",
                  build_linked("static", "truth/channels.rs"), "rust-mpsc",

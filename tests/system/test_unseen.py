@@ -43,6 +43,10 @@ class Unseen(Case):
                  99)
         self.assertEqual(self.visits(), {"finish_round": 70})
 
+    def test_a_step_keeps_the_line_of_its_call(self):
+        self.coz("run", "---", build("truth/handoff.c"), "pipe")
+        self.assertRegex(self.profile.read_text(), r"about=stage.*\tlocation=\S*handoff\.c:")
+
     def test_a_loop_in_step_with_the_sampler(self):
         self.coz("run", "-p", "finish_round", "--fixed-speedup", 0, "---", build("lockstep.c"))
         share = re.search(r"([\d.]+)% .* three_quarters", self.coz("prof").stdout)[1]
