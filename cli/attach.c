@@ -69,10 +69,8 @@ static char *executable_of(pid_t pid)
 /* A node is one service. */
 static struct error *check_likeness(const struct options *options, const pid_list *pids)
 {
-	AUTO_FREE char *first = executable_of(pids->items[0]);
-
 	EACH (pid, pids) {
-		AUTO_FREE char *other = executable_of(*pid);
+		AUTO_FREE char *first = executable_of(pids->items[0]), *other = executable_of(*pid);
 
 		if (options->join && !options->service && strcmp(first, other) != 0)
 			return error_advise(

@@ -114,6 +114,15 @@ def build_linked(linkage, name, *flags):
     return build(name, *flags, *linking, compiler=compiler)
 
 
+def without_sections(program, path):
+    """A copy, as a packer leaves it."""
+    data = bytearray(Path(program).read_bytes())
+    data[40:48], data[60:64] = bytes(8), bytes(4)
+    path.write_bytes(data)
+    path.chmod(0o755)
+    return path
+
+
 def copy_libraries(folder, count):
     """The libraries that multitude.c loads."""
     for number in range(1, count + 1):

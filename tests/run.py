@@ -46,7 +46,8 @@ def flatten(suite):
 
 
 def system_tests():
-    return [test for folder in ("system", ARCH) for path in sorted(TESTS.glob(f"{folder}/test_*.py"))
+    return [test for folder in ("system", ARCH)
+            for path in sorted(TESTS.glob(f"{folder}/test_*.py"))
             for test in flatten(unittest.TestLoader().discover(path.parent, path.name))]
 
 

@@ -11,7 +11,7 @@ struct deed {
 	uint32_t index; /* of the action, or of the counter */
 	bool follows;	/* it comes just after, if that instruction runs on */
 	bool is_bare;	/* the stack pointer picks the lane */
-	uint32_t red_zone;
+	uint16_t red_zone;
 	bool is_in_go;
 };
 

@@ -114,7 +114,7 @@ static pointer_list read_relocations(struct module *module)
 
 static uint64_t pointer_at(struct module *module, const pointer_list *relocated, uint64_t place)
 {
-	const size_t count = COUNT_UP_TO(relocated, place);
+	const size_t count = relocated->items ? COUNT_UP_TO(relocated, place) : 0;
 
 	return count && relocated->items[count - 1].place == place ?
 		       relocated->items[count - 1].value :
@@ -128,7 +128,8 @@ static bool read_record(struct module *module, const pointer_list *relocated, ui
 	const uint64_t address = pointer_at(module, relocated, record);
 	const struct bytes header = bytes_from(module, address);
 
-	if (little_word_at(header, 0) != version->magic || !word_of(header, FUNCTIONS) ||
+	if (!header.at || little_word_at(header, 0) != version->magic ||
+	    !word_of(header, FUNCTIONS) ||
 	    pointer_at(module, relocated, record + WORD) != address + word_of(header, NAMES))
 		return false;
 	tables->version = version;

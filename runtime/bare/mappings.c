@@ -76,7 +76,7 @@ static bool survey(uintptr_t begin, struct module_extent *extent)
 {
 	const ElfW(Ehdr) *header = (const void *)begin;
 
-	if (!memory_is_readable(&(struct memory_reader){ 0 }, begin, 1) ||
+	if (!header || !memory_is_readable(&(struct memory_reader){ 0 }, begin, 1) ||
 	    memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
 	    header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > SMALLEST_PAGE)
 		return false;

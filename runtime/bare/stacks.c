@@ -18,7 +18,7 @@ static const struct tapped *tap_under_way(const struct thread *thread, uintptr_t
 	const struct tapped *tapped = thread ? thread->host.tapped : NULL;
 	struct memory_reader memory = { 0 };
 
-	return (uintptr_t)tapped >= sp &&
+	return tapped && (uintptr_t)tapped >= sp &&
 			       memory_is_readable(&memory, (uintptr_t)tapped, sizeof *tapped) &&
 			       memory_is_readable(&memory, (uintptr_t)tapped->visit,
 						  sizeof *tapped->visit) ?

@@ -83,9 +83,11 @@ class Across(Case):
                          source_of("go/strained.go"),
                          env=go_environment(False) | {"GOARCH": "arm64"})
             self.execute(*self.command_there(
-                "rm -f *.coz && $COZ run -o run.coz -p finishRound -p descend --- ./strained 3000 && "
+                "rm -f *.coz && "
+                "$COZ run -o run.coz -p finishRound -p descend --- ./strained 3000 && "
                 "{ sleep 15 | ./strained & sleep 2; } && for turn in 1 2; do "
-                "$COZ attach -o attach.coz -p finishRound --duration 2s $! || exit; done && wait $!"))
+                "$COZ attach -o attach.coz -p finishRound --duration 2s $! || exit; done && "
+                "wait $!"))
             self.assertEqual(self.visits(EXCHANGE / "run.coz"),
                              {"finishRound": 3000, "descend": 303000})
             self.assertGreater(self.visits(EXCHANGE / "attach.coz")["finishRound"], 0)

@@ -13,7 +13,7 @@ SETTINGS = """daemon off; pid nginx.pid; events {} http { access_log off;
     server { listen 127.0.0.1:%d; keepalive_requests 99999999; location / {
         proxy_pass http://backend; proxy_http_version 1.1; proxy_set_header Connection ""; } } }"""
 ROUNDS, SECONDS, PAIRS, WITHIN = 120000, 30, 15, 4
-# Left to itself the scheduler keeps all on one core in some runs, and the real gain is then another.
+# Left to itself the scheduler keeps all on one core in some runs, and the real gain then differs.
 BACKENDS_CORE, OTHER_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 ON_BACKENDS_CORE = "taskset", "-c", BACKENDS_CORE
 
@@ -52,7 +52,8 @@ class Stack(Case):
         real, doubt = self.real_gain()
         join = [COZ, "run", "--join", self.folder.name]
         first = self.start(*ON_BACKENDS_CORE, *join, "-p", "send_reply", "--duration", SECONDS,
-                           "--load", f"sleep 1; taskset -c {OTHER_CORE} {self.wrk} -d{2 * SECONDS}s",
+                           "--load",
+                           f"sleep 1; taskset -c {OTHER_CORE} {self.wrk} -d{2 * SECONDS}s",
                            "---", *self.backend, env={"COLUMNS": "100"})
         wait_until(self.profile.exists, "the first")
         for server in self.redis, self.nginx:

@@ -6,7 +6,7 @@ import shutil
 import threading
 from pathlib import Path
 
-from harness import COZ, Case, line_of, source_of
+from harness import COZ, Case, line_of, source_of, without_sections
 
 HEAVY = line_of("serial.c", "heavy")
 GRID = [
@@ -139,7 +139,7 @@ class Grid(Case):
 
     def test_a_static_program_with_no_section_headers(self):
         self.compile("gcc -static")
-        self.execute("llvm-objcopy", "--strip-sections", self.program)
+        without_sections(self.program, self.program)
         self.refused("no section headers", "upx -d")
 
     def test_set_uid(self):

@@ -29,7 +29,8 @@ class Programs:
 
     def test_in_gdb(self):
         out = self.gdb("set print thread-events off\nhandle SIGSEGV SIGUSR1 nostop noprint\n"
-                       "coz progress main.finishRound\ncoz run", self.build("go/strained.go"), ROUNDS)
+                       "coz progress main.finishRound\ncoz run",
+                       self.build("go/strained.go"), ROUNDS)
         self.assertIn("exited normally", out)
         self.assertEqual(self.visits(), {"main.finishRound": ROUNDS})
 

@@ -36,7 +36,8 @@ class AnyProgram:
 
     def check_in_gdb(self, coz, program, env, ending):
         self.gdb_command[0] = coz
-        out = self.gdb("set print thread-events off\nhandle SIGSEGV SIGABRT SIG33 nostop noprint\n" +
+        out = self.gdb("set print thread-events off\n"
+                       "handle SIGSEGV SIGABRT SIG33 nostop noprint\n" +
                        "".join(f"set environment {name}={value}\n"
                                for name, value in (env or {}).items()) +
                        "coz progress finish_round\ncoz run", *program)

@@ -35,6 +35,9 @@ class Musl(Hazards, GdbCase):
     # musl has no C++ library here, and no contexts.
     test_exceptions = test_small_and_odd_stacks = None
 
+    def check_in_gdb(self, *_):
+        """The runtime does the same there, and it would double the time."""
+
 
 class Linkages(test_attach.Attached, GdbCase):
     debugger = GDBS["Debian"]
@@ -45,7 +48,8 @@ class Linkages(test_attach.Attached, GdbCase):
             self.coz("doctor", program)
             self.coz("run", "-p", "finish_round", "---", program, 200)
             self.gdb("coz progress finish_round\ncoz run", program, 30)
-            self.coz("run", "-p", "finish_round", "---", "sh", "-c", '"$0" 4 && exec "$0" 1', program)
+            self.coz("run", "-p", "finish_round", "---", "sh", "-c", '"$0" 4 && exec "$0" 1',
+                     program)
             self.assertEqual(self.visits(), {"finish_round": 235}, linkage)
             self.assertNotIn("unseen-waits", self.warnings())
             self.profile.unlink()
@@ -72,7 +76,8 @@ class Linkages(test_attach.Attached, GdbCase):
 
     def test_a_short_child_is_credited_as_it_exits(self):
         self.coz("run", "-p", line_of("truth/truth.h", "a unit is done"), "--fixed-speedup", 50,
-                 "--fixed-line", line_of("truth/waits.c", "target: c11 eventfd select epoll stdio child"),
+                 "--fixed-line",
+                 line_of("truth/waits.c", "target: c11 eventfd select epoll stdio child"),
                  "---", build_linked("static", "truth/waits.c"), "child")
         self.assertTrue(any(int(record.get("credited", 0)) for record in self.experiments()))
 

@@ -8,7 +8,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import ARCH, COZ, PATIENCE, SYSTEM_CALLS, Case, build, for_each_gdb, line_of, wait_until
+from harness import (ARCH, COZ, PATIENCE, SYSTEM_CALLS, Case, build, for_each_gdb, line_of,
+                     wait_until)
 
 MAIN_PAGES = 1000
 PERF_EVENT_OPEN = SYSTEM_CALLS["perf_event_open"]

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import COZ, Case, build, line_of
+from harness import COZ, Case, build, line_of, without_sections
 
 
 class Unseen(Case):
@@ -18,9 +18,9 @@ class Unseen(Case):
         self.assertEqual(len(self.experiments()), 8)
 
     def test_a_short_child_that_is_refused(self):
-        self.execute("llvm-objcopy", "--strip-sections", build("serial.c", "-static"), "packed")
+        packed = without_sections(build("serial.c", "-static"), self.folder / "packed")
         self.coz("run", "-p", "finish_round", "---", "sh", "-c", '"$0" 5; "$1" 5; true',
-                 build("serial.c"), "./packed")
+                 build("serial.c"), packed)
         self.assertIn("not-profiled", self.warnings())
 
     def test_time_in_code_from_a_jit(self):

@@ -130,7 +130,8 @@ def withholds_verdicts():
 
 def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=[name for name in SHAPES if name != KNOWN_MISS])
+    parser.add_argument("shapes", nargs="*",
+                        default=[name for name in SHAPES if name != KNOWN_MISS])
     parser.add_argument("--round-trips", type=int, nargs="+", default=[100, 2000], metavar="US")
     parser.add_argument("--seconds", type=float, default=30, help="length of a profiled run")
     parser.add_argument("--keep", metavar="FOLDER", help="for the profiles")
