@@ -27,9 +27,6 @@ static struct error *parse(int argc, char **argv, struct options *options, bool 
 	TRY(read_run_options(argc, argv, false, options, wants_help));
 	if (*wants_help)
 		return NULL;
-	if (optind == argc)
-		return error_advise(error_new("attach takes one process id, or several"),
-				    "For example: coz attach -p FUNCTION --duration 20s 1234");
 	if (options->end_to_end || options->repeat > 1)
 		return error_advise(
 			error_new("--end-to-end and --repeat need to start the program"),
@@ -69,8 +66,10 @@ static char *executable_of(pid_t pid)
 /* A node is one service. */
 static struct error *check_likeness(const struct options *options, const pid_list *pids)
 {
+	AUTO_FREE char *first = executable_of(pids->items[0]);
+
 	EACH (pid, pids) {
-		AUTO_FREE char *first = executable_of(pids->items[0]), *other = executable_of(*pid);
+		AUTO_FREE char *other = executable_of(*pid);
 
 		if (options->join && !options->service && strcmp(first, other) != 0)
 			return error_advise(
@@ -163,7 +162,10 @@ int command_attach(int argc, char **argv)
 		print_run_options(false);
 		return finish_output();
 	}
-	if (!error)
+	if (!error && !pids.items)
+		error = error_advise(error_new("attach takes one process id, or several"),
+				     "For example: coz attach -p FUNCTION --duration 20s 1234");
+	else if (!error)
 		error = is_for_another_machine(&options) ?
 				profile_elsewhere(&options, argv, argv + optind, &status) :
 				attach(&options, &pids);

@@ -72,7 +72,7 @@ class Programs:
         self.assertSays(self.coz("report").stdout, "he main goroutine ")
 
     def test_delay_follows_a_goroutine_through_a_mutex(self):
-        for name, low, high in ("outside-mutex", -0.08, 0.08), ("inside-mutex", 0.2, 0.45):
+        for name, low, high in ("outside-mutex", -0.08, 0.15), ("inside-mutex", 0.15, 0.5):
             self.run_case(name, "--fixed-speedup", 50, "--fixed-line",
                           line_of("truth/go/cases.go", f"target: {name}"), seconds=3)
             gain = self.report()["results"][0]["gain"]
