@@ -194,12 +194,14 @@ class Answers(WithJava, Case):
         self.assertIn(line_of("truth/java/Truth.java", "target: virtual"), self.subjects())
 
     def test_warm_up_is_left_out_unless_the_user_chooses(self):
-        command = "---", *self.command("Shop", "count", 10000)
-        self.coz("run", "-p", "Shop.checkout", *command[:-1], 1)
+        # Far longer than a JVM takes to start, and shorter than the least warm-up.
+        self.coz("run", "-p", "Shop.checkout", "---", "sh", "-c", '(echo 1; sleep 0.3) | "$@"',
+                 "sh", *self.command("Shop", "serve"))
         self.assertSays(self.said(), "to warm up", "--wait 0")
         self.assertEqual(self.experiments(), [])
         self.profile.unlink()
-        self.coz("run", "-p", "Shop.checkout", "--wait", 0, *command)
+        self.coz("run", "-p", "Shop.checkout", "--wait", 0, "---",
+                 *self.command("Shop", "count", 10000))
         self.assertNotIn("unsampled", records(self.profile)[-1])
         self.assertNotIn("to warm up", self.said())
 
