@@ -20,8 +20,9 @@
 #include <sys/mman.h>
 #include <time.h>
 
-/* In milliseconds. */
-enum { PATIENCE = 4000, PATIENCE_WITH_A_CALL = 60000, SHORTEST_ALARM = 1000 };
+/* In milliseconds. Over a serial line GDB alone takes seconds to read the list of libraries. */
+enum { PATIENCE = 4000, PATIENCE_OVER_A_LINK = 30000, PATIENCE_WITH_A_CALL = 60000 };
+enum { SHORTEST_ALARM = 1000 };
 enum { SCRATCH_SIZE = 65536 };
 
 /* What capture_threads() gives. */
@@ -109,9 +110,10 @@ void step_inject_look(const struct words *input)
 	capture_threads(input);
 }
 
-void inject_start(const char *plan, const char *breakpoints, const char *signal_table)
+void inject_start(const char *plan, const char *breakpoints, const char *signal_table,
+		  bool is_over_a_link)
 {
-	deadline = milliseconds_now() + PATIENCE;
+	deadline = milliseconds_now() + (is_over_a_link ? PATIENCE_OVER_A_LINK : PATIENCE);
 	is_loading = false;
 	calls_prepare(breakpoints);
 	calls_pass_signals(signal_table);
