@@ -155,7 +155,8 @@ enum {
 };
 
 struct coz_guide {
-	uint32_t module, is_go;
+	uint32_t module;
+	uint16_t is_go, spoils_frames;
 	uint32_t first_row, row_count;
 	uint64_t base, size;
 };

@@ -64,8 +64,8 @@ static bool guide_to_go(const struct segment *segment, const struct code_file *f
 					      (int32_t)(frame->size << COZ_GO_FLAG_BITS) | flags });
 	}
 	return publish(segment,
-		       (struct coz_guide){ file->number, true, .base = code.begin,
-					   .size = code.end - code.begin },
+		       (struct coz_guide){ file->number, true, go_spoils_frames(file->module),
+					   .base = code.begin, .size = code.end - code.begin },
 		       &rows);
 }
 

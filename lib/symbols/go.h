@@ -36,6 +36,8 @@ struct go_frame_row {
 typedef VECTOR(struct go_frame_row) go_frame_list;
 
 go_frame_list go_frames(struct module *module);
+/* Whether the saved frame pointers may be wrong once a stack has moved. */
+bool go_spoils_frames(struct module *module);
 
 bool is_go_source(const char *path);
 /* Whether the function is in the program's main module. */

@@ -214,6 +214,11 @@ const char *go_version_text(struct module *module)
 	return module_go(module)->version_text;
 }
 
+bool go_spoils_frames(struct module *module)
+{
+	return module_go(module) && module->go->version && module->go->version->spoils_frames;
+}
+
 struct span go_code(struct module *module)
 {
 	return module_go(module) ? module->go->code : (struct span){ 0 };

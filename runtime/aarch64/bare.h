@@ -82,7 +82,15 @@ static inline uintptr_t arch_go_frame(uintptr_t sp, uintptr_t size)
 	return sp - sizeof sp;
 }
 
-/* Until then. */
+/* Go before 1.21 neither adjusts nor always copies the saved frame pointers when it moves a stack.
+ * Gives the one that belongs in `frame`, whose size is `size`. */
+static inline uintptr_t arch_go_mend(uintptr_t saved, uintptr_t frame, uintptr_t size)
+{
+	(void)saved;
+	return frame + size;
+}
+
+/* The return address of a function that has no frame yet. */
 static inline uintptr_t arch_go_return(const struct registers *registers, uintptr_t size,
 				       struct memory_reader *memory)
 {

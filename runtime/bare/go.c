@@ -49,6 +49,7 @@ struct text {
 	const struct coz_row *rows;
 	uint32_t count, module;
 	uintptr_t bias, begin, size;
+	bool spoils_frames;
 };
 
 static struct text find_text(void)
@@ -61,7 +62,8 @@ static struct text find_text(void)
 				      executable->module,
 				      executable->bias,
 				      executable->bias + guide->base,
-				      guide->size } :
+				      guide->size,
+				      guide->spoils_frames } :
 		       (struct text){ 0 };
 }
 
@@ -85,7 +87,36 @@ static uintptr_t frame_size(const struct coz_row *row)
 	return (uint32_t)row->value >> COZ_GO_FLAG_BITS;
 }
 
-/* Only the innermost function may lack its frame. */
+static bool read_frame(const struct text *text, const struct coz_row *row, uintptr_t at,
+		       struct memory_reader *memory, struct frame *frame)
+{
+	if (at % sizeof at || !memory_is_readable(memory, at, sizeof *frame))
+		return false;
+	*frame = *(const struct frame *)at;
+	if (text->spoils_frames)
+		frame->caller = arch_go_mend(frame->caller, at, frame_size(row));
+	return true;
+}
+
+/* Only an interrupted function may lack its frame. If it has one, the return address is left 0. */
+static struct frame interrupted_frame(const struct text *text, const struct coz_row *row,
+				      const struct registers *registers,
+				      struct memory_reader *memory)
+{
+	const uintptr_t size = frame_size(row), pointer = registers->value[ARCH_FP];
+	const uintptr_t own = arch_go_frame(registers->value[ARCH_SP], size);
+	const uintptr_t mended = text->spoils_frames ? arch_go_mend(pointer, own, 0) : pointer;
+	const uintptr_t address =
+		size && pointer == own ? 0 : arch_go_return(registers, size, memory);
+	struct frame saved;
+
+	/* It has changed stacks since it made its frame, or its caller has made one for it. */
+	if (address && pointer == mended && read_frame(text, row, pointer, memory, &saved) &&
+	    saved.return_address == address)
+		return (struct frame){ .caller = pointer };
+	return (struct frame){ mended, size && mended == own ? 0 : address };
+}
+
 enum walk_end go_walk(struct registers *registers, bool is_interrupted, struct place_stack *stack)
 {
 	const struct text text = find_text();
@@ -97,19 +128,14 @@ enum walk_end go_walk(struct registers *registers, bool is_interrupted, struct p
 
 	if (!row)
 		return WALK_NOT_BEGUN;
-	if (is_interrupted &&
-	    (!frame_size(row) ||
-	     frame.caller != arch_go_frame(registers->value[ARCH_SP], frame_size(row))))
-		frame.return_address = arch_go_return(registers, frame_size(row), &memory);
+	if (is_interrupted)
+		frame = interrupted_frame(&text, row, registers, &memory);
 	do {
 		stack->places[stack->depth++] = coz_place_make(text.module, pc - text.bias);
 		outermost = row;
-		if (!row_at(&text, frame.return_address)) {
-			if (frame.caller % sizeof pc ||
-			    !memory_is_readable(&memory, frame.caller, sizeof frame))
-				break;
-			frame = *(const struct frame *)frame.caller;
-		}
+		if (!row_at(&text, frame.return_address) &&
+		    !read_frame(&text, row, frame.caller, &memory, &frame))
+			break;
 		pc = frame.return_address - 1;
 		frame.return_address = 0;
 	} while (stack->depth < COZ_MAX_FRAMES && !(row->value & COZ_GO_ROOT) &&

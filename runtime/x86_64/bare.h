@@ -89,7 +89,14 @@ static inline uintptr_t arch_go_frame(uintptr_t sp, uintptr_t size)
 	return sp + size - sizeof sp;
 }
 
-/* Until then. */
+/* Every version keeps the saved frame pointers right here. */
+static inline uintptr_t arch_go_mend(uintptr_t saved, uintptr_t frame, uintptr_t size)
+{
+	(void)frame, (void)size;
+	return saved;
+}
+
+/* The return address of a function that has no frame yet. */
 static inline uintptr_t arch_go_return(const struct registers *registers, uintptr_t size,
 				       struct memory_reader *memory)
 {

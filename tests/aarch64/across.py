@@ -1,9 +1,11 @@
 """What takes both this machine and the emulated one, whose folder is in MACHINE."""
 import json
 import os
+import re
 import shlex
 import shutil
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from harness import (ARCH, COZ, GOS, SOURCE, TESTS, Case, go_environment, line_of, source_of,
@@ -84,15 +86,17 @@ class Across(Case):
                          env=go_environment(False) | {"GOARCH": "arm64"})
             self.execute(*self.command_there(
                 "rm -f *.coz && "
-                "$COZ run -o run.coz -p finishRound -p descend --- ./strained 3000 && "
+                "$COZ run -o run.coz -p finishRound -p descend --- ./strained 12000 && "
                 "{ sleep 15 | ./strained & sleep 2; } && for turn in 1 2; do "
                 "$COZ attach -o attach.coz -p finishRound --duration 2s $! || exit; done && "
                 "wait $!"))
             self.assertEqual(self.visits(EXCHANGE / "run.coz"),
-                             {"finishRound": 3000, "descend": 303000})
+                             {"finishRound": 12000, "descend": 1212000})
             self.assertGreater(self.visits(EXCHANGE / "attach.coz")["finishRound"], 0)
-            self.assertIn("main.makeRound.func1;main.descend",
-                          self.coz("prof", "--folded", EXCHANGE / "attach.coz").stdout)
+            # Its stack has moved as it grew.
+            stacks = self.coz("prof", "--folded", EXCHANGE / "run.coz").stdout
+            roots = Counter(re.findall(r"(?m)^(.*?)main\.descend", stacks))
+            self.assertGreater(roots["main.makeRound.func1;"], 0.8 * roots.total(), roots)
 
     def test_the_demo_ranks_its_lines_from_the_shell_and_from_gdb(self):
         self.execute(*self.command_there(
