@@ -12,8 +12,7 @@ struct go_version {
 	uint8_t function_size, start_line; /* the second is 0 if a function has none */
 	uint8_t call_size, call_id, call_name, call_place, call_start_line; /* of an inlined call */
 	uint16_t function_data; /* in the module's record */
-	bool spoils_frames;	/* as it moves a stack, where a call leaves its return address in a
-				   register */
+	bool spoils_frames;	/* it may, when it moves a stack */
 };
 
 const struct go_version *go_version_of(const char *text);
