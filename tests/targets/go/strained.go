@@ -103,13 +103,21 @@ func makeRound(round int) {
 }
 
 func main() {
+	var straining sync.RWMutex
+	// GDB itself may crash if a program exits as it starts a thread.
+	defer func() {
+		straining.Lock()
+		time.Sleep(100 * time.Millisecond)
+	}()
 	// A goroutine that ends while it is locked takes its thread along.
 	for _, strain := range []func(){sumHalves, faults, collects, signals, spawns, profilesItself,
 		runtime.LockOSThread} {
 		go func(strain func()) {
 			for done := make(chan bool); ; time.Sleep(5 * time.Millisecond) {
+				straining.RLock()
 				go func() { strain(); done <- true }()
 				<-done
+				straining.RUnlock()
 			}
 		}(strain)
 	}
