@@ -122,7 +122,8 @@ class Joined(Joining):
         self.await_experiments(2)
         self.end_front(first)
         self.assertNotIn("node-lost", self.warnings())
-        self.assertEqual(self.services(), ["back", "front"])
+        # It may answer a ping before it has looked for its point.
+        self.assertIn(self.services(), (["back", "front"], ["back", "front", "serial"]))
 
     def test_one_that_holds_experiments_up_is_named(self):
         first = self.join("--service", "front", "--duration", 3, "-p", "request_done", "---",
