@@ -92,14 +92,13 @@ class OverSsh(Elsewhere):
         self.see(r"Throughput at finish_round(.|\n)*status 130")
 
     def test_ctrl_c_reaches_a_program_behind_a_script_and_ends_a_loop(self):
-        self.open_terminal("bash", "-c", 'bash -c \'"$@"; echo went on\' - "$@"; echo over; read _',
+        self.open_terminal("bash", "-c",
+                           'trap : INT; bash -c \'"$@"; echo went on\' - "$@"; echo over; read _',
                            "-", COZ, "run", "--on", self.on, "-p", "finish_round", "---", "bash",
                            "-c", '"$0" 9999999; :', build("serial.c"), env={"COLUMNS": "120"})
-        self.type("Enter")
-        self.execute(*self.tmux, "set", "remain-on-exit", "on")
         self.see(r"\d\d+ experiments")
         self.type("C-c")
-        self.see(r"Throughput at finish_round(.|\n)*(over|Pane is dead)")
+        self.see(r"Throughput at finish_round(.|\n)*over\n")
         self.assertNotIn("went on", self.screen)
 
     def test_output_after_a_handled_signal_arrives_whole(self):
