@@ -316,7 +316,7 @@ static const char *interpreted_language(const char *program)
 
 struct error *try_quota(const char *program, char **finding)
 {
-	const struct cpu_quota quota = cpu_quota_of(getpid());
+	const struct cpu_quota quota = cpu_quota_of(getpid(), &(struct quota_groups){ 0 });
 
 	(void)program;
 	if (quota.period && quota.cpus < (double)sysconf(_SC_NPROCESSORS_ONLN))

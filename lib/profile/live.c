@@ -30,6 +30,10 @@ int live_listen(const char *run)
 
 int live_accept(int listener)
 {
+	/* An accept in vain starts an RCU grace period, which slows a program that often wakes a core. */
+	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, 0) <= 0)
+		return -1;
+
 	const int viewer = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	struct ucred peer;
 	socklen_t size = sizeof peer;

@@ -250,7 +250,7 @@ static void mind_quota(struct session *session)
 
 	EACH (process, &session->processes.list) {
 		if (!(*process)->is_load) {
-			session->quota = cpu_quota_of((*process)->pid);
+			session->quota = cpu_quota_of((*process)->pid, &session->quota_groups);
 			break;
 		}
 	}

@@ -50,6 +50,7 @@ struct session {
 		uint64_t settled; /* when a JVM last started or was warming up */
 		bool has_told;	  /* of a location in doubt */
 	} java;
+	struct quota_groups quota_groups;
 	struct cpu_quota quota, tight_quota; /* as last read, and as it last ran out */
 	const char *interruption;	     /* what has cut the run short, or NULL */
 	uint32_t rings_heard;
