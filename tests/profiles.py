@@ -78,6 +78,7 @@ class Search:
         self.lines = [line("startup", {"time": 4 * 10 ** 18 + seed, "version": 2, "search": 1,
                                        "period": 2 * MILLISECOND}, self.run)]
         self.stacks, self.sites, self.waits, self.pairs, self.until = [], {}, [], 0, 0
+        self.stages = len(threads)
         for number, (entry, stacks) in enumerate(threads.items()):
             self.note("thread", id=number, program="app", entry=entry, count=1)
             self.note("stage", id=number, thread=number, activity="running")
@@ -100,11 +101,15 @@ class Search:
         self.note("stack", id=len(self.stacks), stage=stage, sites=",".join(sites))
         self.stacks.append((functions, rate))
 
+    def add_stage(self, entry, activity, stack, rate):
+        self.note("stage", id=self.stages, thread=list(self.threads).index(entry),
+                  activity=activity)
+        self.add_stack(self.stages, [entry, *stack.split()], rate)
+        self.stages += 1
+
     def add_wait(self, entry, stack, rate):
-        stage = len(self.threads) + len(self.waits)
-        self.note("stage", id=stage, thread=list(self.threads).index(entry), activity="waiting")
         self.waits.append(len(self.stacks))
-        self.add_stack(stage, [entry, *stack.split()], rate)
+        self.add_stage(entry, "waiting", stack, rate)
 
     def add_slice(self, time, length, visits, activities, is_warm_up=False):
         """`length` of its time was outside trials. `activities` has each thread's times."""

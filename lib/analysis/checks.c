@@ -10,10 +10,9 @@ enum { FEWEST_CHECKS = 3, FEWEST_FOR_A_MEDIAN = 6 };
 #define LEAST_LEVER 1.1
 /* A lever can be this much longer for a speedup, as at a mutex that is held for microseconds. */
 #define LONGER_LEVER 1.25
-/* Pauses that show less than this share of the time saved have met a knee. They miss more where
- * threads spin. */
-#define SHARE_AT_A_KNEE 0.7
-#define SPINNING_SHARE_AT_A_KNEE 0.35
+/* Even where threads spin, pauses that show less than this share of the time saved have met a knee.
+ */
+#define SHARE_AT_A_KNEE 0.35
 
 /* The sums that a ratio of totals and its error need. */
 struct check_sums {
@@ -93,7 +92,7 @@ static void rescale(struct curve *curve, double factor)
 		point->gain.value = fmin(point->gain.value * factor, 1);
 }
 
-/* No pause can fall between hand-offs by spinning, so there a lever takes less proof. */
+/* No pause can fall between hand-offs by spinning. */
 static bool spins(const struct analysis *analysis, const struct result *result)
 {
 	const struct usage *usage =
@@ -108,11 +107,9 @@ static double dose_meant(const struct result *result, double dose)
 	return fmin(calm_rate(result->total) / 2, dose);
 }
 
-static bool is_at_a_knee(const struct result *result, double dose, bool is_spinning)
+static bool is_at_a_knee(const struct result *result, double dose)
 {
-	return result->curve.half.value <
-	       (is_spinning ? SPINNING_SHARE_AT_A_KNEE : SHARE_AT_A_KNEE) *
-		       dose_meant(result, dose);
+	return result->curve.half.value < SHARE_AT_A_KNEE * dose_meant(result, dose);
 }
 
 /* A speedup should divide the time as the slowdown multiplied it. */
@@ -140,7 +137,7 @@ static void explain(struct analysis *analysis, const struct result *result, doub
 	AUTO_FREE char *advice =
 		follows_lever ?
 			text_format(
-				"That seems more than the time added, as where threads spin or batch, so it may gain %.0f%%. Try a real speedup.",
+				"That seems more than the time added, as where threads spin, so it may gain %.0f%%. Try a real speedup.",
 				100 * result->curve.half.value) :
 			copy_string("Try a small real change, and compare with `coz diff`.");
 
@@ -191,32 +188,46 @@ static void see_past_stalls(struct result *result, struct check_sums *sums, doub
 		result->check = estimate_scaled(lever, dose);
 }
 
-/* A loss above the gain is expected at a knee, but not one above the time that was added. */
+static bool holds_a_lock(const struct result *result)
+{
+	return result->total->usage.held > result->total->usage.total / 2;
+}
+
+/* A loss above the gain is expected at a knee, but not one above the time that was added. That
+ * takes less proof where pauses are known to miss some of the gain. */
+static bool shows_lever(const struct analysis *analysis, const struct result *result, double dose)
+{
+	const struct estimate gain = result->curve.half, loss = result->check;
+	const bool is_spinning = spins(analysis, result), is_holding = holds_a_lock(result);
+	/* The checks of joined programs share the error of their gauge. */
+	const double least = analysis->services.count ? LONGER_LEVER :
+			     is_spinning	      ? 1 :
+							LEAST_LEVER;
+
+	return result->point->kind == POINT_THROUGHPUT && gain.value > NEGLIGIBLE_GAIN &&
+	       (is_spinning || is_holding ? (loss.value + loss.low) / 2 : loss.low) >
+		       fmax(is_holding ? gain.value : (gain.value + gain.high) / 2, least * dose);
+}
+
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
 	/* If a speedup hurts, a slowdown saves, though contention may make that much less. */
 	const bool is_too_high = gain.low > loss.high,
 		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
-	const bool is_spinning = spins(analysis, result);
-	/* The checks of joined programs share the error of their gauge. */
-	const double most_added = analysis->services.count ? LONGER_LEVER * dose : dose;
-	const bool is_lever = result->point->kind == POINT_THROUGHPUT &&
-			      (is_spinning ? (loss.value + loss.low) / 2 : loss.low) >
-				      fmax((gain.value + gain.high) / 2, most_added) &&
-			      gain.value > NEGLIGIBLE_GAIN;
+	const bool is_lever = shows_lever(analysis, result, dose);
 
 	if (!is_too_high && !is_too_low && !is_lever)
 		return;
 
-	const bool follows_lever = is_lever && !is_at_a_knee(result, dose, is_spinning);
+	const bool follows_lever =
+		is_lever && spins(analysis, result) && !is_at_a_knee(result, dose);
 
-	if (follows_lever) {
+	if (follows_lever)
 		follow_lever(result, dose);
-		withhold(result, LONGER_LEVER * loss.high);
-	} else {
-		withhold(result, loss.value);
-	}
+	withhold(result, follows_lever || (is_lever && holds_a_lock(result)) ?
+				 LONGER_LEVER * loss.high :
+				 loss.value);
 	result->has_failed_check = true;
 	if (!has_failed_line(analysis, result))
 		explain(analysis, result, gain.value, follows_lever);

@@ -14,6 +14,7 @@ void usage_add(struct usage *sum, const struct usage *usage)
 	sum->total += usage->total;
 	sum->kernel += usage->kernel;
 	sum->spun += usage->spun;
+	sum->held += usage->held;
 	sum->own_wait += usage->own_wait;
 	sum->total_wait += usage->total_wait;
 	sum->idle += usage->idle;
@@ -46,6 +47,7 @@ void usage_add_trace(struct usage *usage, const struct trace *trace, bool is_own
 	usage->own += own;
 	usage->kernel += part_of(trace, amounts->kernel);
 	usage->spun += activity == ACTIVITY_SPINNING ? time : 0;
+	usage->held += activity == ACTIVITY_HOLDING ? time : 0;
 }
 
 /* Boyer and Moore's vote, in which a majority always wins. */

@@ -30,7 +30,8 @@ int live_listen(const char *run)
 
 int live_accept(int listener)
 {
-	/* An accept in vain starts an RCU grace period, which slows a program that often wakes a core. */
+	/* An accept in vain starts an RCU grace period, which slows a program that often wakes a
+	 * core. */
 	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, 0) <= 0)
 		return -1;
 

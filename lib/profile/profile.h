@@ -20,6 +20,7 @@ struct usage {
 	uint64_t samples;
 	uint64_t own, total;	       /* on a CPU */
 	uint64_t kernel, spun;	       /* the parts of `total` in the kernel, and in spin loops */
+	uint64_t held;		       /* the part of it under a lock that others wait for */
 	uint64_t own_wait, total_wait; /* asleep, or waiting for a disk or a service */
 	uint64_t idle;
 	uint64_t calm; /* total and total_wait, during experiments in which nobody paused */

@@ -234,8 +234,8 @@ class DebuggerStops(Inferred):
 class Checks(Inferred):
     """The reader's `parse` has a rate of 0.8, and its gain is capped at 30%."""
 
-    def parse_with(self, losses, cap=0.3):
-        search = pipeline(cap)
+    def parse_with(self, losses, search=None):
+        search = search or pipeline()
         for loss in losses:
             search.note("check", selected="/src/parse.c:1", function="parse", unit="function",
                         name="done", kind="throughput", before=1000, after=1000 * (1 + loss),
@@ -265,22 +265,42 @@ class Checks(Inferred):
                               if result["function"] == "parse"}, {"unsure"}, view)
             self.assertIn("check-failed", [warning["code"] for warning in report["warnings"]])
 
-    def test_a_loss_above_the_time_added_raises_the_gain(self):
+    @staticmethod
+    def spinning(cap):
+        search = pipeline(cap)
+        search.add_stage("reader", "spinning", "await", 0.15)
+        return search
+
+    def test_a_loss_above_the_time_added_takes_the_verdict_and_leaves_the_gain(self):
         result = self.parse_with([0.59, 0.6, 0.61])
+        self.assertEqual(result["verdict"], "unsure")
+        self.assertGain(result, 0.3)
+        self.assertAlmostEqual(result["gain_interval"][1], 0.6, places=3)
+        self.assertEqual(self.parse_with([0.42, 0.43, 0.44])["verdict"], "helps")
+
+    def test_such_a_loss_takes_less_proof_under_a_contended_lock(self):
+        for activity, verdict in ("running", "helps"), ("holding", "unsure"):
+            search = Search({"reader": {"check": 0.2}})
+            search.add_stage("reader", activity, "parse", 0.8)
+            search.test("reader", 0.5, 0.5).test("parse", 0.5, 0.42)
+            self.assertEqual(self.parse_with([0.41, 0.49, 0.57] * 2, search)["verdict"], verdict)
+
+    def test_such_a_loss_raises_the_gain_where_threads_spin(self):
+        result = self.parse_with([0.59, 0.6, 0.61], self.spinning(0.3))
         self.assertEqual(result["verdict"], "unsure")
         self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
         self.assertAlmostEqual(result["gain_interval"][1], 0.781, places=3)
 
     def test_such_a_loss_leaves_the_gain_alone_at_a_knee(self):
-        result = self.parse_with([0.59, 0.6, 0.61], cap=0.23)
+        result = self.parse_with([0.59, 0.6, 0.61], self.spinning(0.1))
         self.assertEqual(result["verdict"], "unsure")
-        self.assertAlmostEqual(result["gain"], 0.23, delta=0.02)
+        self.assertAlmostEqual(result["gain"], 0.1, delta=0.02)
         self.assertNotIn("may gain", self.coz("report").stdout)
 
     def test_a_few_stalls_do_not_hide_such_a_loss(self):
         result = self.parse_with([0.59, 0.6, 0.61] * 4 + [9, -0.7])
         self.assertEqual(result["verdict"], "unsure")
-        self.assertAlmostEqual(result["gain"], 0.6 / 1.6, places=3)
+        self.assertAlmostEqual(result["check"]["loss"], 0.6, places=3)
         self.assertEqual(self.parse_with([0.39, 0.4, 0.41] * 4 + [9, -0.7])["verdict"], "helps")
 
     def test_few_or_scattered_checks_decide_nothing(self):
@@ -298,7 +318,7 @@ class Checks(Inferred):
                  if result["location"] == "/src/check.c:2")
         self.assertEqual((line["experiments"], line["check"]["experiments"]), (8, 3))
         for result in line, self.results()["check"]:
-            self.assertAlmostEqual(result["gain"], 0.2 / 1.2, places=3)
+            self.assertEqual(result["verdict"], "unsure")
 
     def test_a_few_checks_of_a_line_do_not_hide_the_many_of_its_function(self):
         search = pipeline().test("check", 0.5, 0.1)
