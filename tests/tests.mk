@@ -58,7 +58,7 @@ test-build/coverage: $(patsubst %.c,test-build/plain/%.o,tests/bench/coverage.c 
 		$(GENERATED).o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-BENCHMARKS = costs points reports times counters multitudes whole_cost jvm go director
+BENCHMARKS = costs points reports times counters multitudes waking whole_cost jvm go director
 
 bench: all test-build/coverage
 	@status=0; for name in $(BENCHMARKS); do \

@@ -2,14 +2,27 @@
 import fcntl
 import os
 import pty
+import shutil
 import signal
 import termios
+from collections import Counter
 from pathlib import Path
 
 from harness import COZ, PATIENCE, TESTS, Case, build, in_gdb, wait_until
 from processes import children
 
 TRACK = "track -c task-clock"
+
+
+class Kernel(Case):
+    def test_the_controller_repeats_no_call_in_vain_that_starts_an_rcu_grace_period(self):
+        strace = self.require(shutil.which("strace"), "strace")
+        self.execute(strace, "-o", "calls", "--failed-only", "--trace=accept4,openat",
+                     "--signal=none", COZ, "run", "-p", "finish_round", "--duration", 3, "---",
+                     build("serial.c"), 10**9)
+        calls = Counter((self.folder / "calls").read_text().splitlines())
+        self.assertTrue(self.experiments())
+        self.assertEqual([call for call, count in calls.items() if count > 8], [])
 
 
 class Neighbours(Case):
