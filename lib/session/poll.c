@@ -31,8 +31,8 @@ static struct error *welcome(struct session *session, struct process *process)
 		error_free(error);
 		return NULL;
 	}
-	session->state = SESSION_RUNNING;
 	TRY(error ?: markers_check(&session->markers, process));
+	session->state = SESSION_RUNNING;
 	session_notify(session, session_foresee(session, process));
 	/* The time spent reading debug info is not part of the run. */
 	begin_timing(session, clock_now());

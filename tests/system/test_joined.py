@@ -122,8 +122,7 @@ class Joined(Joining):
         self.await_experiments(2)
         self.end_front(first)
         self.assertNotIn("node-lost", self.warnings())
-        # It may answer a ping before it has looked for its point.
-        self.assertIn(self.services(), (["back", "front"], ["back", "front", "serial"]))
+        self.assertEqual(self.services(), ["back", "front"])
 
     def test_one_that_holds_experiments_up_is_named(self):
         first = self.join("--service", "front", "--duration", 3, "-p", "request_done", "---",
