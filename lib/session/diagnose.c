@@ -205,7 +205,7 @@ static void warn_of_too_little(struct session *session, uint64_t visits)
 			time.text, duration_format((double)session->options.wait).text);
 	else if (elapsed < shortest)
 		record_warning(&session->recorder, "run-too-short", "The run lasted only %s.\n%s",
-			       time.text,
+			       elapsed ? time.text : "a moment",
 			       session->segment.plan->debugged ?
 				       "Let it run for longer; the results add up." :
 				       "Give it more work, or use --end-to-end --repeat 20.");
