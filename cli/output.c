@@ -8,13 +8,10 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <spawn.h>
-#include <sys/stat.h>
 
 bool is_filled_profile(const char *path)
 {
-	struct stat status;
-
-	return is_profile_file(path) && stat(path, &status) == 0 && status.st_size;
+	return is_filled_file(path) && is_profile_file(path);
 }
 
 struct error *write_output(const char *what, const char *path, const char *text, size_t size)
@@ -40,9 +37,8 @@ void page_request_set(struct page_request *request, const char *name)
 static struct error *check_target(const char *path, bool was_named)
 {
 	char start[256] = "";
-	struct stat status;
 
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+	if (!is_filled_file(path) ||
 	    (was_named && ends_with(path, ".html") && !is_profile_file(path)))
 		return NULL;
 

@@ -2,11 +2,10 @@
 #include "cli/output.h"
 #include "cli/viewing.h"
 
+#include "lib/base/system.h"
 #include "lib/report/exports.h"
 #include "lib/report/report.h"
 #include "runtime/abi.h"
-
-#include <sys/stat.h>
 
 static const char help[] =
 	"Usage: coz report [OPTIONS] [FILE...]\n\n"
@@ -158,13 +157,11 @@ static struct error *check_output(const struct request *request)
 		".txt", ".md", ".json", ".csv", ".pb.gz", ".folded"
 	};
 	const char *path = request->output, *ending = endings[request->format];
-	struct stat status;
 
 	if (is_filled_profile(path))
 		return error_advise(error_new("%s is a profile, so coz will not replace it", path),
 				    "Choose another file with -o.");
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-	    ends_with(path, ending))
+	if (!is_filled_file(path) || ends_with(path, ending))
 		return NULL;
 	return error_advise(
 		error_new("%s may hold something else, so coz will not replace it", path),

@@ -102,7 +102,7 @@ def build(name, *flags, compiler=None):
         if not output.exists():
             at = 2 if source.suffix == ".go" else len(command)
             done = subprocess.run([*command[:at], "-o", output, *command[at:]], text=True,
-                                  capture_output=True, env=go_environment("cgo" in str(name)))
+                                  capture_output=True, env=go_environment("cgo" in source.name))
             assert done.returncode == 0, done.stderr
     return output
 

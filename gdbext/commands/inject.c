@@ -21,7 +21,7 @@
 #include <time.h>
 
 /* In milliseconds. Over a serial line GDB alone takes seconds to read the list of libraries. */
-enum { PATIENCE = 4000, PATIENCE_OVER_A_LINK = 30000, PATIENCE_WITH_A_CALL = 60000 };
+enum { PATIENCE = 4000, REMOTE_PATIENCE = 30000, PATIENCE_WITH_A_CALL = 60000 };
 enum { SHORTEST_ALARM = 1000 };
 enum { SCRATCH_SIZE = 65536 };
 
@@ -111,9 +111,9 @@ void step_inject_look(const struct words *input)
 }
 
 void inject_start(const char *plan, const char *breakpoints, const char *signal_table,
-		  bool is_over_a_link)
+		  bool is_remote)
 {
-	deadline = milliseconds_now() + (is_over_a_link ? PATIENCE_OVER_A_LINK : PATIENCE);
+	deadline = milliseconds_now() + (is_remote ? REMOTE_PATIENCE : PATIENCE);
 	is_loading = false;
 	calls_prepare(breakpoints);
 	calls_pass_signals(signal_table);

@@ -6,6 +6,6 @@
 
 /* Goes on to run_begin() with `plan`. */
 void inject_start(const char *plan, const char *breakpoints, const char *signal_table,
-		  bool is_over_a_link);
+		  bool is_remote);
 
 #endif

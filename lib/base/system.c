@@ -31,6 +31,13 @@ char *read_small_file(const char *path_format, ...)
 	return NULL;
 }
 
+bool is_filled_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
 bool is_pipe(const char *path)
 {
 	struct stat status;

@@ -14,6 +14,8 @@
 PRINTF_LIKE(1) char *read_small_file(const char *path_format, ...);
 
 bool is_regular_file(const char *path);
+/* A regular one that is not empty. */
+bool is_filled_file(const char *path);
 bool is_pipe(const char *path);
 /* In nanoseconds since the epoch, or 0 if there is no such file. */
 uint64_t modified_time(const char *path);

@@ -4,14 +4,15 @@
 
 #include "lib/base/text.h"
 
+#define LAYOUT_SINCE_20                                                                     \
+	0xfffffff1, .function_size = 44, .start_line = 36, .call_size = 16, .call_name = 4, \
+		    .call_place = 8, .call_start_line = 12, .function_data = 320
+
 static const struct go_version versions[] = {
 	{ 19, 19, 0xfffffff0, .function_size = 40, .call_size = 20, .call_id = 2, .call_name = 12,
 	  .call_place = 16, .function_data = 304, .spoils_frames = true },
-	{ 20, 20, 0xfffffff1, .function_size = 44, .start_line = 36, .call_size = 16,
-	  .call_name = 4, .call_place = 8, .call_start_line = 12, .function_data = 320,
-	  .spoils_frames = true },
-	{ 21, 26, 0xfffffff1, .function_size = 44, .start_line = 36, .call_size = 16,
-	  .call_name = 4, .call_place = 8, .call_start_line = 12, .function_data = 320 },
+	{ 20, 20, LAYOUT_SINCE_20, .spoils_frames = true },
+	{ 21, 26, LAYOUT_SINCE_20 },
 };
 
 const struct go_version *go_version_of(const char *text)

@@ -94,9 +94,10 @@ class Across(Case):
                              {"finishRound": 12000, "descend": 1212000})
             self.assertGreater(self.visits(EXCHANGE / "attach.coz")["finishRound"], 0)
             # Its stack has moved as it grew.
-            stacks = self.coz("prof", "--folded", EXCHANGE / "run.coz").stdout
-            roots = Counter(re.findall(r"(?m)^(.*?)main\.descend", stacks))
-            self.assertGreater(roots["main.makeRound.func1;"], 0.8 * roots.total(), roots)
+            for name in "run.coz", "attach.coz":
+                stacks = self.coz("prof", "--folded", EXCHANGE / name).stdout
+                roots = Counter(re.findall(r"(?m)^(.*?)main\.descend", stacks))
+                self.assertGreater(roots["main.makeRound.func1;"], 0.8 * roots.total(), roots)
 
     def test_the_demo_ranks_its_lines_from_the_shell_and_from_gdb(self):
         self.execute(*self.command_there(

@@ -15,7 +15,8 @@ from truth.score import profiler, run
 
 # Under GDB samples are a third as frequent.
 SECONDS = {"shell": 10, "gdb": 30}
-BOUND, LARGEST_SHARE = 3, 0.01
+# No function has over 0.6% of the time, which the luck of its samples can double.
+BOUND, LARGEST_SHARE = 3, 0.013
 PARTS, BRANCHES = 6, 4
 ENDING = """
 static pthread_barrier_t barrier;
