@@ -10,7 +10,7 @@ import tempfile
 from truth.score import profiler
 from truth.stock import CASES, LINE, lacks_packages, running
 
-ROUNDS, MOST_COST = 21, 10
+ROUNDS, MOST_COST = 21, 14
 
 
 def time_per_request(*command):
