@@ -12,7 +12,7 @@
 #define SHORT_TURN (250 * MICROSECOND)
 #define LOAD_MEMORY 0.5e9
 
-enum { PERIODS_IN_PHASE = 7 };
+enum { PERIODS_IN_PHASE = 7, TURNS_TO_SHIFT = 3 };
 
 static uint32_t slot_limit(const struct coz_shared *shared)
 {
@@ -46,15 +46,23 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 		slot->perf_tid = thread->tid;
 }
 
+/* Threads that shifted together would be sampled together, each as it waits for the other's
+ * signal. */
+static bool has_turn_to_shift(const struct threads *threads, const struct thread *thread)
+{
+	return (threads->updates + (size_t)(thread - threads->by_slot.items)) % TURNS_TO_SHIFT == 0;
+}
+
 /* A loop may keep in step with a fixed period. Ticks come at random, so starting the period again
  * at one gives a random phase, and loses half a period on average. */
 static void shift_phase(const struct threads *threads, struct thread *thread,
 			struct coz_thread *slot)
 {
 	const uint64_t period = threads->processes->segment->plan->period, ran = slot->ran;
+	const bool is_due = ran - thread->ran_at_shift >= PERIODS_IN_PHASE * period &&
+			    has_turn_to_shift(threads, thread);
 
-	if (thread->sampler < 0 ||
-	    (period == thread->period && ran - thread->ran_at_shift < PERIODS_IN_PHASE * period))
+	if (thread->sampler < 0 || (period == thread->period && !is_due))
 		return;
 	thread->ran_at_shift = ran;
 	if (perf_restart_period(thread->sampler, period))
@@ -124,6 +132,7 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 	const uint64_t elapsed = is_stopped ? 0 : MIN(now - threads->updated, SECOND);
 
 	threads->updated = now;
+	threads->updates++;
 	while (threads->by_slot.count < slot_limit(shared))
 		PUSH(&threads->by_slot, (struct thread){ .sampler = -1 });
 	for (size_t i = 0; i < threads->by_slot.count; i++) {

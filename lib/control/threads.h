@@ -24,8 +24,8 @@ struct threads {
 	struct processes *processes;
 	VECTOR(struct thread) by_slot;
 	bool use_perf;
-	bool spares_switches; /* by leaving threads that switch often to their timers */
-	uint64_t updated;
+	bool spares_switches;	   /* by leaving threads that switch often to their timers */
+	uint64_t updated, updates; /* when it last was, and how often */
 	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
 	 */
 	double idle, slept, elapsed;
