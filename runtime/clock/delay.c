@@ -10,6 +10,7 @@
 #define LONGEST_TURN MICROSECONDS(4)
 /* Between two looks at the debt. */
 #define LONGEST_SPIN MICROSECONDS(20)
+#define CROWD_MEMORY MILLISECONDS(200)
 /* The CPU time of a wait, until a thread has learnt its own. */
 #define USUAL_WAIT_COST MICROSECONDS(4)
 
@@ -63,10 +64,20 @@ void delay_enter(struct thread *thread)
 	delay_forecast(thread, &ledger);
 }
 
+/* Whether the time that it has just lost went to another profiled thread. One that only computes
+ * may have a whole turn between two samples, and leave no sign. */
+static bool was_displaced(struct thread *thread, const struct ledger *ledger, uint64_t lost)
+{
+	if (has_kept_core(thread, ledger))
+		return lost > LONGEST_STOP && ledger->now < thread->shares_core_until;
+	thread->shares_core_until = ledger->now + CROWD_MEMORY;
+	return true;
+}
+
 static void book_queueing(struct thread *thread, const struct ledger *ledger, uint64_t time)
 {
 	/* No thread of ours had the core. So the debugger did, which a real run would not have. */
-	if (runtime.plan->debugged && !ledger->dilation && has_kept_core(thread, ledger))
+	if (!was_displaced(thread, ledger, time) && runtime.plan->debugged && !ledger->dilation)
 		ledger_excuse(&thread->account, ledger,
 			      smaller(time, ledger_debt(&thread->account, ledger)));
 	else
@@ -168,6 +179,9 @@ void delay_note_cost(struct thread *thread, const struct ledger *ledger)
 	if (!ledger->speedup && hash_mix(0, ledger->now) % MEASURED_ONE_IN)
 		return;
 
+	/* Stores to lines that other cores have read are part of it. */
+	atomic_thread_fence(memory_order_seq_cst);
+
 	const int32_t cost = (int32_t)smaller(wall_time() - ledger->now, COSTLIEST);
 
 	if (!ledger->speedup)
@@ -217,7 +231,7 @@ static void pause_a_while(struct thread *thread, struct ledger *ledger, uint64_t
 {
 	struct account *account = &thread->account;
 	const uint64_t time = spin(thread, ledger, smaller(debt, LONGEST_SPIN));
-	const bool has_kept = has_kept_core(thread, ledger);
+	const bool has_kept = !was_displaced(thread, ledger, time);
 
 	/* Time lost to anything but another profiled thread is as good as a pause. */
 	if (has_kept) {
