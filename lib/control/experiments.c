@@ -116,9 +116,14 @@ static void enter(struct experiments *experiments, enum phase phase, uint64_t no
 	experiments->is_due = false;
 }
 
+/* Until each thread has booked some time in a trial, credit comes in for work of the baseline. */
 static void settle(struct experiments *experiments, uint64_t now)
 {
-	enter(experiments, PHASE_SETTLING, now, (double)experiments->order.length / 4);
+	const double length = (double)experiments->order.length;
+	const bool has_just_begun = experiments->phase != PHASE_SETTLING;
+	const double lag = experiments->order.speedup && has_just_begun ? experiments->lag : 0;
+
+	enter(experiments, PHASE_SETTLING, now, fmax(length / 4, fmin(1.5 * lag, 4 * length)));
 }
 
 static int64_t backlog_of(const struct live_point *point)

@@ -42,6 +42,7 @@ struct experiments {
 	 * few. */
 	int64_t usual_backlog, backlog;
 
+	double lag; /* as threads_lag() last gave it */
 	struct budget budget;
 	struct cpu_quota quota; /* while the program keeps running out of it; else zeros */
 

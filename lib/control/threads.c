@@ -126,10 +126,29 @@ static void add_blocked(struct thread *thread, uint64_t active, uint64_t elapsed
 	thread->ahead = elapsed ? MIN(known - MIN(known, elapsed), 50 * MILLISECOND) : 0;
 }
 
+/* A thread books its time at each sample and each hand-off. */
+static void weigh_lag(struct threads *threads, uint64_t active, double elapsed)
+{
+	const struct core_totals totals = segment_core_totals(threads->processes->segment);
+	const uint64_t bookings = totals.samples + totals.handoffs;
+	const double kept = LOAD_MEMORY / (LOAD_MEMORY + elapsed);
+
+	threads->lately_active = kept * threads->lately_active + (double)active;
+	threads->lately_booked = kept * threads->lately_booked +
+				 (double)(bookings - MIN(threads->bookings, bookings));
+	threads->bookings = bookings;
+}
+
+double threads_lag(const struct threads *threads)
+{
+	return threads->lately_active / fmax(threads->lately_booked, 1);
+}
+
 void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool measuring)
 {
 	struct coz_shared *shared = threads->processes->segment->shared;
 	const uint64_t elapsed = is_stopped ? 0 : MIN(now - threads->updated, SECOND);
+	const uint64_t active_before = threads->active;
 
 	threads->updated = now;
 	threads->updates++;
@@ -162,6 +181,7 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 			 slot->ran >= WORTH_AN_EVENT)
 			add_sampler(threads, thread, slot, process);
 	}
+	weigh_lag(threads, threads->active - active_before, (double)elapsed);
 }
 
 void threads_restart(struct threads *threads, uint64_t now)

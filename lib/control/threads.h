@@ -29,13 +29,19 @@ struct threads {
 	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
 	 */
 	double idle, slept, elapsed;
-	uint64_t active, preempted;   /* having or wanting a core, and only wanting one */
+	uint64_t active, preempted; /* having or wanting a core, and only wanting one */
+	double lately_active,
+		lately_booked; /* the first of those, and how often threads told of it */
+	uint64_t bookings;
 	struct machine_times machine; /* when the counts began */
 };
 
 void threads_restart(struct threads *threads, uint64_t now);
 /* The share of their working time that threads waited for cores which other programs had. */
 double threads_crowding(const struct threads *threads, uint64_t sampled_cpu);
+/* How long after it has run a thread books that, on average. Its wait for a core is part of this.
+ */
+double threads_lag(const struct threads *threads);
 /* The share of the machine's working time that a hypervisor took, in the `elapsed` time. */
 double threads_stolen_share(const struct threads *threads, uint64_t elapsed);
 
