@@ -69,12 +69,14 @@ static double paused_share(const struct analysis *analysis, const struct result 
 		    fmax(rate * CORES_MEASURED_ON / cores, 2 * fabs(result->curve.half.value)));
 }
 
-/* A slope above the subject's own time comes from less contention, which pauses show in part. */
+/* A slope above the subject's own time comes from less contention, which pauses show in part. At
+ * a lock that part is least: its sleeper is woken sooner, which costs a hypervisor less. */
 static double excess_slope(const struct result *result)
 {
-	return result->point->kind == POINT_THROUGHPUT && rate_of(result) > 0 ?
-		       clamp(2 * result->curve.half.value - rate_of(result), 0, FINE_GRAIN_ERROR) :
-		       0;
+	if (result->point->kind != POINT_THROUGHPUT || !(rate_of(result) > 0))
+		return 0;
+	return (is_mostly_under_a_lock(result->total) ? 2 : 1) *
+	       clamp(2 * result->curve.half.value - rate_of(result), 0, FINE_GRAIN_ERROR);
 }
 
 static double method_error(const struct analysis *analysis, const struct result *result)

@@ -188,17 +188,13 @@ static void see_past_stalls(struct result *result, struct check_sums *sums, doub
 		result->check = estimate_scaled(lever, dose);
 }
 
-static bool holds_a_lock(const struct result *result)
-{
-	return result->total->usage.held > result->total->usage.total / 2;
-}
-
 /* A loss above the gain is expected at a knee, but not one above the time that was added. That
  * takes less proof where pauses are known to miss some of the gain. */
 static bool shows_lever(const struct analysis *analysis, const struct result *result, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
-	const bool is_spinning = spins(analysis, result), is_holding = holds_a_lock(result);
+	const bool is_spinning = spins(analysis, result),
+		   is_holding = is_mostly_under_a_lock(result->total);
 	/* The checks of joined programs share the error of their gauge. */
 	const double least = analysis->services.count ? LONGER_LEVER :
 			     is_spinning	      ? 1 :
@@ -225,7 +221,7 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 
 	if (follows_lever)
 		follow_lever(result, dose);
-	withhold(result, follows_lever || (is_lever && holds_a_lock(result)) ?
+	withhold(result, follows_lever || (is_lever && is_mostly_under_a_lock(result->total)) ?
 				 LONGER_LEVER * loss.high :
 				 loss.value);
 	result->has_failed_check = true;

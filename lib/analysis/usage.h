@@ -24,6 +24,11 @@ static inline uint64_t usage_time(const struct usage *usage)
 	return usage->total + usage->total_wait;
 }
 
+static inline bool is_mostly_under_a_lock(const struct subject_total *total)
+{
+	return total->usage.held > total->usage.total / 2;
+}
+
 /* Its time over wall time, in baselines. */
 static inline double calm_rate(const struct subject_total *total)
 {
