@@ -10,7 +10,6 @@
 #define LONGEST_TURN MICROSECONDS(4)
 /* Between two looks at the debt. */
 #define LONGEST_SPIN MICROSECONDS(20)
-#define CROWD_MEMORY MILLISECONDS(200)
 /* The CPU time of a wait, until a thread has learnt its own. */
 #define USUAL_WAIT_COST MICROSECONDS(4)
 
@@ -64,20 +63,10 @@ void delay_enter(struct thread *thread)
 	delay_forecast(thread, &ledger);
 }
 
-/* Whether the time that it has just lost went to another profiled thread. One that only computes
- * may have a whole turn between two samples, and leave no sign. */
-static bool was_displaced(struct thread *thread, const struct ledger *ledger, uint64_t lost)
-{
-	if (has_kept_core(thread, ledger))
-		return lost > LONGEST_STOP && ledger->now < thread->shares_core_until;
-	thread->shares_core_until = ledger->now + CROWD_MEMORY;
-	return true;
-}
-
 static void book_queueing(struct thread *thread, const struct ledger *ledger, uint64_t time)
 {
 	/* No thread of ours had the core. So the debugger did, which a real run would not have. */
-	if (!was_displaced(thread, ledger, time) && runtime.plan->debugged && !ledger->dilation)
+	if (runtime.plan->debugged && !ledger->dilation && has_kept_core(thread, ledger))
 		ledger_excuse(&thread->account, ledger,
 			      smaller(time, ledger_debt(&thread->account, ledger)));
 	else
@@ -231,7 +220,7 @@ static void pause_a_while(struct thread *thread, struct ledger *ledger, uint64_t
 {
 	struct account *account = &thread->account;
 	const uint64_t time = spin(thread, ledger, smaller(debt, LONGEST_SPIN));
-	const bool has_kept = !was_displaced(thread, ledger, time);
+	const bool has_kept = has_kept_core(thread, ledger);
 
 	/* Time lost to anything but another profiled thread is as good as a pause. */
 	if (has_kept) {

@@ -110,10 +110,9 @@ struct thread {
 	struct account account;
 	uint64_t wall_mark, cpu_mark;
 	struct kernel_counts counts;
-	uint64_t core_held;	    /* as in coz_core, at its last event */
-	uint64_t shares_core_until; /* it is taken to, with other profiled threads */
-	uint64_t wait_cost;	    /* the CPU time that a wait takes on average */
-	uint32_t guessed_waits;	    /* `cpu_mark` rests on that figure for so many */
+	uint64_t core_held;	/* as in coz_core, at its last event */
+	uint64_t wait_cost;	/* the CPU time that a wait takes on average */
+	uint32_t guessed_waits; /* `cpu_mark` rests on that figure for so many */
 	volatile uint32_t signals;
 	uint32_t faults_checked; /* see pointers.c; 0 in a new thread */
 	int32_t calm_cost;	 /* of an event, in baselines */
