@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 
 #define TICK (20 * MILLISECOND)
+/* New threads share a core for up to this long. That would always fall into a baseline. */
+#define SPREADING (60 * MILLISECOND)
 
 static void begin_timing(struct session *session, uint64_t now)
 {
@@ -173,7 +175,8 @@ static uint64_t experiment(struct session *session, uint64_t now)
 		experiments_abandon(&session->experiments);
 		return NEVER;
 	}
-	if (session_elapsed(session) >= session->options.wait && !session->collector.drops_samples)
+	if (session_elapsed(session) >= MAX(session->options.wait, SPREADING) &&
+	    !session->collector.drops_samples)
 		return session->options.end_to_end ? NEVER : steering_advance(session, now);
 	budget_ration(&session->experiments.budget, &session->segment, &session->options, now);
 	return NEVER;
