@@ -69,8 +69,9 @@ static double paused_share(const struct analysis *analysis, const struct result 
 		    fmax(rate * CORES_MEASURED_ON / cores, 2 * fabs(result->curve.half.value)));
 }
 
-/* A slope above the subject's own time comes from less contention, which pauses show in part. At
- * a lock that part is least: its sleeper is woken sooner, which costs a hypervisor less. */
+/* A slope above the subject's own time comes from less contention, which pauses show in part. At a
+ * lock it is a third, since a really faster holder wakes its sleeper sooner, and so more cheaply.
+ */
 static double excess_slope(const struct result *result)
 {
 	if (result->point->kind != POINT_THROUGHPUT || !(rate_of(result) > 0))

@@ -179,7 +179,7 @@ static void spread_doubt(struct analysis *analysis, const struct result *failed,
 /* A few stalls of the program's own can hide in the totals what most checks show. */
 static void see_past_stalls(struct result *result, struct check_sums *sums, double dose)
 {
-	if (sums->levers.count < FEWEST_FOR_A_MEDIAN || result->check.low > dose)
+	if (sums->levers.count < FEWEST_FOR_A_MEDIAN || result->check.low > LEAST_LEVER * dose)
 		return;
 
 	const struct estimate lever = median_estimate(sums->levers.items, sums->levers.count);

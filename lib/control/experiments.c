@@ -116,7 +116,9 @@ static void enter(struct experiments *experiments, enum phase phase, uint64_t no
 	experiments->is_due = false;
 }
 
-/* Until each thread has booked some time in a trial, credit comes in for work of the baseline. */
+/* Until each thread has booked some time in a trial, credit comes in for work of the baseline.
+ * Eight threads on two cores need one and a half lags; the limit keeps a far larger crowd from
+ * stalling the run. */
 static void settle(struct experiments *experiments, uint64_t now)
 {
 	const double length = (double)experiments->order.length;

@@ -11,8 +11,10 @@
 #define WORTH_AN_EVENT (4 * MILLISECOND)
 #define SHORT_TURN (250 * MICROSECOND)
 #define LOAD_MEMORY 0.5e9
+/* A thread that books more at once has not been sampled meanwhile, as during a rest. */
+#define LONGEST_LAG (200 * MILLISECOND)
 
-enum { PERIODS_IN_PHASE = 7, TURNS_TO_SHIFT = 3 };
+enum { PERIODS_IN_PHASE = 7 };
 
 static uint32_t slot_limit(const struct coz_shared *shared)
 {
@@ -46,28 +48,42 @@ static void add_sampler(struct threads *threads, struct thread *thread, struct c
 		slot->perf_tid = thread->tid;
 }
 
-/* Threads that shifted together would be sampled together, each as it waits for the other's
- * signal. */
-static bool has_turn_to_shift(const struct threads *threads, const struct thread *thread)
+static void restart_period(struct thread *thread, struct coz_thread *slot, uint64_t period)
 {
-	return (threads->updates + (size_t)(thread - threads->by_slot.items)) % TURNS_TO_SHIFT == 0;
-}
-
-/* A loop may keep in step with a fixed period. Ticks come at random, so starting the period again
- * at one gives a random phase, and loses half a period on average. */
-static void shift_phase(const struct threads *threads, struct thread *thread,
-			struct coz_thread *slot)
-{
-	const uint64_t period = threads->processes->segment->plan->period, ran = slot->ran;
-	const bool is_due = ran - thread->ran_at_shift >= PERIODS_IN_PHASE * period &&
-			    has_turn_to_shift(threads, thread);
-
-	if (thread->sampler < 0 || (period == thread->period && !is_due))
-		return;
-	thread->ran_at_shift = ran;
+	thread->ran_at_shift = slot->ran;
 	if (perf_restart_period(thread->sampler, period))
 		slot->skipped = thread->period / 2;
 	thread->period = period;
+}
+
+/* A loop may keep in step with a fixed period. Ticks come at random, so starting the period again
+ * at one gives a random phase, and loses half a period on average. It is one thread at a tick, or
+ * each would be sampled as it waits for another's signal. */
+static void shift_a_phase(struct threads *threads)
+{
+	const struct segment *segment = threads->processes->segment;
+	const uint64_t period = segment->plan->period;
+	uint64_t longest = PERIODS_IN_PHASE * period;
+	size_t due = SIZE_MAX;
+
+	for (size_t i = 0; i < threads->by_slot.count; i++) {
+		struct thread *thread = &threads->by_slot.items[i];
+
+		if (thread->sampler < 0)
+			continue;
+		if (thread->period != period)
+			restart_period(thread, &segment->shared->threads[i], period);
+
+		const uint64_t in_phase = segment->shared->threads[i].ran - thread->ran_at_shift;
+
+		if (in_phase >= longest) {
+			longest = in_phase;
+			due = i;
+		}
+	}
+	if (due != SIZE_MAX)
+		restart_period(&threads->by_slot.items[due], &segment->shared->threads[due],
+			       period);
 }
 
 /* A perf event makes each switch some microseconds slower. A timer does not. */
@@ -148,10 +164,9 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 {
 	struct coz_shared *shared = threads->processes->segment->shared;
 	const uint64_t elapsed = is_stopped ? 0 : MIN(now - threads->updated, SECOND);
-	const uint64_t active_before = threads->active;
+	uint64_t booked = 0;
 
 	threads->updated = now;
-	threads->updates++;
 	while (threads->by_slot.count < slot_limit(shared))
 		PUSH(&threads->by_slot, (struct thread){ .sampler = -1 });
 	for (size_t i = 0; i < threads->by_slot.count; i++) {
@@ -170,10 +185,13 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 		}
 		if (tid <= 0)
 			continue;
-		add_blocked(thread, add_activity(threads, thread, slot), elapsed);
+
+		const uint64_t active = add_activity(threads, thread, slot);
+
+		add_blocked(thread, active, elapsed);
+		booked += active < LONGEST_LAG ? active : 0;
 		if (!process->is_load)
 			weigh_idleness(threads, thread, slot, (double)elapsed, measuring);
-		shift_phase(threads, thread, slot);
 		if ((threads->spares_switches && switches_often(thread, slot)) ||
 		    threads->processes->segment->plan->resting)
 			drop_sampler(thread, slot);
@@ -181,7 +199,8 @@ void threads_update(struct threads *threads, uint64_t now, bool is_stopped, bool
 			 slot->ran >= WORTH_AN_EVENT)
 			add_sampler(threads, thread, slot, process);
 	}
-	weigh_lag(threads, threads->active - active_before, (double)elapsed);
+	shift_a_phase(threads);
+	weigh_lag(threads, booked, (double)elapsed);
 }
 
 void threads_restart(struct threads *threads, uint64_t now)
@@ -190,6 +209,7 @@ void threads_restart(struct threads *threads, uint64_t now)
 	threads_update(threads, now, true, false);
 	threads->idle = threads->slept = threads->elapsed = 0;
 	threads->active = threads->preempted = 0;
+	threads->lately_active = threads->lately_booked = 0;
 	threads->machine = machine_times_read();
 }
 

@@ -24,15 +24,15 @@ struct threads {
 	struct processes *processes;
 	VECTOR(struct thread) by_slot;
 	bool use_perf;
-	bool spares_switches;	   /* by leaving threads that switch often to their timers */
-	uint64_t updated, updates; /* when it last was, and how often */
+	bool spares_switches; /* by leaving threads that switch often to their timers */
+	uint64_t updated;
 	/* Waiting for outside work, for timers, and all time, weighted by how busy each thread is.
 	 */
 	double idle, slept, elapsed;
-	uint64_t active, preempted; /* having or wanting a core, and only wanting one */
-	double lately_active,
-		lately_booked; /* the first of those, and how often threads told of it */
-	uint64_t bookings;
+	uint64_t active, preempted;   /* having or wanting a core, and only wanting one */
+	double lately_active;	      /* active time, with the older counting less */
+	double lately_booked;	      /* likewise, the samples and hand-offs that booked it */
+	uint64_t bookings;	      /* those, as last read */
 	struct machine_times machine; /* when the counts began */
 };
 

@@ -6,6 +6,8 @@
 #include "lib/base/text.h"
 
 #define GROUPS "/sys/fs/cgroup"
+/* A group gets its file only when it is first given a limit. */
+#define FRESH_FOR (5 * SECOND)
 
 static const char *limit_name(struct quota_group group)
 {
@@ -54,7 +56,7 @@ static void add_with_parents(struct quota_groups *groups, const char *path, bool
 
 static void find_groups(struct quota_groups *groups, char *membership)
 {
-	*groups = (struct quota_groups){ .membership = name_of(membership) };
+	*groups = (struct quota_groups){ .membership = name_of(membership), .found = clock_now() };
 	for (char *path; (path = strsep(&membership, "\n"));) {
 		strsep(&path, ":");
 
@@ -73,7 +75,7 @@ struct cpu_quota cpu_quota_of(pid_t pid, struct quota_groups *groups)
 
 	if (!membership)
 		return tightest;
-	if (name_of(membership) != groups->membership)
+	if (name_of(membership) != groups->membership || clock_now() > groups->found + FRESH_FOR)
 		find_groups(groups, membership);
 	for (size_t i = 0; i < groups->count; i++)
 		read_group(groups->list[i], &tightest);

@@ -21,6 +21,7 @@ struct quota_group {
  * for a missing file starts an RCU grace period, which slows a program that often wakes a core. */
 struct quota_groups {
 	const char *membership;
+	uint64_t found; /* when */
 	size_t count;
 	struct quota_group list[32];
 };

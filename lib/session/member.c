@@ -70,8 +70,7 @@ struct error *member_join(struct session *session, const char *command, pid_t pr
 
 static bool is_ready(struct session *session, uint64_t now)
 {
-	return !session->stops.is_stopped && !session->collector.drops_samples &&
-	       session_elapsed(session) >= session->options.wait &&
+	return !session->stops.is_stopped && session_has_waited(session) &&
 	       (session->experiments.phase != PHASE_RESTING ?
 			!budget_is_overdrawn(&session->experiments.budget, &session->segment,
 					     &session->options, now) :

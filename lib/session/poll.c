@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 #define TICK (20 * MILLISECOND)
-/* New threads share a core for up to this long. That would always fall into a baseline. */
+/* New threads share a core for up to this long, which would distort the first baseline alone. */
 #define SPREADING (60 * MILLISECOND)
 
 static void begin_timing(struct session *session, uint64_t now)
@@ -162,6 +162,13 @@ static bool needs_fine_polling(const struct session *session)
 	return false;
 }
 
+bool session_has_waited(const struct session *session)
+{
+	return !session->collector.drops_samples &&
+	       (session->options.end_to_end ||
+		session_elapsed(session) >= MAX(session->options.wait, SPREADING));
+}
+
 /* Returns when to come back for that. */
 static uint64_t experiment(struct session *session, uint64_t now)
 {
@@ -175,8 +182,7 @@ static uint64_t experiment(struct session *session, uint64_t now)
 		experiments_abandon(&session->experiments);
 		return NEVER;
 	}
-	if (session_elapsed(session) >= MAX(session->options.wait, SPREADING) &&
-	    !session->collector.drops_samples)
+	if (session_has_waited(session))
 		return session->options.end_to_end ? NEVER : steering_advance(session, now);
 	budget_ration(&session->experiments.budget, &session->segment, &session->options, now);
 	return NEVER;

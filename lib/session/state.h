@@ -74,6 +74,8 @@ void session_stand_down(struct session *session);
 void session_tell_apart(struct session *session, const struct process *process);
 void record_attached_services(struct session *session);
 void session_set_period(struct session *session);
+/* Whether the run is past its start, so that experiments may begin. */
+bool session_has_waited(const struct session *session);
 void session_write_totals(struct session *session);
 void session_tend_java(struct session *session);
 

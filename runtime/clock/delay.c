@@ -168,9 +168,6 @@ void delay_note_cost(struct thread *thread, const struct ledger *ledger)
 	if (!ledger->speedup && hash_mix(0, ledger->now) % MEASURED_ONE_IN)
 		return;
 
-	/* Stores to lines that other cores have read are part of it. */
-	atomic_thread_fence(memory_order_seq_cst);
-
 	const int32_t cost = (int32_t)smaller(wall_time() - ledger->now, COSTLIEST);
 
 	if (!ledger->speedup)

@@ -283,7 +283,13 @@ class Checks(Inferred):
             search = Search({"reader": {"check": 0.2}})
             search.add_stage("reader", activity, "parse", 0.8)
             search.test("reader", 0.5, 0.5).test("parse", 0.5, 0.42)
-            self.assertEqual(self.parse_with([0.41, 0.49, 0.57] * 2, search)["verdict"], verdict)
+            result = self.parse_with([0.41, 0.49, 0.57] * 2, search)
+            self.assertEqual(result["verdict"], verdict)
+        self.assertAlmostEqual(result["gain_interval"][1], 1.25 * result["check"]["interval"][1],
+                               places=3)
+
+    def test_a_few_stalls_do_not_hide_a_loss_that_their_total_nearly_shows(self):
+        self.assertEqual(self.parse_with([0.59, 0.6, 0.61] * 4 + [1.3, -0.2])["verdict"], "unsure")
 
     def test_such_a_loss_raises_the_gain_where_threads_spin(self):
         result = self.parse_with([0.59, 0.6, 0.61], self.spinning(0.3))

@@ -17,7 +17,7 @@ TRACK = "track -c task-clock"
 class Kernel(Case):
     def test_the_controller_repeats_no_call_in_vain_that_starts_an_rcu_grace_period(self):
         strace = self.require(shutil.which("strace"), "strace")
-        self.execute(strace, "-o", "calls", "--failed-only", "--trace=accept4,openat",
+        self.execute(strace, "-o", "calls", "--failed-only", "--trace=accept4,%file",
                      "--signal=none", COZ, "run", "-p", "finish_round", "--duration", 3, "---",
                      build("serial.c"), 10**9)
         calls = Counter((self.folder / "calls").read_text().splitlines())
