@@ -67,7 +67,7 @@ void summary_write(struct hub *hub)
 		totals.stolen_share = fmax(totals.stolen_share, own->stolen_share);
 	}
 	EACH (service, &hub->services)
-		if ((*service)->has_run || (*service)->living)
+		if ((*service)->has_run)
 			write_service(hub, *service);
 	write_points(hub);
 	record_totals(&hub->recorder, totals);
