@@ -1,6 +1,7 @@
 """Every accuracy benchmark, or those named. All take 3 hours; run nothing else meanwhile."""
 import os
 import sys
+import time
 
 from truth import attached, flat, inferred, joined, jvm, score, servers, tails, together, verdicts
 
@@ -35,5 +36,8 @@ if unknown := set(sys.argv[1:]) - set(PARTS):
 failed = []
 for name in sys.argv[1:] or PARTS:
     print(f"\n{name}:", flush=True)
+    began = time.monotonic()
     failed += [name] * bool(PARTS[name]())
+    print(f"{name} {'FAILS' if name in failed else 'passes'}, after "
+          f"{(time.monotonic() - began) / 60:.0f} min", flush=True)
 sys.exit(f"Past their bounds: {', '.join(failed)}" if failed else 0)
