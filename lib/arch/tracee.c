@@ -98,21 +98,34 @@ static bool is_hardware_trap(const siginfo_t *info)
 	return info->si_signo == SIGTRAP && info->si_code == TRAP_HWBKPT;
 }
 
-/* Whether it will take such a signal as soon as it goes on. */
-static bool is_pending(const struct tracee *tracee, bool (*fits)(const siginfo_t *))
+static bool is_perf_sample(const siginfo_t *info)
+{
+	return is_sample(info) && info->si_code == POLL_IN;
+}
+
+/* Such signals as wait for this thread, as a mask. */
+static uint64_t pending(const struct tracee *tracee, bool (*fits)(const siginfo_t *))
 {
 	siginfo_t queue[8];
-	uint64_t blocked = 0;
+	uint64_t found = 0;
 	long count = tracee_request(
 		PTRACE_PEEKSIGINFO, tracee,
 		(uintptr_t) & (struct __ptrace_peeksiginfo_args){ .nr = COUNT_OF(queue) },
 		(uintptr_t)queue);
 
-	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof blocked, (uintptr_t)&blocked);
 	while (count-- > 0)
-		if (fits(&queue[count]) && !(blocked >> (queue[count].si_signo - 1) & 1))
-			return true;
-	return false;
+		if (fits(&queue[count]))
+			found |= UINT64_C(1) << (queue[count].si_signo - 1);
+	return found;
+}
+
+/* Whether it will take such a signal as soon as it goes on. */
+static bool is_due(const struct tracee *tracee, bool (*fits)(const siginfo_t *))
+{
+	uint64_t blocked = 0;
+
+	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof blocked, (uintptr_t)&blocked);
+	return pending(tracee, fits) & ~blocked;
 }
 
 bool tracee_interrupt(const struct tracee *tracee, int stop, uint64_t deadline)
@@ -202,33 +215,44 @@ bool tracee_await_exec(struct tracee *tracee, uint64_t deadline)
 	return false;
 }
 
-/* Else the handler would run first, and the call wait on as if no signal had come. */
-static int reenter(const struct tracee *tracee)
+/* Lets it go on, with only these signals open, to a stop that comes before any of its code. */
+static int stop_again(const struct tracee *tracee, enum __ptrace_request how, uint64_t open)
 {
-	const uint64_t all = UINT64_MAX;
+	const uint64_t others = ~open;
 	uint64_t mask;
 
 	if (tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask) != 0 ||
-	    tracee_request(PTRACE_SETSIGMASK, tracee, sizeof all, (uintptr_t)&all) != 0)
+	    tracee_request(PTRACE_SETSIGMASK, tracee, sizeof others, (uintptr_t)&others) != 0)
 		return 0;
 
-	const int stop = tracee_request(PTRACE_SYSCALL, tracee, 0, 0) == 0 ?
-				 tracee_next_stop(tracee, NEVER) :
-				 0;
+	const int stop =
+		tracee_request(how, tracee, 0, 0) == 0 ? tracee_next_stop(tracee, NEVER) : 0;
 
 	tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
 	return stop;
 }
 
+/* Gives the stop that it is then at. A thread in a handler has the sample blocked, and the program
+ * would get it later. Not so a timer's: the kernel may drop that, and no stop would come. */
+static int stop_at_sample(const struct tracee *tracee)
+{
+	const uint64_t from_perf = pending(tracee, is_perf_sample);
+
+	if (from_perf)
+		return stop_again(tracee, PTRACE_SYSCALL, from_perf);
+	return is_due(tracee, is_sample) && tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
+		       tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
+		       0;
+}
+
 void tracee_let_go(const struct tracee *tracee)
 {
-	int stop = is_pending(tracee, is_sample) && tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
-			   tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
-			   0;
+	int stop = stop_at_sample(tracee);
 
+	/* Else the handler would run first, and the call wait on as if no signal had come. */
 	if (tracee->must_reenter && !tracee_signal_to_pass(tracee, stop) &&
 	    (thread_signals_due(tracee->tid) & ~(UINT64_C(1) << (COZ_SIGNAL - 1))))
-		stop = reenter(tracee);
+		stop = stop_again(tracee, PTRACE_SYSCALL, 0);
 	tracee_request(PTRACE_DETACH, tracee, 0, tracee_signal_to_pass(tracee, stop));
 }
 
@@ -261,7 +285,7 @@ bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
 	}
 	native_set_breakpoint(tracee, 0);
 	/* The trap may have been raised just as it stopped, and must not reach the program. */
-	while (is_pending(tracee, is_hardware_trap) &&
+	while (is_due(tracee, is_hardware_trap) &&
 	       tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop)) == 0)
 		stop = tracee_next_stop(tracee, NEVER);
 	return tracee_interrupt(tracee, has_arrived(tracee, stop) ? 0 : stop,

@@ -69,9 +69,13 @@ enum signal_source sampler_source(const siginfo_t *info)
 {
 	if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &runtime)
 		return SOURCE_TIMER;
-	if (info->si_code == POLL_IN && info->si_fd == runtime.plan->perf_marker)
+	if (info->si_code != POLL_IN)
+		return SOURCE_PROGRAM;
+	if (info->si_fd == runtime.plan->perf_marker)
 		return SOURCE_PERF;
-	return SOURCE_PROGRAM;
+	/* A release may have blanked the plan since the signal came. */
+	atomic_thread_fence(memory_order_seq_cst);
+	return runtime.is_released ? SOURCE_PERF : SOURCE_PROGRAM;
 }
 
 static bool has_perf(const struct thread *thread)

@@ -77,6 +77,12 @@ class FromTheShell(Attached, Case):
             self.assertEndsWell()
             self.profile.unlink()
 
+    def test_no_sample_is_left_for_the_programs_own_handler(self):
+        self.start_program(build("never_urgent.c"))
+        for _ in range(12):
+            self.attach("-p", "finish_request", "--duration", "50ms")
+        self.assertEndsWell()
+
     def test_a_thread_from_clone_is_left_alone_and_reported(self):
         self.start_program(build("fragile.c"), "clone")
         self.attach("-p", "finish_request", "--duration", "2s")
