@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define LOOK_EVERY (50 * MILLISECOND)
@@ -43,7 +44,7 @@ static struct error *perform(struct server *server, char *message)
 	};
 	AUTO_FREE word_list words = message_words(message);
 
-	server->alarm = 0;
+	server->alarm.left = 0;
 	for (size_t i = 0; i < COUNT_OF(requests); i++) {
 		if (words.count < 2 + requests[i].least ||
 		    strcmp(words.items[0], requests[i].name) != 0)
@@ -128,19 +129,35 @@ static struct error *open_mailbox(struct server *server)
 	return NULL;
 }
 
-static void ring_alarm(struct server *server)
+static bool is_held_by_gdb(pid_t pid)
 {
-	if (plugin_process() > 0)
+	AUTO_FREE pid_list threads = threads_of(pid);
+
+	EACH (thread, &threads)
+		if (!strchr("tZ", process_state(*thread)))
+			return false;
+	return threads.count > 0;
+}
+
+/* GDB's own work does not count: a Ctrl-C during it would drop the script, and say only "Quit". */
+static void tend_alarm(struct alarm *alarm)
+{
+	const uint64_t now = clock_now(), passed = now - alarm->tended;
+
+	alarm->tended = now;
+	if (alarm->pid && is_held_by_gdb(alarm->pid))
+		return;
+	alarm->left -= MIN(passed, alarm->left);
+	if (!alarm->left && plugin_process() > 0)
 		kill(plugin_process(), SIGINT);
-	server->alarm = 0;
 }
 
 static enum next_turn take_turn(void *front_end)
 {
 	struct server *server = front_end;
 
-	if (server->alarm && clock_now() >= server->alarm)
-		ring_alarm(server);
+	if (server->alarm.left)
+		tend_alarm(&server->alarm);
 	if (clock_now() >= server->next_look ||
 	    (server->stops_program && session_is_done(server->session))) {
 		tend_run(server);
@@ -150,8 +167,9 @@ static enum next_turn take_turn(void *front_end)
 	if (!(server->remote_profile ? read_mailbox(server, &server->input) :
 				       read_requests(&server->input, answer_plugin, server)))
 		return NO_MORE_TURNS;
-	return server->remote_profile || server->alarm || server->stops_program ? TURN_SOON :
-										  TURN_WHEN_DUE;
+	return server->remote_profile || server->alarm.left || server->stops_program ?
+		       TURN_SOON :
+		       TURN_WHEN_DUE;
 }
 
 static bool is_traced(pid_t pid)

@@ -278,13 +278,13 @@ struct error *choose_moment(struct server *server, char *const *request, size_t 
 	return add_ticket(server, pid_in(words[PID]));
 }
 
-/* MILLISECONDS: interrupts GDB then, as Ctrl-C would, unless another request comes first. */
+/* MILLISECONDS [PID]: interrupts GDB as Ctrl-C would, once that process has run for so long, unless
+ * another request comes first. */
 struct error *set_alarm(struct server *server, char *const *words, size_t count)
 {
 	const uint64_t time = strtoull(words[0], NULL, 10) * MILLISECOND;
 
-	(void)count;
-	server->alarm = time ? clock_now() + time : 0;
+	server->alarm = (struct alarm){ time, clock_now(), count > 1 ? pid_in(words[1]) : 0 };
 	return NULL;
 }
 

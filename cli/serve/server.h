@@ -6,6 +6,13 @@
 #include "cli/status_line.h"
 #include "lib/linux/launch.h"
 
+/* Interrupts GDB once a process has run for long enough. */
+struct alarm {
+	uint64_t left; /* or 0 if it is off */
+	uint64_t tended;
+	pid_t pid; /* 0 on another machine, where all time counts */
+};
+
 struct server {
 	struct session *session;
 	struct text reply, data; /* what to show, and the words after it */
@@ -19,7 +26,7 @@ struct server {
 	uint64_t continues_by; /* or else `continue` has failed */
 	long switches;	       /* as last seen while waiting to stop the program */
 	uint64_t stops;
-	uint64_t alarm;		    /* when to interrupt GDB, or 0 */
+	struct alarm alarm;
 	struct error *failure;	    /* from between two requests */
 	const char *remote_profile; /* on a remote target, the file that every run writes */
 	uint64_t leaves;	    /* when a remote one is no longer needed, or 0 */

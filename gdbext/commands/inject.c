@@ -61,12 +61,15 @@ static void give_up(int outcome)
 }
 
 /* GDB has no time limits of its own. */
-static bool set_alarm(void)
+static bool set_alarm(const struct words *input)
 {
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	const long left = deadline - milliseconds_now();
+	struct words request = request_for("alarm");
 
-	return controller_tell(
-		"alarm", scratch_format("%ld", left > SHORTEST_ALARM ? left : SHORTEST_ALARM));
+	words_add(&request, scratch_format("%ld", left > SHORTEST_ALARM ? left : SHORTEST_ALARM));
+	words_add(&request, scratch_format("%d", is_remote(&inferior) ? 0 : inferior.pid));
+	return controller_ask(&request, NULL);
 }
 
 static void capture_call(const char *thread)
@@ -179,9 +182,9 @@ void step_inject_choose(const struct words *input)
 	describe_threads(&request, input, THREADS_BEFORE);
 	if (!controller_ask(&request, &choice))
 		undo_emit(UNDO_SOON);
-	else if (milliseconds_now() >= deadline)
+	else if (same(word_at(&choice, 0), "run") && milliseconds_now() >= deadline)
 		give_up(COZ_BUSY);
-	else if (!set_alarm())
+	else if (!set_alarm(input))
 		return;
 	else if (same(word_at(&choice, 0), "run"))
 		run_to_safety(word_at(input, PLAN), &choice);
@@ -291,7 +294,7 @@ static void finish_open_call(const struct words *input)
 	if (!is_loading && milliseconds_now() >= deadline &&
 	    strtol(word_at(input, SYSTEM_CALL), NULL, 10) == architecture()->futex) {
 		abandon_call(thread, word_at(input, STACK));
-	} else if (set_alarm()) {
+	} else if (set_alarm(input)) {
 		track_skip_stop();
 		emit_quietly("thread apply %s -s -q continue", thread);
 	} else {

@@ -299,6 +299,15 @@ class InGdb(Attached):
             self.assertAsItWas()
             self.assertEndsWell()
 
+    def test_the_time_that_gdb_itself_takes_is_no_reason_to_give_up(self):
+        self.start_program(build("pair.c"), "bear EINTR")
+        out = self.session("set var $_coz_probed = $has_slept = 0\ndefine hook-printf\n"
+                           "if $_coz_probed && !$has_slept++\nshell sleep 4.5\nend\nend\n"
+                           "coz progress finish_request\ncoz start\nprint !$has_slept\ndetach")
+        self.assertIn("$1 = 0", out)
+        self.assertAsItWas()
+        self.assertEndsWell()
+
     def test_other_threads_get_signals_and_pass_watchpoints_meanwhile(self):
         self.start_program(build("awkward.c"), "signals")
         out = self.session("watch beats\nignore 1 3\nawatch beats\n"
