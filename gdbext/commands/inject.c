@@ -113,10 +113,9 @@ void step_inject_look(const struct words *input)
 	capture_threads(input);
 }
 
-void inject_start(const char *plan, const char *breakpoints, const char *signal_table,
-		  bool is_remote)
+void inject_start(const char *plan, const char *breakpoints, const char *signal_table, bool is_far)
 {
-	deadline = milliseconds_now() + (is_remote ? REMOTE_PATIENCE : PATIENCE);
+	deadline = milliseconds_now() + (is_far ? REMOTE_PATIENCE : PATIENCE);
 	is_loading = false;
 	calls_prepare(breakpoints);
 	calls_pass_signals(signal_table);

@@ -92,13 +92,21 @@ static void rescale(struct curve *curve, double factor)
 		point->gain.value = fmin(point->gain.value * factor, 1);
 }
 
-/* No pause can fall between hand-offs by spinning. */
-static bool spins(const struct analysis *analysis, const struct result *result)
+/* Where pauses are known to miss some of the gain. */
+struct blind_spots {
+	bool spins;	 /* no pause can fall between such hand-offs */
+	bool holds_lock; /* its waiters would sleep for less, and so wake sooner */
+};
+
+static struct blind_spots blind_spots_of(const struct analysis *analysis,
+					 const struct result *result)
 {
 	const struct usage *usage =
 		result->thread ? &analysis->totals[result->thread->subject->index].usage : NULL;
 
-	return usage && (double)usage->spun > MOST_SPINNING * (double)usage->total;
+	return (struct blind_spots){ usage && (double)usage->spun >
+						      MOST_SPINNING * (double)usage->total,
+				     is_mostly_under_a_lock(result->total) };
 }
 
 /* The subject may take longer once it is slowed, and so get more than its dose. */
@@ -189,20 +197,21 @@ static void see_past_stalls(struct result *result, struct check_sums *sums, doub
 }
 
 /* A loss above the gain is expected at a knee, but not one above the time that was added. That
- * takes less proof where pauses are known to miss some of the gain. */
-static bool shows_lever(const struct analysis *analysis, const struct result *result, double dose)
+ * takes less proof at a blind spot. */
+static bool shows_lever(const struct analysis *analysis, const struct result *result,
+			struct blind_spots blind, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
-	const bool is_spinning = spins(analysis, result),
-		   is_holding = is_mostly_under_a_lock(result->total);
+	const double sure_loss =
+		blind.spins || blind.holds_lock ? (loss.value + loss.low) / 2 : loss.low;
+	const double most_gain = blind.holds_lock ? gain.value : (gain.value + gain.high) / 2;
 	/* The checks of joined programs share the error of their gauge. */
-	const double least = analysis->services.count ? LONGER_LEVER :
-			     is_spinning	      ? 1 :
+	const double lever = analysis->services.count ? LONGER_LEVER :
+			     blind.spins	      ? 1 :
 							LEAST_LEVER;
 
 	return result->point->kind == POINT_THROUGHPUT && gain.value > NEGLIGIBLE_GAIN &&
-	       (is_spinning || is_holding ? (loss.value + loss.low) / 2 : loss.low) >
-		       fmax(is_holding ? gain.value : (gain.value + gain.high) / 2, least * dose);
+	       sure_loss > fmax(most_gain, lever * dose);
 }
 
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
@@ -211,17 +220,17 @@ static void hold_against(struct analysis *analysis, struct result *result, doubl
 	/* If a speedup hurts, a slowdown saves, though contention may make that much less. */
 	const bool is_too_high = gain.low > loss.high,
 		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
-	const bool is_lever = shows_lever(analysis, result, dose);
+	const struct blind_spots blind = blind_spots_of(analysis, result);
+	const bool is_lever = shows_lever(analysis, result, blind, dose);
 
 	if (!is_too_high && !is_too_low && !is_lever)
 		return;
 
-	const bool follows_lever =
-		is_lever && spins(analysis, result) && !is_at_a_knee(result, dose);
+	const bool follows_lever = is_lever && blind.spins && !is_at_a_knee(result, dose);
 
 	if (follows_lever)
 		follow_lever(result, dose);
-	withhold(result, follows_lever || (is_lever && is_mostly_under_a_lock(result->total)) ?
+	withhold(result, follows_lever || (is_lever && blind.holds_lock) ?
 				 LONGER_LEVER * loss.high :
 				 loss.value);
 	result->has_failed_check = true;

@@ -119,11 +119,9 @@ static void enter(struct experiments *experiments, enum phase phase, uint64_t no
 /* Until each thread has booked some time in a trial, credit comes in for work of the baseline.
  * Eight threads on two cores need one and a half lags; the limit keeps a far larger crowd from
  * stalling the run. */
-static void settle(struct experiments *experiments, uint64_t now)
+static void settle(struct experiments *experiments, uint64_t now, double lag)
 {
 	const double length = (double)experiments->order.length;
-	const bool has_just_begun = experiments->phase != PHASE_SETTLING;
-	const double lag = experiments->order.speedup && has_just_begun ? experiments->lag : 0;
 
 	enter(experiments, PHASE_SETTLING, now, fmax(length / 4, fmin(1.5 * lag, 4 * length)));
 }
@@ -204,7 +202,7 @@ bool experiments_begin(struct experiments *experiments, const struct order *orde
 
 		queues_begin(&experiments->queues, experiments->pace, &traffic);
 	}
-	settle(experiments, now);
+	settle(experiments, now, order->speedup ? threads_lag(experiments->threads) : 0);
 	set_speedup(experiments);
 	return true;
 }
@@ -399,7 +397,7 @@ bool experiments_advance(struct experiments *experiments, uint64_t now, struct o
 		start_measuring(experiments, now);
 		enter(experiments, PHASE_MEASURING, now, (double)experiments->order.length);
 	} else {
-		settle(experiments, now);
+		settle(experiments, now, 0);
 	}
 	return experiments->phase == PHASE_OVER;
 }

@@ -5,6 +5,7 @@
 #include "lib/control/budget.h"
 #include "lib/control/collector.h"
 #include "lib/control/queues.h"
+#include "lib/control/threads.h"
 #include "lib/linux/quota.h"
 
 #define END_TO_END_POINT "end-to-end"
@@ -27,6 +28,7 @@ struct moment {
 struct experiments {
 	const struct segment *segment;
 	const struct options *options;
+	const struct threads *threads;
 	struct collector *collector;
 	struct points *points;
 
@@ -42,7 +44,6 @@ struct experiments {
 	 * few. */
 	int64_t usual_backlog, backlog;
 
-	double lag; /* as threads_lag() last gave it */
 	struct budget budget;
 	struct cpu_quota quota; /* while the program keeps running out of it; else zeros */
 

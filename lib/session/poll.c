@@ -137,7 +137,6 @@ static void tick(struct session *session, uint64_t now)
 		now + length * 3 / 4 + random_next(&(struct random){ now }) % (length / 2);
 	threads_update(&session->threads, now, session->stops.is_stopped,
 		       session->experiments.order.kind == ORDER_BASELINE);
-	session->experiments.lag = threads_lag(&session->threads);
 	answer_viewer(session);
 	ledger_log_drain(&session->ledger_log, &session->segment);
 	if (session->stops.is_stopped)

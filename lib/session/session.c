@@ -35,6 +35,7 @@ struct error *session_create(bool under_gdb, const char *ticket, struct session 
 					     .sites = &session->sites,
 					     .points = &session->points };
 	session->experiments = (struct experiments){ .segment = &session->segment,
+						     .threads = &session->threads,
 						     .options = &session->options,
 						     .collector = &session->collector,
 						     .points = &session->points };

@@ -339,6 +339,8 @@ class Checks(Inferred):
         self.assertEqual((line["experiments"], line["check"]["experiments"]), (8, 3))
         for result in line, self.results()["check"]:
             self.assertEqual(result["verdict"], "unsure")
+            self.assertAlmostEqual(result["check"]["loss"], 0.2, places=3)
+            self.assertAlmostEqual(result["gain"], 0.1, delta=0.02)
 
     def test_a_few_checks_of_a_line_do_not_hide_the_many_of_its_function(self):
         search = pipeline().test("check", 0.5, 0.1)
