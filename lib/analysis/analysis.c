@@ -80,9 +80,14 @@ static double excess_slope(const struct result *result)
 	       clamp(2 * result->curve.half.value - rate_of(result), 0, FINE_GRAIN_ERROR);
 }
 
+bool analysis_is_fine_grained(const struct analysis *analysis)
+{
+	return analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND;
+}
+
 static double method_error(const struct analysis *analysis, const struct result *result)
 {
-	const bool is_fine = analysis->handoff_rate * 1e9 > FINE_GRAIN_HANDOFFS_PER_SECOND;
+	const bool is_fine = analysis_is_fine_grained(analysis);
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
 	const double disturbed =

@@ -140,6 +140,7 @@ void analysis_measure(struct analysis *analysis, const struct point *point,
 		      struct observations *all);
 void analysis_add_warnings(struct analysis *analysis);
 
+bool analysis_is_fine_grained(const struct analysis *analysis);
 void analysis_set_shares(const struct analysis *analysis, struct subject_total *total);
 
 #endif

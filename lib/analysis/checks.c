@@ -95,7 +95,8 @@ static void rescale(struct curve *curve, double factor)
 /* Where pauses are known to miss some of the gain. */
 struct blind_spots {
 	bool spins;	 /* no pause can fall between such hand-offs */
-	bool holds_lock; /* its waiters would sleep for less, and so wake sooner */
+	bool holds_lock; /* for microseconds: its waiters would sleep for less, and so wake sooner
+			  */
 };
 
 static struct blind_spots blind_spots_of(const struct analysis *analysis,
@@ -104,9 +105,10 @@ static struct blind_spots blind_spots_of(const struct analysis *analysis,
 	const struct usage *usage =
 		result->thread ? &analysis->totals[result->thread->subject->index].usage : NULL;
 
-	return (struct blind_spots){ usage && (double)usage->spun >
-						      MOST_SPINNING * (double)usage->total,
-				     is_mostly_under_a_lock(result->total) };
+	return (struct blind_spots){
+		usage && (double)usage->spun > MOST_SPINNING * (double)usage->total,
+		is_mostly_under_a_lock(result->total) && analysis_is_fine_grained(analysis)
+	};
 }
 
 /* The subject may take longer once it is slowed, and so get more than its dose. */
@@ -202,23 +204,27 @@ static bool shows_lever(const struct analysis *analysis, const struct result *re
 			struct blind_spots blind, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
-	const double sure_loss =
-		blind.spins || blind.holds_lock ? (loss.value + loss.low) / 2 : loss.low;
+	const bool is_blind = blind.spins || blind.holds_lock;
+	const double sure_loss = is_blind ? (loss.value + loss.low) / 2 : loss.low;
 	const double most_gain = blind.holds_lock ? gain.value : (gain.value + gain.high) / 2;
 	/* The checks of joined programs share the error of their gauge. */
-	const double lever = analysis->services.count ? LONGER_LEVER :
-			     blind.spins	      ? 1 :
-							LEAST_LEVER;
+	const double lever = analysis->services.count ? LONGER_LEVER : is_blind ? 1 : LEAST_LEVER;
 
 	return result->point->kind == POINT_THROUGHPUT && gain.value > NEGLIGIBLE_GAIN &&
 	       sure_loss > fmax(most_gain, lever * dose);
+}
+
+/* Their errors are independent, so the two intervals may overlap a little. */
+static bool is_surely_above(struct estimate gain, struct estimate loss)
+{
+	return gain.value - loss.value > hypot(gain.value - gain.low, loss.high - loss.value);
 }
 
 static void hold_against(struct analysis *analysis, struct result *result, double dose)
 {
 	const struct estimate gain = result->curve.half, loss = result->check;
 	/* If a speedup hurts, a slowdown saves, though contention may make that much less. */
-	const bool is_too_high = gain.low > loss.high,
+	const bool is_too_high = is_surely_above(gain, loss),
 		   is_too_low = gain.high < 0 && loss.low > gain.high / 4;
 	const struct blind_spots blind = blind_spots_of(analysis, result);
 	const bool is_lever = shows_lever(analysis, result, blind, dose);

@@ -13,7 +13,7 @@ enum { DORMANT_EVERY = 20 };
 enum { FEWEST_TRIALS = 3 };
 
 /* A top subject is checked after each trial at first, and later only now and then. */
-enum { FIRST_CHECKS = 6, CHECK_EVERY = 4 };
+enum { FIRST_CHECKS = 6, CHECK_EVERY = 4, MOST_EAGER_CHECKS = 100 };
 
 /* Of the trials after the opening. Spot checks get the rest. */
 #define WORTH_BUDGET 0.4
@@ -198,17 +198,31 @@ static void offer_plans(struct chooser *chooser, const struct analysis *analysis
 	}
 }
 
+/* Its checks fall short of its gain, but are still too scattered to contradict it. */
+static bool is_unconfirmed(const struct result *result)
+{
+	const double gain = result->curve.half.value;
+
+	return result->verdict == VERDICT_HELPS && result->check.value < gain &&
+	       result->check.low < gain / 2 && result->checks < MOST_EAGER_CHECKS;
+}
+
+static bool awaits_checks(const struct result *result)
+{
+	const bool has_verdict =
+		result->verdict == VERDICT_HELPS || result->verdict == VERDICT_HURTS;
+
+	return result->has_failed_check ||
+	       (has_verdict && result->experiments && (!result->checks || is_unconfirmed(result)));
+}
+
 static void note_checks(struct chooser *chooser, const struct analysis *analysis)
 {
 	for (enum subject_kind kind = SUBJECT_LINE; kind <= SUBJECT_FUNCTION; kind++) {
 		EACH (result, &analysis->ranked[kind]) {
-			const bool has_verdict = result->verdict == VERDICT_HELPS ||
-						 result->verdict == VERDICT_HURTS;
-			struct choice *choice =
-				result->has_failed_check || (has_verdict && result->experiments &&
-							     !result->checks) ?
-					find_choice(chooser, result->subject) :
-					NULL;
+			struct choice *choice = awaits_checks(result) ?
+							find_choice(chooser, result->subject) :
+							NULL;
 
 			if (choice)
 				choice->awaits_checks = true;

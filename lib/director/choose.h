@@ -19,7 +19,7 @@ struct choice {
 	double rate;	    /* its time over wall time */
 	bool is_dormant;    /* it is mostly a sleep, in threads that hardly ever run */
 	bool is_checked;    /* the report would give it a verdict near its top */
-	bool awaits_checks; /* it has too few, or they contradict its trials */
+	bool awaits_checks; /* it has too few, or they do not bear its trials out */
 	int speedup;	    /* the only one to try, or 0 */
 	uint64_t trials;    /* since that review */
 };

@@ -248,15 +248,25 @@ class DebuggerStops(Inferred):
 class Checks(Inferred):
     """The reader's `parse` has a rate of 0.8, and its gain is capped at 30%."""
 
-    def parse_with(self, losses, search=None):
+    def parse_with(self, losses, search=None, handoffs=0):
         search = search or pipeline()
         for loss in losses:
             search.note("check", selected="/src/parse.c:1", function="parse", unit="function",
                         name="done", kind="throughput", before=1000, after=1000 * (1 + loss),
                         dose=400)
         self.profile.unlink(missing_ok=True)
-        search.write(self.profile)
+        search.write(self.profile, {"hand-offs": handoffs})
         return self.results()["parse"]
+
+    def test_a_gain_above_the_loss_needs_no_gap_between_their_intervals(self):
+        unchecked = self.parse_with([])
+        low, gain = unchecked["gain_interval"][0], unchecked["gain"]
+        reach = gain - low
+        for gap, verdict in (1.3 * reach, "helps"), (1.6 * reach, "unsure"):
+            # Three such losses have an interval that reaches as far as the gain's.
+            result = self.parse_with([gain - gap + step * reach / 2.484 for step in (-1, 0, 1)])
+            self.assertGreater(result["check"]["interval"][1], low)
+            self.assertEqual(result["verdict"], verdict)
 
     def test_a_larger_loss_is_expected_at_a_knee(self):
         result = self.parse_with([0.39, 0.4, 0.41])
@@ -292,12 +302,13 @@ class Checks(Inferred):
         self.assertAlmostEqual(result["gain_interval"][1], 0.6, places=3)
         self.assertEqual(self.parse_with([0.42, 0.43, 0.44])["verdict"], "helps")
 
-    def test_such_a_loss_takes_less_proof_under_a_contended_lock(self):
-        for activity, verdict in ("running", "helps"), ("holding", "unsure"):
+    def test_such_a_loss_takes_less_proof_under_a_lock_that_is_held_briefly(self):
+        for activity, handoffs, verdict in (("running", 10 ** 6, "helps"), ("holding", 0, "helps"),
+                                            ("holding", 10 ** 6, "unsure")):
             search = Search({"reader": {"check": 0.2}})
             search.add_stage("reader", activity, "parse", 0.8)
             search.test("reader", 0.5, 0.5).test("parse", 0.5, 0.42)
-            result = self.parse_with([0.41, 0.49, 0.57] * 2, search)
+            result = self.parse_with([0.41, 0.49, 0.57] * 2, search, handoffs)
             self.assertEqual(result["verdict"], verdict)
         self.assertAlmostEqual(result["gain_interval"][1], 1.25 * result["check"]["interval"][1],
                                places=3)

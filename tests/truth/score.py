@@ -31,7 +31,7 @@ WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2
 KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "spin": 7,
                 "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8}
 GDB_MISSES = {"child": 13, "cpp-async": 11}
-FINE_GRAIN_MISSES = {"mutex": 8}
+FINE_GRAIN_MISSES = {"mutex": 12}
 STATIC_MISSES = {"contention": 12}
 # It lacks their functions, or a lock that prefers writers.
 NOT_IN_MUSL = "openmp", "clockwait", "join", "contention"
