@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FEWEST_CHECKS = 3, FEWEST_FOR_A_MEDIAN = 6 };
+enum { FEWEST_CHECKS = 3, FEWEST_FOR_A_MEDIAN = 6, MOST_SHORTFALL = 2 };
 
 /* Slowing has a cost of its own, which a median is sharp enough to show. */
 #define LEAST_LEVER 1.1
@@ -95,8 +95,7 @@ static void rescale(struct curve *curve, double factor)
 /* Where pauses are known to miss some of the gain. */
 struct blind_spots {
 	bool spins;	 /* no pause can fall between such hand-offs */
-	bool holds_lock; /* for microseconds: its waiters would sleep for less, and so wake sooner
-			  */
+	bool holds_lock; /* at a fine grain, a shorter sleep is also a cheaper one */
 };
 
 static struct blind_spots blind_spots_of(const struct analysis *analysis,
@@ -257,6 +256,7 @@ static bool speaks_for(const struct analysis *analysis, const struct check_sums 
 struct checked {
 	struct result *result;
 	struct check_sums *sums;
+	double dose; /* that the result's loss stands for */
 };
 
 typedef VECTOR(struct checked) checked_list;
@@ -295,10 +295,26 @@ static checked_list list_checked(const struct analysis *analysis, const struct p
 			    (lent && lent->count > sums->count))
 				sums = lent;
 			if (result->point == point && sums)
-				PUSH(&checked, (struct checked){ result, sums });
+				PUSH(&checked, (struct checked){ .result = result, .sums = sums });
 		}
 	}
 	return checked;
+}
+
+/* Samples give the dose. A few may miss the subject, the more so as each pause moves the next. */
+static void take_checks(struct checked *checked)
+{
+	struct result *result = checked->result;
+	const double given = checked->sums->dose / checked->sums->before;
+	const double shortfall =
+		result->point->kind == POINT_THROUGHPUT && given > 0 ?
+			clamp(calm_rate(result->total) / 2 / given, 1, MOST_SHORTFALL) :
+			1;
+
+	result->checks = checked->sums->count;
+	result->check = estimate_scaled(loss_of(checked->sums), shortfall);
+	checked->dose = given * shortfall;
+	see_past_stalls(result, checked->sums, checked->dose);
 }
 
 void analysis_apply_checks(struct analysis *analysis, const struct point *point)
@@ -310,13 +326,10 @@ void analysis_apply_checks(struct analysis *analysis, const struct point *point)
 	AUTO_FREE checked_list direct = list_checked(analysis, point, &all, &(checked_list){ 0 });
 	AUTO_FREE checked_list checked = list_checked(analysis, point, &all, &direct);
 
-	EACH (each, &checked) {
-		each->result->checks = each->sums->count;
-		each->result->check = loss_of(each->sums);
-		see_past_stalls(each->result, each->sums, each->sums->dose / each->sums->before);
-	}
 	EACH (each, &checked)
-		hold_against(analysis, each->result, each->sums->dose / each->sums->before);
+		take_checks(each);
+	EACH (each, &checked)
+		hold_against(analysis, each->result, each->dose);
 	table_clear(&all, free_sums);
 }
 

@@ -248,12 +248,12 @@ class DebuggerStops(Inferred):
 class Checks(Inferred):
     """The reader's `parse` has a rate of 0.8, and its gain is capped at 30%."""
 
-    def parse_with(self, losses, search=None, handoffs=0):
+    def parse_with(self, losses, search=None, handoffs=0, dose=400):
         search = search or pipeline()
         for loss in losses:
             search.note("check", selected="/src/parse.c:1", function="parse", unit="function",
                         name="done", kind="throughput", before=1000, after=1000 * (1 + loss),
-                        dose=400)
+                        dose=dose)
         self.profile.unlink(missing_ok=True)
         search.write(self.profile, {"hand-offs": handoffs})
         return self.results()["parse"]
@@ -267,6 +267,11 @@ class Checks(Inferred):
             result = self.parse_with([gain - gap + step * reach / 2.484 for step in (-1, 0, 1)])
             self.assertGreater(result["check"]["interval"][1], low)
             self.assertEqual(result["verdict"], verdict)
+
+    def test_checks_that_slowed_it_by_too_little_count_for_the_whole_half(self):
+        result = self.parse_with([0.19, 0.2, 0.21], dose=250)
+        self.assertEqual(result["verdict"], "helps")
+        self.assertAlmostEqual(result["check"]["loss"], 0.32, delta=0.01)
 
     def test_a_larger_loss_is_expected_at_a_knee(self):
         result = self.parse_with([0.39, 0.4, 0.41])
