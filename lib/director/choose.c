@@ -198,7 +198,8 @@ static void offer_plans(struct chooser *chooser, const struct analysis *analysis
 	}
 }
 
-/* Its checks fall short of its gain, but are still too scattered to contradict it. */
+/* Its checks do not yet rule out a gain of half the size. Where a hundred cannot, they would only
+ * take time from other subjects. */
 static bool is_unconfirmed(const struct result *result)
 {
 	const double gain = result->curve.half.value;
@@ -364,7 +365,8 @@ bool choose_takes_check(const struct chooser *chooser, const struct subject *sub
 
 bool choose_owes_checks(const struct chooser *chooser, const struct result *result)
 {
-	return !result->checks && is_checked(find_choice(chooser, result->subject));
+	return (!result->checks || is_unconfirmed(result)) &&
+	       is_checked(find_choice(chooser, result->subject));
 }
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)
