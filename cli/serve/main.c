@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 
 #define LOOK_EVERY (50 * MILLISECOND)
+/* Under a software watchpoint a program that runs is nearly always held. */
+#define LONGEST_HOLD (30 * SECOND)
 
 /* REQUEST FOLDER, then its own words. */
 static struct error *perform(struct server *server, char *message)
@@ -145,7 +147,7 @@ static void tend_alarm(struct alarm *alarm)
 	const uint64_t now = clock_now(), passed = now - alarm->tended;
 
 	alarm->tended = now;
-	if (alarm->pid && is_held_by_gdb(alarm->pid))
+	if (alarm->pid && now - alarm->set < LONGEST_HOLD && is_held_by_gdb(alarm->pid))
 		return;
 	alarm->left -= MIN(passed, alarm->left);
 	if (!alarm->left && plugin_process() > 0)

@@ -282,9 +282,9 @@ struct error *choose_moment(struct server *server, char *const *request, size_t 
  * another request comes first. */
 struct error *set_alarm(struct server *server, char *const *words, size_t count)
 {
-	const uint64_t time = strtoull(words[0], NULL, 10) * MILLISECOND;
+	const uint64_t time = strtoull(words[0], NULL, 10) * MILLISECOND, now = clock_now();
 
-	server->alarm = (struct alarm){ time, clock_now(), count > 1 ? pid_in(words[1]) : 0 };
+	server->alarm = (struct alarm){ time, now, now, count > 1 ? pid_in(words[1]) : 0 };
 	return NULL;
 }
 

@@ -9,7 +9,7 @@
 /* Interrupts GDB once a process has run for long enough. */
 struct alarm {
 	uint64_t left; /* or 0 if it is off */
-	uint64_t tended;
+	uint64_t set, tended;
 	pid_t pid; /* 0 on another machine, where all time counts */
 };
 

@@ -42,7 +42,7 @@ enum {
 };
 enum { TRIED = LOOKED_AROUND, OUTCOME, REASON, HOOKS };
 
-static long deadline;
+static long deadline;	   /* 0 until GDB has first looked at the threads, which may be slow */
 static bool is_loading;	   /* past the probe, so a call cannot be given up */
 static size_t users_calls; /* those that were under way before ours */
 
@@ -113,9 +113,9 @@ void step_inject_look(const struct words *input)
 	capture_threads(input);
 }
 
-void inject_start(const char *plan, const char *breakpoints, const char *signal_table, bool is_far)
+void inject_start(const char *plan, const char *breakpoints, const char *signal_table)
 {
-	deadline = milliseconds_now() + (is_far ? REMOTE_PATIENCE : PATIENCE);
+	deadline = 0;
 	is_loading = false;
 	calls_prepare(breakpoints);
 	calls_pass_signals(signal_table);
@@ -167,6 +167,7 @@ static void probe(const char *plan, const struct words *choice)
 
 void step_inject_choose(const struct words *input)
 {
+	const struct inferior inferior = read_inferior(word_at(input, INFERIOR));
 	struct words request = request_for("moment"), choice = { 0 };
 
 	if (calls_cannot_return(word_at(input, WRITABLE))) {
@@ -175,6 +176,8 @@ void step_inject_choose(const struct words *input)
 		     "  Before version 14 that is so with AMX. Use a newer GDB, or `coz attach` from the shell.\n");
 		return;
 	}
+	deadline = deadline ?:
+			   milliseconds_now() + (is_remote(&inferior) ? REMOTE_PATIENCE : PATIENCE);
 	users_calls = calls_count_pending(word_at(input, EARLIER_CALLS));
 	words_add(&request, word_at(input, MALLOC));
 	words_add(&request, word_at(input, AUXV));

@@ -5,6 +5,6 @@
 #include "gdbext/gdb/tables.h"
 
 /* Goes on to run_begin() with `plan`. */
-void inject_start(const char *plan, const char *breakpoints, const char *signal_table, bool is_far);
+void inject_start(const char *plan, const char *breakpoints, const char *signal_table);
 
 #endif

@@ -78,7 +78,7 @@ static void profile_process(const struct words *input, const struct inferior *in
 			detour_start(input, false);
 		else
 			inject_start(word_at(input, PLAN), word_at(input, BREAKPOINTS),
-				     word_at(input, SIGNAL_HANDLING), is_remote(inferior));
+				     word_at(input, SIGNAL_HANDLING));
 	}
 }
 
