@@ -19,7 +19,7 @@ from truth.stock import CASES, LINE, lacks_packages, running
 
 # The ways to profile, each with its mean error at most. The bounds leave room for a machine that
 # drifts, and are there to show a regression.
-WAYS = {"fixed": 4, "free": 4, "gdb": 4}
+WAYS = {"fixed": 3, "free": 3.5, "gdb": 3.5}
 MOST_ERROR_WITH_A_VERDICT = 10
 MOST_ROUNDS, SUSPECT_ERROR, WANTED_DOUBT = 3, 7, 2.5
 
