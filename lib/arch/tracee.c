@@ -103,6 +103,19 @@ static bool is_perf_sample(const siginfo_t *info)
 	return is_sample(info) && info->si_code == POLL_IN;
 }
 
+static uint64_t signal_mask(const struct tracee *tracee)
+{
+	uint64_t mask = 0;
+
+	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
+	return mask;
+}
+
+static bool set_signal_mask(const struct tracee *tracee, uint64_t mask)
+{
+	return tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask) == 0;
+}
+
 /* Such signals as wait for this thread, as a mask. */
 static uint64_t pending(const struct tracee *tracee, bool (*fits)(const siginfo_t *))
 {
@@ -122,10 +135,7 @@ static uint64_t pending(const struct tracee *tracee, bool (*fits)(const siginfo_
 /* Whether it will take such a signal as soon as it goes on. */
 static bool is_due(const struct tracee *tracee, bool (*fits)(const siginfo_t *))
 {
-	uint64_t blocked = 0;
-
-	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof blocked, (uintptr_t)&blocked);
-	return pending(tracee, fits) & ~blocked;
+	return pending(tracee, fits) & ~signal_mask(tracee);
 }
 
 bool tracee_interrupt(const struct tracee *tracee, int stop, uint64_t deadline)
@@ -215,44 +225,67 @@ bool tracee_await_exec(struct tracee *tracee, uint64_t deadline)
 	return false;
 }
 
-/* Lets it go on, with only these signals open, to a stop that comes before any of its code. */
-static int stop_again(const struct tracee *tracee, enum __ptrace_request how, uint64_t open)
+/* Else the handler would run first, and the call wait on as if no signal had come. */
+static int reenter(const struct tracee *tracee)
 {
-	const uint64_t others = ~open;
-	uint64_t mask;
+	const uint64_t mask = signal_mask(tracee);
 
-	if (tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask) != 0 ||
-	    tracee_request(PTRACE_SETSIGMASK, tracee, sizeof others, (uintptr_t)&others) != 0)
+	if (!set_signal_mask(tracee, UINT64_MAX))
 		return 0;
 
-	const int stop =
-		tracee_request(how, tracee, 0, 0) == 0 ? tracee_next_stop(tracee, NEVER) : 0;
+	const int stop = tracee_request(PTRACE_SYSCALL, tracee, 0, 0) == 0 ?
+				 tracee_next_stop(tracee, NEVER) :
+				 0;
 
-	tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask);
+	set_signal_mask(tracee, mask);
 	return stop;
 }
 
-/* Gives the stop that it is then at. A thread in a handler has the sample blocked, and the program
- * would get it later. Not so a timer's: the kernel may drop that, and no stop would come. */
-static int stop_at_sample(const struct tracee *tracee)
+/* Unblocks only perf's samples for this: the kernel may drop a timer's, and no stop would come. */
+static int stop_at_next_signal(const struct tracee *tracee)
 {
-	const uint64_t from_perf = pending(tracee, is_perf_sample);
+	const uint64_t mask = signal_mask(tracee), opened = mask & pending(tracee, is_perf_sample);
 
-	if (from_perf)
-		return stop_again(tracee, PTRACE_SYSCALL, from_perf);
-	return is_due(tracee, is_sample) && tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
-		       tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
-		       0;
+	if (opened)
+		set_signal_mask(tracee, mask & ~opened);
+
+	const int stop = tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
+				 tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
+				 NO_STOP;
+
+	if (opened && stop != NO_STOP)
+		set_signal_mask(tracee, signal_mask(tracee) | opened);
+	return stop;
+}
+
+/* The program's own handler would get them, also one that is blocked just now. Gives the stop that
+ * it is then at. */
+static int drop_samples(const struct tracee *tracee)
+{
+	enum { MOST_SIGNALS = 8 };
+	int stop = 0;
+
+	for (int turn = 0; turn < MOST_SIGNALS && stop != NO_STOP &&
+			   (pending(tracee, is_perf_sample) || is_due(tracee, is_sample));
+	     turn++) {
+		if (!tracee_signal_to_pass(tracee, stop))
+			stop = stop_at_next_signal(tracee);
+		else if (tracee->must_reenter)
+			break;
+		else
+			stop = tracee_interrupt(tracee, stop, clock_now() + TRACEE_GRACE) ? 0 :
+											    NO_STOP;
+	}
+	return stop;
 }
 
 void tracee_let_go(const struct tracee *tracee)
 {
-	int stop = stop_at_sample(tracee);
+	int stop = drop_samples(tracee);
 
-	/* Else the handler would run first, and the call wait on as if no signal had come. */
 	if (tracee->must_reenter && !tracee_signal_to_pass(tracee, stop) &&
 	    (thread_signals_due(tracee->tid) & ~(UINT64_C(1) << (COZ_SIGNAL - 1))))
-		stop = stop_again(tracee, PTRACE_SYSCALL, 0);
+		stop = reenter(tracee);
 	tracee_request(PTRACE_DETACH, tracee, 0, tracee_signal_to_pass(tracee, stop));
 }
 
@@ -267,12 +300,10 @@ static bool has_arrived(const struct tracee *tracee, int stop)
 
 bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
 {
-	uint64_t blocked = 0;
 	int stop = 0;
 
 	/* A trap that is blocked would cost the program its handler. */
-	tracee_request(PTRACE_GETSIGMASK, tracee, sizeof blocked, (uintptr_t)&blocked);
-	if ((blocked & 1U << (SIGTRAP - 1)) || !native_set_breakpoint(tracee, address))
+	if ((signal_mask(tracee) & 1U << (SIGTRAP - 1)) || !native_set_breakpoint(tracee, address))
 		return true;
 	do {
 		tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop));

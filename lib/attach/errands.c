@@ -73,10 +73,25 @@ static bool are_all_in_transfers(const pid_list *threads)
 	return true;
 }
 
+/* Letting a thread go drops its samples, which would reach the program after the release. */
+static void drop_pending_samples(const struct target *target)
+{
+	AUTO_FREE pid_list threads = threads_of(target->pid);
+	struct tracee tracee;
+
+	EACH (tid, &threads)
+		if (thread_has_pending(*tid, coz_signal_for(target->host)) &&
+		    target_stop(target, &tracee, *tid, clock_now() + TRACEE_GRACE))
+			tracee_let_go(&tracee);
+}
+
 static struct error *release(struct target *target, void *context)
 {
 	const struct coz_process *shared = context;
 	const uint64_t function = runtime_function(target, COZ_RELEASE_FUNCTION);
+
+	drop_pending_samples(target);
+
 	const uint64_t deadline = clock_now() + PATIENCE;
 	uint64_t last_free = clock_now();
 

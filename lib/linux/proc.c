@@ -82,6 +82,13 @@ bool thread_blocks_signal(pid_t tid, int number)
 	return signals_in(status, "\nSigBlk:", UINT64_MAX) >> (number - 1) & 1;
 }
 
+bool thread_has_pending(pid_t tid, int number)
+{
+	AUTO_FREE char *status = read_small_file("/proc/%d/task/%d/status", tid, tid);
+
+	return signals_in(status, "\nSigPnd:", 0) >> (number - 1) & 1;
+}
+
 long thread_sleeps(pid_t tid)
 {
 	return process_status_field(tid, "voluntary_ctxt_switches");

@@ -42,6 +42,8 @@ struct blocked_call {
 struct blocked_call thread_blocked_call(pid_t tid);
 /* How often it has left the CPU of its own accord. */
 long thread_sleeps(pid_t tid);
+/* Whether that signal was sent to this very thread, and is yet to be taken. */
+bool thread_has_pending(pid_t tid, int number);
 /* Those that are pending, unblocked and handled, as a kernel signal set. */
 uint64_t thread_signals_due(pid_t tid);
 

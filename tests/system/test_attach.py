@@ -78,10 +78,13 @@ class FromTheShell(Attached, Case):
             self.profile.unlink()
 
     def test_no_sample_is_left_for_the_programs_own_handler(self):
-        self.start_program(build("never_urgent.c"))
-        for _ in range(12):
-            self.attach("-p", "finish_request", "--duration", "50ms")
-        self.assertEndsWell()
+        if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [6, 13]:
+            self.skipTest("needs a kernel that drops the signal of a deleted timer")
+        for _ in range(3):
+            self.start_program(build("never_urgent.c"))
+            for duration in "50ms", "50ms", "50ms", "500ms":
+                self.attach("-p", "finish_request", "--duration", duration)
+            self.assertEndsWell()
 
     def test_a_thread_from_clone_is_left_alone_and_reported(self):
         self.start_program(build("fragile.c"), "clone")

@@ -21,10 +21,24 @@ static NOINLINE void finish_request(void)
 	WORK(40);
 }
 
+/* Keeps a sample blocked while it sleeps, so that a release finds one there. */
+static void *hold_a_sample(void *nothing)
+{
+	for (;;) {
+		WORK(20000);
+		set_mask(UINT64_MAX);
+		WORK(20000);
+		usleep(100000);
+		set_mask(0);
+	}
+	return nothing;
+}
+
 static void *await_end(void *nothing)
 {
 	while (getchar() != EOF)
 		continue;
+	usleep(200000); /* for a sample that is still blocked */
 	_exit(0);
 	return nothing;
 }
@@ -36,6 +50,7 @@ int main(void)
 	sigfillset(&action.sa_mask);
 	sigaction(SIGURG, &action, NULL);
 	sigaction(SIGUSR1, &action, NULL);
+	spawn(hold_a_sample, NULL);
 	spawn(await_end, NULL);
 	puts("ready");
 	fflush(stdout);
