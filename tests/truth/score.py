@@ -31,7 +31,6 @@ WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2
 KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "spin": 7,
                 "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8}
 GDB_MISSES = {"child": 13, "cpp-async": 11}
-FINE_GRAIN_MISSES = {"mutex": 12}
 STATIC_MISSES = {"contention": 12}
 # It lacks their functions, or a lock that prefers writers.
 NOT_IN_MUSL = "openmp", "clockwait", "join", "contention"
@@ -146,7 +145,7 @@ def growth_of_errors(args):
 
 def bound_for(args, name, way):
     if args.bounds:
-        return max(args.bounds[0], FINE_GRAIN_MISSES.get(name, 0) * (args.grain > 1))
+        return args.bounds[0]
     misses = KNOWN_MISSES | GDB_MISSES if way == "gdb" else KNOWN_MISSES
     misses = misses | STATIC_MISSES if args.build else misses
     return max(WAYS[way][0], misses.get(name, 0) * growth_of_errors(args))
