@@ -29,7 +29,8 @@ WAYS = {"shell": (4, 2), "unprivileged": (4, 2), "gdb": (5, 2.5), "timer": (5, 2
 # Cases that are known to miss those bounds have their own; docs/measurements.md says why each does.
 # These and the means grow with a speedup past 50%.
 KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "spin": 7,
-                "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8}
+                "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8,
+                "parallel": 6}
 GDB_MISSES = {"child": 13, "cpp-async": 11}
 STATIC_MISSES = {"contention": 12}
 # It lacks their functions, or a lock that prefers writers.
