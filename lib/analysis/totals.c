@@ -21,10 +21,6 @@ static bool is_same_build(const struct run *run, const struct run *newest)
 			if (binary->path == current->path && binary->digest != current->digest)
 				return false;
 	EACH (module, &run->modules) {
-		/* A short run may have had all of its samples in a script's shell. */
-		EACH (current, &newest->binaries)
-			shares |= current->kind == BINARY_PROGRAM && *module->build_id &&
-				  module->build_id == current->build_id;
 		EACH (current, &newest->modules) {
 			if (module->path == current->path && module->build_id != current->build_id)
 				return false;

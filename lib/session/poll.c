@@ -4,6 +4,7 @@
 #include "lib/attach/bare.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/control/scope.h"
 #include "lib/profile/live.h"
 
 #include <sys/param.h>
@@ -20,12 +21,37 @@ static void begin_timing(struct session *session, uint64_t now)
 	session->threads.machine = machine_times_read();
 }
 
+static bool holds_point(const struct code_file *file)
+{
+	EACH (spot, &file->spots)
+		if ((*spot)->point)
+			return true;
+	return false;
+}
+
+/* Modules tell which build a run is of, and a short one may get samples only in a script's shell.
+ */
+static void record_own_modules(struct session *session, const struct process *process)
+{
+	EACH (loaded, &process->modules) {
+		struct code_file *file = code_file(&session->code, loaded->module);
+
+		if (file &&
+		    (holds_point(file) ||
+		     (file->is_executable && code_file_is_own_and(file, module_has_debug_info))) &&
+		    code_file_in_scope(&session->code, file))
+			record_module(&session->recorder, file);
+	}
+}
+
 static struct error *welcome(struct session *session, struct process *process)
 {
 	session_tell_apart(session, process);
 
 	struct error *error = markers_apply(&session->markers, process);
 
+	if (!process->is_load)
+		record_own_modules(session, process);
 	if (session->state == SESSION_RUNNING || process->is_load) {
 		if (error)
 			record_warning(&session->recorder, "point-failed", "%s.\n%s", error->cause,

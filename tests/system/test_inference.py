@@ -222,20 +222,6 @@ class StolenTime(Inferred):
         self.assertEqual(self.reach_and_warning(0.2, 10), quiet)
 
 
-class Builds(Inferred):
-    def test_a_run_whose_samples_all_fell_in_a_shell_is_of_the_same_build(self):
-        app = {"path": "/bin/app", "build-id": "aa"}
-        for build_id, is_same in ("aa", True), ("bb", False):
-            self.profile.unlink(missing_ok=True)
-            first, short = pipeline(), Search(PIPELINE, seed=1)
-            first.note("module", **app)
-            short.note("module", path="/bin/sh", **{"build-id": "cc"})
-            short.note("binary", kind="program", **app | {"build-id": build_id})
-            first.write(self.profile)
-            short.write(self.profile)
-            self.assertEqual("another build" not in self.coz("report", status=None).stdout, is_same)
-
-
 class DebuggerStops(Inferred):
     def test_they_widen_gains_upwards(self):
         search = pipeline(0.3)

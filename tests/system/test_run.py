@@ -74,6 +74,15 @@ class Profiling(Case):
         self.assertIn("other-builds", self.warnings())
         self.assertEqual(self.visits("--all"), {"finish_round": 500})
 
+    def test_a_run_whose_samples_all_fall_in_a_shell_is_of_its_programs_build(self):
+        script = '"$0" 0; i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'
+        for program, point in ((build("serial.c", "-g0"), ["-p", "finish_round"]),
+                               (build("macros.c"), [])):
+            self.coz("run", *point, "---", program, 50)
+            self.coz("run", *point, "---", "sh", "-c", script, program)
+            self.assertEqual(set(self.visits().values()), {50} if point else {100})
+            self.profile.unlink()
+
     def test_programs_without_build_ids_are_told_apart(self):
         for flags, rounds in [((), 200), (("-O1",), 300)]:
             self.coz("run", "-p", "finish_round", "---",
