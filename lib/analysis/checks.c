@@ -110,10 +110,16 @@ static struct blind_spots blind_spots_of(const struct analysis *analysis,
 	};
 }
 
+/* The share of the time that slowing it by half adds. */
+static double full_dose(const struct result *result)
+{
+	return calm_rate(result->total) / 2;
+}
+
 /* The subject may take longer once it is slowed, and so get more than its dose. */
 static double dose_meant(const struct result *result, double dose)
 {
-	return fmin(calm_rate(result->total) / 2, dose);
+	return fmin(full_dose(result), dose);
 }
 
 static bool is_at_a_knee(const struct result *result, double dose)
@@ -250,7 +256,7 @@ static bool speaks_for(const struct analysis *analysis, const struct check_sums 
 {
 	return sums && sums->count >= FEWEST_CHECKS &&
 	       (!focus_narrows(analysis->options.focus) ||
-		calm_rate(result->total) / 2 > 0.7 * sums->dose / sums->before);
+		full_dose(result) > 0.7 * sums->dose / sums->before);
 }
 
 struct checked {
@@ -306,10 +312,9 @@ static void take_checks(struct checked *checked)
 {
 	struct result *result = checked->result;
 	const double given = checked->sums->dose / checked->sums->before;
-	const double shortfall =
-		result->point->kind == POINT_THROUGHPUT && given > 0 ?
-			clamp(calm_rate(result->total) / 2 / given, 1, MOST_SHORTFALL) :
-			1;
+	const double shortfall = result->point->kind == POINT_THROUGHPUT && given > 0 ?
+					 clamp(full_dose(result) / given, 1, MOST_SHORTFALL) :
+					 1;
 
 	result->checks = checked->sums->count;
 	result->check = estimate_scaled(loss_of(checked->sums), shortfall);

@@ -29,8 +29,7 @@ bool borrowed_write(const struct borrowed *borrowed, uint64_t address, const voi
 static bool divert(const struct tracee *tracee, const struct user_regs_struct *registers)
 {
 	return tracee_set_registers(tracee, registers) &&
-	       tracee_request(PTRACE_SETSIGMASK, tracee, sizeof(uint64_t),
-			      (uintptr_t)(const uint64_t[]){ ALL_BUT_FAULTS }) == 0;
+	       tracee_set_signal_mask(tracee, ALL_BUT_FAULTS);
 }
 
 static void put_back(const struct borrowed *borrowed)
@@ -38,8 +37,7 @@ static void put_back(const struct borrowed *borrowed)
 	const struct tracee *tracee = borrowed->tracee;
 
 	tracee_set(tracee, borrowed->vectors.note, borrowed->vectors.bytes, borrowed->vectors.size);
-	tracee_request(PTRACE_SETSIGMASK, tracee, sizeof borrowed->mask,
-		       (uintptr_t)&borrowed->mask);
+	tracee_set_signal_mask(tracee, borrowed->mask);
 	tracee_set_registers(tracee, &tracee->registers);
 }
 
@@ -84,9 +82,8 @@ static long change_stack(struct borrowed *borrowed, long number)
 
 bool borrow_begin(struct borrowed *borrowed)
 {
+	borrowed->mask = tracee_signal_mask(borrowed->tracee);
 	if (!native_save_vectors(borrowed->tracee, &borrowed->vectors) ||
-	    tracee_request(PTRACE_GETSIGMASK, borrowed->tracee, sizeof borrowed->mask,
-			   (uintptr_t)&borrowed->mask) != 0 ||
 	    pread(borrowed->memory, borrowed->under_stubs, borrow_stubs_size,
 		  (off_t)borrowed->stubs) != (ssize_t)borrow_stubs_size ||
 	    !borrowed_write(borrowed, borrowed->stubs, borrow_stubs,
@@ -169,7 +166,6 @@ bool borrowed_call(struct borrowed *borrowed, struct call call, uint64_t *result
 	struct user_regs_struct registers = tracee->registers;
 	struct mailbox mailbox = { 0 };
 	const uint64_t address = borrowed_place(borrowed, &mailbox, sizeof mailbox);
-	uint64_t mask;
 
 	if (borrowed->is_lost || !native_aim_call(borrowed, call, address, &registers))
 		return false;
@@ -180,8 +176,7 @@ bool borrowed_call(struct borrowed *borrowed, struct call call, uint64_t *result
 	if ((borrowed->is_lost = !stop_in_call(borrowed, call.may_abandon)))
 		return false;
 	/* The runtime may have unblocked its own signal, for good. */
-	if (tracee_request(PTRACE_GETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask) == 0)
-		borrowed->mask &= mask | ~(UINT64_C(1) << (COZ_SIGNAL - 1));
+	borrowed->mask &= tracee_signal_mask(tracee) | ~(UINT64_C(1) << (COZ_SIGNAL - 1));
 	put_back(borrowed);
 	*result = mailbox.result;
 	return has_returned;

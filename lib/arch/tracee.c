@@ -103,7 +103,7 @@ static bool is_perf_sample(const siginfo_t *info)
 	return is_sample(info) && info->si_code == POLL_IN;
 }
 
-static uint64_t signal_mask(const struct tracee *tracee)
+uint64_t tracee_signal_mask(const struct tracee *tracee)
 {
 	uint64_t mask = 0;
 
@@ -111,7 +111,7 @@ static uint64_t signal_mask(const struct tracee *tracee)
 	return mask;
 }
 
-static bool set_signal_mask(const struct tracee *tracee, uint64_t mask)
+bool tracee_set_signal_mask(const struct tracee *tracee, uint64_t mask)
 {
 	return tracee_request(PTRACE_SETSIGMASK, tracee, sizeof mask, (uintptr_t)&mask) == 0;
 }
@@ -135,7 +135,7 @@ static uint64_t pending(const struct tracee *tracee, bool (*fits)(const siginfo_
 /* Whether it will take such a signal as soon as it goes on. */
 static bool is_due(const struct tracee *tracee, bool (*fits)(const siginfo_t *))
 {
-	return pending(tracee, fits) & ~signal_mask(tracee);
+	return pending(tracee, fits) & ~tracee_signal_mask(tracee);
 }
 
 bool tracee_interrupt(const struct tracee *tracee, int stop, uint64_t deadline)
@@ -228,33 +228,34 @@ bool tracee_await_exec(struct tracee *tracee, uint64_t deadline)
 /* Else the handler would run first, and the call wait on as if no signal had come. */
 static int reenter(const struct tracee *tracee)
 {
-	const uint64_t mask = signal_mask(tracee);
+	const uint64_t mask = tracee_signal_mask(tracee);
 
-	if (!set_signal_mask(tracee, UINT64_MAX))
+	if (!tracee_set_signal_mask(tracee, UINT64_MAX))
 		return 0;
 
 	const int stop = tracee_request(PTRACE_SYSCALL, tracee, 0, 0) == 0 ?
 				 tracee_next_stop(tracee, NEVER) :
 				 0;
 
-	set_signal_mask(tracee, mask);
+	tracee_set_signal_mask(tracee, mask);
 	return stop;
 }
 
 /* Unblocks only perf's samples for this: the kernel may drop a timer's, and no stop would come. */
 static int stop_at_next_signal(const struct tracee *tracee)
 {
-	const uint64_t mask = signal_mask(tracee), opened = mask & pending(tracee, is_perf_sample);
+	const uint64_t mask = tracee_signal_mask(tracee),
+		       opened = mask & pending(tracee, is_perf_sample);
 
 	if (opened)
-		set_signal_mask(tracee, mask & ~opened);
+		tracee_set_signal_mask(tracee, mask & ~opened);
 
 	const int stop = tracee_request(PTRACE_CONT, tracee, 0, 0) == 0 ?
 				 tracee_next_stop(tracee, clock_now() + TRACEE_GRACE) :
 				 NO_STOP;
 
 	if (opened && stop != NO_STOP)
-		set_signal_mask(tracee, signal_mask(tracee) | opened);
+		tracee_set_signal_mask(tracee, tracee_signal_mask(tracee) | opened);
 	return stop;
 }
 
@@ -303,7 +304,8 @@ bool tracee_run_to(struct tracee *tracee, uint64_t address, uint64_t deadline)
 	int stop = 0;
 
 	/* A trap that is blocked would cost the program its handler. */
-	if ((signal_mask(tracee) & 1U << (SIGTRAP - 1)) || !native_set_breakpoint(tracee, address))
+	if ((tracee_signal_mask(tracee) & 1U << (SIGTRAP - 1)) ||
+	    !native_set_breakpoint(tracee, address))
 		return true;
 	do {
 		tracee_request(PTRACE_CONT, tracee, 0, tracee_signal_to_pass(tracee, stop));

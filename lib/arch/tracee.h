@@ -60,6 +60,8 @@ size_t tracee_get(const struct tracee *tracee, int note, void *set, size_t room)
 bool tracee_set(const struct tracee *tracee, int note, const void *set, size_t size);
 bool tracee_get_registers(const struct tracee *tracee, struct user_regs_struct *registers);
 bool tracee_set_registers(const struct tracee *tracee, const struct user_regs_struct *registers);
+uint64_t tracee_signal_mask(const struct tracee *tracee);
+bool tracee_set_signal_mask(const struct tracee *tracee, uint64_t mask);
 /* Returns the stop's signal, with any event above it. */
 int tracee_next_stop(const struct tracee *tracee, uint64_t deadline);
 int tracee_signal_to_pass(const struct tracee *tracee, int stop);

@@ -208,13 +208,18 @@ static bool is_unconfirmed(const struct result *result)
 	       result->check.low < gain / 2 && result->checks < MOST_EAGER_CHECKS;
 }
 
+static bool lacks_checks(const struct result *result)
+{
+	return !result->checks || is_unconfirmed(result);
+}
+
 static bool awaits_checks(const struct result *result)
 {
 	const bool has_verdict =
 		result->verdict == VERDICT_HELPS || result->verdict == VERDICT_HURTS;
 
 	return result->has_failed_check ||
-	       (has_verdict && result->experiments && (!result->checks || is_unconfirmed(result)));
+	       (has_verdict && result->experiments && lacks_checks(result));
 }
 
 static void note_checks(struct chooser *chooser, const struct analysis *analysis)
@@ -365,8 +370,7 @@ bool choose_takes_check(const struct chooser *chooser, const struct subject *sub
 
 bool choose_owes_checks(const struct chooser *chooser, const struct result *result)
 {
-	return (!result->checks || is_unconfirmed(result)) &&
-	       is_checked(find_choice(chooser, result->subject));
+	return lacks_checks(result) && is_checked(find_choice(chooser, result->subject));
 }
 
 bool choose_is_settled(const struct chooser *chooser, const struct analysis *analysis)
