@@ -57,12 +57,13 @@ void target_read_maps(struct target *target)
 
 struct error *target_explain_refusal(pid_t pid)
 {
+	const bool has_ended = errno == ESRCH;
 	struct error *error = error_from_errno("cannot trace process %d", pid);
 	const long tracer = process_status_field(pid, "TracerPid"),
 		   owner = process_status_field(pid, "Uid");
 	AUTO_FREE char *scope = read_small_file("/proc/sys/kernel/yama/ptrace_scope");
 
-	if (owner < 0)
+	if (has_ended || owner < 0)
 		return error_advise(error, "It is not running.");
 	if (tracer > 0)
 		return error_advise(
