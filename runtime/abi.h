@@ -20,7 +20,7 @@
 
 #include "runtime/bare_abi.h"
 
-#define COZ_ABI_VERSION 10
+#define COZ_ABI_VERSION 11
 
 /* Ignored by default, so it cannot kill a new image, and GDB passes it silently. */
 #define COZ_SIGNAL SIGURG
@@ -254,6 +254,7 @@ struct coz_process {
 	_Atomic uint32_t refusal_count;	  /* R */
 	uint32_t is_attached;		  /* R: it, or an ancestor, got the runtime while running */
 	_Atomic uint32_t has_left;	  /* R: it was released */
+	_Atomic uint32_t keeps_handler;	  /* C, and R if needless: until a second release */
 	uint32_t host;			  /* R: an enum coz_host */
 	uint64_t pid_namespace;		  /* R: the inode of the one in which `pid` holds, or 0 */
 	uint64_t counters, jit_descriptor;   /* R: their addresses, for GDB to write */

@@ -23,28 +23,30 @@ static uint64_t runtime_function(struct target *target, const char *name)
 		      0;
 }
 
-/* The function gets whether the thread blocks our signal. */
-static void run_errand(struct target *target, pid_t tid, uint64_t function)
+/* The function gets whether the thread blocks our signal. Gives whether it has run. */
+static bool run_errand(struct target *target, pid_t tid, uint64_t function)
 {
 	struct tracee tracee;
 	struct borrowed borrowed;
+	bool has_run = false;
 
 	if (!function || (target->host == COZ_HOST_GLIBC && !is_libc_thread(target, tid)) ||
 	    !target_stop(target, &tracee, tid, clock_now() + TRACEE_GRACE))
-		return;
+		return false;
 
 	struct error *error = target_borrow(target, &tracee, &borrowed);
 
 	if (!error) {
-		borrowed_call(&borrowed,
-			      (struct call){ function,
-					     { borrowed.mask >> (COZ_SIGNAL - 1) & 1 },
-					     .deadline = clock_now() + SECOND },
-			      &(uint64_t){ 0 });
+		has_run = borrowed_call(&borrowed,
+					(struct call){ function,
+						       { borrowed.mask >> (COZ_SIGNAL - 1) & 1 },
+						       .deadline = clock_now() + SECOND },
+					&(uint64_t){ 0 });
 		borrow_end(&borrowed);
 	}
 	error_free(error);
 	tracee_let_go(&tracee);
+	return has_run;
 }
 
 static struct error *adopt(struct target *target, void *context)
@@ -73,29 +75,31 @@ static bool are_all_in_transfers(const pid_list *threads)
 	return true;
 }
 
-/* Letting a thread go drops its samples, which would reach the program after the release. */
-static void drop_pending_samples(const struct target *target)
+/* Letting a thread go drops those of perf, also if it has them blocked. It takes a timer's itself.
+ */
+static void drain_samples(const struct target *target)
 {
+	const int sample = coz_signal_for(target->host);
+	const uint64_t deadline = clock_now() + PATIENCE / 8;
 	AUTO_FREE pid_list threads = threads_of(target->pid);
 	struct tracee tracee;
 
 	EACH (tid, &threads)
-		if (thread_has_pending(*tid, coz_signal_for(target->host)) &&
+		if (thread_has_pending(*tid, sample) &&
 		    target_stop(target, &tracee, *tid, clock_now() + TRACEE_GRACE))
 			tracee_let_go(&tracee);
+	EACH (tid, &threads)
+		while (thread_has_pending(*tid, sample) && clock_now() < deadline)
+			usleep(500);
 }
 
-static struct error *release(struct target *target, void *context)
+static struct error *call_release(struct target *target, const struct coz_process *shared)
 {
-	const struct coz_process *shared = context;
 	const uint64_t function = runtime_function(target, COZ_RELEASE_FUNCTION);
-
-	drop_pending_samples(target);
-
 	const uint64_t deadline = clock_now() + PATIENCE;
 	uint64_t last_free = clock_now();
 
-	for (size_t turn = 0; function && !shared->has_left && clock_now() < deadline; turn++) {
+	for (size_t turn = 0; function && clock_now() < deadline; turn++) {
 		AUTO_FREE pid_list threads = threads_of(target->pid);
 
 		if (threads.count == 0 || (threads.count == 1 && process_state(target->pid) == 'Z'))
@@ -105,10 +109,33 @@ static struct error *release(struct target *target, void *context)
 			return error_new(
 				"process %d waits in a transfer, which releasing it now would cut short",
 				target->pid);
-		run_errand(target, threads.items[turn % threads.count], function);
-		usleep(shared->has_left ? 0 : 500);
+		if (run_errand(target, threads.items[turn % threads.count], function) &&
+		    shared->has_left)
+			return NULL;
+		usleep(500);
 	}
 	return shared->has_left ? NULL : error_new("could not release process %d", target->pid);
+}
+
+/* The first call stops the samples. The second gives the signal back to a program that handles it.
+ */
+static struct error *release(struct target *target, void *context)
+{
+	struct coz_process *shared = context;
+
+	if (shared->has_left)
+		return NULL;
+	shared->keeps_handler = true;
+
+	struct error *error = call_release(target, shared);
+
+	if (!shared->has_left) {
+		shared->keeps_handler = false;
+	} else if (shared->keeps_handler) {
+		drain_samples(target);
+		error_free(call_release(target, shared));
+	}
+	return error;
 }
 
 struct error *release_processes(struct processes *processes)

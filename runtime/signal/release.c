@@ -75,7 +75,6 @@ static void give_signal_back(void)
 	const struct sigaction *wanted = &program_actions[HOST_SIGNAL];
 	struct kernel_action action = { 0 };
 
-	runtime.signals = 0;
 	if (SYSCALL(rt_sigaction, HOST_SIGNAL, 0, &action, sizeof action.mask) != 0 ||
 	    action.handler != handle_signal)
 		return;
@@ -89,8 +88,10 @@ static void give_signal_back(void)
 
 enum coz_outcome release_process(void)
 {
-	if (!runtime.signals)
+	if (!runtime.signals) {
+		give_signal_back();
 		return COZ_DONE;
+	}
 	if (!patches_try_lock())
 		return COZ_BUSY;
 	runtime.is_attached = false;
@@ -101,7 +102,10 @@ enum coz_outcome release_process(void)
 	runtime.is_released = true;
 	for (struct thread *thread = runtime.threads; thread; thread = thread->next)
 		sampler_stop(thread);
-	give_signal_back();
+	runtime.signals = 0;
+	/* Samples that are on their way would reach the program's own handler. */
+	if (!(runtime.process->keeps_handler &= program_handles(HOST_SIGNAL)))
+		give_signal_back();
 	runtime.process->has_left = true;
 	segment_replace(NO_FILE, NO_FILE);
 	segment_map(runtime.process, sizeof *runtime.process, NO_FILE, WRITABLE);

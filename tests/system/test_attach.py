@@ -78,8 +78,6 @@ class FromTheShell(Attached, Case):
             self.profile.unlink()
 
     def test_no_sample_is_left_for_the_programs_own_handler(self):
-        if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [6, 13]:
-            self.skipTest("needs a kernel that drops the signal of a deleted timer")
         for _ in range(3):
             self.start_program(build("never_urgent.c"))
             for duration in "50ms", "50ms", "50ms", "500ms":
