@@ -93,10 +93,11 @@ static void drain_samples(const struct target *target)
 			usleep(500);
 }
 
-static struct error *call_release(struct target *target, const struct coz_process *shared)
+static struct error *call_release(struct target *target, const struct coz_process *shared,
+				  uint64_t patience)
 {
 	const uint64_t function = runtime_function(target, COZ_RELEASE_FUNCTION);
-	const uint64_t deadline = clock_now() + PATIENCE;
+	const uint64_t deadline = clock_now() + patience;
 	uint64_t last_free = clock_now();
 
 	for (size_t turn = 0; function && clock_now() < deadline; turn++) {
@@ -127,13 +128,13 @@ static struct error *release(struct target *target, void *context)
 		return NULL;
 	shared->keeps_handler = true;
 
-	struct error *error = call_release(target, shared);
+	struct error *error = call_release(target, shared, PATIENCE);
 
 	if (!shared->has_left) {
 		shared->keeps_handler = false;
 	} else if (shared->keeps_handler) {
 		drain_samples(target);
-		error_free(call_release(target, shared));
+		error_free(call_release(target, shared, PATIENCE / 4));
 	}
 	return error;
 }

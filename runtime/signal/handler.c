@@ -186,7 +186,7 @@ static void keep_signal_stack(const struct thread *thread, ucontext_t *context)
 void handle_signal(int number, siginfo_t *info, void *context)
 {
 	const enum signal_source source = sampler_source(info);
-	struct thread *thread = this_thread;
+	struct thread *thread = runtime.is_released ? NULL : this_thread;
 
 	if (source == SOURCE_PROGRAM) {
 		if (HOST_IS_BARE && thread && thread->awaits_signal)

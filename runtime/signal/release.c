@@ -89,7 +89,8 @@ static void give_signal_back(void)
 enum coz_outcome release_process(void)
 {
 	if (!runtime.signals) {
-		give_signal_back();
+		if (runtime.is_released)
+			give_signal_back();
 		return COZ_DONE;
 	}
 	if (!patches_try_lock())
@@ -104,7 +105,9 @@ enum coz_outcome release_process(void)
 		sampler_stop(thread);
 	runtime.signals = 0;
 	/* Samples that are on their way would reach the program's own handler. */
-	if (!(runtime.process->keeps_handler &= program_handles(HOST_SIGNAL)))
+	if (!controller_lives() || !program_handles(HOST_SIGNAL))
+		runtime.process->keeps_handler = false;
+	if (!runtime.process->keeps_handler)
 		give_signal_back();
 	runtime.process->has_left = true;
 	segment_replace(NO_FILE, NO_FILE);
