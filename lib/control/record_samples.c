@@ -42,7 +42,6 @@ void record_module(struct recorder *recorder, struct code_file *file)
 	put_text(out, "path", file->path);
 	put_text(out, "build-id", file->build_id);
 	put_end(out, recorder->run);
-	record_binary(recorder, file);
 }
 
 static FILE *begin_numbered(struct recorder *recorder, const char *about, uint32_t id)

@@ -143,8 +143,10 @@ static void describe(struct sites *sites, struct live_site *site)
 		ids[i] = frame_id(sites, site, &frames[i],
 				  in_scope &&
 					  code_frame_in_scope(sites->code, site->file, &frames[i]));
-	if (site->candidates.count)
+	if (site->candidates.count) {
 		record_module(sites->recorder, site->file);
+		record_binary(sites->recorder, site->file);
+	}
 
 	const bool is_implied = count == 1 && name == frames[0].function.name;
 

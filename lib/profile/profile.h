@@ -160,7 +160,7 @@ struct run {
 	/* Of joined programs: the share of a visit's time that no dilation reached, as in the
 	 * network. Below 0, dilating cost more than it should. */
 	double outside_share;
-	VECTOR(struct run_module) modules; /* those in scope that ran */
+	VECTOR(struct run_module) modules; /* those in scope with a sample or a point */
 	VECTOR(struct run_binary) binaries;
 	VECTOR(struct run_source) sources;
 	VECTOR(struct run_service) services;

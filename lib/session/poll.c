@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/control/scope.h"
 #include "lib/profile/live.h"
+#include "lib/symbols/paths.h"
 
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -21,25 +22,25 @@ static void begin_timing(struct session *session, uint64_t now)
 	session->threads.machine = machine_times_read();
 }
 
-static bool holds_point(const struct code_file *file)
+static bool holds_point(struct session *session, struct code_file *file)
 {
 	EACH (spot, &file->spots)
 		if ((*spot)->point)
 			return true;
-	return false;
+	return file->is_executable && !is_installed(file->path) &&
+	       recorder_is_first_mention(&session->recorder, file, "macros") &&
+	       code_file_is_own_and(file, module_uses_macros);
 }
 
-/* Modules tell which build a run is of, and a short one may get samples only in a script's shell.
- */
-static void record_own_modules(struct session *session, const struct process *process)
+/* Modules tell a run's build, and a short run may get samples only in a script's shell. */
+static void record_modules_with_points(struct session *session, const struct process *process)
 {
+	if (process->is_load)
+		return;
 	EACH (loaded, &process->modules) {
 		struct code_file *file = code_file(&session->code, loaded->module);
 
-		if (file &&
-		    (holds_point(file) ||
-		     (file->is_executable && code_file_is_own_and(file, module_has_debug_info))) &&
-		    code_file_in_scope(&session->code, file))
+		if (file && holds_point(session, file) && code_file_in_scope(&session->code, file))
 			record_module(&session->recorder, file);
 	}
 }
@@ -50,8 +51,7 @@ static struct error *welcome(struct session *session, struct process *process)
 
 	struct error *error = markers_apply(&session->markers, process);
 
-	if (!process->is_load)
-		record_own_modules(session, process);
+	record_modules_with_points(session, process);
 	if (session->state == SESSION_RUNNING || process->is_load) {
 		if (error)
 			record_warning(&session->recorder, "point-failed", "%s.\n%s", error->cause,
@@ -367,6 +367,9 @@ void session_finish_execution(struct session *session, int wait_status)
 		steering_end_whole_run(session);
 	session->stops.has_run = true; /* it may all have been between two polls */
 	session->recorder.execution++;
+	processes_update(&session->processes);
+	EACH (process, &session->processes.list)
+		record_modules_with_points(session, *process);
 	processes_sweep(&session->processes);
 }
 

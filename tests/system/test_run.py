@@ -75,9 +75,9 @@ class Profiling(Case):
         self.assertEqual(self.visits("--all"), {"finish_round": 500})
 
     def test_a_run_whose_samples_all_fall_in_a_shell_is_of_its_programs_build(self):
-        script = '"$0" 0; i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'
+        script = 'i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done; "$0" 0'
         for program, point in ((build("serial.c", "-g0"), ["-p", "finish_round"]),
-                               (build("macros.c"), [])):
+                               (build("macros.c", "-g0"), [])):
             self.coz("run", *point, "---", program, 50)
             self.coz("run", *point, "---", "sh", "-c", script, program)
             self.assertEqual(set(self.visits().values()), {50} if point else {100})
