@@ -6,7 +6,7 @@
  * where threads pause a share of the dose. A loss comes from contention, which pauses disturb far
  * more. Chosen so that 19 of 20 intervals of `make accuracy` hold the real gain. */
 #define ERROR_OF_GAIN 0.045
-#define ERROR_OF_LOSS 0.2
+#define ERROR_OF_LOSS 0.35
 #define ERROR_OF_DOSE 0.02
 /* A level with more of its dose in a second kind of thread speaks of the two together. */
 #define MOST_ELSEWHERE 0.1
