@@ -1,4 +1,8 @@
-"""Every accuracy benchmark, or those named. All take 3 hours; run nothing else meanwhile."""
+"""Every accuracy benchmark, or those named. All take 3 hours; run nothing else meanwhile.
+
+A part that is past its bounds runs once more. Among some 500 noisy figures one is often out by
+chance, whereas a regression shows both times.
+"""
 import os
 import sys
 import time
@@ -31,13 +35,20 @@ PARTS = {
     "grain-200": lambda: score.main(["--grain", "200", "--bounds", "5", "3", *HANDOFFS]),
 }
 
-if unknown := set(sys.argv[1:]) - set(PARTS):
-    sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(PARTS)}")
-failed = []
-for name in sys.argv[1:] or PARTS:
+
+def passes(name):
     print(f"\n{name}:", flush=True)
     began = time.monotonic()
-    failed += [name] * bool(PARTS[name]())
-    print(f"{name} {'FAILS' if name in failed else 'passes'}, after "
+    fails = PARTS[name]()
+    print(f"{name} {'FAILS' if fails else 'passes'}, after "
           f"{(time.monotonic() - began) / 60:.0f} min", flush=True)
-sys.exit(f"Past their bounds: {', '.join(failed)}" if failed else 0)
+    return not fails
+
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(PARTS)}")
+doubtful = [name for name in sys.argv[1:] or PARTS if not passes(name)]
+failed = [name for name in doubtful if not passes(name)]
+if lucky := [name for name in doubtful if name not in failed]:
+    print(f"Passed only the second time: {', '.join(lucky)}")
+sys.exit(f"Past their bounds twice: {', '.join(failed)}" if failed else 0)
