@@ -45,6 +45,9 @@ class Viewer(Case):
         script = self.require(DEBIAN_COZ / "share/coz-profiler/viewer/js/profile.js",
                               "Debian's coz-profiler")
         self.coz("run", "---", build("macros.c"), 1500)
+        # A short search need not get to any one line.
+        self.coz("run", "--fixed-line", line_of("macros.c", "inside"), "---", build("macros.c"),
+                 1500)
         (self.folder / "page.html").write_text(f"""<body><script src="{script}"></script><script>
             const complaints = [];
             const profile = new Profile({json.dumps(self.profile.read_text())}, null, null,
