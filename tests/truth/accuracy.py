@@ -8,6 +8,7 @@ import sys
 import time
 
 from truth import attached, flat, inferred, joined, jvm, score, servers, tails, together, verdicts
+from truth.outcomes import Skipped
 
 WAYS = [f"--way={way}" for way in score.WAYS if way != "unprivileged" or os.getuid() == 0]
 HANDOFFS = "cond semaphore futex pipe barrier spin off-path mutex".split()
@@ -36,19 +37,24 @@ PARTS = {
 }
 
 
-def passes(name):
+def outcome_of(name):
     print(f"\n{name}:", flush=True)
     began = time.monotonic()
-    fails = PARTS[name]()
-    print(f"{name} {'FAILS' if fails else 'passes'}, after "
-          f"{(time.monotonic() - began) / 60:.0f} min", flush=True)
-    return not fails
+    try:
+        outcome = "failed" if PARTS[name]() else "passed"
+    except Skipped:
+        outcome = "skipped"
+    print(f"{name} {outcome}, after {(time.monotonic() - began) / 60:.0f} min", flush=True)
+    return outcome
 
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(PARTS)}")
-doubtful = [name for name in sys.argv[1:] or PARTS if not passes(name)]
-failed = [name for name in doubtful if not passes(name)]
-if lucky := [name for name in doubtful if name not in failed]:
-    print(f"Passed only the second time: {', '.join(lucky)}")
-sys.exit(f"Past their bounds twice: {', '.join(failed)}" if failed else 0)
+outcomes = {name: outcome_of(name) for name in sys.argv[1:] or PARTS}
+outcomes |= {name: f"{outcome_of(name)} the second time"
+             for name, outcome in outcomes.items() if outcome == "failed"}
+print()
+for outcome in sorted(set(outcomes.values())):
+    names = [name for name in outcomes if outcomes[name] == outcome]
+    print(f"{outcome.capitalize()}: {', '.join(names)}")
+sys.exit("failed the second time" in outcomes.values())

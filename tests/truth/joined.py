@@ -138,7 +138,7 @@ def main(arguments):
     args = parser.parse_args(arguments)
     if not can_make_network():
         print("SKIPPED: needs root, sshd, ip and /dev/net/tun")
-        return False
+        raise outcomes.Skipped
     print(f"{'shape':10}{'trip':9}{'part':9}{'real':12}report")
     results = [outcome for name in args.shapes for round_trip in args.round_trips
                for outcome in measure(name, round_trip, args)]

@@ -3,6 +3,10 @@ import statistics
 from typing import NamedTuple
 
 
+class Skipped(SystemExit):
+    """Ends a benchmark that this machine cannot run, which neither fails nor passes."""
+
+
 class Outcome(NamedTuple):
     error: float = 100
     holds: bool = False

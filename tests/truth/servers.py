@@ -13,7 +13,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from truth.outcomes import judge, sum_up
+from truth.outcomes import Skipped, judge, sum_up
 from truth.score import profiler, result_for
 from truth.stock import CASES, LINE, lacks_packages, running
 
@@ -70,7 +70,7 @@ def main(arguments):
     parser.add_argument("--mean", type=float, help="the mean error allowed, in place of each way's")
     args, outcomes = parser.parse_args(arguments), defaultdict(list)
     if lacks_packages():
-        return False
+        raise Skipped
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         for name in args.cases or CASES:
