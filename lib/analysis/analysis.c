@@ -10,8 +10,8 @@
 /* Where work changes hands this often, pausing errs by up to this share of the time taken out. */
 #define FINE_GRAIN_HANDOFFS_PER_SECOND 2000
 #define FINE_GRAIN_ERROR 0.12
-/* The same where GDB stops the program for each of many new threads or processes. */
-#define DEBUGGER_STOPS_ERROR 0.3
+/* The same where GDB stops the program for each of many new threads, or our taps are costly. */
+#define SLOWED_ERROR 0.3
 /* The same if all of a visit's time were outside joined programs, where no dilation reaches. */
 #define OUTSIDE_ERROR 0.25
 
@@ -91,7 +91,7 @@ static double method_error(const struct analysis *analysis, const struct result 
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
 	const double disturbed =
-		hypot(hypot(stolen, DEBUGGER_STOPS_ERROR * analysis->stopped_share),
+		hypot(hypot(stolen, SLOWED_ERROR * analysis->slowed_share),
 		      OUTSIDE_ERROR * analysis->outside_share);
 
 	return hypot(hypot(is_fine ? FINE_GRAIN_ERROR : 0, disturbed) *

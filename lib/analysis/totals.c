@@ -243,8 +243,8 @@ static void add_run(struct analysis *analysis, const struct run *run, struct poi
 	/* It holds up hand-offs, and leaves other gains as they are. */
 	if (handoff_rate * 1e9 > FEW_HANDOFFS_PER_SECOND)
 		analysis->stolen_share += fmin(run->stolen_share, 1) * (double)run->duration;
-	if (has_warning(run, "debugger-stops"))
-		analysis->stopped_share += (double)run->duration;
+	if (has_warning(run, "debugger-stops") || has_warning(run, "costly-calls"))
+		analysis->slowed_share += (double)run->duration;
 	analysis->outside_share += run->outside_share * (double)run->duration;
 	analysis->is_unreliable |= run->experiments && has_warning(run, "lone-rank");
 	add_files(analysis, run);
@@ -376,7 +376,7 @@ void analysis_add_up(struct analysis *analysis)
 	analysis->outside_share /= fmax((double)analysis->duration, 1);
 	analysis->is_unreliable |= analysis->outside_share > MOST_OUTSIDE_SHARE ||
 				   analysis->outside_share < LEAST_OUTSIDE_SHARE;
-	analysis->stopped_share /= fmax((double)analysis->duration, 1);
+	analysis->slowed_share /= fmax((double)analysis->duration, 1);
 	analysis->handoff_rate /= fmax((double)analysis->duration, 1);
 	EACH (experiment, &profile->experiments)
 		if (analysis->included[experiment->run])

@@ -140,6 +140,7 @@ static bool concerns_gains(const char *code)
 						"fine-grain",
 						"busy-machine",
 						"debugger-stops",
+						"costly-calls",
 						"wrapped-durations",
 						"outside-scope",
 						"unsettled",

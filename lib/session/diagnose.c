@@ -233,12 +233,43 @@ static void warn_of_too_little(struct session *session, uint64_t visits)
 			       "Keep the program under a steady load.");
 }
 
+static double share_in_our_code(const struct session *session)
+{
+	return (double)session->collector.cpu_in_traps /
+	       fmax((double)session->collector.cpu, (double)session_elapsed(session) + 1);
+}
+
+/* Samples do not tell a tap from a point, but few visits cannot have taken much time. */
+static bool do_taps_cost_most(const struct session *session)
+{
+	const uint64_t costliest_visit = 20 * MICROSECOND;
+	uint64_t visits = 0;
+
+	EACH (point, &session->points.list)
+		visits += (*point)->run_visits;
+	return session->counting.tapped.count &&
+	       session->collector.cpu_in_traps > visits * costliest_visit;
+}
+
+static void warn_of_costly_calls(struct session *session)
+{
+	const double share = share_in_our_code(session);
+
+	if (share > 0.1 && do_taps_cost_most(session) &&
+	    session->experiments.finished >= FEWEST_EXPERIMENTS)
+		record_warning(
+			&session->recorder, "costly-calls",
+			"Following the program's system calls takes %.0f%% of the time or more. "
+			"Gains may be a third too low.\nCheck the top lines by a real change. "
+			"Outside Go, a dynamic build on glibc costs less.",
+			100 * share);
+}
+
 static void warn_of_costly_points(struct session *session)
 {
 	/* GDB's time is not the program's, so no sample shows it. It is at least this. */
 	const double gdb_visit = 100.0 * MICROSECOND;
 	const double elapsed = (double)session_elapsed(session) + 1;
-	const struct collector *collector = &session->collector;
 	struct live_point *worst = NULL;
 
 	EACH (each, &session->points.list) {
@@ -251,13 +282,13 @@ static void warn_of_costly_points(struct session *session)
 		      point->run_visits > worst->run_visits)))
 			worst = point;
 	}
-	if (!worst)
+	if (!worst || (worst->mechanism != MECHANISM_GDB && do_taps_cost_most(session)))
 		return;
 
 	const double share =
 		worst->mechanism == MECHANISM_GDB ?
 			gdb_visit * (double)worst->run_visits / elapsed :
-			(double)collector->cpu_in_traps / fmax((double)collector->cpu, elapsed);
+			share_in_our_code(session);
 
 	worst->distorts =
 		share > 0.05 && worst->run_visits > FEWEST_VISITS && elapsed > 200 * MILLISECOND;
@@ -408,6 +439,7 @@ void session_diagnose(struct session *session)
 	else if (session->experiments.finished < FEWEST_EXPERIMENTS)
 		warn_of_warm_up(session);
 	warn_of_costly_points(session);
+	warn_of_costly_calls(session);
 	warn_of_conditions(session);
 	warn_of_requests(session);
 	warn_of_depth(session);

@@ -222,13 +222,14 @@ class StolenTime(Inferred):
         self.assertEqual(self.reach_and_warning(0.2, 10), quiet)
 
 
-class DebuggerStops(Inferred):
+class SlowedRuns(Inferred):
     def test_they_widen_gains_upwards(self):
-        search = pipeline(0.3)
-        search.note("warning", code="debugger-stops", message="GDB stops it.")
-        search.write(self.profile)
-        result = self.results()["parse"]
-        self.assertAlmostEqual(result["gain_interval"][1] - result["gain"], 0.21, delta=0.01)
+        for code in "debugger-stops", "costly-calls":
+            search = pipeline(0.3)
+            search.note("warning", code=code, message="It is slowed.")
+            search.write(self.profile)
+            result = self.results()["parse"]
+            self.assertAlmostEqual(result["gain_interval"][1] - result["gain"], 0.21, delta=0.01)
 
 
 class Checks(Inferred):

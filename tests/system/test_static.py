@@ -52,7 +52,14 @@ class Linkages(test_attach.Attached, GdbCase):
                      program)
             self.assertEqual(self.visits(), {"finish_round": 235}, linkage)
             self.assertNotIn("unseen-waits", self.warnings())
+            self.assertNotIn("costly-calls", self.warnings())
             self.profile.unlink()
+
+    def test_the_cost_of_taps_is_not_laid_to_a_point(self):
+        program = build_linked("static", "tiny_reads.c")
+        self.coz("run", "-p", "finish_round", "--duration", 3, "---", program)
+        self.assertIn("costly-calls", self.warnings())
+        self.assertNotIn("costly-point", self.warnings())
 
     def test_each_is_attached_to_again_and_again(self):
         for linkage in AVAILABLE:

@@ -32,7 +32,7 @@ KNOWN_MISSES = {"child": 8, "chore": 10, "routine": 12, "oversubscribed": 8, "sp
                 "openmp": 7, "contention": 7, "rust-mutex": 6, "deep-queue": 7, "full-queue": 8,
                 "parallel": 6}
 GDB_MISSES = {"child": 13, "cpp-async": 11}
-STATIC_MISSES = {"contention": 12}
+STATIC_MISSES = {"contention": 12, "kernel": 10}
 # It lacks their functions, or a lock that prefers writers.
 NOT_IN_MUSL = "openmp", "clockwait", "join", "contention"
 MOST_EXCUSED, LEAST_HELD, MOST_DOUBT = 2, 0.9, 1.5
