@@ -90,9 +90,8 @@ static double method_error(const struct analysis *analysis, const struct result 
 	const bool is_fine = analysis_is_fine_grained(analysis);
 	const double stolen =
 		analysis->stolen_share > MOST_STOLEN_SHARE ? analysis->stolen_share : 0;
-	const double disturbed =
-		hypot(hypot(stolen, SLOWED_ERROR * analysis->slowed_share),
-		      OUTSIDE_ERROR * analysis->outside_share);
+	const double disturbed = hypot(hypot(stolen, SLOWED_ERROR * analysis->slowed_share),
+				       OUTSIDE_ERROR * analysis->outside_share);
 
 	return hypot(hypot(is_fine ? FINE_GRAIN_ERROR : 0, disturbed) *
 			     paused_share(analysis, result),

@@ -69,7 +69,7 @@ struct analysis {
 	double idle_share, stolen_share, handoff_rate;
 	double outside_share; /* see `struct run` */
 	bool is_unreliable;   /* trials missed a part of the system, so there is no verdict */
-	double slowed_share; /* of `duration`, in runs that GDB's stops or our taps slowed */
+	double slowed_share;  /* of `duration`, in runs that GDB's stops or our taps slowed */
 	/* Whether a client or a timer may set the pace, and whether probes say that it does not. */
 	bool may_be_paced, responds_to_slowing;
 	size_t subject_count;

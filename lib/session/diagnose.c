@@ -285,10 +285,9 @@ static void warn_of_costly_points(struct session *session)
 	if (!worst || (worst->mechanism != MECHANISM_GDB && do_taps_cost_most(session)))
 		return;
 
-	const double share =
-		worst->mechanism == MECHANISM_GDB ?
-			gdb_visit * (double)worst->run_visits / elapsed :
-			share_in_our_code(session);
+	const double share = worst->mechanism == MECHANISM_GDB ?
+				     gdb_visit * (double)worst->run_visits / elapsed :
+				     share_in_our_code(session);
 
 	worst->distorts =
 		share > 0.05 && worst->run_visits > FEWEST_VISITS && elapsed > 200 * MILLISECOND;
