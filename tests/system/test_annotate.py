@@ -32,7 +32,7 @@ class Annotate(Case):
         self.assertRegex(done.stdout, rf"(?s)Hottest functions\n[^\n]*\n  heavy_step .*"
                                       rf"Hottest lines\n[^\n]*\n  {HEAVY} ")
         self.assertRegex(done.stdout, r"\{\n +[\d,]+ +\d\d.\d% +(<=)?[-+]\S+% ±\S+ +8 +"
-                                      r"WORK\(750\).*\n +9  }\n\n")
+                                      r"WORK\(840\).*\n +9  }\n\n")
         self.assertRegex(done.stdout, r" 1,000 +20 +finished = round \+ 1;")
         self.assertEqual(titles(done.stdout)[:2], ["heavy_step", "light_step"])
         self.assertIn("finish_round", titles(done.stdout))
@@ -65,7 +65,7 @@ class Annotate(Case):
             for start in ("block", "0x")]
         self.assertEqual((sum(blocks), sum(instructions)), (total, total))
         self.assertGreater(max(blocks), 0.9 * total)
-        self.assertRegex(out, r"(?s)block (0x\w+)\n.*WORK\(750\).*(mul|madd) .*"
+        self.assertRegex(out, r"(?s)block (0x\w+)\n.*WORK\(840\).*(mul|madd) .*"
                               r"(jn[ez] |b\.ne #)\1\n.*block.*ret")
         listed = self.execute("objdump", "--disassemble=heavy_step", "--no-show-raw-insn", "serial")
         self.assertEqual(re.findall(r" 0x(\w+)  ", out),
@@ -90,8 +90,8 @@ class Annotate(Case):
         self.assertNotIn("Source", self.coz("annotate").stderr)
         self.edit("static volatile", "\n\nstatic volatile")
         self.assertSays(self.coz("annotate").stderr, "Source changed since it was profiled")
-        self.assertRegex(self.coz("report").stdout, HEAVY + r" .*WORK\(750\)")
-        self.edit("750", "740")
+        self.assertRegex(self.coz("report").stdout, HEAVY + r" .*WORK\(840\)")
+        self.edit("840", "830")
         self.assertNotIn("WORK", self.coz("report").stdout)
         self.profile.unlink()
         self.coz("prof", "./serial", 100)
@@ -129,7 +129,7 @@ class Annotate(Case):
         write_profile(self.profile, {f"targets/{HEAVY}": (0.5, 100)})
         out = self.coz("annotate", build("serial.c")).stdout
         self.assertEqual(titles(out), ["heavy_step"])
-        self.assertRegex(out, r"100 +100% +\+2\d.\d% ±\S+ +8 +WORK\(750\)")
+        self.assertRegex(out, r"100 +100% +\+2\d.\d% ±\S+ +8 +WORK\(840\)")
 
 
 class Views:

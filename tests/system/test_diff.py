@@ -93,7 +93,7 @@ class Diff(Case):
     def test_an_edit_that_moves_and_rewrites_lines(self):
         shutil.copy(source_of("target.h"), self.folder)
         text = source_of("serial.c").read_text()
-        edited = text.replace("\tWORK(750);", "\t/* cheaper */\n\tWORK(150);").replace(
+        edited = text.replace("\tWORK(840);", "\t/* cheaper */\n\tWORK(168);").replace(
             "static volatile", "\n" * 4 + "static volatile")
         for name, source, rounds in ("serial.c", text, 1500), ("renamed.c", edited, 3000):
             (self.folder / name).write_text(source)

@@ -48,7 +48,7 @@ class OverSsh(Elsewhere):
         done = self.coz("run", "--on", self.on, "-p", "finish_round", "---", build("serial.c"),
                         2500, 3, status=3)
         self.assertEqual(done.stdout, "2500 rounds\n")
-        self.assertSays(done.stderr, "Throughput at finish_round: 2,500 visits", "WORK(750)")
+        self.assertSays(done.stderr, "Throughput at finish_round: 2,500 visits", "WORK(840)")
         self.assertBest(line_of("serial.c", "heavy"))
         self.assertEqual(list(self.machines.folder.glob("*.coz")), [])
 
@@ -157,7 +157,7 @@ class OverSsh(Elsewhere):
                      "sh", COZ, "run", "--on", self.on, "-p", "finish_round", "---",
                      there / "serial", 1500, env=cache)
         shutil.rmtree(there)
-        self.assertIn("WORK(750)", self.coz("report", env=cache).stdout)
+        self.assertIn("WORK(840)", self.coz("report", env=cache).stdout)
 
 
 class WrongWays(Elsewhere):

@@ -15,7 +15,7 @@ class Commands:
         out = self.gdb("break finish_round\ncoz progress\ncoz run 3s\ncoz info\n"
                        "print finished\ncoz run 500ms\ncoz info\nprint finished",
                        build("serial.c"), FOREVER)
-        self.assertRegex(out, line_of("serial.c", "heavy") + r" +heavy_step .*helps .*WORK\(750\)")
+        self.assertRegex(out, line_of("serial.c", "heavy") + r" +heavy_step .*helps .*WORK\(840\)")
         self.assertIn("in 2 runs", out)
         self.assertNotIn("SIGSTOP", out)
         counted = [int(n) for n in re.findall(r'"finish_round" at .*, (\d+) visits', out)]

@@ -197,7 +197,7 @@ class Ranking(PageCase):
         self.assertEqual(page.each("h1") + page.each(CHOSEN),
                          ["Where the CPU time goes", line_of("serial.c", "heavy")])
         self.assertIn("--heat", page.each("#source [aria-current]", "e.style.background")[0])
-        self.assertIn("WORK(750)", page.each("#source [aria-current]")[0])
+        self.assertIn("WORK(840)", page.each("#source [aria-current]")[0])
         page.press("f")
         self.assertEqual(page.each(CHOSEN), ["heavy_step"])
 

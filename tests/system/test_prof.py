@@ -19,7 +19,7 @@ class Prof(Case):
     def test_it_needs_no_point_and_makes_no_experiments(self):
         done = self.coz("prof", build("serial.c"), 1000, 7, status=7)
         self.assertRegex(done.stdout, rf"^1000 rounds\n +CPU .*\n +[678]\d.\d% +[\d,]+ +{HEAVY} +"
-                                      rf"heavy_step +serial +WORK\(750\).*\n"
+                                      rf"heavy_step +serial +WORK\(840\).*\n"
                                       rf" +[123]\d.\d% .*{LIGHT}")
         self.assertEqual((done.stderr, self.experiments()), ("", []))
         self.assertEqual("1000 rounds\n" + self.coz("prof", "-l").stdout, done.stdout)

@@ -12,7 +12,7 @@ class Profiling(Case):
         done = self.coz("run", "-p", "finish_round", "---", build("serial.c"), 3000)
         self.assertEqual(done.stdout, "3000 rounds\n")
         heavy = line_of("serial.c", "heavy")
-        self.assertRegex(done.stderr, rf"{heavy} +heavy_step .*% .*helps .*WORK\(750\)")
+        self.assertRegex(done.stderr, rf"{heavy} +heavy_step .*% .*helps .*WORK\(840\)")
         best = self.report()["results"][0]
         self.assertTrue(best["location"].endswith(heavy))
         self.assertEqual(self.visits(), {"finish_round": 3000})

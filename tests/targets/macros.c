@@ -7,9 +7,9 @@ static void *work(void *rounds)
 {
 	for (long round = 0; round < *(long *)rounds; round++) {
 		COZ_BEGIN("request");
-		WORK(700); /* inside */
+		WORK(784); /* inside */
 		COZ_END("request");
-		WORK(300); /* outside */
+		WORK(336); /* outside */
 		COZ_PROGRESS_NAMED("odd\tname=100%");
 		COZ_PROGRESS; /* plain */
 	}

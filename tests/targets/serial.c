@@ -5,12 +5,12 @@ static volatile long finished;
 
 static NOINLINE void heavy_step(void)
 {
-	WORK(750); /* heavy */
+	WORK(840); /* heavy */
 }
 
 static inline __attribute__((always_inline)) void light_step(void)
 {
-	WORK(250); /* light */
+	WORK(280); /* light */
 }
 
 /* no code */

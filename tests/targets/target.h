@@ -11,7 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Roughly `us` microseconds of computation, all on the line that names it. */
+/* Roughly `us` microseconds of computation, all on the line that names it. A round of a whole
+ * millisecond can keep in step with the samples, so avoid one where its lines are compared. */
 #define WORK(us)                                                            \
 	for (uint64_t left_ = (uint64_t)(us)*800, x_ = 1; left_; left_--) { \
 		x_ = x_ * 6364136223846793005u + 1;                         \
