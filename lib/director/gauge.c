@@ -11,6 +11,9 @@ enum { FIRST_GAUGINGS = 9, GAUGE_EVERY = 4, REMEMBERED = 63 };
 #define LARGEST_RATIO 2.0
 /* A dilation also takes out what profiling costs, which is no time outside. */
 #define COST_OF_PROFILING 0.04
+/* If more of a visit's time than this has gone outside since a loss, the lost program is still at
+ * work there. It is no longer dilated, so it would seem fast, and others would get its gains. */
+#define MOST_NEWLY_OUTSIDE 0.2
 
 /* Dilated over plain. */
 struct ratios {
@@ -187,6 +190,18 @@ double gauge_mean_outside_share(const struct gauge *gauge)
 double gauge_mean_stretch(const struct gauge *gauge)
 {
 	return gauge->dilated > 0 ? gauge->corrected / gauge->dilated : 1;
+}
+
+/* A share below zero is noise, and the true one would be taken for a rise ever after. */
+void gauge_note_loss(struct gauge *gauge)
+{
+	gauge->outside_before = fmax(gauge_mean_outside_share(gauge), 0);
+}
+
+bool gauge_has_more_outside(const struct gauge *gauge, const struct point *pace, double dilation)
+{
+	return gauge_outside_share(gauge, pace, dilation) >
+	       gauge->outside_before + MOST_NEWLY_OUTSIDE;
 }
 
 void gauge_restart(struct gauge *gauge)

@@ -18,6 +18,7 @@ struct gauge {
 	/* Over the baselines that were recorded. */
 	double dilated, corrected;
 	double outside_sum, outside_count, recent_outside, recent_count;
+	double outside_before; /* the last loss */
 };
 
 /* How many gaugings the point has had since the last restart. */
@@ -39,6 +40,10 @@ double gauge_outside_share(const struct gauge *gauge, const struct point *pace, 
 double gauge_mean_outside_share(const struct gauge *gauge);
 /* Real time over dilated time, in baselines. */
 double gauge_mean_stretch(const struct gauge *gauge);
+
+void gauge_note_loss(struct gauge *gauge);
+/* Than before that loss, by so much that the lost program must still be at work. */
+bool gauge_has_more_outside(const struct gauge *gauge, const struct point *pace, double dilation);
 
 /* Call it when a program comes or goes. */
 void gauge_restart(struct gauge *gauge);

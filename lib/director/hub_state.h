@@ -66,8 +66,7 @@ struct hub {
 
 	double dilation;
 	struct gauge gauge;
-	double outside_before; /* the last loss */
-	struct table absent;   /* by subject: until when it counts as not running */
+	struct table absent; /* by subject: until when it counts as not running */
 	bool has_fixed;
 	uint64_t dropped, calm_duration, handoffs, unvisited, ticked;
 	int viewer; /* that waits for the totals, or -1 */

@@ -53,7 +53,7 @@ static void note_loss(struct hub *hub, const struct node *node, const char *what
 	EACH (service, &hub->services)
 		is_first &= !(*service)->missing;
 	if (is_first)
-		hub->outside_before = gauge_mean_outside_share(&hub->gauge);
+		gauge_note_loss(&hub->gauge);
 	node->service->missing++;
 	note_change(hub, PAUSE_AFTER_LOSS);
 	if (hub->losses++ >= MOST_LOSSES_TOLD)

@@ -10,9 +10,6 @@
 #define ABSENT_FOR (2 * SECOND)
 /* Joined programs are sampled faster, but their queues settle no sooner. */
 #define USUAL_PERIOD (4 * MILLISECOND)
-/* If more of a visit's time than this has gone outside since a loss, the lost program is still at
- * work there. It is no longer dilated, so it would seem fast, and others would get its gains. */
-#define MOST_NEWLY_OUTSIDE 0.2
 
 /* A node gives an experiment up after 12 lengths in one phase, and may settle for 10. */
 enum { LENGTHS_TO_ANSWER = 40, GAUGINGS_AFTER_LOSS = 5 };
@@ -195,7 +192,8 @@ static bool misses_lost_program(const struct hub *hub)
 	EACH (service, &hub->services)
 		if ((*service)->missing)
 			return gauge_count(&hub->gauge, &hub->order.pace) < GAUGINGS_AFTER_LOSS ||
-			       outside_share(hub) > hub->outside_before + MOST_NEWLY_OUTSIDE;
+			       gauge_has_more_outside(&hub->gauge, &hub->baseline.pace,
+						      hub->dilation);
 	return false;
 }
 

@@ -57,6 +57,32 @@ TEST(the_cost_of_profiling_is_no_time_outside)
 	ck_assert_double_eq(outside, 0);
 }
 
+static void gauge_once(struct gauge *gauge, uint64_t plain_time, uint64_t dilated_time)
+{
+	const struct order order = order_of(ORDER_BASELINE);
+	struct outcome plain = outcome_of(plain_time, 10);
+	AUTO(outcome_clear) struct outcome baseline = outcome_of(dilated_time, 10);
+
+	gauge_restart(gauge);
+	gauge_note_plain(gauge, &plain);
+	gauge_note_baseline(gauge, &order, &baseline);
+	gauge_correct(gauge, &order, &baseline);
+}
+
+TEST(noise_before_a_loss_is_not_taken_for_a_lost_program_at_work)
+{
+	const struct order order = order_of(ORDER_BASELINE);
+	AUTO(gauge_clear) struct gauge gauge = { 0 };
+
+	gauge_once(&gauge, 6000, 6900);
+	ck_assert_double_eq_tol(gauge_mean_outside_share(&gauge), -0.3, 0.001);
+	gauge_note_loss(&gauge);
+	gauge_once(&gauge, 6000, 6000);
+	ck_assert(!gauge_has_more_outside(&gauge, &order.pace, order.dilation));
+	gauge_once(&gauge, 6000, 4500);
+	ck_assert(gauge_has_more_outside(&gauge, &order.pace, order.dilation));
+}
+
 TEST(nodes_that_measure_for_different_times_add_their_rates)
 {
 	const struct order order = order_of(ORDER_TRIAL);
